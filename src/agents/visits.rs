@@ -1,0 +1,41 @@
+//! The workspaces that a session has edited besides the one it stands in, which must hear of the
+//! start and end of its turns too.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::config::{StateDir, write_atomically};
+use crate::model::digest;
+
+pub(super) struct Visits(PathBuf);
+
+impl Visits {
+    pub(super) fn of(session: &str) -> Self {
+        Self(
+            StateDir::from_environment()
+                .path()
+                .join("visits")
+                .join(format!("{:016x}", digest(session))),
+        )
+    }
+
+    pub(super) fn add(&self, root: &Path) {
+        let file = self.0.join(format!("{:016x}", digest(root)));
+        if !file.exists() {
+            // Without a state folder there is no daemon to tell either.
+            let _ = write_atomically(&file, root.to_string_lossy().as_bytes());
+        }
+    }
+
+    pub(super) fn roots(&self) -> impl Iterator<Item = PathBuf> {
+        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        files
+            .filter_map(|file| fs::read_to_string(file.path()).ok())
+            .map(PathBuf::from)
+            .filter(|root| root.is_dir())
+    }
+
+    pub(super) fn forget(&self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}

@@ -1,0 +1,107 @@
+//! Reads what cargo prints.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::Message;
+use cargo_metadata::diagnostic::{Diagnostic as Rustc, DiagnosticLevel, DiagnosticSpan};
+
+use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
+use crate::model::position::{Position, one_based};
+use crate::model::uri::normalize;
+
+#[derive(Default)]
+pub(super) struct Messages {
+    pub(super) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    /// The outputs of the units that were checked, now or earlier.
+    pub(super) artifacts: Vec<PathBuf>,
+}
+
+impl Messages {
+    /// Reads the output of a run in `tree`, naming files by their place under `root`.
+    pub(super) fn read(output: &[u8], tree: &Path, root: &Path) -> Self {
+        let mut messages = Self::default();
+        let place = |file: &Path| {
+            normalize(&tree.join(file)).strip_prefix(tree).ok().map(|inside| root.join(inside))
+        };
+        for message in Message::parse_stream(String::from_utf8_lossy(output).as_bytes()).flatten() {
+            match message {
+                Message::CompilerArtifact(unit) => {
+                    messages.artifacts.extend(unit.filenames.into_iter().map(Into::into))
+                }
+                Message::CompilerMessage(found) => {
+                    if let Some(found) =
+                        diagnostic(&found.message, found.target.src_path.as_ref(), place)
+                    {
+                        messages.files.entry(found.path.clone()).or_default().push(found);
+                    }
+                }
+                _ => {}
+            }
+        }
+        // A library and its tests are compiled apart, and report the same problems.
+        messages.files.values_mut().for_each(order_and_collapse);
+        messages
+    }
+
+    pub(super) fn has_errors(&self) -> bool {
+        self.files.values().flatten().any(Diagnostic::is_error)
+    }
+}
+
+fn diagnostic(
+    found: &Rustc,
+    crate_root: &Path,
+    place: impl Fn(&Path) -> Option<PathBuf>,
+) -> Option<Diagnostic> {
+    let severity = match found.level {
+        DiagnosticLevel::Error | DiagnosticLevel::Ice => Severity::Error,
+        DiagnosticLevel::Warning => Severity::Warning,
+        _ => return None,
+    };
+    let primary = found.spans.iter().find(|span| span.is_primary);
+    // An error inside a foreign macro belongs to the line that used it.
+    let mut expansions =
+        std::iter::successors(primary, |span| span.expansion.as_ref().map(|from| &from.span));
+    let in_project = |span: &DiagnosticSpan| {
+        let at = |line: usize, column: usize| {
+            Position::new(one_based(line.saturating_sub(1)), one_based(column.saturating_sub(1)))
+        };
+        let path =
+            place(Path::new(&span.file_name)).filter(|_| !span.file_name.starts_with('<'))?;
+        Some((path, at(span.line_start, span.column_start), at(span.line_end, span.column_end)))
+    };
+    let is_summary = severity != Severity::Error || found.message.starts_with("aborting due to");
+    let whole_crate = || {
+        Some((place(crate_root).filter(|_| !is_summary)?, Position::new(1, 1), Position::new(1, 1)))
+    };
+    let (path, start, end) = expansions.find_map(in_project).or_else(whole_crate)?;
+    let message =
+        match primary.and_then(|span| span.label.as_deref()).filter(|label| !label.is_empty()) {
+            Some(label) => format!("{}: {label}", found.message),
+            None => found.message.clone(),
+        };
+    Some(Diagnostic {
+        source: Some("rustc".to_owned()),
+        code: found.code.as_ref().map(|code| code.code.clone()),
+        // Any error ends the run before its later passes and the crates that depend on it.
+        masks: severity == Severity::Error,
+        ..Diagnostic::new(path, start, severity, message).ending_at(end)
+    })
+}
+
+/// Why cargo failed without a compiler error, from its log.
+pub(super) fn explain_failure(log: &str) -> String {
+    let error = log.find("error").map_or(log, |start| &log[start..]);
+    let summary = error
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .take(4)
+        .collect::<Vec<_>>()
+        .join(" ");
+    if log.contains("offline") {
+        return format!("a dependency is not downloaded; run `cargo fetch` ({summary})");
+    }
+    format!("cargo failed: {summary}")
+}

@@ -1,0 +1,250 @@
+//! `cargo check`, run directly. Its exit status proves a result, which no language server's relay of
+//! it does, and it needs nothing but the toolchain that builds the project.
+
+mod messages;
+#[cfg(unix)]
+mod mirror;
+mod units;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
+use tokio::io::AsyncReadExt;
+use tokio_util::task::AbortOnDropHandle;
+
+use self::messages::Messages;
+use super::catalog::Spec;
+use super::locate::Program;
+use super::{Answer, Checker, Overlays};
+use crate::config::StateDir;
+use crate::disk::{self, DiskChange};
+use crate::lsp::ServerError;
+use crate::lsp::process::{Pipes, ProcessGroup};
+
+pub(super) const MANIFEST: &str = "Cargo.toml";
+pub(super) const NOT_IN_ANY_CRATE: &str =
+    "no crate includes it; add its `mod` line, or enable its feature";
+
+pub(super) struct CargoCheck {
+    project: Arc<Project>,
+    /// A run on the saved files that its asker gave up on. It goes on, since it may be building
+    /// dependencies, and serves the next question if nothing has changed.
+    unclaimed: Mutex<Option<Unclaimed>>,
+    has_built_dependencies: AtomicBool,
+}
+
+struct Unclaimed {
+    run: Shared<BoxFuture<'static, Result<Arc<Outcome>, ServerError>>>,
+    is_outdated: bool,
+}
+
+struct Project {
+    spec: Arc<Spec>,
+    program: Program,
+    root: PathBuf,
+    state: StateDir,
+}
+
+struct Outcome {
+    answer: Answer,
+    /// The files that the compiler read.
+    covered: HashSet<PathBuf>,
+    succeeded: bool,
+}
+
+impl CargoCheck {
+    pub(super) fn new(spec: &Arc<Spec>, program: Program, root: &Path, state: &StateDir) -> Self {
+        let project = Project {
+            spec: Arc::clone(spec),
+            program,
+            root: root.to_owned(),
+            state: state.clone(),
+        };
+        Self {
+            project: Arc::new(project),
+            unclaimed: Mutex::default(),
+            has_built_dependencies: false.into(),
+        }
+    }
+
+    async fn check_saved(&self) -> Result<Arc<Outcome>, ServerError> {
+        loop {
+            let (run, is_outdated) = {
+                let mut unclaimed = self.unclaimed.lock();
+                let unclaimed = unclaimed.get_or_insert_with(|| self.start());
+                (unclaimed.run.clone(), unclaimed.is_outdated)
+            };
+            let outcome = run.await;
+            *self.unclaimed.lock() = None;
+            self.has_built_dependencies.store(outcome.is_ok(), Ordering::Relaxed);
+            if !is_outdated {
+                return outcome;
+            }
+        }
+    }
+
+    fn start(&self) -> Unclaimed {
+        let project = Arc::clone(&self.project);
+        let task =
+            AbortOnDropHandle::new(tokio::spawn(async move { project.check(&project.root).await }));
+        let run = task.map(|joined| joined.map_err(unhealthy)?.map(Arc::new));
+        Unclaimed { run: run.boxed().shared(), is_outdated: false }
+    }
+
+    #[cfg(unix)]
+    async fn check_with(&self, overlays: &Overlays) -> Result<Arc<Outcome>, ServerError> {
+        let Project { root, state, .. } = &*self.project;
+        let copy = state.build(root).join("mirror");
+        mirror::update(root, &copy, overlays).map_err(unhealthy)?;
+        self.project.check(&disk::real_path(&copy)).await.map(Arc::new)
+    }
+
+    #[cfg(not(unix))]
+    async fn check_with(&self, _: &Overlays) -> Result<Arc<Outcome>, ServerError> {
+        Err(unhealthy("it reads only saved files"))
+    }
+}
+
+impl Checker for CargoCheck {
+    fn notice(&self, changes: Vec<DiskChange>) {
+        // Cargo itself writes the lock file.
+        if changes.iter().all(|change| change.path.ends_with("Cargo.lock")) {
+            return;
+        }
+        let mut unclaimed = self.unclaimed.lock();
+        if self.has_built_dependencies.load(Ordering::Relaxed) {
+            *unclaimed = None;
+        } else if let Some(unclaimed) = &mut *unclaimed {
+            unclaimed.is_outdated = true;
+        }
+        if changes.iter().any(|change| self.project.spec.is_project_file(&change.path)) {
+            self.has_built_dependencies.store(false, Ordering::Relaxed);
+        }
+    }
+
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(async move {
+            let outcome = if overlays.is_empty() {
+                self.check_saved().await
+            } else {
+                self.check_with(overlays).await
+            }?;
+            let mut answer = outcome.answer.clone();
+            let reason = if outcome.succeeded {
+                NOT_IN_ANY_CRATE
+            } else {
+                "errors elsewhere stopped the compiler before it got there"
+            };
+            for path in files.iter().filter(|path| {
+                !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
+            }) {
+                answer.gaps.insert(path.clone(), reason.to_owned());
+            }
+            Ok(answer)
+        })
+    }
+
+    fn honours_overlay(&self, path: &Path) -> bool {
+        cfg!(unix) && path.starts_with(&self.project.root)
+    }
+
+    /// Cargo sees them for itself.
+    fn has_new_packages(&self) -> bool {
+        false
+    }
+
+    fn is_spent(&self) -> bool {
+        false
+    }
+
+    fn activity(&self) -> String {
+        "cargo check is still running".to_owned()
+    }
+
+    fn process_id(&self) -> Option<u32> {
+        None
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        *self.unclaimed.lock() = None;
+        // Lets the aborted task drop its process.
+        Box::pin(tokio::task::yield_now())
+    }
+}
+
+impl Project {
+    /// Checks the sources in `tree`, which is the root or a mirror of it.
+    async fn check(&self, tree: &Path) -> Result<Outcome, ServerError> {
+        if !tree.join(MANIFEST).exists() {
+            return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
+        }
+        let target = target_dir(&self.state, &self.root);
+        let began = units::forget_backdated(&target, &self.root).map_err(unhealthy)?;
+        let mut command = self.program.command(&self.root);
+        command.args(self.spec.command.iter().skip(1)).args([
+            "--message-format=json",
+            "--keep-going",
+            "--offline",
+        ]);
+        command.arg("--color=never").arg("--manifest-path").arg(tree.join(MANIFEST));
+        command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
+        command.envs(self.spec.amendments.env.iter().flatten());
+        if tree != self.root {
+            // A wrapper gives the members other hashes, so the two trees share only dependencies.
+            command.env("RUSTC_WORKSPACE_WRAPPER", "/usr/bin/env");
+        }
+        let (mut process, Pipes { mut stdout, mut stderr, .. }) = ProcessGroup::spawn(command)
+            .map_err(|error| ServerError::CannotStart(error.to_string()))?;
+        let (mut output, mut log) = (Vec::new(), Vec::new());
+        // Killing the group closes the pipes that a build script's child may hold.
+        let exit = async move { process.wait().await };
+        let (status, ..) =
+            tokio::try_join!(exit, stdout.read_to_end(&mut output), stderr.read_to_end(&mut log))
+                .map_err(unhealthy)?;
+
+        let messages = Messages::read(&output, tree, &self.root);
+        if !status.success() && !messages.has_errors() {
+            return Err(unhealthy(messages::explain_failure(&String::from_utf8_lossy(&log))));
+        }
+        Ok(Outcome {
+            covered: units::sources_read(&target, &self.root, &messages.artifacts, began),
+            answer: Answer { files: messages.files, ..Answer::default() },
+            succeeded: status.success(),
+        })
+    }
+}
+
+fn unhealthy(reason: impl std::fmt::Display) -> ServerError {
+    ServerError::Unhealthy(reason.to_string())
+}
+
+/// Ours alone, so that we neither wait for the user's builds nor block them.
+pub(super) fn target_dir(state: &StateDir, root: &Path) -> PathBuf {
+    state.build(root).join("target")
+}
+
+/// The root of the Cargo workspace that `package` belongs to, looking no higher than `top`.
+pub(super) fn workspace_of<'a>(package: &'a Path, top: &Path) -> &'a Path {
+    let owns = |folder: &&Path| {
+        let manifest = disk::read_text(&folder.join(MANIFEST))
+            .ok()
+            .and_then(|text| text.parse::<toml::Table>().ok());
+        manifest.as_ref().and_then(|manifest| manifest.get("workspace")).is_some_and(|workspace| {
+            let excluded =
+                workspace.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
+            !excluded
+                .filter_map(toml::Value::as_str)
+                .any(|path| package.starts_with(folder.join(path)))
+        })
+    };
+    package.ancestors().take_while(|folder| folder.starts_with(top)).find(owns).unwrap_or(package)
+}

@@ -1,0 +1,157 @@
+//! A client together with the recipe for its server.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use serde_json::json;
+
+use super::Answer;
+use super::catalog::executable_name;
+use super::locate::Program;
+use super::options::ServerOptions;
+use super::recipes::{self, Asking, Needs, Publishes, Recipe};
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
+use crate::model::report::Verdict;
+
+pub(super) struct Driver {
+    pub(super) client: Arc<Client>,
+    pub(super) options: ServerOptions,
+    /// Shared, so that a caller who gives up does not undo the start.
+    handshake: Shared<BoxFuture<'static, Result<Method, ServerError>>>,
+}
+
+/// How a server is asked, and what its answers are then worth.
+#[derive(Clone)]
+pub(super) struct Method {
+    pub(super) name: String,
+    pub(super) recipe: Arc<dyn Recipe>,
+    verdict: Verdict,
+}
+
+impl Driver {
+    /// Starts `program` with the arguments of `command` and those that its recipe needs.
+    pub(super) fn spawn(
+        program: &Program,
+        command: &[String],
+        mut options: ServerOptions,
+    ) -> Result<Self, ServerError> {
+        let name = options.name.get_or_insert_with(|| executable_name(command)).clone();
+        // The server may be an argument of a launcher, such as `npx`.
+        let recipe =
+            (0..command.len()).find_map(|word| recipes::named(&executable_name(&command[word..])));
+        let needs = recipe.as_ref().map(|recipe| recipe.needs(&options)).unwrap_or_default();
+        let mut process = program.command(&options.root);
+        process.args(command.iter().skip(1)).args(needs.arguments_besides(command));
+        process.envs(needs.env.iter().copied()).envs(&options.env);
+        let client = Client::spawn(&name, process, &options.root).map_err(|error| {
+            ServerError::CannotStart(format!("{}: {error}", program.executable.display()))
+        })?;
+        Ok(Self::new(client, recipe, options))
+    }
+
+    /// Takes over a server that someone else started.
+    pub(super) fn attach(client: Client, options: ServerOptions) -> Self {
+        let recipe = options.name.as_deref().and_then(recipes::named);
+        Self::new(client, recipe, options)
+    }
+
+    fn new(client: Client, recipe: Option<Arc<dyn Recipe>>, options: ServerOptions) -> Self {
+        let client = Arc::new(client);
+        let handshake = shake_hands(Arc::clone(&client), recipe, options.clone()).boxed().shared();
+        Self { client, options, handshake }
+    }
+
+    pub(super) async fn ready(&self) -> Result<Method, ServerError> {
+        self.client.ensure_up()?;
+        self.handshake.clone().await
+    }
+
+    /// `None` until the handshake is over.
+    pub(super) fn method(&self) -> Option<&Method> {
+        self.handshake.peek()?.as_ref().ok()
+    }
+
+    /// Asks by the recipe, which may open files whose extension is in `language_ids`.
+    pub(super) async fn ask(
+        &self,
+        files: &[PathBuf],
+        language_ids: &BTreeMap<String, String>,
+    ) -> Result<Answer, ServerError> {
+        let method = self.ready().await?;
+        let asking = Asking { client: &self.client, options: &self.options, files, language_ids };
+        let mut answer = method.recipe.ask(asking).await?;
+        answer.verdict = answer.verdict.max(method.verdict);
+        for diagnostic in answer.files.values_mut().flatten() {
+            diagnostic.masks |= diagnostic.is_error() && method.recipe.masks(diagnostic);
+        }
+        Ok(answer)
+    }
+
+    /// Closes a document, so that the server sees the disk again.
+    pub(super) fn close(&self, path: &Path) -> Result<(), ServerError> {
+        // Such a server would go on believing the last text that it was sent.
+        if self.method().is_some_and(|method| method.recipe.needs_changed_text(&self.client))
+            && let (Some(document), Ok(saved)) =
+                (self.client.document(path), crate::disk::read_text(path))
+            && document.text != saved
+        {
+            self.client.set_text(path, &document.language_id, &saved)?;
+        }
+        self.client.close(path)
+    }
+
+    pub(super) fn activity(&self) -> String {
+        match self.client.state().working_on.first() {
+            _ if self.method().is_none() => "still starting".to_owned(),
+            Some(work) if !work.title.is_empty() => format!("still loading ({})", work.title),
+            _ => "still checking".to_owned(),
+        }
+    }
+}
+
+async fn shake_hands(
+    client: Arc<Client>,
+    known: Option<Arc<dyn Recipe>>,
+    options: ServerOptions,
+) -> Result<Method, ServerError> {
+    let needs_of = |recipe: &Arc<dyn Recipe>| recipe.needs(&options);
+    let sent = known.as_ref().map(needs_of).unwrap_or_default();
+    let initialization_options = sent.merged(&options).initialization_options;
+    // A server may ask for its settings before it answers.
+    client.modify(|state| state.settings = sent.merged(&options).settings);
+    let own_name =
+        client.initialize(&initialization_options, sent.publishes != Publishes::Untrusted).await?;
+
+    // A server that turns out to be a known one was started without what its recipe needs.
+    let late = own_name.as_deref().filter(|_| known.is_none()).and_then(recipes::named);
+    let late = late.filter(|recipe| !needs_of(recipe).is_useless_without_arguments);
+    let started_wrong =
+        late.as_ref().is_some_and(|recipe| !needs_of(recipe).initialization_options.is_null());
+    let recipe = known.or(late).unwrap_or_else(recipes::fallback);
+    let needs = needs_of(&recipe);
+    let Needs { settings, .. } = needs.merged(&options);
+    let name = options.name.clone().or(own_name).unwrap_or_else(|| "server".to_owned());
+    client.modify(|state| {
+        state.settings = settings.clone();
+        state.publishes_as = match needs.publishes {
+            Publishes::Trusted => Some(name.clone()),
+            Publishes::Channel(channel) => Some(format!("{name}/{channel}")),
+            Publishes::Untrusted => None,
+        };
+    });
+    client.notify("initialized", json!({}))?;
+    // Servers with a recipe ask for their settings, and would reload on hearing of them.
+    if needs.settings.is_null() && !settings.is_null() {
+        client.notify("workspace/didChangeConfiguration", json!({"settings": settings}))?;
+    }
+    let is_weakened = started_wrong || needs.proof_is_overridden(&options);
+    Ok(Method {
+        name,
+        recipe,
+        verdict: if is_weakened { Verdict::Settled } else { Verdict::Proven },
+    })
+}

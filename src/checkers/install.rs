@@ -1,0 +1,231 @@
+//! Gets pinned servers with the package managers that the user has. Runs only when asked to.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Deserialize;
+
+use super::catalog::{Spec, built_in};
+use super::locate::Receipt;
+use crate::config::{StateDir, create_private_dir, write_atomically};
+
+/// For where the user has no Node.js, or too old a one.
+const NODE_PACKAGE: &str = "nodejs=26.10.0";
+
+/// One entry of a server's `install` list.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Way {
+    via: Manager,
+    packages: Vec<String>,
+    /// The folder of the executable, if not `bin`.
+    bin: Option<PathBuf>,
+    /// Variables that name folders of the installation.
+    #[serde(default)]
+    env: BTreeMap<String, PathBuf>,
+    /// With npm: the oldest major version of Node.js that it supports, and the script to run.
+    #[serde(default)]
+    node: u32,
+    #[serde(default)]
+    script: PathBuf,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Manager {
+    Rustup,
+    Npm,
+    Pip,
+    Go,
+    Micromamba,
+}
+
+/// A server that can be installed.
+#[derive(Clone, Copy)]
+pub(crate) struct Installable(&'static Spec);
+
+pub(crate) enum Installed {
+    Already,
+    Now,
+}
+
+impl Installable {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        built_in().iter().filter(|spec| !spec.install.is_empty()).map(Self)
+    }
+
+    /// By its own name or that of its language.
+    pub(crate) fn named(name: &str) -> Result<Self> {
+        Self::all()
+            .find(|server| {
+                server.name() == name || server.0.languages.iter().any(|language| language == name)
+            })
+            .ok_or_else(|| {
+                let languages: Vec<_> =
+                    Self::all().flat_map(|server| server.0.languages.clone()).collect();
+                anyhow!("there is no server for `{name}`; name one of: {}", languages.join(", "))
+            })
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        &self.0.name
+    }
+
+    /// Tries each way in turn. `step` hears of each command before it runs.
+    pub(crate) fn install(self, state: &StateDir, step: &dyn Fn(&str)) -> Result<Installed> {
+        let folder = state.server(self.name());
+        let servers = folder.parent().unwrap_or(&folder);
+        create_private_dir(servers)
+            .with_context(|| format!("cannot create {}", servers.display()))?;
+        let lock = fs::File::create(folder.with_extension("lock"))?;
+        lock.lock()?;
+        let pins = format!("{:?}", self.0.install);
+        if Receipt::read(state, self.name()).is_some_and(|receipt| receipt.pins == pins) {
+            return Ok(Installed::Already);
+        }
+        let mut failures = Vec::new();
+        for way in &self.0.install {
+            let _ = fs::remove_dir_all(&folder);
+            match way.clone().try_into::<Way>()?.run(&self.0.command[0], &folder, step) {
+                Ok(receipt) => {
+                    // Written last, so that an interrupted installation counts as none.
+                    write_atomically(
+                        &Receipt::path(state, self.name()),
+                        &serde_json::to_vec(&Receipt { pins, ..receipt })?,
+                    )?;
+                    return Ok(Installed::Now);
+                }
+                Err(error) => failures.push(format!("{error:#}")),
+            }
+        }
+        let _ = fs::remove_dir_all(&folder);
+        bail!("{}", failures.join("; "))
+    }
+}
+
+impl Way {
+    fn run(&self, executable: &str, folder: &Path, step: &dyn Fn(&str)) -> Result<Receipt> {
+        let bin = folder.join(self.bin.as_deref().unwrap_or(Path::new("bin")));
+        let mut command = match self.via {
+            Manager::Npm => return self.run_npm(folder, step),
+            Manager::Micromamba => micromamba(folder)?,
+            Manager::Rustup => tool("rustup", &["component", "add"])?,
+            Manager::Go => tool("go", &["install"])?,
+            Manager::Pip => {
+                let arguments = ["install", "--only-binary=:all:", "--target"];
+                let mut pip = tool("pip3", &arguments).or_else(|_| tool("pip", &arguments))?;
+                pip.arg(folder);
+                pip
+            }
+        };
+        run(command.env("GOBIN", &bin).args(&self.packages), &self.packages, step)?;
+        let path = match self.via {
+            // A component lives in its toolchain, whose version it must match.
+            Manager::Rustup => output(tool("rustup", &["which", executable])?)?.into(),
+            _ => which::which_in(executable, Some(&bin), folder)
+                .with_context(|| format!("no {executable} came with the package"))?,
+        };
+        let env = self
+            .env
+            .iter()
+            .map(|(name, path)| (name.clone(), folder.join(path).to_string_lossy().into_owned()));
+        Ok(Receipt {
+            command: vec![path],
+            tools: Some(bin),
+            env: env.collect(),
+            ..Receipt::default()
+        })
+    }
+
+    fn run_npm(&self, folder: &Path, step: &dyn Fn(&str)) -> Result<Receipt> {
+        let own_node = folder.join("node");
+        let mut path = std::env::var_os("PATH").unwrap_or_default();
+        let version =
+            tool("node", &["--print", "parseInt(process.versions.node)"]).and_then(output);
+        let is_recent =
+            version.is_ok_and(|major| major.parse().is_ok_and(|major: u32| major >= self.node));
+        if !is_recent || which::which("npm").is_err() {
+            let needed = || {
+                format!(
+                    "it needs npm and Node.js {} or later, or micromamba to get them",
+                    self.node
+                )
+            };
+            run(
+                micromamba(&own_node).with_context(needed)?.arg(NODE_PACKAGE),
+                &[NODE_PACKAGE.to_owned()],
+                step,
+            )?;
+            path = std::env::join_paths(
+                std::iter::once(own_node.join("bin")).chain(std::env::split_paths(&path)),
+            )?;
+        }
+        let mut npm = Command::new(which::which_in("npm", Some(&path), folder)?);
+        npm.env("PATH", &path).args([
+            "install",
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            "--prefix",
+        ]);
+        run(npm.arg(folder).args(&self.packages), &self.packages, step)?;
+        let command = vec![
+            which::which_in("node", Some(&path), folder)?,
+            folder.join("node_modules").join(&self.script),
+        ];
+        anyhow::ensure!(command[1].exists(), "no {} came with the package", self.script.display());
+        Ok(Receipt { command, ..Receipt::default() })
+    }
+}
+
+fn tool(name: &str, arguments: &[&str]) -> Result<Command> {
+    let mut command =
+        Command::new(which::which(name).map_err(|_| anyhow!("{name} is not on PATH"))?);
+    command.args(arguments);
+    Ok(command)
+}
+
+fn micromamba(prefix: &Path) -> Result<Command> {
+    let mut command = tool(
+        "micromamba",
+        &["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", "--prefix"],
+    )?;
+    command.arg(prefix);
+    Ok(command)
+}
+
+fn run(command: &mut Command, packages: &[String], step: &dyn Fn(&str)) -> Result<()> {
+    let manager =
+        Path::new(command.get_program()).file_stem().unwrap_or_default().display().to_string();
+    step(&format!("{manager}: {}", packages.join(" ")));
+    output(command).map(drop).with_context(|| format!("{manager} failed"))
+}
+
+/// What a command printed, or the end of its complaint.
+fn output(mut command: impl std::borrow::BorrowMut<Command>) -> Result<String> {
+    let output = command.borrow_mut().stdin(Stdio::null()).output()?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let lines: Vec<_> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    anyhow::ensure!(
+        output.status.success(),
+        "{} ({})",
+        lines[lines.len().saturating_sub(3)..].join(" "),
+        output.status
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_install_is_well_formed() {
+        for way in Installable::all().flat_map(|server| &server.0.install) {
+            assert!(!way.clone().try_into::<Way>().unwrap().packages.is_empty());
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! A language server as one of a workspace's checkers: its documents mirror the disk.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+
+use super::catalog::Spec;
+use super::driver::{Driver, Method};
+use super::locate::Program;
+use super::options::ServerOptions;
+use super::{Answer, Checker, Overlays};
+use crate::config::StateDir;
+use crate::disk::{self, DiskChange, Stamp};
+use crate::lsp::ServerError;
+use crate::lsp::decode::items;
+use crate::model::text::Text;
+use crate::model::uri;
+
+const MAX_OPEN_DOCUMENTS: usize = 64;
+/// Past this, starting afresh is quicker than sending each text.
+const MAX_TEXTS_SENT: usize = 500;
+
+pub(super) struct LspChecker {
+    spec: Arc<Spec>,
+    driver: Driver,
+    backlog: Mutex<Backlog>,
+}
+
+/// What the server has yet to hear of.
+struct Backlog {
+    changes: Vec<DiskChange>,
+    /// Packages are installed in folders that nobody watches, so these are compared instead.
+    packages: BTreeMap<PathBuf, Option<Stamp>>,
+    must_reload: bool,
+}
+
+impl LspChecker {
+    pub(super) fn start(
+        spec: &Arc<Spec>,
+        program: &Program,
+        root: &Path,
+        state: &StateDir,
+    ) -> Result<Self, ServerError> {
+        let options = ServerOptions::new(root)
+            .name(&spec.name)
+            .state_dir(state.path())
+            .amended(&spec.amendments);
+        let backlog =
+            Backlog { changes: Vec::new(), packages: BTreeMap::new(), must_reload: false };
+        let checker = Self {
+            driver: Driver::spawn(program, &spec.command, options)?,
+            spec: Arc::clone(spec),
+            backlog: backlog.into(),
+        };
+        checker.backlog.lock().packages = checker.package_stamps();
+        Ok(checker)
+    }
+
+    /// The package folders of the spec, and those that the server asked us to watch.
+    fn package_stamps(&self) -> BTreeMap<PathBuf, Option<Stamp>> {
+        let root = glob::Pattern::escape(&self.driver.options.root.to_string_lossy());
+        let globs = self
+            .spec
+            .package_dirs
+            .iter()
+            .filter_map(|pattern| glob::glob(&format!("{root}/{pattern}")).ok());
+        let mut folders: BTreeSet<_> = globs.flatten().flatten().collect();
+        for options in self.driver.client.state().registered("workspace/didChangeWatchedFiles") {
+            let bases = items(&options["watchers"])
+                .iter()
+                .map(|watcher| &watcher["globPattern"]["baseUri"]);
+            let bases = bases.filter_map(|base| uri::to_path(base.as_str()?));
+            folders.extend(
+                bases.filter(|base| {
+                    base.ends_with("site-packages") || base.ends_with("dist-packages")
+                }),
+            );
+        }
+        folders.into_iter().map(|folder| (folder.clone(), Stamp::of(&folder))).collect()
+    }
+
+    /// Brings the server's view up to date. Sends everything at once, so it cannot be left half done.
+    fn synchronize(&self, method: &Method, overlays: &Overlays) -> Result<(), ServerError> {
+        let client = &self.driver.client;
+        let changes = std::mem::take(&mut self.backlog.lock().changes);
+        client.changed_on_disk(&changes)?;
+        let needs_text = method.recipe.needs_changed_text(client);
+        let mut paths: BTreeSet<_> =
+            client.state().documents.keys().chain(overlays.keys()).cloned().collect();
+        if needs_text {
+            paths.extend(
+                changes
+                    .into_iter()
+                    .map(|change| change.path)
+                    .filter(|path| path.starts_with(&self.driver.options.root)),
+            );
+        }
+        for path in paths {
+            let Some(language_id) = self.spec.language_id(&path) else { continue };
+            let nothing = || Text::from(method.recipe.nothing());
+            let wanted = match overlays.get(&path) {
+                Some(overlay) => Some(overlay.clone().unwrap_or_else(nothing)),
+                None => disk::read_text(&path)
+                    .ok()
+                    .or_else(|| method.recipe.keeps_deleted_files().then(nothing)),
+            };
+            match (wanted, client.document(&path)) {
+                (Some(text), Some(document)) if text == document.text => {}
+                (Some(text), _) => {
+                    client.set_text(&path, language_id, &text)?;
+                    if !overlays.contains_key(&path) {
+                        client.saved(&path)?;
+                    }
+                }
+                (None, Some(_)) => client.close(&path)?,
+                (None, None) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn close_the_oldest(&self, overlays: &Overlays) -> Result<(), ServerError> {
+        let mut open: Vec<_> = {
+            let state = self.driver.client.state();
+            state
+                .documents
+                .iter()
+                .map(|(path, document)| (document.changes_seen, path.clone()))
+                .collect()
+        };
+        open.sort();
+        let surplus = open.len().saturating_sub(MAX_OPEN_DOCUMENTS);
+        let closable =
+            open.iter().map(|(_, path)| path).filter(|path| !overlays.contains_key(*path));
+        closable.take(surplus).try_for_each(|path| self.driver.close(path))
+    }
+}
+
+impl Checker for LspChecker {
+    fn notice(&self, changes: Vec<DiskChange>) {
+        let must_reload = self.has_new_packages()
+            || changes.iter().any(|change| self.spec.is_project_file(&change.path));
+        let packages = self.package_stamps();
+        let mut backlog = self.backlog.lock();
+        backlog.must_reload |= must_reload;
+        backlog.packages = packages;
+        backlog.changes.extend(changes);
+    }
+
+    fn has_new_packages(&self) -> bool {
+        let (now, backlog) = (self.package_stamps(), self.backlog.lock());
+        // A folder outside the root is new to the list when the server has just named, and read, it.
+        let has_appeared = |folder: &PathBuf| {
+            folder.starts_with(&self.driver.options.root) && !backlog.packages.contains_key(folder)
+        };
+        now.keys().any(has_appeared)
+            || backlog.packages.iter().any(|(folder, stamp)| Stamp::of(folder) != *stamp)
+    }
+
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(async move {
+            let method = self.driver.ready().await?;
+            self.synchronize(&method, overlays)?;
+            let must_reload = self.backlog.lock().must_reload;
+            if must_reload && let Some(reload) = method.recipe.reload(&self.driver.client) {
+                reload.await?;
+                self.backlog.lock().must_reload = false;
+            }
+            let answer = self.driver.ask(files, &self.spec.extensions).await?;
+            // By now the server has named its own package folders.
+            for (folder, stamp) in self
+                .package_stamps()
+                .into_iter()
+                .filter(|(folder, _)| !folder.starts_with(&self.driver.options.root))
+            {
+                self.backlog.lock().packages.entry(folder).or_insert(stamp);
+            }
+            self.close_the_oldest(overlays)?;
+            Ok(answer)
+        })
+    }
+
+    /// Servers look for imported files on disk, and read their project files only from there.
+    fn honours_overlay(&self, path: &Path) -> bool {
+        self.spec.claims(path) && path.exists()
+    }
+
+    fn is_spent(&self) -> bool {
+        let client = &self.driver.client;
+        let backlog = self.backlog.lock();
+        let is_behind = |method: &Method| {
+            (backlog.must_reload && method.recipe.reload(client).is_none())
+                || (backlog.changes.len() > MAX_TEXTS_SENT
+                    && method.recipe.needs_changed_text(client))
+        };
+        client.ensure_up().is_err() || self.driver.method().is_some_and(is_behind)
+    }
+
+    fn activity(&self) -> String {
+        self.driver.activity()
+    }
+
+    fn process_id(&self) -> Option<u32> {
+        self.driver.client.process_id().filter(|_| self.driver.client.ensure_up().is_ok())
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.driver.client.shut_down())
+    }
+}

@@ -1,0 +1,85 @@
+//! Everything that can check a file. No other folder knows a server by name.
+
+mod cargo;
+pub(crate) mod catalog;
+mod driver;
+#[cfg(feature = "cli")]
+pub(crate) mod install;
+pub(crate) mod language_server;
+pub(crate) mod locate;
+mod lsp_checker;
+pub(crate) mod options;
+mod recipes;
+pub(crate) mod roots;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use self::catalog::{Protocol, Spec};
+use self::locate::Program;
+use crate::config::StateDir;
+use crate::disk::DiskChange;
+use crate::lsp::ServerError;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
+use crate::model::text::Text;
+
+/// Texts that stand in for what is on disk. `None` stands for a file that does not exist.
+pub(crate) type Overlays = BTreeMap<PathBuf, Option<Text>>;
+
+/// A running checker. Its caller asks one question at a time, and may drop one half-way.
+pub(crate) trait Checker: Send + Sync {
+    /// Hears of changes on disk. They take effect before the next answer.
+    fn notice(&self, changes: Vec<DiskChange>);
+
+    /// The problems of `files`, given the disk and `overlays`. The overlays of an earlier question
+    /// never count, however that question ended.
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>>;
+
+    /// Whether an overlay for this path counts just as the same text on disk would.
+    fn honours_overlay(&self, path: &Path) -> bool;
+
+    /// Whether packages were installed or removed since it last heard of changes.
+    fn has_new_packages(&self) -> bool;
+
+    /// Whether only a new process could give a right answer.
+    fn is_spent(&self) -> bool;
+
+    /// What it is doing instead of answering, such as "still starting".
+    fn activity(&self) -> String;
+
+    fn process_id(&self) -> Option<u32>;
+
+    fn shut_down(&self) -> BoxFuture<'_, ()>;
+}
+
+/// A checker's answer to one question.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Answer {
+    /// `Proven` or `Settled`. It holds for the files that have no gap.
+    pub(crate) verdict: Verdict,
+    /// The problems found. A file that was asked about and is not listed has none.
+    pub(crate) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    /// Files whose list may be short, and why.
+    pub(crate) gaps: BTreeMap<PathBuf, String>,
+}
+
+/// Starts a checker without waiting for it.
+pub(crate) fn start(
+    spec: &Arc<Spec>,
+    program: Program,
+    root: &Path,
+    state: &StateDir,
+) -> Result<Arc<dyn Checker>, ServerError> {
+    Ok(match spec.protocol {
+        Protocol::Cargo => Arc::new(cargo::CargoCheck::new(spec, program, root, state)),
+        Protocol::Lsp => Arc::new(lsp_checker::LspChecker::start(spec, &program, root, state)?),
+    })
+}

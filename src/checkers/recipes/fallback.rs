@@ -1,0 +1,141 @@
+//! A server with no recipe: pull if it offers that, else wait for a publish and then for quiet.
+//! Neither proves anything, so the verdict is `Settled` at best.
+
+use std::path::Path;
+
+use futures_util::future::try_join_all;
+use tokio::time::timeout;
+
+use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use crate::lsp::state::State;
+use crate::model::report::Verdict;
+
+pub(super) struct Fallback;
+
+impl Recipe for Fallback {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        Needs::default()
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let results =
+                try_join_all(asking.files.iter().map(|path| ask_about(asking, path))).await?;
+            let mut answer = Answer { verdict: Verdict::Settled, ..Answer::default() };
+            for (path, result) in asking.files.iter().zip(results) {
+                answer.record(path, result);
+            }
+            Ok(answer)
+        })
+    }
+
+    fn masks(&self, error: &Diagnostic) -> bool {
+        let words = format!("{} {}", error.code.as_deref().unwrap_or_default(), error.message)
+            .to_lowercase();
+        words.contains("syntax") || words.contains("parse")
+    }
+}
+
+async fn ask_about(
+    asking: Asking<'_>,
+    path: &Path,
+) -> Result<Option<Vec<Diagnostic>>, ServerError> {
+    let Asking { client, options, .. } = asking;
+    let (opened, mut reopened) = (asking.open(path)?, false);
+    if opened {
+        client.saved(path)?;
+    }
+    let mut may_pull = true;
+    loop {
+        if may_pull && client.state().offers_pull() {
+            match pull_when_idle(client, path).await {
+                Err(error) if error.is_unknown_method() => may_pull = false,
+                // "Unchanged" defers to what it has pushed.
+                Ok(None) => may_pull = false,
+                pulled => return pulled,
+            }
+        }
+        // What it said of this text may have been outdated by a change to another file.
+        if client
+            .document(path)
+            .is_some_and(|document| document.changes_seen < client.state().changes)
+        {
+            reopen(asking, path).await?;
+        }
+        client.until(|state| state.working_on.is_empty()).await?;
+        let spoke =
+            |state: &State| has_answered(state, path, true) || (may_pull && state.offers_pull());
+        timeout(options.first_wait, client.until(spoke)).await.unwrap_or(Ok(()))?;
+        if may_pull && client.state().offers_pull() {
+            continue;
+        }
+        if has_answered(&client.state(), path, false) {
+            return settle(asking, path).await.map(Some);
+        }
+        if client.state().working_on.is_empty() {
+            // Some servers say nothing when a clean file stays clean, but do on opening one.
+            if std::mem::replace(&mut reopened, true) {
+                return Ok(None);
+            }
+            reopen(asking, path).await?;
+        }
+    }
+}
+
+/// An answer given while the server is loading is partial, and does not say so.
+async fn pull_when_idle(
+    client: &Client,
+    path: &Path,
+) -> Result<Option<Vec<Diagnostic>>, ServerError> {
+    loop {
+        client.until(|state| state.working_on.is_empty()).await?;
+        let pulled = client.pull(path).await?;
+        if client.state().working_on.is_empty() {
+            return Ok(pulled);
+        }
+    }
+}
+
+/// Whether the latest publish is about the current text, as far as can be told. With `strictly`, a
+/// server that has reported versions must do so now.
+fn has_answered(state: &State, path: &Path, strictly: bool) -> bool {
+    let (Some(document), Some(publish)) = (state.documents.get(path), state.published.get(path))
+    else {
+        return false;
+    };
+    match publish.version {
+        Some(version) => version == i64::from(document.version),
+        None => publish.number > document.publishes_seen && !(strictly && state.reports_versions),
+    }
+}
+
+async fn settle(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let Asking { client, options, .. } = asking;
+    let latest = |state: &State| {
+        (state.published.get(path).map(|publish| publish.number), state.works_begun)
+    };
+    loop {
+        client
+            .until(|state| state.working_on.is_empty() && has_answered(state, path, false))
+            .await?;
+        let seen = latest(&client.state());
+        // With fewer publishes than texts, the last may be a late one for an earlier text.
+        let is_behind = client.document(path).is_some_and(|document| document.unanswered > 0);
+        let quiet = if is_behind {
+            options.first_wait.max(options.settle_wait)
+        } else {
+            options.settle_wait
+        };
+        let Ok(disturbed) = timeout(quiet, client.until(|state| latest(state) != seen)).await
+        else {
+            client.modify(|state| state.forget_unanswered(path));
+            return Ok(client.state().held(path));
+        };
+        disturbed?;
+    }
+}
+
+async fn reopen(asking: Asking<'_>, path: &Path) -> Result<(), ServerError> {
+    asking.client.reopen(path)?;
+    asking.client.saved(path)
+}

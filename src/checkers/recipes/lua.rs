@@ -1,0 +1,77 @@
+//! lua-language-server: with `--preview`, a pull diagnoses the file, publishes any change and only
+//! then answers. The answer itself is always empty.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::json;
+
+use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+
+#[derive(Default)]
+pub(super) struct Lua {
+    /// How many of our changes it has compiled.
+    compiled: AtomicU64,
+}
+
+impl Recipe for Lua {
+    fn needs(&self, options: &ServerOptions) -> Needs {
+        let folder = options.state.build(&options.root).join("lua");
+        let diagnostics = json!({
+            "workspaceDelay": -1,
+            // A misspelt name is how Lua code breaks, and by default that is only a warning.
+            "severity": {"undefined-global": "Error!"},
+            // What common hosts and test runners define.
+            "globals": ["vim", "love", "ngx", "describe", "it", "before_each", "after_each"],
+        });
+        Needs {
+            arguments: vec![
+                "--preview".to_owned(),
+                format!("--logpath={}", folder.join("log").display()),
+                format!("--metapath={}", folder.join("meta").display()),
+            ],
+            is_useless_without_arguments: true,
+            settings: json!({"Lua": {"diagnostics": diagnostics, "workspace": {"checkThirdParty": "Disable"}}}),
+            proof: &["/Lua/diagnostics/workspaceDelay"],
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let client = asking.client;
+            for path in asking.files {
+                asking.open(path)?;
+            }
+            // The globals of a changed file count only once that file has been pulled.
+            let (changes, changed): (_, Vec<_>) = {
+                let (state, compiled) = (client.state(), self.compiled.load(Ordering::Relaxed));
+                let changed =
+                    state.documents.iter().filter(|(_, document)| document.changes_seen > compiled);
+                (state.changes, changed.map(|(path, _)| path.clone()).collect())
+            };
+            for path in changed.iter().chain(asking.files) {
+                client.pull(path).await?;
+            }
+            self.compiled.store(changes, Ordering::Relaxed);
+            let files = asking.files.iter().map(|path| (path.clone(), client.state().held(path)));
+            Ok(Answer { files: files.collect(), ..Answer::default() })
+        })
+    }
+
+    fn masks(&self, error: &Diagnostic) -> bool {
+        error.source.as_deref().is_some_and(|source| source.contains("Syntax"))
+    }
+
+    /// It ignores our events, and its own watcher is a second late.
+    fn needs_changed_text(&self, _: &Client) -> bool {
+        true
+    }
+
+    fn keeps_deleted_files(&self) -> bool {
+        true
+    }
+
+    fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
+        None
+    }
+}

@@ -1,0 +1,107 @@
+//! typescript-language-server: its publishes come late and unversioned, so tsserver is asked directly.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{
+    Answer, Asking, Client, Diagnostic, Needs, Publishes, Recipe, Reply, ServerError, ServerOptions,
+};
+use crate::lsp::decode::{integer, items};
+
+pub(super) struct TypeScript;
+
+impl Recipe for TypeScript {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        Needs {
+            initialization_options: json!({
+                "disableAutomaticTypingAcquisition": true,
+                // Its own watcher is up to two seconds late.
+                "tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": true},
+            }),
+            proof: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
+            publishes: Publishes::Untrusted,
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let mut answer = Answer::default();
+            for path in asking.files {
+                let mut found = check(asking.client, path).await;
+                // An unopened file can be checked only once an open one has loaded its project.
+                if found.is_err() && asking.open(path)? {
+                    found = check(asking.client, path).await;
+                }
+                answer.record(path, Some(found?));
+            }
+            Ok(answer)
+        })
+    }
+
+    /// Marked in [`check`], which knows which request found them.
+    fn masks(&self, _: &Diagnostic) -> bool {
+        false
+    }
+
+    /// Before TypeScript 5.4.4 it ignores our events, and so registers no watcher.
+    fn needs_changed_text(&self, client: &Client) -> bool {
+        client.state().registered("workspace/didChangeWatchedFiles").next().is_none()
+    }
+
+    fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
+        Some(Box::pin(async { tsserver(client, "reloadProjects", json!({})).await.map(drop) }))
+    }
+}
+
+/// Like `tsc`, reports type errors only where the syntax is sound.
+async fn check(client: &Client, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let syntactic = diagnostics(client, "syntacticDiagnosticsSync", path).await?;
+    if syntactic.is_empty() {
+        return diagnostics(client, "semanticDiagnosticsSync", path).await;
+    }
+    Ok(syntactic.into_iter().map(|error| Diagnostic { masks: true, ..error }).collect())
+}
+
+async fn diagnostics(
+    client: &Client,
+    command: &str,
+    path: &Path,
+) -> Result<Vec<Diagnostic>, ServerError> {
+    let response = tsserver(client, command, json!({"file": path.to_string_lossy()})).await?;
+    if response["success"] != true || !response["body"].is_array() {
+        let reason = response["message"].as_str().unwrap_or("no result");
+        return Err(ServerError::Unhealthy(format!(
+            "tsserver could not check {}: {reason}",
+            path.display()
+        )));
+    }
+    Ok(client
+        .state()
+        .decode(path, &items(&response["body"]).iter().map(as_lsp).collect::<Vec<_>>()))
+}
+
+async fn tsserver(client: &Client, command: &str, arguments: Value) -> Result<Value, ServerError> {
+    let params =
+        json!({"command": "typescript.tsserverRequest", "arguments": [command, arguments]});
+    client.request("workspace/executeCommand", params).await
+}
+
+fn as_lsp(item: &Value) -> Value {
+    let zero_based = |number: &Value| integer(number).unwrap_or(1).saturating_sub(1);
+    let position = |at: &Value| json!({"line": zero_based(&at["line"]), "character": zero_based(&at["offset"])});
+    let severity = match item["category"].as_str() {
+        Some("warning") => 2,
+        Some("message") => 3,
+        Some("suggestion") => 4,
+        _ => 1,
+    };
+    json!({
+        "range": {"start": position(&item["start"]), "end": position(&item["end"])},
+        "severity": severity,
+        "message": item["text"],
+        "source": item["source"].as_str().unwrap_or("typescript"),
+        "code": item["code"],
+    })
+}

@@ -1,0 +1,105 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::model::diagnostic::Severity;
+
+#[derive(Parser)]
+#[command(version, about)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Show the current problems of files, folders or the whole project
+    #[command(after_help = "Exits 0 when complete with no errors, 1 with errors, 2 on a usage or \
+        configuration error, and 3 when it found no errors but could not check everything.")]
+    Check(CheckArgs),
+    /// Answer one of an agent's hook events: its JSON in, its reply out. Always exits 0
+    Hook {
+        /// The agent that calls
+        agent: String,
+        /// The event, where the payload does not name it
+        event: Option<String>,
+    },
+    /// Download pinned language servers into aftercheck's own folder
+    Install {
+        /// Languages or servers [default: all]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Show this workspace's daemon and servers
+    Status,
+    /// Stop this workspace's daemon and servers
+    Stop,
+    /// Serve one workspace. Other commands start this by themselves
+    #[command(hide = true)]
+    Daemon { root: PathBuf },
+}
+
+#[derive(clap::Args)]
+pub(super) struct CheckArgs {
+    /// Files and folders [default: the whole project]
+    #[arg(value_name = "PATH")]
+    pub(super) paths: Vec<PathBuf>,
+    /// The least severity to show [default: error, or warning with `include_warnings`]
+    #[arg(long)]
+    pub(super) severity: Option<Level>,
+    /// Show only how many problems each file has
+    #[arg(long)]
+    pub(super) summary: bool,
+    /// How long to wait for the servers, in seconds or as in `500ms` and `2m`
+    #[arg(long, default_value = "120", value_parser = duration)]
+    pub(super) timeout: Duration,
+    /// Start the servers for this command alone
+    #[arg(long)]
+    pub(super) no_daemon: bool,
+    /// Who reads the output
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Level {
+    #[value(alias = "errors")]
+    Error,
+    #[value(alias = "warnings")]
+    Warning,
+    #[value(alias = "info")]
+    Information,
+    #[value(alias = "all")]
+    Hint,
+}
+
+impl From<Level> for Severity {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Error => Self::Error,
+            Level::Warning => Self::Warning,
+            Level::Information => Self::Information,
+            Level::Hint => Self::Hint,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Human,
+    Agent,
+    Json,
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("", 1.0)];
+    let seconds = units.iter().find_map(|(unit, seconds)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds)
+    });
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| "give a number of seconds, or a time such as `500ms` or `2m`".to_owned())
+}

@@ -1,0 +1,124 @@
+//! Gets a request answered: by the daemon, started if need be, or else in this process.
+
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tokio::io::{AsyncReadExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::process::Command;
+use tokio::time::{sleep, timeout};
+
+use super::address::Address;
+use super::protocol::{self, Reply, Request};
+use super::service::Service;
+use crate::config::StateDir;
+use crate::workspace::check::Progress;
+
+const START_LIMIT: Duration = Duration::from_secs(5);
+const STOP_LIMIT: Duration = Duration::from_secs(10);
+const CONNECT_PAUSE: Duration = Duration::from_millis(2);
+const RESPAWN_PAUSE: Duration = Duration::from_millis(50);
+
+/// Asks the workspace's daemon. Where none can run, as in a sandbox, works in this process.
+pub(crate) async fn ask(root: &Path, request: Request, progress: Progress<'_>) -> Result<Reply> {
+    let state = StateDir::from_environment();
+    let mut has_retried = false;
+    loop {
+        let Ok(Ok(stream)) = timeout(START_LIMIT, connect_or_start(&state, root)).await else {
+            return ask_in_process(root, request, progress).await;
+        };
+        match exchange(stream, &request, progress).await {
+            // It may have been on its way out as we connected.
+            Err(_) if !std::mem::replace(&mut has_retried, true) => {}
+            reply => {
+                return succeeded(
+                    reply.context("the daemon went away; `aftercheck status` names its log")?,
+                );
+            }
+        }
+    }
+}
+
+/// Asks the workspace's daemon if there is one, and starts none.
+pub(crate) async fn ask_if_running(root: &Path, request: &Request) -> Result<Option<Reply>> {
+    let Ok(address) = Address::new(&StateDir::from_environment(), root) else { return Ok(None) };
+    let Ok(stream) = UnixStream::connect(address.socket()).await else { return Ok(None) };
+    succeeded(exchange(stream, request, &|_, _| ()).await?).map(Some)
+}
+
+pub(crate) async fn ask_in_process(
+    root: &Path,
+    request: Request,
+    progress: Progress<'_>,
+) -> Result<Reply> {
+    let service = Service::new(&StateDir::from_environment(), root);
+    let reply = service.answer(request, progress).await;
+    service.shut_down().await;
+    succeeded(reply)
+}
+
+/// Stops the workspace's daemons, of any build, and returns how many there were.
+pub(crate) async fn stop(root: &Path) -> Result<usize> {
+    let mut stopped = 0;
+    for socket in Address::new(&StateDir::from_environment(), root)?.all_sockets()? {
+        let Ok(mut stream) = UnixStream::connect(&socket).await else { continue };
+        protocol::write(&mut stream, &Request::Stop).await?;
+        let closed = timeout(STOP_LIMIT, stream.read_to_end(&mut Vec::new())).await;
+        drop(closed.context("the daemon does not stop; end it by its process id")?);
+        stopped += 1;
+    }
+    Ok(stopped)
+}
+
+pub(crate) fn log_file(root: &Path) -> std::path::PathBuf {
+    super::service::log_file(&StateDir::from_environment(), root)
+}
+
+async fn connect_or_start(state: &StateDir, root: &Path) -> Result<UnixStream> {
+    let socket = Address::new(state, root)?.socket();
+    let mut started: Option<tokio::process::Child> = None;
+    loop {
+        if let Ok(stream) = UnixStream::connect(&socket).await {
+            return Ok(stream);
+        }
+        match started.as_mut().map(tokio::process::Child::try_wait).transpose()? {
+            None => started = Some(spawn(state, root)?),
+            Some(None) => sleep(CONNECT_PAUSE).await,
+            // Ours lost the race. The winner will listen soon, unless it is on its way out.
+            Some(Some(status)) if status.success() => {
+                started = None;
+                sleep(RESPAWN_PAUSE).await;
+            }
+            Some(Some(status)) => bail!("the daemon cannot start ({status})"),
+        }
+    }
+}
+
+fn spawn(state: &StateDir, root: &Path) -> io::Result<tokio::process::Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("daemon").arg(root).env("AFTERCHECK_HOME", state.path()).current_dir("/");
+    // An agent waits until every holder of its hook's pipes has closed them.
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+}
+
+async fn exchange(
+    stream: UnixStream,
+    request: &Request,
+    progress: Progress<'_>,
+) -> io::Result<Reply> {
+    let mut stream = BufReader::new(stream);
+    protocol::write(&mut stream, request).await?;
+    loop {
+        match protocol::read(&mut stream).await? {
+            Reply::Progress { done, total } => progress(done, total),
+            reply => return Ok(reply),
+        }
+    }
+}
+
+fn succeeded(reply: Reply) -> Result<Reply> {
+    if let Reply::Failed(reason) = reply { bail!(reason) } else { Ok(reply) }
+}

@@ -1,0 +1,9 @@
+//! One process for each workspace keeps its servers warm between commands.
+
+mod address;
+pub(crate) mod client;
+pub(crate) mod protocol;
+pub(crate) mod root;
+pub(crate) mod server;
+mod service;
+mod sessions;

@@ -1,0 +1,113 @@
+//! One request and its replies, each a line of JSON. Only `"stop"` must mean the same to every build.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use crate::checkers::locate::Toolchain;
+use crate::config::Config;
+use crate::model::report::{Checked, Report};
+use crate::session::call::{Outcome, ToolCall};
+
+const MAX_LINE_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Request {
+    Hook { caller: Caller, session: SessionId, event: Event },
+    Check { caller: Caller, paths: Vec<PathBuf>, limit: Duration },
+    Status,
+    Stop,
+}
+
+/// Each request brings its own, so a changed file or another terminal needs no restart.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Caller {
+    config: Box<Config>,
+    notices: Vec<String>,
+    toolchain: Toolchain,
+}
+
+impl Caller {
+    pub(crate) fn new(config: Config) -> Self {
+        Self {
+            notices: config.notices.clone(),
+            config: Box::new(config),
+            toolchain: Toolchain::of_this_process(),
+        }
+    }
+
+    pub(super) fn into_parts(self) -> (Config, Toolchain) {
+        (Config { notices: self.notices, ..*self.config }, self.toolchain)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct SessionId {
+    pub(crate) session: String,
+    pub(crate) subagent: Option<String>,
+}
+
+/// What happened in an agent, whichever agent it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Event {
+    /// The session began, or the user spoke.
+    Prompt,
+    Compacted,
+    BeforeTool(ToolCall),
+    AfterTools(Vec<(ToolCall, Outcome)>),
+    /// The agent, or a subagent, wants to end its turn.
+    Stop,
+    End,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Reply {
+    /// Not the last reply.
+    Progress {
+        done: usize,
+        total: usize,
+    },
+    Report(Report),
+    Checked(Checked),
+    Status(Status),
+    Done,
+    Failed(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub(crate) process_id: u32,
+    pub(crate) sessions: usize,
+    pub(crate) servers: Vec<ServerStatus>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ServerStatus {
+    pub(crate) name: String,
+    pub(crate) root: PathBuf,
+    pub(crate) state: String,
+    pub(crate) process_id: Option<u32>,
+    pub(crate) memory_bytes: Option<u64>,
+}
+
+pub(super) async fn write(
+    writer: &mut (impl AsyncWrite + Unpin),
+    message: &impl Serialize,
+) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    writer.write_all(&line).await
+}
+
+pub(super) async fn read<T: DeserializeOwned>(
+    reader: &mut (impl AsyncBufRead + Unpin),
+) -> io::Result<T> {
+    let mut line = Vec::new();
+    reader.take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await?;
+    Ok(serde_json::from_slice(&line)?)
+}

@@ -1,0 +1,51 @@
+//! Which workspace a command is about.
+
+use std::path::{Path, PathBuf};
+
+use crate::checkers::roots::is_project;
+use crate::disk::{is_too_broad, real_path};
+
+/// The git worktree of `path`, else the working directory, else the project around `path`.
+pub(crate) fn of(path: &Path, working_dir: &Path) -> PathBuf {
+    let (path, working_dir) = (real_path(&working_dir.join(path)), real_path(working_dir));
+    let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
+    let start = if folder.starts_with(&working_dir) && !is_too_broad(&working_dir) {
+        &working_dir
+    } else {
+        folder
+    };
+    let nearest = |from: &Path, is_root: fn(&Path) -> bool| {
+        from.ancestors()
+            .take_while(|folder| !is_too_broad(folder))
+            .find(|folder| is_root(folder))
+            .map(Path::to_owned)
+    };
+    // Climbing from a subfolder gives a project one daemon, wherever in it the agent stands.
+    nearest(folder, |folder| folder.join(".git").exists())
+        .or_else(|| nearest(start, is_project))
+        .unwrap_or_else(|| start.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_worktree_wins_over_the_working_directory_and_that_over_the_file() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = real_path(scratch.path());
+        for folder in ["repo/.git", "repo/src", "bare/api/src", "other/src"] {
+            fs::create_dir_all(top.join(folder)).unwrap();
+        }
+        for marker in ["bare/api/go.mod", "other/go.mod"] {
+            fs::write(top.join(marker), "").unwrap();
+        }
+        let root = |path: &str, from: &str| of(Path::new(path), &top.join(from));
+        assert_eq!(root("../repo/src/new/a.go", "bare"), top.join("repo"));
+        assert_eq!(root("api/src/a.go", "bare"), top.join("bare"));
+        assert_eq!(root("a.go", "bare/api/src"), top.join("bare/api"));
+        assert_eq!(root("../other/src/a.go", "bare"), top.join("other"));
+    }
+}

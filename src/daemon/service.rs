@@ -1,0 +1,129 @@
+//! Answers requests about one workspace, in the daemon or in a command's own process.
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use super::protocol::{Caller, Event, Reply, Request, ServerStatus, SessionId, Status};
+use super::sessions::Sessions;
+use crate::config::StateDir;
+use crate::lsp::process::memory_by_group;
+use crate::workspace::check::Progress;
+use crate::workspace::{Workspace, WorkspaceError};
+
+pub(super) struct Service {
+    root: PathBuf,
+    /// As its latest caller sees it. `None` before the first.
+    workspace: Mutex<Option<Workspace>>,
+    pub(super) sessions: Sessions,
+}
+
+pub(super) fn log_file(state: &StateDir, root: &Path) -> PathBuf {
+    state.workspace(root).join("daemon.log")
+}
+
+impl Service {
+    pub(super) fn new(state: &StateDir, root: &Path) -> Self {
+        let sessions = Sessions::new(state.workspace(root).join("sessions"));
+        Self { root: root.to_owned(), workspace: Mutex::default(), sessions }
+    }
+
+    pub(super) async fn answer(&self, request: Request, progress: Progress<'_>) -> Reply {
+        self.try_answer(request, progress)
+            .await
+            .unwrap_or_else(|error| Reply::Failed(error.to_string()))
+    }
+
+    async fn try_answer(
+        &self,
+        request: Request,
+        progress: Progress<'_>,
+    ) -> Result<Reply, WorkspaceError> {
+        Ok(match request {
+            Request::Hook { caller, session, event } => {
+                self.hook(&self.view(caller)?, &session, event).await
+            }
+            Request::Check { caller, paths, limit } => {
+                Reply::Checked(self.view(caller)?.check_with_progress(paths, limit, progress).await)
+            }
+            Request::Status => Reply::Status(self.status()),
+            Request::Stop => Reply::Done,
+        })
+    }
+
+    async fn hook(&self, workspace: &Workspace, id: &SessionId, event: Event) -> Reply {
+        let session = self.sessions.get(id, workspace);
+        match event {
+            Event::Prompt => session.begin_turn().await,
+            Event::Compacted => session.context_compacted().await,
+            Event::AfterTools(calls) => session.after_tools(&calls).await,
+            Event::BeforeTool(call) => {
+                session.before_tool(&call).await;
+                return Reply::Done;
+            }
+            Event::Stop => {
+                let report = session.end_turn().await;
+                if id.subagent.is_some() && report.findings.is_empty() {
+                    self.sessions
+                        .get(&SessionId { subagent: None, ..id.clone() }, workspace)
+                        .adopt(&session);
+                    self.sessions.close(id);
+                }
+                return Reply::Report(report);
+            }
+            Event::End => {
+                self.sessions.close(id);
+                return Reply::Done;
+            }
+        }
+        Reply::Report(session.take_report().await)
+    }
+
+    fn view(&self, caller: Caller) -> Result<Workspace, WorkspaceError> {
+        let (config, toolchain) = caller.into_parts();
+        let mut latest = self.workspace.lock();
+        let view = match &*latest {
+            Some(workspace) => workspace.for_caller(config, toolchain)?,
+            None => Workspace::unscanned(&self.root, config, toolchain)?,
+        };
+        Ok(latest.insert(view).clone())
+    }
+
+    pub(super) fn workspace(&self) -> Option<Workspace> {
+        self.workspace.lock().clone()
+    }
+
+    fn status(&self) -> Status {
+        let memory = memory_by_group();
+        let slots = self.workspace().map(|workspace| workspace.slots()).unwrap_or_default();
+        let servers = slots.iter().map(|slot| {
+            let checker = slot.checker();
+            let process_id = checker.as_ref().and_then(|checker| checker.process_id());
+            let state = match checker {
+                None => "not running",
+                Some(checker) if checker.is_spent() => "down",
+                Some(_) if slot.is_warm() => "ready",
+                Some(_) => "starting",
+            };
+            let memory_bytes = process_id.and_then(|id| memory.get(&id).copied());
+            ServerStatus {
+                name: slot.spec.name.clone(),
+                root: slot.root.clone(),
+                state: state.to_owned(),
+                process_id,
+                memory_bytes,
+            }
+        });
+        let mut servers: Vec<_> = servers.collect();
+        servers.sort_by(|a, b| (&a.name, &a.root).cmp(&(&b.name, &b.root)));
+        Status { process_id: std::process::id(), sessions: self.sessions.len(), servers }
+    }
+
+    pub(super) async fn shut_down(&self) {
+        // Before the servers go, or a session's background work would start them again.
+        self.sessions.close_all();
+        if let Some(workspace) = self.workspace() {
+            workspace.shut_down().await;
+        }
+    }
+}

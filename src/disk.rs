@@ -1,0 +1,92 @@
+//! The few ways in which the project's files are read.
+
+use std::fs::{self, Metadata};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::model::text::Text;
+use crate::model::uri::normalize;
+
+/// Larger files are generated, and no server checks them in useful time.
+pub(crate) const MAX_SOURCE_BYTES: u64 = 8 << 20;
+
+/// A file or folder that appeared, changed or went.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct DiskChange {
+    pub(crate) path: PathBuf,
+    pub(crate) kind: ChangeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ChangeKind {
+    Created,
+    Modified,
+    Deleted,
+}
+
+/// Reads a source file. Refuses what is not one before opening it, since a FIFO would block.
+pub(crate) fn read_text(path: &Path) -> io::Result<Text> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > MAX_SOURCE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MB", MAX_SOURCE_BYTES >> 20)));
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
+    Text::decode(&bytes).ok_or_else(|| io::Error::other("it is a binary file"))
+}
+
+/// The one name of an absolute path: links are resolved as far as it exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|existing| {
+        Some(dunce::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
+    });
+    normalize(resolved.as_deref().unwrap_or(path))
+}
+
+/// Tells without reading a file whether it may have changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Stamp {
+    size: u64,
+    inode: u64,
+    pub(crate) modified: SystemTime,
+    /// On Unix this is `ctime`, which `touch`, `mv` and `cp -p` cannot set back.
+    pub(crate) touched: SystemTime,
+}
+
+impl Stamp {
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(|metadata| Self::from(&metadata))
+    }
+
+    /// Whether another write could still get the same stamp, as file clocks are coarse.
+    pub(crate) fn is_recent(&self) -> bool {
+        self.touched.elapsed().is_ok_and(|age| age < Duration::from_secs(2))
+            || self.touched > SystemTime::now()
+    }
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        #[cfg(unix)]
+        let (inode, touched) = {
+            use std::os::unix::fs::MetadataExt;
+            let seconds = metadata.ctime().try_into().unwrap_or(0);
+            let since_epoch = Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or(0));
+            (metadata.ino(), SystemTime::UNIX_EPOCH + since_epoch)
+        };
+        #[cfg(not(unix))]
+        let (inode, touched) = (0, modified);
+        Self { size: metadata.len(), inode, modified, touched }
+    }
+}
+
+/// Whether a folder is the home folder or above it, and so neither a project nor fit to be watched.
+pub(crate) fn is_too_broad(folder: &Path) -> bool {
+    folder.parent().is_none()
+        || etcetera::home_dir().is_ok_and(|home| real_path(&home).starts_with(folder))
+}

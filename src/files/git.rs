@@ -1,0 +1,126 @@
+//! What git knows: earlier texts, and when HEAD moved.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::model::text::Text;
+
+pub(super) struct Git {
+    root: PathBuf,
+    reflog: PathBuf,
+    /// How much of the reflog has been read.
+    reflog_length: u64,
+}
+
+/// A checkout, pull, rebase or the like.
+#[derive(Clone, Debug)]
+pub(crate) struct HeadMove {
+    /// Git's own words for it.
+    pub(crate) description: String,
+    /// The files that changed with it, and in no other way.
+    pub(crate) followed: BTreeSet<PathBuf>,
+}
+
+impl Git {
+    /// `None` if `root` is in no repository, or git is missing.
+    pub(super) fn open(root: &Path) -> Option<Self> {
+        let reflog = run(root, &["rev-parse", "--git-path", "logs/HEAD"], b"")?;
+        let reflog = root.join(String::from_utf8(reflog).ok()?.trim_end_matches('\n'));
+        Some(Self { root: root.to_owned(), reflog_length: length(&reflog), reflog })
+    }
+
+    /// The blob ids of the files that are on disk as git has them.
+    pub(super) fn unmodified(&self) -> HashMap<PathBuf, Box<str>> {
+        let Some(modified) = self.paths(&["diff-files"]) else { return HashMap::new() };
+        let listing =
+            run(&self.root, &["ls-files", "--stage", "-v", "-z"], b"").unwrap_or_default();
+        // `H mode id stage<TAB>path`, where another tag means that git does not compare the file.
+        let entry = |record: &str| {
+            let (fields, path) = record.strip_prefix("H ")?.split_once('\t')?;
+            Some((self.root.join(path), fields.split(' ').nth(1)?.into()))
+        };
+        let listing = String::from_utf8_lossy(&listing);
+        listing.split('\0').filter_map(entry).filter(|(path, _)| !modified.contains(path)).collect()
+    }
+
+    /// The texts of blobs, or of names such as `:./path`, in order.
+    pub(super) fn texts(&self, names: &[&str]) -> Vec<Option<Text>> {
+        let input: String = names.iter().flat_map(|name| [name, "\n"]).collect();
+        let output = (!names.is_empty())
+            .then(|| run(&self.root, &["cat-file", "--batch"], input.as_bytes()));
+        let output = output.flatten().unwrap_or_default();
+        let mut rest = output.as_slice();
+        let mut next = || {
+            // `id blob size`, the bytes and a newline; or `name missing`.
+            let (header, body) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
+            rest = body;
+            let size: usize =
+                str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+            rest = body.get(size + 1..)?;
+            Text::decode(&body[..size])
+        };
+        names.iter().map(|_| next()).collect()
+    }
+
+    /// How HEAD has moved since the last call. A commit is no move: the files came first.
+    pub(super) fn head_move(&mut self) -> Option<HeadMove> {
+        let start = std::mem::replace(&mut self.reflog_length, length(&self.reflog));
+        let added = self.reflog_length.checked_sub(start).filter(|&added| added > 0)?;
+        let mut file = fs::File::open(&self.reflog).ok()?;
+        let mut entries = Vec::new();
+        file.seek(SeekFrom::Start(start))
+            .and_then(|_| file.take(added).read_to_end(&mut entries))
+            .ok()?;
+        let entries = String::from_utf8_lossy(&entries);
+        // `old new who when<TAB>what`
+        let moves = entries.lines().filter_map(|entry| {
+            let (fields, what) = entry.split_once('\t')?;
+            let mut ids =
+                fields.split(' ').filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+            Some((ids.next()?, ids.next()?, what))
+                .filter(|(old, new, _)| old != new && !what.starts_with("commit"))
+        });
+        let moves: Vec<_> = moves.collect();
+        let (&(from, ..), &(_, to, what)) = (moves.first()?, moves.last()?);
+        let edited = self.paths(&["diff", to])?;
+        let followed = &self.paths(&["diff", from, to])? - &edited;
+        Some(HeadMove { description: what.to_owned(), followed })
+    }
+
+    fn paths(&self, diff: &[&str]) -> Option<BTreeSet<PathBuf>> {
+        let options =
+            ["--name-only", "--relative", "--no-renames", "--ignore-submodules", "-z", "--"];
+        let output = run(&self.root, &[diff, &options].concat(), b"")?;
+        Some(
+            String::from_utf8_lossy(&output)
+                .split_terminator('\0')
+                .map(|path| self.root.join(path))
+                .collect(),
+        )
+    }
+}
+
+fn length(file: &Path) -> u64 {
+    fs::metadata(file).map_or(0, |metadata| metadata.len())
+}
+
+fn run(root: &Path, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
+    let mut command = Command::new("git");
+    // It must write nothing, download nothing and start no monitor.
+    command.args(["-c", "core.fsmonitor=false"]).args(arguments).current_dir(root);
+    command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        command.env_remove(name);
+    }
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let mut stdin = child.stdin.take()?;
+    let output = std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().ok()
+    })?;
+    output.status.success().then_some(output.stdout)
+}

@@ -1,0 +1,74 @@
+//! Tells a coding agent what its edit just broke, by asking real language servers.
+//!
+//! There are three levels, each usable alone: one [`LanguageServer`], the [`Store`], and a
+//! [`Workspace`] with its [`Session`]s. Most agents want the last:
+//!
+//! ```no_run
+//! use aftercheck::{Config, Outcome, ToolCall, Workspace};
+//! use serde_json::json;
+//!
+//! # async fn agent() -> Result<(), Box<dyn std::error::Error>> {
+//! let workspace = Workspace::open("my-project", Config::default()).await?;
+//! let session = workspace.session();
+//!
+//! let call = ToolCall::new("write_file", &json!({"path": "src/lib.rs", "content": "fn"}));
+//! session.before_tool(&call).await;
+//! std::fs::write("my-project/src/lib.rs", "fn")?;
+//! session.after_tool(&call, Outcome::Succeeded).await;
+//!
+//! if let Some(text) = session.take_message().await {
+//!     // Send it as a user message in the next request, or append it to the tool's result.
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Everything runs on the caller's tokio runtime, of either flavour. Handles are `Clone + Send +
+//! Sync`, dropping a future is safe, and dropping the last handle ends the servers. The library
+//! prints nothing, logs through `tracing`, and reads no configuration unless [asked](Config::load).
+
+// Each module uses only those before it. `tests/architecture.rs` reads the order from here.
+mod model;
+
+mod disk;
+
+mod store;
+
+mod config;
+
+mod lsp;
+
+mod checkers;
+
+mod files;
+
+mod workspace;
+
+mod session;
+
+#[cfg(feature = "testing")]
+pub mod testing;
+
+#[cfg(feature = "cli")]
+mod daemon;
+
+#[cfg(feature = "cli")]
+mod agents;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
+pub use checkers::language_server::LanguageServer;
+pub use checkers::options::ServerOptions;
+pub use config::{Config, ConfigError, ReportMode, ServerConfig, ServerEntry};
+pub use lsp::ServerError;
+pub use lsp::features::{Completions, Symbol};
+pub use model::diagnostic::{Diagnostic, Severity, SeverityFilter};
+pub use model::position::Position;
+pub use model::render::format_for_model;
+pub use model::report::{Cause, Checked, Finding, Note, NoteKind, Report, Verdict};
+pub use session::Session;
+pub use session::call::{Outcome, ToolCall};
+pub use store::{DiagnosticEvent, Store, Update};
+pub use workspace::{Workspace, WorkspaceError};

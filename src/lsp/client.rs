@@ -1,0 +1,305 @@
+//! One running server, spoken to in LSP. It has no opinion on when an answer is current.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::process::Command;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use super::decode::items;
+use super::process::ProcessGroup;
+use super::rpc::{Connection, METHOD_NOT_FOUND};
+use super::state::{Document, State};
+use super::{ServerError, handshake};
+use crate::disk::{ChangeKind, DiskChange};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::position::Encoding;
+use crate::model::text::Text;
+use crate::model::uri;
+use crate::store::Update;
+
+/// Request cancelled, content modified, server cancelled: all mean "ask again".
+const RETRY_CODES: std::ops::RangeInclusive<i64> = -32802..=-32800;
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
+const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
+
+pub(crate) struct Client {
+    connection: Connection,
+    state: watch::Sender<State>,
+    process_id: Option<u32>,
+}
+
+impl Client {
+    pub(crate) fn spawn(name: &str, command: Command, root: &Path) -> std::io::Result<Self> {
+        let (group, pipes) = ProcessGroup::spawn(command)?;
+        let process_id = group.id();
+        let exit = Box::pin(group.supervise(name.to_owned(), pipes.stderr));
+        Ok(Self { process_id, ..Self::connect(pipes.stdout, pipes.stdin, Some(exit), root) })
+    }
+
+    pub(crate) fn connect(
+        reader: impl AsyncRead + Send + Unpin + 'static,
+        writer: impl AsyncWrite + Send + Unpin + 'static,
+        exit: Option<BoxFuture<'static, String>>,
+        root: &Path,
+    ) -> Self {
+        let state = watch::Sender::new(State { root: root.to_owned(), ..State::default() });
+        Self {
+            connection: Connection::new(reader, writer, exit, state.clone()),
+            state,
+            process_id: None,
+        }
+    }
+
+    /// The first half of the handshake. Returns the server's own name, if it gives one.
+    pub(crate) async fn initialize(
+        &self,
+        options: &Value,
+        wants_publishes: bool,
+    ) -> Result<Option<String>, ServerError> {
+        let params = handshake::initialize_params(&self.state().root, options, wants_publishes);
+        let result = self.connection.request("initialize", params).await;
+        let result = result.inspect_err(|error| self.connection.close(error.to_string()))?;
+        let encoding = result["capabilities"]["positionEncoding"]
+            .as_str()
+            .or(result["offsetEncoding"].as_str());
+        self.modify(|state| {
+            state.encoding = encoding.and_then(Encoding::named).unwrap_or_default();
+            state.capabilities = result["capabilities"].clone();
+        });
+        Ok(result["serverInfo"]["name"].as_str().map(str::to_owned))
+    }
+
+    /// Asks politely, then kills.
+    pub(crate) async fn shut_down(&self) {
+        let politely = async {
+            self.connection.request("shutdown", Value::Null).await?;
+            self.notify("exit", Value::Null)?;
+            Err::<(), _>(self.connection.closed().await)
+        };
+        let _ = timeout(SHUTDOWN_GRACE, politely).await;
+        self.connection.close("it was shut down".to_owned());
+    }
+
+    pub(crate) fn process_id(&self) -> Option<u32> {
+        self.process_id
+    }
+
+    pub(crate) fn ensure_up(&self) -> Result<(), ServerError> {
+        self.connection.ensure_up()
+    }
+
+    /// Holds a lock: keep it for one expression.
+    pub(crate) fn state(&self) -> watch::Ref<'_, State> {
+        self.state.borrow()
+    }
+
+    pub(crate) fn modify(&self, change: impl FnOnce(&mut State)) {
+        self.state.send_modify(change);
+    }
+
+    pub(crate) async fn until(&self, holds: impl FnMut(&State) -> bool) -> Result<(), ServerError> {
+        let mut state = self.state.subscribe();
+        tokio::select! {
+            biased;
+            down = self.connection.closed() => Err(down),
+            () = async { drop(state.wait_for(holds).await) } => Ok(()),
+        }
+    }
+
+    pub(crate) fn notify(&self, method: &str, params: Value) -> Result<(), ServerError> {
+        self.connection.notify(method, params)
+    }
+
+    /// Asks until the server stops saying that it was interrupted.
+    pub(crate) async fn request(&self, method: &str, params: Value) -> Result<Value, ServerError> {
+        loop {
+            match self.connection.request(method, params.clone()).await {
+                Err(ServerError::Refused { code, .. }) if RETRY_CODES.contains(&code) => {
+                    sleep(RETRY_PAUSE).await
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Returns once the server has read all that we sent, since it must refuse an unknown request.
+    pub(crate) async fn fence(&self) -> Result<(), ServerError> {
+        match self.connection.request("$/fence", json!({})).await {
+            Ok(_) | Err(ServerError::Refused { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// `textDocument/diagnostic`: the file's own result first, then those of related files.
+    pub(crate) async fn pull_with_related(
+        &self,
+        path: &Path,
+    ) -> Result<Vec<(PathBuf, Update)>, ServerError> {
+        let result = self
+            .request("textDocument/diagnostic", json!({"textDocument": identifier(path)}))
+            .await?;
+        let related = result["relatedDocuments"].as_object().into_iter().flatten();
+        let related = related.filter_map(|(uri, report)| Some((uri::to_path(uri)?, report)));
+        let read = |(path, report): (PathBuf, &Value)| {
+            // Not by `kind == "full"`, which some servers leave empty.
+            let is_full = report["kind"] != "unchanged" && report.get("items").is_some();
+            let list = || Update::Full(self.state().decode(&path, items(&report["items"])));
+            let update = if is_full { list() } else { Update::Unchanged };
+            (path, update)
+        };
+        Ok(std::iter::once((path.to_owned(), &result)).chain(related).map(read).collect())
+    }
+
+    /// A file's pulled diagnostics. We name no earlier result, so `None` means that the server
+    /// does not know, never that the file is clean.
+    pub(crate) async fn pull(&self, path: &Path) -> Result<Option<Vec<Diagnostic>>, ServerError> {
+        Ok(match self.pull_with_related(path).await?.swap_remove(0) {
+            (_, Update::Full(diagnostics)) => Some(diagnostics),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn document(&self, path: &Path) -> Option<Document> {
+        self.state().documents.get(path).cloned()
+    }
+
+    /// Opens a document or replaces its text, and returns its version.
+    pub(crate) fn set_text(
+        &self,
+        path: &Path,
+        language_id: &str,
+        text: &Text,
+    ) -> Result<i32, ServerError> {
+        let mut sent = Ok(0);
+        // Under one lock, so that versions reach the wire in order.
+        self.modify(|state| {
+            state.changes += 1;
+            sent = self.send_text(state, path, language_id, text);
+        });
+        sent
+    }
+
+    /// Opens a document with the text that it has on disk, which changes nothing for other files.
+    pub(crate) fn open_as_saved(
+        &self,
+        path: &Path,
+        language_id: &str,
+        text: &Text,
+    ) -> Result<i32, ServerError> {
+        let mut sent = Ok(0);
+        self.modify(|state| sent = self.send_text(state, path, language_id, text));
+        sent
+    }
+
+    fn send_text(
+        &self,
+        state: &mut State,
+        path: &Path,
+        language_id: &str,
+        text: &Text,
+    ) -> Result<i32, ServerError> {
+        let version = state.last_sent(path).map_or(1, |earlier| earlier.version.saturating_add(1));
+        let uri = uri::from_path(path);
+        if state.documents.contains_key(path) {
+            let changes = [json!({"text": &**text})];
+            let params = json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": changes});
+            self.notify("textDocument/didChange", params)?;
+        } else {
+            let item =
+                json!({"uri": uri, "languageId": language_id, "version": version, "text": &**text});
+            self.notify("textDocument/didOpen", json!({"textDocument": item}))?;
+        }
+        let document = Document {
+            language_id: language_id.to_owned(),
+            text: text.clone(),
+            version,
+            changes_seen: state.changes,
+            publishes_seen: state.publishes,
+            unanswered: state
+                .last_sent(path)
+                .map_or(0, |earlier| earlier.unanswered)
+                .saturating_add(1),
+        };
+        state.closed.remove(path);
+        state.documents.insert(path.to_owned(), document);
+        Ok(version)
+    }
+
+    pub(crate) fn close(&self, path: &Path) -> Result<(), ServerError> {
+        let mut sent = Err(ServerError::NotOpen(path.to_owned()));
+        self.modify(|state| sent = self.send_close(state, path).map(drop));
+        sent
+    }
+
+    fn send_close(&self, state: &mut State, path: &Path) -> Result<Document, ServerError> {
+        self.ensure_up()?;
+        let document =
+            state.documents.remove(path).ok_or_else(|| ServerError::NotOpen(path.to_owned()))?;
+        self.notify("textDocument/didClose", json!({"textDocument": identifier(path)}))?;
+        // Many servers answer a close with an empty publish, which says nothing of a later open.
+        let unanswered = document.unanswered.saturating_add(1);
+        state.closed.insert(
+            path.to_owned(),
+            Document { text: Text::default(), unanswered, ..document.clone() },
+        );
+        Ok(document)
+    }
+
+    /// Closes and opens a document in one step, and returns its new version.
+    pub(crate) fn reopen(&self, path: &Path) -> Result<i32, ServerError> {
+        let mut sent = Ok(0);
+        self.modify(|state| {
+            let closed = self.send_close(state, path);
+            sent = closed.and_then(|old| self.send_text(state, path, &old.language_id, &old.text));
+        });
+        sent
+    }
+
+    /// Says that an open document's text is on disk, if the server asked to hear of saves.
+    pub(crate) fn saved(&self, path: &Path) -> Result<(), ServerError> {
+        let save = self.state().capabilities["textDocumentSync"]["save"].clone();
+        let Some(document) = self.document(path).filter(|_| save.is_object() || save == true)
+        else {
+            return Ok(());
+        };
+        let mut params = json!({"textDocument": identifier(path)});
+        if save["includeText"] == true {
+            params["text"] = (*document.text).into();
+        }
+        self.notify("textDocument/didSave", params)
+    }
+
+    pub(crate) fn changed_on_disk(&self, changes: &[DiskChange]) -> Result<(), ServerError> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let event = |change: &DiskChange| {
+            let kind = match change.kind {
+                ChangeKind::Created => 1,
+                ChangeKind::Modified => 2,
+                ChangeKind::Deleted => 3,
+            };
+            json!({"uri": uri::from_path(&change.path), "type": kind})
+        };
+        self.modify(|state| state.changes += 1);
+        self.notify(
+            "workspace/didChangeWatchedFiles",
+            json!({"changes": Value::from_iter(changes.iter().map(event))}),
+        )
+    }
+}
+
+pub(crate) fn identifier(path: &Path) -> Value {
+    json!({"uri": uri::from_path(path)})
+}
+
+impl ServerError {
+    pub(crate) fn is_unknown_method(&self) -> bool {
+        matches!(self, Self::Refused { code: METHOD_NOT_FOUND, .. })
+    }
+}

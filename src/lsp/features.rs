@@ -1,0 +1,165 @@
+//! Hover, symbols and completion, reduced to what a model can use.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::ServerError;
+use super::client::{Client, identifier};
+use super::decode::{Positions, integer, items};
+use crate::model::position::{LineIndex, Position};
+use crate::model::text::Text;
+
+#[rustfmt::skip]
+const SYMBOL_KINDS: [&str; 26] = [
+    "file", "module", "namespace", "package", "class", "method", "property", "field", "constructor",
+    "enum", "interface", "function", "variable", "constant", "string", "number", "boolean", "array",
+    "object", "key", "null", "enum member", "struct", "event", "operator", "type parameter",
+];
+
+/// One entry of a document's outline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Symbol {
+    /// Its name.
+    pub name: String,
+    /// What it is, such as `function` or `enum member`.
+    pub kind: &'static str,
+    /// The name of the symbol that holds it.
+    pub container: Option<String>,
+    /// Where its name stands, or its declaration if the server does not say.
+    pub position: Position,
+}
+
+/// What could be typed at a position.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Completions {
+    /// The labels, the server's best first.
+    pub labels: Vec<String>,
+    /// How many more the limit cut off.
+    pub cut: usize,
+}
+
+impl Client {
+    pub(crate) async fn hover(
+        &self,
+        path: &Path,
+        at: Position,
+    ) -> Result<Option<String>, ServerError> {
+        let result = self.request("textDocument/hover", self.place(path, at)?).await?;
+        Ok(Some(markdown(&result["contents"])).filter(|text| !text.is_empty()))
+    }
+
+    pub(crate) async fn symbols(&self, path: &Path) -> Result<Vec<Symbol>, ServerError> {
+        let text = self.open_text(path)?;
+        let result = self
+            .request("textDocument/documentSymbol", json!({"textDocument": identifier(path)}))
+            .await?;
+        let mut symbols = Vec::new();
+        flatten(
+            items(&result),
+            None,
+            &Positions::new(Some(&text), self.state().encoding),
+            &mut symbols,
+        );
+        symbols.sort_by_key(|symbol| symbol.position);
+        Ok(symbols)
+    }
+
+    pub(crate) async fn completion(
+        &self,
+        path: &Path,
+        at: Position,
+        limit: usize,
+    ) -> Result<Completions, ServerError> {
+        let result = self.request("textDocument/completion", self.place(path, at)?).await?;
+        let mut ranked: Vec<_> = items(result.get("items").unwrap_or(&result))
+            .iter()
+            .filter_map(|item| Some((item["sortText"].as_str(), item["label"].as_str()?.trim())))
+            .collect();
+        ranked.sort_by_key(|&(rank, label)| (rank.unwrap_or(label), label));
+        Ok(Completions {
+            cut: ranked.len().saturating_sub(limit),
+            labels: ranked.into_iter().take(limit).map(|(_, label)| label.to_owned()).collect(),
+        })
+    }
+
+    fn open_text(&self, path: &Path) -> Result<Text, ServerError> {
+        self.document(path)
+            .map(|document| document.text)
+            .ok_or_else(|| ServerError::NotOpen(path.to_owned()))
+    }
+
+    fn place(&self, path: &Path, at: Position) -> Result<Value, ServerError> {
+        let text = self.open_text(path)?;
+        let index = LineIndex::new(&text, self.state().encoding);
+        let (line, character) = index.encode(at).ok_or(ServerError::NoSuchPosition(at))?;
+        Ok(
+            json!({"textDocument": identifier(path), "position": {"line": line, "character": character}}),
+        )
+    }
+}
+
+/// Any of the four shapes that hover contents take.
+fn markdown(contents: &Value) -> String {
+    match (contents, contents["language"].as_str(), contents["value"].as_str()) {
+        (Value::Array(parts), ..) => {
+            let parts = parts.iter().map(markdown).filter(|part| !part.is_empty());
+            parts.collect::<Vec<_>>().join("\n\n")
+        }
+        (_, Some(language), Some(code)) => fenced(language, code),
+        (_, None, Some(text)) if contents["kind"] == "plaintext" && !text.is_empty() => {
+            fenced("text", text)
+        }
+        (_, _, text) => text.or(contents.as_str()).unwrap_or_default().trim().to_owned(),
+    }
+}
+
+fn fenced(language: &str, code: &str) -> String {
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", code.trim_end())
+}
+
+/// Reads both the nested and the flat form.
+fn flatten(
+    list: &[Value],
+    parent: Option<&str>,
+    positions: &Positions<'_>,
+    into: &mut Vec<Symbol>,
+) {
+    for item in list {
+        let Some(name) = item["name"].as_str() else { continue };
+        let range =
+            item.get("selectionRange").or(item.get("range")).unwrap_or(&item["location"]["range"]);
+        let kind =
+            integer(&item["kind"]).and_then(|kind| usize::try_from(kind).ok()?.checked_sub(1));
+        into.push(Symbol {
+            name: name.to_owned(),
+            kind: kind.and_then(|kind| SYMBOL_KINDS.get(kind)).unwrap_or(&"symbol"),
+            container: parent
+                .or(item["containerName"].as_str())
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned),
+            position: positions.read(&range["start"]),
+        });
+        flatten(items(&item["children"]), Some(name), positions, into);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_hover_shape_becomes_markdown() {
+        assert_eq!(markdown(&json!({"kind": "markdown", "value": "*a*\n"})), "*a*");
+        assert_eq!(markdown(&json!({"kind": "plaintext", "value": "a<b>"})), "```text\na<b>\n```");
+        assert_eq!(
+            markdown(&json!([{"language": "c", "value": "```"}, "", "doc"])),
+            "````c\n```\n````\n\ndoc"
+        );
+        assert_eq!(markdown(&Value::Null), "");
+    }
+}

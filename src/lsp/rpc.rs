@@ -1,0 +1,222 @@
+//! JSON-RPC over a reader and a writer. Sending never waits, so a deaf server blocks nobody.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::process::LAST_WORDS;
+use super::{ServerError, framing};
+
+pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+const MAX_UNSENT_BYTES: usize = 128 << 20;
+
+/// Receives what the server sends unasked, in order.
+pub(super) trait Handler: Send + 'static {
+    /// The result, or `None` for a method that it does not know.
+    fn request(&self, method: &str, params: &Value) -> Option<Value>;
+    fn notification(&self, method: &str, params: Value);
+}
+
+/// One connection. Dropping it closes the pipes and ends the process behind them.
+pub(super) struct Connection {
+    shared: Arc<Shared>,
+    _task: AbortOnDropHandle<()>,
+}
+
+struct Shared {
+    outbox: mpsc::UnboundedSender<Vec<u8>>,
+    unsent_bytes: AtomicUsize,
+    next_id: AtomicI64,
+    pending: Mutex<HashMap<i64, oneshot::Sender<Value>>>,
+    /// Why the connection closed, once it has.
+    down: watch::Sender<Option<String>>,
+}
+
+impl Connection {
+    /// `exit` owns the server's process, if there is one, and says how it ended.
+    pub(super) fn new(
+        reader: impl AsyncRead + Send + Unpin + 'static,
+        writer: impl AsyncWrite + Send + Unpin + 'static,
+        exit: Option<BoxFuture<'static, String>>,
+        handler: impl Handler,
+    ) -> Self {
+        let (outbox, unsent) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared {
+            outbox,
+            unsent_bytes: AtomicUsize::new(0),
+            next_id: AtomicI64::new(1),
+            pending: Mutex::default(),
+            down: watch::Sender::new(None),
+        });
+        let this = Arc::clone(&shared);
+        let task = tokio::spawn(async move {
+            let has_process = exit.is_some();
+            let mut exit = exit.unwrap_or_else(|| Box::pin(std::future::pending()));
+            let (fault, may_have_exited) = tokio::select! {
+                biased;
+                _ = this.closed() => return,
+                read = this.read_all(reader, handler) => match read {
+                    Ok(()) => ("it closed the connection".to_owned(), has_process),
+                    Err(error) => (error.to_string(), has_process),
+                },
+                error = this.write_all(writer, unsent) => (format!("it stopped reading ({error})"), has_process),
+                epitaph = &mut exit => (epitaph, false),
+            };
+            // How a process exited says more than the pipe that broke a moment before.
+            let epitaph =
+                if may_have_exited { timeout(2 * LAST_WORDS, &mut exit).await.ok() } else { None };
+            drop(exit);
+            this.close(epitaph.unwrap_or(fault));
+        });
+        Self { shared, _task: AbortOnDropHandle::new(task) }
+    }
+
+    pub(super) fn notify(&self, method: &str, params: Value) -> Result<(), ServerError> {
+        self.shared.send(call(None, method, params))
+    }
+
+    /// Dropping the future cancels the request.
+    pub(super) async fn request(&self, method: &str, params: Value) -> Result<Value, ServerError> {
+        let id = self.shared.next_id.fetch_add(1, Ordering::Relaxed);
+        let (sender, response) = oneshot::channel();
+        self.shared.pending.lock().insert(id, sender);
+        let _cancel = CancelOnDrop { shared: &self.shared, id };
+        self.shared.send(call(Some(id), method, params))?;
+        let mut response = tokio::select! {
+            biased;
+            Ok(response) = response => response,
+            down = self.closed() => return Err(down),
+        };
+        match &response["error"] {
+            Value::Null => Ok(response["result"].take()),
+            error => Err(ServerError::Refused {
+                method: method.to_owned(),
+                code: error["code"].as_i64().unwrap_or_default(),
+                message: error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned),
+            }),
+        }
+    }
+
+    pub(super) fn ensure_up(&self) -> Result<(), ServerError> {
+        self.shared.ensure_up()
+    }
+
+    pub(super) async fn closed(&self) -> ServerError {
+        self.shared.closed().await
+    }
+
+    pub(super) fn close(&self, reason: String) {
+        self.shared.close(reason);
+    }
+}
+
+impl Shared {
+    fn send(&self, mut message: Value) -> Result<(), ServerError> {
+        self.ensure_up()?;
+        message["jsonrpc"] = "2.0".into();
+        let frame = framing::frame(&message);
+        if self.unsent_bytes.fetch_add(frame.len(), Ordering::Relaxed) > MAX_UNSENT_BYTES {
+            self.close("it stopped reading".to_owned());
+        }
+        // With the writer gone, the connection is about to close and say why.
+        let _ = self.outbox.send(frame);
+        self.ensure_up()
+    }
+
+    fn ensure_up(&self) -> Result<(), ServerError> {
+        self.down.borrow().clone().map_or(Ok(()), |reason| Err(ServerError::Down(reason)))
+    }
+
+    async fn closed(&self) -> ServerError {
+        let _ = self.down.subscribe().wait_for(Option::is_some).await;
+        ServerError::Down(self.down.borrow().clone().unwrap_or_default())
+    }
+
+    /// The first reason stands.
+    fn close(&self, reason: String) {
+        self.down.send_modify(|down| *down = down.take().or(Some(reason)));
+    }
+
+    async fn read_all(
+        &self,
+        reader: impl AsyncRead + Unpin,
+        handler: impl Handler,
+    ) -> std::io::Result<()> {
+        let mut reader = BufReader::new(reader);
+        while let Some(message) = framing::read(&mut reader).await? {
+            tracing::trace!("received {message}");
+            if message.is_object() {
+                self.dispatch(message, &handler);
+            }
+        }
+        Ok(())
+    }
+
+    fn dispatch(&self, mut message: Value, handler: &impl Handler) {
+        let (id, params) = (message["id"].take(), message["params"].take());
+        match message["method"].as_str() {
+            Some(method) if id.is_null() => handler.notification(method, params),
+            Some(method) => {
+                let _ = self.send(match handler.request(method, &params) {
+                    Some(result) => json!({"id": id, "result": result}),
+                    None => json!({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": "unknown method"}}),
+                });
+            }
+            None => {
+                let waiting =
+                    super::decode::integer(&id).and_then(|id| self.pending.lock().remove(&id));
+                if let Some(waiting) = waiting {
+                    let _ = waiting.send(message);
+                }
+            }
+        }
+    }
+
+    async fn write_all(
+        &self,
+        mut writer: impl AsyncWrite + Unpin,
+        mut unsent: mpsc::UnboundedReceiver<Vec<u8>>,
+    ) -> std::io::Error {
+        while let Some(frame) = unsent.recv().await {
+            if let Err(error) = writer.write_all(&frame).await.and(writer.flush().await) {
+                return error;
+            }
+            self.unsent_bytes.fetch_sub(frame.len(), Ordering::Relaxed);
+        }
+        std::io::ErrorKind::BrokenPipe.into()
+    }
+}
+
+fn call(id: Option<i64>, method: &str, params: Value) -> Value {
+    let mut message = json!({"method": method});
+    if let Some(id) = id {
+        message["id"] = id.into();
+    }
+    // JSON-RPC allows no `"params": null`, and strict servers enforce that.
+    if !params.is_null() {
+        message["params"] = params;
+    }
+    message
+}
+
+struct CancelOnDrop<'a> {
+    shared: &'a Shared,
+    id: i64,
+}
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        let unanswered = self.shared.pending.lock().remove(&self.id).is_some();
+        if unanswered {
+            let _ = self.shared.send(call(None, "$/cancelRequest", json!({"id": self.id})));
+        }
+    }
+}

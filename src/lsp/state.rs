@@ -1,0 +1,242 @@
+//! What we have told a server, and what it has told us.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, watch};
+
+use super::decode::{self, Positions, integer, items};
+use super::{handshake, rpc};
+use crate::disk;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::position::Encoding;
+use crate::model::text::Text;
+use crate::model::uri;
+use crate::store::{DiagnosticEvent, Update};
+
+const FINISHED_KEPT: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) root: PathBuf,
+    /// The answers to `workspace/configuration`.
+    pub(crate) settings: Value,
+    pub(crate) capabilities: Value,
+    pub(crate) encoding: Encoding,
+    /// Dynamic registrations, by id.
+    pub(crate) registrations: BTreeMap<String, Value>,
+
+    pub(crate) documents: HashMap<PathBuf, Document>,
+    /// Documents as they were when closed, less their text. A version is never used twice.
+    pub(super) closed: HashMap<PathBuf, Document>,
+    /// Counts the changes that we have announced, to any file.
+    pub(crate) changes: u64,
+
+    /// The latest publish for each file, whichever text it was about.
+    pub(crate) published: HashMap<PathBuf, Publish>,
+    pub(crate) publishes: u64,
+    pub(crate) reports_versions: bool,
+    pub(crate) working_on: Vec<Work>,
+    /// The work that ended last, the latest first.
+    pub(crate) finished: VecDeque<Work>,
+    pub(crate) works_begun: u64,
+    /// The latest `experimental/serverStatus`, and how many there have been.
+    pub(crate) status: (Value, u64),
+
+    /// The name under which publishes become events. `None` if they cannot be trusted.
+    pub(crate) publishes_as: Option<String>,
+    pub(crate) listeners: Vec<mpsc::UnboundedSender<DiagnosticEvent>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Document {
+    pub(crate) language_id: String,
+    pub(crate) text: Text,
+    pub(crate) version: i32,
+    /// [`State::changes`] when this version was sent.
+    pub(crate) changes_seen: u64,
+    /// [`State::publishes`] when this version was sent.
+    pub(crate) publishes_seen: u64,
+    /// Texts and closes sent, less the publishes received since.
+    pub(crate) unanswered: u32,
+}
+
+pub(crate) struct Publish {
+    /// Its place in the order of all publishes, from 1.
+    pub(crate) number: u64,
+    pub(crate) version: Option<i64>,
+    /// Undecoded, since a server may let them stand for a later text.
+    pub(crate) items: Vec<Value>,
+}
+
+/// Something on which the server reports progress.
+pub(crate) struct Work {
+    /// Its place in the order of all that began, from 1.
+    pub(crate) number: u64,
+    pub(crate) token: String,
+    pub(crate) title: String,
+}
+
+impl State {
+    pub(crate) fn offers_pull(&self) -> bool {
+        !matches!(self.capabilities["diagnosticProvider"], Value::Null | Value::Bool(false))
+            || self.registered("textDocument/diagnostic").next().is_some()
+    }
+
+    /// The options of each registration for `method`.
+    pub(crate) fn registered(&self, method: &str) -> impl Iterator<Item = &Value> {
+        let matching = self.registrations.values().filter(move |entry| entry["method"] == method);
+        matching.map(|entry| &entry["registerOptions"])
+    }
+
+    /// Decodes a list against the document's text, or the file's if it is not open.
+    pub(crate) fn decode(&self, path: &Path, list: &[Value]) -> Vec<Diagnostic> {
+        if list.is_empty() {
+            return Vec::new();
+        }
+        let open = self.documents.get(path).map(|document| document.text.clone());
+        let text = open.or_else(|| disk::read_text(path).ok());
+        decode::diagnostics(path, list, &Positions::new(text.as_deref(), self.encoding))
+    }
+
+    /// What the server last published for a file. Only a recipe knows when that is current.
+    pub(crate) fn held(&self, path: &Path) -> Vec<Diagnostic> {
+        self.published
+            .get(path)
+            .map(|publish| self.decode(path, &publish.items))
+            .unwrap_or_default()
+    }
+
+    pub(super) fn last_sent(&self, path: &Path) -> Option<&Document> {
+        self.documents.get(path).or(self.closed.get(path))
+    }
+
+    /// Stops expecting publishes for a document's earlier texts.
+    pub(crate) fn forget_unanswered(&mut self, path: &Path) {
+        if let Some(document) = self.documents.get_mut(path) {
+            document.unanswered = 0;
+        }
+    }
+
+    pub(crate) fn emit(&mut self, event: &DiagnosticEvent) {
+        self.listeners.retain(|listener| listener.send(event.clone()).is_ok());
+    }
+
+    fn publish(&mut self, params: &Value) {
+        let Some(path) = params["uri"].as_str().and_then(uri::to_path) else { return };
+        // A server that resolves links names the file differently.
+        let path = if self.documents.contains_key(&path) { path } else { disk::real_path(&path) };
+        let version = integer(&params["version"]).filter(|&version| version > 0);
+        let list = items(&params["diagnostics"]);
+        self.reports_versions |= version.is_some();
+        if version.is_some_and(|version| {
+            self.last_sent(&path).is_some_and(|now| version < now.version.into())
+        }) {
+            return self.hold_outdated(path, version, list);
+        }
+        if let Some(document) = self.documents.get_mut(&path).or(self.closed.get_mut(&path)) {
+            document.unanswered =
+                if version.is_some() { 0 } else { document.unanswered.saturating_sub(1) };
+        }
+        if let Some(name) = self.publishes_as.as_ref().filter(|_| !self.listeners.is_empty()) {
+            self.emit(&DiagnosticEvent::new(name, &path, Update::Full(self.decode(&path, list))));
+        }
+        self.hold(path, version, list);
+    }
+
+    /// Some servers never repeat an unchanged list, so one about an earlier text is kept too, but
+    /// never in place of a later one.
+    fn hold_outdated(&mut self, path: PathBuf, version: Option<i64>, list: &[Value]) {
+        if self.published.get(&path).is_none_or(|held| held.version <= version) {
+            self.hold(path, version, list);
+        }
+    }
+
+    fn hold(&mut self, path: PathBuf, version: Option<i64>, list: &[Value]) {
+        self.publishes += 1;
+        self.published
+            .insert(path, Publish { number: self.publishes, version, items: list.to_vec() });
+    }
+
+    fn progress(&mut self, params: &Value) {
+        let token =
+            params["token"].as_str().map_or_else(|| params["token"].to_string(), str::to_owned);
+        let running = self.working_on.iter().position(|work| work.token == token);
+        match (params["value"]["kind"].as_str(), running) {
+            (Some("begin"), _) => {
+                self.works_begun += 1;
+                let title = params["value"]["title"].as_str().unwrap_or_default().to_owned();
+                self.working_on.retain(|work| work.token != token);
+                self.working_on.push(Work { number: self.works_begun, token, title });
+            }
+            (Some("end"), Some(index)) => {
+                self.finished.push_front(self.working_on.remove(index));
+                self.finished.truncate(FINISHED_KEPT);
+            }
+            _ => {}
+        }
+    }
+
+    fn setting(&self, section: &Value) -> Value {
+        match section.as_str().filter(|section| !section.is_empty()) {
+            None => self.settings.clone(),
+            Some(section) if !self.settings[section].is_null() => self.settings[section].clone(),
+            Some(section) => {
+                section.split('.').fold(&self.settings, |value, key| &value[key]).clone()
+            }
+        }
+    }
+}
+
+impl rpc::Handler for watch::Sender<State> {
+    fn request(&self, method: &str, params: &Value) -> Option<Value> {
+        let id = |entry: &Value| entry["id"].to_string();
+        match method {
+            "workspace/configuration" => {
+                let state = self.borrow();
+                return Some(
+                    items(&params["items"])
+                        .iter()
+                        .map(|item| state.setting(&item["section"]))
+                        .collect(),
+                );
+            }
+            "workspace/workspaceFolders" => {
+                return Some(handshake::workspace_folders(&self.borrow().root));
+            }
+            "workspace/applyEdit" => return Some(json!({"applied": false})),
+            "window/showDocument" => return Some(json!({"success": false})),
+            "client/registerCapability" => self.send_modify(|state| {
+                let entries = items(&params["registrations"]).iter();
+                state.registrations.extend(entries.map(|entry| (id(entry), entry.clone())));
+            }),
+            "client/unregisterCapability" => self.send_modify(|state| {
+                // The misspelling is the specification's.
+                for entry in ["unregisterations", "unregistrations"]
+                    .iter()
+                    .flat_map(|key| items(&params[key]))
+                {
+                    state.registrations.remove(&id(entry));
+                }
+            }),
+            // Null declines a prompt, so a server never gets our consent to run anything.
+            "window/showMessageRequest" | "window/workDoneProgress/create" => {}
+            _ if method.ends_with("/refresh") => {}
+            _ => return None,
+        }
+        Some(Value::Null)
+    }
+
+    fn notification(&self, method: &str, params: Value) {
+        match method {
+            "textDocument/publishDiagnostics" => self.send_modify(|state| state.publish(&params)),
+            "$/progress" => self.send_modify(|state| state.progress(&params)),
+            "experimental/serverStatus" => {
+                self.send_modify(|state| state.status = (params, state.status.1 + 1))
+            }
+            "window/showMessage" | "window/logMessage" => tracing::debug!("{}", params["message"]),
+            _ => {}
+        }
+    }
+}

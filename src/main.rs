@@ -1,0 +1,5 @@
+//! The `aftercheck` binary.
+
+fn main() -> std::process::ExitCode {
+    aftercheck::cli::main()
+}

@@ -1,0 +1,155 @@
+//! One problem in one file.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::position::Position;
+
+/// How serious a problem is. The most serious sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// The code is wrong. Also what a server means when it gives no severity.
+    Error,
+    /// The code is suspect.
+    Warning,
+    /// A remark.
+    Information,
+    /// Meant for an editor to display, such as an unused name.
+    Hint,
+}
+
+/// Which severities to keep.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SeverityFilter {
+    /// Errors only.
+    #[default]
+    Errors,
+    /// Errors and warnings.
+    Warnings,
+    /// Everything.
+    All,
+}
+
+impl SeverityFilter {
+    /// Whether a problem of this severity is kept.
+    pub fn allows(self, severity: Severity) -> bool {
+        match self {
+            Self::Errors => severity == Severity::Error,
+            Self::Warnings => severity <= Severity::Warning,
+            Self::All => true,
+        }
+    }
+}
+
+/// A problem that a checker found. Lines and columns are 1-based, and columns count code points.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// The file, as an absolute path.
+    pub path: PathBuf,
+    /// The line where it starts.
+    pub line: u32,
+    /// The column where it starts.
+    pub column: u32,
+    /// The line where it ends.
+    pub end_line: u32,
+    /// The column just past its end.
+    pub end_column: u32,
+    /// How serious it is.
+    pub severity: Severity,
+    /// The checker's own words, which may span lines.
+    pub message: String,
+    /// The tool that found it, such as `rustc`.
+    pub source: Option<String>,
+    /// That tool's name for this kind of problem, such as `E0308`.
+    pub code: Option<String>,
+    /// The checker stops early at such a problem, so it may hide others.
+    #[serde(skip)]
+    pub(crate) masks: bool,
+}
+
+impl Diagnostic {
+    /// A problem at one point, with no source or code.
+    pub fn new(
+        path: impl Into<PathBuf>,
+        at: Position,
+        severity: Severity,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            path: path.into(),
+            line: at.line,
+            column: at.column,
+            end_line: at.line,
+            end_column: at.column,
+            severity,
+            message: message.into(),
+            source: None,
+            code: None,
+            masks: false,
+        }
+    }
+
+    /// The same problem with its path relative to `root`, if it lies below it.
+    #[must_use]
+    pub fn relative_to(mut self, root: &Path) -> Self {
+        if let Ok(relative) = self.path.strip_prefix(root) {
+            self.path = relative.to_owned();
+        }
+        self
+    }
+
+    pub(crate) fn start(&self) -> Position {
+        Position::new(self.line, self.column)
+    }
+
+    pub(crate) fn end(&self) -> Position {
+        Position::new(self.end_line, self.end_column)
+    }
+
+    #[must_use]
+    pub(crate) fn ending_at(mut self, end: Position) -> Self {
+        let end = end.max(self.start());
+        (self.end_line, self.end_column) = (end.line, end.column);
+        self
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Whether this says what `other` says: the same words at the same place, or the same code on
+    /// an overlapping range from another tool.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        let same_words = self.start() == other.start() && self.message == other.message;
+        let same_fault = self.code.is_some()
+            && self.code == other.code
+            && self.source != other.source
+            && self.start() <= other.end()
+            && other.start() <= self.end();
+        self.path == other.path && (same_words || same_fault)
+    }
+}
+
+/// Orders by file, severity, line, column and message, keeping one of each position and message.
+pub(crate) fn order_and_collapse(diagnostics: &mut Vec<Diagnostic>) {
+    fn key(d: &Diagnostic) -> (&Path, Severity, Position, &str) {
+        (&d.path, d.severity, d.start(), &d.message)
+    }
+    diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
+    let mut seen = HashSet::new();
+    diagnostics.retain(|d| seen.insert((d.path.clone(), d.start(), d.message.clone())));
+}
+
+/// Adds one checker's list to those of the checkers before it, whose wording wins.
+pub(crate) fn merge(into: &mut Vec<Diagnostic>, more: impl IntoIterator<Item = Diagnostic>) {
+    let is_fresh = |candidate: &Diagnostic| !into.iter().any(|known| known.repeats(candidate));
+    let fresh: Vec<_> = more.into_iter().filter(is_fresh).collect();
+    into.extend(fresh);
+}

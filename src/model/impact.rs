@@ -1,0 +1,111 @@
+//! What of a change other files could notice, read from the text alone.
+//!
+//! This only decides which files are checked before the answer and which after it. It may err either
+//! way and cost time, never a result.
+
+pub(crate) mod imports;
+mod outline;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub(crate) use self::outline::Name;
+use self::outline::{Outline, Role};
+use super::line_diff::LineDiff;
+use super::text::{identifiers, is_word_character};
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Impact {
+    /// What was declared, dropped or declared differently.
+    pub(crate) names: BTreeSet<Name>,
+    /// Whether any file that imports this one could notice, whatever it takes from it.
+    pub(crate) reaches_all_importers: bool,
+}
+
+impl Impact {
+    /// `comment` starts a line comment in this language.
+    pub(crate) fn of(before: &str, after: &str, comment: &str) -> Self {
+        let (old, new) = (Outline::new(before, comment), Outline::new(after, comment));
+        let mut names: BTreeSet<_> =
+            old.declared.symmetric_difference(&new.declared).cloned().collect();
+        // The members of a renamed class are reached through its name.
+        let owners: HashSet<_> = names
+            .iter()
+            .filter(|name| name.owner.is_none())
+            .map(|name| name.word.clone())
+            .collect();
+        names.retain(|name| name.owner.as_ref().is_none_or(|owner| !owners.contains(owner)));
+        let renamed: HashSet<_> = names.iter().map(|name| name.word.clone()).collect();
+        let mut impact = Self { names, reaches_all_importers: false };
+        for hunk in LineDiff::new(before, after).hunks {
+            let sides = [&old.lines[hunk.before], &new.lines[hunk.after]];
+            let shapes = sides.map(|side| {
+                side.iter().map(|line| shape(&line.code, &renamed)).collect::<HashSet<_>>()
+            });
+            let words = sides.map(|side| {
+                side.iter().flat_map(|line| identifiers(&line.code)).collect::<HashSet<_>>()
+            });
+            for (side, other) in [(0, 1), (1, 0)] {
+                // A line that only follows a rename, or only moved, declares what it did before.
+                for line in sides[side]
+                    .iter()
+                    .filter(|line| !shapes[other].contains(&shape(&line.code, &renamed)))
+                {
+                    match &line.role {
+                        Role::Inert => {}
+                        Role::Declares(names) => impact.names.extend(names.iter().cloned()),
+                        Role::Wholesale => impact.reaches_all_importers = true,
+                        // A name that is no longer imported is no longer passed on.
+                        Role::Imports => {
+                            let lost = identifiers(&line.code)
+                                .filter(|word| side == 0 && !words[other].contains(word));
+                            impact.names.extend(
+                                lost.filter(|word| !outline::is_keyword(word)).map(Name::top_level),
+                            );
+                        }
+                    }
+                }
+            }
+        }
+        impact
+    }
+
+    /// The macros of a header that expand to any of `words`.
+    pub(crate) fn macros_using(
+        header: &str,
+        comment: &str,
+        words: &BTreeSet<String>,
+    ) -> Vec<String> {
+        let lines = Outline::new(header, comment).lines.into_iter().filter(|line| line.is_macro);
+        let using = lines.filter(|line| identifiers(&line.code).any(|word| words.contains(word)));
+        using
+            .flat_map(|line| if let Role::Declares(names) = line.role { names } else { Vec::new() })
+            .map(|name| name.word)
+            .collect()
+    }
+}
+
+/// A line without its spacing and its renamed words.
+fn shape(code: &str, renamed: &HashSet<String>) -> String {
+    let pieces = code.split_inclusive(|c| !is_word_character(c));
+    let kept = pieces.map(|piece| {
+        let word = piece.trim_end_matches(|c| !is_word_character(c));
+        if renamed.contains(word) { &piece[word.len()..] } else { piece }
+    });
+    kept.flat_map(str::chars).filter(|c| !c.is_whitespace()).collect()
+}
+
+/// Whether `word` stands in `text` as a whole word.
+pub(crate) fn mentions(text: &str, word: &str) -> bool {
+    places(text, word).next().is_some()
+}
+
+fn places<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_whole = move |&at: &usize| {
+        !text[..at].ends_with(is_word_character)
+            && !text[at + word.len()..].starts_with(is_word_character)
+    };
+    text.match_indices(word).map(|(at, _)| at).filter(is_whole)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,101 @@
+//! The import statements of Python, TypeScript and JavaScript, read loosely.
+
+use std::path::Path;
+
+use super::{mentions, places};
+use crate::model::text::{identifiers, is_word_character};
+
+const MAX_STATEMENT_LINES: usize = 300;
+
+pub(super) fn starts_statement(code: &str) -> bool {
+    const OPENINGS: [&str; 6] =
+        ["import ", "import{", "from ", "export {", "export *", "export type {"];
+    OPENINGS.iter().any(|opening| code.starts_with(opening))
+        || code.contains("require(")
+        || code.contains("import(")
+}
+
+/// A file as others name it in their imports.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Module {
+    names: Vec<String>,
+    /// Whether it stands for its folder, and so can be imported as `.` or `..`.
+    is_index: bool,
+}
+
+impl Module {
+    pub(crate) fn at(path: &Path) -> Self {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = stem.trim_end_matches(".d");
+        let is_index = matches!(stem, "index" | "__init__" | "init");
+        let folders = path.ancestors().skip(1).filter_map(|folder| folder.file_name()?.to_str());
+        // A package is imported by its own name, not by that of its source folder.
+        let depth = if !is_index {
+            0
+        } else if path.parent().is_some_and(|p| p.ends_with("src") || p.ends_with("lib")) {
+            2
+        } else {
+            1
+        };
+        Self {
+            names: std::iter::once(stem).chain(folders.take(depth)).map(str::to_owned).collect(),
+            is_index,
+        }
+    }
+
+    pub(crate) fn into_names(self) -> Vec<String> {
+        self.names
+    }
+
+    pub(crate) fn is_named_in(&self, text: &str) -> bool {
+        const DOTS: [&str; 6] = [". import", ".'", ".\"", "./'", "./\"", ".`"];
+        self.names.iter().any(|name| mentions(text, name))
+            || (self.is_index && DOTS.iter().any(|dots| text.contains(dots)))
+    }
+}
+
+/// One file's import statements.
+pub(crate) struct Imports<'a> {
+    text: &'a str,
+    statements: Vec<String>,
+}
+
+impl<'a> Imports<'a> {
+    pub(crate) fn of(text: &'a str) -> Self {
+        let mut statements = Vec::new();
+        let mut lines = text.lines().map(str::trim);
+        while let Some(first) = lines.find(|line| starts_statement(line)) {
+            let mut statement = first.to_owned();
+            let is_open = |s: &str| {
+                s.matches(['(', '{']).count() > s.matches([')', '}']).count() || s.ends_with('\\')
+            };
+            for _ in 0..MAX_STATEMENT_LINES {
+                let Some(next) = is_open(&statement).then(|| lines.next()).flatten() else { break };
+                statement.extend([" ", next]);
+            }
+            statements.push(statement);
+        }
+        Self { text, statements }
+    }
+
+    pub(crate) fn any_from(&self, module: &Module) -> bool {
+        self.statements.iter().any(|statement| module.is_named_in(statement))
+    }
+
+    /// Whether the file gets `word` from `module`: by name, by wildcard, or as `module.word`.
+    pub(crate) fn takes(&self, word: &str, module: &Module) -> bool {
+        let takes = |statement: &String| {
+            // The module may be named like the word.
+            let as_module = usize::from(module.names.iter().any(|name| name == word));
+            let qualifier = |at: usize| {
+                self.text[..at].strip_suffix('.')?.rsplit(|c| !is_word_character(c)).next()
+            };
+            statement.contains('*')
+                || places(statement, word).count() > as_module
+                || places(self.text, word)
+                    .filter_map(qualifier)
+                    .any(|qualifier| identifiers(statement).any(|bound| bound == qualifier))
+        };
+        self.statements.iter().filter(|statement| module.is_named_in(statement)).any(takes)
+    }
+}

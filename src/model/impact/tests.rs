@@ -1,0 +1,135 @@
+use std::path::Path;
+
+use proptest::prelude::*;
+
+use super::imports::{Imports, Module};
+use super::*;
+
+const PYTHON: &str = r#"from a import (
+    Base,
+    helper,
+)
+
+LIMIT = 3
+
+class Shape(Base):
+    """A (shape.
+
+Not code: x = 1
+    """
+    sides: int
+
+    def __init__(self, n):
+        self.cache = n
+
+    @property
+    def area(
+        self,
+        unit: str,
+    ) -> "Shape":
+        total = 1
+        return total
+
+if __name__ == "__main__":
+    console = 1
+"#;
+
+const TYPESCRIPT: &str = "export * from './more';
+export interface Options<T> {
+  type: string;
+  run(times: number): void;
+}
+export const scale = (by: number) => {
+  return by * 2;
+};
+export function map<T, R>(project: (value: T) => R): R[] {
+  return [];
+}
+";
+
+const C: &str = "#include <stddef.h>
+#define twice(x) \\
+  ((x) + (x))
+typedef struct {
+  int width; /* (in cells */
+} Box;
+API int (grow) (Box *box, int by);
+static inline int *first(Box *box)
+{
+  return &box->width;
+}
+";
+
+/// What replacing `from` by `to` reaches: names, as `owner.member`, and `*` for all importers.
+fn reach(text: &str, from: &str, to: &str) -> String {
+    assert!(text.contains(from));
+    let impact = Impact::of(text, &text.replace(from, to), if text == PYTHON { "#" } else { "//" });
+    let show = |name: &Name| {
+        name.owner.as_ref().map_or(name.word.clone(), |owner| format!("{owner}.{}", name.word))
+    };
+    impact
+        .names
+        .iter()
+        .map(show)
+        .chain(impact.reaches_all_importers.then(|| "*".to_owned()))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+fn a_change_in_a_body_or_a_comment_reaches_nothing() {
+    assert_eq!(reach(PYTHON, "total = 1", "total = oops"), "");
+    assert_eq!(reach(PYTHON, "x = 1", "y = 2"), "");
+    assert_eq!(reach(PYTHON, "console = 1", "console = 2"), "");
+    assert_eq!(reach(PYTHON, "LIMIT = 3", "# note\nLIMIT  = 3"), "");
+    assert_eq!(reach(TYPESCRIPT, "by * 2", "by * 3"), "");
+    assert_eq!(reach(TYPESCRIPT, "return []", "return [1]"), "");
+    assert_eq!(reach(C, "&box->width", "0"), "");
+}
+
+#[test]
+fn a_changed_declaration_reaches_its_name() {
+    assert_eq!(reach(PYTHON, "unit: str", "unit: int"), "Shape.area");
+    assert_eq!(reach(PYTHON, "    @property\n", ""), "Shape.area");
+    assert_eq!(reach(PYTHON, "self, n)", "self, n, m)"), "Shape Shape.__init__");
+    assert_eq!(reach(PYTHON, "sides: int", "sides: str"), "Shape Shape.sides");
+    assert_eq!(reach(TYPESCRIPT, "by: number", "by: string"), "scale");
+    assert_eq!(reach(TYPESCRIPT, "R[] {", "R {"), "map");
+    assert_eq!(reach(TYPESCRIPT, "type: string", "type: number"), "Options Options.type");
+    assert_eq!(reach(TYPESCRIPT, "times: number", ""), "Options Options.run");
+    assert_eq!(reach(C, ", int by", ""), "grow");
+    assert_eq!(reach(C, "(x) + (x)", "(x) +"), "twice");
+    assert_eq!(reach(C, "int *first", "int first"), "first");
+}
+
+#[test]
+fn a_rename_reaches_the_two_names_and_not_the_lines_that_follow_it() {
+    assert_eq!(reach(PYTHON, "Shape", "Form"), "Form Shape");
+    assert_eq!(reach(PYTHON, "cache", "memo"), "Shape.cache Shape.memo");
+    assert_eq!(reach(C, "Box", "Crate"), "Box Crate");
+}
+
+#[test]
+fn a_lost_import_or_re_export_reaches_importers() {
+    assert_eq!(reach(PYTHON, "    helper,\n", ""), "helper");
+    assert_eq!(reach(TYPESCRIPT, "export * from './more';\n", ""), "*");
+    assert_eq!(reach(C, "#include <stddef.h>\n", ""), "*");
+}
+
+#[test]
+fn imports_tell_which_file_takes_a_name() {
+    let takes = |text| Imports::of(text).takes("area", &Module::at(Path::new("/p/shapes.py")));
+    assert!(takes("from .shapes import (\n  area,\n)"));
+    assert!(takes("import shapes as s\ns.area()"));
+    assert!(takes("export * from './shapes';"));
+    assert!(!takes("from .shapes import Box\nfrom .land import area\nself.area"));
+}
+
+proptest! {
+    #[test]
+    fn no_text_panics(texts in [r#"([ é@#(){}<>:=,"'`\\\n]|def |x|/\*|"""|import ){0,30}"#; 2], comment in "#|//|--") {
+        let unchanged = Impact::of(&texts[0], &texts[0], &comment);
+        Impact::of(&texts[0], &texts[1], &comment);
+        prop_assert_eq!(unchanged, Impact::default());
+    }
+}

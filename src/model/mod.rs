@@ -1,0 +1,25 @@
+//! Values and pure functions. Nothing here touches a file, a process or a clock.
+
+pub(crate) mod diagnostic;
+pub(crate) mod escape;
+pub(crate) mod impact;
+pub(crate) mod line_diff;
+pub(crate) mod matching;
+pub(crate) mod patch;
+pub(crate) mod position;
+pub(crate) mod render;
+pub(crate) mod report;
+pub(crate) mod text;
+pub(crate) mod uri;
+
+/// `1 error`, `2 errors`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
+}
+
+/// A hash that is the same in every run of one build.
+pub(crate) fn digest(value: &(impl std::hash::Hash + ?Sized)) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}

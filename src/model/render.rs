@@ -1,0 +1,184 @@
+//! The text that a model reads.
+
+use std::fmt::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::diagnostic::{Diagnostic, Severity, SeverityFilter, order_and_collapse};
+use super::report::{Cause, Note, Report};
+use super::{count, escape};
+
+const MAX_BYTES: usize = 8000;
+const MAX_LINE_CHARACTERS: usize = 500;
+const MAX_OTHER_FILES: usize = 5;
+const MAX_NOTES_BYTES: usize = 2400;
+const MAX_NAMES_BYTES: usize = 1500;
+/// Room for the status block's tags and labels, and for saying what a list left out.
+const FRAME_BYTES: usize = 150;
+
+/// `<diagnostics>` blocks for the problems that pass `filter`, at most `max_per_file` in each.
+/// Empty when none passes. Paths appear as given: see [`Diagnostic::relative_to`].
+pub fn format_for_model(
+    diagnostics: &[Diagnostic],
+    filter: SeverityFilter,
+    max_per_file: usize,
+) -> String {
+    let kept = diagnostics.iter().filter(|d| filter.allows(d.severity)).cloned().collect();
+    let page = Page { root: Path::new(""), first: &[], max_per_file, notes: &[], fixed: None };
+    page.render(vec![(None, kept)])
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sections =
+            [Cause::Edit, Cause::Command, Cause::EarlierEdit, Cause::Unknown].map(|cause| {
+                let findings = self.findings.iter().filter(|finding| finding.cause == cause);
+                (
+                    Some(lead_line(cause)),
+                    findings.map(|finding| finding.diagnostic.clone()).collect(),
+                )
+            });
+        let fixed = [(self.fixed_errors, "error"), (self.fixed_warnings, "warning")];
+        let fixed: Vec<_> =
+            fixed.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
+        let page = Page {
+            root: &self.root,
+            first: &self.edited,
+            max_per_file: self.max_per_file,
+            notes: &self.notes,
+            fixed: (!fixed.is_empty()).then(|| fixed.join(", ")),
+        };
+        f.write_str(&page.render(sections.into()))
+    }
+}
+
+fn lead_line(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Edit => "The edit was applied. It introduced these problems:",
+        Cause::Command => "The command changed files and introduced these problems:",
+        Cause::EarlierEdit => "An earlier edit introduced these problems:",
+        Cause::Unknown => "These problems may predate the edit:",
+    }
+}
+
+/// The layout of one text.
+pub(crate) struct Page<'a> {
+    pub(crate) root: &'a Path,
+    /// Files that come first and do not count as other files.
+    pub(crate) first: &'a [PathBuf],
+    pub(crate) max_per_file: usize,
+    pub(crate) notes: &'a [Note],
+    pub(crate) fixed: Option<String>,
+}
+
+impl Page<'_> {
+    /// Renders lists of problems, each under its lead line.
+    pub(crate) fn render(&self, sections: Vec<(Option<&str>, Vec<Diagnostic>)>) -> String {
+        let status = self.status_lines();
+        let reserved = status.len() + FRAME_BYTES + MAX_NAMES_BYTES;
+        let mut text = String::new();
+        let mut other_files = 0;
+        let mut only_named = Vec::new();
+        for (lead, mut diagnostics) in sections {
+            let mut lead = lead.map(|lead| format!("{lead}\n")).unwrap_or_default();
+            order_and_collapse(&mut diagnostics);
+            let mut files: Vec<_> = diagnostics.chunk_by(|a, b| a.path == b.path).collect();
+            files.sort_by_cached_key(|file| (self.rank(&file[0].path), file[0].severity));
+            for file in files {
+                let is_other = self.rank(&file[0].path) == self.first.len();
+                let room = MAX_BYTES.saturating_sub(reserved + text.len() + lead.len());
+                let block =
+                    (!is_other || other_files < MAX_OTHER_FILES).then(|| self.block(file, room));
+                if let Some(block) = block.flatten() {
+                    other_files += usize::from(is_other);
+                    text.extend([std::mem::take(&mut lead), block]);
+                } else {
+                    only_named.push(format!("{} ({})", self.name(&file[0].path), file.len()));
+                }
+            }
+        }
+        let status = also_broken(&only_named) + &status;
+        if !status.is_empty() {
+            text.extend(["<diagnostics-status>\n", &status, "</diagnostics-status>\n"]);
+        }
+        text.pop();
+        text
+    }
+
+    fn rank(&self, path: &Path) -> usize {
+        self.first.iter().position(|first| first == path).unwrap_or(self.first.len())
+    }
+
+    fn name(&self, path: &Path) -> String {
+        escape::path(path.strip_prefix(self.root).unwrap_or(path))
+    }
+
+    /// One file's block, or `None` if not even its first problem fits in `room` bytes.
+    fn block(&self, file: &[Diagnostic], room: usize) -> Option<String> {
+        const CLOSING_BYTES: usize = 50;
+        let mut block = format!("<diagnostics file=\"{}\">\n", self.name(&file[0].path));
+        let lines = file.iter().take(self.max_per_file).map(line);
+        let shown = append_within(&mut block, lines, room.saturating_sub(CLOSING_BYTES));
+        if shown < file.len() {
+            let _ = writeln!(block, "  … and {} more", file.len() - shown);
+        }
+        (shown > 0).then(|| block + "</diagnostics>\n")
+    }
+
+    fn status_lines(&self) -> String {
+        let mut status = self.fixed.as_ref().map(|n| format!("  fixed: {n}\n")).unwrap_or_default();
+        let mut notes = Vec::from_iter(self.notes);
+        notes.sort_by_key(|note| note.kind);
+        let lines = notes.iter().map(|note| {
+            let line = format!("  {}", escape::message(&note.to_string()));
+            escape::shorten(&line, MAX_LINE_CHARACTERS) + "\n"
+        });
+        let shown = append_within(&mut status, lines, MAX_NOTES_BYTES);
+        if shown < notes.len() {
+            let _ = writeln!(status, "  … and {} more", notes.len() - shown);
+        }
+        status
+    }
+}
+
+fn line(diagnostic: &Diagnostic) -> String {
+    let label = match diagnostic.severity {
+        Severity::Error => "ERROR",
+        Severity::Warning => "WARNING",
+        Severity::Information => "INFO",
+        Severity::Hint => "HINT",
+    };
+    let origin = match origin(diagnostic) {
+        origin if origin.is_empty() => origin,
+        origin => format!(" ({})", escape::shorten(&escape::message(&origin), 100)),
+    };
+    let place = format!("  {label} [{}:{}] ", diagnostic.line, diagnostic.column);
+    let room = MAX_LINE_CHARACTERS - place.len() - origin.chars().count();
+    format!("{place}{}{origin}\n", escape::shorten(&escape::message(&diagnostic.message), room))
+}
+
+/// The source and code, as in `rustc E0308`.
+pub(crate) fn origin(diagnostic: &Diagnostic) -> String {
+    let parts = [diagnostic.source.as_deref(), diagnostic.code.as_deref()];
+    escape::one_line(&parts.map(Option::unwrap_or_default).join(" "))
+}
+
+fn also_broken(files: &[String]) -> String {
+    if files.is_empty() {
+        return String::new();
+    }
+    let mut names = String::new();
+    let shown =
+        append_within(&mut names, files.iter().map(|file| format!("{file}, ")), MAX_NAMES_BYTES);
+    match files.len() - shown {
+        0 => format!("  also broken: {}\n", names.trim_end_matches(", ")),
+        rest => format!("  also broken: {names}… and {}\n", count(rest, "more file")),
+    }
+}
+
+/// Appends parts for as long as `text` stays within `limit` bytes, and returns how many.
+fn append_within(text: &mut String, parts: impl Iterator<Item = String>, limit: usize) -> usize {
+    parts.map_while(|part| (text.len() + part.len() <= limit).then(|| text.push_str(&part))).count()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,209 @@
+//! Answers, and how far each can be trusted.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::diagnostic::Diagnostic;
+
+/// How far an answer can be trusted. The weakest sorts last.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The checker confirmed that it has processed this text.
+    #[default]
+    Proven,
+    /// A server with no recipe answered a pull, or published and then stayed quiet. A heuristic.
+    Settled,
+    /// Time ran out, or the checker is loading, unhealthy, down, silent or does not cover the file.
+    Incomplete,
+    /// No checker could be started.
+    Unavailable,
+}
+
+impl Verdict {
+    /// Whether an empty list means that the code is clean.
+    pub fn is_complete(self) -> bool {
+        self <= Self::Settled
+    }
+}
+
+/// What a [`Note`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum NoteKind {
+    /// Something was not checked, or not yet.
+    Incomplete,
+    /// A checker could not be started.
+    Unavailable,
+    /// Worth knowing, and no gap in the answer.
+    #[serde(rename = "note")]
+    Info,
+}
+
+/// A remark on an answer, such as why it is incomplete.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// What it is about.
+    pub kind: NoteKind,
+    /// The checker concerned, if any.
+    pub server: Option<String>,
+    /// The cause and, where there is one, the next step.
+    pub message: String,
+}
+
+impl Note {
+    pub(crate) fn new(kind: NoteKind, message: impl Into<String>) -> Self {
+        Self { kind, server: None, message: message.into() }
+    }
+
+    pub(crate) fn incomplete(server: &str, message: impl Into<String>) -> Self {
+        Self::new(NoteKind::Incomplete, message).about(server)
+    }
+
+    #[must_use]
+    pub(crate) fn about(mut self, server: &str) -> Self {
+        self.server = Some(server.to_owned());
+        self
+    }
+
+    /// The best verdict that an answer with this note can have.
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self.kind {
+            NoteKind::Incomplete => Verdict::Incomplete,
+            NoteKind::Unavailable => Verdict::Unavailable,
+            NoteKind::Info => Verdict::Proven,
+        }
+    }
+}
+
+impl std::fmt::Display for Note {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let message = &self.message;
+        match (self.kind, &self.server) {
+            (NoteKind::Incomplete, Some(server)) => write!(f, "incomplete: {server}: {message}"),
+            (NoteKind::Incomplete, None) => write!(f, "incomplete: {message}"),
+            (NoteKind::Unavailable, _) => write!(f, "unavailable: {message}"),
+            (NoteKind::Info, _) => write!(f, "note: {message}"),
+        }
+    }
+}
+
+/// The current problems of some files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Checked {
+    /// The weakest verdict among the checkers asked.
+    pub verdict: Verdict,
+    /// The problems, of every severity.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the list does not cover, and why.
+    pub notes: Vec<Note>,
+}
+
+impl Checked {
+    pub(crate) fn note(&mut self, note: Note) {
+        add_note(&mut self.verdict, &mut self.notes, note);
+    }
+}
+
+/// What brought a problem about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The edit just made.
+    Edit,
+    /// The command just run.
+    Command,
+    /// An earlier call of this session.
+    EarlierEdit,
+    /// Not known: it may predate the edit.
+    Unknown,
+}
+
+impl Cause {
+    /// The same cause, once its call is no longer the latest.
+    pub(crate) fn belated(self) -> Self {
+        if self == Self::Unknown { self } else { Self::EarlierEdit }
+    }
+}
+
+/// A problem and its cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What brought it about.
+    pub cause: Cause,
+    /// The problem.
+    pub diagnostic: Diagnostic,
+}
+
+/// What an agent should be told. `to_string()` gives the text for the model, empty if there is none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The weakest verdict among the checkers asked.
+    pub verdict: Verdict,
+    /// Problems that the agent has not been told of.
+    pub findings: Vec<Finding>,
+    /// How many errors a complete check no longer finds.
+    pub fixed_errors: usize,
+    /// The same for warnings, if the configuration includes them.
+    pub fixed_warnings: usize,
+    /// What was not checked, and why.
+    pub notes: Vec<Note>,
+    /// The files that the call changed.
+    pub edited: Vec<PathBuf>,
+    pub(crate) root: PathBuf,
+    pub(crate) max_per_file: usize,
+}
+
+impl Report {
+    pub(crate) fn new(root: PathBuf, max_per_file: usize) -> Self {
+        Self {
+            verdict: Verdict::Proven,
+            findings: Vec::new(),
+            fixed_errors: 0,
+            fixed_warnings: 0,
+            notes: Vec::new(),
+            edited: Vec::new(),
+            root,
+            max_per_file,
+        }
+    }
+
+    /// Whether there is nothing to tell.
+    pub fn is_empty(&self) -> bool {
+        self.findings.is_empty()
+            && self.notes.is_empty()
+            && self.fixed_errors + self.fixed_warnings == 0
+    }
+
+    pub(crate) fn note(&mut self, note: Note) {
+        add_note(&mut self.verdict, &mut self.notes, note);
+    }
+
+    /// One report for two workspaces. Paths outside the first stay absolute.
+    #[cfg(feature = "cli")]
+    pub(crate) fn joined(mut self, other: Self) -> Self {
+        self.verdict = self.verdict.max(other.verdict);
+        self.findings.extend(other.findings);
+        self.edited.extend(other.edited);
+        self.fixed_errors += other.fixed_errors;
+        self.fixed_warnings += other.fixed_warnings;
+        self.max_per_file = self.max_per_file.max(other.max_per_file);
+        other.notes.into_iter().for_each(|note| self.note(note));
+        self
+    }
+}
+
+fn add_note(verdict: &mut Verdict, notes: &mut Vec<Note>, note: Note) {
+    *verdict = note.verdict().max(*verdict);
+    if !notes.contains(&note) {
+        notes.push(note);
+    }
+}

@@ -1,0 +1,104 @@
+//! File URIs. Servers spell them in many ways, so files are always keyed by path.
+
+use std::path::{Component, Path, PathBuf};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// The URI of an absolute path.
+pub(crate) fn from_path(path: &Path) -> String {
+    if cfg!(windows) {
+        let path = path.to_string_lossy().replace('\\', "/");
+        let encoded = percent_encode(path.as_bytes(), ESCAPED).to_string();
+        return format!("file:///{}", encoded.replacen("%3A", ":", 1));
+    }
+    format!("file://{}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED))
+}
+
+/// The absolute path that a `file:` URI names on this machine, if it names one.
+pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
+    let (scheme, rest) = uri.split_once(':')?;
+    let (authority, path) = match rest.strip_prefix("//") {
+        Some(rest) => rest.split_at(rest.find('/')?),
+        None => ("", rest),
+    };
+    let is_local = authority.is_empty() || authority.eq_ignore_ascii_case("localhost");
+    let is_file = scheme.eq_ignore_ascii_case("file") && path.starts_with('/');
+    // `?` and `#` stay part of the name: servers leave them unescaped more often than they add a query.
+    (is_file && is_local).then(|| normalize(&path_of_bytes(percent_decode_str(path).collect())))
+}
+
+#[cfg(unix)]
+fn path_of_bytes(bytes: Vec<u8>) -> PathBuf {
+    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
+}
+
+#[cfg(not(unix))]
+fn path_of_bytes(bytes: Vec<u8>) -> PathBuf {
+    // Paths compare equal whatever the case of their drive letter.
+    String::from_utf8_lossy(&bytes).trim_start_matches('/').into()
+}
+
+/// Resolves `.` and `..` without asking the disk.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_file_agree() {
+        for uri in [
+            "file:///p/%5Bid%5D/caf%C3%A9%20x.ts",
+            "file:///p/[id]/café x.ts",
+            "FILE://LocalHost/p/%5bid%5d/caf%c3%a9 x.ts",
+            "file:/p/./q/..//[id]/café x.ts",
+        ] {
+            assert_eq!(to_path(uri), Some("/p/[id]/café x.ts".into()), "{uri}");
+        }
+    }
+
+    #[test]
+    fn a_bad_escape_stays_text() {
+        assert_eq!(to_path("file:///p/100%/%zz%4"), Some("/p/100%/%zz%4".into()));
+    }
+
+    #[test]
+    fn other_machines_and_schemes_name_no_file() {
+        for uri in
+            ["file://host/p", "file://localhost:80/p", "untitled:/p", "file:p", "file://", ""]
+        {
+            assert_eq!(to_path(uri), None, "{uri}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn any_name_survives_the_round_trip(name in prop::collection::vec(1u8.., 1..24)) {
+            let path = normalize(&Path::new("/").join(path_of_bytes(name)));
+            let uri = from_path(&path);
+            prop_assert!(uri.bytes().all(|byte| byte.is_ascii_graphic()));
+            prop_assert_eq!(to_path(&uri), Some(path));
+        }
+
+        #[test]
+        fn any_uri_gives_an_absolute_path_or_none(rest in "\\PC{0,20}") {
+            let uri = format!("file:/{rest}");
+            prop_assert!(to_path(&uri).is_none_or(|path| path.is_absolute()));
+        }
+    }
+}

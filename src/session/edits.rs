@@ -1,0 +1,211 @@
+//! Turns the end of a call into the work that it calls for. Runs under one look at the files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::call::{Effect, Outcome, ToolCall};
+use super::job::Task;
+use super::records::Records;
+use crate::disk;
+use crate::files::content::{self, Change, Content};
+use crate::model::count;
+use crate::model::report::{Cause, Note, NoteKind};
+use crate::workspace::Workspace;
+use crate::workspace::authors::{CallId, Edit};
+use crate::workspace::compare::moves;
+use crate::workspace::pool::Slot;
+use crate::workspace::tree::Tree;
+
+pub(super) type Plan = Vec<(Arc<Slot>, Task)>;
+
+pub(super) struct Planner<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) tree: &'a mut Tree,
+    pub(super) records: &'a mut Records,
+}
+
+impl Planner<'_> {
+    /// What some finished calls changed between them, and what to call their doing.
+    pub(super) fn close_all(&mut self, calls: &[((CallId, ToolCall), Outcome)]) -> (Edit, Cause) {
+        let (mut all, mut cause) = (Edit::default(), Cause::Edit);
+        for ((id, call), outcome) in calls {
+            if (call.effect, *outcome) == (Effect::Edits, Outcome::Failed) {
+                self.tree.authors.close(id);
+                continue;
+            }
+            let edit = self.close(id, call);
+            if call.effect == Effect::Runs && !edit.changes.is_empty() {
+                cause = Cause::Command;
+            }
+            all.is_doubtful |= edit.is_doubtful && !edit.changes.is_empty();
+            all.head_move = edit.head_move.or(all.head_move);
+            edit.changes
+                .iter()
+                .for_each(|(path, change)| content::extend(&mut all.changes, path, change));
+        }
+        (all, cause)
+    }
+
+    fn close(&mut self, id: &CallId, call: &ToolCall) -> Edit {
+        let mut edit = match (self.tree.authors.close(id), call.effect) {
+            (Some(edit), _) => edit,
+            (None, Effect::Reads) => Edit::default(),
+            (None, Effect::Edits) => self.reconstruct_edit(call),
+            (None, Effect::Runs) => self.reconstruct_command(),
+        };
+        // The agent's own word on the earlier text also covers a person's edit just before the call.
+        if let (Some(before), [path]) = (&call.original, call.paths.as_slice()) {
+            let after = self.content(path);
+            edit.changes.remove(path);
+            edit.is_doubtful = false;
+            if *before != after && path.starts_with(self.workspace.root()) {
+                edit.changes.insert(path.clone(), Change { before: before.clone(), after });
+            }
+        }
+        edit
+    }
+
+    /// For an edit of which we hear only afterwards.
+    fn reconstruct_edit(&mut self, call: &ToolCall) -> Edit {
+        let mut edit = Edit {
+            changes: self
+                .tree
+                .authors
+                .claim(|path, _| call.paths.iter().any(|named| named == path)),
+            ..Edit::default()
+        };
+        for path in &call.paths {
+            let after = self.content(path);
+            if !edit.changes.contains_key(path)
+                && let Some(before) = self
+                    .tree
+                    .timeline
+                    .unseen_earlier_content(path)
+                    .filter(|before| *before != after)
+            {
+                edit.changes.insert(path.clone(), Change { before, after });
+                edit.is_doubtful = true;
+            }
+        }
+        edit
+    }
+
+    /// For a command of which we hear only afterwards.
+    fn reconstruct_command(&mut self) -> Edit {
+        let since = self.records.last_look;
+        if since.is_none() {
+            let message = "the state of the files before this command is not known, so its changes were not checked";
+            self.records.note(Note::new(NoteKind::Incomplete, message));
+        }
+        let changes =
+            self.tree.authors.claim(|_, revision| since.is_some_and(|since| revision > since));
+        Edit { changes, is_doubtful: true, head_move: None }
+    }
+
+    /// Books an edit, and plans a first look for each checker that it concerns. `named` files are
+    /// those that the call was meant to edit.
+    pub(super) fn book(&mut self, edit: Edit, cause: Cause, named: &[PathBuf]) -> Plan {
+        self.note_head_move(&edit);
+        self.note_unreadable(&edit);
+        let wants_all = self.workspace.config().report == crate::config::ReportMode::All;
+        let untouched: Vec<_> =
+            named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
+        let has_files = |slot: &Slot| {
+            self.tree.timeline.files_under(&slot.root).any(|path| slot.spec.claims(path))
+        };
+        let mut assigned = self
+            .workspace
+            .assign(edit.changes.keys().chain(untouched.iter().copied()), |spec, path| {
+                spec.reads(path)
+            });
+        assigned.retain(|(slot, files)| {
+            has_files(slot) || files.iter().any(|file| slot.spec.claims(file))
+        });
+        if assigned.is_empty() {
+            return Plan::new();
+        }
+        self.records.step += 1;
+        let step = self.records.step;
+        for notice in &self.workspace.config().notices {
+            self.records.note_once(Note::new(NoteKind::Info, notice));
+        }
+        let edited =
+            named.iter().chain(edit.changes.keys()).filter(|path| self.workspace.is_source(path));
+        self.records.queue.edited.extend(edited.cloned());
+        let origins = moves(&edit.changes);
+        for (slot, _) in &assigned {
+            let account = self.records.account(slot);
+            origins.iter().for_each(|(to, from)| account.ledger.rename(from, to));
+            account.add_to_backlog(&edit, step);
+        }
+        let cause = if edit.is_doubtful { Cause::Unknown } else { cause };
+        let mut changes = edit.changes;
+        let unchanged = |path: &PathBuf| {
+            (path.clone(), Change { before: self.content(path), after: self.content(path) })
+        };
+        changes.extend(untouched.into_iter().map(unchanged));
+        let changes = Arc::new(changes);
+        assigned
+            .into_iter()
+            .map(|(slot, _)| (slot, Task::FirstLook { changes: Arc::clone(&changes), step, cause }))
+            .collect()
+    }
+
+    /// Adds the checkers whose known problems may have changed with no edit of ours.
+    pub(super) fn add_rechecks(&mut self, plan: &mut Plan) {
+        let timeline = &self.tree.timeline;
+        let mut slots = self
+            .records
+            .slots(self.workspace, |account, spec| account.has_unconfirmed(spec, timeline));
+        let troubled =
+            self.records.slots(self.workspace, |account, _| account.ledger.own().next().is_some());
+        slots.extend(troubled.into_iter().filter(|slot| slot.has_new_packages()));
+        for slot in slots {
+            if !plan.iter().any(|(planned, _)| Arc::ptr_eq(planned, &slot)) {
+                plan.push((slot, Task::Recheck));
+            }
+        }
+        self.records.last_look = Some(timeline.revision());
+    }
+
+    /// What came with another commit is nobody's doing, and what the session did to those files is gone.
+    fn note_head_move(&mut self, edit: &Edit) {
+        let Some(head_move) = &edit.head_move else { return };
+        for account in &mut self.records.accounts {
+            head_move.followed.iter().for_each(|path| drop(account.ledger.remove(path)));
+            account.backlog.iter_mut().for_each(|backlog| {
+                backlog.changes.retain(|path, _| !head_move.followed.contains(path))
+            });
+        }
+        let (what, files) = (&head_move.description, count(head_move.followed.len(), "file"));
+        self.records.note(Note::new(
+            NoteKind::Info,
+            format!(
+                "HEAD moved ({what}) and {files} followed; problems that came with it count as old"
+            ),
+        ));
+    }
+
+    fn note_unreadable(&mut self, edit: &Edit) {
+        let is_claimed = |path: &PathBuf| {
+            self.workspace.includes(path)
+                && self.workspace.catalog().specs().iter().any(|spec| spec.claims(path))
+        };
+        for (path, _) in edit
+            .changes
+            .iter()
+            .filter(|(path, change)| matches!(change.after, Content::Opaque(_)) && is_claimed(path))
+        {
+            if let Err(error) = disk::read_text(path) {
+                self.records.note(Note::new(
+                    NoteKind::Incomplete,
+                    format!("{} is not checked: {error}", self.workspace.name(path)),
+                ));
+            }
+        }
+    }
+
+    fn content(&self, path: &std::path::Path) -> Content {
+        self.tree.timeline.content(path, &|path| self.workspace.is_source(path))
+    }
+}

@@ -1,0 +1,261 @@
+//! All that a session remembers, and what of it goes into the next report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use serde::{Deserialize, Serialize};
+
+use super::job::Job;
+use super::ledger::{Entry, Ledger, Step, Telling};
+use crate::checkers::catalog::Spec;
+use crate::files::content::{self, Changes};
+use crate::files::timeline::{Revision, Timeline};
+use crate::model::diagnostic::{Diagnostic, merge};
+use crate::model::report::{Cause, Finding, Note, NoteKind, Report, Verdict};
+use crate::workspace::Workspace;
+use crate::workspace::authors::Edit;
+use crate::workspace::pool::Slot;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Records {
+    pub(super) step: Step,
+    pub(super) accounts: Vec<Account>,
+    /// Notes that are said only once.
+    said: BTreeSet<Note>,
+    #[serde(skip)]
+    pub(super) queue: Queue,
+    /// The revision at the session's last event, if it had one since the workspace was opened.
+    #[serde(skip)]
+    pub(super) last_look: Option<Revision>,
+}
+
+/// The session's dealings with one checker at one root.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Account {
+    pub(super) checker: String,
+    pub(super) root: PathBuf,
+    pub(super) ledger: Ledger,
+    pub(super) backlog: Option<Backlog>,
+}
+
+/// Changes whose effect on some files has yet to be checked.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Backlog {
+    pub(super) changes: Changes,
+    pub(super) first_step: Step,
+    pub(super) last_step: Step,
+    pub(super) is_doubtful: bool,
+    /// The files that have been checked since the last of the changes.
+    pub(super) checked: BTreeSet<PathBuf>,
+}
+
+/// What goes into the next report, besides the ledgers' pending entries.
+#[derive(Default)]
+pub(super) struct Queue {
+    pub(super) verdict: Verdict,
+    pub(super) notes: Vec<Note>,
+    pub(super) edited: Vec<PathBuf>,
+    pub(super) fixed: Vec<Diagnostic>,
+    /// With `report = "all"`: the latest problems of the edited files, by checker.
+    pub(super) current: BTreeMap<(PathBuf, String), Vec<Diagnostic>>,
+    /// The jobs that a call stopped waiting for.
+    pub(super) overdue: Vec<Weak<Job>>,
+}
+
+impl Records {
+    pub(super) fn account(&mut self, slot: &Slot) -> &mut Account {
+        self.account_at(&slot.spec.name, slot.root.clone())
+    }
+
+    fn account_at(&mut self, checker: &str, root: PathBuf) -> &mut Account {
+        let known = self
+            .accounts
+            .iter()
+            .position(|account| account.checker == checker && account.root == root);
+        let index = known.unwrap_or_else(|| {
+            self.accounts.push(Account {
+                checker: checker.to_owned(),
+                root,
+                ledger: Ledger::default(),
+                backlog: None,
+            });
+            self.accounts.len() - 1
+        });
+        &mut self.accounts[index]
+    }
+
+    /// The slots with which the session has business that `is_wanted`.
+    pub(super) fn slots(
+        &self,
+        workspace: &Workspace,
+        is_wanted: impl Fn(&Account, &Spec) -> bool,
+    ) -> Vec<Arc<Slot>> {
+        let slot = |account: &Account| {
+            let spec =
+                workspace.catalog().specs().iter().find(|spec| spec.name == account.checker)?;
+            is_wanted(account, spec).then(|| workspace.slot(spec, &account.root))
+        };
+        self.accounts.iter().filter_map(slot).collect()
+    }
+
+    /// Queues a note. One that is no news of this very check is said once in a session.
+    pub(super) fn note(&mut self, note: Note) {
+        self.queue.verdict = self.queue.verdict.max(note.verdict());
+        if note.kind != NoteKind::Unavailable
+            || self.said.insert(Note { message: String::new(), ..note.clone() })
+        {
+            self.queue.notes.push(note);
+        }
+    }
+
+    pub(super) fn note_once(&mut self, note: Note) {
+        if self.said.insert(note.clone()) {
+            self.note(note);
+        }
+    }
+
+    pub(super) fn count_as_fixed(&mut self, fixed: Vec<Diagnostic>) {
+        merge(&mut self.queue.fixed, fixed);
+    }
+
+    /// Empties the queue. A problem whose file may have changed since it was found stays pending.
+    pub(super) fn take_report(&mut self, workspace: &Workspace, timeline: &Timeline) -> Report {
+        let mut report = self.take_status(workspace);
+        for spec in workspace.catalog().specs() {
+            // What another checker has said is not said again in other words.
+            let others = self
+                .accounts
+                .iter()
+                .filter(|account| account.checker != spec.name)
+                .flat_map(|account| account.ledger.own());
+            let others: Vec<_> = others
+                .filter(|entry| entry.telling == Telling::Told)
+                .map(|entry| entry.diagnostic.clone())
+                .collect();
+            for entry in self.entries_of(spec).filter(|entry| entry.telling == Telling::Pending) {
+                let cause = entry.cause.unwrap_or(Cause::Unknown);
+                if !is_current(entry, spec, timeline) {
+                    if cause != cause.belated() {
+                        report.note(Note::incomplete(
+                            &spec.name,
+                            "the files changed again; its result will follow",
+                        ));
+                    }
+                    entry.cause = Some(cause.belated());
+                } else if others.iter().any(|other| other.repeats(&entry.diagnostic)) {
+                    entry.telling = Telling::Silent;
+                } else {
+                    entry.telling = Telling::Told;
+                    report.findings.push(Finding { cause, diagnostic: entry.diagnostic.clone() });
+                }
+            }
+        }
+        for diagnostic in std::mem::take(&mut self.queue.current).into_values().flatten() {
+            if !report.findings.iter().any(|finding| finding.diagnostic.repeats(&diagnostic)) {
+                report.findings.push(Finding { cause: Cause::Unknown, diagnostic });
+            }
+        }
+        report
+    }
+
+    /// The errors that the session leaves behind, if any of them has not yet sent it back.
+    pub(super) fn take_reminder(&mut self, workspace: &Workspace, timeline: &Timeline) -> Report {
+        let mut report = self.take_status(workspace);
+        (report.fixed_errors, report.fixed_warnings) = (0, 0);
+        let (mut remaining, mut is_news) = (Vec::new(), false);
+        for spec in workspace.catalog().specs() {
+            let mut found = Vec::new();
+            for entry in self
+                .entries_of(spec)
+                .filter(|entry| entry.is_blamed_error() && is_current(entry, spec, timeline))
+            {
+                is_news |= !std::mem::replace(&mut entry.has_blocked, true)
+                    && entry.telling != Telling::Silent;
+                if entry.telling == Telling::Pending {
+                    entry.telling = Telling::Told;
+                }
+                found.push(entry.diagnostic.clone());
+            }
+            merge(&mut remaining, found);
+        }
+        let finding = |diagnostic| Finding { cause: Cause::EarlierEdit, diagnostic };
+        report.findings = remaining.into_iter().filter(|_| is_news).map(finding).collect();
+        report
+    }
+
+    pub(super) fn take_status(&mut self, workspace: &Workspace) -> Report {
+        let queue = &mut self.queue;
+        let mut report =
+            Report::new(workspace.root().to_owned(), workspace.config().max_diagnostics_per_file);
+        report.verdict = std::mem::take(&mut queue.verdict);
+        report.edited = std::mem::take(&mut queue.edited);
+        report.fixed_errors = queue.fixed.iter().filter(|fixed| fixed.is_error()).count();
+        report.fixed_warnings = std::mem::take(&mut queue.fixed).len() - report.fixed_errors;
+        let unfinished = queue.overdue.drain(..).filter_map(|job| job.upgrade()?.unfinished());
+        queue.notes.drain(..).chain(unfinished).for_each(|note| report.note(note));
+        report
+    }
+
+    fn entries_of(&mut self, spec: &Spec) -> impl Iterator<Item = &mut Entry> {
+        let accounts = self.accounts.iter_mut().filter(|account| account.checker == spec.name);
+        accounts.flat_map(|account| account.ledger.own_mut())
+    }
+
+    /// Makes the agent hear again of what it was told.
+    pub(super) fn retell(&mut self) {
+        self.said.clear();
+        let entries = self.accounts.iter_mut().flat_map(|account| account.ledger.own_mut());
+        for entry in
+            entries.filter(|entry| entry.telling == Telling::Told && entry.is_blamed_error())
+        {
+            (entry.telling, entry.cause) = (Telling::Pending, Some(Cause::EarlierEdit));
+        }
+    }
+
+    /// Takes over the problems and the unchecked changes of another session.
+    pub(super) fn inherit(&mut self, accounts: Vec<Account>) {
+        self.step += 1;
+        let step = self.step;
+        for theirs in accounts {
+            let ours = self.account_at(&theirs.checker, theirs.root);
+            ours.ledger.inherit(theirs.ledger);
+            if let Some(Backlog { changes, is_doubtful, .. }) = theirs.backlog {
+                ours.add_to_backlog(&Edit { changes, is_doubtful, head_move: None }, step);
+            }
+        }
+    }
+}
+
+impl Account {
+    pub(super) fn add_to_backlog(&mut self, edit: &Edit, step: Step) {
+        let empty = || Backlog {
+            changes: Changes::new(),
+            first_step: step,
+            last_step: step,
+            is_doubtful: false,
+            checked: BTreeSet::new(),
+        };
+        let mut backlog = self.backlog.take().unwrap_or_else(empty);
+        edit.changes
+            .iter()
+            .for_each(|(path, change)| content::extend(&mut backlog.changes, path, change));
+        backlog.is_doubtful |= edit.is_doubtful;
+        backlog.last_step = step;
+        backlog.checked.clear();
+        self.backlog = (!backlog.changes.is_empty()).then_some(backlog);
+    }
+
+    /// Whether a problem waits to be told, but must first be found again.
+    pub(super) fn has_unconfirmed(&self, spec: &Spec, timeline: &Timeline) -> bool {
+        self.ledger
+            .own()
+            .any(|entry| entry.telling == Telling::Pending && !is_current(entry, spec, timeline))
+    }
+}
+
+fn is_current(entry: &Entry, spec: &Spec, timeline: &Timeline) -> bool {
+    entry
+        .revision
+        .is_some_and(|revision| !timeline.has_changed_since(revision, |path| spec.reads(path)))
+}

@@ -1,0 +1,118 @@
+//! A scriptable language server, for tests of timing and faults.
+//!
+//! It checks a toy language, in which each line is one statement:
+//!
+//! | Statement | Effect |
+//! |---|---|
+//! | `error TEXT`, `warning TEXT` | A problem with that message, wherever the word stands in the line. |
+//! | `def NAME` | Declares a name for all files with the same extension. |
+//! | `use NAME` | An error unless some file declares the name. |
+//! | `item`, `max N` | `max` is an error if all files together have more than `N` items. |
+//! | `syntax` | An error that hides all others in its file. |
+//! | `wait PATH` | Holds the answer back until that file exists. |
+//! | `crash` | Ends the server. |
+//!
+//! ```
+//! use aftercheck::testing::Script;
+//! use aftercheck::{LanguageServer, ServerOptions};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), aftercheck::ServerError> {
+//! let (reader, writer) = Script::pull().connect();
+//! let server = LanguageServer::attach(reader, writer, ServerOptions::new("/project")).await?;
+//! server.open("a.toy", "toy", "use missing")?;
+//! assert_eq!(server.diagnostics("a.toy").await?.diagnostics.len(), 1);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! For a [`Workspace`](crate::Workspace), which starts processes, the binary `aftercheck-fake-server`
+//! takes a script as its argument, in JSON.
+
+mod language;
+mod server;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+/// How the fake server behaves.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "independent quirks")]
+pub struct Script {
+    /// How it delivers diagnostics.
+    pub channel: Channel,
+    /// Leaves the version out of its publishes.
+    pub unversioned: bool,
+    /// Publishes nothing when a change leaves a clean file clean.
+    pub skips_clean: bool,
+    /// Publishes an empty list when a document is closed.
+    pub clears_on_close: bool,
+    /// Sends a configuration, a registration, a progress and an unknown request, and checks nothing
+    /// until all are answered.
+    pub asks_first: bool,
+    /// Ignores `shutdown` and `exit`.
+    pub refuses_to_exit: bool,
+    /// How long each result takes. It is about the text as it was when the work began.
+    pub delay_ms: u64,
+    /// How long `initialize` takes.
+    pub initialize_ms: u64,
+    /// For how long it reports progress after starting, and meanwhile calls every file clean.
+    pub loading_ms: u64,
+    /// The position encoding that it picks, if not `utf-16`.
+    pub encoding: Option<String>,
+    /// A file to which it appends the method of each message that it receives.
+    pub log: Option<PathBuf>,
+}
+
+/// How the fake server delivers diagnostics.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Channel {
+    /// It publishes after each open and change.
+    #[default]
+    Push,
+    /// It offers pulls in its capabilities.
+    Pull,
+    /// It registers pulls after the handshake.
+    RegisteredPull,
+    /// It offers pulls, and refuses each.
+    Refusing,
+    /// It never delivers any.
+    Silent,
+    /// It stops reading after the handshake.
+    Deaf,
+}
+
+impl Script {
+    /// A well-behaved server that publishes.
+    pub fn push() -> Self {
+        Self::default()
+    }
+
+    /// A well-behaved server that answers pulls.
+    pub fn pull() -> Self {
+        Self { channel: Channel::Pull, ..Self::default() }
+    }
+
+    /// Runs the server as a task, and returns the client's ends for [`attach`](crate::LanguageServer::attach).
+    pub fn connect(self) -> (impl AsyncRead + Send + Unpin, impl AsyncWrite + Send + Unpin) {
+        let (client, server) = tokio::io::duplex(1 << 16);
+        let (reader, writer) = tokio::io::split(server);
+        tokio::spawn(self.serve(reader, writer));
+        tokio::io::split(client)
+    }
+
+    /// Serves one client. An error means that the server crashed, as told to or otherwise.
+    pub async fn serve(
+        self,
+        reader: impl AsyncRead + Unpin,
+        writer: impl AsyncWrite + Unpin,
+    ) -> std::io::Result<()> {
+        server::serve(self, reader, writer).await
+    }
+}

@@ -1,0 +1,241 @@
+//! The current problems of files, folders or the whole project.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use tokio::time::{Instant, timeout_at};
+
+use super::Workspace;
+use super::compare::sightings;
+use super::lease::Lease;
+use super::pool::Slot;
+use crate::config::bounded;
+use crate::disk;
+use crate::model::count;
+use crate::model::diagnostic::{Diagnostic, merge, order_and_collapse};
+use crate::model::report::{Checked, Note, NoteKind, Verdict};
+
+/// Others get their turn between two batches.
+const BATCH: usize = 8;
+const GAPS_NAMED: usize = 3;
+
+/// Hears how many checks of a file are done, and of how many.
+pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+/// What one checker has found so far.
+#[derive(Default)]
+struct Part {
+    verdict: Verdict,
+    files: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    gaps: BTreeMap<PathBuf, String>,
+    failure: Option<Note>,
+}
+
+impl Workspace {
+    /// Checks files, and the source files in folders, within `limit`. Paths are absolute or relative
+    /// to the root; `"."` is the whole project.
+    pub async fn check(
+        &self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        limit: Duration,
+    ) -> Checked {
+        let paths = paths.into_iter().map(|path| self.resolve(path.as_ref())).collect();
+        self.check_with_progress(paths, limit, &|_, _| ()).await
+    }
+
+    pub(crate) async fn check_with_progress(
+        &self,
+        paths: Vec<PathBuf>,
+        limit: Duration,
+        progress: Progress<'_>,
+    ) -> Checked {
+        let deadline = Instant::now() + bounded(limit);
+        let mut checked = Checked::default();
+        if !self.config().enabled {
+            checked.note(Note::new(
+                NoteKind::Unavailable,
+                "aftercheck is turned off by `enabled = false` or AFTERCHECK_DISABLE",
+            ));
+            return checked;
+        }
+        let (folders, named): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
+        let Ok((assigned, notes)) = timeout_at(
+            deadline,
+            self.look(named.clone(), move |this, tree| this.plan(tree, named, &folders)),
+        )
+        .await
+        else {
+            checked.note(Note::new(NoteKind::Incomplete, "time ran out while listing the files"));
+            return checked;
+        };
+        let notices = self.config().notices.iter().map(|notice| Note::new(NoteKind::Info, notice));
+        notes.into_iter().chain(notices).for_each(|note| checked.note(note));
+
+        let total = assigned.iter().map(|(_, files)| files.len()).sum();
+        let done = Mutex::new(0);
+        let advance = |by| {
+            let mut done = done.lock();
+            *done += by;
+            progress(*done, total);
+        };
+        advance(0);
+        let parts = join_all(
+            assigned.iter().map(|(slot, files)| self.check_part(slot, files, deadline, &advance)),
+        )
+        .await;
+        let answered: BTreeSet<_> =
+            parts.iter().flat_map(|part| part.files.keys().cloned()).collect();
+        let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for ((slot, files), part) in assigned.iter().zip(parts) {
+            checked.verdict = checked.verdict.max(part.verdict);
+            let is_dispensable = |note: &Note| {
+                note.kind == NoteKind::Unavailable
+                    && slot.spec.optional
+                    && files.iter().all(|file| answered.contains(file))
+            };
+            let failure = part.failure.filter(|note| !is_dispensable(note));
+            self.gap_notes(slot, &part.gaps).chain(failure).for_each(|note| checked.note(note));
+            part.files
+                .into_iter()
+                .for_each(|(path, found)| merge(by_file.entry(path).or_default(), found));
+        }
+        checked.diagnostics = by_file.into_values().flatten().collect();
+        order_and_collapse(&mut checked.diagnostics);
+        checked
+    }
+
+    /// Which checker gets which files, and notes on those that none does.
+    fn plan(
+        &self,
+        tree: &super::tree::Tree,
+        mut named: Vec<PathBuf>,
+        folders: &[PathBuf],
+    ) -> (Vec<(Arc<Slot>, Vec<PathBuf>)>, Vec<Note>) {
+        let is_claimed = |path: &Path| self.catalog().specs().iter().any(|spec| spec.claims(path));
+        let unavailable = |path: &Path, why| {
+            Note::new(NoteKind::Unavailable, format!("{} is not checked: {why}", self.name(path)))
+        };
+        let mut notes = Vec::new();
+        named.retain(|path| {
+            let why = match path {
+                _ if !path.starts_with(self.root()) => {
+                    Some("it is outside the workspace".to_owned())
+                }
+                _ if !self.includes(path) => Some("`exclude` matches it".to_owned()),
+                _ if !is_claimed(path) => Some(
+                    "no server claims this type of file; add one under [lsp.servers]".to_owned(),
+                ),
+                _ => disk::read_text(path).err().map(|error| error.to_string()),
+            };
+            notes.extend(why.as_ref().map(|why| unavailable(path, why.clone())));
+            why.is_none()
+        });
+        let mut files: BTreeSet<_> = named.iter().cloned().collect();
+        for folder in folders {
+            let inside: Vec<_> = tree
+                .timeline
+                .files_under(folder)
+                .filter(|path| is_claimed(path) && self.includes(path))
+                .collect();
+            if inside.is_empty() {
+                let why = if disk::is_too_broad(self.root()) {
+                    "it is too broad; name a project"
+                } else {
+                    "it holds no source file that a server claims and that is not ignored"
+                };
+                notes.push(Note::new(
+                    NoteKind::Unavailable,
+                    format!("{} is not checked: {why}", folder.display()),
+                ));
+            }
+            for path in inside {
+                match disk::read_text(path) {
+                    Ok(_) => drop(files.insert(path.clone())),
+                    Err(error) => notes.push(unavailable(path, error.to_string())),
+                }
+            }
+        }
+        let assigned = self.assign(files.iter(), |spec, path| {
+            spec.claims(path)
+                && (!spec.edited_files_only || named.iter().any(|named| named == path))
+        });
+        (assigned, notes)
+    }
+
+    async fn check_part(
+        &self,
+        slot: &Slot,
+        files: &[PathBuf],
+        deadline: Instant,
+        advance: &(dyn Fn(usize) + Sync),
+    ) -> Part {
+        let _demand = slot.demand();
+        let mut part = Part::default();
+        for batch in files.chunks(if slot.spec.whole_project { files.len() } else { BATCH }) {
+            let Ok(checked) = timeout_at(deadline, self.check_batch(slot, batch, &mut part)).await
+            else {
+                let left = count(files.len() - part.files.len(), "file");
+                part.failure = Some(Note::incomplete(
+                    &slot.spec.name,
+                    format!("{}, with {left} unchecked", slot.activity()),
+                ));
+                break;
+            };
+            part.failure = checked.err();
+            if part.failure.is_some() {
+                break;
+            }
+            advance(batch.len());
+        }
+        part
+    }
+
+    async fn check_batch(
+        &self,
+        slot: &Slot,
+        files: &[PathBuf],
+        part: &mut Part,
+    ) -> Result<(), Note> {
+        let mut lease = Lease::take(self, slot).await;
+        loop {
+            let mut reading = lease.read(files).await?;
+            let seen = sightings(
+                &reading.answer,
+                files.iter().chain(reading.answer.files.keys()),
+                |path| disk::read_text(path).ok(),
+            );
+            if lease.confirm(&reading, files).await {
+                lease.remember(&reading, &seen);
+                part.verdict = part.verdict.max(reading.answer.verdict);
+                part.gaps.append(&mut reading.answer.gaps);
+                part.files.extend(files.iter().map(|path| {
+                    (path.clone(), reading.answer.files.remove(path).unwrap_or_default())
+                }));
+                return Ok(());
+            }
+        }
+    }
+
+    /// One note for each reason why files are not covered.
+    pub(crate) fn gap_notes(
+        &self,
+        slot: &Slot,
+        gaps: &BTreeMap<PathBuf, String>,
+    ) -> impl Iterator<Item = Note> {
+        let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (path, reason) in gaps {
+            by_reason.entry(reason).or_default().push(self.name(path));
+        }
+        by_reason.into_iter().map(|(reason, mut names)| {
+            if names.len() > GAPS_NAMED {
+                let rest = names.split_off(GAPS_NAMED).len();
+                names.push(format!("and {}", count(rest, "more file")));
+            }
+            Note::incomplete(&slot.spec.name, format!("{}: {reason}", names.join(", ")))
+        })
+    }
+}

@@ -1,0 +1,228 @@
+//! One question at a time. A lease starts its checker if need be, brings it up to date and asks.
+//!
+//! Nothing is restored when a lease ends, since every question states its own overlays in full. So a
+//! lease may be dropped at any point.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::{MutexGuard, watch};
+
+use super::Workspace;
+use super::baselines::Baselines;
+use super::pool::{Running, Slot};
+use crate::checkers::{self, Answer, Checker, Overlays};
+use crate::disk;
+use crate::files::content::Fingerprint;
+use crate::files::timeline::Revision;
+use crate::lsp::ServerError;
+use crate::model::report::{Note, NoteKind};
+use crate::store::{DiagnosticEvent, Update};
+
+const CRASHES_BEFORE_PAUSE: u32 = 3;
+const CRASH_PAUSE: Duration = Duration::from_secs(30);
+
+/// What only the holder of a slot's lease may touch.
+#[derive(Default)]
+pub(super) struct Tenancy {
+    /// How far the running checker has been told of changes.
+    revision: Revision,
+    crashes_in_a_row: u32,
+    last_crash: Option<(Instant, Note)>,
+    pub(super) baselines: Baselines,
+}
+
+pub(super) struct Lease<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) slot: &'a Slot,
+    pub(super) tenancy: MutexGuard<'a, Tenancy>,
+}
+
+/// An answer about the saved files, and the state of them that it is about.
+pub(super) struct Reading {
+    pub(super) answer: Answer,
+    pub(super) checker: Arc<dyn Checker>,
+    pub(super) revision: Revision,
+    pub(super) fingerprint: Fingerprint,
+}
+
+/// While one exists, work in the background keeps off its slot.
+pub(crate) struct Demand(watch::Sender<usize>);
+
+impl Slot {
+    pub(crate) fn demand(&self) -> Demand {
+        self.demand.send_modify(|callers| *callers += 1);
+        Demand(self.demand.clone())
+    }
+
+    /// Runs `work` when nobody else wants the checker, and starts it over whenever someone does.
+    pub(crate) async fn when_idle<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
+        let mut demand = self.demand.subscribe();
+        loop {
+            let _ = demand.wait_for(|&callers| callers == 0).await;
+            tokio::select! {
+                done = work() => return done,
+                _ = async { demand.wait_for(|&callers| callers > 0).await.is_ok() } => {}
+            }
+        }
+    }
+}
+
+impl Drop for Demand {
+    fn drop(&mut self) {
+        self.0.send_modify(|callers| *callers -= 1);
+    }
+}
+
+impl<'a> Lease<'a> {
+    pub(super) async fn take(workspace: &'a Workspace, slot: &'a Slot) -> Self {
+        Self { workspace, slot, tenancy: slot.tenancy.lock().await }
+    }
+
+    /// Asks about the saved files. A checker that has died is started again, once. The error says
+    /// why there is no answer.
+    pub(super) async fn read(&mut self, files: &[PathBuf]) -> Result<Reading, Note> {
+        let mut may_restart = self.slot.is_warm();
+        loop {
+            let (checker, revision, fingerprint) = self.catch_up(files).await?;
+            match checker.ask(files, &Overlays::new()).await {
+                Ok(answer) => {
+                    self.tenancy.crashes_in_a_row = 0;
+                    self.slot
+                        .running
+                        .lock()
+                        .iter_mut()
+                        .for_each(|running| running.last_answer = Some(Instant::now()));
+                    return Ok(Reading { answer, checker, revision, fingerprint });
+                }
+                // A file went while it was being opened.
+                Err(ServerError::NotOpen(path)) => {
+                    let why = disk::read_text(&path)
+                        .err()
+                        .map_or_else(String::new, |error| format!(": {error}"));
+                    return Err(
+                        self.incomplete(format!("cannot read {}{why}", self.workspace.name(&path)))
+                    );
+                }
+                Err(error @ ServerError::Down(_)) => {
+                    let note = self.crashed(&error);
+                    if !std::mem::take(&mut may_restart) {
+                        return Err(note);
+                    }
+                }
+                Err(error) => return Err(self.incomplete(error.to_string())),
+            }
+        }
+    }
+
+    /// Whether nothing that the checker reads has changed since `reading` began. If so, the result
+    /// enters the store; if not, it is worthless.
+    pub(super) async fn confirm(&mut self, reading: &Reading, files: &[PathBuf]) -> bool {
+        let (spec, revision) = (Arc::clone(&self.slot.spec), reading.revision);
+        let is_outdated = move |_: &_, tree: &mut super::tree::Tree| {
+            tree.timeline.has_changed_since(revision, |path| spec.reads(path))
+        };
+        if self.workspace.look(Vec::new(), is_outdated).await {
+            return false;
+        }
+        let (store, Slot { spec, root, .. }) = (self.workspace.store(), self.slot);
+        let mut paths: BTreeSet<_> =
+            files.iter().chain(reading.answer.files.keys()).cloned().collect();
+        if spec.whole_project {
+            paths.extend(store.paths().into_iter().filter(|path| {
+                self.tenancy.baselines.had_problems(path) && path.starts_with(root)
+            }));
+        }
+        for path in paths.into_iter().filter(|path| self.workspace.includes(path)) {
+            let found = reading.answer.files.get(&path).cloned().unwrap_or_default();
+            let update = if reading.answer.gaps.contains_key(&path) {
+                Update::Partial(found)
+            } else {
+                Update::Full(found)
+            };
+            store.ingest(DiagnosticEvent::new(&spec.name, path, update));
+        }
+        true
+    }
+
+    async fn catch_up(
+        &mut self,
+        files: &[PathBuf],
+    ) -> Result<(Arc<dyn Checker>, Revision, Fingerprint), Note> {
+        let told = self.tenancy.revision;
+        let since = move |_: &_, tree: &mut super::tree::Tree| {
+            (
+                tree.timeline.changes_since(told),
+                tree.timeline.revision(),
+                tree.timeline.fingerprint(),
+            )
+        };
+        let (changes, revision, fingerprint) = self.workspace.look(Vec::new(), since).await;
+        let running = self.slot.running().map(|running| running.checker);
+        let is_current = running.as_ref().zip(changes).is_some_and(|(checker, changes)| {
+            if checker.has_new_packages() {
+                self.tenancy.baselines.distrust();
+            }
+            checker.notice(changes);
+            !checker.is_spent()
+        });
+        let checker = match running.filter(|_| is_current) {
+            Some(checker) => checker,
+            None => self.start(files).await?,
+        };
+        self.tenancy.revision = revision;
+        Ok((checker, revision, fingerprint))
+    }
+
+    async fn start(&mut self, files: &[PathBuf]) -> Result<Arc<dyn Checker>, Note> {
+        let Slot { spec, root, candidates, .. } = self.slot;
+        self.slot.stop().await;
+        if let Some((at, note)) = &self.tenancy.last_crash
+            && self.tenancy.crashes_in_a_row >= CRASHES_BEFORE_PAUSE
+            && at.elapsed() < CRASH_PAUSE
+        {
+            return Err(self.incomplete(format!(
+                "it keeps crashing, and is left alone for a while; {}",
+                note.message
+            )));
+        }
+        let unavailable =
+            |message: String| Note::new(NoteKind::Unavailable, message).about(&spec.name);
+        if spec.runs_project_code && self.workspace.config().restricted {
+            return Err(unavailable(format!(
+                "{} would run the project's code, which `restricted` forbids",
+                spec.name
+            )));
+        }
+        let Some(program) = candidates.first_working(spec, root).await else {
+            let message = candidates.explain_absence(spec, files.first().unwrap_or(root));
+            tracing::warn!("{message}");
+            return Err(unavailable(message));
+        };
+        tracing::info!(
+            "starting {} ({}) in {}",
+            spec.name,
+            program.executable.display(),
+            root.display()
+        );
+        let checker = checkers::start(spec, program.clone(), root, &self.workspace.shared.state)
+            .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
+        *self.slot.running.lock() =
+            Some(Running { checker: Arc::clone(&checker), last_answer: None });
+        Ok(checker)
+    }
+
+    fn crashed(&mut self, error: &ServerError) -> Note {
+        let note = self.incomplete(error.to_string());
+        tracing::warn!("{note}");
+        self.tenancy.crashes_in_a_row += 1;
+        self.tenancy.last_crash = Some((Instant::now(), note.clone()));
+        note
+    }
+
+    fn incomplete(&self, message: String) -> Note {
+        Note::incomplete(&self.slot.spec.name, message)
+    }
+}

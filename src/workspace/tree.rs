@@ -1,0 +1,67 @@
+//! The one way to look at the files: every look advances the timeline and gives each change an author.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::authors::Authors;
+use super::{Workspace, unblock};
+use crate::disk;
+use crate::files::content::Content;
+use crate::files::timeline::Timeline;
+use crate::store::{DiagnosticEvent, Update};
+
+pub(crate) struct Tree {
+    pub(crate) timeline: Timeline,
+    pub(crate) authors: Authors,
+}
+
+impl Workspace {
+    /// Catches up with the disk, re-reading `named` files in any case, and then runs `then`. Once
+    /// begun, both happen even if the future is dropped.
+    pub(crate) async fn look<T: Send + 'static>(
+        &self,
+        mut named: Vec<PathBuf>,
+        then: impl FnOnce(&Self, &mut Tree) -> T + Send + 'static,
+    ) -> T {
+        let this = self.clone();
+        unblock(move || {
+            let is_source = |path: &_| this.is_source(path);
+            let mut tree = this.shared.tree.lock();
+            let tree = tree.get_or_insert_with(|| Tree {
+                timeline: Timeline::open(
+                    this.root(),
+                    &disk::real_path(this.shared.state.path()),
+                    &is_source,
+                ),
+                authors: Authors::default(),
+            });
+            named.retain(|path| path.starts_with(this.root()));
+            let changes = tree.timeline.advance(&named, &is_source);
+            for (path, _) in changes.iter().filter(|(_, change)| change.after == Content::Absent) {
+                for server in this.store().by_server(path).into_keys() {
+                    this.store().ingest(DiagnosticEvent::new(
+                        server,
+                        path,
+                        Update::Full(Vec::new()),
+                    ));
+                }
+            }
+            tree.authors.attribute(
+                changes,
+                tree.timeline.revision(),
+                tree.timeline.head_move().as_ref(),
+            );
+            then(&this, tree)
+        })
+        .await
+    }
+
+    /// Reads the timeline as of the last look. `None` if a look holds it for longer than `patience`.
+    pub(crate) fn with_timeline<T>(
+        &self,
+        patience: Duration,
+        read: impl FnOnce(&Timeline) -> T,
+    ) -> Option<T> {
+        self.shared.tree.try_lock_for(patience)?.as_ref().map(|tree| read(&tree.timeline))
+    }
+}
