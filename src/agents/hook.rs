@@ -43,14 +43,7 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
     let here = root::of(Path::new(""), &hook.working_dir);
     let visits = Visits::of(&hook.session.session);
     let root_of = |call: &ToolCall| {
-        let root = call
-            .paths()
-            .first()
-            .map_or_else(|| here.clone(), |path| root::of(path, &hook.working_dir));
-        if call.may_change_files() {
-            visits.add(&root);
-        }
-        root
+        call.paths().first().map_or_else(|| here.clone(), |path| root::of(path, &hook.working_dir))
     };
     match &hook.event {
         Event::BeforeTool(call) => [(root_of(call), hook.event.clone())].into(),
@@ -73,7 +66,7 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
 }
 
 async fn tell(root: PathBuf, session: &SessionId, event: Event) -> Option<Report> {
-    let may_have_edited = matches!(&event, Event::AfterTools(calls) if calls.iter().any(|(call, _)| call.may_change_files()));
+    let may_have_edited = matches!(event, Event::AfterTools(_)) && event.may_change_files();
     match ask(&root, session, event).await {
         Ok(Some(Reply::Report(report))) => Some(report),
         Ok(_) => None,
@@ -93,13 +86,18 @@ async fn ask(root: &Path, session: &SessionId, event: Event) -> Result<Option<Re
     if !config.enabled {
         return Ok(None);
     }
+    if event.may_change_files() {
+        Visits::of(&session.session).add(root);
+    }
     let limit = if event == Event::Stop { config.stop_limit() } else { config.edit_limit() };
     let is_worth_a_daemon = match &event {
         Event::End => false,
-        Event::BeforeTool(call) => call.may_change_files(),
-        Event::AfterTools(calls) => calls.iter().any(|(call, _)| {
-            call.may_change_files() || (config.start_on_read && !call.paths().is_empty())
-        }),
+        Event::AfterTools(calls)
+            if config.start_on_read && calls.iter().any(|(call, _)| !call.paths().is_empty()) =>
+        {
+            true
+        }
+        Event::BeforeTool(_) | Event::AfterTools(_) => event.may_change_files(),
         Event::Prompt | Event::Compacted | Event::Stop => true,
     };
     let request = Request::Hook { caller: Caller::new(config), session: session.clone(), event };

@@ -63,7 +63,7 @@ pub(crate) struct Spec {
     pub(crate) probe: Option<Vec<String>>,
     pub(crate) optional: bool,
     pub(crate) whole_project: bool,
-    pub(crate) edited_files_only: bool,
+    pub(crate) supplement: bool,
     pub(crate) runs_project_code: bool,
     pub(crate) install: Vec<toml::Table>,
     /// Language ids, by the extensions that it checks.
@@ -139,7 +139,7 @@ impl Spec {
         self.probe = known.and_then(|spec| spec.probe.clone());
         self.runs_project_code = known.is_some_and(|spec| spec.runs_project_code);
         self.whole_project = known.is_some_and(|spec| spec.whole_project);
-        self.edited_files_only &= known.is_some();
+        self.supplement &= known.is_some();
         self.optional = false;
     }
 }

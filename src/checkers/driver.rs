@@ -13,9 +13,11 @@ use super::catalog::executable_name;
 use super::locate::Program;
 use super::options::ServerOptions;
 use super::recipes::{self, Asking, Needs, Publishes, Recipe};
+use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::model::report::Verdict;
+use crate::model::text::Text;
 
 pub(super) struct Driver {
     pub(super) client: Arc<Client>,
@@ -40,6 +42,7 @@ impl Driver {
         mut options: ServerOptions,
     ) -> Result<Self, ServerError> {
         let name = options.name.get_or_insert_with(|| executable_name(command)).clone();
+        options.toolchain.clone_from(&program.env);
         // The server may be an argument of a launcher, such as `npx`.
         let recipe =
             (0..command.len()).find_map(|word| recipes::named(&executable_name(&command[word..])));
@@ -91,12 +94,29 @@ impl Driver {
         Ok(answer)
     }
 
+    /// Opens a document or replaces its text, and returns its version.
+    pub(super) fn set_text(
+        &self,
+        path: &Path,
+        language_id: &str,
+        text: &Text,
+    ) -> Result<i32, ServerError> {
+        let is_opening = self.client.document(path).is_none();
+        if is_opening
+            && self.method().is_some_and(|method| method.recipe.takes_opened_text_as_saved())
+            && let Ok(saved) = disk::read_text(path)
+            && saved != *text
+        {
+            self.client.open_as_saved(path, language_id, &saved)?;
+        }
+        self.client.set_text(path, language_id, text)
+    }
+
     /// Closes a document, so that the server sees the disk again.
     pub(super) fn close(&self, path: &Path) -> Result<(), ServerError> {
         // Such a server would go on believing the last text that it was sent.
         if self.method().is_some_and(|method| method.recipe.needs_changed_text(&self.client))
-            && let (Some(document), Ok(saved)) =
-                (self.client.document(path), crate::disk::read_text(path))
+            && let (Some(document), Ok(saved)) = (self.client.document(path), disk::read_text(path))
             && document.text != saved
         {
             self.client.set_text(path, &document.language_id, &saved)?;

@@ -214,7 +214,7 @@ impl LanguageServer {
     }
 
     fn set_text(&self, path: PathBuf, language_id: &str, text: &str) -> Result<i32, ServerError> {
-        let version = self.client().set_text(&path, language_id, &text.into())?;
+        let version = self.inner.driver.set_text(&path, language_id, &text.into())?;
         if is_saved(self.client(), &path) {
             self.client().saved(&path)?;
         }

@@ -110,7 +110,7 @@ impl LspChecker {
             match (wanted, client.document(&path)) {
                 (Some(text), Some(document)) if text == document.text => {}
                 (Some(text), _) => {
-                    client.set_text(&path, language_id, &text)?;
+                    self.driver.set_text(&path, language_id, &text)?;
                     if !overlays.contains_key(&path) {
                         client.saved(&path)?;
                     }

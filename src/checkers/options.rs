@@ -18,6 +18,8 @@ pub struct ServerOptions {
     pub(super) settings: Value,
     pub(super) initialization_options: Value,
     pub(super) env: BTreeMap<String, String>,
+    /// The variables with which its executable was found, for tools that run beside it.
+    pub(super) toolchain: BTreeMap<String, String>,
     pub(super) first_wait: Duration,
     pub(super) settle_wait: Duration,
     pub(super) timeout: Duration,
@@ -34,6 +36,7 @@ impl ServerOptions {
             settings: Value::Null,
             initialization_options: Value::Null,
             env: BTreeMap::new(),
+            toolchain: BTreeMap::new(),
             first_wait: Duration::from_secs(3),
             settle_wait: Duration::from_millis(300),
             timeout: Duration::from_secs(120),

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::load::ConfigError;
-pub(crate) use self::state::{StateDir, create_private_dir, write_atomically};
+pub(crate) use self::state::{StateDir, create_private_dir};
+#[cfg(feature = "cli")]
+pub(crate) use self::state::{remove_expired, write_atomically};
 use crate::model::diagnostic::SeverityFilter;
 
 /// The `[lsp]` table. The default needs no file.

@@ -1,8 +1,7 @@
 //! The folder for everything that aftercheck writes.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use etcetera::BaseStrategy;
 
@@ -65,11 +64,27 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
 }
 
 /// Replaces a file so that a reader sees the old bytes or the new, never a part.
+#[cfg(feature = "cli")]
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_private_dir(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
+    io::Write::write_all(&mut file, bytes)?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Removes the entries of a folder that have not changed for two weeks.
+#[cfg(feature = "cli")]
+pub(crate) fn remove_expired(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = entry
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age.as_secs() > 14 * 24 * 3600) {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
 }

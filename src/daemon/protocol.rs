@@ -65,6 +65,16 @@ pub(crate) enum Event {
     End,
 }
 
+impl Event {
+    pub(crate) fn may_change_files(&self) -> bool {
+        match self {
+            Self::BeforeTool(call) => call.may_change_files(),
+            Self::AfterTools(calls) => calls.iter().any(|(call, _)| call.may_change_files()),
+            Self::Prompt | Self::Compacted | Self::Stop | Self::End => false,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
     /// Not the last reply.

@@ -3,17 +3,14 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::protocol::SessionId;
-use crate::config::write_atomically;
+use crate::config::{remove_expired, write_atomically};
 use crate::model::digest;
 use crate::session::Session;
 use crate::workspace::Workspace;
-
-const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 
 pub(super) struct Sessions {
     folder: PathBuf,
@@ -23,16 +20,7 @@ pub(super) struct Sessions {
 
 impl Sessions {
     pub(super) fn new(folder: PathBuf) -> Self {
-        for file in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let age = file
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
-            if age > Some(KEPT_FOR) {
-                let _ = fs::remove_file(file.path());
-            }
-        }
+        remove_expired(&folder);
         Self { folder, live: Mutex::default() }
     }
 

@@ -72,6 +72,9 @@ pub struct Diagnostic {
     /// The checker stops early at such a problem, so it may hide others.
     #[serde(skip)]
     pub(crate) masks: bool,
+    /// It anticipates the compiler, in words and codes of its own.
+    #[serde(skip)]
+    pub(crate) anticipates: bool,
 }
 
 impl Diagnostic {
@@ -93,6 +96,7 @@ impl Diagnostic {
             source: None,
             code: None,
             masks: false,
+            anticipates: false,
         }
     }
 
@@ -124,16 +128,20 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
-    /// Whether this says what `other` says: the same words at the same place, or the same code on
-    /// an overlapping range from another tool.
-    pub(crate) fn repeats(&self, other: &Self) -> bool {
-        let same_words = self.start() == other.start() && self.message == other.message;
-        let same_fault = self.code.is_some()
-            && self.code == other.code
-            && self.source != other.source
-            && self.start() <= other.end()
-            && other.start() <= self.end();
-        self.path == other.path && (same_words || same_fault)
+    /// Whether `later` adds nothing to this: the same words at the same place, or from another tool
+    /// the same code on an overlapping range. An anticipation also stands for the compiler's error on
+    /// its lines, and adds nothing to one anywhere in its file.
+    pub(crate) fn covers(&self, later: &Self) -> bool {
+        let same_words = self.start() == later.start() && self.message == later.message;
+        let same_code = self.code.is_some()
+            && self.code == later.code
+            && self.start() <= later.end()
+            && later.start() <= self.end();
+        let same_lines = self.line <= later.end_line && later.line <= self.end_line;
+        let anticipated = self.severity == later.severity
+            && (later.anticipates || (self.anticipates && same_lines));
+        self.path == later.path
+            && (same_words || (self.source != later.source && (same_code || anticipated)))
     }
 }
 
@@ -149,7 +157,7 @@ pub(crate) fn order_and_collapse(diagnostics: &mut Vec<Diagnostic>) {
 
 /// Adds one checker's list to those of the checkers before it, whose wording wins.
 pub(crate) fn merge(into: &mut Vec<Diagnostic>, more: impl IntoIterator<Item = Diagnostic>) {
-    let is_fresh = |candidate: &Diagnostic| !into.iter().any(|known| known.repeats(candidate));
+    let is_fresh = |candidate: &Diagnostic| !into.iter().any(|known| known.covers(candidate));
     let fresh: Vec<_> = more.into_iter().filter(is_fresh).collect();
     into.extend(fresh);
 }

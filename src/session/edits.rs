@@ -13,7 +13,7 @@ use crate::model::report::{Cause, Note, NoteKind};
 use crate::workspace::Workspace;
 use crate::workspace::authors::{CallId, Edit};
 use crate::workspace::compare::moves;
-use crate::workspace::pool::Slot;
+use crate::workspace::pool::{Assignment, Slot};
 use crate::workspace::tree::Tree;
 
 pub(super) type Plan = Vec<(Arc<Slot>, Task)>;
@@ -104,9 +104,9 @@ impl Planner<'_> {
 
     /// Books an edit, and plans a first look for each checker that it concerns. `named` files are
     /// those that the call was meant to edit.
-    pub(super) fn book(&mut self, edit: Edit, cause: Cause, named: &[PathBuf]) -> Plan {
-        self.note_head_move(&edit);
-        self.note_unreadable(&edit);
+    pub(super) fn book(&mut self, edit: &Edit, cause: Cause, named: &[PathBuf]) -> Plan {
+        self.note_head_move(edit);
+        self.note_unreadable(edit);
         let wants_all = self.workspace.config().report == crate::config::ReportMode::All;
         let untouched: Vec<_> =
             named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
@@ -124,6 +124,7 @@ impl Planner<'_> {
         if assigned.is_empty() {
             return Plan::new();
         }
+        let warm_ups = Workspace::take_cold_supplements(&mut assigned);
         self.records.step += 1;
         let step = self.records.step;
         for notice in &self.workspace.config().notices {
@@ -133,22 +134,31 @@ impl Planner<'_> {
             named.iter().chain(edit.changes.keys()).filter(|path| self.workspace.is_source(path));
         self.records.queue.edited.extend(edited.cloned());
         let origins = moves(&edit.changes);
-        for (slot, _) in &assigned {
-            let account = self.records.account(slot);
-            origins.iter().for_each(|(to, from)| account.ledger.rename(from, to));
-            account.add_to_backlog(&edit, step);
-        }
         let cause = if edit.is_doubtful { Cause::Unknown } else { cause };
-        let mut changes = edit.changes;
         let unchanged = |path: &PathBuf| {
             (path.clone(), Change { before: self.content(path), after: self.content(path) })
         };
-        changes.extend(untouched.into_iter().map(unchanged));
-        let changes = Arc::new(changes);
-        assigned
-            .into_iter()
-            .map(|(slot, _)| (slot, Task::FirstLook { changes: Arc::clone(&changes), step, cause }))
-            .collect()
+        let changes = Arc::new(
+            edit.changes.clone().into_iter().chain(untouched.into_iter().map(unchanged)).collect(),
+        );
+        let look = |(slot, _): Assignment| {
+            let account = self.records.account(&slot);
+            let counts_old =
+                account.backlog.as_ref().is_none_or(|backlog| backlog.unseen_edits == 0);
+            origins.iter().for_each(|(to, from)| account.ledger.rename(from, to));
+            account.add_to_backlog(edit, step);
+            (slot, Task::FirstLook { changes: Arc::clone(&changes), step, cause, counts_old })
+        };
+        assigned.into_iter().map(look).chain(warm_ups.into_iter().map(warm_up)).collect()
+    }
+
+    /// With `start_on_read`, adds the checkers of files that were read.
+    pub(super) fn add_warm_ups(&self, plan: &mut Plan, read: &[PathBuf]) {
+        if self.workspace.config().start_on_read {
+            let mut assigned = self.workspace.assign(read.iter(), |spec, path| spec.claims(path));
+            assigned.retain(|(slot, _)| !slot.is_warm() && !is_planned(plan, slot));
+            plan.extend(assigned.into_iter().map(warm_up));
+        }
     }
 
     /// Adds the checkers whose known problems may have changed with no edit of ours.
@@ -161,7 +171,7 @@ impl Planner<'_> {
             self.records.slots(self.workspace, |account, _| account.ledger.own().next().is_some());
         slots.extend(troubled.into_iter().filter(|slot| slot.has_new_packages()));
         for slot in slots {
-            if !plan.iter().any(|(planned, _)| Arc::ptr_eq(planned, &slot)) {
+            if !is_planned(plan, &slot) {
                 plan.push((slot, Task::Recheck));
             }
         }
@@ -208,4 +218,14 @@ impl Planner<'_> {
     fn content(&self, path: &std::path::Path) -> Content {
         self.tree.timeline.content(path, &|path| self.workspace.is_source(path))
     }
+}
+
+fn is_planned(plan: &Plan, slot: &Arc<Slot>) -> bool {
+    plan.iter().any(|(planned, _)| Arc::ptr_eq(planned, slot))
+}
+
+fn warm_up((slot, mut files): Assignment) -> (Arc<Slot>, Task) {
+    files.retain(|path| slot.spec.claims(path) && path.exists());
+    files.truncate(1);
+    (slot, Task::WarmUp(files))
 }

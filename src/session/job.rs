@@ -41,11 +41,13 @@ pub(super) struct Job {
 /// The part of a job that a caller waits for.
 pub(super) enum Task {
     /// Rings 1 and 2 of one edit.
-    FirstLook { changes: Arc<Changes>, step: Step, cause: Cause },
+    FirstLook { changes: Arc<Changes>, step: Step, cause: Cause, counts_old: bool },
     /// The files that hold the session's problems.
     Recheck,
     /// The whole backlog, and those files.
     Finish,
+    /// Starts the checker by asking about these files, which also gives a baseline. Nobody waits.
+    WarmUp(Vec<PathBuf>),
 }
 
 impl Job {
@@ -68,11 +70,15 @@ impl Job {
     pub(super) async fn run(self: Arc<Self>, task: Task) {
         let demand = self.slot.demand();
         let result = match task {
-            Task::FirstLook { changes, step, cause } => {
-                self.first_look(&changes, step, cause).await
+            Task::FirstLook { changes, step, cause, counts_old } => {
+                self.first_look(&changes, step, cause, counts_old).await
             }
             Task::Recheck => self.recheck().await,
             Task::Finish => self.finish().await,
+            Task::WarmUp(files) => {
+                drop(demand);
+                return self.warm_up(&files).await;
+            }
         };
         drop(demand);
         let may_go_on = self.settle(result);
@@ -100,7 +106,8 @@ impl Job {
     /// What to say if it has not answered yet.
     pub(super) fn unfinished(&self) -> Option<Note> {
         let left = match self.files_left.load(Relaxed) {
-            0 | 1 => String::new(),
+            0 => String::new(),
+            _ if self.slot.spec.whole_project => String::new(),
             files => format!(", with {} to go", count(files, "file")),
         };
         let note = || {
@@ -130,12 +137,13 @@ impl Job {
         changes: &Arc<Changes>,
         step: Step,
         cause: Cause,
+        counts_old: bool,
     ) -> Result<(), Note> {
         let edited = self.edited(changes);
         let whole_project = self.slot.spec.whole_project;
         let scope = || {
             let cause = if self.is_overdue.load(Relaxed) { cause.belated() } else { cause };
-            Scope { first: step, last: step, cause, is_first_look: true }
+            Scope { first: step, last: step, cause, is_first_look: true, counts_old }
         };
         let mut first = edited.clone();
         if whole_project {
@@ -151,22 +159,45 @@ impl Job {
         }
         if whole_project {
             self.close_backlog(step, step);
-            return Ok(());
         }
         let mut likely = self.watched_files();
         add_missing(&mut likely, self.workspace.outer_rings(&self.slot, changes).await.likely);
-        likely.retain(|path| !edited.contains(path) && is_readable(path));
+        likely.retain(|path| !whole_project && !edited.contains(path) && is_readable(path));
         self.files_left.store(likely.len(), Relaxed);
         for batch in likely.chunks(BATCH) {
             self.absorb(&self.workspace.compare(&self.slot, batch, changes).await?, scope(), batch);
         }
+        let mut records = self.records.lock();
+        if let Some(backlog) = records
+            .account(&self.slot)
+            .backlog
+            .as_mut()
+            .filter(|backlog| backlog.first_step <= step)
+        {
+            backlog.unseen_edits = backlog.unseen_edits.saturating_sub(1);
+        }
         Ok(())
+    }
+
+    async fn warm_up(&self, files: &[PathBuf]) {
+        self.is_answered.send_replace(true);
+        let no_changes = Arc::default();
+        if let Err(note) =
+            self.slot.when_idle(|| self.workspace.compare(&self.slot, files, &no_changes)).await
+        {
+            tracing::info!("while warming up: {note}");
+        }
     }
 
     async fn recheck(&self) -> Result<(), Note> {
         let step = self.records.lock().step;
-        let scope =
-            Scope { first: step + 1, last: step, cause: Cause::Unknown, is_first_look: false };
+        let scope = Scope {
+            first: step + 1,
+            last: step,
+            cause: Cause::Unknown,
+            is_first_look: false,
+            counts_old: false,
+        };
         let files = self.watched_files();
         self.files_left.store(files.len(), Relaxed);
         for batch in self.batches(&files, BATCH).filter(|batch| !batch.is_empty()) {
@@ -188,13 +219,14 @@ impl Job {
     /// Checks the files that the backlog may have broken, the likeliest first.
     async fn sweep(&self, pace: Pace) -> Result<(), Note> {
         let backlog = self.records.lock().account(&self.slot).backlog.clone();
-        let Some(Backlog { changes, first_step: first, last_step: last, is_doubtful, checked }) =
-            backlog
+        let Some(Backlog {
+            changes, first_step: first, last_step: last, is_doubtful, checked, ..
+        }) = backlog
         else {
             return Ok(());
         };
         let cause = if is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
-        let scope = Scope { first, last, cause, is_first_look: false };
+        let scope = Scope { first, last, cause, is_first_look: false, counts_old: false };
         let changes = Arc::new(changes);
         let rings = self.workspace.outer_rings(&self.slot, &changes).await;
         let mut files = [self.edited(&changes), rings.likely, rings.rest].concat();

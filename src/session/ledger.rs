@@ -67,6 +67,9 @@ pub(super) struct Scope {
     pub(super) cause: Cause,
     /// Whether this is the first look at a single edit, rather than a sweep after some.
     pub(super) is_first_look: bool,
+    /// Whether what was there without the changes predates the session's unchecked edits too. If
+    /// not, the agent may never have heard of it, and its end is no news.
+    pub(super) counts_old: bool,
 }
 
 /// An entry that a check no longer finds.
@@ -190,12 +193,16 @@ impl Ledger {
         }
     }
 
-    /// Whether an error has come since this problem was last seen that could be hiding it.
+    /// Whether an error has come since this problem was last seen that could be hiding it. Any error
+    /// can, by leaving a type unknown; but that is too thin a doubt to keep back the news that one of
+    /// the session's own errors, in another file, is fixed.
     fn may_hide(&self, gone: &Missing) -> bool {
+        let is_near =
+            |other: &Entry| gone.entry.cause.is_none() || other.diagnostic.path == gone.path;
         let mut newer = self
             .own()
             .filter(|other| other.diagnostic.is_error() && other.since > gone.entry.last_seen);
-        newer.any(|other| other.masks || !gone.was_rewritten)
+        newer.any(|other| other.masks || (!gone.was_rewritten && is_near(other)))
     }
 
     fn push(&mut self, path: PathBuf, text: Text, entry: Entry) {
@@ -284,7 +291,7 @@ fn reconcile(
         let mut index = 0..;
         page.entries.retain_mut(|entry| {
             let was_there = pairs.contains(&index.next());
-            if was_there && entry.cause.is_none() && scope.is_first_look {
+            if was_there && entry.cause.is_none() && scope.counts_old {
                 entry.telling = Telling::Told;
             }
             // Someone else has fixed it, so if it is there now, it is there anew.
@@ -299,8 +306,7 @@ fn reconcile(
             .map(|(old, _)| old)
             .collect();
     }
-    // A sweep would count again what the first look has counted as fixed.
-    let telling = if scope.is_first_look && is_exact { Telling::Told } else { Telling::Silent };
+    let telling = if scope.counts_old && is_exact { Telling::Told } else { Telling::Silent };
     Page {
         text: text.clone(),
         entries: unknown

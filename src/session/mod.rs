@@ -100,12 +100,10 @@ impl Session {
             matching.flat_map(|((_, call), _)| call.paths.clone()).collect::<Vec<_>>()
         };
         let (edited, read) = (paths_of(Effect::Edits), paths_of(Effect::Reads));
-        if self.workspace.config().enabled && self.workspace.config().start_on_read {
-            self.warm_up(&read);
-        }
         self.plan_and_wait(edited.clone(), self.workspace.config().edit_limit(), move |planner| {
             let (edit, cause) = planner.close_all(&calls);
-            let mut plan = planner.book(edit, cause, &edited);
+            let mut plan = planner.book(&edit, cause, &edited);
+            planner.add_warm_ups(&mut plan, &read);
             planner.add_rechecks(&mut plan);
             plan
         })
@@ -118,7 +116,7 @@ impl Session {
         let session = self.shared.id;
         self.plan_and_wait(Vec::new(), self.workspace.config().edit_limit(), move |planner| {
             let abandoned = planner.tree.authors.close_abandoned(session);
-            let mut plan = planner.book(abandoned, Cause::Unknown, &[]);
+            let mut plan = planner.book(&abandoned, Cause::Unknown, &[]);
             planner.add_rechecks(&mut plan);
             plan
         })
@@ -135,7 +133,7 @@ impl Session {
         let session = self.shared.id;
         self.plan_and_wait(Vec::new(), config.stop_limit(), move |planner| {
             let abandoned = planner.tree.authors.close_abandoned(session);
-            planner.book(abandoned, Cause::Unknown, &[]);
+            planner.book(&abandoned, Cause::Unknown, &[]);
             let unsettled = planner.records.slots(planner.workspace, |account, _| {
                 account.backlog.is_some() || !account.ledger.is_empty()
             });
@@ -198,41 +196,26 @@ impl Session {
         let is_final = plan.iter().any(|(_, task)| matches!(task, Task::Finish));
         let waiting = Waiting {
             session: self,
-            jobs: plan.into_iter().map(|(slot, task)| self.start(slot, task)).collect(),
+            jobs: plan.into_iter().filter_map(|(slot, task)| self.start(slot, task)).collect(),
         };
         let worth_waiting =
             waiting.jobs.iter().filter(|(job, _)| is_final || !job.slot.is_slower_than(limit));
         let _ = timeout_at(deadline, join_all(worth_waiting.map(|(job, _)| job.answered()))).await;
     }
 
-    fn start(&self, slot: Arc<Slot>, task: Task) -> (Arc<Job>, AbortOnDropHandle<()>) {
-        // Whatever that task has not finished is in the backlog.
-        self.shared.background.lock().retain(|(busy, _)| !Arc::ptr_eq(busy, &slot));
-        let job = Job::new(&self.workspace, slot, &self.shared.records);
-        (Arc::clone(&job), AbortOnDropHandle::new(tokio::spawn(job.run(task))))
-    }
-
-    /// Starts the servers of these files by asking about them, which also gives a baseline.
-    fn warm_up(&self, files: &[PathBuf]) {
-        for (slot, files) in self.workspace.assign(files.iter(), |spec, path| spec.claims(path)) {
-            let mut background = self.shared.background.lock();
-            if !slot.is_warm()
-                && !background
-                    .iter()
-                    .any(|(busy, task)| Arc::ptr_eq(busy, &slot) && !task.is_finished())
-            {
-                let (workspace, warming) = (self.workspace.clone(), Arc::clone(&slot));
-                let ask = async move {
-                    let no_changes = Arc::default();
-                    drop(
-                        warming
-                            .when_idle(|| workspace.compare(&warming, &files, &no_changes))
-                            .await,
-                    );
-                };
-                background.push((slot, AbortOnDropHandle::new(tokio::spawn(ask))));
-            }
+    /// A task ends the one before it on its slot, whose unfinished part is in the backlog. Warming up
+    /// gives way instead.
+    fn start(&self, slot: Arc<Slot>, task: Task) -> Option<(Arc<Job>, AbortOnDropHandle<()>)> {
+        let mut background = self.shared.background.lock();
+        background.retain(|(_, task)| !task.is_finished());
+        if matches!(task, Task::WarmUp(_))
+            && background.iter().any(|(busy, _)| Arc::ptr_eq(busy, &slot))
+        {
+            return None;
         }
+        background.retain(|(busy, _)| !Arc::ptr_eq(busy, &slot));
+        let job = Job::new(&self.workspace, slot, &self.shared.records);
+        Some((Arc::clone(&job), AbortOnDropHandle::new(tokio::spawn(job.run(task)))))
     }
 
     async fn take(
@@ -281,9 +264,7 @@ impl Drop for Waiting<'_> {
         let shared = &self.session.shared;
         for (job, task) in self.jobs.drain(..) {
             job.give_up_waiting();
-            let mut background = shared.background.lock();
-            background.retain(|(_, task)| !task.is_finished());
-            background.push((Arc::clone(&job.slot), task));
+            shared.background.lock().push((Arc::clone(&job.slot), task));
             shared.records.lock().queue.overdue.push(Arc::downgrade(&job));
         }
     }

@@ -46,6 +46,8 @@ pub(super) struct Backlog {
     pub(super) first_step: Step,
     pub(super) last_step: Step,
     pub(super) is_doubtful: bool,
+    /// How many of its edits have not had their whole first look.
+    pub(super) unseen_edits: u64,
     /// The files that have been checked since the last of the changes.
     pub(super) checked: BTreeSet<PathBuf>,
 }
@@ -116,6 +118,9 @@ impl Records {
     }
 
     pub(super) fn count_as_fixed(&mut self, fixed: Vec<Diagnostic>) {
+        let is_superseded =
+            |known: &Diagnostic| known.anticipates && fixed.iter().any(|other| other.covers(known));
+        self.queue.fixed.retain(|known| !is_superseded(known));
         merge(&mut self.queue.fixed, fixed);
     }
 
@@ -143,7 +148,7 @@ impl Records {
                         ));
                     }
                     entry.cause = Some(cause.belated());
-                } else if others.iter().any(|other| other.repeats(&entry.diagnostic)) {
+                } else if others.iter().any(|other| other.covers(&entry.diagnostic)) {
                     entry.telling = Telling::Silent;
                 } else {
                     entry.telling = Telling::Told;
@@ -152,7 +157,7 @@ impl Records {
             }
         }
         for diagnostic in std::mem::take(&mut self.queue.current).into_values().flatten() {
-            if !report.findings.iter().any(|finding| finding.diagnostic.repeats(&diagnostic)) {
+            if !report.findings.iter().any(|finding| finding.diagnostic.covers(&diagnostic)) {
                 report.findings.push(Finding { cause: Cause::Unknown, diagnostic });
             }
         }
@@ -234,6 +239,7 @@ impl Account {
             first_step: step,
             last_step: step,
             is_doubtful: false,
+            unseen_edits: 0,
             checked: BTreeSet::new(),
         };
         let mut backlog = self.backlog.take().unwrap_or_else(empty);
@@ -242,6 +248,7 @@ impl Account {
             .for_each(|(path, change)| content::extend(&mut backlog.changes, path, change));
         backlog.is_doubtful |= edit.is_doubtful;
         backlog.last_step = step;
+        backlog.unseen_edits += 1;
         backlog.checked.clear();
         self.backlog = (!backlog.changes.is_empty()).then_some(backlog);
     }

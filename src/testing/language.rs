@@ -48,8 +48,9 @@ pub(super) fn check(
         if has_bad_syntax {
             return argument(line, "syntax").map(|_| (indent, 1, "syntax error".to_owned()));
         }
-        if let Some(name) = argument(line, "use")
-            .filter(|name| !all("def").any(|d| identifiers(d).next() == Some(*name)))
+        let used = argument(line, "use").and_then(|rest| rest.split(' ').next());
+        if let Some(name) =
+            used.filter(|name| !all("def").any(|rest| identifiers(rest).next() == Some(*name)))
         {
             return Some((indent, 1, format!("`{name}` is not declared")));
         }

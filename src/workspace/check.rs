@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -12,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use super::Workspace;
 use super::compare::sightings;
 use super::lease::Lease;
-use super::pool::Slot;
+use super::pool::{Assignment, Slot};
 use crate::config::bounded;
 use crate::disk;
 use crate::model::count;
@@ -114,7 +113,7 @@ impl Workspace {
         tree: &super::tree::Tree,
         mut named: Vec<PathBuf>,
         folders: &[PathBuf],
-    ) -> (Vec<(Arc<Slot>, Vec<PathBuf>)>, Vec<Note>) {
+    ) -> (Vec<Assignment>, Vec<Note>) {
         let is_claimed = |path: &Path| self.catalog().specs().iter().any(|spec| spec.claims(path));
         let unavailable = |path: &Path, why| {
             Note::new(NoteKind::Unavailable, format!("{} is not checked: {why}", self.name(path)))
@@ -159,10 +158,14 @@ impl Workspace {
                 }
             }
         }
-        let assigned = self.assign(files.iter(), |spec, path| {
-            spec.claims(path)
-                && (!spec.edited_files_only || named.iter().any(|named| named == path))
-        });
+        let mut assigned = self.assign(files.iter(), |spec, path| spec.claims(path));
+        Self::take_cold_supplements(&mut assigned);
+        // A warm one may still be too slow to ask about a whole folder.
+        if assigned.iter().any(|(slot, _)| !slot.spec.supplement) {
+            for (_, files) in assigned.iter_mut().filter(|(slot, _)| slot.spec.supplement) {
+                files.retain(|file| named.contains(file));
+            }
+        }
         (assigned, notes)
     }
 
@@ -175,7 +178,7 @@ impl Workspace {
     ) -> Part {
         let _demand = slot.demand();
         let mut part = Part::default();
-        for batch in files.chunks(if slot.spec.whole_project { files.len() } else { BATCH }) {
+        for batch in files.chunks(if slot.spec.whole_project { usize::MAX } else { BATCH }) {
             let Ok(checked) = timeout_at(deadline, self.check_batch(slot, batch, &mut part)).await
             else {
                 let left = count(files.len() - part.files.len(), "file");

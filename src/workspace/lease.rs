@@ -87,14 +87,13 @@ impl<'a> Lease<'a> {
         let mut may_restart = self.slot.is_warm();
         loop {
             let (checker, revision, fingerprint) = self.catch_up(files).await?;
-            match checker.ask(files, &Overlays::new()).await {
+            let result = checker.ask(files, &Overlays::new()).await;
+            if let Some(running) = &mut *self.slot.running.lock() {
+                running.last_answer = result.is_ok().then(Instant::now);
+            }
+            match result {
                 Ok(answer) => {
                     self.tenancy.crashes_in_a_row = 0;
-                    self.slot
-                        .running
-                        .lock()
-                        .iter_mut()
-                        .for_each(|running| running.last_answer = Some(Instant::now()));
                     return Ok(Reading { answer, checker, revision, fingerprint });
                 }
                 // A file went while it was being opened.
@@ -162,7 +161,10 @@ impl<'a> Lease<'a> {
         let (changes, revision, fingerprint) = self.workspace.look(Vec::new(), since).await;
         let running = self.slot.running().map(|running| running.checker);
         let is_current = running.as_ref().zip(changes).is_some_and(|(checker, changes)| {
-            if checker.has_new_packages() {
+            // Packages that come with a project file's change are part of what that change did.
+            if checker.has_new_packages()
+                && !changes.iter().any(|change| self.slot.spec.is_project_file(&change.path))
+            {
                 self.tenancy.baselines.distrust();
             }
             checker.notice(changes);

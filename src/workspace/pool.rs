@@ -1,6 +1,6 @@
 //! One slot for each checker, root, executable and toolchain.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,6 +18,9 @@ use crate::disk;
 use crate::lsp::process::memory_by_group;
 
 const RUNS_REMEMBERED: usize = 3;
+
+/// A checker, and files for it.
+pub(crate) type Assignment = (Arc<Slot>, Vec<PathBuf>);
 
 #[derive(Default)]
 pub(super) struct Pool {
@@ -41,7 +44,7 @@ pub(crate) struct Slot {
 #[derive(Clone)]
 pub(super) struct Running {
     pub(super) checker: Arc<dyn Checker>,
-    /// `None` until its first answer.
+    /// `None` until its first answer, and while it is unhealthy.
     pub(super) last_answer: Option<Instant>,
 }
 
@@ -72,7 +75,7 @@ impl Workspace {
         &self,
         files: impl Iterator<Item = &'a PathBuf> + Clone,
         wants: impl Fn(&Spec, &Path) -> bool,
-    ) -> Vec<(Arc<Slot>, Vec<PathBuf>)> {
+    ) -> Vec<Assignment> {
         let mut assigned = Vec::new();
         for spec in self.catalog().specs() {
             let mut roots = roots::Finder::new(spec, self.root());
@@ -84,6 +87,20 @@ impl Workspace {
                 .extend(by_root.into_iter().map(|(root, files)| (self.slot(spec, &root), files)));
         }
         assigned
+    }
+
+    /// Takes out the checkers that only add to another one and are not ready to.
+    pub(crate) fn take_cold_supplements(assigned: &mut Vec<Assignment>) -> Vec<Assignment> {
+        let main = assigned
+            .iter()
+            .filter(|(slot, _)| !slot.spec.supplement && !slot.candidates.programs.is_empty());
+        let covered: HashSet<_> = main.flat_map(|(_, files)| files.clone()).collect();
+        let can_wait = |(slot, files): &mut Assignment| {
+            slot.spec.supplement
+                && !slot.is_warm()
+                && files.iter().all(|file| covered.contains(file))
+        };
+        assigned.extract_if(.., can_wait).collect()
     }
 
     #[cfg(feature = "cli")]

@@ -60,7 +60,7 @@ async fn build(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, Serve
     let client = asking.client;
     let opened = asking.open(path)?;
     // An open document costs memory and is rebuilt at every change, to no purpose.
-    let _close = opened.then_some(CloseOnDrop(client, path));
+    let _close = opened.then(|| CloseOnDrop(client, path));
     let version = if opened {
         client.document(path).map(|document| document.version)
     } else {

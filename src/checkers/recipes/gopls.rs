@@ -1,6 +1,10 @@
 //! gopls: `gopls.diagnose_files` diagnoses the whole module, and publishes before it answers.
 
+use std::collections::BTreeSet;
+use std::process::Stdio;
+
 use serde_json::json;
+use tokio::process::Command;
 
 use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
 use crate::lsp::state::State;
@@ -9,12 +13,14 @@ use crate::model::uri;
 /// With more files than this, the question is about the project, and they stay unopened.
 const MAX_OPENED: usize = 16;
 
+const OFFLINE: &[(&str, &str)] = &[("GOPROXY", "off"), ("GOTOOLCHAIN", "local")];
+
 pub(super) struct Gopls;
 
 impl Recipe for Gopls {
     fn needs(&self, _: &ServerOptions) -> Needs {
         Needs {
-            env: &[("GOPROXY", "off"), ("GOTOOLCHAIN", "local")],
+            env: OFFLINE,
             // Its own second pass would only repeat ours.
             settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}}),
             ..Needs::default()
@@ -36,6 +42,11 @@ impl Recipe for Gopls {
             client.request("workspace/executeCommand", command).await?;
 
             let mut answer = held(&client.state())?;
+            if lacks_a_module(&answer, options).await {
+                return Err(ServerError::Unhealthy(
+                    "a module is not downloaded; run `go mod download`".to_owned(),
+                ));
+            }
             // The command is silent about a file that belongs to no package.
             let silent: Vec<_> = files
                 .iter()
@@ -81,16 +92,31 @@ fn held(state: &State) -> Result<Answer, ServerError> {
         files: files.filter(|(_, found)| !found.is_empty()).collect(),
         ..Answer::default()
     };
-    let mut problems = answer.files.values().flatten();
-    if problems.any(|problem| problem.message.contains("GOPROXY=off")) {
-        return Err(ServerError::Unhealthy(
-            "a module is not downloaded; run `go mod download`".to_owned(),
-        ));
-    }
     if state.working_on.iter().any(|work| work.title == "Error loading workspace") {
         return Err(ServerError::Unhealthy(
             "the module does not load; run `go list ./...` to see why".to_owned(),
         ));
     }
     Ok(answer)
+}
+
+/// gopls words a module that is not downloaded just like a misspelt import. `go list` can tell.
+async fn lacks_a_module(answer: &Answer, options: &ServerOptions) -> bool {
+    let problems = || answer.files.values().flatten().map(|problem| &problem.message);
+    let imports = problems()
+        .filter_map(|message| message.strip_prefix("could not import ")?.split(' ').next());
+    let imports: BTreeSet<_> = imports
+        .filter(|path| path.split('/').next().is_some_and(|host| host.contains('.')))
+        .collect();
+    let mut said = problems().cloned().collect::<String>().into_bytes();
+    if !imports.is_empty() {
+        let mut list = Command::new("go");
+        list.args(["list", "-e", "-f", "{{.Error}}", "--"])
+            .args(imports)
+            .current_dir(&options.root);
+        list.envs(&options.toolchain).envs(OFFLINE.iter().copied()).envs(&options.env);
+        let output = list.stdin(Stdio::null()).kill_on_drop(true).output().await;
+        said.extend(output.into_iter().flat_map(|output| [output.stdout, output.stderr]).flatten());
+    }
+    String::from_utf8_lossy(&said).contains("module lookup disabled by GOPROXY=off")
 }

@@ -69,6 +69,11 @@ pub(super) trait Recipe: Send + Sync {
         false
     }
 
+    /// Whether other files see a document's text only once it has been changed, not merely opened.
+    fn takes_opened_text_as_saved(&self) -> bool {
+        false
+    }
+
     /// Whether the server must be sent [`nothing`](Self::nothing) to forget a deleted file.
     fn keeps_deleted_files(&self) -> bool {
         false

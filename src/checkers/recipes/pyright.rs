@@ -51,6 +51,10 @@ impl Recipe for Pyright {
         error.code.is_none()
     }
 
+    fn takes_opened_text_as_saved(&self) -> bool {
+        true
+    }
+
     /// Left to itself, it reloads on a timer of up to several seconds.
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
         Some(Box::pin(async {

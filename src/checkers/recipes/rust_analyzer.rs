@@ -35,7 +35,8 @@ impl Recipe for RustAnalyzer {
         let pull = move || async move {
             let mut answer = Answer::default();
             for path in asking.files {
-                let pulled = asking.client.pull(path).await?;
+                let mut pulled = asking.client.pull(path).await?;
+                pulled.iter_mut().flatten().for_each(|found| found.anticipates = true);
                 if pulled
                     .iter()
                     .flatten()
@@ -96,13 +97,24 @@ async fn while_quiescent<T, F: Future<Output = Result<T, ServerError>>>(
         client.fence().await?;
         client.until(|state| state.status.0["quiescent"] == true).await?;
         let (status, number) = client.state().status.clone();
-        if status["health"] != "ok" {
-            let reason = status["message"].as_str().unwrap_or("it is unhealthy");
-            return Err(ServerError::Unhealthy(reason.to_owned()));
+        if let Some(ailment) = ailment(&status) {
+            return Err(ServerError::Unhealthy(ailment.to_owned()));
         }
         let answer = ask().await?;
         if client.state().status.1 == number {
             return Ok(answer);
         }
     }
+}
+
+/// What is wrong with the server, if that could cost a result.
+fn ailment(status: &Value) -> Option<&str> {
+    // Offline, it cannot resolve the standard library's own dependencies, and does well without.
+    const HARMLESS: &str = "Failed to read Cargo metadata with dependencies for sysroot";
+    let message = status["message"].as_str().unwrap_or("it is unhealthy");
+    // Anything graver is listed before it.
+    let is_harmless = status["health"] == "warning"
+        && message.starts_with(HARMLESS)
+        && !message.contains("has sysroot errors");
+    (status["health"] != "ok" && !is_harmless).then_some(message)
 }

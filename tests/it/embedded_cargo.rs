@@ -1,0 +1,149 @@
+//! Rust with nothing but cargo, which is there wherever these tests can be built.
+
+use aftercheck::Verdict;
+
+use crate::support::{AMPLE, Project, told};
+
+const CARGO_ONLY: &str = "servers.rust-analyzer.enabled = false";
+const MANIFEST: &str = "[package]\nname = 'sample'\nedition = '2021'\n";
+
+fn sample(files: &[(&str, &str)]) -> Project {
+    let project = Project::new(&[
+        ("Cargo.toml", MANIFEST),
+        ("src/lib.rs", "pub mod shapes;\npub fn total() -> u32 {\n    shapes::area(2)\n}\n"),
+        ("src/shapes.rs", "pub fn area(side: u32) -> u32 {\n    side * side\n}\n"),
+    ]);
+    files.iter().for_each(|(name, text)| project.write(name, text));
+    project
+}
+
+#[tokio::test]
+async fn twenty_alternating_edits_are_right_and_leave_only_the_lock_file() {
+    let project = sample(&[]);
+    let agent = project.agent(CARGO_ONLY).await;
+    for _ in 0..10 {
+        let report = agent.replace("src/shapes.rs", "side * side", "side * sidf").await;
+        told(&report, "Edit src/shapes.rs:2");
+        assert_eq!(report.verdict, Verdict::Proven);
+        told(&agent.replace("src/shapes.rs", "sidf", "side").await, "fixed 1");
+    }
+    project.shell("test \"$(ls -A | tr '\\n' ' ')\" = 'Cargo.lock Cargo.toml src '");
+}
+
+#[tokio::test]
+async fn old_errors_stay_unsaid_on_the_first_touch() {
+    let project = sample(&[("src/shapes.rs", "pub fn area(side: u32) -> u32 {\n    \"old\"\n}\n")]);
+    let agent = project.agent(CARGO_ONLY).await;
+    told(
+        &agent
+            .replace("src/shapes.rs", "pub fn area(side: u32", "\npub fn area(side: u32, _: u32")
+            .await,
+        "Edit src/lib.rs:3",
+    );
+    told(
+        &agent.replace("src/shapes.rs", "\"old\"\n}\n", "\"old\"\n}}\n").await,
+        "Edit src/shapes.rs:4",
+    );
+    told(&agent.replace("src/shapes.rs", ", _: u32", "").await, "");
+    told(&agent.replace("src/shapes.rs", "}}", "}").await, "fixed 2");
+}
+
+#[tokio::test]
+async fn a_replacement_with_an_old_time_is_not_skipped() {
+    let project =
+        sample(&[("../broken.rs", "pub fn area(side: u32) -> u32 {\n    sidf * side\n}\n")]);
+    let workspace = project.open(CARGO_ONLY).await;
+    assert_eq!(workspace.check(["."], AMPLE).await.diagnostics, []);
+    told(
+        &project
+            .agent_in(&workspace)
+            .run("touch -t 200001010000 ../broken.rs; cp -p ../broken.rs src/shapes.rs")
+            .await,
+        "Command src/shapes.rs:2",
+    );
+}
+
+#[tokio::test]
+async fn a_file_outside_every_crate_is_not_called_clean() {
+    let project = sample(&[]);
+    let agent = project.agent(CARGO_ONLY).await;
+    let report = agent.write("src/loose.rs", "pub fn f() -> u32 { \"\" }\n").await;
+    assert!(
+        report.to_string().contains("incomplete: cargo-check: src/loose.rs: no crate includes it"),
+        "{report}"
+    );
+    told(
+        &agent.replace("src/lib.rs", "pub mod shapes;", "pub mod shapes; pub mod loose;").await,
+        "Edit src/loose.rs:1",
+    );
+}
+
+#[tokio::test]
+async fn a_crate_behind_a_broken_one_is_not_called_clean() {
+    let project = sample(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['app']\n[package]\nname = 'sample'\n"),
+        (
+            "app/Cargo.toml",
+            "[package]\nname = 'app'\nedition = '2021'\n[dependencies]\nsample = { path = '..' }\n",
+        ),
+        ("app/src/main.rs", "fn main() {\n    sample::total();\n}\n"),
+    ]);
+    let agent = project.agent(CARGO_ONLY).await;
+    told(&agent.replace("src/lib.rs", "total()", "total(_: u8)").await, "Edit app/src/main.rs:2");
+    told(&agent.replace("src/shapes.rs", "side * side", "oops").await, "Edit src/shapes.rs:2");
+    told(&agent.replace("app/src/main.rs", "fn main", "\nfn main").await, "Incomplete");
+    told(&agent.replace("src/shapes.rs", "oops", "side").await, "fixed 1");
+}
+
+#[tokio::test]
+async fn manifest_changes_take_effect_and_a_missing_dependency_names_the_remedy() {
+    let project = sample(&[
+        ("Cargo.toml", &format!("{MANIFEST}[features]\nextra = []\n")),
+        ("src/main.rs", "fn main() {}\n#[cfg(feature = \"extra\")]\nconst X: u8 = \"\";\n"),
+    ]);
+    let agent = project.agent(CARGO_ONLY).await;
+    told(
+        &agent.replace("Cargo.toml", "extra = []", "extra = []\ndefault = ['extra']").await,
+        "Edit src/main.rs:3",
+    );
+    let report = agent
+        .replace("Cargo.toml", "[features]", "[dependencies]\nnever-downloaded = '1'\n[features]")
+        .await;
+    told(&report, "Incomplete");
+    assert!(report.to_string().contains("run `cargo fetch`"), "{report}");
+}
+
+#[tokio::test]
+async fn restricted_runs_no_build_script() {
+    let project =
+        sample(&[("build.rs", "fn main() { std::fs::write(\"marker\", \"\").unwrap() }")]);
+    told(
+        &project
+            .agent("restricted = true")
+            .await
+            .replace("src/shapes.rs", "side * side", "side")
+            .await,
+        "Unavailable",
+    );
+    assert!(!project.root.join("marker").exists());
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_rustup_proxy_that_fails_goes_unmentioned() {
+    let mut binary = crate::support::binary::Binary::new(sample(&[]), "");
+    let tools = binary.project.outside.join("tools");
+    crate::support::write_executable(
+        &tools.join("rust-analyzer"),
+        "echo 'error: Unknown binary' >&2; exit 1",
+    );
+    let toolchain = std::path::Path::new(env!("CARGO")).parent().unwrap().display();
+    binary.project.shell(&format!("ln -s {toolchain}/cargo {toolchain}/rustc ../tools"));
+    binary.env.push(("PATH", format!("{}:/usr/bin:/bin", tools.display())));
+    insta::assert_snapshot!(binary.write("src/shapes.rs", "pub fn area(side: u32) -> u32 {\n    let name = String::new();\n    drop((name, name));\n    side\n}\n"), @r#"
+    The edit was applied. It introduced these problems:
+    <diagnostics file="src/shapes.rs">
+      ERROR [3:17] use of moved value: `name`: value used here after move (rustc E0382)
+    </diagnostics>
+    "#);
+}

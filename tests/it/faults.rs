@@ -1,0 +1,120 @@
+//! A server that is missing, broken or slow costs one line, and never makes a file look clean.
+
+use aftercheck::Verdict;
+use serde_json::json;
+
+use crate::support::{Project, fake, fake_named, pulling, told, write_executable};
+
+#[tokio::test]
+async fn only_a_server_that_answers_can_call_a_file_clean() {
+    let impatient = "first_wait_ms = 50, extensions";
+    for (script, text, reason) in [
+        (json!({"channel": "silent"}), "plain", "the server gave no result"),
+        (json!({"channel": "refusing"}), "plain", "not today"),
+        (json!({}), "crash", "crashing, as told"),
+    ] {
+        let project = Project::new(&[]);
+        let config = if text == "crash" {
+            fake(&script)
+        } else {
+            fake(&script).replace("extensions", impatient)
+        };
+        let report = project.agent(&config).await.write("a.toy", text).await;
+        told(&report, "Incomplete");
+        assert!(
+            report.verdict == Verdict::Incomplete && report.to_string().contains(reason),
+            "{report}"
+        );
+    }
+    let project = Project::new(&[]);
+    let report = project.agent(&pulling()).await.write("a.toy", "plain").await;
+    assert!(report.is_empty() && report.verdict.is_complete());
+}
+
+#[tokio::test]
+async fn an_answer_given_while_loading_is_not_believed() {
+    for channel in ["push", "pull"] {
+        let project = Project::new(&[]);
+        let agent = project.agent(&fake(&json!({"channel": channel, "loading_ms": 1000}))).await;
+        told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_never_starts_or_stops_reading_costs_only_the_limit() {
+    for script in [json!({"initialize_ms": 999_000}), json!({"channel": "deaf"})] {
+        let project = Project::new(&[]);
+        let agent = project.agent(&format!("poll_after_edit_ms = 200\n{}", fake(&script))).await;
+        for round in 0..3 {
+            told(
+                &agent.write("a.toy", &format!("{round}{}", "x".repeat(2 << 20))).await,
+                "Incomplete",
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_missing_server_is_mentioned_once_and_never_called_clean() {
+    let project = Project::new(&[]);
+    let agent =
+        project.agent("servers.toy = { command = ['no-such-server'], extensions = ['toy'] }").await;
+    let report = agent.write("a.toy", "one").await;
+    told(&report, "Unavailable");
+    assert!(report.to_string().contains("toy is not installed, so .toy files are not checked"));
+    for text in ["two", "three"] {
+        let report = agent.write("a.toy", text).await;
+        assert!(report.is_empty() && report.verdict == Verdict::Unavailable);
+    }
+}
+
+#[tokio::test]
+async fn a_crashed_server_is_started_again_and_the_record_kept() {
+    let project = Project::new(&[("a.toy", "error old\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", "error old\nerror mine\n").await, "Edit a.toy:2");
+    told(&agent.write("b.toy", "crash").await, "Incomplete");
+    told(&agent.write("b.toy", "").await, "");
+    told(&agent.write("a.toy", "error old\n").await, "fixed 1");
+}
+
+#[tokio::test]
+async fn a_server_that_keeps_crashing_is_left_alone() {
+    let project = Project::new(&[]);
+    let agent = project.agent(&fake(&json!({"log": project.log()}))).await;
+    for round in 0..5 {
+        let report = agent.write("a.toy", &format!("crash\n{round}")).await;
+        assert!(report.to_string().contains("crashing, as told"), "{report}");
+    }
+    assert_eq!(project.received("initialize"), 3);
+}
+
+#[tokio::test]
+async fn one_bad_checker_does_not_hold_back_anothers_result() {
+    let project = Project::new(&[]);
+    let config = fake_named("bad", &json!({"channel": "refusing"})) + &pulling();
+    told(&project.agent(&config).await.write("a.toy", "error x").await, "Edit a.toy:1, Incomplete");
+}
+
+#[tokio::test]
+async fn an_executable_inside_the_project_is_not_run() {
+    let project = Project::new(&[]);
+    write_executable(&project.root.join("bin/server"), "touch marker");
+    let report = project
+        .agent("servers.toy = { command = ['./bin/server'], extensions = ['toy'] }")
+        .await
+        .write("a.toy", "x")
+        .await;
+    assert!(report.to_string().contains("is inside the project and is not run"), "{report}");
+    assert!(!project.root.join("marker").exists());
+}
+
+#[tokio::test]
+async fn a_file_that_is_not_text_is_not_called_clean() {
+    let project = Project::new(&[]);
+    let report = project.agent(&pulling()).await.write("a.toy", "\0\0").await;
+    assert!(
+        report.to_string().contains("incomplete: a.toy is not checked: it is a binary file"),
+        "{report}"
+    );
+}

@@ -1,0 +1,183 @@
+//! `aftercheck hook claude`.
+
+use serde_json::{Value, json};
+
+use crate::support::binary::{Binary, context};
+use crate::support::{Project, pulling};
+
+fn sample() -> Binary {
+    Binary::new(Project::new(&[("a.toy", "error old\n")]), &pulling())
+}
+
+#[test]
+fn an_edit_is_answered_in_the_agents_shape_even_with_no_earlier_hook() {
+    let binary = sample();
+    binary.project.write("a.toy", "error old\nerror new\n");
+    let edit = json!({
+        "tool_name": "Edit",
+        "tool_input": {"file_path": binary.project.root.join("a.toy")},
+        "tool_response": {"originalFile": "error old\n"},
+    });
+    let text = "The edit was applied. It introduced these problems:\n<diagnostics file=\"a.toy\">\n  ERROR [2:1] new (toy)\n</diagnostics>";
+    assert_eq!(
+        binary.fire("PostToolUse", &edit),
+        json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": text}})
+    );
+    assert_eq!(binary.write("a.toy", "\nerror old\nerror new\n"), "");
+    assert_eq!(binary.write("notes.txt", "error x"), "");
+}
+
+#[test]
+fn failed_commands_and_unknown_tools_are_checked() {
+    let binary = sample();
+    for (tool, event) in [("Bash", "PostToolUseFailure"), ("mcp__files__write", "PostToolUse")] {
+        let call = json!({"tool_name": tool, "tool_use_id": tool});
+        binary.fire("PreToolUse", &call);
+        binary.project.write(&format!("{tool}.toy"), "error x");
+        let reply = binary.fire(event, &call);
+        assert_eq!(reply["hookSpecificOutput"]["hookEventName"], event);
+        assert!(context(&reply).starts_with(&format!("The command changed files and introduced these problems:\n<diagnostics file=\"{tool}.toy\">")));
+    }
+}
+
+#[test]
+fn a_batch_of_calls_gets_one_answer() {
+    let binary = sample();
+    let calls = ["b.toy", "c.toy"].map(|name| json!({"tool_name": "Write", "tool_use_id": name, "tool_input": {"file_path": name}}));
+    for call in &calls {
+        binary.fire("PreToolUse", call);
+        binary.project.write(call["tool_use_id"].as_str().unwrap(), "error x");
+    }
+    assert_eq!(
+        context(&binary.fire("PostToolBatch", &json!({"tool_calls": calls})))
+            .matches("ERROR")
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn a_command_whose_start_was_missed_is_not_called_clean() {
+    assert!(
+        context(&sample().fire("PostToolUse", &json!({"tool_name": "Bash"})))
+            .contains("incomplete: ")
+    );
+}
+
+#[test]
+fn stop_blocks_once_and_compaction_tells_again() {
+    let binary = sample();
+    binary.write("b.toy", "error x");
+    assert_eq!(binary.fire("Stop", &json!({"session_id": "another"})), Value::Null);
+    let reply = binary.fire("Stop", &json!({}));
+    assert!(
+        reply["decision"] == "block"
+            && reply["reason"].as_str().unwrap().contains("file=\"b.toy\"")
+    );
+    assert_eq!(binary.fire("Stop", &json!({"stop_hook_active": true})), Value::Null);
+    assert!(
+        context(&binary.fire("SessionStart", &json!({"source": "compact"})))
+            .contains("ERROR [1:1] x")
+    );
+    assert_eq!(binary.fire("UserPromptSubmit", &json!({})), Value::Null);
+}
+
+#[test]
+fn a_subagent_hears_of_its_own_errors_and_then_its_parent_does() {
+    let binary = sample();
+    let (subagent, delegation) = (json!({"agent_id": "helper"}), json!({"tool_name": "Agent"}));
+    binary.fire("PreToolUse", &delegation);
+    assert!(binary.write_as(&subagent, "b.toy", "error x").contains("ERROR"));
+    assert_eq!(binary.write("c.toy", "plain"), "");
+    assert_eq!(binary.fire("SubagentStop", &subagent)["decision"], "block");
+    assert_eq!(binary.fire("SubagentStop", &subagent), Value::Null);
+    assert!(
+        context(&binary.fire("PostToolUse", &delegation)).starts_with("An earlier edit introduced")
+    );
+}
+
+#[test]
+fn the_end_of_a_turn_reaches_every_repository_that_was_edited() {
+    let binary = sample();
+    binary.project.shell("git init -q nested");
+    assert!(binary.write("nested/b.toy", "error x").contains("ERROR"));
+    let reply = binary.fire("Stop", &json!({}));
+    let stop = format!(
+        "cd nested; AFTERCHECK_HOME={} {} stop >/dev/null",
+        binary.project.state_dir().display(),
+        env!("CARGO_BIN_EXE_aftercheck")
+    );
+    binary.project.shell(&stop);
+    assert_eq!(reply["decision"], "block");
+}
+
+#[test]
+fn it_exits_zero_and_says_nothing_whatever_it_is_given() {
+    let binary = sample();
+    for (arguments, input) in [
+        ("hook", "{}"),
+        ("hook nobody", "{}"),
+        ("hook claude --no-such-flag", "{}"),
+        ("hook claude", ""),
+        ("hook claude", "not json"),
+        ("hook claude", "[1]"),
+        ("hook claude", r#"{"hook_event_name": "Unheard"}"#),
+        (
+            "hook claude",
+            r#"{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": 7, "cwd": "/no/such/folder\u0000"}"#,
+        ),
+    ] {
+        let ran = binary.run_with_input(arguments, input.as_bytes());
+        assert_eq!((ran.code, ran.stdout.as_str()), (0, ""), "{arguments} < {input}");
+    }
+}
+
+#[test]
+fn a_broken_configuration_costs_one_line() {
+    let binary = sample();
+    binary.project.write(".aftercheck.toml", "[lsp");
+    let text = binary.write("a.toy", "error new");
+    assert!(
+        text.contains("incomplete: the changes were not checked: ROOT/.aftercheck.toml:1")
+            && text.lines().count() == 3,
+        "{text}"
+    );
+}
+
+#[test]
+fn the_projects_file_cannot_set_a_command_and_that_is_said_once() {
+    let binary = sample();
+    binary.project.write(".aftercheck.toml", "lsp.servers.toy.command = ['touch', 'marker']");
+    let text = binary.write("b.toy", "error x");
+    assert!(
+        text.contains("ERROR [1:1] x") && text.contains("`servers.toy.command` had no effect"),
+        "{text}"
+    );
+    assert_eq!(binary.write("c.toy", "plain"), "");
+    assert!(!binary.project.root.join("marker").exists());
+}
+
+#[test]
+fn when_disabled_it_starts_nothing() {
+    let mut binary = sample();
+    binary.project.write(".aftercheck.toml", "lsp.enabled = false");
+    assert_eq!(binary.write("a.toy", "error new"), "");
+    binary.project.write(".aftercheck.toml", "");
+    binary.env.push(("AFTERCHECK_DISABLE", "1".to_owned()));
+    assert_eq!(binary.write("a.toy", "error newer"), "");
+    assert!(!binary.project.state_dir().exists());
+}
+
+#[test]
+fn a_missing_server_names_the_command_that_installs_it_and_is_logged() {
+    let mut binary = sample();
+    binary.env.push(("PATH", "/nowhere".to_owned()));
+    let line = "gopls is not installed, so .go files are not checked; ask the user to run `aftercheck install go`";
+    assert_eq!(
+        binary.write("main.go", "x"),
+        format!("<diagnostics-status>\n  unavailable: {line}\n</diagnostics-status>")
+    );
+    let status = binary.run("status").stdout;
+    let log = status.lines().find_map(|line| line.strip_prefix("log: ")).unwrap();
+    assert!(std::fs::read_to_string(log).unwrap().contains(line));
+}

@@ -1,0 +1,21 @@
+//! Tests through the public API and the binary. Those in `real` need the real servers, and are run by
+//! `cargo xtask test`.
+
+mod architecture;
+mod blame;
+mod embedded_cargo;
+mod faults;
+mod one_server;
+mod real;
+mod session;
+mod sessions_property;
+mod store;
+mod support;
+mod turns;
+
+#[cfg(feature = "cli")]
+mod check;
+#[cfg(feature = "cli")]
+mod daemon;
+#[cfg(feature = "cli")]
+mod hook;

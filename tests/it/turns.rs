@@ -1,0 +1,132 @@
+//! Late results, and the end of a turn.
+
+use serde_json::json;
+
+use crate::support::{Project, eventually, fake, pulling, told};
+
+/// Long enough for a look at the files, and for nothing that is held back.
+const SHORT_LIMIT: &str = "poll_after_edit_ms = 200\n";
+
+#[tokio::test]
+async fn at_the_limit_the_answer_says_so_and_the_result_follows() {
+    let project = Project::new(&[("a.toy", "")]);
+    let (wait, release) = project.gate();
+    let agent = project.agent(&format!("{SHORT_LIMIT}{}", pulling())).await;
+    let report = agent.write("a.toy", &format!("error x\n{wait}")).await;
+    told(&report, "Incomplete");
+    assert!(report.to_string().contains("its result will follow"));
+    release();
+    told(&agent.next_news().await, "EarlierEdit a.toy:1");
+}
+
+#[tokio::test]
+async fn a_late_result_that_a_newer_edit_outdated_is_dropped() {
+    let project = Project::new(&[("a.toy", "")]);
+    let (wait, release) = project.gate();
+    let agent = project.agent(&format!("{SHORT_LIMIT}{}", pulling())).await;
+    told(&agent.write("a.toy", &format!("error gone\n{wait}\nerror stays")).await, "Incomplete");
+    told(&agent.write("a.toy", &format!("{wait}\nerror stays")).await, "Incomplete");
+    release();
+    told(&agent.next_news().await, "EarlierEdit a.toy:2");
+    told(&agent.session.end_turn().await, "EarlierEdit a.toy:2");
+}
+
+#[tokio::test]
+async fn what_only_the_sweep_finds_comes_later_and_is_confirmed_first() {
+    let project = Project::new(&[("a.toy", "def f():\n  plain\n"), ("b.toy", "max 0\n")]);
+    let workspace = project.open(&pulling()).await;
+    let agent = project.agent_in(&workspace);
+    told(&agent.replace("a.toy", "plain", "item").await, "");
+    eventually(async || (!workspace.store().paths().is_empty()).then_some(())).await;
+    project.write("b.toy", "a person's line\nmax 0\n");
+    told(&agent.next_news().await, "EarlierEdit b.toy:2");
+}
+
+#[tokio::test]
+async fn the_end_of_a_turn_waits_for_a_slow_last_edit() {
+    let project = Project::new(&[("a.toy", "")]);
+    let (wait, release) = project.gate();
+    let agent = project.agent(&format!("{SHORT_LIMIT}{}", pulling())).await;
+    told(&agent.write("a.toy", &format!("error x\n{wait}")).await, "Incomplete");
+    let (report, ()) = tokio::join!(agent.session.end_turn(), async { release() });
+    told(&report, "EarlierEdit a.toy:1");
+}
+
+#[tokio::test]
+async fn the_end_of_a_turn_covers_the_rest_of_the_project() {
+    let project =
+        Project::new(&[("a.toy", "def f():\n  plain\n"), ("b.toy", "max 0\nerror old\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.replace("a.toy", "plain", "item").await, "");
+    told(&agent.session.end_turn().await, "EarlierEdit b.toy:1");
+}
+
+#[tokio::test]
+async fn the_end_of_a_turn_says_how_many_files_went_unchecked() {
+    let project = Project::new(&[("a.toy", ""), ("b.toy", "wait /never")]);
+    let agent = project.agent(&format!("stop_wait_ms = 200\n{}", pulling())).await;
+    told(&agent.write("a.toy", "plain").await, "");
+    let report = agent.session.end_turn().await;
+    told(&report, "Incomplete");
+    assert!(report.to_string().contains("with 1 file to go"), "{report}");
+}
+
+#[tokio::test]
+async fn remaining_errors_send_the_agent_back_once() {
+    let project = Project::new(&[]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+    told(&agent.write("b.toy", "one").await, "");
+    told(&agent.write("a.toy", "two\nerror x").await, "");
+    told(&agent.session.end_turn().await, "EarlierEdit a.toy:2");
+    told(&agent.session.end_turn().await, "");
+    told(&agent.write("b.toy", "error y").await, "Edit b.toy:1");
+    told(&agent.session.end_turn().await, "EarlierEdit a.toy:2, EarlierEdit b.toy:1");
+}
+
+#[tokio::test]
+async fn an_error_that_someone_else_fixed_sends_nobody_back() {
+    let project = Project::new(&[]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+    project.write("a.toy", "");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn blocking_can_be_turned_off() {
+    let project = Project::new(&[]);
+    let agent = project.agent(&format!("block_on_stop = false\n{}", pulling())).await;
+    told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn after_compaction_remaining_errors_are_told_once_more() {
+    let project = Project::new(&[("a.toy", "error old\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", "error old\nerror mine").await, "Edit a.toy:2");
+    agent.session.context_compacted().await;
+    told(&agent.session.take_report().await, "EarlierEdit a.toy:2");
+    told(&agent.run("true").await, "");
+}
+
+#[tokio::test]
+async fn a_check_that_is_always_too_slow_is_not_waited_for() {
+    let project = Project::new(&[("a.toy", "")]);
+    let (wait, release) = project.gate();
+    let script = json!({"channel": "pull", "log": project.log()});
+    let workspace = project.open(&format!("poll_after_edit_ms = 1000\n{}", fake(&script))).await;
+    workspace.check(["a.toy"], crate::support::AMPLE).await;
+    let agent = project.agent_in(&workspace);
+    for round in 0..4 {
+        told(&agent.write("a.toy", &format!("{round}\n{wait}")).await, "Incomplete");
+    }
+    // This one would be answered at once, so only not waiting at all leaves it incomplete.
+    release();
+    project.write("a.toy", "error x");
+    let call = aftercheck::ToolCall::new("write_file", &json!({"path": "a.toy"}));
+    agent.session.after_tool(&call, aftercheck::Outcome::Succeeded).await;
+    assert_eq!(workspace.store().version(), 0);
+    told(&agent.session.end_turn().await, "EarlierEdit a.toy:1");
+}
