@@ -49,9 +49,9 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
         Event::BeforeTool(call) => [(root_of(call), hook.event.clone())].into(),
         Event::AfterTools(calls) => {
             let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            calls
-                .iter()
-                .for_each(|call| by_root.entry(root_of(&call.0)).or_default().push(call.clone()));
+            for finished in calls {
+                by_root.entry(root_of(&finished.0)).or_default().push(finished.clone());
+            }
             by_root.into_iter().map(|(root, calls)| (root, Event::AfterTools(calls))).collect()
         }
         event => {

@@ -52,6 +52,7 @@ pub(crate) enum Protocol {
 /// One checker. `servers.toml` explains the fields.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "mirrors the file")]
 pub(crate) struct Spec {
     pub(crate) name: String,
     pub(crate) languages: Vec<String>,

@@ -222,7 +222,7 @@ impl LanguageServer {
         if is_heard && let Ok(runtime) = tokio::runtime::Handle::try_current() {
             let (inner, file) = (Arc::clone(&self.inner), path.clone());
             let refresh = async move {
-                drop(timeout(inner.driver.options.timeout, inner.diagnostics(&file)).await)
+                drop(timeout(inner.driver.options.timeout, inner.diagnostics(&file)).await);
             };
             self.refreshes.lock().insert(path, AbortOnDropHandle::new(runtime.spawn(refresh)));
         }

@@ -39,7 +39,7 @@ impl ServerOptions {
             toolchain: BTreeMap::new(),
             first_wait: Duration::from_secs(3),
             settle_wait: Duration::from_millis(300),
-            timeout: Duration::from_secs(120),
+            timeout: Duration::from_mins(2),
             state: StateDir::from_environment(),
         }
     }

@@ -10,9 +10,10 @@ use crate::checkers::install::{Installable, Installed};
 use crate::config::StateDir;
 
 pub(super) fn run(names: &[String]) -> Result<Exit> {
-    let named: Vec<_> = names.iter().map(|name| Installable::named(name)).collect::<Result<_>>()?;
+    let wanted: Vec<_> =
+        names.iter().map(|name| Installable::named(name)).collect::<Result<_>>()?;
     let servers = Installable::all().filter(|server| {
-        named.is_empty() || named.iter().any(|named| named.name() == server.name())
+        wanted.is_empty() || wanted.iter().any(|wanted| wanted.name() == server.name())
     });
     let state = StateDir::from_environment();
     let mut exit = Exit::Success;

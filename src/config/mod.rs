@@ -95,7 +95,7 @@ impl Config {
 
 /// Caps a wait at a year, so that adding it to a clock cannot overflow.
 pub(crate) fn bounded(wait: Duration) -> Duration {
-    wait.min(Duration::from_secs(365 * 24 * 3600))
+    wait.min(Duration::from_hours(8760))
 }
 
 /// Which problems of an edited file are reported.

@@ -120,5 +120,8 @@ async fn exchange(
 }
 
 fn succeeded(reply: Reply) -> Result<Reply> {
-    if let Reply::Failed(reason) = reply { bail!(reason) } else { Ok(reply) }
+    match reply {
+        Reply::Failed(reason) => bail!(reason),
+        reply => Ok(reply),
+    }
 }

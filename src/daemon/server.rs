@@ -22,9 +22,9 @@ use crate::config::{StateDir, bounded, create_private_dir};
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
 /// How long the first request may take to come.
-const IDLE_BEFORE_FIRST_USE: Duration = Duration::from_secs(60);
+const IDLE_BEFORE_FIRST_USE: Duration = Duration::from_mins(1);
 /// A tool call that has been open for this long was abandoned.
-const LONGEST_CALL: Duration = Duration::from_secs(3600);
+const LONGEST_CALL: Duration = Duration::from_hours(1);
 
 /// Serves the workspace at `root`. Returns at once if another daemon already does.
 pub(crate) async fn run(root: &Path) -> Result<()> {

@@ -120,7 +120,7 @@ impl Client {
         loop {
             match self.connection.request(method, params.clone()).await {
                 Err(ServerError::Refused { code, .. }) if RETRY_CODES.contains(&code) => {
-                    sleep(RETRY_PAUSE).await
+                    sleep(RETRY_PAUSE).await;
                 }
                 result => return result,
             }
@@ -289,7 +289,7 @@ impl Client {
         self.modify(|state| state.changes += 1);
         self.notify(
             "workspace/didChangeWatchedFiles",
-            json!({"changes": Value::from_iter(changes.iter().map(event))}),
+            json!({"changes": changes.iter().map(event).collect::<Value>()}),
         )
     }
 }

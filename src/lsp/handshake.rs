@@ -27,7 +27,7 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
                 "hover": {"contentFormat": ["markdown", "plaintext"]},
                 "documentSymbol": {
                     "hierarchicalDocumentSymbolSupport": true,
-                    "symbolKind": {"valueSet": Vec::from_iter(1..=26)},
+                    "symbolKind": {"valueSet": (1..=26).collect::<Vec<_>>()},
                 },
                 "completion": {},
             },

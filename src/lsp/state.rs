@@ -233,7 +233,7 @@ impl rpc::Handler for watch::Sender<State> {
             "textDocument/publishDiagnostics" => self.send_modify(|state| state.publish(&params)),
             "$/progress" => self.send_modify(|state| state.progress(&params)),
             "experimental/serverStatus" => {
-                self.send_modify(|state| state.status = (params, state.status.1 + 1))
+                self.send_modify(|state| state.status = (params, state.status.1 + 1));
             }
             "window/showMessage" | "window/logMessage" => tracing::debug!("{}", params["message"]),
             _ => {}

@@ -9,9 +9,9 @@ pub(crate) fn paths(patch: &str) -> Vec<PathBuf> {
         && !patch.lines().any(|line| hunk_size(line).is_some() && patch.contains("\n+++ "));
     let mut paths = Vec::new();
     for name in if is_envelope { envelope_names(patch) } else { unified_names(patch) } {
-        let path = PathBuf::from(&name);
-        if !name.is_empty() && name != "/dev/null" && !paths.contains(&path) {
-            paths.push(path);
+        let file = PathBuf::from(&name);
+        if !name.is_empty() && name != "/dev/null" && !paths.contains(&file) {
+            paths.push(file);
         }
     }
     paths
@@ -101,7 +101,8 @@ mod tests {
     use super::*;
 
     fn names(patch: &str) -> Vec<String> {
-        let of = |patch: &str| Vec::from_iter(paths(patch).iter().map(|p| p.display().to_string()));
+        let of =
+            |patch: &str| paths(patch).iter().map(|p| p.display().to_string()).collect::<Vec<_>>();
         assert_eq!(of(patch), of(&patch.replace('\n', "\r\n")), "CRLF");
         of(patch)
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::call::{Effect, Outcome, ToolCall};
 use super::job::Task;
 use super::records::Records;
+use crate::checkers::catalog::Spec;
 use crate::disk;
 use crate::files::content::{self, Change, Content};
 use crate::model::count;
@@ -145,7 +146,9 @@ impl Planner<'_> {
             let account = self.records.account(&slot);
             let counts_old =
                 account.backlog.as_ref().is_none_or(|backlog| backlog.unseen_edits == 0);
-            origins.iter().for_each(|(to, from)| account.ledger.rename(from, to));
+            for (to, from) in &origins {
+                account.ledger.rename(from, to);
+            }
             account.add_to_backlog(edit, step);
             (slot, Task::FirstLook { changes: Arc::clone(&changes), step, cause, counts_old })
         };
@@ -155,7 +158,7 @@ impl Planner<'_> {
     /// With `start_on_read`, adds the checkers of files that were read.
     pub(super) fn add_warm_ups(&self, plan: &mut Plan, read: &[PathBuf]) {
         if self.workspace.config().start_on_read {
-            let mut assigned = self.workspace.assign(read.iter(), |spec, path| spec.claims(path));
+            let mut assigned = self.workspace.assign(read.iter(), Spec::claims);
             assigned.retain(|(slot, _)| !slot.is_warm() && !is_planned(plan, slot));
             plan.extend(assigned.into_iter().map(warm_up));
         }
@@ -184,7 +187,7 @@ impl Planner<'_> {
         for account in &mut self.records.accounts {
             head_move.followed.iter().for_each(|path| drop(account.ledger.remove(path)));
             account.backlog.iter_mut().for_each(|backlog| {
-                backlog.changes.retain(|path, _| !head_move.followed.contains(path))
+                backlog.changes.retain(|path, _| !head_move.followed.contains(path));
             });
         }
         let (what, files) = (&head_move.description, count(head_move.followed.len(), "file"));

@@ -164,9 +164,13 @@ impl Job {
         add_missing(&mut likely, self.workspace.outer_rings(&self.slot, changes).await.likely);
         likely.retain(|path| !whole_project && !edited.contains(path) && is_readable(path));
         self.files_left.store(likely.len(), Relaxed);
+        let mut gaps = BTreeMap::new();
         for batch in likely.chunks(BATCH) {
-            self.absorb(&self.workspace.compare(&self.slot, batch, changes).await?, scope(), batch);
+            let comparison = self.workspace.compare(&self.slot, batch, changes).await?;
+            gaps.extend(comparison.gaps());
+            self.absorb(&comparison, scope(), batch);
         }
+        self.workspace.gap_notes(&self.slot, &gaps).for_each(|note| self.records.lock().note(note));
         let mut records = self.records.lock();
         if let Some(backlog) = records
             .account(&self.slot)
@@ -218,35 +222,63 @@ impl Job {
 
     /// Checks the files that the backlog may have broken, the likeliest first.
     async fn sweep(&self, pace: Pace) -> Result<(), Note> {
-        let backlog = self.records.lock().account(&self.slot).backlog.clone();
-        let Some(Backlog {
-            changes, first_step: first, last_step: last, is_doubtful, checked, ..
-        }) = backlog
-        else {
+        let Some(backlog) = self.records.lock().account(&self.slot).backlog.clone() else {
             return Ok(());
         };
-        let cause = if is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
+        let (first, last) = (backlog.first_step, backlog.last_step);
+        let cause = if backlog.is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
         let scope = Scope { first, last, cause, is_first_look: false, counts_old: false };
-        let changes = Arc::new(changes);
-        let rings = self.workspace.outer_rings(&self.slot, &changes).await;
-        let mut files = [self.edited(&changes), rings.likely, rings.rest].concat();
-        files.retain(|path| !checked.contains(path));
-        if self.slot.spec.whole_project {
-            add_missing(&mut files, self.watched_files());
-        }
-        self.files_left.store(files.len(), Relaxed);
-        for batch in self.batches(&files, if pace == Pace::Urgent { BATCH } else { 1 }) {
+        let mut gaps = BTreeMap::new();
+        for (batch, changes) in
+            self.plan_sweep(backlog, if pace == Pace::Urgent { BATCH } else { 1 }).await
+        {
             let readable: Vec<_> = batch.iter().filter(|path| is_readable(path)).cloned().collect();
             let compare = || self.workspace.compare(&self.slot, &readable, &changes);
-            let comparison = if pace == Pace::Urgent {
-                compare().await
-            } else {
-                self.slot.when_idle(compare).await
-            }?;
-            self.absorb(&comparison, scope, batch);
+            let comparison = match pace {
+                Pace::Urgent => compare().await?,
+                Pace::Background => self.slot.when_idle(compare).await?,
+            };
+            gaps.extend(comparison.gaps());
+            self.absorb(&comparison, scope, &batch);
         }
-        self.close_backlog(first, last);
+        // In the background there is nobody to tell of gaps, so they are left for the end of the turn.
+        if pace == Pace::Urgent || gaps.is_empty() {
+            self.close_backlog(first, last);
+            self.workspace
+                .gap_notes(&self.slot, &gaps)
+                .for_each(|note| self.records.lock().note(note));
+        }
         Ok(())
+    }
+
+    /// Batches of files, each with the changes whose effect on it is not yet known.
+    async fn plan_sweep(&self, backlog: Backlog, size: usize) -> Vec<(Vec<PathBuf>, Arc<Changes>)> {
+        let changes = Arc::new(backlog.changes);
+        let rings = self.workspace.outer_rings(&self.slot, &changes).await;
+        let (mut edited, mut others) = (self.edited(&changes), [rings.likely, rings.rest].concat());
+        if self.slot.spec.whole_project || backlog.unseen_edits > 0 {
+            others.splice(..0, edited.drain(..));
+        }
+        if self.slot.spec.whole_project {
+            add_missing(&mut others, self.watched_files());
+        }
+        for files in [&mut edited, &mut others] {
+            files.retain(|path| !backlog.checked.contains(path));
+        }
+        self.files_left.store(edited.len() + others.len(), Relaxed);
+        // An edit's effect on its own file was seen at the time. To take it out again would blame it
+        // for what others have since done to the names that it uses.
+        let without_its_own = |path: PathBuf| {
+            let rest = changes
+                .iter()
+                .filter(|(other, _)| **other != path)
+                .map(|(path, change)| (path.clone(), change.clone()));
+            let rest = Arc::new(rest.collect());
+            (vec![path], rest)
+        };
+        let others =
+            self.batches(&others, size).map(|batch| (batch.to_vec(), Arc::clone(&changes)));
+        edited.into_iter().map(without_its_own).chain(others).collect()
     }
 
     fn absorb(&self, comparison: &Comparison, scope: Scope, batch: &[PathBuf]) {
@@ -256,7 +288,8 @@ impl Job {
         if let Some(backlog) =
             account.backlog.as_mut().filter(|backlog| backlog.spans(scope.first, scope.last))
         {
-            backlog.checked.extend(batch.iter().cloned());
+            let gaps = comparison.gaps();
+            backlog.checked.extend(batch.iter().filter(|path| !gaps.contains_key(*path)).cloned());
         }
         records.count_as_fixed(fixed);
         records.queue.verdict = records.queue.verdict.max(comparison.verdict);
@@ -266,9 +299,9 @@ impl Job {
     /// Says which edited files were not covered, and queues all their problems if that is wanted.
     fn note_on_edited(&self, comparison: &Comparison, edited: &[PathBuf]) {
         let mut records = self.records.lock();
-        let mut gaps = BTreeMap::new();
+        let mut gaps = comparison.gaps();
+        gaps.retain(|path, _| edited.contains(path));
         for file in comparison.files.iter().filter(|file| edited.contains(&file.path)) {
-            gaps.extend(file.gap.clone().map(|gap| (file.path.clone(), gap)));
             if self.workspace.config().report == ReportMode::All && !self.is_overdue.load(Relaxed) {
                 records.queue.current.insert(
                     (file.path.clone(), self.slot.spec.name.clone()),

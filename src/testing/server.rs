@@ -98,7 +98,7 @@ impl Server {
                 self.changed(&path, &document["version"], &document["text"])?;
             }
             "textDocument/didChange" => {
-                self.changed(&path, &document["version"], &params["contentChanges"][0]["text"])?
+                self.changed(&path, &document["version"], &params["contentChanges"][0]["text"])?;
             }
             "textDocument/didClose" => {
                 self.open.remove(&path);
@@ -116,7 +116,7 @@ impl Server {
                 );
             }
             "textDocument/diagnostic" if self.script.channel == Channel::Refusing => {
-                self.refuse(id, -32603, "not today")
+                self.refuse(id, -32603, "not today");
             }
             "shutdown" if self.script.refuses_to_exit => {}
             "shutdown" => self.send(json!({"id": id, "result": null})),

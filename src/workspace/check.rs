@@ -12,6 +12,7 @@ use super::Workspace;
 use super::compare::sightings;
 use super::lease::Lease;
 use super::pool::{Assignment, Slot};
+use crate::checkers::catalog::Spec;
 use crate::config::bounded;
 use crate::disk;
 use crate::model::count;
@@ -158,7 +159,7 @@ impl Workspace {
                 }
             }
         }
-        let mut assigned = self.assign(files.iter(), |spec, path| spec.claims(path));
+        let mut assigned = self.assign(files.iter(), Spec::claims);
         Self::take_cold_supplements(&mut assigned);
         // A warm one may still be too slow to ask about a whole folder.
         if assigned.iter().any(|(slot, _)| !slot.spec.supplement) {

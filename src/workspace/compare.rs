@@ -3,7 +3,7 @@
 //! Taking out only the changes in question, and leaving everyone else's in, is what keeps an author
 //! from being blamed for another's edit.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,6 +26,13 @@ pub(crate) struct Comparison {
     pub(crate) revision: Revision,
     pub(crate) verdict: Verdict,
     pub(crate) files: Vec<Compared>,
+}
+
+impl Comparison {
+    /// The files whose list may be short, and why.
+    pub(crate) fn gaps(&self) -> BTreeMap<PathBuf, String> {
+        self.files.iter().filter_map(|file| Some((file.path.clone(), file.gap.clone()?))).collect()
+    }
 }
 
 /// One file, with the problems that pass the configured severity.
@@ -308,7 +315,7 @@ fn lost_words(changes: &Changes) -> BTreeSet<String> {
         words.extend(
             names
                 .filter(|name| {
-                    !mentions(after, &name.word) && !(is_deleted && name.owner.is_some())
+                    if is_deleted { name.owner.is_none() } else { !mentions(after, &name.word) }
                 })
                 .map(|name| name.word),
         );

@@ -73,14 +73,15 @@ impl Workspace {
     /// Deals files out to the slots whose checker `wants` them, in the catalog's order.
     pub(crate) fn assign<'a>(
         &self,
-        files: impl Iterator<Item = &'a PathBuf> + Clone,
+        files: impl Iterator<Item = &'a PathBuf>,
         wants: impl Fn(&Spec, &Path) -> bool,
     ) -> Vec<Assignment> {
+        let files: Vec<_> = files.filter(|file| self.includes(file)).collect();
         let mut assigned = Vec::new();
         for spec in self.catalog().specs() {
             let mut roots = roots::Finder::new(spec, self.root());
             let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for file in files.clone().filter(|file| wants(spec, file) && self.includes(file)) {
+            for &file in files.iter().filter(|file| wants(spec, file)) {
                 by_root.entry(roots.of(file).to_owned()).or_default().push(file.clone());
             }
             assigned

@@ -141,7 +141,7 @@ async fn overlapping_calls_of_two_sessions_are_told_apart() {
     told(
         &runner
             .call(&command, Outcome::Succeeded, || {
-                project.shell("echo error a > a.toy; echo error b > b.toy")
+                project.shell("echo error a > a.toy; echo error b > b.toy");
             })
             .await,
         "Command b.toy:1",
@@ -187,4 +187,14 @@ async fn a_project_behind_a_link_answers_to_both_spellings() {
     let agent = project.agent(&pulling()).await;
     told(&agent.write("../link/a.toy", "error x").await, "Edit a.toy:1");
     told(&agent.write("a.toy", "").await, "fixed 1");
+}
+
+#[tokio::test]
+async fn what_a_person_later_does_to_a_name_is_not_blamed_on_the_agent_that_used_it() {
+    let project = Project::new(&[("a.toy", "def area\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("b.toy", "use area\n").await, "");
+    told(&agent.write("c.toy", "plain\n").await, "");
+    project.write("a.toy", "def size\n");
+    told(&agent.session.end_turn().await, "");
 }

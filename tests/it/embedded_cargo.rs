@@ -13,7 +13,9 @@ fn sample(files: &[(&str, &str)]) -> Project {
         ("src/lib.rs", "pub mod shapes;\npub fn total() -> u32 {\n    shapes::area(2)\n}\n"),
         ("src/shapes.rs", "pub fn area(side: u32) -> u32 {\n    side * side\n}\n"),
     ]);
-    files.iter().for_each(|(name, text)| project.write(name, text));
+    for (name, text) in files {
+        project.write(name, text);
+    }
     project
 }
 

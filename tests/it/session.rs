@@ -41,7 +41,7 @@ async fn both_forms_of_patch_name_their_files() {
     let call = ToolCall::new("apply_patch", &json!(envelope));
     let report = agent
         .call(&call, Outcome::Succeeded, || {
-            project.shell("echo error b > b.toy; echo error c > c.toy")
+            project.shell("echo error b > b.toy; echo error c > c.toy");
         })
         .await;
     told(&report, "Edit b.toy:1, Edit c.toy:1");
@@ -97,7 +97,7 @@ async fn several_checkers_of_a_file_are_each_heard_once_and_kept_in_the_store() 
     told(&report, "Edit a.toy:1");
     assert_eq!(report.verdict, Verdict::Settled);
     assert_eq!(
-        Vec::from_iter(workspace.store().by_server(project.root.join("a.toy")).into_keys()),
+        workspace.store().by_server(project.root.join("a.toy")).into_keys().collect::<Vec<_>>(),
         ["puller", "pusher"]
     );
     told(&agent.write("a.toy", "").await, "fixed 1");

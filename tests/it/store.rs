@@ -1,4 +1,3 @@
-use std::path::Path;
 use std::time::Duration;
 
 use aftercheck::{Diagnostic, DiagnosticEvent, Position, Severity, Store, Update};
@@ -28,7 +27,7 @@ fn a_publish_replaces_only_its_own_servers_entry() {
     publish(&store, "one", &[]);
     assert_eq!(store.snapshot_for(FILE), errors(&["b", "c"]));
     publish(&store, "two", &[]);
-    assert_eq!(store.paths(), [Path::new(""); 0]);
+    assert!(store.paths().is_empty());
 }
 
 #[test]

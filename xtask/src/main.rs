@@ -1,1 +1,45 @@
-fn main() {}
+//! Chores: `cargo xtask test` and `cargo xtask bench`.
+
+mod bench;
+mod test;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Install the real servers, then run every test
+    Test,
+    /// Judge aftercheck against the batch compilers, on seeded edits to published projects
+    Bench(bench::Args),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => test::run(),
+        Task::Bench(args) => bench::run(&args),
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+}
+
+/// The state folder into which the servers are installed, apart from the user's own.
+fn server_home() -> PathBuf {
+    repository().join("target/xtask/home")
+}
+
+fn cargo(arguments: &[&str]) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(arguments).current_dir(repository()).env("AFTERCHECK_HOME", server_home());
+    cargo
+}
+
+/// Returns whether `aftercheck install` got the server. If not, it has said why.
+fn install(server: &str) -> Result<bool> {
+    Ok(cargo(&["run", "--quiet", "--", "install", server]).status()?.success())
+}

@@ -27,7 +27,7 @@ impl Messages {
         for message in Message::parse_stream(String::from_utf8_lossy(output).as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(unit) => {
-                    messages.artifacts.extend(unit.filenames.into_iter().map(Into::into))
+                    messages.artifacts.extend(unit.filenames.into_iter().map(Into::into));
                 }
                 Message::CompilerMessage(found) => {
                     if let Some(found) =

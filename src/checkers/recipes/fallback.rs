@@ -60,7 +60,7 @@ async fn ask_about(
             .document(path)
             .is_some_and(|document| document.changes_seen < client.state().changes)
         {
-            reopen(asking, path).await?;
+            reopen(asking, path)?;
         }
         client.until(|state| state.working_on.is_empty()).await?;
         let spoke =
@@ -77,7 +77,7 @@ async fn ask_about(
             if std::mem::replace(&mut reopened, true) {
                 return Ok(None);
             }
-            reopen(asking, path).await?;
+            reopen(asking, path)?;
         }
     }
 }
@@ -135,7 +135,7 @@ async fn settle(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, Serv
     }
 }
 
-async fn reopen(asking: Asking<'_>, path: &Path) -> Result<(), ServerError> {
+fn reopen(asking: Asking<'_>, path: &Path) -> Result<(), ServerError> {
     asking.client.reopen(path)?;
     asking.client.saved(path)
 }

@@ -60,7 +60,7 @@ impl Recipe for Gopls {
             for path in silent {
                 match client.pull(path).await {
                     Err(ServerError::Refused { .. }) => {
-                        answer.gap(path, "it is in no package of the current build")
+                        answer.gap(path, "it is in no package of the current build");
                     }
                     // It also skips a file whose folder is not on disk, which a pull does not.
                     pulled if !path.exists() => answer.record(path, pulled?),

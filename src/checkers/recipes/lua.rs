@@ -43,13 +43,13 @@ impl Recipe for Lua {
                 asking.open(path)?;
             }
             // The globals of a changed file count only once that file has been pulled.
-            let (changes, changed): (_, Vec<_>) = {
+            let (changes, uncompiled): (_, Vec<_>) = {
                 let (state, compiled) = (client.state(), self.compiled.load(Ordering::Relaxed));
                 let changed =
                     state.documents.iter().filter(|(_, document)| document.changes_seen > compiled);
                 (state.changes, changed.map(|(path, _)| path.clone()).collect())
             };
-            for path in changed.iter().chain(asking.files) {
+            for path in uncompiled.iter().chain(asking.files) {
                 client.pull(path).await?;
             }
             self.compiled.store(changes, Ordering::Relaxed);

@@ -173,6 +173,10 @@ mod gopls {
     async fn what_it_cannot_see_is_incomplete() {
         let project = with_servers(&samples::gopls().files());
         let agent = project.agent("").await;
+        broke(
+            &agent.write("extra.go", "package main\nimport _ \"example.invalid/misspelt\"\n").await,
+            &[("extra.go", 2)],
+        );
         told(
             &agent
                 .write("tagged.go", "//go:build special\n\npackage main\nvar x int = \"\"\n")

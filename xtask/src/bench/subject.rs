@@ -1,0 +1,106 @@
+//! A published project, and its batch compiler.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::{repository, server_home};
+
+/// `subjects.toml` explains the fields.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Subject {
+    pub name: String,
+    pub language: String,
+    extensions: Vec<String>,
+    fetch: String,
+    compile: String,
+    error: String,
+    pub planted: String,
+    #[serde(default)]
+    pub stops_at_broken_packages: bool,
+    pub edits: BTreeMap<String, (String, String)>,
+}
+
+/// One error of the batch compiler.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Error {
+    pub file: PathBuf,
+    pub line: u32,
+    pub message: String,
+}
+
+impl Subject {
+    pub fn all() -> Result<Vec<Self>> {
+        let mut file: BTreeMap<String, Vec<Self>> = toml::from_str(include_str!("subjects.toml"))?;
+        Ok(file.remove("subjects").unwrap_or_default())
+    }
+
+    /// Makes `root` a fresh git checkout of the project, which is downloaded only once.
+    pub fn check_out(&self, root: &Path) -> Result<()> {
+        let downloads = repository().join("target/xtask/downloads");
+        let download = downloads.join(&self.name);
+        if !download.exists() {
+            // Not under `target`, where cargo would take the folder for part of this workspace.
+            let scratch = tempfile::tempdir()?;
+            fs::create_dir_all(&downloads)?;
+            shell(scratch.path(), &format!("{}\nmv project \"$1\"", self.fetch), &download)?;
+        }
+        fs::create_dir_all(root)?;
+        shell(root, "cp -R \"$1\"/. . && git init -q && git add -A", &download)
+    }
+
+    pub fn sources(&self, root: &Path) -> Vec<PathBuf> {
+        let files = ignore::WalkBuilder::new(root)
+            .sort_by_file_path(Path::cmp)
+            .build()
+            .flatten()
+            .map(ignore::DirEntry::into_path);
+        files
+            .filter(|path| {
+                self.extensions
+                    .iter()
+                    .any(|wanted| path.extension().is_some_and(|found| found == &**wanted))
+            })
+            .collect()
+    }
+
+    pub fn compile(&self, root: &Path) -> Result<Vec<Error>> {
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(format!("{} 2>&1", self.compile)).current_dir(root);
+        let output = command.env("SERVERS", server_home().join("servers")).output()?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        let error = |found: regex::Captures<'_>| {
+            let file = root.join(&found["file"]).components().collect();
+            Ok(Error { file, line: found["line"].parse()?, message: found["message"].to_owned() })
+        };
+        let mut errors: Vec<_> =
+            Regex::new(&self.error)?.captures_iter(&text).map(error).collect::<Result<_>>()?;
+        ensure!(
+            output.status.success() || !errors.is_empty(),
+            "the compiler failed without an error:\n{text}"
+        );
+        errors.sort();
+        errors.dedup();
+        Ok(errors)
+    }
+}
+
+fn shell(folder: &Path, script: &str, argument: &Path) -> Result<()> {
+    let output = Command::new("sh")
+        .args(["-ec", script, "sh"])
+        .arg(argument)
+        .current_dir(folder)
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "`{script}` failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(())
+}
