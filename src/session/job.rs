@@ -160,14 +160,17 @@ impl Job {
         if whole_project {
             self.close_backlog(step, step);
         }
+        let dependents = self.workspace.outer_rings(&self.slot, changes).await.likely;
         let mut likely = self.watched_files();
-        add_missing(&mut likely, self.workspace.outer_rings(&self.slot, changes).await.likely);
+        add_missing(&mut likely, dependents.clone());
         likely.retain(|path| !whole_project && !edited.contains(path) && is_readable(path));
         self.files_left.store(likely.len(), Relaxed);
         let mut gaps = BTreeMap::new();
         for batch in likely.chunks(BATCH) {
             let comparison = self.workspace.compare(&self.slot, batch, changes).await?;
-            gaps.extend(comparison.gaps());
+            gaps.extend(
+                comparison.gaps().into_iter().filter(|(path, _)| dependents.contains(path)),
+            );
             self.absorb(&comparison, scope(), batch);
         }
         self.workspace.gap_notes(&self.slot, &gaps).for_each(|note| self.records.lock().note(note));

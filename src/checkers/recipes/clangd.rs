@@ -1,16 +1,32 @@
 //! clangd: after a change it first publishes against its old headers, under the new version. A
 //! freshly opened document has no old headers, so its first publish is the truth.
 
-use std::path::Path;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use crate::checkers::catalog::{Linking, linking};
+use crate::disk;
+use crate::lsp::decode::items;
+use crate::lsp::state::State;
+use crate::model::impact::mentions;
+use crate::model::uri;
 
 const FILES_AT_ONCE: usize = 4;
 const ERROR_CAP_CODE: &str = "fatal_too_many_errors";
+const INCLUDED: &str = "In included file: ";
 
 pub(super) struct Clangd;
+
+/// What one build of a file found.
+struct Build {
+    problems: Vec<Diagnostic>,
+    /// The first error behind each `#include`, at its own place.
+    in_headers: Vec<Diagnostic>,
+    is_capped: bool,
+}
 
 impl Recipe for Clangd {
     fn needs(&self, _: &ServerOptions) -> Needs {
@@ -28,16 +44,14 @@ impl Recipe for Clangd {
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let builds: Vec<_> = asking.files.iter().map(|path| build(asking, path)).collect();
-            let built: Vec<_> = stream::iter(builds).buffered(FILES_AT_ONCE).try_collect().await?;
+            let builds: Vec<_> = stream::iter(builds).buffered(FILES_AT_ONCE).try_collect().await?;
             let mut answer = Answer::default();
-            for (path, mut found) in asking.files.iter().zip(built) {
-                if let Some(cap) =
-                    found.iter().position(|error| error.code.as_deref() == Some(ERROR_CAP_CODE))
-                {
-                    found.remove(cap);
+            for (path, build) in asking.files.iter().zip(builds) {
+                let build = in_context(asking, path, build).await?;
+                if build.is_capped {
                     answer.gap(path, "clang stopped at its limit of errors");
                 }
-                answer.record(path, Some(found));
+                answer.record(path, Some(build.problems));
             }
             Ok(answer)
         })
@@ -56,7 +70,7 @@ impl Recipe for Clangd {
     }
 }
 
-async fn build(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+async fn build(asking: Asking<'_>, path: &Path) -> Result<Build, ServerError> {
     let client = asking.client;
     let opened = asking.open(path)?;
     // An open document costs memory and is rebuilt at every change, to no purpose.
@@ -70,7 +84,97 @@ async fn build(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, Serve
     client
         .until(|state| state.published.get(path).is_some_and(|publish| is_ours(publish.version)))
         .await?;
-    Ok(client.state().held(path))
+    Ok(read(&client.state(), path))
+}
+
+fn read(state: &State, path: &Path) -> Build {
+    let mut build = Build { problems: Vec::new(), in_headers: Vec::new(), is_capped: false };
+    for item in state.published.get(path).into_iter().flat_map(|publish| &publish.items) {
+        let Some(mut problem) = state.decode(path, std::slice::from_ref(item)).pop() else {
+            continue;
+        };
+        // Whether it has a fix to offer depends on what else is open.
+        problem.message =
+            problem.message.replace(" (fix available)", "").replace(" (fixes available)", "");
+        if let Some(message) = problem.message.strip_prefix(INCLUDED)
+            && let Some(place) =
+                items(&item["relatedInformation"]).first().map(|related| &related["location"])
+            && let Some(header) = place["uri"].as_str().and_then(uri::to_path)
+            && let Some(at) = state.decode(&header, std::slice::from_ref(place)).pop()
+        {
+            let name = header.strip_prefix(&state.root).unwrap_or(&header).display();
+            let (source, code) = (problem.source.clone(), problem.code.clone());
+            let located = format!("In {name}:{}: {message}", at.line);
+            build.in_headers.push(Diagnostic { message: capitalized(message), source, code, ..at });
+            problem.message = located;
+        }
+        if problem.code.as_deref() == Some(ERROR_CAP_CODE) {
+            build.is_capped = true;
+        } else {
+            build.problems.push(problem);
+        }
+    }
+    build
+}
+
+/// A header may rely on what its includers declare first, and is then full of false errors when built
+/// alone. Those errors are believed only if an includer meets the first of them too.
+async fn in_context(asking: Asking<'_>, header: &Path, alone: Build) -> Result<Build, ServerError> {
+    let errors = alone.problems.iter().filter(|problem| problem.is_error());
+    let Some(first) = errors.map(|error| error.line).min().filter(|_| is_header(header)) else {
+        return Ok(alone);
+    };
+    let Some(includer) = includer(asking, header) else { return Ok(alone) };
+    let mut met = build(asking, &includer).await?.in_headers;
+    met.retain(|error| error.path == header);
+    if met.iter().any(|error| error.line == first) {
+        return Ok(alone);
+    }
+    Ok(Build { problems: met, in_headers: Vec::new(), is_capped: false })
+}
+
+/// A source file that includes `header`, by the shortest way.
+fn includer(asking: Asking<'_>, header: &Path) -> Option<PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(&asking.options.root);
+    let files =
+        walk.sort_by_file_path(Path::cmp).build().flatten().map(ignore::DirEntry::into_path);
+    let includes = |path: PathBuf| {
+        asking.language_ids.get(path.extension()?.to_str()?)?;
+        let text = asking
+            .client
+            .document(&path)
+            .map(|open| open.text)
+            .or_else(|| disk::read_text(&path).ok())?;
+        let lines: String = text
+            .split_inclusive('\n')
+            .filter(|line| line.contains('#') && line.contains("include"))
+            .collect();
+        Some((path, lines))
+    };
+    let mut unreached: Vec<_> = files.filter_map(includes).collect();
+    // The header's own implementation is the likeliest to include it unconditionally.
+    unreached.sort_by_key(|(path, _)| path.file_stem() != header.file_stem());
+    let mut reached = VecDeque::from([header.to_owned()]);
+    while let Some(file) = reached.pop_front() {
+        if !is_header(&file) {
+            return Some(file);
+        }
+        let name = file.file_name()?.to_string_lossy();
+        reached.extend(
+            unreached.extract_if(.., |(_, lines)| mentions(lines, &name)).map(|(path, _)| path),
+        );
+    }
+    None
+}
+
+fn is_header(path: &Path) -> bool {
+    linking(path) == Some(Linking::Includes)
+}
+
+/// As clangd words the same error in the file itself.
+fn capitalized(message: &str) -> String {
+    let mut characters = message.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
 struct CloseOnDrop<'a>(&'a Client, &'a Path);

@@ -241,6 +241,26 @@ mod clangd {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_header_that_relies_on_its_includer_gets_only_true_errors() {
+        let project = with_servers(&[
+            ("box.h", "struct box {\n  length width;\n};\n"),
+            ("main.c", "typedef int length;\n#include \"box.h\"\n"),
+        ]);
+        let workspace = project.open("").await;
+        assert_eq!(workspace.check(["."], AMPLE).await.diagnostics, []);
+        let agent = project.agent_in(&workspace);
+        told(&agent.replace("box.h", "};", "  length height;\n};").await, "");
+        broke(
+            &agent.replace("box.h", "length height", "lenght height").await,
+            &[("box.h", 3), ("main.c", 2)],
+        );
+        mended(&agent.replace("box.h", "lenght", "length").await);
+        let report = agent.replace("main.c", "int length", "int size").await;
+        assert!(report.to_string().contains("In box.h:2: unknown type name 'length'"), "{report}");
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn new_compile_commands_take_effect_and_the_error_cap_is_admitted() {
         let project = with_servers(&[("a.c", "#ifdef STRICT\nint x = oops;\n#endif\n")]);
         let commands = |flag| {

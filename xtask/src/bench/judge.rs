@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use aftercheck::Report;
+use aftercheck::{Diagnostic, Report};
 use regex::Regex;
 
 use super::subject::Error;
@@ -90,7 +90,7 @@ impl Judge {
                 .lines()
                 .nth(found.line as usize - 1)
                 .is_some_and(|line| line.contains("planted"));
-            let is_confirmed = truth.may_name.contains(&found.path)
+            let is_confirmed = places(found).any(|file| truth.may_name.contains(&file))
                 || (coverage == Coverage::UntilTheFirstError && truth.has_errors);
             !is_confirmed
                 || (is_planted
@@ -101,7 +101,15 @@ impl Judge {
 }
 
 pub fn files(report: &Report) -> BTreeSet<PathBuf> {
-    report.findings.iter().map(|finding| finding.diagnostic.path.clone()).collect()
+    report.findings.iter().flat_map(|finding| places(&finding.diagnostic)).collect()
+}
+
+/// The file of a problem, and the header beside it that its message blames, as in `In a.h:3: …`.
+fn places(found: &Diagnostic) -> impl Iterator<Item = PathBuf> {
+    let header = found.message.strip_prefix("In ").and_then(|rest| rest.split_once(':'));
+    [Some(found.path.clone()), header.map(|(name, _)| found.path.with_file_name(name))]
+        .into_iter()
+        .flatten()
 }
 
 fn count(errors: &[Error]) -> Counts {
