@@ -7,6 +7,7 @@ use super::call::{Effect, Outcome, ToolCall};
 use super::job::Task;
 use super::records::Records;
 use crate::checkers::catalog::Spec;
+use crate::config::ReportMode;
 use crate::disk;
 use crate::files::content::{self, Change, Content};
 use crate::model::count;
@@ -108,7 +109,7 @@ impl Planner<'_> {
     pub(super) fn book(&mut self, edit: &Edit, cause: Cause, named: &[PathBuf]) -> Plan {
         self.note_head_move(edit);
         self.note_unreadable(edit);
-        let wants_all = self.workspace.config().report == crate::config::ReportMode::All;
+        let wants_all = self.workspace.config().report == ReportMode::All;
         let untouched: Vec<_> =
             named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
         let has_files = |slot: &Slot| {
@@ -125,7 +126,8 @@ impl Planner<'_> {
         if assigned.is_empty() {
             return Plan::new();
         }
-        let warm_ups = Workspace::take_cold_supplements(&mut assigned);
+        let supplements = Workspace::take_supplements(&mut assigned);
+        self.records.forget_previews();
         self.records.step += 1;
         let step = self.records.step;
         for notice in &self.workspace.config().notices {
@@ -152,7 +154,9 @@ impl Planner<'_> {
             account.add_to_backlog(edit, step);
             (slot, Task::FirstLook { changes: Arc::clone(&changes), step, cause, counts_old })
         };
-        assigned.into_iter().map(look).chain(warm_ups.into_iter().map(warm_up)).collect()
+        let preview =
+            |(slot, main)| (slot, Task::Preview { changes: Arc::clone(&changes), cause, main });
+        assigned.into_iter().map(look).chain(supplements.into_iter().map(preview)).collect()
     }
 
     /// With `start_on_read`, adds the checkers of files that were read.
@@ -160,7 +164,7 @@ impl Planner<'_> {
         if self.workspace.config().start_on_read {
             let mut assigned = self.workspace.assign(read.iter(), Spec::claims);
             assigned.retain(|(slot, _)| !slot.is_warm() && !is_planned(plan, slot));
-            plan.extend(assigned.into_iter().map(warm_up));
+            plan.extend(assigned.into_iter().map(|(slot, files)| (slot, Task::WarmUp(files))));
         }
     }
 
@@ -225,10 +229,4 @@ impl Planner<'_> {
 
 fn is_planned(plan: &Plan, slot: &Arc<Slot>) -> bool {
     plan.iter().any(|(planned, _)| Arc::ptr_eq(planned, slot))
-}
-
-fn warm_up((slot, mut files): Assignment) -> (Arc<Slot>, Task) {
-    files.retain(|path| slot.spec.claims(path) && path.exists());
-    files.truncate(1);
-    (slot, Task::WarmUp(files))
 }

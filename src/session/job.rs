@@ -1,10 +1,13 @@
-//! One checker's work for one session: the first look at an edit, and the sweep of what is left.
+//! One checker's work for one session, beginning with the first look at an edit.
+
+mod preview;
+mod sweep;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -22,17 +25,14 @@ use crate::workspace::pool::Slot;
 
 /// Results are kept after each batch, so time running out loses at most one.
 const BATCH: usize = 16;
-/// An agent in mid-stride would only outdate the sweep, and wait for it.
-const IDLE_BEFORE_SWEEP: Duration = Duration::from_secs(1);
-/// What the sweep has not reached by then waits for the next edit or the end of the turn.
-const SWEEP_BUDGET: Duration = Duration::from_secs(30);
-
 pub(super) struct Job {
     workspace: Workspace,
     pub(super) slot: Arc<Slot>,
     records: Arc<Mutex<Records>>,
     /// Whether its caller has stopped waiting.
     is_overdue: AtomicBool,
+    /// Whether the answer is complete without it.
+    is_dispensable: AtomicBool,
     files_left: AtomicUsize,
     /// Whether the part that a caller waits for is over.
     is_answered: watch::Sender<bool>,
@@ -48,6 +48,15 @@ pub(super) enum Task {
     Finish,
     /// Starts the checker by asking about these files, which also gives a baseline. Nobody waits.
     WarmUp(Vec<PathBuf>),
+    /// A supplement's look at the edited files, which counts only while `main` is late.
+    Preview { changes: Arc<Changes>, cause: Cause, main: Arc<Slot> },
+}
+
+impl Task {
+    /// Whether it waits for the checker to be idle.
+    fn gives_way(&self) -> bool {
+        matches!(self, Self::WarmUp(_) | Self::Preview { .. })
+    }
 }
 
 impl Job {
@@ -61,36 +70,34 @@ impl Job {
             slot,
             records: Arc::clone(records),
             is_overdue: false.into(),
+            is_dispensable: false.into(),
             files_left: 0.into(),
             is_answered: watch::Sender::new(false),
         })
     }
 
     /// Does `task`, and then sweeps the backlog in the background.
-    pub(super) async fn run(self: Arc<Self>, task: Task) {
-        let demand = self.slot.demand();
-        let result = match task {
-            Task::FirstLook { changes, step, cause, counts_old } => {
-                self.first_look(&changes, step, cause, counts_old).await
-            }
-            Task::Recheck => self.recheck().await,
-            Task::Finish => self.finish().await,
-            Task::WarmUp(files) => {
-                drop(demand);
-                return self.warm_up(&files).await;
-            }
-        };
-        drop(demand);
-        let may_go_on = self.settle(result);
-        self.is_answered.send_replace(true);
-        if may_go_on {
-            tokio::time::sleep(IDLE_BEFORE_SWEEP).await;
-            self.workspace.keep_to_memory_budget().await;
-            if let Ok(Err(note)) =
-                tokio::time::timeout(SWEEP_BUDGET, self.sweep(Pace::Background)).await
-            {
-                // The backlog stands, and the end of the turn will try again and tell.
-                tracing::info!("the sweep stopped: {note}");
+    pub(super) fn run(self: Arc<Self>, task: Task) -> impl Future<Output = ()> {
+        // Before it is first polled, so that a preview cannot find the checker idle.
+        let demand = (!task.gives_way()).then(|| self.slot.demand());
+        self.is_dispensable.store(task.gives_way(), Relaxed);
+        async move {
+            let result = match task {
+                Task::FirstLook { changes, step, cause, counts_old } => {
+                    self.first_look(&changes, step, cause, counts_old).await
+                }
+                Task::Recheck => self.recheck().await,
+                Task::Finish => self.finish().await,
+                Task::WarmUp(files) => return self.warm_up(&files).await,
+                Task::Preview { changes, cause, main } => {
+                    return self.preview(&changes, cause, &main).await;
+                }
+            };
+            drop(demand);
+            let may_go_on = self.settle(result);
+            self.is_answered.send_replace(true);
+            if may_go_on {
+                self.sweep_in_background().await;
             }
         }
     }
@@ -116,7 +123,7 @@ impl Job {
                 format!("{}{left}; its result will follow", self.slot.activity()),
             )
         };
-        (!*self.is_answered.borrow()).then(note)
+        (!*self.is_answered.borrow() && !self.is_dispensable.load(Relaxed)).then(note)
     }
 
     /// Tells the session of a failure, and returns whether there was none.
@@ -184,104 +191,6 @@ impl Job {
             backlog.unseen_edits = backlog.unseen_edits.saturating_sub(1);
         }
         Ok(())
-    }
-
-    async fn warm_up(&self, files: &[PathBuf]) {
-        self.is_answered.send_replace(true);
-        let no_changes = Arc::default();
-        if let Err(note) =
-            self.slot.when_idle(|| self.workspace.compare(&self.slot, files, &no_changes)).await
-        {
-            tracing::info!("while warming up: {note}");
-        }
-    }
-
-    async fn recheck(&self) -> Result<(), Note> {
-        let step = self.records.lock().step;
-        let scope = Scope {
-            first: step + 1,
-            last: step,
-            cause: Cause::Unknown,
-            is_first_look: false,
-            counts_old: false,
-        };
-        let files = self.watched_files();
-        self.files_left.store(files.len(), Relaxed);
-        for batch in self.batches(&files, BATCH).filter(|batch| !batch.is_empty()) {
-            self.absorb(
-                &self.workspace.compare(&self.slot, batch, &Arc::default()).await?,
-                scope,
-                batch,
-            );
-        }
-        Ok(())
-    }
-
-    async fn finish(&self) -> Result<(), Note> {
-        // The known errors first: they are what sends the agent back if time runs out.
-        self.recheck().await?;
-        self.sweep(Pace::Urgent).await
-    }
-
-    /// Checks the files that the backlog may have broken, the likeliest first.
-    async fn sweep(&self, pace: Pace) -> Result<(), Note> {
-        let Some(backlog) = self.records.lock().account(&self.slot).backlog.clone() else {
-            return Ok(());
-        };
-        let (first, last) = (backlog.first_step, backlog.last_step);
-        let cause = if backlog.is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
-        let scope = Scope { first, last, cause, is_first_look: false, counts_old: false };
-        let mut gaps = BTreeMap::new();
-        for (batch, changes) in
-            self.plan_sweep(backlog, if pace == Pace::Urgent { BATCH } else { 1 }).await
-        {
-            let readable: Vec<_> = batch.iter().filter(|path| is_readable(path)).cloned().collect();
-            let compare = || self.workspace.compare(&self.slot, &readable, &changes);
-            let comparison = match pace {
-                Pace::Urgent => compare().await?,
-                Pace::Background => self.slot.when_idle(compare).await?,
-            };
-            gaps.extend(comparison.gaps());
-            self.absorb(&comparison, scope, &batch);
-        }
-        // In the background there is nobody to tell of gaps, so they are left for the end of the turn.
-        if pace == Pace::Urgent || gaps.is_empty() {
-            self.close_backlog(first, last);
-            self.workspace
-                .gap_notes(&self.slot, &gaps)
-                .for_each(|note| self.records.lock().note(note));
-        }
-        Ok(())
-    }
-
-    /// Batches of files, each with the changes whose effect on it is not yet known.
-    async fn plan_sweep(&self, backlog: Backlog, size: usize) -> Vec<(Vec<PathBuf>, Arc<Changes>)> {
-        let changes = Arc::new(backlog.changes);
-        let rings = self.workspace.outer_rings(&self.slot, &changes).await;
-        let (mut edited, mut others) = (self.edited(&changes), [rings.likely, rings.rest].concat());
-        if self.slot.spec.whole_project || backlog.unseen_edits > 0 {
-            others.splice(..0, edited.drain(..));
-        }
-        if self.slot.spec.whole_project {
-            add_missing(&mut others, self.watched_files());
-        }
-        for files in [&mut edited, &mut others] {
-            files.retain(|path| !backlog.checked.contains(path));
-        }
-        self.files_left.store(edited.len() + others.len(), Relaxed);
-        // An edit's effect on its own file was seen at the time. To take it out again would blame it
-        // for what others have since done to the names that it uses.
-        let without_its_own = |path: PathBuf| {
-            let rest = changes
-                .iter()
-                .filter(|(other, _)| **other != path)
-                .map(|(path, change)| (path.clone(), change.clone()));
-            let rest = Arc::new(rest.collect());
-            (vec![path], rest)
-        };
-        let others =
-            self.batches(&others, size).map(|batch| (batch.to_vec(), Arc::clone(&changes)));
-        edited.into_iter().map(without_its_own).chain(others).collect()
     }
 
     fn absorb(&self, comparison: &Comparison, scope: Scope, batch: &[PathBuf]) {
@@ -352,13 +261,6 @@ impl Job {
         let is_whole = self.slot.spec.whole_project;
         is_whole.then_some(files).into_iter().chain(files.chunks(size).filter(move |_| !is_whole))
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pace {
-    Urgent,
-    /// One file to a lease, and only while nobody else wants the checker.
-    Background,
 }
 
 impl Backlog {

@@ -25,6 +25,9 @@ pub(crate) struct Records {
     said: BTreeSet<Note>,
     #[serde(skip)]
     pub(super) queue: Queue,
+    /// The previews that were told since the last edit.
+    #[serde(skip)]
+    previewed: Vec<Diagnostic>,
     /// The revision at the session's last event, if it had one since the workspace was opened.
     #[serde(skip)]
     pub(super) last_look: Option<Revision>,
@@ -61,6 +64,8 @@ pub(super) struct Queue {
     pub(super) fixed: Vec<Diagnostic>,
     /// With `report = "all"`: the latest problems of the edited files, by checker.
     pub(super) current: BTreeMap<(PathBuf, String), Vec<Diagnostic>>,
+    /// A supplement's findings, for as long as the checker that it adds to has not answered.
+    pub(super) previews: Vec<Finding>,
     /// The jobs that a call stopped waiting for.
     pub(super) overdue: Vec<Weak<Job>>,
 }
@@ -118,15 +123,25 @@ impl Records {
     }
 
     pub(super) fn count_as_fixed(&mut self, fixed: Vec<Diagnostic>) {
-        let is_superseded =
-            |known: &Diagnostic| known.anticipates && fixed.iter().any(|other| other.covers(known));
-        self.queue.fixed.retain(|known| !is_superseded(known));
         merge(&mut self.queue.fixed, fixed);
+    }
+
+    pub(super) fn forget_previews(&mut self) {
+        self.queue.previews.clear();
+        self.previewed.clear();
     }
 
     /// Empties the queue. A problem whose file may have changed since it was found stays pending.
     pub(super) fn take_report(&mut self, workspace: &Workspace, timeline: &Timeline) -> Report {
-        let mut report = self.take_status(workspace);
+        let is_late = |job: &Weak<Job>| {
+            job.upgrade()
+                .is_some_and(|job| job.slot.spec.whole_project && job.unfinished().is_some())
+        };
+        let mut previews = std::mem::take(&mut self.queue.previews);
+        previews.retain(|_| self.queue.overdue.iter().any(is_late));
+        let previewed = self.previewed.clone();
+        self.previewed.extend(previews.iter().map(|preview| preview.diagnostic.clone()));
+        let mut report = Report { findings: previews, ..self.take_status(workspace) };
         for spec in workspace.catalog().specs() {
             // What another checker has said is not said again in other words.
             let others = self
@@ -152,7 +167,11 @@ impl Records {
                     entry.telling = Telling::Silent;
                 } else {
                     entry.telling = Telling::Told;
-                    report.findings.push(Finding { cause, diagnostic: entry.diagnostic.clone() });
+                    let is_news =
+                        !previewed.iter().any(|preview| preview.covers(&entry.diagnostic));
+                    report.findings.extend(
+                        is_news.then(|| Finding { cause, diagnostic: entry.diagnostic.clone() }),
+                    );
                 }
             }
         }

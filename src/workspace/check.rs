@@ -160,13 +160,7 @@ impl Workspace {
             }
         }
         let mut assigned = self.assign(files.iter(), Spec::claims);
-        Self::take_cold_supplements(&mut assigned);
-        // A warm one may still be too slow to ask about a whole folder.
-        if assigned.iter().any(|(slot, _)| !slot.spec.supplement) {
-            for (_, files) in assigned.iter_mut().filter(|(slot, _)| slot.spec.supplement) {
-                files.retain(|file| named.contains(file));
-            }
-        }
+        Self::take_supplements(&mut assigned);
         (assigned, notes)
     }
 

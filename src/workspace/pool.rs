@@ -1,6 +1,6 @@
 //! One slot for each checker, root, executable and toolchain.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -90,18 +90,21 @@ impl Workspace {
         assigned
     }
 
-    /// Takes out the checkers that only add to another one and are not ready to.
-    pub(crate) fn take_cold_supplements(assigned: &mut Vec<Assignment>) -> Vec<Assignment> {
-        let main = assigned
-            .iter()
-            .filter(|(slot, _)| !slot.spec.supplement && !slot.candidates.programs.is_empty());
-        let covered: HashSet<_> = main.flat_map(|(_, files)| files.clone()).collect();
-        let can_wait = |(slot, files): &mut Assignment| {
-            slot.spec.supplement
-                && !slot.is_warm()
-                && files.iter().all(|file| covered.contains(file))
+    /// Takes out the checkers that only add to another one here, each with that other.
+    pub(crate) fn take_supplements(assigned: &mut Vec<Assignment>) -> Vec<(Arc<Slot>, Arc<Slot>)> {
+        let can_lead = |(slot, _): &&Assignment| {
+            slot.spec.whole_project && !slot.candidates.programs.is_empty()
         };
-        assigned.extract_if(.., can_wait).collect()
+        let mains: Vec<_> = assigned.iter().filter(can_lead).cloned().collect();
+        let mut taken = Vec::new();
+        assigned.retain(|(slot, files)| {
+            let main = mains.iter().find(|(_, covered)| {
+                slot.spec.supplement && files.iter().any(|file| covered.contains(file))
+            });
+            taken.extend(main.map(|(main, _)| (Arc::clone(slot), Arc::clone(main))));
+            main.is_none()
+        });
+        taken
     }
 
     #[cfg(feature = "cli")]

@@ -32,7 +32,7 @@ impl Workspace {
         let can_be_used = |path: &PathBuf| {
             spec.is_project_file(path) || (spec.claims(path) && catalog::linking(path).is_some())
         };
-        if spec.whole_project || spec.supplement || !changes.keys().any(can_be_used) {
+        if spec.whole_project || !changes.keys().any(can_be_used) {
             return OuterRings::default();
         }
         let mut others = self.files_of(slot).await;

@@ -34,7 +34,7 @@ pub(super) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "gopls" => Arc::new(gopls::Gopls),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::Pyright),
-        "rust-analyzer" => Arc::new(rust_analyzer::RustAnalyzer),
+        "rust-analyzer" => Arc::new(rust_analyzer::RustAnalyzer::default()),
         "typescript-language-server" => Arc::new(typescript::TypeScript),
         _ => return None,
     })

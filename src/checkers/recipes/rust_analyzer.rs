@@ -1,7 +1,8 @@
 //! rust-analyzer: a pull is right only while the server is quiescent, and covers only its own
 //! analysis. What `cargo check` finds arrives apart, as publishes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
@@ -11,17 +12,25 @@ use super::{
 use crate::checkers::cargo;
 use crate::lsp::state::{State, Work};
 
-pub(super) struct RustAnalyzer;
+#[derive(Default)]
+pub(super) struct RustAnalyzer {
+    standard_library: OnceLock<Option<PathBuf>>,
+}
 
 impl Recipe for RustAnalyzer {
     fn needs(&self, options: &ServerOptions) -> Needs {
         let target = cargo::target_dir(&options.state, &options.root);
+        let library = self.standard_library.get_or_init(|| standard_library(options));
         Needs {
             initialization_options: json!({
                 // A run that it starts by itself could be mistaken for ours.
                 "checkOnSave": false,
                 "cachePriming": {"enable": false},
-                "cargo": {"targetDir": target.to_string_lossy(), "extraEnv": {"CARGO_NET_OFFLINE": "true"}},
+                "cargo": {
+                    "targetDir": target.to_string_lossy(),
+                    "sysrootSrc": library.as_deref().map(Path::to_string_lossy),
+                    "extraEnv": {"CARGO_NET_OFFLINE": "true"},
+                },
             }),
             options_section: Some("rust-analyzer"),
             settings: json!({}),
@@ -97,8 +106,9 @@ async fn while_quiescent<T, F: Future<Output = Result<T, ServerError>>>(
         client.fence().await?;
         client.until(|state| state.status.0["quiescent"] == true).await?;
         let (status, number) = client.state().status.clone();
-        if let Some(ailment) = ailment(&status) {
-            return Err(ServerError::Unhealthy(ailment.to_owned()));
+        if status["health"] != "ok" {
+            let reason = status["message"].as_str().unwrap_or("it is unhealthy");
+            return Err(ServerError::Unhealthy(reason.to_owned()));
         }
         let answer = ask().await?;
         if client.state().status.1 == number {
@@ -107,14 +117,34 @@ async fn while_quiescent<T, F: Future<Output = Result<T, ServerError>>>(
     }
 }
 
-/// What is wrong with the server, if that could cost a result.
-fn ailment(status: &Value) -> Option<&str> {
-    // Offline, it cannot resolve the standard library's own dependencies, and does well without.
-    const HARMLESS: &str = "Failed to read Cargo metadata with dependencies for sysroot";
-    let message = status["message"].as_str().unwrap_or("it is unhealthy");
-    // Anything graver is listed before it.
-    let is_harmless = status["health"] == "warning"
-        && message.starts_with(HARMLESS)
-        && !message.contains("has sysroot errors");
-    (status["health"] != "ok" && !is_harmless).then_some(message)
+/// Links to the standard library's crates, without the manifest above them. Given that manifest, the
+/// server wants to download its dependencies, and failing that loses `Vec` and `String`.
+#[cfg(unix)]
+fn standard_library(options: &ServerOptions) -> Option<PathBuf> {
+    let of_the_toolchain = || {
+        let mut rustc = std::process::Command::new("rustc");
+        rustc
+            .args(["--print", "sysroot"])
+            .current_dir(&options.root)
+            .envs(&options.toolchain)
+            .envs(&options.env);
+        let sysroot =
+            String::from_utf8(rustc.env("RUSTUP_AUTO_INSTALL", "0").output().ok()?.stdout).ok()?;
+        Some(Path::new(sysroot.trim()).join("lib/rustlib/src/rust/library"))
+            .filter(|library| library.is_dir())
+    };
+    let library =
+        of_the_toolchain().or_else(|| options.toolchain.get("RUST_SRC_PATH").map(PathBuf::from))?;
+    let links = options.state.build(&library);
+    crate::config::create_private_dir(&links).ok()?;
+    for entry in std::fs::read_dir(&library).ok()?.flatten().filter(|entry| entry.path().is_dir()) {
+        // It fails when the link is there from an earlier start.
+        let _ = std::os::unix::fs::symlink(entry.path(), links.join(entry.file_name()));
+    }
+    Some(links)
+}
+
+#[cfg(not(unix))]
+fn standard_library(_: &ServerOptions) -> Option<PathBuf> {
+    None
 }

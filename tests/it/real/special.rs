@@ -1,8 +1,10 @@
 //! What differs by language: other files, project files, packages, and each server's own traps.
 
+use aftercheck::Report;
+
 use super::samples::{self, Sample};
 use super::{broke, mended, start, with_servers};
-use crate::support::{AMPLE, told};
+use crate::support::{AMPLE, eventually, told, write_executable};
 
 /// Each replacement in `file` breaks only the given line of the sample's user, which nobody opens.
 async fn breaks_the_user(sample: &Sample, file: &str, edits: &[(&str, &str, &[u32])]) {
@@ -315,28 +317,44 @@ mod rust_analyzer {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
-    async fn once_warm_it_joins_cargo_and_the_compilers_words_win() {
+    async fn it_previews_an_edit_only_while_cargo_is_late() {
         let project = with_servers(&samples::rust_analyzer().files());
-        let workspace = project.open("").await;
+        // This cargo waits for as long as a file says so.
+        let cargo = project.outside.join("slow/cargo");
+        write_executable(&cargo, "while [ -e ../hold ]; do sleep 0.1; done; exec cargo \"$@\"");
+        let config = format!(
+            "poll_after_edit_ms = 15000\nservers.cargo-check.command = [{cargo:?}, 'check']"
+        );
+        let workspace = project.open(&config).await;
         let agent = project.agent_in(&workspace);
-        broke(&agent.replace("src/shapes.rs", "side * side", "side + side").await, &[]);
+        agent.replace("src/shapes.rs", "side * side", "side + side").await;
         let has_joined = || {
             workspace
                 .store()
                 .by_server(project.root.join("src/shapes.rs"))
                 .contains_key("rust-analyzer")
         };
-        crate::support::eventually(async || has_joined().then_some(())).await;
-        for broken in ["side > side", "area(side, side)", "side +"] {
-            let report = agent.replace("src/shapes.rs", "side + side", broken).await;
-            let sources: Vec<_> = report
+        eventually(async || has_joined().then_some(())).await;
+        let sources = |report: &Report| {
+            report
                 .findings
                 .iter()
-                .map(|finding| finding.diagnostic.source.as_deref())
-                .collect();
-            assert_eq!(sources, [Some("rustc")], "{report}");
-            told(&agent.replace("src/shapes.rs", broken, "side + side").await, "fixed 1");
-        }
+                .filter_map(|finding| finding.diagnostic.source.clone())
+                .collect::<Vec<_>>()
+        };
+
+        assert_eq!(
+            sources(&agent.replace("src/shapes.rs", "side + side", "area(side, side)").await),
+            ["rustc"]
+        );
+        told(&agent.replace("src/shapes.rs", "area(side, side)", "side + side").await, "fixed 1");
+
+        project.write("../hold", "");
+        let report = agent.replace("src/shapes.rs", "side + side", "String::new().len()").await;
+        told(&report, "Edit src/shapes.rs:3, Incomplete");
+        assert_eq!(sources(&report), ["rust-analyzer"]);
+        project.shell("rm ../hold");
+        assert_eq!(sources(&agent.session.end_turn().await), ["rustc"]);
     }
 
     #[tokio::test]
@@ -358,7 +376,7 @@ mod rust_analyzer {
                 .by_server(project.root.join("src/lib.rs"))
                 .contains_key("rust-analyzer/cargo-check")
         };
-        crate::support::eventually(async || is_stored().then_some(())).await;
+        eventually(async || is_stored().then_some(())).await;
         server.update("src/lib.rs", "").unwrap();
         let checked = server.diagnostics("src/lib.rs").await.unwrap();
         assert!(

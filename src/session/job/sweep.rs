@@ -1,0 +1,126 @@
+//! What is left after the first look: the rest of the project, and the session's known problems.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::{BATCH, Job, add_missing, is_readable};
+use crate::files::content::Changes;
+use crate::model::report::{Cause, Note};
+use crate::session::ledger::Scope;
+use crate::session::records::Backlog;
+
+/// An agent in mid-stride would only outdate the sweep, and wait for it.
+const IDLE_BEFORE_SWEEP: Duration = Duration::from_secs(1);
+/// What the sweep has not reached by then waits for the next edit or the end of the turn.
+const SWEEP_BUDGET: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    Urgent,
+    /// One file to a lease, and only while nobody else wants the checker.
+    Background,
+}
+
+impl Job {
+    pub(super) async fn sweep_in_background(&self) {
+        sleep(IDLE_BEFORE_SWEEP).await;
+        self.workspace.keep_to_memory_budget().await;
+        if let Ok(Err(note)) = timeout(SWEEP_BUDGET, self.sweep(Pace::Background)).await {
+            // The backlog stands, and the end of the turn will try again and tell.
+            tracing::info!("the sweep stopped: {note}");
+        }
+    }
+
+    pub(super) async fn recheck(&self) -> Result<(), Note> {
+        let step = self.records.lock().step;
+        let scope = Scope {
+            first: step + 1,
+            last: step,
+            cause: Cause::Unknown,
+            is_first_look: false,
+            counts_old: false,
+        };
+        let files = self.watched_files();
+        self.files_left.store(files.len(), Relaxed);
+        for batch in self.batches(&files, BATCH).filter(|batch| !batch.is_empty()) {
+            self.absorb(
+                &self.workspace.compare(&self.slot, batch, &Arc::default()).await?,
+                scope,
+                batch,
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) async fn finish(&self) -> Result<(), Note> {
+        // The known errors first: they are what sends the agent back if time runs out.
+        self.recheck().await?;
+        self.sweep(Pace::Urgent).await
+    }
+
+    /// Checks the files that the backlog may have broken, the likeliest first.
+    async fn sweep(&self, pace: Pace) -> Result<(), Note> {
+        let Some(backlog) = self.records.lock().account(&self.slot).backlog.clone() else {
+            return Ok(());
+        };
+        let (first, last) = (backlog.first_step, backlog.last_step);
+        let cause = if backlog.is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
+        let scope = Scope { first, last, cause, is_first_look: false, counts_old: false };
+        let mut gaps = BTreeMap::new();
+        for (batch, changes) in
+            self.plan_sweep(backlog, if pace == Pace::Urgent { BATCH } else { 1 }).await
+        {
+            let readable: Vec<_> = batch.iter().filter(|path| is_readable(path)).cloned().collect();
+            let compare = || self.workspace.compare(&self.slot, &readable, &changes);
+            let comparison = match pace {
+                Pace::Urgent => compare().await?,
+                Pace::Background => self.slot.when_idle(compare).await?,
+            };
+            gaps.extend(comparison.gaps());
+            self.absorb(&comparison, scope, &batch);
+        }
+        // In the background there is nobody to tell of gaps, so they are left for the end of the turn.
+        if pace == Pace::Urgent || gaps.is_empty() {
+            self.close_backlog(first, last);
+            self.workspace
+                .gap_notes(&self.slot, &gaps)
+                .for_each(|note| self.records.lock().note(note));
+        }
+        Ok(())
+    }
+
+    /// Batches of files, each with the changes whose effect on it is not yet known.
+    async fn plan_sweep(&self, backlog: Backlog, size: usize) -> Vec<(Vec<PathBuf>, Arc<Changes>)> {
+        let changes = Arc::new(backlog.changes);
+        let rings = self.workspace.outer_rings(&self.slot, &changes).await;
+        let (mut edited, mut others) = (self.edited(&changes), [rings.likely, rings.rest].concat());
+        if self.slot.spec.whole_project || backlog.unseen_edits > 0 {
+            others.splice(..0, edited.drain(..));
+        }
+        if self.slot.spec.whole_project {
+            add_missing(&mut others, self.watched_files());
+        }
+        for files in [&mut edited, &mut others] {
+            files.retain(|path| !backlog.checked.contains(path));
+        }
+        self.files_left.store(edited.len() + others.len(), Relaxed);
+        // An edit's effect on its own file was seen at the time. To take it out again would blame it
+        // for what others have since done to the names that it uses.
+        let without_its_own = |path: PathBuf| {
+            let rest = changes
+                .iter()
+                .filter(|(other, _)| **other != path)
+                .map(|(path, change)| (path.clone(), change.clone()));
+            let rest = Arc::new(rest.collect());
+            (vec![path], rest)
+        };
+        let others =
+            self.batches(&others, size).map(|batch| (batch.to_vec(), Arc::clone(&changes)));
+        edited.into_iter().map(without_its_own).chain(others).collect()
+    }
+}
