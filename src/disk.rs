@@ -28,6 +28,9 @@ pub(crate) enum ChangeKind {
 /// Reads a source file. Refuses what is not one before opening it, since a FIFO would block.
 pub(crate) fn read_text(path: &Path) -> io::Result<Text> {
     let metadata = fs::metadata(path)?;
+    if path.to_str().is_none() {
+        return Err(io::Error::other("its name is not Unicode"));
+    }
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }

@@ -43,7 +43,12 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
     let here = root::of(Path::new(""), &hook.working_dir);
     let visits = Visits::of(&hook.session.session);
     let root_of = |call: &ToolCall| {
-        call.paths().first().map_or_else(|| here.clone(), |path| root::of(path, &hook.working_dir))
+        let named = call.paths().first().map(|path| root::of(path, &hook.working_dir));
+        // A command may end in another workspace than it began in.
+        let is_over = matches!(hook.event, Event::AfterTools(_));
+        named
+            .or_else(|| visits.take_start(call.id()).filter(|_| is_over))
+            .unwrap_or_else(|| here.clone())
     };
     match &hook.event {
         Event::BeforeTool(call) => [(root_of(call), hook.event.clone())].into(),
@@ -66,11 +71,12 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
 }
 
 async fn tell(root: PathBuf, session: &SessionId, event: Event) -> Option<Report> {
-    let may_have_edited = matches!(event, Event::AfterTools(_)) && event.may_change_files();
+    let is_owed_a_check =
+        event == Event::Stop || (matches!(event, Event::AfterTools(_)) && event.may_change_files());
     match ask(&root, session, event).await {
         Ok(Some(Reply::Report(report))) => Some(report),
         Ok(_) => None,
-        Err(error) => may_have_edited.then(|| {
+        Err(error) => is_owed_a_check.then(|| {
             let mut report = Report::new(root, 1);
             report.note(Note::new(
                 NoteKind::Incomplete,
@@ -87,7 +93,13 @@ async fn ask(root: &Path, session: &SessionId, event: Event) -> Result<Option<Re
         return Ok(None);
     }
     if event.may_change_files() {
-        Visits::of(&session.session).add(root);
+        let visits = Visits::of(&session.session);
+        visits.add(root);
+        if let Event::BeforeTool(call) = &event
+            && call.paths().is_empty()
+        {
+            visits.note_start(call.id(), root);
+        }
     }
     let limit = if event == Event::Stop { config.stop_limit() } else { config.edit_limit() };
     let is_worth_a_daemon = match &event {

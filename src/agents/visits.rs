@@ -28,6 +28,21 @@ impl Visits {
         }
     }
 
+    /// Remembers where a command began.
+    pub(super) fn note_start(&self, call: &str, root: &Path) {
+        let _ = write_atomically(&self.start_file(call), root.to_string_lossy().as_bytes());
+    }
+
+    pub(super) fn take_start(&self, call: &str) -> Option<PathBuf> {
+        let root = fs::read_to_string(self.start_file(call)).ok()?;
+        let _ = fs::remove_file(self.start_file(call));
+        Some(PathBuf::from(root)).filter(|root| root.is_dir())
+    }
+
+    fn start_file(&self, call: &str) -> PathBuf {
+        self.0.join(format!("call-{:016x}", digest(call)))
+    }
+
     pub(super) fn roots(&self) -> impl Iterator<Item = PathBuf> {
         let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
         files

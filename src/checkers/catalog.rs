@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
+use super::project_file;
 use crate::config::{Config, ConfigError, ServerConfig, ServerEntry};
 use crate::model::digest;
 
@@ -60,6 +61,7 @@ pub(crate) struct Spec {
     pub(crate) protocol: Protocol,
     pub(crate) root_markers: Vec<String>,
     project_files: Vec<String>,
+    project_keys: BTreeMap<String, Vec<String>>,
     pub(crate) package_dirs: Vec<String>,
     pub(crate) probe: Option<Vec<String>>,
     pub(crate) optional: bool,
@@ -103,6 +105,18 @@ impl Spec {
         self.claims(path) || self.is_project_file(path)
     }
 
+    /// Whether a project file changed only in parts that are other tools' business.
+    pub(crate) fn is_indifferent(&self, path: &Path, before: &str, after: &str) -> bool {
+        let Some(keys) = path.file_name().and_then(|name| self.project_keys.get(name.to_str()?))
+        else {
+            return false;
+        };
+        let parse = |text| project_file::parse(path, text).ok();
+        parse(before).zip(parse(after)).is_some_and(|(before, after)| {
+            keys.iter().all(|key| before.pointer(key) == after.pointer(key))
+        })
+    }
+
     /// Equal for two specs that would start the same process and ask it the same way.
     pub(crate) fn identity(&self) -> u64 {
         digest(&format!("{self:?}"))
@@ -140,6 +154,7 @@ impl Spec {
         self.probe = known.and_then(|spec| spec.probe.clone());
         self.runs_project_code = known.is_some_and(|spec| spec.runs_project_code);
         self.whole_project = known.is_some_and(|spec| spec.whole_project);
+        self.project_keys = known.map(|spec| spec.project_keys.clone()).unwrap_or_default();
         self.supplement &= known.is_some();
         self.optional = false;
     }

@@ -11,7 +11,7 @@ use super::catalog::Spec;
 use super::driver::{Driver, Method};
 use super::locate::Program;
 use super::options::ServerOptions;
-use super::{Answer, Checker, Overlays};
+use super::{Answer, Checker, Overlays, project_file};
 use crate::config::StateDir;
 use crate::disk::{self, DiskChange, Stamp};
 use crate::lsp::ServerError;
@@ -35,6 +35,8 @@ struct Backlog {
     /// Packages are installed in folders that nobody watches, so these are compared instead.
     packages: BTreeMap<PathBuf, Option<Stamp>>,
     must_reload: bool,
+    /// A project file that it cannot have understood.
+    fault: Option<String>,
 }
 
 impl LspChecker {
@@ -48,8 +50,12 @@ impl LspChecker {
             .name(&spec.name)
             .state_dir(state.path())
             .amended(&spec.amendments);
-        let backlog =
-            Backlog { changes: Vec::new(), packages: BTreeMap::new(), must_reload: false };
+        let backlog = Backlog {
+            changes: Vec::new(),
+            packages: BTreeMap::new(),
+            must_reload: false,
+            fault: project_file::first_fault(spec, root),
+        };
         let checker = Self {
             driver: Driver::spawn(program, &spec.command, options)?,
             spec: Arc::clone(spec),
@@ -145,7 +151,10 @@ impl Checker for LspChecker {
             || changes.iter().any(|change| self.spec.is_project_file(&change.path));
         let packages = self.package_stamps();
         let mut backlog = self.backlog.lock();
-        backlog.must_reload |= must_reload;
+        if must_reload {
+            backlog.must_reload = true;
+            backlog.fault = project_file::first_fault(&self.spec, &self.driver.options.root);
+        }
         backlog.packages = packages;
         backlog.changes.extend(changes);
     }
@@ -167,9 +176,18 @@ impl Checker for LspChecker {
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         Box::pin(async move {
             let method = self.driver.ready().await?;
+            self.backlog
+                .lock()
+                .fault
+                .clone()
+                .map_or(Ok(()), |fault| Err(ServerError::Unhealthy(fault)))?;
             self.synchronize(&method, overlays)?;
             let must_reload = self.backlog.lock().must_reload;
             if must_reload && let Some(reload) = method.recipe.reload(&self.driver.client) {
+                // The settings may name something that has only now been installed.
+                let settings =
+                    method.recipe.needs(&self.driver.options).merged(&self.driver.options).settings;
+                self.driver.client.modify(|state| state.settings = settings);
                 reload.await?;
                 self.backlog.lock().must_reload = false;
             }

@@ -9,6 +9,7 @@ pub(crate) mod language_server;
 pub(crate) mod locate;
 mod lsp_checker;
 pub(crate) mod options;
+mod project_file;
 mod recipes;
 pub(crate) mod roots;
 

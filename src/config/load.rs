@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Config, ServerEntry, merge_json};
+use crate::model::escape::shorten;
 use crate::model::text::Text;
 
 const PROJECT_FILE: &str = ".aftercheck.toml";
@@ -122,7 +123,12 @@ fn read(path: &Path) -> Result<Value, ConfigError> {
 fn parse(text: &str, origin: &str) -> Result<Value, ConfigError> {
     let located = |error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        ConfigError::new(format!("{origin}:{}", before.matches('\n').count() + 1), error.message())
+        let number = before.matches('\n').count();
+        let line = shorten(text.lines().nth(number).unwrap_or_default().trim(), 80);
+        ConfigError::new(
+            format!("{origin}:{}", number + 1),
+            format!("{}, in `{line}`", error.message()),
+        )
     };
     // Typed first, since only the parser knows the line of a mistake.
     let file: File = toml::from_str(text).map_err(located)?;

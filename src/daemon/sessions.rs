@@ -52,10 +52,12 @@ impl Sessions {
         }
     }
 
-    /// Saves a session and stops its work in the background.
+    /// Saves a session and ends its work and its open calls, and those of its subagents.
     pub(super) fn close(&self, id: &SessionId) {
         self.save();
-        self.live.lock().remove(id);
+        self.live
+            .lock()
+            .retain(|live, _| live.session != id.session || (id.subagent.is_some() && live != id));
     }
 
     pub(super) fn close_all(&self) {

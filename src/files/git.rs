@@ -1,11 +1,12 @@
 //! What git knows: earlier texts, and when HEAD moved.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::content::Content;
 use crate::model::text::Text;
 
 pub(super) struct Git {
@@ -13,6 +14,16 @@ pub(super) struct Git {
     reflog: PathBuf,
     /// How much of the reflog has been read.
     reflog_length: u64,
+    stash: PathBuf,
+    stash_length: u64,
+}
+
+/// What git has done since the last look.
+#[derive(Default)]
+pub(crate) struct GitNews {
+    pub(crate) head_move: Option<HeadMove>,
+    /// Changes that come out of a stash may be anyone's.
+    pub(crate) has_unstashed: bool,
 }
 
 /// A checkout, pull, rebase or the like.
@@ -22,14 +33,33 @@ pub(crate) struct HeadMove {
     pub(crate) description: String,
     /// The files that changed with it, and in no other way.
     pub(crate) followed: BTreeSet<PathBuf>,
+    /// What came with it, for the files that were then edited.
+    pub(crate) edited_from: BTreeMap<PathBuf, Content>,
 }
 
 impl Git {
     /// `None` if `root` is in no repository, or git is missing.
     pub(super) fn open(root: &Path) -> Option<Self> {
-        let reflog = run(root, &["rev-parse", "--git-path", "logs/HEAD"], b"")?;
-        let reflog = root.join(String::from_utf8(reflog).ok()?.trim_end_matches('\n'));
-        Some(Self { root: root.to_owned(), reflog_length: length(&reflog), reflog })
+        let paths = run(
+            root,
+            &["rev-parse", "--git-path", "logs/HEAD", "--git-path", "logs/refs/stash"],
+            b"",
+        )?;
+        let paths = String::from_utf8(paths).ok()?;
+        let (reflog, stash) = paths.trim_end_matches('\n').split_once('\n')?;
+        let (reflog, stash) = (root.join(reflog), root.join(stash));
+        Some(Self {
+            root: root.to_owned(),
+            reflog_length: length(&reflog),
+            reflog,
+            stash_length: length(&stash),
+            stash,
+        })
+    }
+
+    pub(super) fn news(&mut self) -> GitNews {
+        let stashed = std::mem::replace(&mut self.stash_length, length(&self.stash));
+        GitNews { has_unstashed: self.stash_length < stashed, head_move: self.head_move() }
     }
 
     /// The blob ids of the files that are on disk as git has them.
@@ -46,7 +76,7 @@ impl Git {
         listing.split('\0').filter_map(entry).filter(|(path, _)| !modified.contains(path)).collect()
     }
 
-    /// The texts of blobs, or of names such as `:./path`, in order.
+    /// The texts of blobs, or of [names](Self::name), in order.
     pub(super) fn texts(&self, names: &[&str]) -> Vec<Option<Text>> {
         let input: String = names.iter().flat_map(|name| [name, "\n"]).collect();
         let output = (!names.is_empty())
@@ -66,7 +96,7 @@ impl Git {
     }
 
     /// How HEAD has moved since the last call. A commit is no move: the files came first.
-    pub(super) fn head_move(&mut self) -> Option<HeadMove> {
+    fn head_move(&mut self) -> Option<HeadMove> {
         let start = std::mem::replace(&mut self.reflog_length, length(&self.reflog));
         let added = self.reflog_length.checked_sub(start).filter(|&added| added > 0)?;
         let mut file = fs::File::open(&self.reflog).ok()?;
@@ -86,8 +116,24 @@ impl Git {
         let moves: Vec<_> = moves.collect();
         let (&(from, ..), &(_, to, what)) = (moves.first()?, moves.last()?);
         let edited = self.paths(&["diff", to])?;
-        let followed = &self.paths(&["diff", from, to])? - &edited;
-        Some(HeadMove { description: what.to_owned(), followed })
+        let moved = self.paths(&["diff", from, to])?;
+        let both: Vec<_> = moved.intersection(&edited).cloned().collect();
+        let names: Vec<_> = both.iter().map(|path| self.name(to, path)).collect();
+        let texts = self.texts(&names.iter().map(String::as_str).collect::<Vec<_>>());
+        let edited_from = both
+            .into_iter()
+            .zip(texts.into_iter().map(|text| text.map_or(Content::Absent, Content::Text)));
+        Some(HeadMove {
+            description: what.to_owned(),
+            followed: &moved - &edited,
+            edited_from: edited_from.collect(),
+        })
+    }
+
+    /// Git's name for a file in a commit or, if that is empty, in the index.
+    pub(super) fn name(&self, commit: &str, path: &Path) -> String {
+        format!("{commit}:./{}", path.strip_prefix(&self.root).unwrap_or(path).display())
+            .replace('\n', "")
     }
 
     fn paths(&self, diff: &[&str]) -> Option<BTreeSet<PathBuf>> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod content;
 pub(crate) mod git;
+mod log;
 mod scan;
 pub(crate) mod timeline;
 #[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]

@@ -1,6 +1,6 @@
 //! Lists the files that matter, and watches their folders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,24 +15,36 @@ const FOREIGN_FOLDERS: [&str; 7] =
 /// Files that mark such a folder: a build cache and a virtual environment.
 const FOREIGN_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
+/// Ignored folders may hold generated code that the project uses, so a little of each is followed.
+const MAX_ENTRIES_OF_AN_IGNORED_FOLDER: usize = 2000;
+const MAX_IGNORED_FOLDERS: usize = 200;
+
 pub(super) struct Scanner {
     root: PathBuf,
     state_dir: PathBuf,
     ignores: Vec<IncrementalIgnore>,
     watcher: Option<Watcher>,
+    ignored_folders: BTreeSet<PathBuf>,
 }
 
 /// What is on disk at and below some paths.
 #[derive(Default)]
 pub(super) struct Listing {
     pub(super) files: BTreeMap<PathBuf, Stamp>,
+    pub(super) ignored_files: BTreeMap<PathBuf, Stamp>,
     pub(super) folders: BTreeSet<PathBuf>,
 }
 
 impl Scanner {
     pub(super) fn new(root: &Path, state_dir: &Path) -> Self {
         let (root, state_dir) = (root.to_owned(), state_dir.to_owned());
-        Self { ignores: ignores(&root), watcher: Watcher::new(&root), root, state_dir }
+        Self {
+            ignores: ignores(&root),
+            watcher: Watcher::new(&root),
+            ignored_folders: BTreeSet::new(),
+            root,
+            state_dir,
+        }
     }
 
     /// The paths that have had an event, or `None` if everything must be compared.
@@ -45,26 +57,65 @@ impl Scanner {
         suspects
     }
 
-    /// Adds `top`, and all below it, unless ignored. Links are not followed: a file has one name.
+    /// Adds `top`, and all below it. Links are not followed: a file has one name.
     pub(super) fn list(&mut self, top: &Path, listing: &mut Listing) {
         let mut pending = vec![top.to_owned()];
         while let Some(path) = pending.pop() {
-            let Ok(metadata) = fs::symlink_metadata(&path) else { continue };
+            let Some(metadata) = self.metadata(&path) else { continue };
             if self.is_ignored(&path, metadata.is_dir()) {
-                continue;
-            }
-            if metadata.is_file() {
+                self.list_ignored(path, listing);
+            } else if metadata.is_file() {
                 listing.files.insert(path, Stamp::from(&metadata));
-            } else if metadata.is_dir() && listing.folders.insert(path.clone()) {
-                // Watched before it is read, so that no file slips between the two.
-                if let Some(watcher) = &mut self.watcher {
-                    watcher.watch(&path);
-                }
-                pending.extend(
-                    fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()),
-                );
+            } else if metadata.is_dir() {
+                pending.extend(self.enter(path, listing));
             }
         }
+    }
+
+    fn list_ignored(&mut self, top: PathBuf, listing: &mut Listing) {
+        let mut pending = VecDeque::from([top]);
+        let mut room = MAX_ENTRIES_OF_AN_IGNORED_FOLDER;
+        while let Some(path) = pending.pop_front() {
+            let Some(metadata) = self.metadata(&path) else { continue };
+            if metadata.is_file() {
+                listing.ignored_files.insert(path, Stamp::from(&metadata));
+            } else if metadata.is_dir()
+                && (self.ignored_folders.len() < MAX_IGNORED_FOLDERS
+                    || self.ignored_folders.contains(&path))
+            {
+                self.ignored_folders.insert(path.clone());
+                let entries: Vec<_> = self.enter(path, listing).take(room).collect();
+                room -= entries.len();
+                pending.extend(entries);
+            }
+        }
+    }
+
+    /// Forgets a folder that is gone, which makes room for another.
+    pub(super) fn forget(&mut self, folder: &Path) {
+        self.ignored_folders.remove(folder);
+    }
+
+    /// A folder's entries, unless it is in the listing already.
+    fn enter(
+        &mut self,
+        folder: PathBuf,
+        listing: &mut Listing,
+    ) -> impl Iterator<Item = PathBuf> + use<> {
+        // Watched before it is read, so that no file slips between the two.
+        self.watcher.iter_mut().for_each(|watcher| watcher.watch(&folder));
+        let entries = fs::read_dir(&folder).ok().filter(|_| listing.folders.insert(folder));
+        entries.into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+
+    /// `None` for what is gone, or none of the project's own.
+    fn metadata(&self, path: &Path) -> Option<fs::Metadata> {
+        let metadata = fs::symlink_metadata(path).ok()?;
+        let is_foreign = FOREIGN_FOLDERS.iter().any(|name| path.ends_with(name))
+            || path == self.state_dir
+            || (metadata.is_dir()
+                && FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists()));
+        (!is_foreign || path == self.root).then_some(metadata)
     }
 
     #[cfg(test)]
@@ -74,11 +125,8 @@ impl Scanner {
 
     fn is_ignored(&mut self, path: &Path, is_folder: bool) -> bool {
         let Ok(relative) = path.strip_prefix(&self.root) else { return true };
-        let Some(name) = relative.file_name() else { return false };
-        FOREIGN_FOLDERS.iter().any(|foreign| name == *foreign)
-            || path == self.state_dir
-            || self.ignores.iter_mut().any(|rules| rules.matched(relative, is_folder).is_ignore())
-            || (is_folder && FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists()))
+        path != self.root
+            && self.ignores.iter_mut().any(|rules| rules.matched(relative, is_folder).is_ignore())
     }
 }
 

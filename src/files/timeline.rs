@@ -1,22 +1,20 @@
 //! The files advance through numbered revisions, one for each look that finds a change.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::content::{Change, Changes, Content, Fingerprint};
-use super::git::{Git, HeadMove};
+use super::git::{Git, GitNews};
+use super::log::Log;
+pub(crate) use super::log::Revision;
 use super::scan::{Listing, Scanner, is_ignore_file};
 use crate::disk::{self, ChangeKind, DiskChange, Stamp};
 use crate::model::digest;
 
 /// For copies of source files that git cannot give back.
 const MAX_COPY_BYTES: usize = 32 << 20;
-const MAX_LOGGED_CHANGES: usize = 20_000;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Revision(u64);
 
 /// Says which files are worth reading. Of the others only the stamp is compared.
 pub(crate) type IsSource<'a> = &'a dyn Fn(&Path) -> bool;
@@ -30,13 +28,12 @@ pub(crate) struct Timeline {
     folders: BTreeSet<PathBuf>,
     /// Files that a caller named though no scan lists them.
     unwatched: BTreeSet<PathBuf>,
+    /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
+    ignored: BTreeMap<PathBuf, Stamp>,
     copy_bytes: usize,
     began: SystemTime,
-    revision: Revision,
     fingerprint: Fingerprint,
-    log: VecDeque<(Revision, DiskChange)>,
-    /// The latest revision that the log has lost a part of.
-    forgotten: Revision,
+    log: Log,
 }
 
 struct Entry {
@@ -68,12 +65,15 @@ impl Timeline {
             files: BTreeMap::new(),
             folders: listing.folders,
             unwatched: BTreeSet::new(),
+            ignored: listing
+                .ignored_files
+                .into_iter()
+                .filter(|(path, _)| is_source(path))
+                .collect(),
             copy_bytes: 0,
             began,
-            revision: Revision::default(),
             fingerprint: Fingerprint::default(),
-            log: VecDeque::new(),
-            forgotten: Revision::default(),
+            log: Log::default(),
         };
         for (path, stamp) in listing.files {
             let kept = match blobs.remove(&path).filter(|_| is_source(&path)) {
@@ -92,7 +92,10 @@ impl Timeline {
     /// Looks at the disk, and returns all that changed since the last look. `named` files are read
     /// whatever their stamp says.
     pub(crate) fn advance(&mut self, named: &[PathBuf], is_source: IsSource<'_>) -> Changes {
-        let (suspects, mut logged) = self.suspects(named);
+        let (events, tops, listing) = self.scan();
+        let mut logged = self.compare_folders(&tops, &listing);
+        logged.extend(self.compare_ignored(&tops, &listing, is_source));
+        let suspects = self.suspects(&events, &tops, listing, named);
         let earlier = self.earlier_contents(&suspects);
         let has_new_rules =
             suspects.keys().any(|path| is_ignore_file(path) && self.stamp(path) != Stamp::of(path));
@@ -108,58 +111,97 @@ impl Timeline {
             self.keep(path.clone(), stamp, Kept::Here(after.clone()));
             if before.id() != after.id() && !is_discovered {
                 self.fingerprint = self.fingerprint.swapping(&path, &before, &after);
-                let kind = match (&before, &after) {
-                    (Content::Absent, _) => ChangeKind::Created,
-                    (_, Content::Absent) => ChangeKind::Deleted,
-                    _ => ChangeKind::Modified,
-                };
-                logged.push(DiskChange { path: path.clone(), kind });
+                logged.push(DiskChange { path: path.clone(), kind: kind(&before, &after) });
                 changes.insert(path, Change { before, after });
             }
         }
-        self.record(logged);
+        self.log.record(logged);
         self.drop_surplus_copies();
         changes
     }
 
-    /// The files to read, each with whether a file new to us there is new on disk, and the folders
-    /// that came or went.
-    fn suspects(&mut self, named: &[PathBuf]) -> (BTreeMap<PathBuf, bool>, Vec<DiskChange>) {
-        let events = self.scanner.as_mut().and_then(Scanner::suspects);
-        let mut tops = events
-            .clone()
-            .unwrap_or_else(|| self.scanner.iter().map(|_| self.root.clone()).collect());
+    /// The paths that had an event, those at and below which anything may have changed, and what is there.
+    fn scan(&mut self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>, Listing) {
+        let mut listing = Listing::default();
+        let Some(scanner) = &mut self.scanner else {
+            return (BTreeSet::new(), BTreeSet::new(), listing);
+        };
+        let events = scanner.suspects();
+        let mut tops = events.clone().unwrap_or_else(|| [self.root.clone()].into());
         tops.retain(|top| {
             *top == self.root || top.parent().is_some_and(|parent| self.folders.contains(parent))
         });
-        let mut listing = Listing::default();
-        let (mut suspects, mut folder_changes) = (BTreeMap::new(), Vec::new());
         for top in &tops {
-            self.scanner.iter_mut().for_each(|scanner| scanner.list(top, &mut listing));
-            let unlisted = below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top);
-            suspects.extend(
-                unlisted
-                    .filter(|path| !listing.files.contains_key(*path))
-                    .map(|path| (path.clone(), true)),
-            );
-            let gone = below(self.folders.range::<Path, _>(from(top)), top)
-                .filter(|folder| !listing.folders.contains(*folder));
-            for path in gone.cloned().collect::<Vec<_>>() {
-                self.folders.remove(&path);
-                folder_changes.extend(
-                    (!path.exists()).then_some(DiskChange { path, kind: ChangeKind::Deleted }),
-                );
+            scanner.list(top, &mut listing);
+        }
+        (events.unwrap_or_default(), tops, listing)
+    }
+
+    fn compare_folders(&mut self, tops: &BTreeSet<PathBuf>, listing: &Listing) -> Vec<DiskChange> {
+        let known =
+            tops.iter().flat_map(|top| below(self.folders.range::<Path, _>(from(top)), top));
+        let unlisted: BTreeSet<_> =
+            known.filter(|folder| !listing.folders.contains(*folder)).cloned().collect();
+        let mut changes = Vec::new();
+        for path in unlisted {
+            self.folders.remove(&path);
+            self.scanner.iter_mut().for_each(|scanner| scanner.forget(&path));
+            changes
+                .extend((!path.exists()).then_some(DiskChange { path, kind: ChangeKind::Deleted }));
+        }
+        let created = listing.folders.iter().filter(|path| self.folders.insert((*path).clone()));
+        changes.extend(
+            created.map(|path| DiskChange { path: path.clone(), kind: ChangeKind::Created }),
+        );
+        changes
+    }
+
+    fn compare_ignored(
+        &mut self,
+        tops: &BTreeSet<PathBuf>,
+        listing: &Listing,
+        is_source: IsSource<'_>,
+    ) -> Vec<DiskChange> {
+        let known = tops.iter().flat_map(|top| {
+            below(self.ignored.range::<Path, _>(from(top)).map(|(path, _)| path), top)
+        });
+        let paths: BTreeSet<_> = known
+            .chain(listing.ignored_files.keys().filter(|path| is_source(path)))
+            .cloned()
+            .collect();
+        let mut changes = Vec::new();
+        for path in paths {
+            let now = Stamp::of(&path);
+            let before = match now {
+                Some(stamp) => self.ignored.insert(path.clone(), stamp),
+                None => self.ignored.remove(&path),
+            };
+            // One that has been named is followed like any other.
+            if before != now && !self.files.contains_key(&path) && !self.unwatched.contains(&path) {
+                let (before, now) = (read(&path, before, false), read(&path, now, false));
+                self.fingerprint = self.fingerprint.swapping(&path, &before, &now);
+                changes.push(DiskChange { path, kind: kind(&before, &now) });
             }
         }
-        for path in listing.folders {
-            if self.folders.insert(path.clone()) {
-                folder_changes.push(DiskChange { path, kind: ChangeKind::Created });
-            }
-        }
+        changes
+    }
+
+    /// The files to read, each with whether a file new to us there is new on disk.
+    fn suspects(
+        &mut self,
+        events: &BTreeSet<PathBuf>,
+        tops: &BTreeSet<PathBuf>,
+        listing: Listing,
+        named: &[PathBuf],
+    ) -> BTreeMap<PathBuf, bool> {
+        let unlisted = tops
+            .iter()
+            .flat_map(|top| self.files_under(top))
+            .filter(|path| !listing.files.contains_key(*path));
+        let mut suspects: BTreeMap<_, _> = unlisted.map(|path| (path.clone(), true)).collect();
         for (path, stamp) in listing.files {
             self.unwatched.remove(&path);
-            let had_event = events.as_ref().is_some_and(|events| events.contains(&path));
-            if had_event
+            if events.contains(&path)
                 || self.files.get(&path).is_none_or(|entry| entry.stamp != stamp || entry.is_racy)
             {
                 suspects.insert(path, true);
@@ -177,7 +219,7 @@ impl Timeline {
             }
             suspects.entry(path.clone()).or_insert(is_known);
         }
-        (suspects, folder_changes)
+        suspects
     }
 
     fn earlier_contents(&self, suspects: &BTreeMap<PathBuf, bool>) -> Vec<Content> {
@@ -227,21 +269,12 @@ impl Timeline {
         }
     }
 
-    fn record(&mut self, changes: Vec<DiskChange>) {
-        self.revision.0 += u64::from(!changes.is_empty());
-        self.log.extend(changes.into_iter().map(|change| (self.revision, change)));
-        let surplus = self.log.len().saturating_sub(MAX_LOGGED_CHANGES);
-        if let Some((revision, _)) = self.log.drain(..surplus).next_back() {
-            self.forgotten = revision;
-        }
-    }
-
     fn stamp(&self, path: &Path) -> Option<Stamp> {
         self.files.get(path).map(|entry| entry.stamp)
     }
 
     pub(crate) fn revision(&self) -> Revision {
-        self.revision
+        self.log.revision
     }
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {
@@ -250,16 +283,7 @@ impl Timeline {
 
     /// What changed after `revision`, each path once. `None` if that is too long ago to tell.
     pub(crate) fn changes_since(&self, revision: Revision) -> Option<Vec<DiskChange>> {
-        let mut kinds = BTreeMap::new();
-        for (_, change) in self.log.range(self.log.partition_point(|(at, _)| *at <= revision)..) {
-            let kind = kinds.entry(&change.path).or_insert(change.kind);
-            // Modifying a new file leaves it new.
-            if change.kind != ChangeKind::Modified {
-                *kind = change.kind;
-            }
-        }
-        let changes = kinds.into_iter().map(|(path, kind)| DiskChange { path: path.clone(), kind });
-        (revision >= self.forgotten).then(|| changes.collect())
+        self.log.since(revision)
     }
 
     /// Whether a file that `matters` has changed after `revision`, or may have.
@@ -289,14 +313,13 @@ impl Timeline {
     /// For a file that may have been edited before we could see it, git's version or a stand-in.
     pub(crate) fn unseen_earlier_content(&self, path: &Path) -> Option<Content> {
         let was_unseen = self.unwatched.contains(path) || self.stamp(path)?.touched <= self.began;
-        let name =
-            format!(":./{}", path.strip_prefix(&self.root).ok()?.to_str()?.replace('\n', ""));
-        let from_git = || self.git.as_ref()?.texts(&[&name]).pop()?;
+        let from_git =
+            || self.git.as_ref().and_then(|git| git.texts(&[&git.name("", path)]).pop()?);
         was_unseen.then(|| from_git().map_or(Content::Opaque(1), Content::Text))
     }
 
-    pub(crate) fn head_move(&mut self) -> Option<HeadMove> {
-        self.git.as_mut()?.head_move()
+    pub(crate) fn git_news(&mut self) -> GitNews {
+        self.git.as_mut().map(Git::news).unwrap_or_default()
     }
 }
 
@@ -310,6 +333,14 @@ fn read(path: &Path, stamp: Option<Stamp>, as_text: bool) -> Content {
     let Some(stamp) = stamp else { return Content::Absent };
     let text = as_text.then(|| disk::read_text(path).ok()).flatten();
     text.map_or_else(|| Content::Opaque(digest(&stamp)), Content::Text)
+}
+
+fn kind(before: &Content, after: &Content) -> ChangeKind {
+    match (before, after) {
+        (Content::Absent, _) => ChangeKind::Created,
+        (_, Content::Absent) => ChangeKind::Deleted,
+        _ => ChangeKind::Modified,
+    }
 }
 
 fn from(top: &Path) -> (Bound<&Path>, Bound<&Path>) {

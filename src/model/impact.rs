@@ -69,6 +69,18 @@ impl Impact {
         impact
     }
 
+    /// For each line, whether it is part of an import or a re-export.
+    pub(crate) fn import_lines(text: &str, comment: &str) -> Vec<bool> {
+        Outline::new(text, comment)
+            .lines
+            .iter()
+            .map(|line| {
+                matches!(line.role, Role::Imports | Role::Wholesale)
+                    || imports::starts_statement(line.code.trim_start())
+            })
+            .collect()
+    }
+
     /// The macros of a header that expand to any of `words`.
     pub(crate) fn macros_using(
         header: &str,

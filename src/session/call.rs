@@ -106,6 +106,11 @@ impl ToolCall {
     }
 
     #[cfg(feature = "cli")]
+    pub(crate) fn id(&self) -> &str {
+        &self.id
+    }
+
+    #[cfg(feature = "cli")]
     pub(crate) fn may_change_files(&self) -> bool {
         self.effect != Effect::Reads
     }

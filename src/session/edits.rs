@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::call::{Effect, Outcome, ToolCall};
 use super::job::Task;
+use super::ledger::Telling;
 use super::records::Records;
 use crate::checkers::catalog::Spec;
 use crate::config::ReportMode;
 use crate::disk;
-use crate::files::content::{self, Change, Content};
+use crate::files::content::{Change, Content};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::workspace::Workspace;
@@ -39,11 +40,7 @@ impl Planner<'_> {
             if call.effect == Effect::Runs && !edit.changes.is_empty() {
                 cause = Cause::Command;
             }
-            all.is_doubtful |= edit.is_doubtful && !edit.changes.is_empty();
-            all.head_move = edit.head_move.or(all.head_move);
-            edit.changes
-                .iter()
-                .for_each(|(path, change)| content::extend(&mut all.changes, path, change));
+            all.append(edit);
         }
         (all, cause)
     }
@@ -109,6 +106,7 @@ impl Planner<'_> {
     pub(super) fn book(&mut self, edit: &Edit, cause: Cause, named: &[PathBuf]) -> Plan {
         self.note_head_move(edit);
         self.note_unreadable(edit);
+        let edit = &self.without_trifles(edit);
         let wants_all = self.workspace.config().report == ReportMode::All;
         let untouched: Vec<_> =
             named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
@@ -171,9 +169,9 @@ impl Planner<'_> {
     /// Adds the checkers whose known problems may have changed with no edit of ours.
     pub(super) fn add_rechecks(&mut self, plan: &mut Plan) {
         let timeline = &self.tree.timeline;
-        let mut slots = self
-            .records
-            .slots(self.workspace, |account, spec| account.has_unconfirmed(spec, timeline));
+        let mut slots = self.records.slots(self.workspace, |account, spec| {
+            account.unconfirmed(spec, timeline).any(|entry| entry.telling == Telling::Pending)
+        });
         let troubled =
             self.records.slots(self.workspace, |account, _| account.ledger.own().next().is_some());
         slots.extend(troubled.into_iter().filter(|slot| slot.has_new_packages()));
@@ -183,6 +181,22 @@ impl Planner<'_> {
             }
         }
         self.records.last_look = Some(timeline.revision());
+    }
+
+    /// Leaves out names that cannot be told, and project files whose change no checker minds.
+    fn without_trifles(&self, edit: &Edit) -> Edit {
+        let mut edit = edit.clone();
+        edit.changes.retain(|path, change| {
+            let texts = change.before.text().zip(change.after.text());
+            let mut readers =
+                self.workspace.catalog().specs().iter().filter(|spec| spec.reads(path)).peekable();
+            let is_trifle = readers.peek().is_some()
+                && readers.all(|spec| {
+                    texts.is_some_and(|(before, after)| spec.is_indifferent(path, before, after))
+                });
+            path.to_str().is_some() && !is_trifle
+        });
+        edit
     }
 
     /// What came with another commit is nobody's doing, and what the session did to those files is gone.

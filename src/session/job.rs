@@ -1,5 +1,6 @@
-//! One checker's work for one session, beginning with the first look at an edit.
+//! One checker's work for one session: what a caller waits for, and what goes on afterwards.
 
+mod first_look;
 mod preview;
 mod sweep;
 
@@ -7,20 +8,19 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::ledger::{Scope, Step};
 use super::records::{Backlog, Records};
-use crate::config::ReportMode;
 use crate::disk;
 use crate::files::content::Changes;
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::workspace::Workspace;
 use crate::workspace::compare::Comparison;
+use crate::workspace::lease::Demand;
 use crate::workspace::pool::Slot;
 
 /// Results are kept after each batch, so time running out loses at most one.
@@ -30,7 +30,8 @@ pub(super) struct Job {
     pub(super) slot: Arc<Slot>,
     records: Arc<Mutex<Records>>,
     /// Whether its caller has stopped waiting.
-    is_overdue: AtomicBool,
+    is_overdue: watch::Sender<bool>,
+    demand: Mutex<Option<Demand>>,
     /// Whether the answer is complete without it.
     is_dispensable: AtomicBool,
     files_left: AtomicUsize,
@@ -69,7 +70,8 @@ impl Job {
             workspace: workspace.clone(),
             slot,
             records: Arc::clone(records),
-            is_overdue: false.into(),
+            is_overdue: watch::Sender::new(false),
+            demand: Mutex::default(),
             is_dispensable: false.into(),
             files_left: 0.into(),
             is_answered: watch::Sender::new(false),
@@ -79,7 +81,7 @@ impl Job {
     /// Does `task`, and then sweeps the backlog in the background.
     pub(super) fn run(self: Arc<Self>, task: Task) -> impl Future<Output = ()> {
         // Before it is first polled, so that a preview cannot find the checker idle.
-        let demand = (!task.gives_way()).then(|| self.slot.demand());
+        *self.demand.lock() = (!task.gives_way()).then(|| self.slot.demand());
         self.is_dispensable.store(task.gives_way(), Relaxed);
         async move {
             let result = match task {
@@ -93,7 +95,7 @@ impl Job {
                     return self.preview(&changes, cause, &main).await;
                 }
             };
-            drop(demand);
+            self.demand.lock().take();
             let may_go_on = self.settle(result);
             self.is_answered.send_replace(true);
             if may_go_on {
@@ -106,8 +108,32 @@ impl Job {
         let _ = self.is_answered.subscribe().wait_for(|&answered| answered).await;
     }
 
+    /// From now on it gives way to callers who do wait.
     pub(super) fn give_up_waiting(&self) {
-        self.is_overdue.store(true, Relaxed);
+        self.demand.lock().take();
+        self.is_overdue.send_replace(true);
+    }
+
+    fn is_overdue(&self) -> bool {
+        *self.is_overdue.borrow()
+    }
+
+    /// Compares at once. If overdue, it steps aside for others, so that one stuck request holds up nobody.
+    async fn compare(&self, files: &[PathBuf], changes: &Arc<Changes>) -> Result<Comparison, Note> {
+        let compare = || self.workspace.compare(&self.slot, files, changes);
+        let is_in_the_way = async {
+            let _ = self.is_overdue.subscribe().wait_for(|&overdue| overdue).await;
+            self.slot.wanted().await;
+        };
+        tokio::select! {
+            compared = compare() => return compared,
+            () = is_in_the_way => {}
+        }
+        self.slot.when_idle(compare).await
+    }
+
+    fn note_gaps(&self, gaps: &BTreeMap<PathBuf, String>) {
+        self.workspace.gap_notes(&self.slot, gaps).for_each(|note| self.records.lock().note(note));
     }
 
     /// What to say if it has not answered yet.
@@ -139,60 +165,6 @@ impl Job {
         false
     }
 
-    async fn first_look(
-        &self,
-        changes: &Arc<Changes>,
-        step: Step,
-        cause: Cause,
-        counts_old: bool,
-    ) -> Result<(), Note> {
-        let edited = self.edited(changes);
-        let whole_project = self.slot.spec.whole_project;
-        let scope = || {
-            let cause = if self.is_overdue.load(Relaxed) { cause.belated() } else { cause };
-            Scope { first: step, last: step, cause, is_first_look: true, counts_old }
-        };
-        let mut first = edited.clone();
-        if whole_project {
-            add_missing(&mut first, self.watched_files());
-        }
-        let mut stopwatch = Stopwatch::start(self);
-        self.files_left.store(first.len(), Relaxed);
-        for batch in self.batches(&first, BATCH) {
-            let comparison = self.workspace.compare(&self.slot, batch, changes).await?;
-            stopwatch.stop();
-            self.note_on_edited(&comparison, &edited);
-            self.absorb(&comparison, scope(), batch);
-        }
-        if whole_project {
-            self.close_backlog(step, step);
-        }
-        let dependents = self.workspace.outer_rings(&self.slot, changes).await.likely;
-        let mut likely = self.watched_files();
-        add_missing(&mut likely, dependents.clone());
-        likely.retain(|path| !whole_project && !edited.contains(path) && is_readable(path));
-        self.files_left.store(likely.len(), Relaxed);
-        let mut gaps = BTreeMap::new();
-        for batch in likely.chunks(BATCH) {
-            let comparison = self.workspace.compare(&self.slot, batch, changes).await?;
-            gaps.extend(
-                comparison.gaps().into_iter().filter(|(path, _)| dependents.contains(path)),
-            );
-            self.absorb(&comparison, scope(), batch);
-        }
-        self.workspace.gap_notes(&self.slot, &gaps).for_each(|note| self.records.lock().note(note));
-        let mut records = self.records.lock();
-        if let Some(backlog) = records
-            .account(&self.slot)
-            .backlog
-            .as_mut()
-            .filter(|backlog| backlog.first_step <= step)
-        {
-            backlog.unseen_edits = backlog.unseen_edits.saturating_sub(1);
-        }
-        Ok(())
-    }
-
     fn absorb(&self, comparison: &Comparison, scope: Scope, batch: &[PathBuf]) {
         let mut records = self.records.lock();
         let account = records.account(&self.slot);
@@ -206,22 +178,6 @@ impl Job {
         records.count_as_fixed(fixed);
         records.queue.verdict = records.queue.verdict.max(comparison.verdict);
         self.files_left.fetch_sub(batch.len().min(self.files_left.load(Relaxed)), Relaxed);
-    }
-
-    /// Says which edited files were not covered, and queues all their problems if that is wanted.
-    fn note_on_edited(&self, comparison: &Comparison, edited: &[PathBuf]) {
-        let mut records = self.records.lock();
-        let mut gaps = comparison.gaps();
-        gaps.retain(|path, _| edited.contains(path));
-        for file in comparison.files.iter().filter(|file| edited.contains(&file.path)) {
-            if self.workspace.config().report == ReportMode::All && !self.is_overdue.load(Relaxed) {
-                records.queue.current.insert(
-                    (file.path.clone(), self.slot.spec.name.clone()),
-                    file.now.diagnostics.clone(),
-                );
-            }
-        }
-        self.workspace.gap_notes(&self.slot, &gaps).for_each(|note| records.note(note));
     }
 
     fn close_backlog(&self, first: Step, last: Step) {
@@ -266,35 +222,6 @@ impl Job {
 impl Backlog {
     fn spans(&self, first: Step, last: Step) -> bool {
         (self.first_step, self.last_step) == (first, last)
-    }
-}
-
-/// Times a warm checker's first answer. A run that is cut short counts if it was too slow already.
-struct Stopwatch<'a> {
-    job: &'a Job,
-    began: Option<Instant>,
-}
-
-impl<'a> Stopwatch<'a> {
-    fn start(job: &'a Job) -> Self {
-        Self { job, began: job.slot.is_warm().then(Instant::now) }
-    }
-
-    fn stop(&mut self) {
-        if let Some(began) = self.began.take() {
-            self.job.slot.record_run(began.elapsed());
-        }
-    }
-}
-
-impl Drop for Stopwatch<'_> {
-    fn drop(&mut self) {
-        if self
-            .began
-            .is_some_and(|began| began.elapsed() > self.job.workspace.config().edit_limit())
-        {
-            self.stop();
-        }
     }
 }
 

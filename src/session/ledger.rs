@@ -127,7 +127,8 @@ impl Ledger {
                 scope,
                 earlier.is_exact,
             );
-            pages.push(old);
+            // First, so that of two equal problems the one that remains is the old one.
+            pages.insert(0, old);
         }
         let mut known = vec![None; file.now.diagnostics.len()];
         for page in pages {
@@ -164,6 +165,12 @@ impl Ledger {
             file.now.diagnostics.iter().zip(known).zip(&file.is_explained)
         {
             let entry = match known {
+                // A sweep takes in earlier edits, whose lines the first look knew nothing of.
+                Some(own @ Entry { cause: Some(Cause::Unknown), .. })
+                    if is_explained && !scope.is_first_look =>
+                {
+                    Entry { cause: Some(scope.cause), ..own }
+                }
                 Some(own @ Entry { cause: Some(_), .. }) => own,
                 // An old problem that has been hidden may be so in a later baseline too.
                 Some(old) if old.is_hidden || old.since > 0 => {

@@ -8,11 +8,11 @@ pub(crate) mod records;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -20,9 +20,10 @@ use self::call::{Effect, Outcome, ToolCall};
 use self::edits::{Plan, Planner};
 use self::job::{Job, Task};
 use self::records::Records;
+use crate::files::timeline::Timeline;
 use crate::model::report::{Cause, Note, NoteKind, Report};
 use crate::workspace::Workspace;
-use crate::workspace::authors::CallId;
+use crate::workspace::authors::{Author, CallId};
 use crate::workspace::pool::Slot;
 
 /// One agent's view of a [`Workspace`]. It checks the agent's tool calls and queues what to tell it.
@@ -35,7 +36,9 @@ pub struct Session {
 }
 
 struct Shared {
-    id: u64,
+    author: Author,
+    /// When the latest call had to end. Taking its report may use what it left.
+    deadline: Mutex<Instant>,
     records: Arc<Mutex<Records>>,
     /// Work that nobody waits for. A newer task for the same slot ends it.
     background: Mutex<Vec<(Arc<Slot>, AbortOnDropHandle<()>)>>,
@@ -50,9 +53,12 @@ impl Workspace {
 
 impl Session {
     pub(crate) fn resume(workspace: &Workspace, records: Records) -> Self {
-        static SESSIONS: AtomicU64 = AtomicU64::new(0);
-        let id = SESSIONS.fetch_add(1, Ordering::Relaxed);
-        let shared = Shared { id, records: Arc::new(records.into()), background: Mutex::default() };
+        let shared = Shared {
+            author: Author::default(),
+            deadline: Instant::now().into(),
+            records: Arc::new(records.into()),
+            background: Mutex::default(),
+        };
         Self { workspace: workspace.clone(), shared: Arc::new(shared) }
     }
 
@@ -113,9 +119,9 @@ impl Session {
     /// Call this when the user speaks. It closes calls that never ended, and confirms late results
     /// so that they can be taken.
     pub async fn begin_turn(&self) {
-        let session = self.shared.id;
+        let session = self.shared.author.id();
         self.plan_and_wait(Vec::new(), self.workspace.config().edit_limit(), move |planner| {
-            let abandoned = planner.tree.authors.close_abandoned(session);
+            let abandoned = planner.tree.authors.close_abandoned(&session);
             let mut plan = planner.book(&abandoned, Cause::Unknown, &[]);
             planner.add_rechecks(&mut plan);
             plan
@@ -130,9 +136,9 @@ impl Session {
         if !config.enabled || !config.block_on_stop {
             return self.empty_report();
         }
-        let session = self.shared.id;
+        let session = self.shared.author.id();
         self.plan_and_wait(Vec::new(), config.stop_limit(), move |planner| {
-            let abandoned = planner.tree.authors.close_abandoned(session);
+            let abandoned = planner.tree.authors.close_abandoned(&session);
             planner.book(&abandoned, Cause::Unknown, &[]);
             let unsettled = planner.records.slots(planner.workspace, |account, _| {
                 account.backlog.is_some() || !account.ledger.is_empty()
@@ -182,15 +188,13 @@ impl Session {
             return;
         }
         let deadline = Instant::now() + limit;
+        *self.shared.deadline.lock() = deadline;
         let records = Arc::clone(&self.shared.records);
         let look = self.workspace.look(named, move |workspace, tree| {
             plan(&mut Planner { workspace, tree, records: &mut records.lock() })
         });
         let Ok(plan) = timeout_at(deadline.max(Instant::now() + LOOK_ALLOWANCE), look).await else {
-            self.shared
-                .records
-                .lock()
-                .note(Note::new(NoteKind::Incomplete, "still listing the project's files"));
+            self.shared.records.lock().note(Note::new(NoteKind::Incomplete, STILL_LOOKING));
             return;
         };
         let is_final = plan.iter().any(|(_, task)| matches!(task, Task::Finish));
@@ -218,26 +222,32 @@ impl Session {
         Some((Arc::clone(&job), AbortOnDropHandle::new(tokio::spawn(job.run(task)))))
     }
 
-    async fn take(
-        &self,
-        take: fn(&mut Records, &Workspace, &crate::files::timeline::Timeline) -> Report,
-    ) -> Report {
+    async fn take(&self, take: fn(&mut Records, &Workspace, &Timeline) -> Report) -> Report {
         if !self.workspace.config().enabled {
             return self.empty_report();
         }
-        // The look only brings the timeline up to date, so that giving up on it takes nothing.
-        let _ =
-            tokio::time::timeout(LOOK_ALLOWANCE, self.workspace.look(Vec::new(), |_, _| ())).await;
-        let taken = self.workspace.with_timeline(LOOK_ALLOWANCE, |timeline| {
-            take(&mut self.shared.records.lock(), &self.workspace, timeline)
+        let (sender, mut receiver) = oneshot::channel();
+        let records = Arc::clone(&self.shared.records);
+        let look = self.workspace.look(Vec::new(), move |workspace, tree| {
+            // What is taken for a caller who has left would never be told.
+            if !sender.is_closed() {
+                let _ = sender.send(take(&mut records.lock(), workspace, &tree.timeline));
+            }
         });
-        taken.unwrap_or_else(|| self.shared.records.lock().take_status(&self.workspace))
+        let deadline = self.shared.deadline.lock().max(Instant::now() + LOOK_ALLOWANCE);
+        let _ = timeout_at(deadline, look).await;
+        receiver.close();
+        receiver.try_recv().unwrap_or_else(|_| {
+            let mut records = self.shared.records.lock();
+            records.note(Note::new(NoteKind::Incomplete, STILL_LOOKING));
+            records.take_status(&self.workspace)
+        })
     }
 
     fn identify(&self, call: &ToolCall) -> (CallId, ToolCall) {
         let paths = call.paths.iter().map(|path| self.workspace.resolve(path)).collect();
         (
-            CallId { session: self.shared.id, call: call.id.clone() },
+            CallId { session: self.shared.author.id(), call: call.id.clone() },
             ToolCall { paths, ..call.clone() },
         )
     }
@@ -251,7 +261,8 @@ impl Session {
 }
 
 /// The least time that a look at the files is given, however short the limit.
-const LOOK_ALLOWANCE: Duration = Duration::from_millis(100);
+const LOOK_ALLOWANCE: Duration = Duration::from_millis(300);
+const STILL_LOOKING: &str = "still looking through the project's files";
 
 /// The jobs that a caller waits for. They go on in the background when it leaves, in whatever way.
 struct Waiting<'a> {

@@ -63,7 +63,7 @@ pub(super) struct Queue {
     pub(super) edited: Vec<PathBuf>,
     pub(super) fixed: Vec<Diagnostic>,
     /// With `report = "all"`: the latest problems of the edited files, by checker.
-    pub(super) current: BTreeMap<(PathBuf, String), Vec<Diagnostic>>,
+    pub(super) current: BTreeMap<(PathBuf, String), Vec<Finding>>,
     /// A supplement's findings, for as long as the checker that it adds to has not answered.
     pub(super) previews: Vec<Finding>,
     /// The jobs that a call stopped waiting for.
@@ -175,9 +175,10 @@ impl Records {
                 }
             }
         }
-        for diagnostic in std::mem::take(&mut self.queue.current).into_values().flatten() {
-            if !report.findings.iter().any(|finding| finding.diagnostic.covers(&diagnostic)) {
-                report.findings.push(Finding { cause: Cause::Unknown, diagnostic });
+        for current in std::mem::take(&mut self.queue.current).into_values().flatten() {
+            if !report.findings.iter().any(|finding| finding.diagnostic.covers(&current.diagnostic))
+            {
+                report.findings.push(current);
             }
         }
         report
@@ -189,6 +190,15 @@ impl Records {
         (report.fixed_errors, report.fixed_warnings) = (0, 0);
         let (mut remaining, mut is_news) = (Vec::new(), false);
         for spec in workspace.catalog().specs() {
+            let is_unconfirmed = |entry: &mut Entry| {
+                entry.is_blamed_error() && !entry.has_blocked && !is_current(entry, spec, timeline)
+            };
+            if self.entries_of(spec).any(is_unconfirmed) && report.verdict.is_complete() {
+                report.note(Note::incomplete(
+                    &spec.name,
+                    "the files keep changing, so known errors could not be confirmed",
+                ));
+            }
             let mut found = Vec::new();
             for entry in self
                 .entries_of(spec)
@@ -252,12 +262,18 @@ impl Records {
 }
 
 impl Account {
+    /// Certain and doubtful changes are never swept together, or no error would have a certain cause.
+    /// The doubtful ones then get only their first look.
     pub(super) fn add_to_backlog(&mut self, edit: &Edit, step: Step) {
+        self.backlog.take_if(|backlog| backlog.is_doubtful && !edit.is_doubtful);
+        if edit.is_doubtful && self.backlog.as_ref().is_some_and(|backlog| !backlog.is_doubtful) {
+            return;
+        }
         let empty = || Backlog {
             changes: Changes::new(),
             first_step: step,
             last_step: step,
-            is_doubtful: false,
+            is_doubtful: edit.is_doubtful,
             unseen_edits: 0,
             checked: BTreeSet::new(),
         };
@@ -265,18 +281,19 @@ impl Account {
         edit.changes
             .iter()
             .for_each(|(path, change)| content::extend(&mut backlog.changes, path, change));
-        backlog.is_doubtful |= edit.is_doubtful;
         backlog.last_step = step;
         backlog.unseen_edits += 1;
         backlog.checked.clear();
         self.backlog = (!backlog.changes.is_empty()).then_some(backlog);
     }
 
-    /// Whether a problem waits to be told, but must first be found again.
-    pub(super) fn has_unconfirmed(&self, spec: &Spec, timeline: &Timeline) -> bool {
-        self.ledger
-            .own()
-            .any(|entry| entry.telling == Telling::Pending && !is_current(entry, spec, timeline))
+    /// The session's problems that must be found again before they can be told.
+    pub(super) fn unconfirmed(
+        &self,
+        spec: &Spec,
+        timeline: &Timeline,
+    ) -> impl Iterator<Item = &Entry> {
+        self.ledger.own().filter(|entry| !is_current(entry, spec, timeline))
     }
 }
 

@@ -3,19 +3,42 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use crate::files::content::{self, Change, Changes};
-use crate::files::git::HeadMove;
+use crate::files::git::{GitNews, HeadMove};
 use crate::files::timeline::Revision;
 
 /// Changes that nobody made are kept for a call that tells us of itself only afterwards.
 const MAX_UNOWNED: usize = 1000;
 /// A call that is refused or fails may never be closed.
 const MAX_OPEN_CALLS: usize = 256;
+/// An edit takes a moment. One that is open for longer awaits permission, or was refused.
+const PROMPT_EDIT: Duration = Duration::from_mins(1);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A session, as one who makes changes. Its open calls end when it is dropped.
+#[derive(Default)]
+pub(crate) struct Author(Arc<()>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct AuthorId(Weak<()>);
+
+impl Author {
+    pub(crate) fn id(&self) -> AuthorId {
+        AuthorId(Arc::downgrade(&self.0))
+    }
+}
+
+impl PartialEq for AuthorId {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct CallId {
-    pub(crate) session: u64,
+    pub(crate) session: AuthorId,
     pub(crate) call: String,
 }
 
@@ -29,6 +52,30 @@ pub(crate) struct Edit {
     pub(crate) head_move: Option<HeadMove>,
 }
 
+impl Edit {
+    /// Makes this cover a later edit too.
+    pub(crate) fn append(&mut self, later: Self) {
+        self.is_doubtful |= later.is_doubtful && !later.changes.is_empty();
+        self.head_move = later.head_move.or(self.head_move.take());
+        for (path, change) in &later.changes {
+            content::extend(&mut self.changes, path, change);
+        }
+    }
+
+    /// Leaves only what was changed on top of another commit.
+    fn rebase(&mut self, head_move: &HeadMove) {
+        self.changes.retain(|path, _| !head_move.followed.contains(path));
+        for (path, change) in &mut self.changes {
+            if let Some(content) = head_move.edited_from.get(path) {
+                change.before = content.clone();
+            }
+        }
+        if !head_move.followed.is_empty() {
+            self.head_move = Some(head_move.clone());
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Authors {
     /// The oldest first.
@@ -40,31 +87,37 @@ struct OpenCall {
     id: CallId,
     /// `None` for a command, which may change anything.
     names: Option<Vec<PathBuf>>,
+    opened: Instant,
     edit: Edit,
 }
 
 impl Authors {
     pub(crate) fn open(&mut self, id: CallId, names: Option<Vec<PathBuf>>) {
         self.open.retain(|call| call.id != id);
-        self.open.push(OpenCall { id, names, edit: Edit::default() });
+        self.open.push(OpenCall { id, names, opened: Instant::now(), edit: Edit::default() });
         self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
     }
 
     /// `None` for a call that was never opened.
     pub(crate) fn close(&mut self, id: &CallId) -> Option<Edit> {
         let index = self.open.iter().position(|call| call.id == *id)?;
-        Some(self.open.remove(index).edit)
+        let OpenCall { names, mut edit, .. } = self.open.remove(index);
+        // A command that its session began meanwhile holds what either did, and may never end.
+        let is_sibling = |call: &&mut OpenCall| {
+            names.is_none() && call.names.is_none() && call.id.session == id.session
+        };
+        for call in self.open[index..].iter_mut().filter(is_sibling) {
+            edit.append(std::mem::take(&mut call.edit));
+        }
+        Some(edit)
     }
 
     /// Closes the calls of a session that never ended. A person may have worked in the meantime.
-    pub(crate) fn close_abandoned(&mut self, session: u64) -> Edit {
+    pub(crate) fn close_abandoned(&mut self, session: &AuthorId) -> Edit {
         let mut all = Edit { is_doubtful: true, ..Edit::default() };
-        for call in self.open.extract_if(.., |call| call.id.session == session) {
-            call.edit
-                .changes
-                .iter()
-                .for_each(|(path, change)| content::extend(&mut all.changes, path, change));
-        }
+        self.open
+            .extract_if(.., |call| call.id.session == *session)
+            .for_each(|call| all.append(call.edit));
         all
     }
 
@@ -79,26 +132,17 @@ impl Authors {
         claimed.map(|(path, (_, change))| (path, change)).collect()
     }
 
-    pub(super) fn attribute(
-        &mut self,
-        mut changes: Changes,
-        revision: Revision,
-        head_move: Option<&HeadMove>,
-    ) {
-        if let Some(head_move) = head_move.filter(|head_move| !head_move.followed.is_empty()) {
+    pub(super) fn attribute(&mut self, mut changes: Changes, revision: Revision, git: &GitNews) {
+        self.open.retain(|call| call.id.session.0.strong_count() > 0);
+        if let Some(head_move) = &git.head_move {
             changes.retain(|path, _| !head_move.followed.contains(path));
-            for call in self.open.iter_mut().filter(|call| call.names.is_none()) {
-                // Git writes the files first, and we may have looked in between.
-                call.edit.changes.retain(|path, _| !head_move.followed.contains(path));
-                call.edit.head_move = Some(head_move.clone());
-            }
         }
         for (path, change) in changes {
             let owners = self.owners(&path);
             for &owner in &owners {
-                let edit = &mut self.open[owner].edit;
-                content::extend(&mut edit.changes, &path, &change);
-                edit.is_doubtful |= owners.len() > 1;
+                let call = &mut self.open[owner];
+                content::extend(&mut call.edit.changes, &path, &change);
+                call.edit.is_doubtful |= owners.len() > 1 && call.names.is_none();
             }
             self.unowned.remove(&path);
             if owners.is_empty() {
@@ -108,6 +152,13 @@ impl Authors {
         if self.unowned.len() > MAX_UNOWNED {
             self.unowned.retain(|_, (at, _)| *at == revision);
         }
+        // Git writes the files first, and we may have looked in between.
+        for call in self.open.iter_mut().filter(|call| call.names.is_none()) {
+            call.edit.is_doubtful |= git.has_unstashed;
+            if let Some(head_move) = &git.head_move {
+                call.edit.rebase(head_move);
+            }
+        }
     }
 
     /// The calls that may have changed `path`, one for each session. Of a session's calls the latest
@@ -116,11 +167,17 @@ impl Authors {
         let mut latest = BTreeMap::new();
         for (index, call) in self.open.iter().enumerate() {
             if call.names.as_ref().is_none_or(|names| names.iter().any(|name| name == path)) {
-                latest.insert(call.id.session, index);
+                latest.insert(call.id.session.0.as_ptr(), index);
             }
         }
-        let naming =
-            latest.values().copied().filter(|&index| self.open[index].names.is_some()).max();
-        naming.map_or_else(|| latest.into_values().collect(), |index| vec![index])
+        let is_editing = |&index: &usize| {
+            self.open[index].names.is_some() && self.open[index].opened.elapsed() < PROMPT_EDIT
+        };
+        latest
+            .values()
+            .copied()
+            .filter(is_editing)
+            .max()
+            .map_or_else(|| latest.into_values().collect(), |index| vec![index])
     }
 }

@@ -12,6 +12,8 @@ use super::Workspace;
 use super::compare::sightings;
 use super::lease::Lease;
 use super::pool::{Assignment, Slot};
+use super::tree::Tree;
+use crate::checkers::Answer;
 use crate::checkers::catalog::Spec;
 use crate::config::bounded;
 use crate::disk;
@@ -31,6 +33,8 @@ pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 struct Part {
     verdict: Verdict,
     files: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    /// What it found in files that were not listed, such as ignored ones that the build includes.
+    unasked: BTreeMap<PathBuf, Vec<Diagnostic>>,
     gaps: BTreeMap<PathBuf, String>,
     failure: Option<Note>,
 }
@@ -63,6 +67,7 @@ impl Workspace {
             return checked;
         }
         let (folders, named): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
+        let wanted = folders.clone();
         let Ok((assigned, notes)) = timeout_at(
             deadline,
             self.look(named.clone(), move |this, tree| this.plan(tree, named, &folders)),
@@ -99,9 +104,14 @@ impl Workspace {
             };
             let failure = part.failure.filter(|note| !is_dispensable(note));
             self.gap_notes(slot, &part.gaps).chain(failure).for_each(|note| checked.note(note));
-            part.files
-                .into_iter()
-                .for_each(|(path, found)| merge(by_file.entry(path).or_default(), found));
+            let is_wanted = |path: &PathBuf| {
+                self.includes(path) && wanted.iter().any(|folder| path.starts_with(folder))
+            };
+            for (path, found) in
+                part.unasked.into_iter().filter(|(path, _)| is_wanted(path)).chain(part.files)
+            {
+                merge(by_file.entry(path).or_default(), found);
+            }
         }
         checked.diagnostics = by_file.into_values().flatten().collect();
         order_and_collapse(&mut checked.diagnostics);
@@ -111,7 +121,7 @@ impl Workspace {
     /// Which checker gets which files, and notes on those that none does.
     fn plan(
         &self,
-        tree: &super::tree::Tree,
+        tree: &Tree,
         mut named: Vec<PathBuf>,
         folders: &[PathBuf],
     ) -> (Vec<Assignment>, Vec<Note>) {
@@ -200,19 +210,22 @@ impl Workspace {
     ) -> Result<(), Note> {
         let mut lease = Lease::take(self, slot).await;
         loop {
-            let mut reading = lease.read(files).await?;
+            let reading = lease.read(files).await?;
             let seen = sightings(
                 &reading.answer,
                 files.iter().chain(reading.answer.files.keys()),
                 |path| disk::read_text(path).ok(),
             );
-            if lease.confirm(&reading, files).await {
+            if lease.confirm(&reading, files).await? {
                 lease.remember(&reading, &seen);
-                part.verdict = part.verdict.max(reading.answer.verdict);
-                part.gaps.append(&mut reading.answer.gaps);
-                part.files.extend(files.iter().map(|path| {
-                    (path.clone(), reading.answer.files.remove(path).unwrap_or_default())
-                }));
+                let Answer { verdict, files: mut found, mut gaps } = reading.answer;
+                gaps.retain(|path, _| files.binary_search(path).is_ok());
+                part.verdict = part.verdict.max(verdict);
+                part.gaps.append(&mut gaps);
+                part.files.extend(
+                    files.iter().map(|path| (path.clone(), found.remove(path).unwrap_or_default())),
+                );
+                part.unasked.append(&mut found);
                 return Ok(());
             }
         }

@@ -3,7 +3,7 @@
 //! Nothing is restored when a lease ends, since every question states its own overlays in full. So a
 //! lease may be dropped at any point.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 use tokio::sync::{MutexGuard, watch};
 
 use super::Workspace;
-use super::baselines::Baselines;
+use super::baselines::{Baselines, Sighting};
 use super::pool::{Running, Slot};
+use super::tree::Tree;
 use crate::checkers::{self, Answer, Checker, Overlays};
 use crate::disk;
 use crate::files::content::Fingerprint;
@@ -21,6 +22,8 @@ use crate::lsp::ServerError;
 use crate::model::report::{Note, NoteKind};
 use crate::store::{DiagnosticEvent, Update};
 
+/// A build script may rewrite a source file on every run.
+const MAX_OUTDATED_READINGS: u32 = 10;
 const CRASHES_BEFORE_PAUSE: u32 = 3;
 const CRASH_PAUSE: Duration = Duration::from_secs(30);
 
@@ -38,6 +41,7 @@ pub(super) struct Lease<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) slot: &'a Slot,
     pub(super) tenancy: MutexGuard<'a, Tenancy>,
+    outdated_readings: u32,
 }
 
 /// An answer about the saved files, and the state of them that it is about.
@@ -59,14 +63,18 @@ impl Slot {
 
     /// Runs `work` when nobody else wants the checker, and starts it over whenever someone does.
     pub(crate) async fn when_idle<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
-        let mut demand = self.demand.subscribe();
         loop {
-            let _ = demand.wait_for(|&callers| callers == 0).await;
+            let _ = self.demand.subscribe().wait_for(|&callers| callers == 0).await;
             tokio::select! {
                 done = work() => return done,
-                _ = async { demand.wait_for(|&callers| callers > 0).await.is_ok() } => {}
+                () = self.wanted() => {}
             }
         }
+    }
+
+    /// Returns once a caller holds or wants the lease.
+    pub(crate) async fn wanted(&self) {
+        let _ = self.demand.subscribe().wait_for(|&callers| callers > 0).await;
     }
 }
 
@@ -78,12 +86,19 @@ impl Drop for Demand {
 
 impl<'a> Lease<'a> {
     pub(super) async fn take(workspace: &'a Workspace, slot: &'a Slot) -> Self {
-        Self { workspace, slot, tenancy: slot.tenancy.lock().await }
+        Self { workspace, slot, tenancy: slot.tenancy.lock().await, outdated_readings: 0 }
     }
 
     /// Asks about the saved files. A checker that has died is started again, once. The error says
     /// why there is no answer.
     pub(super) async fn read(&mut self, files: &[PathBuf]) -> Result<Reading, Note> {
+        let spec = &self.slot.spec;
+        if spec.runs_project_code && self.workspace.config().restricted {
+            self.slot.stop().await;
+            let message =
+                format!("{} would run the project's code, which `restricted` forbids", spec.name);
+            return Err(Note::new(NoteKind::Unavailable, message).about(&spec.name));
+        }
         let mut may_restart = self.slot.is_warm();
         loop {
             let (checker, revision, fingerprint) = self.catch_up(files).await?;
@@ -118,13 +133,23 @@ impl<'a> Lease<'a> {
 
     /// Whether nothing that the checker reads has changed since `reading` began. If so, the result
     /// enters the store; if not, it is worthless.
-    pub(super) async fn confirm(&mut self, reading: &Reading, files: &[PathBuf]) -> bool {
+    pub(super) async fn confirm(
+        &mut self,
+        reading: &Reading,
+        files: &[PathBuf],
+    ) -> Result<bool, Note> {
         let (spec, revision) = (Arc::clone(&self.slot.spec), reading.revision);
-        let is_outdated = move |_: &_, tree: &mut super::tree::Tree| {
+        let is_outdated = move |_: &_, tree: &mut Tree| {
             tree.timeline.has_changed_since(revision, |path| spec.reads(path))
         };
         if self.workspace.look(Vec::new(), is_outdated).await {
-            return false;
+            self.outdated_readings += 1;
+            let is_hopeless = self.outdated_readings >= MAX_OUTDATED_READINGS;
+            return if is_hopeless {
+                Err(self.incomplete("the files keep changing while it runs".to_owned()))
+            } else {
+                Ok(false)
+            };
         }
         let (store, Slot { spec, root, .. }) = (self.workspace.store(), self.slot);
         let mut paths: BTreeSet<_> =
@@ -143,7 +168,15 @@ impl<'a> Lease<'a> {
             };
             store.ingest(DiagnosticEvent::new(&spec.name, path, update));
         }
-        true
+        Ok(true)
+    }
+
+    /// Keeps a confirmed reading, as a baseline for later edits.
+    pub(super) fn remember(&mut self, reading: &Reading, sightings: &HashMap<PathBuf, Sighting>) {
+        let is_whole = self.slot.spec.whole_project;
+        let mut complete = sightings.clone();
+        complete.retain(|path, _| is_whole || !reading.answer.gaps.contains_key(path));
+        self.tenancy.baselines.record_current(reading.fingerprint, &complete, is_whole);
     }
 
     async fn catch_up(
@@ -151,7 +184,7 @@ impl<'a> Lease<'a> {
         files: &[PathBuf],
     ) -> Result<(Arc<dyn Checker>, Revision, Fingerprint), Note> {
         let told = self.tenancy.revision;
-        let since = move |_: &_, tree: &mut super::tree::Tree| {
+        let since = move |_: &_, tree: &mut Tree| {
             (
                 tree.timeline.changes_since(told),
                 tree.timeline.revision(),
@@ -192,12 +225,6 @@ impl<'a> Lease<'a> {
         }
         let unavailable =
             |message: String| Note::new(NoteKind::Unavailable, message).about(&spec.name);
-        if spec.runs_project_code && self.workspace.config().restricted {
-            return Err(unavailable(format!(
-                "{} would run the project's code, which `restricted` forbids",
-                spec.name
-            )));
-        }
         let Some(program) = candidates.first_working(spec, root).await else {
             let message = candidates.explain_absence(spec, files.first().unwrap_or(root));
             tracing::warn!("{message}");

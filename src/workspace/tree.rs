@@ -1,7 +1,6 @@
 //! The one way to look at the files: every look advances the timeline and gives each change an author.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::authors::Authors;
 use super::{Workspace, unblock};
@@ -46,22 +45,10 @@ impl Workspace {
                     ));
                 }
             }
-            tree.authors.attribute(
-                changes,
-                tree.timeline.revision(),
-                tree.timeline.head_move().as_ref(),
-            );
+            let git = tree.timeline.git_news();
+            tree.authors.attribute(changes, tree.timeline.revision(), &git);
             then(&this, tree)
         })
         .await
-    }
-
-    /// Reads the timeline as of the last look. `None` if a look holds it for longer than `patience`.
-    pub(crate) fn with_timeline<T>(
-        &self,
-        patience: Duration,
-        read: impl FnOnce(&Timeline) -> T,
-    ) -> Option<T> {
-        self.shared.tree.try_lock_for(patience)?.as_ref().map(|tree| read(&tree.timeline))
     }
 }

@@ -198,3 +198,69 @@ async fn what_a_person_later_does_to_a_name_is_not_blamed_on_the_agent_that_used
     project.write("a.toy", "def size\n");
     told(&agent.session.end_turn().await, "");
 }
+
+#[tokio::test]
+async fn the_open_calls_of_a_session_that_is_gone_own_nothing() {
+    let project = Project::new(&[("a.toy", "")]);
+    let workspace = project.open(&pulling()).await;
+    let gone = workspace.session();
+    gone.before_tool(&ToolCall::command()).await;
+    gone.before_tool(&ToolCall::new("edit_file", &json!({"path": "a.toy"}))).await;
+    drop(gone);
+    told(&project.agent_in(&workspace).run("echo error x > a.toy").await, "Command a.toy:1");
+}
+
+#[tokio::test]
+async fn a_command_is_told_what_it_did_while_a_later_one_was_open() {
+    let project = Project::new(&[]);
+    let session = project.open(&pulling()).await.session();
+    let [first, never_ends] = ["1", "2"].map(|id| ToolCall::command().with_id(id));
+    session.before_tool(&first).await;
+    session.before_tool(&never_ends).await;
+    project.write("a.toy", "error x");
+    session.after_tool(&first, Outcome::Succeeded).await;
+    told(&session.take_report().await, "Command a.toy:1");
+}
+
+#[tokio::test]
+async fn what_comes_with_a_branch_or_a_stash_is_not_blamed() {
+    let project = Project::new(&[("a.toy", "")]).committed();
+    project.shell("git checkout -qb other; echo error theirs > a.toy; git commit -qam theirs; git checkout -q main");
+    let agent = project.agent(&pulling()).await;
+    told(&agent.run("git checkout -q other; echo error mine >> a.toy").await, "Command a.toy:2");
+    told(&agent.run("git checkout -q a.toy").await, "fixed 1");
+    project.shell("echo error the users >> a.toy");
+    agent.run("git stash -q").await;
+    told(&agent.run("git stash pop -q").await, "Unknown a.toy:2");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn a_doubtful_change_does_not_excuse_a_later_edit() {
+    let project = Project::new(&[("a.toy", "def f():\n  plain\n"), ("b.toy", "max 0\n")]);
+    let agent = project.agent(&pulling()).await;
+    agent.session.before_tool(&ToolCall::command()).await;
+    project.write("c.toy", "a person's file");
+    agent.session.begin_turn().await;
+    told(&agent.replace("a.toy", "plain", "item").await, "");
+    told(&agent.session.end_turn().await, "EarlierEdit b.toy:1");
+}
+
+#[tokio::test]
+async fn an_edit_behind_an_old_syntax_error_is_not_called_clean() {
+    let project = Project::new(&[("a.toy", "syntax\n")]);
+    let report = project.agent(&pulling()).await.write("a.toy", "syntax\nerror hidden\n").await;
+    assert!(
+        report.to_string().contains("a.toy: an old error on line 1 may hide others"),
+        "{report}"
+    );
+}
+
+#[tokio::test]
+async fn undoing_a_copy_of_an_old_error_leaves_the_old_one() {
+    let project = Project::new(&[("a.toy", "error x\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", "error x\nerror x\n").await, "Edit a.toy:2");
+    told(&agent.write("a.toy", "error x\n").await, "fixed 1");
+    told(&agent.session.end_turn().await, "");
+}

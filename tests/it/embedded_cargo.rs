@@ -149,3 +149,41 @@ fn a_rustup_proxy_that_fails_goes_unmentioned() {
     </diagnostics>
     "#);
 }
+
+#[tokio::test]
+async fn what_is_written_behind_an_old_error_is_unchecked_and_later_blamed() {
+    let old = "pub fn area(_: u32) -> u32 { \"old\" }\n";
+    let project = sample(&[
+        ("src/main.rs", "fn main() {\n    sample::total();\n}\n"),
+        ("src/shapes.rs", old),
+    ]);
+    let agent = project.agent(CARGO_ONLY).await;
+    let report = agent.replace("src/lib.rs", "total", "sum").await;
+    assert!(
+        report.to_string().contains("src/main.rs: errors elsewhere stopped the compiler"),
+        "{report}"
+    );
+    told(&agent.replace("src/main.rs", "total", "nope").await, "Incomplete");
+    told(&agent.replace("src/shapes.rs", "\"old\"", "1").await, "Unknown src/main.rs:2");
+    told(&agent.session.end_turn().await, "EarlierEdit src/main.rs:2");
+}
+
+#[tokio::test]
+async fn an_ignored_file_that_the_build_reads_is_checked_but_not_blamed_on_an_edit() {
+    let project = sample(&[(".gitignore", "shapes.rs")]);
+    let workspace = project.open(CARGO_ONLY).await;
+    let agent = project.agent_in(&workspace);
+    told(&agent.replace("src/lib.rs", "pub mod", "// one\npub mod").await, "");
+    project.write("src/shapes.rs", "pub fn size() -> u32 { oops }\n");
+    told(&agent.replace("src/lib.rs", "// one", "// two").await, "");
+    assert_eq!(workspace.check(["."], AMPLE).await.diagnostics.len(), 2);
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn restricted_applies_to_a_daemon_that_is_running() {
+    let binary = crate::support::binary::Binary::new(sample(&[]), CARGO_ONLY);
+    assert_eq!(binary.run("check").code, 0);
+    binary.configure(&format!("restricted = true\n{CARGO_ONLY}"));
+    assert_eq!(binary.run("check").code, 3);
+}

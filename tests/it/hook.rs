@@ -181,3 +181,25 @@ fn a_missing_server_names_the_command_that_installs_it_and_is_logged() {
     let log = status.lines().find_map(|line| line.strip_prefix("log: ")).unwrap();
     assert!(std::fs::read_to_string(log).unwrap().contains(line));
 }
+
+#[test]
+fn a_command_is_checked_where_it_began() {
+    let binary = sample();
+    binary.project.shell("git init -q nested");
+    let mut call = json!({"tool_name": "Bash", "tool_use_id": "1"});
+    binary.fire("PreToolUse", &call);
+    binary.project.write("b.toy", "error x");
+    call["cwd"] = json!(binary.project.root.join("nested"));
+    assert!(context(&binary.fire("PostToolUse", &call)).contains("file=\"b.toy\""));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_unicode_costs_only_its_own_file() {
+    let binary = sample();
+    let call = json!({"tool_name": "Bash"});
+    binary.fire("PreToolUse", &call);
+    binary.project.shell("echo error x > b.toy; echo error x > \"$(printf 'caf\\351.toy')\"");
+    let text = context(&binary.fire("PostToolUse", &call));
+    assert!(text.contains("file=\"b.toy\"") && text.contains("its name is not Unicode"), "{text}");
+}

@@ -130,3 +130,32 @@ async fn a_check_that_is_always_too_slow_is_not_waited_for() {
     assert_eq!(workspace.store().version(), 0);
     told(&agent.session.end_turn().await, "EarlierEdit a.toy:1");
 }
+
+#[tokio::test]
+async fn a_save_during_the_end_of_a_turn_does_not_lose_known_errors() {
+    let project = Project::new(&[]);
+    let (wait, release) = project.gate();
+    project.write("slow.toy", &wait);
+    let agent = project.agent(&fake(&json!({"channel": "pull", "log": project.log()}))).await;
+    told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+    let asked = project.received("textDocument/diagnostic");
+    let meddle = async {
+        eventually(async || {
+            (project.received("textDocument/diagnostic") >= asked + 2).then_some(())
+        })
+        .await;
+        project.write("other.toy", "plain");
+        release();
+    };
+    told(&tokio::join!(agent.session.end_turn(), meddle).0, "EarlierEdit a.toy:1");
+}
+
+#[tokio::test]
+async fn one_sessions_stuck_check_holds_up_no_other() {
+    let project = Project::new(&[]);
+    let workspace = project.open(&format!("{SHORT_LIMIT}{}", pulling())).await;
+    let stuck = project.agent_in(&workspace);
+    told(&stuck.write("a.toy", "wait /never").await, "Incomplete");
+    project.write("b.toy", "error x");
+    assert_eq!(workspace.check(["b.toy"], crate::support::AMPLE).await.diagnostics.len(), 1);
+}

@@ -93,13 +93,9 @@ fn diagnostic(
 /// Why cargo failed without a compiler error, from its log.
 pub(super) fn explain_failure(log: &str) -> String {
     let error = log.find("error").map_or(log, |start| &log[start..]);
-    let summary = error
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .take(4)
-        .collect::<Vec<_>>()
-        .join(" ");
+    let causes =
+        error.lines().map(str::trim).filter(|line| !line.is_empty() && *line != "Caused by:");
+    let summary = causes.take(8).collect::<Vec<_>>().join("; ");
     if log.contains("offline") {
         return format!("a dependency is not downloaded; run `cargo fetch` ({summary})");
     }

@@ -8,6 +8,7 @@ mod units;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -29,6 +30,8 @@ use crate::lsp::process::{Pipes, ProcessGroup};
 pub(super) const MANIFEST: &str = "Cargo.toml";
 pub(super) const NOT_IN_ANY_CRATE: &str =
     "no crate includes it; add its `mod` line, or enable its feature";
+
+const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
 
 pub(super) struct CargoCheck {
     project: Arc<Project>,
@@ -139,11 +142,7 @@ impl Checker for CargoCheck {
                 self.check_with(overlays).await
             }?;
             let mut answer = outcome.answer.clone();
-            let reason = if outcome.succeeded {
-                NOT_IN_ANY_CRATE
-            } else {
-                "errors elsewhere stopped the compiler before it got there"
-            };
+            let reason = if outcome.succeeded { NOT_IN_ANY_CRATE } else { NOT_REACHED };
             for path in files.iter().filter(|path| {
                 !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
             }) {
@@ -215,11 +214,37 @@ impl Project {
         if !status.success() && !messages.has_errors() {
             return Err(unhealthy(messages::explain_failure(&String::from_utf8_lossy(&log))));
         }
-        Ok(Outcome {
-            covered: units::sources_read(&target, &self.root, &messages.artifacts, began),
-            answer: Answer { files: messages.files, ..Answer::default() },
-            succeeded: status.success(),
-        })
+        let covered = units::sources_read(&target, &self.root, &messages.artifacts, began);
+        let mut answer = Answer { files: messages.files, ..Answer::default() };
+        if !status.success() && tree == self.root {
+            let skipped =
+                self.targets().await.into_iter().filter(|target| {
+                    !covered.contains(target) && !answer.files.contains_key(target)
+                });
+            answer.gaps = skipped.map(|target| (target, NOT_REACHED.to_owned())).collect();
+        }
+        Ok(Outcome { answer, covered, succeeded: status.success() })
+    }
+
+    /// The root files of the crates that a clean run would check.
+    async fn targets(&self) -> Vec<PathBuf> {
+        let mut command = self.program.command(&self.root);
+        command
+            .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
+        let output = command.output().await.ok();
+        let metadata = output.and_then(|output| {
+            serde_json::from_slice::<cargo_metadata::Metadata>(&output.stdout).ok()
+        });
+        let targets = metadata
+            .into_iter()
+            .flat_map(|metadata| metadata.packages)
+            .flat_map(|package| package.targets);
+        targets
+            .filter(|target| target.required_features.is_empty())
+            .map(|target| target.src_path.into())
+            .collect()
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerErro
 use crate::checkers::catalog::{Linking, linking};
 use crate::disk;
 use crate::lsp::decode::items;
-use crate::lsp::state::State;
+use crate::lsp::state::{Document, State};
 use crate::model::impact::mentions;
 use crate::model::uri;
 
@@ -71,18 +71,43 @@ impl Recipe for Clangd {
 }
 
 async fn build(asking: Asking<'_>, path: &Path) -> Result<Build, ServerError> {
+    let _restore = Restore::new(asking.client, path);
+    if !asking.open(path)? {
+        asking.client.reopen(path)?;
+    }
+    published(asking.client, path).await
+}
+
+/// The errors that `includer` meets in headers, `header` among them if at all possible.
+async fn errors_through(
+    asking: Asking<'_>,
+    includer: &Path,
+    header: &Path,
+) -> Result<Vec<Diagnostic>, ServerError> {
     let client = asking.client;
-    let opened = asking.open(path)?;
-    // An open document costs memory and is rebuilt at every change, to no purpose.
-    let _close = opened.then(|| CloseOnDrop(client, path));
-    let version = if opened {
-        client.document(path).map(|document| document.version)
-    } else {
-        Some(client.reopen(path)?)
+    let text = |path: &Path| {
+        client
+            .document(path)
+            .map(|open| open.text)
+            .or_else(|| disk::read_text(path).ok())
+            .unwrap_or_default()
     };
-    let is_ours = |found: Option<i64>| found >= version.map(i64::from);
+    // In the headers that open a file, clangd skips the bodies of functions. Hence the semicolon.
+    let mut probe = format!(";\n{}\n", &*text(includer));
+    // Its own `#include` may be conditional.
+    if text(header).contains("#ifndef") || text(header).contains("#pragma once") {
+        probe.extend(["#include \"", &header.to_string_lossy(), "\"\n"]);
+    }
+    let _restore = Restore::new(client, includer);
+    let _ = client.close(includer);
+    client.open_as_saved(includer, "c", &probe.into())?;
+    Ok(published(client, includer).await?.in_headers)
+}
+
+async fn published(client: &Client, path: &Path) -> Result<Build, ServerError> {
+    let version = client.document(path).map(|document| i64::from(document.version));
     client
-        .until(|state| state.published.get(path).is_some_and(|publish| is_ours(publish.version)))
+        .until(|state| state.published.get(path).is_some_and(|publish| publish.version >= version))
         .await?;
     Ok(read(&client.state(), path))
 }
@@ -125,7 +150,7 @@ async fn in_context(asking: Asking<'_>, header: &Path, alone: Build) -> Result<B
         return Ok(alone);
     };
     let Some(includer) = includer(asking, header) else { return Ok(alone) };
-    let mut met = build(asking, &includer).await?.in_headers;
+    let mut met = errors_through(asking, &includer, header).await?;
     met.retain(|error| error.path == header);
     if met.iter().any(|error| error.line == first) {
         return Ok(alone);
@@ -177,10 +202,32 @@ fn capitalized(message: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-struct CloseOnDrop<'a>(&'a Client, &'a Path);
+/// Leaves a document as it was found. One that stays open costs memory and is rebuilt at every change.
+struct Restore<'a> {
+    client: &'a Client,
+    path: &'a Path,
+    found: Option<Document>,
+    changes: u64,
+}
 
-impl Drop for CloseOnDrop<'_> {
+impl<'a> Restore<'a> {
+    fn new(client: &'a Client, path: &'a Path) -> Self {
+        let changes = client.state().changes;
+        Self { client, path, found: client.document(path), changes }
+    }
+}
+
+impl Drop for Restore<'_> {
     fn drop(&mut self) {
-        let _ = self.0.close(self.1);
+        let Self { client, path, .. } = *self;
+        // A text that its owner has set in the meantime stays.
+        let ours = client.document(path).filter(|now| now.changes_seen <= self.changes);
+        let _ = match (ours, &self.found) {
+            (Some(_), None) => client.close(path),
+            (Some(now), Some(found)) if now.text != found.text => {
+                client.open_as_saved(path, &found.language_id, &found.text).map(drop)
+            }
+            _ => Ok(()),
+        };
     }
 }

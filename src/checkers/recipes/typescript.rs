@@ -1,6 +1,7 @@
 //! typescript-language-server: its publishes come late and unversioned, so tsserver is asked directly.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -28,13 +29,38 @@ impl Recipe for TypeScript {
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let mut answer = Answer::default();
-            for path in asking.files {
+            let (mut configurations, sources): (BTreeSet<_>, BTreeSet<_>) =
+                asking.files.iter().cloned().partition(|path| {
+                    path.extension().is_some_and(|extension| extension == "json")
+                });
+            for path in &sources {
                 let mut found = check(asking.client, path).await;
                 // An unopened file can be checked only once an open one has loaded its project.
                 if found.is_err() && asking.open(path)? {
                     found = check(asking.client, path).await;
                 }
                 answer.record(path, Some(found?));
+            }
+            if let Some(source) = sources.first() {
+                let arguments =
+                    json!({"file": source.to_string_lossy(), "needFileNameList": false});
+                let project = tsserver(asking.client, "projectInfo", arguments).await?;
+                configurations.extend(
+                    project["body"]["configFileName"]
+                        .as_str()
+                        .map(PathBuf::from)
+                        .filter(|path| path.is_file()),
+                );
+            }
+            for path in configurations {
+                let name = path.to_string_lossy();
+                let found = diagnostics(
+                    asking.client,
+                    "semanticDiagnosticsSync",
+                    json!({"file": name, "projectFileName": name}),
+                    &path,
+                );
+                answer.record(&path, found.await.ok());
             }
             Ok(answer)
         })
@@ -57,9 +83,10 @@ impl Recipe for TypeScript {
 
 /// Like `tsc`, reports type errors only where the syntax is sound.
 async fn check(client: &Client, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
-    let syntactic = diagnostics(client, "syntacticDiagnosticsSync", path).await?;
+    let file = json!({"file": path.to_string_lossy()});
+    let syntactic = diagnostics(client, "syntacticDiagnosticsSync", file.clone(), path).await?;
     if syntactic.is_empty() {
-        return diagnostics(client, "semanticDiagnosticsSync", path).await;
+        return diagnostics(client, "semanticDiagnosticsSync", file, path).await;
     }
     Ok(syntactic.into_iter().map(|error| Diagnostic { masks: true, ..error }).collect())
 }
@@ -67,9 +94,10 @@ async fn check(client: &Client, path: &Path) -> Result<Vec<Diagnostic>, ServerEr
 async fn diagnostics(
     client: &Client,
     command: &str,
+    arguments: Value,
     path: &Path,
 ) -> Result<Vec<Diagnostic>, ServerError> {
-    let response = tsserver(client, command, json!({"file": path.to_string_lossy()})).await?;
+    let response = tsserver(client, command, arguments).await?;
     if response["success"] != true || !response["body"].is_array() {
         let reason = response["message"].as_str().unwrap_or("no result");
         return Err(ServerError::Unhealthy(format!(

@@ -120,3 +120,18 @@ fn more_events_than_the_kernel_queues_lose_nothing() {
         assert_eq!(tree.after("rm even odd; echo two > src/a.x", &[]), ["src/a.x: one > two"]);
     });
 }
+
+#[test]
+fn checkers_hear_of_generated_code_but_not_of_a_dump() {
+    in_every_mode(|tree| {
+        let revision = tree.timeline.revision();
+        assert_eq!(
+            tree.after("echo new > out/o.x; mkdir node_modules; touch node_modules/m.x", &[]),
+            [""; 0]
+        );
+        let change = DiskChange { path: tree.root.join("out/o.x"), kind: ChangeKind::Modified };
+        assert_eq!(tree.timeline.changes_since(revision), Some(vec![change]));
+        tree.after("cd out; mkdir $(seq 1000)", &[]);
+        assert!(tree.timeline.folders.len() < 250);
+    });
+}

@@ -5,7 +5,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::time::timeout;
 
@@ -43,7 +42,7 @@ impl Job {
                 () = main_is_done() => {}
                 comparison = self.compare_when_idle(&edited, changes) => {
                     let new = comparison.iter().flat_map(|comparison| &comparison.files).flat_map(|file| newly_written(file, cause));
-                    self.records.lock().queue.previews.extend(new.filter(|_| !self.is_overdue.load(Relaxed)));
+                    self.records.lock().queue.previews.extend(new.filter(|_| !self.is_overdue()));
                 }
             }
         }

@@ -13,6 +13,7 @@ use crate::files::content::Changes;
 use crate::model::report::{Cause, Note};
 use crate::session::ledger::Scope;
 use crate::session::records::Backlog;
+use crate::workspace::tree::Tree;
 
 /// An agent in mid-stride would only outdate the sweep, and wait for it.
 const IDLE_BEFORE_SWEEP: Duration = Duration::from_secs(1);
@@ -48,11 +49,7 @@ impl Job {
         let files = self.watched_files();
         self.files_left.store(files.len(), Relaxed);
         for batch in self.batches(&files, BATCH).filter(|batch| !batch.is_empty()) {
-            self.absorb(
-                &self.workspace.compare(&self.slot, batch, &Arc::default()).await?,
-                scope,
-                batch,
-            );
+            self.absorb(&self.compare(batch, &Arc::default()).await?, scope, batch);
         }
         Ok(())
     }
@@ -60,7 +57,15 @@ impl Job {
     pub(super) async fn finish(&self) -> Result<(), Note> {
         // The known errors first: they are what sends the agent back if time runs out.
         self.recheck().await?;
-        self.sweep(Pace::Urgent).await
+        self.sweep(Pace::Urgent).await?;
+        let (slot, records) = (Arc::clone(&self.slot), Arc::clone(&self.records));
+        let is_outdated = move |_: &_, tree: &mut Tree| {
+            records.lock().account(&slot).unconfirmed(&slot.spec, &tree.timeline).next().is_some()
+        };
+        if self.workspace.look(Vec::new(), is_outdated).await {
+            self.recheck().await?;
+        }
+        Ok(())
     }
 
     /// Checks the files that the backlog may have broken, the likeliest first.
@@ -78,7 +83,7 @@ impl Job {
             let readable: Vec<_> = batch.iter().filter(|path| is_readable(path)).cloned().collect();
             let compare = || self.workspace.compare(&self.slot, &readable, &changes);
             let comparison = match pace {
-                Pace::Urgent => compare().await?,
+                Pace::Urgent => self.compare(&readable, &changes).await?,
                 Pace::Background => self.slot.when_idle(compare).await?,
             };
             gaps.extend(comparison.gaps());
@@ -87,9 +92,7 @@ impl Job {
         // In the background there is nobody to tell of gaps, so they are left for the end of the turn.
         if pace == Pace::Urgent || gaps.is_empty() {
             self.close_backlog(first, last);
-            self.workspace
-                .gap_notes(&self.slot, &gaps)
-                .for_each(|note| self.records.lock().note(note));
+            self.note_gaps(&gaps);
         }
         Ok(())
     }

@@ -40,6 +40,17 @@ mod pyright {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn generated_code_that_git_ignores_is_seen_and_a_broken_configuration_admitted() {
+        let project = with_servers(&[(".gitignore", "gen"), ("a.py", "")]);
+        let agent = project.agent("").await;
+        broke(&agent.write("a.py", "x = 1\n").await, &[]);
+        broke(&agent.run("mkdir gen; echo 'f = 1' > gen/g.py").await, &[]);
+        broke(&agent.write("a.py", "from gen.g import f\n").await, &[]);
+        told(&agent.write("pyrightconfig.json", "{bad").await, "Incomplete");
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn a_moved_file_keeps_its_old_errors_and_breaks_its_importers() {
         let project = with_servers(&samples::pyright().files());
         let agent = project.agent("").await;
@@ -70,10 +81,16 @@ mod pyright {
             ("a.py", ""),
             ("b.py", "def f(x):\n    pass\n"),
         ]);
-        project.shell("python3 -m venv --without-pip .venv");
         let workspace = project.open("").await;
         let agent = project.agent_in(&workspace);
-        broke(&agent.write("a.py", "import fresh\n").await, &[("a.py", 1)]);
+        project.write("old.py", "x: int = 'old'\n");
+        told(&agent.write("pyproject.toml", "[project]\nversion = '2'\n").await, "");
+        project.shell("rm old.py");
+        broke(
+            &agent.write("a.py", "import fresh\nimport later\n").await,
+            &[("a.py", 1), ("a.py", 2)],
+        );
+        mended(&agent.run("python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; touch later.py").await);
         mended(
             &agent.run("cd .venv/lib/*/site-packages; mkdir fresh; touch fresh/__init__.py").await,
         );
@@ -98,6 +115,42 @@ mod typescript_language_server {
             ("side: number", "side: number, by: number", &[3]),
         ];
         breaks_the_user(&samples::typescript_language_server(), "src/shapes.ts", edits).await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_file_that_was_missing_from_the_start_can_come_back() {
+        let project = with_servers(&[
+            ("tsconfig.json", "{}"),
+            ("a.ts", "export const a = 1;\n"),
+            ("b.ts", "import { a } from './a';\n"),
+        ])
+        .committed();
+        let agent = project.agent("").await;
+        for _ in 0..3 {
+            broke(&agent.run("rm a.ts").await, &[("b.ts", 1)]);
+            mended(&agent.run("git checkout -q a.ts").await);
+        }
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn ignored_generated_code_and_a_wrong_option_are_seen() {
+        let project = with_servers(&[
+            (".gitignore", "gen"),
+            ("tsconfig.json", "{}"),
+            ("gen/g.ts", "export const f = 1;\n"),
+            ("a.ts", "import { f } from './gen/g';\n"),
+        ]);
+        let workspace = project.open("").await;
+        let agent = project.agent_in(&workspace);
+        broke(
+            &agent.write("tsconfig.json", r#"{"compilerOptions": {"strictt": true}}"#).await,
+            &[("tsconfig.json", 1)],
+        );
+        mended(&agent.write("tsconfig.json", "{}").await);
+        project.write("gen/g.ts", "export const h = 1;\n");
+        assert_eq!(workspace.check(["."], AMPLE).await.diagnostics.len(), 1);
     }
 
     #[tokio::test]
@@ -239,6 +292,18 @@ mod clangd {
             &project.agent("").await.replace("inner.hpp", "width", "breadth").await,
             &[("main.cpp", 3)],
         );
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn the_body_of_a_function_in_a_header_is_checked() {
+        let project = with_servers(&[
+            ("one.h", "static inline int one(void) {\n  return 1;\n}\n"),
+            ("main.c", "#include \"one.h\"\nint main(void) { return one(); }\n"),
+        ]);
+        let agent = project.agent("").await;
+        broke(&agent.replace("one.h", "1", "nope").await, &[("one.h", 2)]);
+        mended(&agent.replace("one.h", "nope", "1").await);
     }
 
     #[tokio::test]

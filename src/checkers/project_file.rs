@@ -1,0 +1,29 @@
+//! Reads the JSON and TOML files that configure a project.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::catalog::Spec;
+use crate::disk;
+
+/// Null for a file of another format.
+pub(super) fn parse(path: &Path, text: &str) -> Result<Value, String> {
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("toml") => toml::from_str(text).map_err(|error| error.message().to_owned()),
+        Some("json" | "jsonc") => {
+            jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default())
+                .map_err(|error| error.to_string())
+        }
+        _ => Ok(Value::Null),
+    }
+}
+
+/// What is wrong with a project file at `root`. A server falls back on its defaults without a word.
+pub(super) fn first_fault(spec: &Spec, root: &Path) -> Option<String> {
+    let files = std::fs::read_dir(root).ok()?.flatten().map(|entry| entry.path());
+    files.filter(|path| spec.is_project_file(path)).find_map(|path| {
+        let fault = parse(&path, &disk::read_text(&path).ok()?).err()?;
+        Some(format!("{} does not parse: {fault}", path.file_name()?.display()))
+    })
+}

@@ -1,0 +1,119 @@
+//! What a checker found, or would find, without some changes.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::undone::Undone;
+use super::{Earlier, Sighting, sightings};
+use crate::checkers::catalog;
+use crate::disk;
+use crate::files::content::Content;
+use crate::model::impact::Impact;
+use crate::model::matching::line_of;
+use crate::workspace::lease::{Lease, Reading};
+
+#[derive(Default)]
+pub(super) struct EarlierResults {
+    pub(super) files: HashMap<PathBuf, Earlier>,
+    /// What the checker was asked for, if it is worth remembering.
+    pub(super) asked: Option<HashMap<PathBuf, Sighting>>,
+}
+
+impl Lease<'_> {
+    /// The earlier results that are remembered, and by asking those that matter.
+    pub(super) async fn earlier(
+        &self,
+        reading: &Reading,
+        undone: &Undone,
+        now: &HashMap<PathBuf, Sighting>,
+    ) -> EarlierResults {
+        let baselines = &self.tenancy.baselines;
+        let filter = self.workspace.config().severity_filter();
+        let has_problems = |sighting: &Sighting| {
+            sighting.diagnostics.iter().any(|found| filter.allows(found.severity))
+        };
+        let mut results = EarlierResults::default();
+        let mut unknown = Vec::new();
+        let overlays = undone.overlays(reading, self.slot);
+        for (path, current) in now {
+            let subject = undone.subject(path);
+            let is_new =
+                undone.changes.get(subject).is_some_and(|change| change.before == Content::Absent);
+            let known = match baselines.exact(undone.fingerprint, subject) {
+                _ if undone.changes.is_empty() => Some(current.clone()),
+                _ if is_new => Some(Sighting::default()),
+                Some(old) if overlays.is_some() && is_surprising(path, &old, current, undone) => {
+                    None
+                }
+                remembered => remembered,
+            };
+            if let Some(sighting) = known {
+                results.files.insert(path.clone(), Earlier { sighting, is_exact: true });
+            } else if has_problems(current) || baselines.latest(subject).is_some_and(has_problems) {
+                unknown.push(path);
+            }
+        }
+        if unknown.is_empty() {
+            return results;
+        }
+        let subjects: Vec<_> = unknown.iter().map(|path| undone.subject(path).to_owned()).collect();
+        let answer = match overlays {
+            Some(overlays) => reading
+                .checker
+                .ask(&subjects, &overlays)
+                .await
+                .inspect_err(|error| tracing::info!("no baseline: {error}"))
+                .ok(),
+            None => None,
+        };
+        let Some(answer) = answer else {
+            let rough = |path: &PathBuf| {
+                Some((
+                    path.clone(),
+                    Earlier {
+                        sighting: baselines.latest(undone.subject(path))?.clone(),
+                        is_exact: false,
+                    },
+                ))
+            };
+            results.files.extend(unknown.into_iter().filter_map(rough));
+            return results;
+        };
+        let is_faithful = undone.changes.keys().all(|path| reading.checker.honours_overlay(path));
+        let text_of = |path: &Path| {
+            undone
+                .changes
+                .get(path)
+                .map_or_else(|| disk::read_text(path).ok(), |change| change.before.text().cloned())
+        };
+        let mut asked = sightings(&answer, subjects.iter().chain(answer.files.keys()), text_of);
+        for (path, subject) in unknown.into_iter().zip(&subjects) {
+            let mut sighting = asked[subject].clone();
+            // The checker may not have found a deleted file in memory, and so missed it then as now.
+            if !is_faithful && path == subject {
+                let imports = Impact::import_lines(&sighting.text, catalog::comment_marker(path));
+                sighting.diagnostics.retain(|found| {
+                    imports.get(line_of(found)) != Some(&true) || !undone.names_a_loss(found)
+                });
+            }
+            let is_exact = self.slot.spec.whole_project || !answer.gaps.contains_key(subject);
+            results.files.insert(path.clone(), Earlier { sighting, is_exact });
+        }
+        asked.retain(|path, _| self.slot.spec.whole_project || !answer.gaps.contains_key(path));
+        results.asked = is_faithful.then_some(asked);
+        results
+    }
+}
+
+/// Whether there is a new error that nothing in the changes accounts for. It may come from a file that
+/// nobody watches, which a remembered result knows nothing of.
+fn is_surprising(path: &Path, old: &Sighting, now: &Sighting, undone: &Undone) -> bool {
+    let is_new = |message: &String| old.diagnostics.iter().all(|old| old.message != *message);
+    let mut unexplained = now
+        .diagnostics
+        .iter()
+        .zip(undone.explains(path, now))
+        .filter(|(_, is_explained)| !is_explained);
+    !undone.reaches_others
+        && unexplained.any(|(found, _)| found.is_error() && is_new(&found.message))
+}
