@@ -286,7 +286,11 @@ impl Client {
             };
             json!({"uri": uri::from_path(&change.path), "type": kind})
         };
-        self.modify(|state| state.changes += 1);
+        self.modify(|state| {
+            state.changes += 1;
+            state.creations +=
+                changes.iter().filter(|change| change.kind == ChangeKind::Created).count();
+        });
         self.notify(
             "workspace/didChangeWatchedFiles",
             json!({"changes": changes.iter().map(event).collect::<Value>()}),

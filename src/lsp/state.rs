@@ -32,6 +32,8 @@ pub(crate) struct State {
     pub(super) closed: HashMap<PathBuf, Document>,
     /// Counts the changes that we have announced, to any file.
     pub(crate) changes: u64,
+    /// Counts the files and folders whose creation we have announced.
+    pub(crate) creations: usize,
 
     /// The latest publish for each file, whichever text it was about.
     pub(crate) published: HashMap<PathBuf, Publish>,

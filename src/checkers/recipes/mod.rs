@@ -35,7 +35,7 @@ pub(super) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::Pyright),
         "rust-analyzer" => Arc::new(rust_analyzer::RustAnalyzer::default()),
-        "typescript-language-server" => Arc::new(typescript::TypeScript),
+        "typescript-language-server" => Arc::new(typescript::TypeScript::default()),
         _ => return None,
     })
 }

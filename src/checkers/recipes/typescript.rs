@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
@@ -10,7 +11,11 @@ use super::{
 };
 use crate::lsp::decode::{integer, items};
 
-pub(super) struct TypeScript;
+#[derive(Default)]
+pub(super) struct TypeScript {
+    /// How many of our creations it is sure to have seen.
+    creations_seen: AtomicUsize,
+}
 
 impl Recipe for TypeScript {
     fn needs(&self, _: &ServerOptions) -> Needs {
@@ -37,6 +42,16 @@ impl Recipe for TypeScript {
                 let mut found = check(asking.client, path).await;
                 // An unopened file can be checked only once an open one has loaded its project.
                 if found.is_err() && asking.open(path)? {
+                    found = check(asking.client, path).await;
+                }
+                // In a folder near the file system's root, such as `/app`, it does not watch for a missing
+                // import to appear. Reloading is slow, so that waits for an error that it might cure.
+                let creations = asking.client.state().creations;
+                if found.as_ref().is_ok_and(|found| !found.is_empty())
+                    && self.creations_seen.load(Ordering::Relaxed) < creations
+                {
+                    tsserver(asking.client, "reloadProjects", json!({})).await?;
+                    self.creations_seen.store(creations, Ordering::Relaxed);
                     found = check(asking.client, path).await;
                 }
                 answer.record(path, Some(found?));

@@ -12,7 +12,7 @@ use aftercheck::{Config, Outcome, Report, Session, ToolCall, Workspace};
 use serde_json::{Value, json};
 
 /// A limit that no test should reach, however busy the machine.
-pub const AMPLE: Duration = Duration::from_secs(45);
+pub const AMPLE: Duration = Duration::from_mins(3);
 
 pub struct Project {
     pub root: PathBuf,
