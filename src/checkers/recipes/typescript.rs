@@ -39,22 +39,16 @@ impl Recipe for TypeScript {
                     path.extension().is_some_and(|extension| extension == "json")
                 });
             for path in &sources {
-                let mut found = check(asking.client, path).await;
-                // An unopened file can be checked only once an open one has loaded its project.
-                if found.is_err() && asking.open(path)? {
-                    found = check(asking.client, path).await;
-                }
+                let mut found = check_in_project(asking, path).await?;
                 // In a folder near the file system's root, such as `/app`, it does not watch for a missing
                 // import to appear. Reloading is slow, so that waits for an error that it might cure.
                 let creations = asking.client.state().creations;
-                if found.as_ref().is_ok_and(|found| !found.is_empty())
-                    && self.creations_seen.load(Ordering::Relaxed) < creations
-                {
+                if !found.is_empty() && self.creations_seen.load(Ordering::Relaxed) < creations {
                     tsserver(asking.client, "reloadProjects", json!({})).await?;
                     self.creations_seen.store(creations, Ordering::Relaxed);
-                    found = check(asking.client, path).await;
+                    found = check_in_project(asking, path).await?;
                 }
-                answer.record(path, Some(found?));
+                answer.record(path, Some(found));
             }
             if let Some(source) = sources.first() {
                 let arguments =
@@ -93,6 +87,14 @@ impl Recipe for TypeScript {
 
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
         Some(Box::pin(async { tsserver(client, "reloadProjects", json!({})).await.map(drop) }))
+    }
+}
+
+/// An unopened file can be checked only while an open one keeps its project loaded.
+async fn check_in_project(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    match check(asking.client, path).await {
+        Err(_) if asking.open(path)? => check(asking.client, path).await,
+        found => found,
     }
 }
 
