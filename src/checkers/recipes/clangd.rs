@@ -95,7 +95,7 @@ async fn errors_through(
     // In the headers that open a file, clangd skips the bodies of functions. Hence the semicolon.
     let mut probe = format!(";\n{}\n", &*text(includer));
     // Its own `#include` may be conditional.
-    if text(header).contains("#ifndef") || text(header).contains("#pragma once") {
+    if is_guarded(&text(header)) {
         probe.extend(["#include \"", &header.to_string_lossy(), "\"\n"]);
     }
     let _restore = Restore::new(client, includer);
@@ -190,6 +190,20 @@ fn includer(asking: Asking<'_>, header: &Path) -> Option<PathBuf> {
         );
     }
     None
+}
+
+/// Whether including a header a second time does nothing.
+fn is_guarded(header: &str) -> bool {
+    let directives = header.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+    let first: Vec<Vec<_>> = directives
+        .take(2)
+        .map(|directive| directive.split_whitespace().take(2).collect())
+        .collect();
+    match first.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] {
+        [["pragma", "once"], ..] => true,
+        [["ifndef", tested], ["define", defined]] => tested == defined,
+        _ => false,
+    }
 }
 
 fn is_header(path: &Path) -> bool {

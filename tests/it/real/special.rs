@@ -310,7 +310,7 @@ mod clangd {
     #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn a_header_that_relies_on_its_includer_gets_only_true_errors() {
         let project = with_servers(&[
-            ("box.h", "struct box {\n  length width;\n};\n"),
+            ("box.h", "struct box {\n  length width;\n};\n#ifndef NOT_A_GUARD\n#endif\n"),
             ("main.c", "typedef int length;\n#include \"box.h\"\n"),
         ]);
         let workspace = project.open("").await;
