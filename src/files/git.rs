@@ -116,8 +116,8 @@ impl Git {
         let moves: Vec<_> = moves.collect();
         let (&(from, ..), &(_, to, what)) = (moves.first()?, moves.last()?);
         let edited = self.paths(&["diff", to])?;
-        let moved = self.paths(&["diff", from, to])?;
-        let both: Vec<_> = moved.intersection(&edited).cloned().collect();
+        let differing = self.paths(&["diff", from, to])?;
+        let both: Vec<_> = differing.intersection(&edited).cloned().collect();
         let names: Vec<_> = both.iter().map(|path| self.name(to, path)).collect();
         let texts = self.texts(&names.iter().map(String::as_str).collect::<Vec<_>>());
         let edited_from = both
@@ -125,7 +125,7 @@ impl Git {
             .zip(texts.into_iter().map(|text| text.map_or(Content::Absent, Content::Text)));
         Some(HeadMove {
             description: what.to_owned(),
-            followed: &moved - &edited,
+            followed: &differing - &edited,
             edited_from: edited_from.collect(),
         })
     }

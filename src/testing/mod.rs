@@ -64,6 +64,8 @@ pub struct Script {
     pub loading_ms: u64,
     /// The position encoding that it picks, if not `utf-16`.
     pub encoding: Option<String>,
+    /// Keeps only the problems whose message holds this text, so that two fakes can differ.
+    pub only: Option<String>,
     /// A file to which it appends the method of each message that it receives.
     pub log: Option<PathBuf>,
 }

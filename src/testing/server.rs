@@ -192,7 +192,11 @@ impl Server {
         }
         let encoding =
             self.script.encoding.as_deref().and_then(Encoding::named).unwrap_or_default();
-        let found = language::check(&text, &project, encoding);
+        let mut found = language::check(&text, &project, encoding);
+        let wanted = self.script.only.as_deref().unwrap_or_default();
+        found.retain(|problem| {
+            problem["message"].as_str().is_some_and(|message| message.contains(wanted))
+        });
         Ok((text, found))
     }
 

@@ -209,3 +209,24 @@ async fn past_the_memory_budget_the_least_recently_used_server_stops() {
     assert!(is_alive(&project.read("../second.pid")));
     told(&agent.write("a.one", "").await, "fixed 1");
 }
+
+#[tokio::test]
+async fn a_pushing_and_a_pulling_checker_each_add_their_own_finding() {
+    let project = Project::new(&[]);
+    let config = fake_named("types", &json!({"only": "type"}))
+        + &fake_named("lint", &json!({"channel": "pull", "only": "style"}));
+    told(
+        &project.agent(&config).await.write("a.toy", "error type\nerror style").await,
+        "Edit a.toy:1, Edit a.toy:2",
+    );
+}
+
+#[tokio::test]
+async fn twenty_alternating_edits_are_right_with_a_late_unversioned_server() {
+    let project = Project::new(&[("a.toy", "plain")]);
+    let agent = project.agent(&fake(&json!({"unversioned": true, "delay_ms": 350}))).await;
+    for _ in 0..10 {
+        told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+        told(&agent.write("a.toy", "plain").await, "fixed 1");
+    }
+}
