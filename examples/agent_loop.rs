@@ -1,5 +1,5 @@
-//! An agent loop on the library. Its scripted model breaks a sample project and then repairs it, and
-//! each request that a real model would get is printed.
+//! An agent loop on the library. Its scripted model breaks a sample project and then repairs it,
+//! and each request that a real model would get is printed.
 
 use std::error::Error;
 use std::fs;

@@ -1,4 +1,5 @@
-//! Each agent's hook protocol, as a thin adapter over one event model. No other folder knows an agent by name.
+//! Each agent's hook protocol, as a thin adapter over one event model. No other folder knows an
+//! agent by name.
 
 mod claude;
 pub(crate) mod hook;

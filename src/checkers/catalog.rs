@@ -146,7 +146,8 @@ impl Spec {
         self.amendments = config.clone();
     }
 
-    /// What is known of an executable follows it, and a command that the user chose is never optional.
+    /// What is known of an executable follows it, and a command that the user chose is never
+    /// optional.
     fn run(&mut self, command: &[String]) {
         let known = built_in_running(command);
         self.command = command.to_vec();
@@ -251,7 +252,8 @@ fn usual_language_id(extension: &str) -> String {
     language_of(extension).map_or(extension, |language| &language.extensions[extension]).to_owned()
 }
 
-/// How other files can depend on this one. `None` if they cannot, as for a C file that is no header.
+/// How other files can depend on this one. `None` if they cannot, as for a C file that is no
+/// header.
 pub(crate) fn linking(path: &Path) -> Option<Linking> {
     let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
     let Some(language) = language_of(extension) else { return Some(Linking::Names) };

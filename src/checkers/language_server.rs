@@ -156,7 +156,8 @@ impl LanguageServer {
     }
 
     /// Sends one `textDocument/diagnostic`, whose result also becomes an event. `None` means that
-    /// the server has nothing new to say, not that the file is clean. A pull proves nothing by itself.
+    /// the server has nothing new to say, not that the file is clean. A pull proves nothing by
+    /// itself.
     pub async fn pull(
         &self,
         path: impl AsRef<Path>,
@@ -181,8 +182,8 @@ impl LanguageServer {
         Ok(own)
     }
 
-    /// Every publish and pull from now on, for [`Store::follow`](crate::Store::follow). While anyone
-    /// listens, each opened or updated document is asked about without further ado.
+    /// Every publish and pull from now on, for [`Store::follow`](crate::Store::follow). While
+    /// anyone listens, each opened or updated document is asked about without further ado.
     pub fn events(&self) -> mpsc::UnboundedReceiver<DiagnosticEvent> {
         let (listener, events) = mpsc::unbounded_channel();
         self.client().modify(|state| state.listeners.push(listener));

@@ -88,7 +88,8 @@ impl LspChecker {
         folders.into_iter().map(|folder| (folder.clone(), Stamp::of(&folder))).collect()
     }
 
-    /// Brings the server's view up to date. Sends everything at once, so it cannot be left half done.
+    /// Brings the server's view up to date. Sends everything at once, so it cannot be left half
+    /// done.
     fn synchronize(&self, method: &Method, overlays: &Overlays) -> Result<(), ServerError> {
         let client = &self.driver.client;
         let changes = std::mem::take(&mut self.backlog.lock().changes);
@@ -128,6 +129,28 @@ impl LspChecker {
         Ok(())
     }
 
+    async fn reload_if_needed(&self, method: &Method) -> Result<(), ServerError> {
+        let Driver { client, options, .. } = &self.driver;
+        let must_reload = self.backlog.lock().must_reload;
+        if must_reload && let Some(reload) = method.recipe.reload(client) {
+            // The settings may name something that has only now been installed.
+            let settings = method.recipe.needs(options).merged(options).settings;
+            client.modify(|state| state.settings = settings);
+            reload.await?;
+            self.backlog.lock().must_reload = false;
+        }
+        Ok(())
+    }
+
+    /// Starts to compare the folders outside the root that the server has named by now.
+    fn adopt_package_folders(&self) {
+        let mut named = self.package_stamps();
+        named.retain(|folder, _| !folder.starts_with(&self.driver.options.root));
+        let mut backlog = self.backlog.lock();
+        named.append(&mut backlog.packages);
+        backlog.packages = named;
+    }
+
     fn close_the_oldest(&self, overlays: &Overlays) -> Result<(), ServerError> {
         let mut open: Vec<_> = {
             let state = self.driver.client.state();
@@ -161,7 +184,8 @@ impl Checker for LspChecker {
 
     fn has_new_packages(&self) -> bool {
         let (now, backlog) = (self.package_stamps(), self.backlog.lock());
-        // A folder outside the root is new to the list when the server has just named, and read, it.
+        // A folder outside the root is new to the list when the server has just named, and read,
+        // it.
         let has_appeared = |folder: &PathBuf| {
             folder.starts_with(&self.driver.options.root) && !backlog.packages.contains_key(folder)
         };
@@ -176,30 +200,14 @@ impl Checker for LspChecker {
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         Box::pin(async move {
             let method = self.driver.ready().await?;
-            self.backlog
-                .lock()
-                .fault
-                .clone()
-                .map_or(Ok(()), |fault| Err(ServerError::Unhealthy(fault)))?;
+            let fault = self.backlog.lock().fault.clone();
+            if let Some(fault) = fault {
+                return Err(ServerError::Unhealthy(fault));
+            }
             self.synchronize(&method, overlays)?;
-            let must_reload = self.backlog.lock().must_reload;
-            if must_reload && let Some(reload) = method.recipe.reload(&self.driver.client) {
-                // The settings may name something that has only now been installed.
-                let settings =
-                    method.recipe.needs(&self.driver.options).merged(&self.driver.options).settings;
-                self.driver.client.modify(|state| state.settings = settings);
-                reload.await?;
-                self.backlog.lock().must_reload = false;
-            }
+            self.reload_if_needed(&method).await?;
             let answer = self.driver.ask(files, &self.spec.extensions).await?;
-            // By now the server has named its own package folders.
-            for (folder, stamp) in self
-                .package_stamps()
-                .into_iter()
-                .filter(|(folder, _)| !folder.starts_with(&self.driver.options.root))
-            {
-                self.backlog.lock().packages.entry(folder).or_insert(stamp);
-            }
+            self.adopt_package_folders();
             self.close_the_oldest(overlays)?;
             Ok(answer)
         })

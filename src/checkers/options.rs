@@ -76,12 +76,14 @@ impl ServerOptions {
         Self { settle_wait: bounded(wait), ..self }
     }
 
-    /// The longest that any one call may take. Two minutes by default, which allows for a cold start.
+    /// The longest that any one call may take. Two minutes by default, which allows for a cold
+    /// start.
     pub fn timeout(self, limit: Duration) -> Self {
         Self { timeout: bounded(limit), ..self }
     }
 
-    /// Where installed servers and build folders live. See [`Config::state_dir`](crate::Config::state_dir).
+    /// Where installed servers and build folders live. See
+    /// [`Config::state_dir`](crate::Config::state_dir).
     pub fn state_dir(self, folder: impl AsRef<Path>) -> Self {
         Self { state: StateDir::at(folder.as_ref()), ..self }
     }

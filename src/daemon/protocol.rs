@@ -1,4 +1,5 @@
-//! One request and its replies, each a line of JSON. Only `"stop"` must mean the same to every build.
+//! One request and its replies, each a line of JSON. Only `"stop"` must mean the same to every
+//! build.
 
 use std::io;
 use std::path::PathBuf;

@@ -28,7 +28,8 @@ const LONGEST_CALL: Duration = Duration::from_hours(1);
 
 /// Serves the workspace at `root`. Returns at once if another daemon already does.
 pub(crate) async fn run(root: &Path) -> Result<()> {
-    // Out of the agent's process group, which it may signal as a whole. Fails only in a shell's foreground.
+    // Out of the agent's process group, which it may signal as a whole. Fails only in a shell's
+    // foreground.
     let _ = rustix::process::setsid();
     let state = StateDir::from_environment();
     let address = Address::new(&state, root)?;

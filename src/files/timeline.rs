@@ -120,7 +120,8 @@ impl Timeline {
         changes
     }
 
-    /// The paths that had an event, those at and below which anything may have changed, and what is there.
+    /// The paths that had an event, those at and below which anything may have changed, and what is
+    /// there.
     fn scan(&mut self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>, Listing) {
         let mut listing = Listing::default();
         let Some(scanner) = &mut self.scanner else {

@@ -1,7 +1,8 @@
 //! Which paths may have changed, from inotify.
 //!
 //! The kernel queues an event before the write that caused it returns. Reading the queue only when
-//! asked therefore sees every earlier change, with no cookie file, no thread and no wake-up at rest.
+//! asked therefore sees every earlier change, with no cookie file, no thread and no wake-up at
+//! rest.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;

@@ -129,8 +129,8 @@ impl Diagnostic {
     }
 
     /// Whether `later` adds nothing to this: the same words at the same place, or from another tool
-    /// the same code on an overlapping range. An anticipation also stands for the compiler's error on
-    /// its lines, and adds nothing to one anywhere in its file.
+    /// the same code on an overlapping range. An anticipation also stands for the compiler's error
+    /// on its lines, and adds nothing to one anywhere in its file.
     pub(crate) fn covers(&self, later: &Self) -> bool {
         let same_words = self.start() == later.start() && self.message == later.message;
         let same_code = self.code.is_some()

@@ -1,7 +1,7 @@
 //! What of a change other files could notice, read from the text alone.
 //!
-//! This only decides which files are checked before the answer and which after it. It may err either
-//! way and cost time, never a result.
+//! This only decides which files are checked before the answer and which after it. It may err
+//! either way and cost time, never a result.
 
 pub(crate) mod imports;
 mod outline;

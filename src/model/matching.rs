@@ -67,7 +67,8 @@ fn squeezed<'a>(line: Option<&&'a str>) -> impl Iterator<Item = char> + 'a {
     line.copied().unwrap_or_default().chars().filter(|c| !c.is_whitespace())
 }
 
-/// What must stay the same. A message may cite a place, as in `a.go:12:3` or `line 12`, and that moves.
+/// What must stay the same. A message may cite a place, as in `a.go:12:3` or `line 12`, and that
+/// moves.
 fn identity(diagnostic: &Diagnostic) -> impl Eq + std::hash::Hash {
     let mut message = String::new();
     for c in diagnostic.message.chars() {

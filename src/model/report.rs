@@ -142,7 +142,8 @@ pub struct Finding {
     pub diagnostic: Diagnostic,
 }
 
-/// What an agent should be told. `to_string()` gives the text for the model, empty if there is none.
+/// What an agent should be told. `to_string()` gives the text for the model, empty if there is
+/// none.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {

@@ -47,7 +47,8 @@ impl Deref for Text {
     }
 }
 
-/// Splits at `\n`, `\r\n` and `\r`, as LSP does. What follows the last break is a line, even if empty.
+/// Splits at `\n`, `\r\n` and `\r`, as LSP does. What follows the last break is a line, even if
+/// empty.
 pub(crate) fn lines(text: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut rest = text;

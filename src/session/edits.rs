@@ -1,6 +1,6 @@
 //! Turns the end of a call into the work that it calls for. Runs under one look at the files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::call::{Effect, Outcome, ToolCall};
@@ -52,7 +52,8 @@ impl Planner<'_> {
             (None, Effect::Edits) => self.reconstruct_edit(call),
             (None, Effect::Runs) => self.reconstruct_command(),
         };
-        // The agent's own word on the earlier text also covers a person's edit just before the call.
+        // The agent's own word on the earlier text also covers a person's edit just before the
+        // call.
         if let (Some(before), [path]) = (&call.original, call.paths.as_slice()) {
             let after = self.content(path);
             edit.changes.remove(path);
@@ -66,13 +67,8 @@ impl Planner<'_> {
 
     /// For an edit of which we hear only afterwards.
     fn reconstruct_edit(&mut self, call: &ToolCall) -> Edit {
-        let mut edit = Edit {
-            changes: self
-                .tree
-                .authors
-                .claim(|path, _| call.paths.iter().any(|named| named == path)),
-            ..Edit::default()
-        };
+        let is_named = |path: &Path, _| call.paths.iter().any(|named| named == path);
+        let mut edit = Edit { changes: self.tree.authors.claim(is_named), ..Edit::default() };
         for path in &call.paths {
             let after = self.content(path);
             if !edit.changes.contains_key(path)
@@ -110,17 +106,7 @@ impl Planner<'_> {
         let wants_all = self.workspace.config().report == ReportMode::All;
         let untouched: Vec<_> =
             named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
-        let has_files = |slot: &Slot| {
-            self.tree.timeline.files_under(&slot.root).any(|path| slot.spec.claims(path))
-        };
-        let mut assigned = self
-            .workspace
-            .assign(edit.changes.keys().chain(untouched.iter().copied()), |spec, path| {
-                spec.reads(path)
-            });
-        assigned.retain(|(slot, files)| {
-            has_files(slot) || files.iter().any(|file| slot.spec.claims(file))
-        });
+        let mut assigned = self.concerned(edit.changes.keys().chain(untouched.iter().copied()));
         if assigned.is_empty() {
             return Plan::new();
         }
@@ -155,6 +141,18 @@ impl Planner<'_> {
         let preview =
             |(slot, main)| (slot, Task::Preview { changes: Arc::clone(&changes), cause, main });
         assigned.into_iter().map(look).chain(supplements.into_iter().map(preview)).collect()
+    }
+
+    /// The checkers that read these files. A project file alone concerns none that has no sources.
+    fn concerned<'a>(&self, files: impl Iterator<Item = &'a PathBuf>) -> Vec<Assignment> {
+        let mut assigned = self.workspace.assign(files, Spec::reads);
+        assigned.retain(|(slot, files)| {
+            files
+                .iter()
+                .chain(self.tree.timeline.files_under(&slot.root))
+                .any(|file| slot.spec.claims(file))
+        });
+        assigned
     }
 
     /// With `start_on_read`, adds the checkers of files that were read.
@@ -199,44 +197,37 @@ impl Planner<'_> {
         edit
     }
 
-    /// What came with another commit is nobody's doing, and what the session did to those files is gone.
+    /// What came with another commit is nobody's doing, and what the session did to those files is
+    /// gone.
     fn note_head_move(&mut self, edit: &Edit) {
         let Some(head_move) = &edit.head_move else { return };
         for account in &mut self.records.accounts {
-            head_move.followed.iter().for_each(|path| drop(account.ledger.remove(path)));
-            account.backlog.iter_mut().for_each(|backlog| {
-                backlog.changes.retain(|path, _| !head_move.followed.contains(path));
-            });
+            for path in &head_move.followed {
+                account.ledger.remove(path);
+                account.backlog.as_mut().and_then(|backlog| backlog.changes.remove(path));
+            }
         }
         let (what, files) = (&head_move.description, count(head_move.followed.len(), "file"));
-        self.records.note(Note::new(
-            NoteKind::Info,
-            format!(
-                "HEAD moved ({what}) and {files} followed; problems that came with it count as old"
-            ),
-        ));
+        let message =
+            format!("HEAD moved ({what}) and {files} followed; their problems count as old");
+        self.records.note(Note::new(NoteKind::Info, message));
     }
 
     fn note_unreadable(&mut self, edit: &Edit) {
-        let is_claimed = |path: &PathBuf| {
-            self.workspace.includes(path)
-                && self.workspace.catalog().specs().iter().any(|spec| spec.claims(path))
-        };
-        for (path, _) in edit
-            .changes
-            .iter()
-            .filter(|(path, change)| matches!(change.after, Content::Opaque(_)) && is_claimed(path))
+        let workspace = self.workspace;
+        let unread =
+            edit.changes.iter().filter(|(_, change)| matches!(change.after, Content::Opaque(_)));
+        for (path, _) in
+            unread.filter(|(path, _)| workspace.is_claimed(path) && workspace.includes(path))
         {
             if let Err(error) = disk::read_text(path) {
-                self.records.note(Note::new(
-                    NoteKind::Incomplete,
-                    format!("{} is not checked: {error}", self.workspace.name(path)),
-                ));
+                let message = format!("{} is not checked: {error}", workspace.name(path));
+                self.records.note(Note::new(NoteKind::Incomplete, message));
             }
         }
     }
 
-    fn content(&self, path: &std::path::Path) -> Content {
+    fn content(&self, path: &Path) -> Content {
         self.tree.timeline.content(path, &|path| self.workspace.is_source(path))
     }
 }

@@ -118,7 +118,8 @@ impl Job {
         *self.is_overdue.borrow()
     }
 
-    /// Compares at once. If overdue, it steps aside for others, so that one stuck request holds up nobody.
+    /// Compares at once. If overdue, it steps aside for others, so that one stuck request holds up
+    /// nobody.
     async fn compare(&self, files: &[PathBuf], changes: &Arc<Changes>) -> Result<Comparison, Note> {
         let compare = || self.workspace.compare(&self.slot, files, changes);
         let is_in_the_way = async {

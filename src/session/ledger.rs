@@ -1,5 +1,5 @@
-//! The problems that a session knows of in one checker's files: which are its own, which it has been
-//! told of, and which are out of sight behind another error.
+//! The problems that a session knows of in one checker's files: which are its own, which it has
+//! been told of, and which are out of sight behind another error.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -200,9 +200,9 @@ impl Ledger {
         }
     }
 
-    /// Whether an error has come since this problem was last seen that could be hiding it. Any error
-    /// can, by leaving a type unknown; but that is too thin a doubt to keep back the news that one of
-    /// the session's own errors, in another file, is fixed.
+    /// Whether an error has come since this problem was last seen that could be hiding it. Any
+    /// error can, by leaving a type unknown; but that is too thin a doubt to keep back the news
+    /// that one of the session's own errors, in another file, is fixed.
     fn may_hide(&self, gone: &Missing) -> bool {
         let is_near =
             |other: &Entry| gone.entry.cause.is_none() || other.diagnostic.path == gone.path;

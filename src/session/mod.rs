@@ -26,7 +26,8 @@ use crate::workspace::Workspace;
 use crate::workspace::authors::{Author, CallId};
 use crate::workspace::pool::Slot;
 
-/// One agent's view of a [`Workspace`]. It checks the agent's tool calls and queues what to tell it.
+/// One agent's view of a [`Workspace`]. It checks the agent's tool calls and queues what to tell
+/// it.
 ///
 /// No call fails, and none waits past its configured limit: what went wrong is part of the report.
 #[derive(Clone)]
@@ -89,8 +90,8 @@ impl Session {
         .await;
     }
 
-    /// Checks what a call changed, and queues what to tell. At the time limit it returns with what is
-    /// known, and the rest is queued when it comes.
+    /// Checks what a call changed, and queues what to tell. At the time limit it returns with what
+    /// is known, and the rest is queued when it comes.
     pub async fn after_tool(&self, call: &ToolCall, outcome: Outcome) {
         self.after_tools(&[(call.clone(), outcome)]).await;
     }
@@ -154,15 +155,16 @@ impl Session {
         self.take(Records::take_report).await
     }
 
-    /// [`take_report`](Self::take_report) as text, for a synthetic user message in the next request or
-    /// for the end of the tool's result. `None` when there is nothing to tell.
+    /// [`take_report`](Self::take_report) as text, for a synthetic user message in the next request
+    /// or for the end of the tool's result. `None` when there is nothing to tell.
     pub async fn take_message(&self) -> Option<String> {
         Some(self.take_report().await)
             .filter(|report| !report.is_empty())
             .map(|report| report.to_string())
     }
 
-    /// Call this after the agent's context was compacted: its remaining errors are queued once more.
+    /// Call this after the agent's context was compacted: its remaining errors are queued once
+    /// more.
     pub async fn context_compacted(&self) {
         self.shared.records.lock().retell();
         self.begin_turn().await;
@@ -207,8 +209,8 @@ impl Session {
         let _ = timeout_at(deadline, join_all(worth_waiting.map(|(job, _)| job.answered()))).await;
     }
 
-    /// A task ends the one before it on its slot, whose unfinished part is in the backlog. Warming up
-    /// gives way instead.
+    /// A task ends the one before it on its slot, whose unfinished part is in the backlog. Warming
+    /// up gives way instead.
     fn start(&self, slot: Arc<Slot>, task: Task) -> Option<(Arc<Job>, AbortOnDropHandle<()>)> {
         let mut background = self.shared.background.lock();
         background.retain(|(_, task)| !task.is_finished());

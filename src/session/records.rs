@@ -262,8 +262,8 @@ impl Records {
 }
 
 impl Account {
-    /// Certain and doubtful changes are never swept together, or no error would have a certain cause.
-    /// The doubtful ones then get only their first look.
+    /// Certain and doubtful changes are never swept together, or no error would have a certain
+    /// cause. The doubtful ones then get only their first look.
     pub(super) fn add_to_backlog(&mut self, edit: &Edit, step: Step) {
         self.backlog.take_if(|backlog| backlog.is_doubtful && !edit.is_doubtful);
         if edit.is_doubtful && self.backlog.as_ref().is_some_and(|backlog| !backlog.is_doubtful) {

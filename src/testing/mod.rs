@@ -26,8 +26,8 @@
 //! # }
 //! ```
 //!
-//! For a [`Workspace`](crate::Workspace), which starts processes, the binary `aftercheck-fake-server`
-//! takes a script as its argument, in JSON.
+//! For a [`Workspace`](crate::Workspace), which starts processes, the binary
+//! `aftercheck-fake-server` takes a script as its argument, in JSON.
 
 mod language;
 mod server;
@@ -101,7 +101,8 @@ impl Script {
         Self { channel: Channel::Pull, ..Self::default() }
     }
 
-    /// Runs the server as a task, and returns the client's ends for [`attach`](crate::LanguageServer::attach).
+    /// Runs the server as a task, and returns the client's ends for
+    /// [`attach`](crate::LanguageServer::attach).
     pub fn connect(self) -> (impl AsyncRead + Send + Unpin, impl AsyncWrite + Send + Unpin) {
         let (client, server) = tokio::io::duplex(1 << 16);
         let (reader, writer) = tokio::io::split(server);

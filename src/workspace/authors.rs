@@ -161,8 +161,8 @@ impl Authors {
         }
     }
 
-    /// The calls that may have changed `path`, one for each session. Of a session's calls the latest
-    /// counts, since an earlier one may have failed without a word.
+    /// The calls that may have changed `path`, one for each session. Of a session's calls the
+    /// latest counts, since an earlier one may have failed without a word.
     fn owners(&self, path: &Path) -> Vec<usize> {
         let mut latest = BTreeMap::new();
         for (index, call) in self.open.iter().enumerate() {

@@ -40,8 +40,8 @@ struct Part {
 }
 
 impl Workspace {
-    /// Checks files, and the source files in folders, within `limit`. Paths are absolute or relative
-    /// to the root; `"."` is the whole project.
+    /// Checks files, and the source files in folders, within `limit`. Paths are absolute or
+    /// relative to the root; `"."` is the whole project.
     pub async fn check(
         &self,
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -125,7 +125,6 @@ impl Workspace {
         mut named: Vec<PathBuf>,
         folders: &[PathBuf],
     ) -> (Vec<Assignment>, Vec<Note>) {
-        let is_claimed = |path: &Path| self.catalog().specs().iter().any(|spec| spec.claims(path));
         let unavailable = |path: &Path, why| {
             Note::new(NoteKind::Unavailable, format!("{} is not checked: {why}", self.name(path)))
         };
@@ -136,7 +135,7 @@ impl Workspace {
                     Some("it is outside the workspace".to_owned())
                 }
                 _ if !self.includes(path) => Some("`exclude` matches it".to_owned()),
-                _ if !is_claimed(path) => Some(
+                _ if !self.is_claimed(path) => Some(
                     "no server claims this type of file; add one under [lsp.servers]".to_owned(),
                 ),
                 _ => disk::read_text(path).err().map(|error| error.to_string()),
@@ -149,7 +148,7 @@ impl Workspace {
             let inside: Vec<_> = tree
                 .timeline
                 .files_under(folder)
-                .filter(|path| is_claimed(path) && self.includes(path))
+                .filter(|path| self.is_claimed(path) && self.includes(path))
                 .collect();
             if inside.is_empty() {
                 let why = if disk::is_too_broad(self.root()) {

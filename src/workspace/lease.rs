@@ -1,7 +1,7 @@
 //! One question at a time. A lease starts its checker if need be, brings it up to date and asks.
 //!
-//! Nothing is restored when a lease ends, since every question states its own overlays in full. So a
-//! lease may be dropped at any point.
+//! Nothing is restored when a lease ends, since every question states its own overlays in full. So
+//! a lease may be dropped at any point.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;

@@ -143,6 +143,11 @@ impl Workspace {
         self.catalog().specs().iter().any(|spec| spec.reads(path))
     }
 
+    /// Whether any checker checks this file.
+    pub(crate) fn is_claimed(&self, path: &Path) -> bool {
+        self.catalog().specs().iter().any(|spec| spec.claims(path))
+    }
+
     /// A path as the model and the user know it.
     pub(crate) fn name(&self, path: &Path) -> String {
         crate::model::escape::visible_path(path.strip_prefix(self.root()).unwrap_or(path))

@@ -1,4 +1,5 @@
-//! The one way to look at the files: every look advances the timeline and gives each change an author.
+//! The one way to look at the files: every look advances the timeline and gives each change an
+//! author.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,5 @@
-//! Tests through the public API and the binary. Those in `real` need the real servers, and are run by
-//! `cargo xtask test`.
+//! Tests through the public API and the binary. Those in `real` need the real servers, and are run
+//! by `cargo xtask test`.
 
 mod architecture;
 mod blame;

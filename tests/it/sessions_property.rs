@@ -74,7 +74,8 @@ async fn play(steps: Vec<Step>) {
     for step in steps {
         let lines = &mut files[step.file];
         let start = step.place.min(lines.len());
-        // A rewritten line with the same fault would rightly count as old, so a step adds or removes.
+        // A rewritten line with the same fault would rightly count as old, so a step adds or
+        // removes.
         let end = if step.added.is_empty() { lines.len().min(start + step.removed) } else { start };
         lines.splice(
             start..end,
@@ -112,7 +113,8 @@ async fn play(steps: Vec<Step>) {
                     .all(|finding| matches!(finding.cause, Cause::Edit | Cause::Command)),
             "{report}"
         );
-        // Its own errors that others fixed may be counted late, and a new error can hold the count back.
+        // Its own errors that others fixed may be counted late, and a new error can hold the count
+        // back.
         let least = if told.is_empty() { own_gone } else { 0 };
         assert!(
             (least..=gone.len() + unannounced[step.author]).contains(&report.fixed_errors),
@@ -126,7 +128,8 @@ async fn play(steps: Vec<Step>) {
         let reminded: BTreeSet<_> =
             report.findings.iter().map(|finding| number(&files, &finding.diagnostic)).collect();
         assert!(own.is_subset(&reminded) && reminded.is_subset(&errors), "{own:?}\n{report}");
-        // An error that others removed and made again, unseen by the session, cannot be told from its own.
+        // An error that others removed and made again, unseen by the session, cannot be told from
+        // its own.
         assert!(report.findings.iter().all(|finding| heard.contains(&words(finding))), "{report}");
     }
 }

@@ -18,7 +18,8 @@ struct Unit {
 }
 
 /// Cargo skips a unit whose sources are no newer than its last build, even if they were replaced
-/// since, as by `mv` or `cp -p`. Removes the outputs of such units, and returns when this run began.
+/// since, as by `mv` or `cp -p`. Removes the outputs of such units, and returns when this run
+/// began.
 pub(super) fn forget_backdated(target: &Path, root: &Path) -> io::Result<SystemTime> {
     let marker = target.join("aftercheck-last-run");
     let last_run = Stamp::of(&marker).map_or(SystemTime::UNIX_EPOCH, |stamp| stamp.modified);

@@ -142,8 +142,8 @@ fn read(state: &State, path: &Path) -> Build {
     build
 }
 
-/// A header may rely on what its includers declare first, and is then full of false errors when built
-/// alone. Those errors are believed only if an includer meets the first of them too.
+/// A header may rely on what its includers declare first, and is then full of false errors when
+/// built alone. Those errors are believed only if an includer meets the first of them too.
 async fn in_context(asking: Asking<'_>, header: &Path, alone: Build) -> Result<Build, ServerError> {
     let errors = alone.problems.iter().filter(|problem| problem.is_error());
     let Some(first) = errors.map(|error| error.line).min().filter(|_| is_header(header)) else {
@@ -216,7 +216,8 @@ fn capitalized(message: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-/// Leaves a document as it was found. One that stays open costs memory and is rebuilt at every change.
+/// Leaves a document as it was found. One that stays open costs memory and is rebuilt at every
+/// change.
 struct Restore<'a> {
     client: &'a Client,
     path: &'a Path,

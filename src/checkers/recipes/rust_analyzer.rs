@@ -117,8 +117,8 @@ async fn while_quiescent<T, F: Future<Output = Result<T, ServerError>>>(
     }
 }
 
-/// Links to the standard library's crates, without the manifest above them. Given that manifest, the
-/// server wants to download its dependencies, and failing that loses `Vec` and `String`.
+/// Links to the standard library's crates, without the manifest above them. Given that manifest,
+/// the server wants to download its dependencies, and failing that loses `Vec` and `String`.
 #[cfg(unix)]
 fn standard_library(options: &ServerOptions) -> Option<PathBuf> {
     let of_the_toolchain = || {

@@ -1,4 +1,5 @@
-//! typescript-language-server: its publishes come late and unversioned, so tsserver is asked directly.
+//! typescript-language-server: its publishes come late and unversioned, so tsserver is asked
+//! directly.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -33,43 +34,22 @@ impl Recipe for TypeScript {
 
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let mut answer = Answer::default();
+            let is_configuration = |path: &PathBuf| path.extension() == Some("json".as_ref());
             let (mut configurations, sources): (BTreeSet<_>, BTreeSet<_>) =
-                asking.files.iter().cloned().partition(|path| {
-                    path.extension().is_some_and(|extension| extension == "json")
-                });
+                asking.files.iter().cloned().partition(is_configuration);
+            let mut answer = Answer::default();
             for path in &sources {
-                let mut found = check_in_project(asking, path).await?;
-                // In a folder near the file system's root, such as `/app`, it does not watch for a missing
-                // import to appear. Reloading is slow, so that waits for an error that it might cure.
-                let creations = asking.client.state().creations;
-                if !found.is_empty() && self.creations_seen.load(Ordering::Relaxed) < creations {
-                    tsserver(asking.client, "reloadProjects", json!({})).await?;
-                    self.creations_seen.store(creations, Ordering::Relaxed);
-                    found = check_in_project(asking, path).await?;
-                }
-                answer.record(path, Some(found));
+                answer.record(path, Some(self.check_source(asking, path).await?));
             }
             if let Some(source) = sources.first() {
-                let arguments =
-                    json!({"file": source.to_string_lossy(), "needFileNameList": false});
-                let project = tsserver(asking.client, "projectInfo", arguments).await?;
-                configurations.extend(
-                    project["body"]["configFileName"]
-                        .as_str()
-                        .map(PathBuf::from)
-                        .filter(|path| path.is_file()),
-                );
+                configurations.extend(configuration_of(asking.client, source).await?);
             }
             for path in configurations {
                 let name = path.to_string_lossy();
-                let found = diagnostics(
-                    asking.client,
-                    "semanticDiagnosticsSync",
-                    json!({"file": name, "projectFileName": name}),
-                    &path,
-                );
-                answer.record(&path, found.await.ok());
+                let file = json!({"file": name, "projectFileName": name});
+                let found =
+                    diagnostics(asking.client, "semanticDiagnosticsSync", file, &path).await;
+                answer.record(&path, found.ok());
             }
             Ok(answer)
         })
@@ -88,6 +68,32 @@ impl Recipe for TypeScript {
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
         Some(Box::pin(async { tsserver(client, "reloadProjects", json!({})).await.map(drop) }))
     }
+}
+
+impl TypeScript {
+    /// In a folder near the file system's root, such as `/app`, tsserver does not watch for a
+    /// missing import to appear. Reloading is slow, so that waits for an error that it might cure.
+    async fn check_source(
+        &self,
+        asking: Asking<'_>,
+        path: &Path,
+    ) -> Result<Vec<Diagnostic>, ServerError> {
+        let found = check_in_project(asking, path).await?;
+        let creations = asking.client.state().creations;
+        if found.is_empty() || self.creations_seen.load(Ordering::Relaxed) == creations {
+            return Ok(found);
+        }
+        tsserver(asking.client, "reloadProjects", json!({})).await?;
+        self.creations_seen.store(creations, Ordering::Relaxed);
+        check_in_project(asking, path).await
+    }
+}
+
+/// `None` for a file outside every `tsconfig.json`.
+async fn configuration_of(client: &Client, source: &Path) -> Result<Option<PathBuf>, ServerError> {
+    let arguments = json!({"file": source.to_string_lossy(), "needFileNameList": false});
+    let project = tsserver(client, "projectInfo", arguments).await?;
+    Ok(project["body"]["configFileName"].as_str().map(PathBuf::from).filter(|path| path.is_file()))
 }
 
 /// An unopened file can be checked only while an open one keeps its project loaded.

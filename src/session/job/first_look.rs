@@ -82,8 +82,8 @@ impl Job {
         Ok(())
     }
 
-    /// Says what was not covered, and returns whether all was. With `report = "all"`, queues the edited
-    /// files' problems.
+    /// Says what was not covered, and returns whether all was. With `report = "all"`, queues the
+    /// edited files' problems.
     fn remark_on(&self, comparison: &Comparison, edited: &[PathBuf]) -> bool {
         let mut records = self.records.lock();
         let own: Vec<_> = records
@@ -119,8 +119,8 @@ impl Job {
         gaps.is_empty()
     }
 
-    /// An error that is not the session's, at which the checker gives up on this file. A compiler stops
-    /// for any error in the end, but within a file only for bad syntax, which has no code.
+    /// An error that is not the session's, at which the checker gives up on this file. A compiler
+    /// stops for any error in the end, but within a file only for bad syntax, which has no code.
     fn old_obstacle<'a>(&self, file: &'a Compared, own: &[Diagnostic]) -> Option<&'a Diagnostic> {
         let stops_here = |found: &&Diagnostic| {
             found.masks && (found.code.is_none() || !self.slot.spec.whole_project)

@@ -1,7 +1,8 @@
 //! Work whose failure is no gap in the answer: warming a checker up, and a supplement's preview.
 //!
-//! A supplement is quicker than the checker that it adds to, and sometimes wrong. So its word counts
-//! only on the lines just written, only while that checker is late, and never enters the ledger.
+//! A supplement is quicker than the checker that it adds to, and sometimes wrong. So its word
+//! counts only on the lines just written, only while that checker is late, and never enters the
+//! ledger.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -47,7 +48,8 @@ impl Job {
             }
         }
         self.is_answered.send_replace(true);
-        // Keeps it warm and its part of the store current, without taking the processor from `main`.
+        // Keeps it warm and its part of the store current, without taking the processor from
+        // `main`.
         main_is_done().await;
         self.compare_when_idle(&edited, &Arc::default()).await;
     }

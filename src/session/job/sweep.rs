@@ -89,7 +89,8 @@ impl Job {
             gaps.extend(comparison.gaps());
             self.absorb(&comparison, scope, &batch);
         }
-        // In the background there is nobody to tell of gaps, so they are left for the end of the turn.
+        // In the background there is nobody to tell of gaps, so they are left for the end of the
+        // turn.
         if pace == Pace::Urgent || gaps.is_empty() {
             self.close_backlog(first, last);
             self.note_gaps(&gaps);
@@ -112,8 +113,8 @@ impl Job {
             files.retain(|path| !backlog.checked.contains(path));
         }
         self.files_left.store(edited.len() + others.len(), Relaxed);
-        // An edit's effect on its own file was seen at the time. To take it out again would blame it
-        // for what others have since done to the names that it uses.
+        // An edit's effect on its own file was seen at the time. To take it out again would blame
+        // it for what others have since done to the names that it uses.
         let without_its_own = |path: PathBuf| {
             let rest = changes
                 .iter()

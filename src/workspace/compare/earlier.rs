@@ -89,7 +89,8 @@ impl Lease<'_> {
         let mut asked = sightings(&answer, subjects.iter().chain(answer.files.keys()), text_of);
         for (path, subject) in unknown.into_iter().zip(&subjects) {
             let mut sighting = asked[subject].clone();
-            // The checker may not have found a deleted file in memory, and so missed it then as now.
+            // The checker may not have found a deleted file in memory, and so missed it then as
+            // now.
             if !is_faithful && path == subject {
                 let imports = Impact::import_lines(&sighting.text, catalog::comment_marker(path));
                 sighting.diagnostics.retain(|found| {
@@ -105,8 +106,8 @@ impl Lease<'_> {
     }
 }
 
-/// Whether there is a new error that nothing in the changes accounts for. It may come from a file that
-/// nobody watches, which a remembered result knows nothing of.
+/// Whether there is a new error that nothing in the changes accounts for. It may come from a file
+/// that nobody watches, which a remembered result knows nothing of.
 fn is_surprising(path: &Path, old: &Sighting, now: &Sighting, undone: &Undone) -> bool {
     let is_new = |message: &String| old.diagnostics.iter().all(|old| old.message != *message);
     let mut unexplained = now

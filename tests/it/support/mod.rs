@@ -157,7 +157,8 @@ impl Agent<'_> {
     }
 }
 
-/// A report in short: `Cause file:line` for each finding, then `fixed N`, then the kinds of its notes.
+/// A report in short: `Cause file:line` for each finding, then `fixed N`, then the kinds of its
+/// notes.
 pub fn gist(report: &Report) -> String {
     let place = |found: &aftercheck::Finding| {
         let inside: PathBuf =

@@ -1,5 +1,5 @@
-//! Compares what aftercheck said of an edit with what the batch compiler found. It shares no logic with
-//! aftercheck: errors are counted by file and message, wherever they stand.
+//! Compares what aftercheck said of an edit with what the batch compiler found. It shares no logic
+//! with aftercheck: errors are counted by file and message, wherever they stand.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -26,7 +26,8 @@ type Counts = BTreeMap<(PathBuf, String), usize>;
 /// Follows one pile of edits, from a state to which it will return.
 pub struct Judge {
     previous: Counts,
-    /// The most that any state of the pile had. An error within this may have been hidden for a step.
+    /// The most that any state of the pile had. An error within this may have been hidden for a
+    /// step.
     most: Counts,
     /// Files that were named earlier, perhaps before the compiler could see their errors.
     named: BTreeSet<PathBuf>,
@@ -75,7 +76,8 @@ impl Judge {
         truth
     }
 
-    /// Whether the report names an error that this edit did not cause. `created` files had none before.
+    /// Whether the report names an error that this edit did not cause. `created` files had none
+    /// before.
     pub fn is_false_alarm(
         &mut self,
         truth: &Truth,

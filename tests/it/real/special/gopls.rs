@@ -1,0 +1,60 @@
+use super::*;
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn other_files() {
+    breaks_the_user(
+        &samples::gopls(),
+        "shapes/shapes.go",
+        &[("func Area", "func Size", &[3]), ("side int", "side, by int", &[3])],
+    )
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_change_that_keeps_inode_and_time_is_seen() {
+    let project = with_servers(&samples::gopls().files());
+    project.shell("touch -t 200001010000 shapes/shapes.go");
+    let workspace = project.open("").await;
+    workspace.check(["main.go"], AMPLE).await;
+    let script = "text=$(sed 's/\\* side/* sidf/' shapes/shapes.go); echo \"$text\" > shapes/shapes.go; touch -t 200001010000 shapes/shapes.go";
+    broke(&project.agent_in(&workspace).run(script).await, &[("shapes.go", 6)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_it_cannot_see_is_incomplete() {
+    let project = with_servers(&samples::gopls().files());
+    let agent = project.agent("").await;
+    broke(
+        &agent.write("extra.go", "package main\nimport _ \"example.invalid/misspelt\"\n").await,
+        &[("extra.go", 2)],
+    );
+    told(
+        &agent.write("tagged.go", "//go:build special\n\npackage main\nvar x int = \"\"\n").await,
+        "Incomplete",
+    );
+    told(
+        &agent.write("go.mod", "module sample\n\ngo 1.21\nrequire nonsense\n").await,
+        "Incomplete",
+    );
+    project.write(
+        "go.sum",
+        "example.invalid/absent v1.0.0 h1:AAAA\nexample.invalid/absent v1.0.0/go.mod h1:AAAA\n",
+    );
+    project.write("extra.go", "package main\nimport _ \"example.invalid/absent\"\n");
+    let report = agent
+        .write("go.mod", "module sample\n\ngo 1.21\nrequire example.invalid/absent v1.0.0\n")
+        .await;
+    assert!(report.to_string().contains("run `go mod download`"), "{report}");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_document_in_a_folder_that_does_not_exist_is_checked() {
+    let project = with_servers(&samples::gopls().files());
+    let server = start(&project, &samples::gopls()).await;
+    server.open("nowhere/a.go", "go", "package nowhere\nvar X int = \"\"\n").unwrap();
+    assert_eq!(server.diagnostics("nowhere/a.go").await.unwrap().diagnostics[0].line, 2);
+}

@@ -1,0 +1,72 @@
+use super::*;
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn other_files() {
+    breaks_the_user(
+        &samples::pyright(),
+        "shapes.py",
+        &[("def area", "def size", &[1]), ("side: int", "side: int, by: int", &[3])],
+    )
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn generated_code_that_git_ignores_is_seen_and_a_broken_configuration_admitted() {
+    let project = with_servers(&[(".gitignore", "gen"), ("a.py", "")]);
+    let agent = project.agent("").await;
+    broke(&agent.write("a.py", "x = 1\n").await, &[]);
+    broke(&agent.run("mkdir gen; echo 'f = 1' > gen/g.py").await, &[]);
+    broke(&agent.write("a.py", "from gen.g import f\n").await, &[]);
+    told(&agent.write("pyrightconfig.json", "{bad").await, "Incomplete");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_moved_file_keeps_its_old_errors_and_breaks_its_importers() {
+    let project = with_servers(&samples::pyright().files());
+    let agent = project.agent("").await;
+    broke(&agent.run("mkdir geometry; mv shapes.py geometry/flat.py").await, &[("report.py", 1)]);
+    mended(&agent.replace("report.py", "from shapes", "from geometry.flat").await);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_inferred_return_type_is_found_by_the_sweep_and_hints_are_not_told() {
+    let project = with_servers(&[
+        ("a.py", "def get(unused):\n    return 1\n"),
+        ("b.py", "from a import get\nx: int = get(0)\n"),
+    ]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("a.py", "return 1", "return ''").await, &[]);
+    told(&agent.next_news().await, "EarlierEdit b.py:2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn settings_and_new_packages_take_effect_before_the_answer() {
+    let project =
+        with_servers(&[("pyproject.toml", ""), ("a.py", ""), ("b.py", "def f(x):\n    pass\n")]);
+    let workspace = project.open("").await;
+    let agent = project.agent_in(&workspace);
+    project.write("old.py", "x: int = 'old'\n");
+    told(&agent.write("pyproject.toml", "[project]\nversion = '2'\n").await, "");
+    project.shell("rm old.py");
+    broke(&agent.write("a.py", "import fresh\nimport later\n").await, &[("a.py", 1), ("a.py", 2)]);
+    mended(
+        &agent
+            .run(
+                "python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; touch later.py",
+            )
+            .await,
+    );
+    mended(&agent.run("cd .venv/lib/*/site-packages; mkdir fresh; touch fresh/__init__.py").await);
+    assert_eq!(workspace.check(["b.py"], AMPLE).await.verdict, aftercheck::Verdict::Proven);
+    broke(
+        &agent
+            .write("pyproject.toml", "[tool.pyright]\nreportMissingParameterType = 'error'\n")
+            .await,
+        &[("b.py", 1)],
+    );
+}

@@ -1,0 +1,85 @@
+use super::*;
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn other_files() {
+    let edits: &[(_, _, &[u32])] = &[
+        ("function area", "function size", &[1]),
+        ("side: number", "side: number, by: number", &[3]),
+    ];
+    breaks_the_user(&samples::typescript_language_server(), "src/shapes.ts", edits).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_file_that_was_missing_from_the_start_can_come_back() {
+    let project = with_servers(&[
+        ("tsconfig.json", "{}"),
+        ("a.ts", "export const a = 1;\n"),
+        ("b.ts", "import { a } from './a';\n"),
+    ])
+    .committed();
+    let agent = project.agent("").await;
+    for _ in 0..3 {
+        broke(&agent.run("rm a.ts").await, &[("b.ts", 1)]);
+        mended(&agent.run("git checkout -q a.ts").await);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn ignored_generated_code_and_a_wrong_option_are_seen() {
+    let project = with_servers(&[
+        (".gitignore", "gen"),
+        ("tsconfig.json", "{}"),
+        ("gen/g.ts", "export const f = 1;\n"),
+        ("a.ts", "import { f } from './gen/g';\n"),
+    ]);
+    let workspace = project.open("").await;
+    let agent = project.agent_in(&workspace);
+    broke(
+        &agent.write("tsconfig.json", r#"{"compilerOptions": {"strictt": true}}"#).await,
+        &[("tsconfig.json", 1)],
+    );
+    mended(&agent.write("tsconfig.json", "{}").await);
+    project.write("gen/g.ts", "export const h = 1;\n");
+    assert_eq!(workspace.check(["."], AMPLE).await.diagnostics.len(), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_removed_re_export_breaks_javascript_too() {
+    let project = with_servers(&[
+        ("jsconfig.json", r#"{"compilerOptions": {"checkJs": true, "lib": ["es5"], "types": []}}"#),
+        ("lib/area.js", "export const area = 1;\n"),
+        ("lib/index.js", "export * from './area';\nexport const other = 1;\n"),
+        ("main.js", "import { area } from './lib';\n"),
+    ]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("lib/area.js", "area", "size").await, &[("main.js", 1)]);
+    mended(&agent.replace("lib/area.js", "size", "area").await);
+    broke(&agent.replace("lib/index.js", "export * from './area';\n", "").await, &[("main.js", 1)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn settings_new_files_and_new_packages_take_effect_before_the_answer() {
+    let sample = samples::typescript_language_server();
+    let project = with_servers(&[
+        sample.others[0],
+        ("src/a.ts", "export {};\n"),
+        ("src/b.ts", "export function f(x) {}\n"),
+    ]);
+    let workspace = project.open("").await;
+    let agent = project.agent_in(&workspace);
+    broke(
+        &agent
+            .write("src/a.ts", "import { x } from './new/c';\nimport { y } from 'fresh';\n")
+            .await,
+        &[("a.ts", 1), ("a.ts", 2)],
+    );
+    mended(&agent.write("src/new/c.ts", "export const x = 1;\n").await);
+    mended(&agent.run("mkdir -p node_modules/fresh; echo 'export const y: 1;' > node_modules/fresh/index.d.ts").await);
+    assert_eq!(workspace.check(["."], AMPLE).await.diagnostics, []);
+    broke(&agent.replace("tsconfig.json", "\"noEmit\"", "\"strict\"").await, &[("b.ts", 1)]);
+}
