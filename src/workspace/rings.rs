@@ -16,6 +16,8 @@ use crate::model::text::Text;
 
 /// With no more files than this mentioning a name, all are checked, whatever they import.
 const FEW: usize = 6;
+/// With more files than this using a member of that name, most mean another type's.
+const MAX_MEMBER_USERS: usize = 24;
 
 /// The files of one checker that some changes may have broken, besides the changed ones.
 #[derive(Default)]
@@ -113,13 +115,18 @@ impl<'a> Project<'a> {
             impact.names.extend(macros.into_iter().map(|word| Name { word, owner: None }));
         }
         for name in &impact.names {
-            let mentioning: Vec<_> =
+            let mut mentioning: Vec<_> =
                 files.iter().filter(|(_, text)| mentions(text, &name.word)).collect();
             if linking == Linking::Imports && mentioning.len() > FEW {
                 found.extend(importers(files, &module, name));
-            } else {
-                found.extend(mentioning.into_iter().map(|(path, _)| *path));
+                // A member can be used on a value whose type the file never imports.
+                let access = format!(".{}", name.word);
+                mentioning.retain(|(_, text)| name.owner.is_some() && text.contains(&access));
+                if mentioning.len() > MAX_MEMBER_USERS {
+                    continue;
+                }
             }
+            found.extend(mentioning.into_iter().map(|(path, _)| *path));
         }
         found
     }

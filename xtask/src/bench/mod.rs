@@ -175,7 +175,7 @@ impl Bench<'_> {
         let errors =
             known.map_or_else(|| self.subject.compile(&run.root), |known| Ok(known.to_vec()))?;
         let truth = judge.advance(&errors);
-        let stops_early = self.subject.stops_at_broken_packages || edit.kind == "syntax";
+        let stops_early = self.subject.has_stopped_early(&errors)? || edit.kind == "syntax";
         let coverage = if stops_early { Coverage::UntilTheFirstError } else { Coverage::EveryFile };
         let created: Vec<_> = replaced
             .iter()

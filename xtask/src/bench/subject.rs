@@ -22,8 +22,7 @@ pub struct Subject {
     compile: String,
     error: String,
     pub planted: String,
-    #[serde(default)]
-    pub stops_at_broken_packages: bool,
+    stops_at: Option<String>,
     pub edits: BTreeMap<String, (String, String)>,
 }
 
@@ -68,6 +67,12 @@ impl Subject {
                     .any(|wanted| path.extension().is_some_and(|found| found == &**wanted))
             })
             .collect()
+    }
+
+    pub fn has_stopped_early(&self, errors: &[Error]) -> Result<bool> {
+        let pattern = self.stops_at.as_deref().map(Regex::new).transpose()?;
+        Ok(pattern
+            .is_some_and(|pattern| errors.iter().any(|error| pattern.is_match(&error.message))))
     }
 
     pub fn compile(&self, root: &Path) -> Result<Vec<Error>> {

@@ -48,6 +48,22 @@ async fn ignored_generated_code_and_a_wrong_option_are_seen() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_method_breaks_a_caller_that_never_imports_its_class() {
+    let project = with_servers(&[
+        ("tsconfig.json", "{}"),
+        ("cache.ts", "export class Cache {\n  notify(event: string) {\n  }\n}\n"),
+        ("client.ts", "import { Cache } from './cache';\nexport const get = () => new Cache();\n"),
+        ("user.ts", "import { get } from './client';\nget().notify('');\n"),
+    ]);
+    (0..8).for_each(|n| project.write(&format!("other{n}.ts"), "export const notify = 1;\n"));
+    broke(
+        &project.agent("").await.replace("cache.ts", "string", "number").await,
+        &[("user.ts", 2)],
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_removed_re_export_breaks_javascript_too() {
     let project = with_servers(&[
         ("jsconfig.json", r#"{"compilerOptions": {"checkJs": true, "lib": ["es5"], "types": []}}"#),
