@@ -1,5 +1,7 @@
 //! Late results, and the end of a turn.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::support::{Project, eventually, fake, pulling, told};
@@ -115,19 +117,21 @@ async fn after_compaction_remaining_errors_are_told_once_more() {
 async fn a_check_that_is_always_too_slow_is_not_waited_for() {
     let project = Project::new(&[("a.toy", "")]);
     let (wait, release) = project.gate();
-    let script = json!({"channel": "pull", "log": project.log()});
-    let workspace = project.open(&format!("poll_after_edit_ms = 1000\n{}", fake(&script))).await;
+    let workspace = project.open(&format!("poll_after_edit_ms = 5000\n{}", pulling())).await;
     workspace.check(["a.toy"], crate::support::AMPLE).await;
     let agent = project.agent_in(&workspace);
-    for round in 0..4 {
-        told(&agent.write("a.toy", &format!("{round}\n{wait}")).await, "Incomplete");
+    // On a paused clock, a wait is either the whole limit or nothing.
+    tokio::time::pause();
+    let mut waits = Vec::new();
+    for round in 0..5 {
+        let began = tokio::time::Instant::now();
+        told(&agent.write("a.toy", &format!("error x\n{round}\n{wait}")).await, "Incomplete");
+        waits.push(began.elapsed().as_secs());
+        tokio::time::advance(Duration::from_millis(100)).await;
     }
-    // This one would be answered at once, so only not waiting at all leaves it incomplete.
+    assert_eq!(waits, [5, 5, 5, 5, 0]);
+    tokio::time::resume();
     release();
-    project.write("a.toy", "error x");
-    let call = aftercheck::ToolCall::new("write_file", &json!({"path": "a.toy"}));
-    agent.session.after_tool(&call, aftercheck::Outcome::Succeeded).await;
-    assert_eq!(workspace.store().version(), 0);
     told(&agent.session.end_turn().await, "EarlierEdit a.toy:1");
 }
 
