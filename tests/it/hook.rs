@@ -124,7 +124,7 @@ fn it_exits_zero_and_says_nothing_whatever_it_is_given() {
         ("hook claude", r#"{"hook_event_name": "Unheard"}"#),
         (
             "hook claude",
-            r#"{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": 7, "cwd": "/no/such/folder\u0000"}"#,
+            r#"{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": 7, "cwd": "no/such/folder\u0000"}"#,
         ),
     ] {
         let ran = binary.run_with_input(arguments, input.as_bytes());
