@@ -88,8 +88,10 @@ impl From<&Metadata> for Stamp {
     }
 }
 
-/// Whether a folder is the home folder or above it, and so neither a project nor fit to be watched.
+/// Whether a folder is the temporary or the home folder or above it, and so neither a project nor
+/// fit to be watched.
 pub(crate) fn is_too_broad(folder: &Path) -> bool {
     folder.parent().is_none()
+        || folder == real_path(&std::env::temp_dir())
         || etcetera::home_dir().is_ok_and(|home| real_path(&home).starts_with(folder))
 }

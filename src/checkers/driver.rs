@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Answer;
-use super::catalog::executable_name;
-use super::locate::Program;
 use super::options::ServerOptions;
+use super::program::Program;
 use super::recipes::{self, Asking, Needs, Publishes, Recipe};
+use super::spec::executable_name;
 use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
@@ -42,14 +42,25 @@ impl Driver {
         mut options: ServerOptions,
     ) -> Result<Self, ServerError> {
         let name = options.name.get_or_insert_with(|| executable_name(command)).clone();
-        options.toolchain.clone_from(&program.env);
+        options.site.toolchain.0.clone_from(&program.env);
+        program.file().clone_into(&mut options.program);
         // The server may be an argument of a launcher, such as `npx`.
         let recipe =
             (0..command.len()).find_map(|word| recipes::named(&executable_name(&command[word..])));
         let needs = recipe.as_ref().map(|recipe| recipe.needs(&options)).unwrap_or_default();
+        if let Some(refusal) = needs.refusal {
+            return Err(ServerError::CannotStart(refusal.to_owned()));
+        }
         let mut process = program.command(&options.root);
         process.args(command.iter().skip(1)).args(needs.arguments_besides(command));
-        process.envs(needs.env.iter().copied()).envs(&options.env);
+        for (name, value) in &needs.env {
+            if value.is_empty() {
+                process.env_remove(name)
+            } else {
+                process.env(name, value)
+            };
+        }
+        process.envs(&options.env);
         let client = Client::spawn(&name, process, &options.root).map_err(|error| {
             ServerError::CannotStart(format!("{}: {error}", program.executable.display()))
         })?;
@@ -87,7 +98,10 @@ impl Driver {
         let method = self.ready().await?;
         let asking = Asking { client: &self.client, options: &self.options, files, language_ids };
         let mut answer = method.recipe.ask(asking).await?;
-        answer.verdict = answer.verdict.max(method.verdict);
+        answer.verdict = answer
+            .verdict
+            .max(method.verdict)
+            .max(method.recipe.best_verdict().min(Verdict::Settled));
         for diagnostic in answer.files.values_mut().flatten() {
             diagnostic.masks |= diagnostic.is_error() && method.recipe.masks(diagnostic);
         }
@@ -147,7 +161,7 @@ async fn shake_hands(
         client.initialize(&initialization_options, sent.publishes != Publishes::Untrusted).await?;
 
     // A server that turns out to be a known one was started without what its recipe needs.
-    let late = own_name.as_deref().filter(|_| known.is_none()).and_then(recipes::named);
+    let late = own_name.as_deref().filter(|_| known.is_none()).and_then(recipes::introduced_as);
     let late = late.filter(|recipe| !needs_of(recipe).is_useless_without_arguments);
     let started_wrong =
         late.as_ref().is_some_and(|recipe| !needs_of(recipe).initialization_options.is_null());
@@ -163,7 +177,9 @@ async fn shake_hands(
             Publishes::Untrusted => None,
         };
     });
+    client.modify(|state| state.awaited = needs.awaits);
     client.notify("initialized", json!({}))?;
+    needs.greeting.into_iter().try_for_each(|method| client.notify(method, Value::Null))?;
     // Servers with a recipe ask for their settings, and would reload on hearing of them.
     if needs.settings.is_null() && !settings.is_null() {
         client.notify("workspace/didChangeConfiguration", json!({"settings": settings}))?;

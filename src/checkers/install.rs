@@ -8,9 +8,11 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
-use super::catalog::{Spec, built_in};
-use super::locate::Receipt;
+use super::catalog::{BUILT_IN, default_for};
+use super::program::Receipt;
+use super::spec::Spec;
 use crate::config::{StateDir, create_private_dir, write_atomically};
+use crate::model::nearest;
 
 /// For where the user has no Node.js, or too old a one.
 const NODE_PACKAGE: &str = "nodejs=26.10.0";
@@ -31,6 +33,9 @@ struct Way {
     node: u32,
     #[serde(default)]
     script: PathBuf,
+    /// With npm: helpers from conda-forge, which it can do without.
+    #[serde(default)]
+    tools: Vec<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -53,21 +58,36 @@ pub(crate) enum Installed {
 }
 
 impl Installable {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
-        built_in().iter().filter(|spec| !spec.install.is_empty()).map(Self)
+    fn all() -> impl Iterator<Item = Self> {
+        BUILT_IN.servers.iter().filter(|spec| !spec.install.is_empty()).map(Self)
     }
 
-    /// By its own name or that of its language.
+    /// The one that `spec` runs.
+    pub(crate) fn of(spec: &Spec) -> Option<Self> {
+        spec.built_in().filter(|known| !known.install.is_empty()).map(Self)
+    }
+
+    /// By its own name, its executable's or that of its language.
     pub(crate) fn named(name: &str) -> Result<Self> {
-        Self::all()
-            .find(|server| {
-                server.name() == name || server.0.languages.iter().any(|language| language == name)
-            })
-            .ok_or_else(|| {
-                let languages: Vec<_> =
-                    Self::all().flat_map(|server| server.0.languages.clone()).collect();
-                anyhow!("there is no server for `{name}`; name one of: {}", languages.join(", "))
-            })
+        let is_called_so = |spec: &&Spec| {
+            spec.name == name || spec.command[0] == name || spec.aliases.iter().any(|it| it == name)
+        };
+        let language = if name == "bash" { "shell" } else { name };
+        let of_language = Self::all().map(|server| server.0).find(|spec| {
+            !spec.only_if_configured && spec.languages.iter().any(|name| name == language)
+        });
+        match BUILT_IN.servers.iter().find(is_called_so).or(of_language).or(default_for(language)) {
+            Some(Spec { name, install_hint: Some(hint), .. }) => {
+                bail!("aftercheck has no way to get {name}; {hint}")
+            }
+            Some(spec) => Ok(Self(spec)),
+            None => {
+                let servers = BUILT_IN.servers.iter().map(|spec| &spec.name);
+                let names = servers.chain(BUILT_IN.languages.keys()).map(String::as_str);
+                let nearest = nearest(name, names).unwrap_or_default();
+                bail!("`{name}` is neither a server nor a language; the nearest is `{nearest}`")
+            }
+        }
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -177,7 +197,12 @@ impl Way {
             folder.join("node_modules").join(&self.script),
         ];
         anyhow::ensure!(command[1].exists(), "no {} came with the package", self.script.display());
-        Ok(Receipt { command, ..Receipt::default() })
+        let tools = folder.join("tools");
+        let has_tools = !self.tools.is_empty()
+            && micromamba(&tools)
+                .and_then(|mut it| run(it.args(&self.tools), &self.tools, step))
+                .is_ok();
+        Ok(Receipt { command, tools: has_tools.then(|| tools.join("bin")), ..Receipt::default() })
     }
 }
 

@@ -10,10 +10,10 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::catalog::{Spec, executable_name};
 use super::driver::{Driver, Method};
-use super::locate::{Candidates, Toolchain};
+use super::locate::Candidates;
 use super::options::ServerOptions;
+use super::spec::{Spec, executable_name};
 use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
@@ -50,13 +50,7 @@ impl LanguageServer {
         options: ServerOptions,
     ) -> Result<Self, ServerError> {
         let spec = Spec::for_command(&command.into_iter().map(Into::into).collect::<Vec<_>>());
-        let candidates = Candidates::find(
-            &spec,
-            &Toolchain::of_this_process(),
-            &options.state,
-            &options.root,
-            None,
-        );
+        let candidates = Candidates::find(&spec, &options.site, &options.root);
         let Some(program) = candidates.first_working(&spec, &options.root).await else {
             let name = executable_name(&spec.command);
             return Err(ServerError::CannotStart(format!(
@@ -284,8 +278,8 @@ impl Inner {
                     Update::Full(own.clone())
                 },
             );
-            if let Some(reason) = gap {
-                checked.note(Note::incomplete(&self.method.name, reason));
+            if let Some(gap) = gap {
+                checked.note(Note::incomplete(&self.method.name, gap.reason));
             }
             merge(&mut checked.diagnostics, own);
             order_and_collapse(&mut checked.diagnostics);

@@ -1,23 +1,23 @@
 //! A language server as one of a workspace's checkers: its documents mirror the disk.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
-use super::catalog::Spec;
 use super::driver::{Driver, Method};
-use super::locate::Program;
 use super::options::ServerOptions;
+use super::packages::Packages;
+use super::program::Program;
+use super::site::Site;
+use super::spec::Spec;
 use super::{Answer, Checker, Overlays, project_file};
-use crate::config::StateDir;
-use crate::disk::{self, DiskChange, Stamp};
+use crate::config::create_private_dir;
+use crate::disk::{self, DiskChange};
 use crate::lsp::ServerError;
-use crate::lsp::decode::items;
 use crate::model::text::Text;
-use crate::model::uri;
 
 const MAX_OPEN_DOCUMENTS: usize = 64;
 /// Past this, starting afresh is quicker than sending each text.
@@ -32,8 +32,7 @@ pub(super) struct LspChecker {
 /// What the server has yet to hear of.
 struct Backlog {
     changes: Vec<DiskChange>,
-    /// Packages are installed in folders that nobody watches, so these are compared instead.
-    packages: BTreeMap<PathBuf, Option<Stamp>>,
+    packages: Packages,
     must_reload: bool,
     /// A project file that it cannot have understood.
     fault: Option<String>,
@@ -44,48 +43,41 @@ impl LspChecker {
         spec: &Arc<Spec>,
         program: &Program,
         root: &Path,
-        state: &StateDir,
+        site: &Site,
     ) -> Result<Self, ServerError> {
-        let options = ServerOptions::new(root)
-            .name(&spec.name)
-            .state_dir(state.path())
-            .amended(&spec.amendments);
+        let options = ServerOptions { site: site.clone(), ..ServerOptions::new(root) };
+        let options = options.name(&spec.name);
+        let build = options.build_folder();
+        // A server that needs it says so itself.
+        let _ = create_private_dir(&build);
+        let word = |word: &String| word.replace("{build}", &build.to_string_lossy());
+        let command: Vec<_> = spec.command.iter().map(word).collect();
         let backlog = Backlog {
             changes: Vec::new(),
-            packages: BTreeMap::new(),
+            packages: Packages::new(spec, root, site),
             must_reload: false,
             fault: project_file::first_fault(spec, root),
         };
-        let checker = Self {
-            driver: Driver::spawn(program, &spec.command, options)?,
+        Ok(Self {
+            driver: Driver::spawn(program, &command, options.amended(&spec.configuration(&build)))?,
             spec: Arc::clone(spec),
             backlog: backlog.into(),
-        };
-        checker.backlog.lock().packages = checker.package_stamps();
-        Ok(checker)
+        })
     }
 
-    /// The package folders of the spec, and those that the server asked us to watch.
-    fn package_stamps(&self) -> BTreeMap<PathBuf, Option<Stamp>> {
-        let root = glob::Pattern::escape(&self.driver.options.root.to_string_lossy());
-        let globs = self
-            .spec
-            .package_dirs
-            .iter()
-            .filter_map(|pattern| glob::glob(&format!("{root}/{pattern}")).ok());
-        let mut folders: BTreeSet<_> = globs.flatten().flatten().collect();
-        for options in self.driver.client.state().registered("workspace/didChangeWatchedFiles") {
-            let bases = items(&options["watchers"])
-                .iter()
-                .map(|watcher| &watcher["globPattern"]["baseUri"]);
-            let bases = bases.filter_map(|base| uri::to_path(base.as_str()?));
-            folders.extend(
-                bases.filter(|base| {
-                    base.ends_with("site-packages") || base.ends_with("dist-packages")
-                }),
-            );
-        }
-        folders.into_iter().map(|folder| (folder.clone(), Stamp::of(&folder))).collect()
+    fn packages_now(&self) -> Packages {
+        let ServerOptions { root, site, .. } = &self.driver.options;
+        self.backlog.lock().packages.renewed(&self.spec, root, site)
+    }
+
+    /// Whether this is a change to a sibling project, which the server takes for a library and so
+    /// reads again only when reloaded.
+    fn is_to_a_library(&self, change: &DiskChange) -> bool {
+        let is_watched = |folder: &PathBuf| change.path.starts_with(folder);
+        self.driver.method().is_some_and(|method| method.recipe.caches_libraries())
+            && self.spec.claims(&change.path)
+            && !change.path.starts_with(&self.driver.options.root)
+            && self.driver.client.state().watched_folders().iter().any(is_watched)
     }
 
     /// Brings the server's view up to date. Sends everything at once, so it cannot be left half
@@ -98,12 +90,7 @@ impl LspChecker {
         let mut paths: BTreeSet<_> =
             client.state().documents.keys().chain(overlays.keys()).cloned().collect();
         if needs_text {
-            paths.extend(
-                changes
-                    .into_iter()
-                    .map(|change| change.path)
-                    .filter(|path| path.starts_with(&self.driver.options.root)),
-            );
+            paths.extend(changes.into_iter().map(|change| change.path));
         }
         for path in paths {
             let Some(language_id) = self.spec.language_id(&path) else { continue };
@@ -142,13 +129,13 @@ impl LspChecker {
         Ok(())
     }
 
-    /// Starts to compare the folders outside the root that the server has named by now.
     fn adopt_package_folders(&self) {
-        let mut named = self.package_stamps();
-        named.retain(|folder, _| !folder.starts_with(&self.driver.options.root));
+        let mut named = self.driver.client.state().watched_folders();
+        named.retain(|base| base.ends_with("site-packages") || base.ends_with("dist-packages"));
         let mut backlog = self.backlog.lock();
-        named.append(&mut backlog.packages);
-        backlog.packages = named;
+        for folder in named {
+            backlog.packages.adopt(folder);
+        }
     }
 
     fn close_the_oldest(&self, overlays: &Overlays) -> Result<(), ServerError> {
@@ -170,11 +157,13 @@ impl LspChecker {
 
 impl Checker for LspChecker {
     fn notice(&self, changes: Vec<DiskChange>) {
-        let must_reload = self.has_new_packages()
-            || changes.iter().any(|change| self.spec.is_project_file(&change.path));
-        let packages = self.package_stamps();
+        let packages = self.packages_now();
+        let calls_for_it = |change: &DiskChange| {
+            self.spec.is_project_file(&change.path) || self.is_to_a_library(change)
+        };
+        let must_reload = changes.iter().any(calls_for_it);
         let mut backlog = self.backlog.lock();
-        if must_reload {
+        if must_reload || packages != backlog.packages {
             backlog.must_reload = true;
             backlog.fault = project_file::first_fault(&self.spec, &self.driver.options.root);
         }
@@ -183,14 +172,7 @@ impl Checker for LspChecker {
     }
 
     fn has_new_packages(&self) -> bool {
-        let (now, backlog) = (self.package_stamps(), self.backlog.lock());
-        // A folder outside the root is new to the list when the server has just named, and read,
-        // it.
-        let has_appeared = |folder: &PathBuf| {
-            folder.starts_with(&self.driver.options.root) && !backlog.packages.contains_key(folder)
-        };
-        now.keys().any(has_appeared)
-            || backlog.packages.iter().any(|(folder, stamp)| Stamp::of(folder) != *stamp)
+        self.packages_now() != self.backlog.lock().packages
     }
 
     fn ask<'a>(
@@ -231,6 +213,10 @@ impl Checker for LspChecker {
 
     fn activity(&self) -> String {
         self.driver.activity()
+    }
+
+    fn version(&self) -> Option<String> {
+        self.driver.client.state().version.clone()
     }
 
     fn process_id(&self) -> Option<u32> {

@@ -2,26 +2,39 @@
 
 mod cargo;
 pub(crate) mod catalog;
+mod compile_commands;
+#[cfg(feature = "cli")]
+pub(crate) mod describe;
 mod driver;
 #[cfg(feature = "cli")]
 pub(crate) mod install;
+pub(crate) mod language;
 pub(crate) mod language_server;
+pub(crate) mod links;
 pub(crate) mod locate;
 mod lsp_checker;
+mod marker;
+pub(crate) mod node;
 pub(crate) mod options;
+mod packages;
+pub(crate) mod program;
 mod project_file;
+mod python;
 mod recipes;
 pub(crate) mod roots;
+pub(crate) mod router;
+pub(crate) mod site;
+pub(crate) mod spec;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use self::catalog::{Protocol, Spec};
-use self::locate::Program;
-use crate::config::StateDir;
+use self::program::Program;
+use self::site::Site;
+use self::spec::{Protocol, Spec};
 use crate::disk::DiskChange;
 use crate::lsp::ServerError;
 use crate::model::diagnostic::Diagnostic;
@@ -56,6 +69,12 @@ pub(crate) trait Checker: Send + Sync {
     /// What it is doing instead of answering, such as "still starting".
     fn activity(&self) -> String;
 
+    /// What it says its version is.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn version(&self) -> Option<String> {
+        None
+    }
+
     fn process_id(&self) -> Option<u32>;
 
     fn shut_down(&self) -> BoxFuture<'_, ()>;
@@ -68,8 +87,29 @@ pub(crate) struct Answer {
     pub(crate) verdict: Verdict,
     /// The problems found. A file that was asked about and is not listed has none.
     pub(crate) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
-    /// Files whose list may be short, and why.
-    pub(crate) gaps: BTreeMap<PathBuf, String>,
+    pub(crate) gaps: Gaps,
+    /// What is worth saying once about how the checker sees the project.
+    pub(crate) remarks: BTreeSet<String>,
+}
+
+/// Files whose list may be short.
+pub(crate) type Gaps = BTreeMap<PathBuf, Gap>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Gap {
+    pub(crate) reason: String,
+    /// Whether it comes of how the project is set up, and so is worth saying only once.
+    pub(crate) is_lasting: bool,
+}
+
+impl Gap {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_lasting: false }
+    }
+
+    fn lasting(reason: &str) -> Self {
+        Self { reason: reason.to_owned(), is_lasting: true }
+    }
 }
 
 /// Starts a checker without waiting for it.
@@ -77,10 +117,10 @@ pub(crate) fn start(
     spec: &Arc<Spec>,
     program: Program,
     root: &Path,
-    state: &StateDir,
+    site: &Site,
 ) -> Result<Arc<dyn Checker>, ServerError> {
     Ok(match spec.protocol {
-        Protocol::Cargo => Arc::new(cargo::CargoCheck::new(spec, program, root, state)),
-        Protocol::Lsp => Arc::new(lsp_checker::LspChecker::start(spec, &program, root, state)?),
+        Protocol::Cargo => Arc::new(cargo::CargoCheck::new(spec, program, root, site)),
+        Protocol::Lsp => Arc::new(lsp_checker::LspChecker::start(spec, &program, root, site)?),
     })
 }

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::site::{Site, Toolchain};
 use crate::config::{ServerConfig, StateDir, bounded};
 use crate::disk::real_path;
+use crate::model::digest;
 
 /// How to run one [`LanguageServer`](crate::LanguageServer).
 #[derive(Clone, Debug)]
@@ -18,29 +20,37 @@ pub struct ServerOptions {
     pub(super) settings: Value,
     pub(super) initialization_options: Value,
     pub(super) env: BTreeMap<String, String>,
-    /// The variables with which its executable was found, for tools that run beside it.
-    pub(super) toolchain: BTreeMap<String, String>,
+    /// Its executable or script, once that is known.
+    pub(super) program: PathBuf,
     pub(super) first_wait: Duration,
     pub(super) settle_wait: Duration,
     pub(super) timeout: Duration,
-    pub(super) state: StateDir,
+    pub(super) site: Site,
 }
 
 impl ServerOptions {
     /// Options for a server whose workspace folder is `root`.
     pub fn new(root: impl AsRef<Path>) -> Self {
         let root = root.as_ref();
+        let root = real_path(&std::path::absolute(root).unwrap_or_else(|_| root.to_owned()));
+        let site = Site {
+            workspace: root.clone(),
+            state: StateDir::from_environment(),
+            toolchain: Toolchain::of_this_process(),
+            is_restricted: false,
+            needs_trust: false,
+        };
         Self {
-            root: real_path(&std::path::absolute(root).unwrap_or_else(|_| root.to_owned())),
+            root,
             name: None,
             settings: Value::Null,
             initialization_options: Value::Null,
             env: BTreeMap::new(),
-            toolchain: BTreeMap::new(),
+            program: PathBuf::new(),
             first_wait: Duration::from_secs(3),
             settle_wait: Duration::from_millis(300),
             timeout: Duration::from_mins(2),
-            state: StateDir::from_environment(),
+            site,
         }
     }
 
@@ -84,8 +94,14 @@ impl ServerOptions {
 
     /// Where installed servers and build folders live. See
     /// [`Config::state_dir`](crate::Config::state_dir).
-    pub fn state_dir(self, folder: impl AsRef<Path>) -> Self {
-        Self { state: StateDir::at(folder.as_ref()), ..self }
+    pub fn state_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.site.state = StateDir::at(folder.as_ref());
+        self
+    }
+
+    /// A folder of ours for what the server writes.
+    pub(super) fn build_folder(&self) -> PathBuf {
+        self.site.state.build(&self.root).join(format!("{:x}", digest(&self.name)))
     }
 
     pub(super) fn amended(self, config: &ServerConfig) -> Self {

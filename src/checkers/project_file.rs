@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::catalog::Spec;
+use super::spec::Spec;
 use crate::disk;
 
 /// Null for a file of another format.
@@ -17,6 +17,11 @@ pub(super) fn parse(path: &Path, text: &str) -> Result<Value, String> {
         }
         _ => Ok(Value::Null),
     }
+}
+
+/// Null for a file that is missing or does not parse.
+pub(super) fn read(path: &Path) -> Value {
+    disk::read_text(path).ok().and_then(|text| parse(path, &text).ok()).unwrap_or_default()
 }
 
 /// What is wrong with a project file at `root`. A server falls back on its defaults without a word.

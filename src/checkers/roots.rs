@@ -1,44 +1,81 @@
 //! Which project a file belongs to.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::cargo;
-use super::catalog::Spec;
+use super::marker::{Marker, Sign};
+use super::spec::Spec;
 
-/// Finds the root at which one checker runs for a file. It never lies above the workspace's.
-pub(crate) struct Finder<'a> {
-    spec: &'a Spec,
+/// Finds markers and roots, never above the workspace's. It remembers what it saw, so it serves
+/// one look at the files.
+pub(super) struct Finder<'a> {
     workspace: &'a Path,
-    by_folder: HashMap<&'a Path, &'a Path>,
+    seen: HashMap<&'a Marker, HashMap<PathBuf, Option<Rc<Sign>>>>,
+}
+
+/// The folder at which a checker runs, and the file that makes it so.
+#[derive(Clone)]
+pub(crate) struct Root {
+    pub(crate) folder: PathBuf,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) marked_by: Option<PathBuf>,
 }
 
 impl<'a> Finder<'a> {
-    pub(crate) fn new(spec: &'a Spec, workspace: &'a Path) -> Self {
-        Self { spec, workspace, by_folder: HashMap::new() }
+    pub(super) fn new(workspace: &'a Path) -> Self {
+        Self { workspace, seen: HashMap::new() }
     }
 
-    pub(crate) fn of(&mut self, file: &'a Path) -> &'a Path {
-        let Self { spec, workspace, .. } = *self;
-        let parent = file.parent().unwrap_or(workspace);
-        let marked = |marker: &String| {
-            let mut folders = parent.ancestors().take_while(|folder| folder.starts_with(workspace));
-            let folder = folders.find(|folder| folder.join(marker).exists())?;
-            Some(if marker == cargo::MANIFEST {
-                cargo::workspace_of(folder, workspace)
-            } else {
-                folder
-            })
+    /// In `folder`, or the closest above it.
+    pub(super) fn nearest(&mut self, marker: &'a Marker, folder: &Path) -> Option<Rc<Sign>> {
+        if !folder.starts_with(self.workspace) {
+            return None;
+        }
+        if let Some(known) = self.seen.get(marker).and_then(|folders| folders.get(folder)) {
+            return known.clone();
+        }
+        let sign =
+            marker.find_in(folder).map(Rc::new).or_else(|| self.nearest(marker, folder.parent()?));
+        self.seen.entry(marker).or_default().insert(folder.to_owned(), sign.clone());
+        sign
+    }
+
+    pub(super) fn root(&mut self, spec: &'a Spec, folder: &Path) -> Root {
+        let Some(sign) = spec.root_markers.iter().find_map(|marker| self.nearest(marker, folder))
+        else {
+            return Root { folder: self.workspace.to_owned(), marked_by: None };
         };
-        self.by_folder
-            .entry(parent)
-            .or_insert_with(|| spec.root_markers.iter().find_map(marked).unwrap_or(workspace))
+        if sign.file.ends_with(cargo::MANIFEST) {
+            let folder = cargo::workspace_of(&sign.folder, self.workspace).to_owned();
+            return Root { marked_by: Some(folder.join(cargo::MANIFEST)), folder };
+        }
+        let sign = self.split(spec, folder, &sign.folder).unwrap_or(sign);
+        Root { folder: sign.folder.clone(), marked_by: Some(sign.file.clone()) }
+    }
+
+    /// A part of the project at `root` that has tools of its own.
+    fn split(&mut self, spec: &'a Spec, folder: &Path, root: &Path) -> Option<Rc<Sign>> {
+        let marker = spec.split_marker.as_ref()?;
+        let own = self.nearest(marker, folder).filter(|own| !root.starts_with(&own.folder))?;
+        let shared = self.nearest(marker, root);
+        (own.value.is_none() || shared.is_none_or(|shared| shared.value != own.value))
+            .then_some(own)
     }
 }
 
 /// Whether a folder is the root of a project in any built-in language.
 #[cfg(feature = "cli")]
 pub(crate) fn is_project(folder: &Path) -> bool {
-    let mut markers = super::catalog::built_in().iter().flat_map(|spec| &spec.root_markers);
-    markers.any(|marker| folder.join(marker).exists())
+    let mut markers = super::catalog::BUILT_IN.servers.iter().flat_map(|spec| &spec.root_markers);
+    markers.any(|marker| marker.find_in(folder).is_some())
+}
+
+/// Whether a folder says that the projects below it belong together.
+#[cfg(feature = "cli")]
+pub(crate) fn is_monorepo(folder: &Path) -> bool {
+    const MARKER: &str = "Cargo.toml#/workspace | go.work | pnpm-workspace.yaml | \
+        package.json#/workspaces | tsconfig.json#/references | pyproject.toml#/tool/uv/workspace";
+    Marker::from(MARKER.to_owned()).find_in(folder).is_some()
 }

@@ -29,11 +29,22 @@ pub(super) enum Command {
     },
     /// Download pinned language servers into aftercheck's own folder
     Install {
-        /// Languages or servers [default: all]
+        /// Languages or servers [default: those that this project needs]
         #[arg(value_name = "NAME")]
         names: Vec<String>,
     },
-    /// Show this workspace's daemon and servers
+    /// Show which servers this project gets and why, and prove that they work
+    Doctor,
+    /// Allow this project's own commands and servers to run, until they change
+    Trust {
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+        /// Take the trust back
+        #[arg(long, conflicts_with = "yes")]
+        revoke: bool,
+    },
+    /// Show this workspace's daemon, servers and log
     Status,
     /// Stop this workspace's daemon and servers
     Stop,

@@ -1,31 +1,29 @@
 //! `aftercheck install`.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Exit, complain, say};
+use super::{Exit, complain, open_workspace, say, spinner, workspace_root};
 use crate::checkers::install::{Installable, Installed};
-use crate::config::StateDir;
+use crate::checkers::program::Source;
+use crate::config::{Config, StateDir};
+use crate::workspace::examine::Post;
 
-pub(super) fn run(names: &[String]) -> Result<Exit> {
-    let wanted: Vec<_> =
-        names.iter().map(|name| Installable::named(name)).collect::<Result<_>>()?;
-    let servers = Installable::all().filter(|server| {
-        wanted.is_empty() || wanted.iter().any(|wanted| wanted.name() == server.name())
-    });
+pub(super) async fn run(names: &[String]) -> Result<Exit> {
+    let mut servers = match names {
+        [] => needed().await?,
+        names => names.iter().map(|name| Installable::named(name)).collect::<Result<_>>()?,
+    };
+    servers.sort_by_key(|server| server.name());
+    servers.dedup_by_key(|server| server.name());
     let state = StateDir::from_environment();
     let mut exit = Exit::Success;
     for server in servers {
         let name = server.name();
-        // Draws only on a terminal.
-        let spinner = ProgressBar::new_spinner()
-            .with_style(ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")?);
-        spinner.enable_steady_tick(Duration::from_millis(100));
-        let result = server
-            .install(&state, &|step| spinner.set_message(format!("installing {name} with {step}")));
-        spinner.finish_and_clear();
+        let progress = spinner(format!("installing {name}"))?;
+        let result = server.install(&state, &|step| {
+            progress.set_message(format!("installing {name} with {step}"));
+        });
+        drop(progress);
         match result {
             Ok(Installed::Now) => say(format!("{name}: installed"))?,
             Ok(Installed::Already) => say(format!("{name}: already installed"))?,
@@ -36,4 +34,34 @@ pub(super) fn run(names: &[String]) -> Result<Exit> {
         }
     }
     Ok(exit)
+}
+
+/// What this project needs and the user has not got otherwise. Says why it leaves the rest.
+async fn needed() -> Result<Vec<Installable>> {
+    let root = workspace_root()?;
+    let workspace = open_workspace(&root, Config::load(&root)?)?;
+    let (mut servers, mut left) = (Vec::new(), std::collections::BTreeSet::new());
+    let posts = workspace.posts().await;
+    if posts.is_empty() {
+        say("No server claims any file here. Name a language, as in `aftercheck install python`.")?;
+    }
+    for Post { wanted: (spec, candidates), slot, is_asked_for, .. } in posts {
+        let working = candidates.first_working(&spec, &slot.root).await;
+        let remedy =
+            candidates.remedy(&spec, workspace.site()).unwrap_or("unset `restricted`".into());
+        let why_not = match (working, Installable::of(&spec)) {
+            (Some(program), _) if program.source != Source::Installed => {
+                "already present".to_owned()
+            }
+            (None, _) if spec.optional && !is_asked_for => format!("optional; to use it, {remedy}"),
+            (_, Some(server)) if candidates.refusal.is_none() => {
+                servers.push(server);
+                continue;
+            }
+            _ => format!("to use it, {remedy}"),
+        };
+        left.insert(format!("{}: {why_not}", spec.name));
+    }
+    left.into_iter().try_for_each(say)?;
+    Ok(servers)
 }

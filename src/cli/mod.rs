@@ -2,24 +2,32 @@
 
 mod args;
 mod check;
+mod doctor;
 mod format;
 mod hook;
 mod install;
+mod trust;
 mod upkeep;
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::args::{Args, Command};
+use crate::checkers::site::Toolchain;
+use crate::config::Config;
+use crate::workspace::Workspace;
 
 /// How a command ended. The numbers are its exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
     Success = 0,
-    /// `check` found errors, or `install` could not get a server.
+    /// `check` found errors, `doctor` a problem, or `install` could not get a server.
     Failure = 1,
     Usage = 2,
     /// `check` found no errors, but did not cover everything.
@@ -49,7 +57,10 @@ fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Check(args) => block_on(check::run(args)),
         Command::Hook { agent, event } => Ok(hook::run(&agent, event.as_deref())),
-        Command::Install { names } => install::run(&names),
+        Command::Install { names } => block_on(install::run(&names)),
+        Command::Doctor => block_on(doctor::run()),
+        Command::Trust { revoke: true, .. } => trust::revoke(),
+        Command::Trust { yes, .. } => block_on(trust::run(yes)),
         Command::Status => block_on(upkeep::status()),
         Command::Stop => block_on(upkeep::stop()),
         Command::Daemon { root } => {
@@ -64,6 +75,24 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     // Drops every task, and so kills every server, without waiting for a slow disk.
     runtime.shutdown_background();
     result
+}
+
+fn workspace_root() -> Result<PathBuf> {
+    let working_dir = std::env::current_dir().context("the working directory is gone")?;
+    Ok(crate::daemon::root::of(Path::new(""), &working_dir))
+}
+
+/// In this process, with no daemon.
+fn open_workspace(root: &Path, config: Config) -> Result<Workspace> {
+    Ok(Workspace::unscanned(root, config, Toolchain::of_this_process())?)
+}
+
+/// Draws only on a terminal, and until it is dropped.
+fn spinner(message: String) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")?;
+    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    Ok(spinner.with_finish(ProgressFinish::AndClear))
 }
 
 /// Prints a line. A reader that has left, such as `head`, is no failure.

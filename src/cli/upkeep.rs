@@ -1,13 +1,12 @@
 //! `aftercheck status` and `aftercheck stop`.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Exit, say};
+use super::{Exit, say, workspace_root};
+use crate::daemon::client;
 use crate::daemon::protocol::{Reply, Request};
-use crate::daemon::{client, root};
 use crate::model::count;
 use crate::model::escape::visible_path;
 
@@ -31,8 +30,15 @@ pub(super) async fn status() -> Result<Exit> {
         let process = server.process_id.map(|id| format!(" (pid {id})")).unwrap_or_default();
         let memory =
             server.memory_bytes.map(|bytes| format!(", {} MB", bytes >> 20)).unwrap_or_default();
+        let times: Vec<_> =
+            server.recent_answers.iter().map(|it| it.as_millis().to_string()).collect();
+        let times = if times.is_empty() {
+            String::new()
+        } else {
+            format!("; last answers took {} ms", times.join(", "))
+        };
         say(format!(
-            "{}: {}{process}{memory}, in {}",
+            "{}: {}{process}{memory}, in {}{times}",
             server.name,
             server.state,
             visible_path(&server.root)
@@ -45,8 +51,4 @@ pub(super) async fn stop() -> Result<Exit> {
     let stopped = client::stop(&workspace_root()?).await?;
     say(if stopped > 0 { "Stopped." } else { "No daemon is running for this workspace." })?;
     Ok(Exit::Success)
-}
-
-fn workspace_root() -> Result<PathBuf> {
-    Ok(root::of(Path::new(""), &std::env::current_dir().context("the working directory is gone")?))
 }

@@ -1,36 +1,57 @@
 //! The `[lsp]` configuration, and where state lives.
 
-mod load;
+mod document;
+pub(crate) mod load;
+#[cfg(test)]
+pub(crate) mod reference;
 mod state;
+pub(crate) mod trust;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize, de};
 use serde_json::Value;
 
-pub use self::load::ConfigError;
+use self::load::Provenance;
 pub(crate) use self::state::{StateDir, create_private_dir};
 #[cfg(feature = "cli")]
 pub(crate) use self::state::{remove_expired, write_atomically};
 use crate::model::diagnostic::SeverityFilter;
 
+/// A configuration that cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{origin}: {problem}")]
+pub struct ConfigError {
+    origin: String,
+    problem: String,
+}
+
+impl ConfigError {
+    pub(crate) fn new(origin: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self { origin: origin.into(), problem: problem.into() }
+    }
+}
+
 /// The `[lsp]` table. The default needs no file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 #[expect(clippy::struct_excessive_bools, reason = "mirrors the file")]
 pub struct Config {
-    /// When false, no server starts and nothing is said.
+    /// When false, no server starts and hooks say nothing.
     pub enabled: bool,
     /// The longest that one after-tool call may wait. Not a delay.
     pub poll_after_edit_ms: u64,
     /// How many problems of one file the model is shown.
+    #[cfg_attr(test, schemars(range(min = 1)))]
     pub max_diagnostics_per_file: usize,
-    /// Whether warnings are reported besides errors.
+    /// Whether warnings are reported besides errors. They never send the agent back.
     pub include_warnings: bool,
-    /// Which problems of an edited file are reported.
+    /// `"new"` reports what an edit introduced. `"all"` adds the edited files' other problems.
     pub report: ReportMode,
     /// Globs of files that are never checked, with the syntax of `.gitignore`.
     pub exclude: Vec<String>,
@@ -42,9 +63,11 @@ pub struct Config {
     pub start_on_read: bool,
     /// How long the daemon outlives its last use.
     pub idle_exit_secs: u64,
-    /// The memory for all servers of a workspace. One in use is never stopped.
+    /// The memory for all servers of a workspace, on Linux. Past it, the least recently used stop
+    /// after the next edit.
     pub memory_budget_mb: u64,
-    /// When true, no checker that runs the project's own code is started.
+    /// When true, none of the project's code is run, trusted or not. Only the user's file can set
+    /// it.
     pub restricted: bool,
     /// Commands by language, and server definitions by name.
     pub servers: BTreeMap<String, ServerEntry>,
@@ -52,9 +75,8 @@ pub struct Config {
     /// platform's folder. Not a key of the file.
     #[serde(skip)]
     pub state_dir: Option<PathBuf>,
-    /// What loading left out, to be said once.
     #[serde(skip)]
-    pub(crate) notices: Vec<String>,
+    pub(crate) provenance: Provenance,
 }
 
 impl Default for Config {
@@ -74,7 +96,7 @@ impl Default for Config {
             restricted: false,
             servers: BTreeMap::new(),
             state_dir: None,
-            notices: Vec::new(),
+            provenance: Provenance::default(),
         }
     }
 }
@@ -82,6 +104,15 @@ impl Default for Config {
 impl Config {
     pub(crate) fn severity_filter(&self) -> SeverityFilter {
         if self.include_warnings { SeverityFilter::Warnings } else { SeverityFilter::Errors }
+    }
+
+    pub(crate) fn exclusions(&self, root: &Path) -> Result<Gitignore, ConfigError> {
+        let invalid = |error: ignore::Error| ConfigError::new("lsp.exclude", error.to_string());
+        let mut builder = GitignoreBuilder::new(root);
+        for glob in &self.exclude {
+            builder.add_line(None, glob.trim_start_matches("./")).map_err(invalid)?;
+        }
+        builder.build().map_err(invalid)
     }
 
     pub(crate) fn edit_limit(&self) -> Duration {
@@ -100,6 +131,7 @@ pub(crate) fn bounded(wait: Duration) -> Duration {
 
 /// Which problems of an edited file are reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ReportMode {
@@ -111,6 +143,7 @@ pub enum ReportMode {
 
 /// One key of `[lsp.servers]`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum ServerEntry {
@@ -120,41 +153,59 @@ pub enum ServerEntry {
     Server(Box<ServerConfig>),
 }
 
-// Not `untagged`, whose errors name neither the key nor the fault.
+// Not `untagged`, whose errors name neither the line nor the fault.
 impl<'de> Deserialize<'de> for ServerEntry {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_untagged::UntaggedEnumVisitor::new()
-            .expecting("a command such as [\"server\", \"--stdio\"], or a table")
-            .seq(|command| command.deserialize().map(Self::Command))
-            .map(|table| table.deserialize().map(Self::Server))
-            .deserialize(deserializer)
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(EitherForm)
+    }
+}
+
+struct EitherForm;
+
+impl<'de> de::Visitor<'de> for EitherForm {
+    type Value = ServerEntry;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a command such as [\"server\", \"--stdio\"], or a table")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, words: A) -> Result<ServerEntry, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(words)).map(ServerEntry::Command)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, keys: A) -> Result<ServerEntry, A::Error> {
+        Box::deserialize(de::value::MapAccessDeserializer::new(keys)).map(ServerEntry::Server)
     }
 }
 
 /// The long form of a server's entry. What is left out keeps its built-in value.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ServerConfig {
-    /// The executable and its arguments.
+    /// The executable and its arguments. Required for a new server.
     pub command: Option<Vec<String>>,
-    /// The file extensions that it checks.
+    /// The file extensions that it checks. Required for a new server.
     pub extensions: Option<Vec<String>>,
-    /// The language id under which its documents are opened.
+    /// The language id under which its documents are opened. The default is the usual one for the
+    /// extension, else the extension.
     pub language_id: Option<String>,
-    /// File names that mark a project's root.
+    /// File names or globs. The first that exists above a file marks its root. The default is the
+    /// workspace's root.
     pub root_markers: Option<Vec<String>>,
     /// Variables added to its environment.
     pub env: Option<BTreeMap<String, String>>,
-    /// Answers to `workspace/configuration`, merged into the recipe's.
+    /// Answers to `workspace/configuration`, merged deeply into the recipe's.
     pub settings: Option<Value>,
-    /// Sent with `initialize`, merged into the recipe's.
+    /// Sent with `initialize`, merged deeply into the recipe's.
     pub initialization_options: Option<Value>,
-    /// When false, it is never started.
+    /// When false, it is never started. When true, it is used even where the project has configured
+    /// another or none.
     pub enabled: Option<bool>,
-    /// Without a recipe: how long to wait for a first publish.
+    /// Without a recipe: how long to wait for a first publish. The default is 3000.
     pub first_wait_ms: Option<u64>,
-    /// Without a recipe: how long it must then stay quiet.
+    /// Without a recipe: how long it must then stay quiet. The default is 300.
     pub settle_wait_ms: Option<u64>,
 }
 

@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use crate::checkers::locate::Toolchain;
+use crate::checkers::site::Toolchain;
 use crate::config::Config;
+use crate::config::load::Provenance;
 use crate::model::report::{Checked, Report};
 use crate::session::call::{Outcome, ToolCall};
 
@@ -29,21 +30,21 @@ pub(crate) enum Request {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Caller {
     config: Box<Config>,
-    notices: Vec<String>,
+    provenance: Provenance,
     toolchain: Toolchain,
 }
 
 impl Caller {
     pub(crate) fn new(config: Config) -> Self {
         Self {
-            notices: config.notices.clone(),
+            provenance: config.provenance.clone(),
             config: Box::new(config),
             toolchain: Toolchain::of_this_process(),
         }
     }
 
     pub(super) fn into_parts(self) -> (Config, Toolchain) {
-        (Config { notices: self.notices, ..*self.config }, self.toolchain)
+        (Config { provenance: self.provenance, ..*self.config }, self.toolchain)
     }
 }
 
@@ -104,6 +105,7 @@ pub(crate) struct ServerStatus {
     pub(crate) state: String,
     pub(crate) process_id: Option<u32>,
     pub(crate) memory_bytes: Option<u64>,
+    pub(crate) recent_answers: Vec<Duration>,
 }
 
 pub(super) async fn write(

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::checkers::roots::is_project;
+use crate::checkers::roots::{is_monorepo, is_project};
+use crate::config::load::PROJECT_FILE;
 use crate::disk::{is_too_broad, real_path};
 
 /// The git worktree of `path`, else the working directory, else the project around `path`.
@@ -22,6 +23,8 @@ pub(crate) fn of(path: &Path, working_dir: &Path) -> PathBuf {
     };
     // Climbing from a subfolder gives a project one daemon, wherever in it the agent stands.
     nearest(folder, |folder| folder.join(".git").exists())
+        .or_else(|| nearest(start, |folder| folder.join(PROJECT_FILE).exists()))
+        .or_else(|| nearest(start, is_monorepo))
         .or_else(|| nearest(start, is_project))
         .unwrap_or_else(|| start.to_owned())
 }

@@ -96,24 +96,26 @@ impl Service {
     fn status(&self) -> Status {
         let memory = memory_by_group();
         let slots = self.workspace().map(|workspace| workspace.slots()).unwrap_or_default();
-        let servers = slots.iter().map(|slot| {
-            let checker = slot.checker();
-            let process_id = checker.as_ref().and_then(|checker| checker.process_id());
-            let state = match checker {
-                None => "not running",
-                Some(checker) if checker.is_spent() => "down",
-                Some(_) if slot.is_warm() => "ready",
-                Some(_) => "starting",
-            };
-            let memory_bytes = process_id.and_then(|id| memory.get(&id).copied());
-            ServerStatus {
-                name: slot.spec.name.clone(),
-                root: slot.root.clone(),
-                state: state.to_owned(),
-                process_id,
-                memory_bytes,
-            }
-        });
+        let servers =
+            slots.iter().filter(|slot| slot.can_start() || !slot.spec.optional).map(|slot| {
+                let checker = slot.checker();
+                let process_id = checker.as_ref().and_then(|checker| checker.process_id());
+                let state = match checker {
+                    None => "not running",
+                    Some(checker) if checker.is_spent() => "down",
+                    Some(_) if slot.is_warm() => "ready",
+                    Some(_) => "starting",
+                };
+                let memory_bytes = process_id.and_then(|id| memory.get(&id).copied());
+                ServerStatus {
+                    name: slot.spec.name.clone(),
+                    root: slot.root.clone(),
+                    state: state.to_owned(),
+                    process_id,
+                    memory_bytes,
+                    recent_answers: slot.recent_answers.lock().clone(),
+                }
+            });
         let mut servers: Vec<_> = servers.collect();
         servers.sort_by(|a, b| (&a.name, &a.root).cmp(&(&b.name, &b.root)));
         Status { process_id: std::process::id(), sessions: self.sessions.len(), servers }

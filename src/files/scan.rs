@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use ignore::{IncrementalIgnore, WalkBuilder};
 
 use super::watcher::Watcher;
-use crate::disk::Stamp;
+use crate::disk::{self, Stamp};
 
 /// Folders that hold no source of the project's own, whether or not an ignore file says so.
 const FOREIGN_FOLDERS: [&str; 7] =
     [".git", ".hg", ".jj", ".svn", ".cache", "node_modules", "__pycache__"];
-/// Files that mark such a folder: a build cache and a virtual environment.
-const FOREIGN_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+/// Files that mark such a folder: a build cache and a Python environment.
+const FOREIGN_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
 /// Ignored folders may hold generated code that the project uses, so a little of each is followed.
 const MAX_ENTRIES_OF_AN_IGNORED_FOLDER: usize = 2000;
@@ -114,7 +114,8 @@ impl Scanner {
         let is_foreign = FOREIGN_FOLDERS.iter().any(|name| path.ends_with(name))
             || path == self.state_dir
             || (metadata.is_dir()
-                && FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists()));
+                && (FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists())
+                    || is_worktree(path)));
         (!is_foreign || path == self.root).then_some(metadata)
     }
 
@@ -128,6 +129,12 @@ impl Scanner {
         path != self.root
             && self.ignores.iter_mut().any(|rules| rules.matched(relative, is_folder).is_ignore())
     }
+}
+
+/// Another checkout of the repository, which is a workspace of its own.
+fn is_worktree(folder: &Path) -> bool {
+    let link = disk::read_text(&folder.join(".git")).unwrap_or_default();
+    Path::new(link.trim()).parent().is_some_and(|above| above.ends_with("worktrees"))
 }
 
 pub(super) fn is_ignore_file(path: &Path) -> bool {

@@ -69,6 +69,7 @@ impl Client {
             .or(result["offsetEncoding"].as_str());
         self.modify(|state| {
             state.encoding = encoding.and_then(Encoding::named).unwrap_or_default();
+            state.version = result["serverInfo"]["version"].as_str().map(str::to_owned);
             state.capabilities = result["capabilities"].clone();
         });
         Ok(result["serverInfo"]["name"].as_str().map(str::to_owned))
@@ -162,6 +163,13 @@ impl Client {
             (_, Update::Full(diagnostics)) => Some(diagnostics),
             _ => None,
         })
+    }
+
+    /// Returns once there is a publish that names an open document's current version.
+    pub(crate) async fn published_for_its_version(&self, path: &Path) -> Result<(), ServerError> {
+        let version = self.document(path).map(|document| i64::from(document.version));
+        self.until(|state| state.published.get(path).is_some_and(|held| held.version >= version))
+            .await
     }
 
     pub(crate) fn document(&self, path: &Path) -> Option<Document> {

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::disk::is_too_broad;
 use crate::model::uri;
 
 pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: bool) -> Value {
     let mut params = json!({
         "processId": std::process::id(),
         "clientInfo": {"name": "aftercheck", "version": env!("CARGO_PKG_VERSION")},
-        "rootUri": uri::from_path(root),
+        "rootUri": workspace_folders(root)[0]["uri"],
         "workspaceFolders": workspace_folders(root),
         "capabilities": {
             // UTF-16 first: servers that echo our first choice do not all honour it.
@@ -45,7 +46,11 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
     params
 }
 
+/// None for a lone file in the home folder, or the server would read all of that.
 pub(super) fn workspace_folders(root: &Path) -> Value {
+    if is_too_broad(root) {
+        return Value::Null;
+    }
     let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
     json!([{"uri": uri::from_path(root), "name": name}])
 }

@@ -23,6 +23,7 @@ pub(crate) struct State {
     /// The answers to `workspace/configuration`.
     pub(crate) settings: Value,
     pub(crate) capabilities: Value,
+    pub(crate) version: Option<String>,
     pub(crate) encoding: Encoding,
     /// Dynamic registrations, by id.
     pub(crate) registrations: BTreeMap<String, Value>,
@@ -45,6 +46,12 @@ pub(crate) struct State {
     pub(crate) works_begun: u64,
     /// The latest `experimental/serverStatus`, and how many there have been.
     pub(crate) status: (Value, u64),
+
+    /// How often it has asked for its settings.
+    pub(crate) settings_asked: u64,
+    /// A notification of the server's own that a recipe must act on, and those not yet taken.
+    pub(crate) awaited: Option<&'static str>,
+    pub(crate) inbox: Vec<Value>,
 
     /// The name under which publishes become events. `None` if they cannot be trusted.
     pub(crate) publishes_as: Option<String>,
@@ -92,13 +99,24 @@ impl State {
         matching.map(|entry| &entry["registerOptions"])
     }
 
-    /// Decodes a list against the document's text, or the file's if it is not open.
+    /// The folders at which the server's watchers are anchored.
+    pub(crate) fn watched_folders(&self) -> Vec<PathBuf> {
+        let registered = self.registered("workspace/didChangeWatchedFiles");
+        let watchers = registered.flat_map(|options| items(&options["watchers"]));
+        watchers.filter_map(|it| uri::to_path(it["globPattern"]["baseUri"].as_str()?)).collect()
+    }
+
+    /// The document's text, or the file's if it is not open.
+    pub(crate) fn text(&self, path: &Path) -> Option<Text> {
+        let open = self.documents.get(path).map(|document| document.text.clone());
+        open.or_else(|| disk::read_text(path).ok())
+    }
+
     pub(crate) fn decode(&self, path: &Path, list: &[Value]) -> Vec<Diagnostic> {
         if list.is_empty() {
             return Vec::new();
         }
-        let open = self.documents.get(path).map(|document| document.text.clone());
-        let text = open.or_else(|| disk::read_text(path).ok());
+        let text = self.text(path);
         decode::diagnostics(path, list, &Positions::new(text.as_deref(), self.encoding))
     }
 
@@ -196,6 +214,7 @@ impl rpc::Handler for watch::Sender<State> {
         let id = |entry: &Value| entry["id"].to_string();
         match method {
             "workspace/configuration" => {
+                self.send_modify(|state| state.settings_asked += 1);
                 let state = self.borrow();
                 return Some(
                     items(&params["items"])
@@ -238,6 +257,9 @@ impl rpc::Handler for watch::Sender<State> {
                 self.send_modify(|state| state.status = (params, state.status.1 + 1));
             }
             "window/showMessage" | "window/logMessage" => tracing::debug!("{}", params["message"]),
+            _ if self.borrow().awaited == Some(method) => {
+                self.send_modify(|state| state.inbox.push(params));
+            }
             _ => {}
         }
     }

@@ -52,7 +52,19 @@ impl Impact {
                 {
                     match &line.role {
                         Role::Inert => {}
-                        Role::Declares(names) => impact.names.extend(names.iter().cloned()),
+                        Role::Declares(names) => {
+                            impact.names.extend(names.iter().cloned());
+                            // One line may declare several, as in `enum { A, B };`.
+                            let is_list = side == 0 && !line.code.contains(['(', '"', '\'']);
+                            let lost = identifiers(&line.code).filter(|word| {
+                                is_list
+                                    && !outline::is_keyword(word)
+                                    && !mentions(after, word)
+                                    && !renamed.contains(*word)
+                                    && line.code.contains([',', '{'])
+                            });
+                            impact.names.extend(lost.map(Name::top_level));
+                        }
                         Role::Wholesale => impact.reaches_all_importers = true,
                         // A name that is no longer imported is no longer passed on.
                         Role::Imports => {

@@ -23,3 +23,13 @@ pub(crate) fn digest(value: &(impl std::hash::Hash + ?Sized)) -> u64 {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
+
+/// The valid name that a mistaken one is most like.
+pub(crate) fn nearest<'a>(wrong: &str, valid: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    let likeness = |name: &str| {
+        let is_part = wrong.len() > 3 && name.contains(&wrong);
+        strsim::normalized_damerau_levenshtein(&wrong, name) + f64::from(is_part) / 2.0
+    };
+    valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}

@@ -7,16 +7,17 @@ use super::call::{Effect, Outcome, ToolCall};
 use super::job::Task;
 use super::ledger::Telling;
 use super::records::Records;
-use crate::checkers::catalog::Spec;
+use crate::checkers::spec::Spec;
 use crate::config::ReportMode;
 use crate::disk;
-use crate::files::content::{Change, Content};
+use crate::files::content::{Change, Changes, Content};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::workspace::Workspace;
 use crate::workspace::authors::{CallId, Edit};
 use crate::workspace::compare::moves;
-use crate::workspace::pool::{Assignment, Slot};
+use crate::workspace::pool::Slot;
+use crate::workspace::routes::Assignment;
 use crate::workspace::tree::Tree;
 
 pub(super) type Plan = Vec<(Arc<Slot>, Task)>;
@@ -102,11 +103,16 @@ impl Planner<'_> {
     pub(super) fn book(&mut self, edit: &Edit, cause: Cause, named: &[PathBuf]) -> Plan {
         self.note_head_move(edit);
         self.note_unreadable(edit);
-        let edit = &self.without_trifles(edit);
         let wants_all = self.workspace.config().report == ReportMode::All;
         let untouched: Vec<_> =
             named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
-        let mut assigned = self.concerned(edit.changes.keys().chain(untouched.iter().copied()));
+        let mut assigned = self.concerned(edit, &untouched);
+        for remark in
+            [self.workspace.remarks(&assigned), self.workspace.limits_of_reach(&assigned)].concat()
+        {
+            self.records.note_once(remark);
+        }
+        assigned.retain(|(slot, _)| !slot.spec.optional || slot.can_start());
         if assigned.is_empty() {
             return Plan::new();
         }
@@ -114,21 +120,20 @@ impl Planner<'_> {
         self.records.forget_previews();
         self.records.step += 1;
         let step = self.records.step;
-        for notice in &self.workspace.config().notices {
-            self.records.note_once(Note::new(NoteKind::Info, notice));
-        }
         let edited =
             named.iter().chain(edit.changes.keys()).filter(|path| self.workspace.is_source(path));
-        self.records.queue.edited.extend(edited.cloned());
+        self.records.queue.edited.extend(edited.filter(|path| path.to_str().is_some()).cloned());
         let origins = moves(&edit.changes);
         let cause = if edit.is_doubtful { Cause::Unknown } else { cause };
         let unchanged = |path: &PathBuf| {
             (path.clone(), Change { before: self.content(path), after: self.content(path) })
         };
-        let changes = Arc::new(
-            edit.changes.clone().into_iter().chain(untouched.into_iter().map(unchanged)).collect(),
-        );
+        let untouched: Changes = untouched.into_iter().map(unchanged).collect();
+        let with_untouched = |edit: &Edit| {
+            Arc::new(edit.changes.clone().into_iter().chain(untouched.clone()).collect())
+        };
         let look = |(slot, _): Assignment| {
+            let edit = &without_trifles(edit, &slot.spec);
             let account = self.records.account(&slot);
             let counts_old =
                 account.backlog.as_ref().is_none_or(|backlog| backlog.unseen_edits == 0);
@@ -136,16 +141,31 @@ impl Planner<'_> {
                 account.ledger.rename(from, to);
             }
             account.add_to_backlog(edit, step);
-            (slot, Task::FirstLook { changes: Arc::clone(&changes), step, cause, counts_old })
+            (slot, Task::FirstLook { changes: with_untouched(edit), step, cause, counts_old })
         };
         let preview =
-            |(slot, main)| (slot, Task::Preview { changes: Arc::clone(&changes), cause, main });
+            |(slot, main)| (slot, Task::Preview { changes: with_untouched(edit), cause, main });
         assigned.into_iter().map(look).chain(supplements.into_iter().map(preview)).collect()
     }
 
-    /// The checkers that read these files. A project file alone concerns none that has no sources.
-    fn concerned<'a>(&self, files: impl Iterator<Item = &'a PathBuf>) -> Vec<Assignment> {
-        let mut assigned = self.workspace.assign(files, Spec::reads);
+    /// The checkers that read what changed, and those of the projects that use it. A project file
+    /// alone concerns none that has no sources.
+    fn concerned(&mut self, edit: &Edit, untouched: &[&PathBuf]) -> Vec<Assignment> {
+        let minds = |spec: &Spec, path: &Path| {
+            spec.reads(path) && !edit.changes.get(path).is_some_and(|it| is_trifle(spec, path, it))
+        };
+        let mut assigned =
+            self.workspace.assign(edit.changes.keys().chain(untouched.iter().copied()), minds);
+        for (slot, files) in assigned.clone() {
+            if slot.spec.per_file || slot.spec.supplement || !slot.can_start() {
+                continue;
+            }
+            for user in self.workspace.users_of(self.tree, &slot, &files) {
+                if !assigned.iter().any(|(known, _)| Arc::ptr_eq(known, &user)) {
+                    assigned.push((user, Vec::new()));
+                }
+            }
+        }
         assigned.retain(|(slot, files)| {
             files
                 .iter()
@@ -181,22 +201,6 @@ impl Planner<'_> {
         self.records.last_look = Some(timeline.revision());
     }
 
-    /// Leaves out names that cannot be told, and project files whose change no checker minds.
-    fn without_trifles(&self, edit: &Edit) -> Edit {
-        let mut edit = edit.clone();
-        edit.changes.retain(|path, change| {
-            let texts = change.before.text().zip(change.after.text());
-            let mut readers =
-                self.workspace.catalog().specs().iter().filter(|spec| spec.reads(path)).peekable();
-            let is_trifle = readers.peek().is_some()
-                && readers.all(|spec| {
-                    texts.is_some_and(|(before, after)| spec.is_indifferent(path, before, after))
-                });
-            path.to_str().is_some() && !is_trifle
-        });
-        edit
-    }
-
     /// What came with another commit is nobody's doing, and what the session did to those files is
     /// gone.
     fn note_head_move(&mut self, edit: &Edit) {
@@ -218,7 +222,7 @@ impl Planner<'_> {
         let unread =
             edit.changes.iter().filter(|(_, change)| matches!(change.after, Content::Opaque(_)));
         for (path, _) in
-            unread.filter(|(path, _)| workspace.is_claimed(path) && workspace.includes(path))
+            unread.filter(|(path, _)| workspace.is_essential(path) && workspace.includes(path))
         {
             if let Err(error) = disk::read_text(path) {
                 let message = format!("{} is not checked: {error}", workspace.name(path));
@@ -234,4 +238,17 @@ impl Planner<'_> {
 
 fn is_planned(plan: &Plan, slot: &Arc<Slot>) -> bool {
     plan.iter().any(|(planned, _)| Arc::ptr_eq(planned, slot))
+}
+
+fn without_trifles(edit: &Edit, spec: &Spec) -> Edit {
+    let mut edit = edit.clone();
+    edit.changes.retain(|path, change| !is_trifle(spec, path, change));
+    edit
+}
+
+/// A name that cannot be told, or a change to a project file that this checker does not mind.
+fn is_trifle(spec: &Spec, path: &Path, change: &Change) -> bool {
+    let texts = change.before.text().zip(change.after.text());
+    path.to_str().is_none()
+        || texts.is_some_and(|(before, after)| spec.is_indifferent(path, before, after))
 }

@@ -4,7 +4,6 @@ mod first_look;
 mod preview;
 mod sweep;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -14,6 +13,7 @@ use tokio::sync::watch;
 
 use super::ledger::{Scope, Step};
 use super::records::{Backlog, Records};
+use crate::checkers::Gaps;
 use crate::disk;
 use crate::files::content::Changes;
 use crate::model::count;
@@ -133,8 +133,15 @@ impl Job {
         self.slot.when_idle(compare).await
     }
 
-    fn note_gaps(&self, gaps: &BTreeMap<PathBuf, String>) {
-        self.workspace.gap_notes(&self.slot, gaps).for_each(|note| self.records.lock().note(note));
+    fn note_gaps(&self, gaps: &Gaps) {
+        let mut records = self.records.lock();
+        for (gap, note) in self.workspace.gap_notes(&self.slot, gaps) {
+            if gap.is_lasting {
+                records.note_once_as(&gap.reason, note);
+            } else {
+                records.note(note);
+            }
+        }
     }
 
     /// What to say if it has not answered yet.
@@ -177,6 +184,13 @@ impl Job {
             backlog.checked.extend(batch.iter().filter(|path| !gaps.contains_key(*path)).cloned());
         }
         records.count_as_fixed(fixed);
+        let mut gaps = comparison.files.iter().filter_map(|file| file.gap.as_ref());
+        if !gaps.any(|gap| gap.is_lasting) {
+            comparison
+                .remarks
+                .iter()
+                .for_each(|it| records.note_once(Note::new(NoteKind::Info, it)));
+        }
         records.queue.verdict = records.queue.verdict.max(comparison.verdict);
         self.files_left.fetch_sub(batch.len().min(self.files_left.load(Relaxed)), Relaxed);
     }

@@ -140,13 +140,16 @@ impl Ledger {
             for (index, paired) in open.into_iter().zip(pairs) {
                 known[index] = paired.and_then(|paired| entries[paired].take());
             }
-            missing.extend(entries.into_iter().flatten().map(|entry| Missing {
+            let gone = entries.into_iter().flatten().map(|entry| Missing {
                 path: file.path.clone(),
                 text: page.text.clone(),
                 was_rewritten: matches!(diff.fate(line_of(&entry.diagnostic)), Fate::Replaced(_)),
                 is_in_gap: file.gap.is_some(),
                 entry,
-            }));
+            });
+            // Such a gap may never close, and an error that is written again must be told again.
+            let is_lasting = file.gap.as_ref().is_some_and(|gap| gap.is_lasting);
+            missing.extend(gone.filter(|gone| !(is_lasting && gone.was_rewritten)));
         }
         known
     }

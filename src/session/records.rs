@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::ledger::{Entry, Ledger, Step, Telling};
-use crate::checkers::catalog::Spec;
+use crate::checkers::spec::Spec;
 use crate::files::content::{self, Changes};
 use crate::files::timeline::{Revision, Timeline};
 use crate::model::diagnostic::{Diagnostic, merge};
@@ -60,6 +60,9 @@ pub(super) struct Backlog {
 pub(super) struct Queue {
     pub(super) verdict: Verdict,
     pub(super) notes: Vec<Note>,
+    /// Gaps outside the edited files. An agent with errors of its own to mend, in any project of
+    /// that checker, will hear of the rest when it has.
+    pub(super) unless_in_error: Vec<Note>,
     pub(super) edited: Vec<PathBuf>,
     pub(super) fixed: Vec<Diagnostic>,
     /// With `report = "all"`: the latest problems of the edited files, by checker.
@@ -117,8 +120,14 @@ impl Records {
     }
 
     pub(super) fn note_once(&mut self, note: Note) {
-        if self.said.insert(note.clone()) {
-            self.note(note);
+        self.note_once_as(&note.message.clone(), note);
+    }
+
+    /// Queues a note unless another with the same `gist` has been. Its verdict counts either way.
+    pub(super) fn note_once_as(&mut self, gist: &str, note: Note) {
+        self.queue.verdict = self.queue.verdict.max(note.verdict());
+        if self.said.insert(Note::new(NoteKind::Info, gist)) {
+            self.queue.notes.push(note);
         }
     }
 
@@ -219,7 +228,12 @@ impl Records {
     }
 
     pub(super) fn take_status(&mut self, workspace: &Workspace) -> Report {
-        let queue = &mut self.queue;
+        let Self { queue, accounts, .. } = self;
+        let is_in_error = |note: &Note| {
+            let accounts = accounts.iter().filter(|it| note.server.as_ref() == Some(&it.checker));
+            accounts.flat_map(|it| it.ledger.own()).any(|entry| entry.diagnostic.is_error())
+        };
+        queue.notes.extend(queue.unless_in_error.drain(..).filter(|note| !is_in_error(note)));
         let mut report =
             Report::new(workspace.root().to_owned(), workspace.config().max_diagnostics_per_file);
         report.verdict = std::mem::take(&mut queue.verdict);

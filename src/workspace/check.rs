@@ -11,10 +11,11 @@ use tokio::time::{Instant, timeout_at};
 use super::Workspace;
 use super::compare::sightings;
 use super::lease::Lease;
-use super::pool::{Assignment, Slot};
+use super::pool::Slot;
+use super::routes::Assignment;
 use super::tree::Tree;
-use crate::checkers::Answer;
-use crate::checkers::catalog::Spec;
+use crate::checkers::spec::Spec;
+use crate::checkers::{Answer, Gap, Gaps};
 use crate::config::bounded;
 use crate::disk;
 use crate::model::count;
@@ -35,7 +36,8 @@ struct Part {
     files: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// What it found in files that were not listed, such as ignored ones that the build includes.
     unasked: BTreeMap<PathBuf, Vec<Diagnostic>>,
-    gaps: BTreeMap<PathBuf, String>,
+    gaps: Gaps,
+    remarks: BTreeSet<String>,
     failure: Option<Note>,
 }
 
@@ -67,7 +69,7 @@ impl Workspace {
             return checked;
         }
         let (folders, named): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
-        let wanted = folders.clone();
+        let (wanted, asked_for) = (folders.clone(), named.clone());
         let Ok((assigned, notes)) = timeout_at(
             deadline,
             self.look(named.clone(), move |this, tree| this.plan(tree, named, &folders)),
@@ -77,8 +79,9 @@ impl Workspace {
             checked.note(Note::new(NoteKind::Incomplete, "time ran out while listing the files"));
             return checked;
         };
-        let notices = self.config().notices.iter().map(|notice| Note::new(NoteKind::Info, notice));
-        notes.into_iter().chain(notices).for_each(|note| checked.note(note));
+        for note in notes {
+            checked.note(note);
+        }
 
         let total = assigned.iter().map(|(_, files)| files.len()).sum();
         let done = Mutex::new(0);
@@ -100,10 +103,14 @@ impl Workspace {
             let is_dispensable = |note: &Note| {
                 note.kind == NoteKind::Unavailable
                     && slot.spec.optional
-                    && files.iter().all(|file| answered.contains(file))
+                    && files.iter().all(|file| answered.contains(file) || !asked_for.contains(file))
             };
             let failure = part.failure.filter(|note| !is_dispensable(note));
-            self.gap_notes(slot, &part.gaps).chain(failure).for_each(|note| checked.note(note));
+            let gaps = self.gap_notes(slot, &part.gaps).map(|(_, note)| note);
+            let remarks =
+                part.remarks.iter().filter(|&it| part.gaps.values().all(|gap| gap.reason != *it));
+            let remarks = remarks.map(|it| Note::new(NoteKind::Info, it).about(&slot.spec.name));
+            gaps.chain(failure).chain(remarks).for_each(|note| checked.note(note));
             let is_wanted = |path: &PathBuf| {
                 self.includes(path) && wanted.iter().any(|folder| path.starts_with(folder))
             };
@@ -145,11 +152,7 @@ impl Workspace {
         });
         let mut files: BTreeSet<_> = named.iter().cloned().collect();
         for folder in folders {
-            let inside: Vec<_> = tree
-                .timeline
-                .files_under(folder)
-                .filter(|path| self.is_claimed(path) && self.includes(path))
-                .collect();
+            let inside = self.sources_in(tree, folder);
             if inside.is_empty() {
                 let why = if disk::is_too_broad(self.root()) {
                     "it is too broad; name a project"
@@ -162,15 +165,24 @@ impl Workspace {
                 ));
             }
             for path in inside {
-                match disk::read_text(path) {
-                    Ok(_) => drop(files.insert(path.clone())),
-                    Err(error) => notes.push(unavailable(path, error.to_string())),
+                match disk::read_text(&path) {
+                    Ok(_) => drop(files.insert(path)),
+                    Err(_) if !self.is_essential(&path) => {}
+                    Err(error) => notes.push(unavailable(&path, error.to_string())),
                 }
             }
         }
         let mut assigned = self.assign(files.iter(), Spec::claims);
         Self::take_supplements(&mut assigned);
+        notes.extend(self.remarks(&assigned));
         (assigned, notes)
+    }
+
+    /// The files of a folder, but for those that only an absent optional checker claims.
+    fn sources_in(&self, tree: &Tree, folder: &Path) -> BTreeSet<PathBuf> {
+        let assigned = self.assign(tree.timeline.files_under(folder), Spec::claims).into_iter();
+        let checked = assigned.filter(|(slot, _)| !slot.spec.optional || slot.can_start());
+        checked.flat_map(|(_, files)| files).collect()
     }
 
     async fn check_part(
@@ -217,7 +229,8 @@ impl Workspace {
             );
             if lease.confirm(&reading, files).await? {
                 lease.remember(&reading, &seen);
-                let Answer { verdict, files: mut found, mut gaps } = reading.answer;
+                let Answer { verdict, files: mut found, mut gaps, mut remarks } = reading.answer;
+                part.remarks.append(&mut remarks);
                 gaps.retain(|path, _| files.binary_search(path).is_ok());
                 part.verdict = part.verdict.max(verdict);
                 part.gaps.append(&mut gaps);
@@ -231,21 +244,24 @@ impl Workspace {
     }
 
     /// One note for each reason why files are not covered.
-    pub(crate) fn gap_notes(
+    pub(crate) fn gap_notes<'a>(
         &self,
         slot: &Slot,
-        gaps: &BTreeMap<PathBuf, String>,
-    ) -> impl Iterator<Item = Note> {
+        gaps: &'a Gaps,
+    ) -> impl Iterator<Item = (&'a Gap, Note)> {
         let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (path, reason) in gaps {
-            by_reason.entry(reason).or_default().push(self.name(path));
+        for (path, gap) in gaps {
+            by_reason.entry(gap).or_default().push(self.name(path));
         }
-        by_reason.into_iter().map(|(reason, mut names)| {
+        by_reason.into_iter().map(|(gap, mut names)| {
             if names.len() > GAPS_NAMED {
                 let rest = names.split_off(GAPS_NAMED).len();
                 names.push(format!("and {}", count(rest, "more file")));
             }
-            Note::incomplete(&slot.spec.name, format!("{}: {reason}", names.join(", ")))
+            (
+                gap,
+                Note::incomplete(&slot.spec.name, format!("{}: {}", names.join(", "), gap.reason)),
+            )
         })
     }
 }

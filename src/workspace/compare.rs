@@ -6,7 +6,7 @@
 mod earlier;
 mod undone;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use super::Workspace;
 pub(crate) use super::baselines::Sighting;
 use super::lease::Lease;
 use super::pool::Slot;
-use crate::checkers::Answer;
+use crate::checkers::{Answer, Gap, Gaps};
 use crate::disk;
 use crate::files::content::Changes;
 use crate::files::timeline::Revision;
@@ -27,11 +27,12 @@ pub(crate) struct Comparison {
     pub(crate) revision: Revision,
     pub(crate) verdict: Verdict,
     pub(crate) files: Vec<Compared>,
+    pub(crate) remarks: BTreeSet<String>,
 }
 
 impl Comparison {
     /// The files whose list may be short, and why.
-    pub(crate) fn gaps(&self) -> BTreeMap<PathBuf, String> {
+    pub(crate) fn gaps(&self) -> Gaps {
         self.files.iter().filter_map(|file| Some((file.path.clone(), file.gap.clone()?))).collect()
     }
 }
@@ -41,7 +42,7 @@ pub(crate) struct Compared {
     pub(crate) path: PathBuf,
     pub(crate) now: Sighting,
     /// Why `now` may be short.
-    pub(crate) gap: Option<String>,
+    pub(crate) gap: Option<Gap>,
     /// Without the changes. `None` if there was no need to know, or no way.
     pub(crate) earlier: Option<Earlier>,
     /// For each current problem, whether it is on a changed line or names something removed.
@@ -71,7 +72,10 @@ impl Workspace {
                 let troubled = lease.tenancy.baselines.troubled_files(undone.fingerprint);
                 let Answer { files, gaps, .. } = &reading.answer;
                 let unasked = files.keys().chain(gaps.keys()).chain(troubled);
-                paths.extend(unasked.filter(|path| self.includes(path)).cloned());
+                let (sources, others): (Vec<_>, Vec<_>) =
+                    unasked.partition(|path| slot.spec.claims(path));
+                paths.extend(self.owned_by(slot, sources.into_iter()));
+                paths.extend(others.into_iter().filter(|path| self.includes(path)).cloned());
             }
             // A checker may find fault with a project file, though it cannot be asked about one.
             paths.extend(
@@ -84,13 +88,28 @@ impl Workspace {
                     .cloned(),
             );
             paths.retain(|path| undone.origins.values().all(|origin| origin != path));
-            let now = sightings(&reading.answer, paths.iter(), |path| disk::read_text(path).ok());
+            let mut now =
+                sightings(&reading.answer, paths.iter(), |path| disk::read_text(path).ok());
             let mut earlier = lease.earlier(&reading, &undone, &now).await;
             if !lease.confirm(&reading, files).await? {
                 continue;
             }
             lease.remember(&reading, &now);
             if let Some(asked) = earlier.asked.take() {
+                // Old errors that the changes have put out of sight must be known when they return.
+                for (path, sighting) in asked.iter().filter(|_| slot.spec.whole_project) {
+                    let is_unseen = !now.contains_key(path) && !undone.changes.contains_key(path);
+                    if is_unseen && self.includes(path) {
+                        now.insert(
+                            path.clone(),
+                            Sighting { diagnostics: Vec::new(), ..sighting.clone() },
+                        );
+                        earlier.files.insert(
+                            path.clone(),
+                            Earlier { sighting: sighting.clone(), is_exact: true },
+                        );
+                    }
+                }
                 lease.tenancy.baselines.record(undone.fingerprint, &asked, slot.spec.whole_project);
             }
             let compared = now.into_iter().map(|(path, mut now)| {
@@ -102,13 +121,16 @@ impl Workspace {
                         .diagnostics
                         .retain(|found| self.config().severity_filter().allows(found.severity));
                 }
-                let gap = reading.answer.gaps.get(&path).cloned();
+                let blockage =
+                    reading.is_blocked.then(|| Gap::new("errors in another project stopped it"));
+                let gap = reading.answer.gaps.get(&path).cloned().or(blockage);
                 Compared { is_explained: undone.explains(&path, &now), path, now, gap, earlier }
             });
             return Ok(Comparison {
                 revision: reading.revision,
                 verdict: reading.answer.verdict,
                 files: compared.collect(),
+                remarks: reading.answer.remarks,
             });
         }
     }

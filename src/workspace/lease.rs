@@ -47,6 +47,8 @@ pub(super) struct Lease<'a> {
 /// An answer about the saved files, and the state of them that it is about.
 pub(super) struct Reading {
     pub(super) answer: Answer,
+    /// Whether an error in a sibling project stopped the checker.
+    pub(super) is_blocked: bool,
     pub(super) checker: Arc<dyn Checker>,
     pub(super) revision: Revision,
     pub(super) fingerprint: Fingerprint,
@@ -92,24 +94,20 @@ impl<'a> Lease<'a> {
     /// Asks about the saved files. A checker that has died is started again, once. The error says
     /// why there is no answer.
     pub(super) async fn read(&mut self, files: &[PathBuf]) -> Result<Reading, Note> {
-        let spec = &self.slot.spec;
-        if spec.runs_project_code && self.workspace.config().restricted {
-            self.slot.stop().await;
-            let message =
-                format!("{} would run the project's code, which `restricted` forbids", spec.name);
-            return Err(Note::new(NoteKind::Unavailable, message).about(&spec.name));
-        }
         let mut may_restart = self.slot.is_warm();
         loop {
             let (checker, revision, fingerprint) = self.catch_up(files).await?;
+            let began = Instant::now();
             let result = checker.ask(files, &Overlays::new()).await;
             if let Some(running) = &mut *self.slot.running.lock() {
                 running.last_answer = result.is_ok().then(Instant::now);
             }
             match result {
-                Ok(answer) => {
+                Ok(mut answer) => {
+                    self.slot.record_answer(began.elapsed());
                     self.tenancy.crashes_in_a_row = 0;
-                    return Ok(Reading { answer, checker, revision, fingerprint });
+                    let is_blocked = self.leave_out_siblings(&mut answer);
+                    return Ok(Reading { answer, is_blocked, checker, revision, fingerprint });
                 }
                 // A file went while it was being opened.
                 Err(ServerError::NotOpen(path)) => {
@@ -129,6 +127,21 @@ impl<'a> Lease<'a> {
                 Err(error) => return Err(self.incomplete(error.to_string())),
             }
         }
+    }
+
+    /// What a checker finds in a project that its own only uses is for that one's checker to tell.
+    /// Returns whether that hides anything.
+    pub(super) fn leave_out_siblings(&self, answer: &mut Answer) -> bool {
+        let spec = &self.slot.spec;
+        if !spec.whole_project {
+            return false;
+        }
+        let own = self.workspace.owned_by(self.slot, answer.files.keys());
+        let is_foreign = |path: &PathBuf| {
+            spec.claims(path) && self.workspace.includes(path) && own.binary_search(path).is_err()
+        };
+        let foreign: Vec<_> = answer.files.extract_if(.., |path, _| is_foreign(path)).collect();
+        foreign.iter().flat_map(|(_, found)| found).any(|found| found.masks)
     }
 
     /// Whether nothing that the checker reads has changed since `reading` began. If so, the result
@@ -226,7 +239,10 @@ impl<'a> Lease<'a> {
         let unavailable =
             |message: String| Note::new(NoteKind::Unavailable, message).about(&spec.name);
         let Some(program) = candidates.first_working(spec, root).await else {
-            let message = candidates.explain_absence(spec, files.first().unwrap_or(root));
+            let kind = files.first().filter(|file| spec.claims(file)).and_then(|it| it.extension());
+            let kind = kind.map_or_else(|| "its".to_owned(), |it| format!(".{}", it.display()));
+            let consequence = format!("{kind} files are not checked");
+            let message = candidates.explain_absence(spec, self.workspace.site(), &consequence);
             tracing::warn!("{message}");
             return Err(unavailable(message));
         };
@@ -236,7 +252,7 @@ impl<'a> Lease<'a> {
             program.executable.display(),
             root.display()
         );
-        let checker = checkers::start(spec, program.clone(), root, &self.workspace.shared.state)
+        let checker = checkers::start(spec, program.clone(), root, self.workspace.site())
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
         *self.slot.running.lock() =
             Some(Running { checker: Arc::clone(&checker), last_answer: None });

@@ -4,9 +4,13 @@ pub(crate) mod authors;
 mod baselines;
 pub(crate) mod check;
 pub(crate) mod compare;
+#[cfg(feature = "cli")]
+pub(crate) mod examine;
 pub(crate) mod lease;
 pub(crate) mod pool;
 pub(crate) mod rings;
+pub(crate) mod routes;
+mod siblings;
 pub(crate) mod tree;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +22,7 @@ use parking_lot::Mutex;
 use self::pool::Pool;
 use self::tree::Tree;
 use crate::checkers::catalog::Catalog;
-use crate::checkers::locate::Toolchain;
+use crate::checkers::site::{Site, Toolchain};
 use crate::config::{Config, ConfigError, StateDir};
 use crate::disk;
 use crate::store::Store;
@@ -46,7 +50,6 @@ pub struct Workspace {
 
 struct Shared {
     root: PathBuf,
-    state: StateDir,
     /// `None` until the first look.
     tree: Mutex<Option<Tree>>,
     pool: Pool,
@@ -58,7 +61,7 @@ struct Caller {
     config: Config,
     catalog: Catalog,
     exclusions: Gitignore,
-    toolchain: Toolchain,
+    site: Site,
 }
 
 impl Workspace {
@@ -79,15 +82,9 @@ impl Workspace {
     ) -> Result<Self, WorkspaceError> {
         let real = dunce::canonicalize(root).ok().filter(|root| root.is_dir());
         let root = real.ok_or_else(|| WorkspaceError::NotAFolder(root.to_owned()))?;
-        let state = StateDir::of(&config);
         let caller = Arc::new(Caller::new(&root, config, toolchain)?);
-        let shared = Shared {
-            root,
-            state,
-            tree: Mutex::new(None),
-            pool: Pool::default(),
-            store: Store::new(),
-        };
+        let shared =
+            Shared { root, tree: Mutex::new(None), pool: Pool::default(), store: Store::new() };
         Ok(Self { shared: Arc::new(shared), caller })
     }
 
@@ -125,6 +122,10 @@ impl Workspace {
         &self.caller.catalog
     }
 
+    pub(crate) fn site(&self) -> &Site {
+        &self.caller.site
+    }
+
     /// The one name of a path that is absolute or relative to the root.
     pub(crate) fn resolve(&self, path: &Path) -> PathBuf {
         disk::real_path(&self.root().join(path))
@@ -148,6 +149,11 @@ impl Workspace {
         self.catalog().specs().iter().any(|spec| spec.claims(path))
     }
 
+    /// Whether it is worth saying that this file cannot be checked, as it is not for a data file.
+    pub(crate) fn is_essential(&self, path: &Path) -> bool {
+        self.catalog().specs().iter().any(|spec| spec.claims(path) && !spec.optional)
+    }
+
     /// A path as the model and the user know it.
     pub(crate) fn name(&self, path: &Path) -> String {
         crate::model::escape::visible_path(path.strip_prefix(self.root()).unwrap_or(path))
@@ -159,8 +165,14 @@ impl Caller {
         Ok(Self {
             catalog: Catalog::new(&config)?,
             exclusions: config.exclusions(root)?,
+            site: Site {
+                workspace: root.to_owned(),
+                state: StateDir::of(&config),
+                toolchain,
+                is_restricted: config.restricted,
+                needs_trust: true,
+            },
             config,
-            toolchain,
         })
     }
 }

@@ -1,6 +1,6 @@
-//! One slot for each checker, root, executable and toolchain.
+//! One slot for each checker, root and toolchain.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,27 +11,28 @@ use tokio::sync::watch;
 
 use super::Workspace;
 use super::lease::Tenancy;
-use crate::checkers::catalog::Spec;
+use crate::checkers::Checker;
 use crate::checkers::locate::Candidates;
-use crate::checkers::{Checker, roots};
-use crate::disk;
+use crate::checkers::site::Toolchain;
+use crate::checkers::spec::Spec;
 use crate::lsp::process::memory_by_group;
+use crate::model::digest;
 
 const RUNS_REMEMBERED: usize = 3;
-
-/// A checker, and files for it.
-pub(crate) type Assignment = (Arc<Slot>, Vec<PathBuf>);
+const ANSWERS_REMEMBERED: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Pool {
-    slots: Mutex<HashMap<(u64, PathBuf, Candidates), Arc<Slot>>>,
+    slots: Mutex<HashMap<(String, PathBuf, Toolchain), Arc<Slot>>>,
 }
 
 /// The place of one checker, which outlives its processes.
 pub(crate) struct Slot {
     pub(crate) spec: Arc<Spec>,
     pub(crate) root: PathBuf,
-    pub(super) candidates: Candidates,
+    pub(crate) candidates: Candidates,
+    /// Differs whenever the process would.
+    identity: u64,
     /// Locking this is taking the lease.
     pub(super) tenancy: tokio::sync::Mutex<Tenancy>,
     /// How many callers hold or want the lease, not counting work in the background.
@@ -39,6 +40,8 @@ pub(crate) struct Slot {
     pub(super) running: Mutex<Option<Running>>,
     /// How long the edited files took in the last warm runs.
     recent_runs: Mutex<Vec<Duration>>,
+    /// How long its last answers took, of any kind, the latest first.
+    pub(crate) recent_answers: Mutex<Vec<Duration>>,
 }
 
 #[derive(Clone)]
@@ -49,62 +52,30 @@ pub(super) struct Running {
 }
 
 impl Workspace {
-    /// The slot of `spec` at `root`, for this caller's toolchain.
+    /// The slot of `spec` at `root`, for this caller's toolchain. One that another configuration or
+    /// executable has outdated is dropped, and its process ends with its last job.
     pub(crate) fn slot(&self, spec: &Arc<Spec>, root: &Path) -> Arc<Slot> {
-        let project = Some(self.root()).filter(|root| !disk::is_too_broad(root));
-        let candidates =
-            Candidates::find(spec, &self.caller.toolchain, &self.shared.state, root, project);
-        let key = (spec.identity(), root.to_owned(), candidates.clone());
+        let site = self.site();
+        let candidates = Candidates::find(spec, site, root);
+        let identity = digest(&(spec.identity(), &candidates, site.is_restricted));
+        let key = (spec.name.clone(), root.to_owned(), site.toolchain.clone());
         let mut slots = self.shared.pool.slots.lock();
-        let slot = slots.entry(key).or_insert_with(|| {
-            Arc::new(Slot {
-                spec: Arc::clone(spec),
-                root: root.to_owned(),
-                candidates,
-                tenancy: tokio::sync::Mutex::default(),
-                demand: watch::Sender::new(0),
-                running: Mutex::default(),
-                recent_runs: Mutex::default(),
-            })
-        });
-        Arc::clone(slot)
-    }
-
-    /// Deals files out to the slots whose checker `wants` them, in the catalog's order.
-    pub(crate) fn assign<'a>(
-        &self,
-        files: impl Iterator<Item = &'a PathBuf>,
-        wants: impl Fn(&Spec, &Path) -> bool,
-    ) -> Vec<Assignment> {
-        let files: Vec<_> = files.filter(|file| self.includes(file)).collect();
-        let mut assigned = Vec::new();
-        for spec in self.catalog().specs() {
-            let mut roots = roots::Finder::new(spec, self.root());
-            let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for &file in files.iter().filter(|file| wants(spec, file)) {
-                by_root.entry(roots.of(file).to_owned()).or_default().push(file.clone());
-            }
-            assigned
-                .extend(by_root.into_iter().map(|(root, files)| (self.slot(spec, &root), files)));
+        if let Some(slot) = slots.get(&key).filter(|slot| slot.identity == identity) {
+            return Arc::clone(slot);
         }
-        assigned
-    }
-
-    /// Takes out the checkers that only add to another one here, each with that other.
-    pub(crate) fn take_supplements(assigned: &mut Vec<Assignment>) -> Vec<(Arc<Slot>, Arc<Slot>)> {
-        let can_lead = |(slot, _): &&Assignment| {
-            slot.spec.whole_project && !slot.candidates.programs.is_empty()
-        };
-        let mains: Vec<_> = assigned.iter().filter(can_lead).cloned().collect();
-        let mut taken = Vec::new();
-        assigned.retain(|(slot, files)| {
-            let main = mains.iter().find(|(_, covered)| {
-                slot.spec.supplement && files.iter().any(|file| covered.contains(file))
-            });
-            taken.extend(main.map(|(main, _)| (Arc::clone(slot), Arc::clone(main))));
-            main.is_none()
+        let slot = Arc::new(Slot {
+            spec: Arc::clone(spec),
+            root: root.to_owned(),
+            candidates,
+            identity,
+            tenancy: tokio::sync::Mutex::default(),
+            demand: watch::Sender::new(0),
+            running: Mutex::default(),
+            recent_runs: Mutex::default(),
+            recent_answers: Mutex::default(),
         });
-        taken
+        slots.insert(key, Arc::clone(&slot));
+        slot
     }
 
     #[cfg(feature = "cli")]
@@ -154,7 +125,7 @@ impl Slot {
         self.running.lock().clone()
     }
 
-    pub(super) async fn stop(&self) {
+    pub(crate) async fn stop(&self) {
         let running = self.running.lock().take();
         if let Some(running) = running {
             running.checker.shut_down().await;
@@ -164,6 +135,10 @@ impl Slot {
     #[cfg(feature = "cli")]
     pub(crate) fn checker(&self) -> Option<Arc<dyn Checker>> {
         self.running().map(|running| running.checker)
+    }
+
+    pub(crate) fn can_start(&self) -> bool {
+        !self.candidates.programs.is_empty()
     }
 
     pub(crate) fn is_warm(&self) -> bool {
@@ -184,6 +159,12 @@ impl Slot {
         let mut runs = self.recent_runs.lock();
         runs.insert(0, time);
         runs.truncate(RUNS_REMEMBERED);
+    }
+
+    pub(super) fn record_answer(&self, time: Duration) {
+        let mut answers = self.recent_answers.lock();
+        answers.insert(0, time);
+        answers.truncate(ANSWERS_REMEMBERED);
     }
 
     /// Whether its recent runs show that waiting `limit` for it is in vain.

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::pool::Slot;
 use super::{Workspace, unblock};
-use crate::checkers::catalog::{self, Linking};
-use crate::checkers::roots;
+use crate::checkers::language::{self, Linking};
 use crate::disk;
 use crate::files::content::{Change, Changes, Content};
 use crate::model::impact::imports::{Imports, Module};
@@ -32,7 +31,8 @@ impl Workspace {
     pub(crate) async fn outer_rings(&self, slot: &Arc<Slot>, changes: &Arc<Changes>) -> OuterRings {
         let spec = &slot.spec;
         let can_be_used = |path: &PathBuf| {
-            spec.is_project_file(path) || (spec.claims(path) && catalog::linking(path).is_some())
+            spec.is_project_file(path)
+                || (spec.claims(path) && !spec.per_file && language::linking(path).is_some())
         };
         if spec.whole_project || !changes.keys().any(can_be_used) {
             return OuterRings::default();
@@ -42,9 +42,9 @@ impl Workspace {
         if changes.keys().any(|path| spec.is_project_file(path)) {
             return OuterRings { likely: others, rest: Vec::new() };
         }
-        let (spec, changes) = (Arc::clone(spec), Arc::clone(changes));
+        let (spec, root, changes) = (Arc::clone(spec), slot.root.clone(), Arc::clone(changes));
         unblock(move || {
-            let mut project = Project { paths: &others, texts: None };
+            let mut project = Project { root: &root, paths: &others, texts: None };
             let sources = changes.iter().filter(|(path, _)| spec.claims(path));
             let likely: BTreeSet<_> =
                 sources.flat_map(|(path, change)| project.dependents(path, change)).collect();
@@ -61,34 +61,20 @@ impl Workspace {
         })
         .await
     }
-
-    /// Those of `files` that one slot checks.
-    pub(crate) fn owned_by<'a>(
-        &'a self,
-        slot: &'a Slot,
-        files: impl Iterator<Item = &'a PathBuf>,
-    ) -> Vec<PathBuf> {
-        let mut roots = roots::Finder::new(&slot.spec, self.root());
-        files
-            .filter(|path| {
-                slot.spec.claims(path) && self.includes(path) && roots.of(path) == slot.root
-            })
-            .cloned()
-            .collect()
-    }
 }
 
 /// The other files, read only if a change reaches beyond its own.
 struct Project<'a> {
+    root: &'a Path,
     paths: &'a [PathBuf],
     texts: Option<Vec<(&'a PathBuf, Text)>>,
 }
 
 impl<'a> Project<'a> {
     fn dependents(&mut self, path: &Path, change: &Change) -> Vec<&'a PathBuf> {
-        let Some(linking) = catalog::linking(path) else { return Vec::new() };
+        let Some(linking) = language::linking(path) else { return Vec::new() };
         let text = |content: &Content| content.text().cloned().unwrap_or_default();
-        let comment = catalog::comment_marker(path);
+        let comment = language::comment_marker(path);
         let mut impact = Impact::of(&text(&change.before), &text(&change.after), comment);
         impact.reaches_all_importers |=
             change.before.text().is_none() || change.after.text().is_none();
@@ -117,7 +103,9 @@ impl<'a> Project<'a> {
         for name in &impact.names {
             let mut mentioning: Vec<_> =
                 files.iter().filter(|(_, text)| mentions(text, &name.word)).collect();
-            if linking == Linking::Imports && mentioning.len() > FEW {
+            // How a sibling project passes its names on is not seen from here.
+            if linking == Linking::Imports && path.starts_with(self.root) && mentioning.len() > FEW
+            {
                 found.extend(importers(files, &module, name));
                 // A member can be used on a value whose type the file never imports.
                 let access = format!(".{}", name.word);
@@ -162,7 +150,7 @@ fn macros_over(
     let mut words: BTreeSet<_> = names.iter().map(|name| name.word.clone()).collect();
     loop {
         let known = words.len();
-        for (_, header) in files.iter().filter(|(path, _)| catalog::linking(path).is_some()) {
+        for (_, header) in files.iter().filter(|(path, _)| language::linking(path).is_some()) {
             if words.iter().any(|word| mentions(header, word)) {
                 words.extend(Impact::macros_using(header, comment, &words));
             }

@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use super::authors::Authors;
+use super::siblings::KnownLinks;
 use super::{Workspace, unblock};
 use crate::disk;
 use crate::files::content::Content;
@@ -13,6 +14,7 @@ use crate::store::{DiagnosticEvent, Update};
 pub(crate) struct Tree {
     pub(crate) timeline: Timeline,
     pub(crate) authors: Authors,
+    pub(super) links: KnownLinks,
 }
 
 impl Workspace {
@@ -30,10 +32,11 @@ impl Workspace {
             let tree = tree.get_or_insert_with(|| Tree {
                 timeline: Timeline::open(
                     this.root(),
-                    &disk::real_path(this.shared.state.path()),
+                    &disk::real_path(this.site().state.path()),
                     &is_source,
                 ),
                 authors: Authors::default(),
+                links: KnownLinks::default(),
             });
             named.retain(|path| path.starts_with(this.root()));
             let changes = tree.timeline.advance(&named, &is_source);

@@ -150,7 +150,8 @@ fn the_projects_file_cannot_set_a_command_and_that_is_said_once() {
     binary.project.write(".aftercheck.toml", "lsp.servers.toy.command = ['touch', 'marker']");
     let text = binary.write("b.toy", "error x");
     assert!(
-        text.contains("ERROR [1:1] x") && text.contains("`servers.toy.command` had no effect"),
+        text.contains("ERROR [1:1] x")
+            && text.contains("`servers.toy.command` in .aftercheck.toml is not trusted"),
         "{text}"
     );
     assert_eq!(binary.write("c.toy", "plain"), "");

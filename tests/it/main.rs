@@ -19,3 +19,7 @@ mod check;
 mod daemon;
 #[cfg(feature = "cli")]
 mod hook;
+#[cfg(feature = "cli")]
+mod trust;
+#[cfg(feature = "cli")]
+mod upkeep;

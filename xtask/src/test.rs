@@ -1,29 +1,39 @@
 //! All tests, those against the real servers included.
 
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 
-use crate::{cargo, install};
+use crate::{cargo, install, repository, server_home};
 
-const SERVERS: [&str; 6] = [
-    "clangd",
-    "gopls",
-    "lua-language-server",
-    "pyright",
-    "rust-analyzer",
-    "typescript-language-server",
+/// What the tests make projects with, each by the file that shows it to be there.
+const TOOLS: [(&str, &str); 3] = [
+    (
+        "node_modules/.bin/pnpm",
+        "npm install --no-audit --no-fund --prefix . pnpm@10.18.3 typescript@4.8.4",
+    ),
+    (
+        "python/bin/poetry",
+        "python3 -m venv python && python/bin/pip install -q uv==0.13.15 poetry==2.5.3",
+    ),
+    (
+        "conda/with-six/bin/python",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/conda/with-six\" python=3.12 six",
+    ),
 ];
 
 pub fn run() -> Result<()> {
     ensure!(cargo(&["build"]).status()?.success(), "the build failed");
     let mut test = cargo(&["test", "--workspace", "--no-fail-fast", "--", "--include-ignored"]);
     let mut skipped = Vec::new();
-    for server in SERVERS {
-        if !install(server)? {
+    for server in installable_servers()? {
+        if !install(&server)? {
             // Each server's tests are in modules named after it.
             test.args(["--skip", &format!("::{}::", server.replace('-', "_"))]);
             skipped.push(server);
         }
     }
+    install_tools()?;
     let passed = test.status()?.success();
     for server in &skipped {
         eprintln!("skipped: the tests against {server}, which could not be installed");
@@ -31,5 +41,24 @@ pub fn run() -> Result<()> {
     ensure!(passed, "some tests failed");
     let is_ci = std::env::var("CI").is_ok_and(|value| value == "true");
     ensure!(skipped.is_empty() || !is_ci, "with CI=true, no server may be skipped");
+    Ok(())
+}
+
+fn installable_servers() -> Result<Vec<String>> {
+    let text = std::fs::read_to_string(repository().join("src/checkers/servers.toml"))?;
+    let catalog: toml::Table = text.parse()?;
+    let servers = catalog["servers"].as_array().into_iter().flatten();
+    let installable = servers.filter(|server| server.get("install").is_some());
+    Ok(installable.filter_map(|server| server["name"].as_str().map(str::to_owned)).collect())
+}
+
+fn install_tools() -> Result<()> {
+    let folder = server_home().join("tools");
+    std::fs::create_dir_all(&folder)?;
+    for (_, script) in TOOLS.iter().filter(|(file, _)| !folder.join(file).exists()) {
+        if !Command::new("sh").args(["-c", script]).current_dir(&folder).status()?.success() {
+            eprintln!("the tests that need this will fail: {script}");
+        }
+    }
     Ok(())
 }

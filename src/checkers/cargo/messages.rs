@@ -18,11 +18,11 @@ pub(super) struct Messages {
 }
 
 impl Messages {
-    /// Reads the output of a run in `tree`, naming files by their place under `root`.
-    pub(super) fn read(output: &[u8], tree: &Path, root: &Path) -> Self {
+    /// Reads the output of a run at `root` in `tree`, naming files by their place under `top`.
+    pub(super) fn read(output: &[u8], root: &Path, tree: &Path, top: &Path) -> Self {
         let mut messages = Self::default();
         let place = |file: &Path| {
-            normalize(&tree.join(file)).strip_prefix(tree).ok().map(|inside| root.join(inside))
+            normalize(&root.join(file)).strip_prefix(tree).ok().map(|inside| top.join(inside))
         };
         for message in Message::parse_stream(String::from_utf8_lossy(output).as_bytes()).flatten() {
             match message {

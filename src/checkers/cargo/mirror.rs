@@ -25,12 +25,9 @@ pub(super) fn update(folder: &Path, copy: &Path, overlays: &Overlays) -> io::Res
         let held = fs::symlink_metadata(&mirrored).ok().map(|metadata| metadata.file_type());
         let was_copied = held.is_some_and(|kind| kind.is_file());
         // What was once a copy stays one: a link's older time would hide the change from cargo.
-        // And cargo may write the lock file, which must not reach the project.
         let content = match overlays.get(&real) {
             Some(overlay) => overlay.as_ref().map(|text| text.as_bytes().to_vec()),
-            None if (was_copied || name == "Cargo.lock") && real.is_file() => {
-                Some(fs::read(&real)?)
-            }
+            None if was_copied && real.is_file() => Some(fs::read(&real)?),
             None if overlaid.contains(&name)
                 || (held.is_some_and(|kind| kind.is_dir()) && real.is_dir()) =>
             {

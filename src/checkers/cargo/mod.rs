@@ -19,9 +19,10 @@ use tokio::io::AsyncReadExt;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::messages::Messages;
-use super::catalog::Spec;
-use super::locate::Program;
-use super::{Answer, Checker, Overlays};
+use super::program::Program;
+use super::site::Site;
+use super::spec::Spec;
+use super::{Answer, Checker, Gap, Overlays};
 use crate::config::StateDir;
 use crate::disk::{self, DiskChange};
 use crate::lsp::ServerError;
@@ -50,6 +51,8 @@ struct Project {
     spec: Arc<Spec>,
     program: Program,
     root: PathBuf,
+    /// The workspace's root, below which its path dependencies may lie.
+    top: PathBuf,
     state: StateDir,
 }
 
@@ -61,12 +64,13 @@ struct Outcome {
 }
 
 impl CargoCheck {
-    pub(super) fn new(spec: &Arc<Spec>, program: Program, root: &Path, state: &StateDir) -> Self {
+    pub(super) fn new(spec: &Arc<Spec>, program: Program, root: &Path, site: &Site) -> Self {
         let project = Project {
             spec: Arc::clone(spec),
             program,
             root: root.to_owned(),
-            state: state.clone(),
+            top: site.workspace.clone(),
+            state: site.state.clone(),
         };
         Self {
             project: Arc::new(project),
@@ -94,16 +98,19 @@ impl CargoCheck {
     fn start(&self) -> Unclaimed {
         let project = Arc::clone(&self.project);
         let task =
-            AbortOnDropHandle::new(tokio::spawn(async move { project.check(&project.root).await }));
+            AbortOnDropHandle::new(tokio::spawn(async move { project.check(&project.top).await }));
         let run = task.map(|joined| joined.map_err(unhealthy)?.map(Arc::new));
         Unclaimed { run: run.boxed().shared(), is_outdated: false }
     }
 
     #[cfg(unix)]
     async fn check_with(&self, overlays: &Overlays) -> Result<Arc<Outcome>, ServerError> {
-        let Project { root, state, .. } = &*self.project;
+        let Project { root, top, state, .. } = &*self.project;
         let copy = state.build(root).join("mirror");
-        mirror::update(root, &copy, overlays).map_err(unhealthy)?;
+        // Cargo may write the lock file, which must not reach the project.
+        let (mut overlays, lock) = (overlays.clone(), root.join("Cargo.lock"));
+        overlays.insert(lock.clone(), disk::read_text(&lock).ok());
+        mirror::update(top, &copy, &overlays).map_err(unhealthy)?;
         self.project.check(&disk::real_path(&copy)).await.map(Arc::new)
     }
 
@@ -146,14 +153,14 @@ impl Checker for CargoCheck {
             for path in files.iter().filter(|path| {
                 !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
             }) {
-                answer.gaps.insert(path.clone(), reason.to_owned());
+                answer.gaps.insert(path.clone(), Gap::new(reason));
             }
             Ok(answer)
         })
     }
 
     fn honours_overlay(&self, path: &Path) -> bool {
-        cfg!(unix) && path.starts_with(&self.project.root)
+        cfg!(unix) && path.starts_with(&self.project.top)
     }
 
     /// Cargo sees them for itself.
@@ -181,23 +188,24 @@ impl Checker for CargoCheck {
 }
 
 impl Project {
-    /// Checks the sources in `tree`, which is the root or a mirror of it.
+    /// Checks the sources in `tree`, which is the workspace or a mirror of it.
     async fn check(&self, tree: &Path) -> Result<Outcome, ServerError> {
-        if !tree.join(MANIFEST).exists() {
+        let root = tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root));
+        if !root.join(MANIFEST).exists() {
             return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
         }
         let target = target_dir(&self.state, &self.root);
-        let began = units::forget_backdated(&target, &self.root).map_err(unhealthy)?;
+        let began = units::forget_backdated(&target, &self.root, &self.top).map_err(unhealthy)?;
         let mut command = self.program.command(&self.root);
         command.args(self.spec.command.iter().skip(1)).args([
             "--message-format=json",
             "--keep-going",
             "--offline",
         ]);
-        command.arg("--color=never").arg("--manifest-path").arg(tree.join(MANIFEST));
+        command.arg("--color=never").arg("--manifest-path").arg(root.join(MANIFEST));
         command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
         command.envs(self.spec.amendments.env.iter().flatten());
-        if tree != self.root {
+        if tree != self.top {
             // A wrapper gives the members other hashes, so the two trees share only dependencies.
             command.env("RUSTC_WORKSPACE_WRAPPER", "/usr/bin/env");
         }
@@ -210,18 +218,18 @@ impl Project {
             tokio::try_join!(exit, stdout.read_to_end(&mut output), stderr.read_to_end(&mut log))
                 .map_err(unhealthy)?;
 
-        let messages = Messages::read(&output, tree, &self.root);
+        let messages = Messages::read(&output, &root, tree, &self.top);
         if !status.success() && !messages.has_errors() {
             return Err(unhealthy(messages::explain_failure(&String::from_utf8_lossy(&log))));
         }
         let covered = units::sources_read(&target, &self.root, &messages.artifacts, began);
         let mut answer = Answer { files: messages.files, ..Answer::default() };
-        if !status.success() && tree == self.root {
+        if !status.success() && tree == self.top {
             let skipped =
                 self.targets().await.into_iter().filter(|target| {
                     !covered.contains(target) && !answer.files.contains_key(target)
                 });
-            answer.gaps = skipped.map(|target| (target, NOT_REACHED.to_owned())).collect();
+            answer.gaps = skipped.map(|target| (target, Gap::new(NOT_REACHED))).collect();
         }
         Ok(Outcome { answer, covered, succeeded: status.success() })
     }

@@ -20,7 +20,7 @@ struct Unit {
 /// Cargo skips a unit whose sources are no newer than its last build, even if they were replaced
 /// since, as by `mv` or `cp -p`. Removes the outputs of such units, and returns when this run
 /// began.
-pub(super) fn forget_backdated(target: &Path, root: &Path) -> io::Result<SystemTime> {
+pub(super) fn forget_backdated(target: &Path, root: &Path, top: &Path) -> io::Result<SystemTime> {
     let marker = target.join("aftercheck-last-run");
     let last_run = Stamp::of(&marker).map_or(SystemTime::UNIX_EPOCH, |stamp| stamp.modified);
     create_private_dir(target)?;
@@ -28,7 +28,8 @@ pub(super) fn forget_backdated(target: &Path, root: &Path) -> io::Result<SystemT
     for unit in units(target, root) {
         let is_backdated =
             |stamp: Stamp| stamp.touched >= last_run && stamp.modified <= unit.written;
-        if unit.sources.iter().filter_map(|source| Stamp::of(source)).any(is_backdated) {
+        let own = unit.sources.iter().filter(|source| source.starts_with(top));
+        if own.filter_map(|source| Stamp::of(source)).any(is_backdated) {
             for output in unit.outputs.iter().filter(|output| output.starts_with(target)) {
                 let _ = fs::remove_file(output);
             }
@@ -37,7 +38,7 @@ pub(super) fn forget_backdated(target: &Path, root: &Path) -> io::Result<SystemT
     fs::metadata(&marker)?.modified()
 }
 
-/// The project's files that went into these artifacts, or into a unit tried since `began`.
+/// The files that went into these artifacts, or into a unit tried since `began`.
 pub(super) fn sources_read(
     target: &Path,
     root: &Path,
@@ -84,7 +85,7 @@ fn read(dep_info: PathBuf, root: &Path) -> Option<Unit> {
             .filter_map(|line| line.split_once(": "))
             .map(|(output, _)| unescaped(output))
             .collect(),
-        sources: sources.filter(|source| source.starts_with(root)).collect(),
+        sources: sources.collect(),
         dep_info,
     })
 }

@@ -5,10 +5,12 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::json;
 
 use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
-use crate::checkers::catalog::{Linking, linking};
-use crate::disk;
+use crate::checkers::compile_commands;
+use crate::checkers::language::{Linking, linking};
+use crate::disk::is_too_broad;
 use crate::lsp::decode::items;
 use crate::lsp::state::{Document, State};
 use crate::model::impact::mentions;
@@ -16,6 +18,9 @@ use crate::model::uri;
 
 const FILES_AT_ONCE: usize = 4;
 const ERROR_CAP_CODE: &str = "fatal_too_many_errors";
+const GUESSING: &str = "clangd has no compile commands and is guessing the flags, so its errors may be \
+    false, and those behind a header that it cannot find are not reported; have the build write \
+    compile_commands.json";
 const INCLUDED: &str = "In included file: ";
 
 pub(super) struct Clangd;
@@ -29,7 +34,7 @@ struct Build {
 }
 
 impl Recipe for Clangd {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn needs(&self, ServerOptions { root, .. }: &ServerOptions) -> Needs {
         let arguments = [
             // The index would be written into the project, and headers on disk outlive a kill.
             "--background-index=false",
@@ -38,7 +43,17 @@ impl Recipe for Clangd {
             "--clang-tidy=false",
             "--log=error",
         ];
-        Needs { arguments: arguments.map(str::to_owned).into(), ..Needs::default() }
+        // By itself it looks only above each file, and in folders named `build`.
+        let folder = compile_commands::of(root).and_then(|file| Some(file.parent()?.to_owned()));
+        let folder = folder.filter(|folder| folder != root && *folder != root.join("build"));
+        let database = folder.map(|folder| format!("--compile-commands-dir={}", folder.display()));
+        let usual = Some(root.join("include")).filter(|folder| folder.is_dir());
+        let guess = |folder: PathBuf| json!({"fallbackFlags": [format!("-I{}", folder.display())]});
+        Needs {
+            arguments: arguments.map(str::to_owned).into_iter().chain(database).collect(),
+            initialization_options: usual.map(guess).unwrap_or_default(),
+            ..Needs::default()
+        }
     }
 
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
@@ -52,6 +67,11 @@ impl Recipe for Clangd {
                     answer.gap(path, "clang stopped at its limit of errors");
                 }
                 answer.record(path, Some(build.problems));
+                if answer.has_errors_in(path)
+                    && !compile_commands::is_configured(path, &asking.options.root)
+                {
+                    withhold_guesses(asking, &mut answer, path);
+                }
             }
             Ok(answer)
         })
@@ -70,6 +90,30 @@ impl Recipe for Clangd {
     }
 }
 
+/// A header that is not found leaves a wall of errors. If it is a system header or lies somewhere
+/// in the project, only a flag is missing; if not, that one error is true.
+fn withhold_guesses(asking: Asking<'_>, answer: &mut Answer, path: &Path) {
+    answer.remarks.insert(GUESSING.to_owned());
+    let is_missing = |error: &&Diagnostic| {
+        error.code.as_deref().is_some_and(|code| code.starts_with("pp_file_not_found"))
+    };
+    let missing: Vec<_> = answer.files[path].iter().filter(is_missing).cloned().collect();
+    let text = asking.client.state().text(path).unwrap_or_default();
+    let is_true = |error: &Diagnostic| {
+        let header = error.message.split('\'').nth(1).unwrap_or_default();
+        missing.contains(error)
+            && !text.contains(&format!("<{header}>"))
+            && !project_files(asking).any(|file| file.ends_with(header))
+    };
+    answer.withhold(path, GUESSING, |error| !missing.is_empty() && !is_true(error));
+}
+
+fn project_files(asking: Asking<'_>) -> impl Iterator<Item = PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(&asking.options.root);
+    walk.max_depth(is_too_broad(&asking.options.root).then_some(1)).sort_by_file_path(Path::cmp);
+    walk.build().flatten().map(ignore::DirEntry::into_path)
+}
+
 async fn build(asking: Asking<'_>, path: &Path) -> Result<Build, ServerError> {
     let _restore = Restore::new(asking.client, path);
     if !asking.open(path)? {
@@ -85,13 +129,7 @@ async fn errors_through(
     header: &Path,
 ) -> Result<Vec<Diagnostic>, ServerError> {
     let client = asking.client;
-    let text = |path: &Path| {
-        client
-            .document(path)
-            .map(|open| open.text)
-            .or_else(|| disk::read_text(path).ok())
-            .unwrap_or_default()
-    };
+    let text = |path: &Path| client.state().text(path).unwrap_or_default();
     // In the headers that open a file, clangd skips the bodies of functions. Hence the semicolon.
     let mut probe = format!(";\n{}\n", &*text(includer));
     // Its own `#include` may be conditional.
@@ -105,10 +143,7 @@ async fn errors_through(
 }
 
 async fn published(client: &Client, path: &Path) -> Result<Build, ServerError> {
-    let version = client.document(path).map(|document| i64::from(document.version));
-    client
-        .until(|state| state.published.get(path).is_some_and(|publish| publish.version >= version))
-        .await?;
+    client.published_for_its_version(path).await?;
     Ok(read(&client.state(), path))
 }
 
@@ -160,23 +195,16 @@ async fn in_context(asking: Asking<'_>, header: &Path, alone: Build) -> Result<B
 
 /// A source file that includes `header`, by the shortest way.
 fn includer(asking: Asking<'_>, header: &Path) -> Option<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(&asking.options.root);
-    let files =
-        walk.sort_by_file_path(Path::cmp).build().flatten().map(ignore::DirEntry::into_path);
     let includes = |path: PathBuf| {
         asking.language_ids.get(path.extension()?.to_str()?)?;
-        let text = asking
-            .client
-            .document(&path)
-            .map(|open| open.text)
-            .or_else(|| disk::read_text(&path).ok())?;
+        let text = asking.client.state().text(&path)?;
         let lines: String = text
             .split_inclusive('\n')
             .filter(|line| line.contains('#') && line.contains("include"))
             .collect();
         Some((path, lines))
     };
-    let mut unreached: Vec<_> = files.filter_map(includes).collect();
+    let mut unreached: Vec<_> = project_files(asking).filter_map(includes).collect();
     // The header's own implementation is the likeliest to include it unconditionally.
     unreached.sort_by_key(|(path, _)| path.file_stem() != header.file_stem());
     let mut reached = VecDeque::from([header.to_owned()]);

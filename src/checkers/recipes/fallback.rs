@@ -21,12 +21,16 @@ impl Recipe for Fallback {
         Box::pin(async move {
             let results =
                 try_join_all(asking.files.iter().map(|path| ask_about(asking, path))).await?;
-            let mut answer = Answer { verdict: Verdict::Settled, ..Answer::default() };
+            let mut answer = Answer::default();
             for (path, result) in asking.files.iter().zip(results) {
                 answer.record(path, result);
             }
             Ok(answer)
         })
+    }
+
+    fn best_verdict(&self) -> Verdict {
+        Verdict::Settled
     }
 
     fn masks(&self, error: &Diagnostic) -> bool {

@@ -20,7 +20,7 @@ pub(super) struct Gopls;
 impl Recipe for Gopls {
     fn needs(&self, _: &ServerOptions) -> Needs {
         Needs {
-            env: OFFLINE,
+            env: OFFLINE.iter().map(|&(name, value)| (name, value.to_owned())).collect(),
             // Its own second pass would only repeat ours.
             settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}}),
             ..Needs::default()
@@ -48,15 +48,7 @@ impl Recipe for Gopls {
                 ));
             }
             // The command is silent about a file that belongs to no package.
-            let silent: Vec<_> = files
-                .iter()
-                .filter(|path| {
-                    !answer
-                        .files
-                        .get(*path)
-                        .is_some_and(|found| found.iter().any(Diagnostic::is_error))
-                })
-                .collect();
+            let silent: Vec<_> = files.iter().filter(|path| !answer.has_errors_in(path)).collect();
             for path in silent {
                 match client.pull(path).await {
                     Err(ServerError::Refused { .. }) => {
@@ -114,7 +106,7 @@ async fn lacks_a_module(answer: &Answer, options: &ServerOptions) -> bool {
         list.args(["list", "-e", "-f", "{{.Error}}", "--"])
             .args(imports)
             .current_dir(&options.root);
-        list.envs(&options.toolchain).envs(OFFLINE.iter().copied()).envs(&options.env);
+        list.envs(&options.site.toolchain.0).envs(OFFLINE.iter().copied()).envs(&options.env);
         let output = list.stdin(Stdio::null()).kill_on_drop(true).output().await;
         said.extend(output.into_iter().flat_map(|output| [output.stdout, output.stderr]).flatten());
     }

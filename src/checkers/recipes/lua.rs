@@ -15,7 +15,7 @@ pub(super) struct Lua {
 
 impl Recipe for Lua {
     fn needs(&self, options: &ServerOptions) -> Needs {
-        let folder = options.state.build(&options.root).join("lua");
+        let folder = options.build_folder();
         let diagnostics = json!({
             "workspaceDelay": -1,
             // A misspelt name is how Lua code breaks, and by default that is only a warning.

@@ -1,42 +1,71 @@
 //! How to make each known server prove that its answer is current.
 
+mod bash;
+mod biome;
 mod clangd;
 mod fallback;
 mod gopls;
+mod json;
 mod lua;
+mod needs;
 mod pyright;
+mod ruff;
 mod rust_analyzer;
+mod tsconfig;
+mod ty;
 mod typescript;
+mod typescript_native;
+mod vue;
+mod yaml;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use serde_json::Value;
 
-use super::Answer;
+pub(super) use self::needs::{Needs, Publishes};
 use super::options::ServerOptions;
-use crate::config::merge_json;
+use super::{Answer, Gap};
 use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
 
 type Reply<'a, T> = BoxFuture<'a, Result<T, ServerError>>;
 
-/// The recipe for an executable's name or a `serverInfo.name`.
+/// The recipe for an executable's name.
 pub(super) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
     // Distributions add a version, as in `clangd-18`.
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
     Some(match name.to_ascii_lowercase().as_str() {
+        "bash-language-server" => Arc::new(bash::Bash),
+        "biome" => Arc::new(biome::Biome::default()),
         "clangd" => Arc::new(clangd::Clangd),
         "gopls" => Arc::new(gopls::Gopls),
         "lua-language-server" => Arc::new(lua::Lua::default()),
-        "pyright" | "pyright-langserver" => Arc::new(pyright::Pyright),
+        "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),
+        "basedpyright" | "basedpyright-langserver" => Arc::new(pyright::BASEDPYRIGHT),
+        "ruff" => Arc::new(ruff::Ruff),
         "rust-analyzer" => Arc::new(rust_analyzer::RustAnalyzer::default()),
+        "tsc" | "tsgo" => Arc::new(typescript_native::Native),
+        "ty" => Arc::new(ty::Ty),
         "typescript-language-server" => Arc::new(typescript::TypeScript::default()),
+        "vscode-json-language-server" | "vscode-json-languageserver" => Arc::new(json::Json),
+        "vue-language-server" => Arc::new(vue::Vue),
+        "yaml-language-server" => Arc::new(yaml::Yaml),
         _ => return None,
+    })
+}
+
+/// The recipe for a `serverInfo.name`.
+pub(super) fn introduced_as(name: &str) -> Option<Arc<dyn Recipe>> {
+    named(match name {
+        "typescript" | "typescript-go" => "tsc",
+        "biome_lsp" => "biome",
+        "@vue/language-server" => "vue-language-server",
+        name => name,
     })
 }
 
@@ -50,6 +79,10 @@ pub(super) trait Recipe: Send + Sync {
 
     /// The current problems of the files asked about.
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer>;
+
+    fn best_verdict(&self) -> Verdict {
+        Verdict::Proven
+    }
 
     /// Whether the server stops early at this error.
     fn masks(&self, error: &Diagnostic) -> bool;
@@ -74,6 +107,11 @@ pub(super) trait Recipe: Send + Sync {
         false
     }
 
+    /// Whether it reads a changed file outside its root again only after a [reload](Self::reload).
+    fn caches_libraries(&self) -> bool {
+        false
+    }
+
     /// Whether the server must be sent [`nothing`](Self::nothing) to forget a deleted file.
     fn keeps_deleted_files(&self) -> bool {
         false
@@ -87,67 +125,6 @@ pub(super) trait Recipe: Send + Sync {
     /// Makes a change of the project's files or packages take effect. `None` if only a restart can.
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
         Some(Box::pin(async { client.ensure_up() }))
-    }
-}
-
-/// What a recipe adds to the way its server is started.
-#[derive(Clone, Default)]
-pub(super) struct Needs {
-    arguments: Vec<String>,
-    pub(super) is_useless_without_arguments: bool,
-    pub(super) env: &'static [(&'static str, &'static str)],
-    pub(super) settings: Value,
-    pub(super) initialization_options: Value,
-    /// JSON pointers into either of the two, whose values the proof rests on.
-    proof: &'static [&'static str],
-    /// The section of the settings that the server also takes as its initialization options.
-    options_section: Option<&'static str>,
-    pub(super) publishes: Publishes,
-}
-
-/// What a server's publishes are worth as events.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Publishes {
-    #[default]
-    Trusted,
-    /// They are independent of what a pull returns, and go by this name.
-    Channel(&'static str),
-    Untrusted,
-}
-
-impl Needs {
-    /// The arguments that `command` does not already set.
-    pub(super) fn arguments_besides<'a>(
-        &'a self,
-        command: &'a [String],
-    ) -> impl Iterator<Item = &'a String> {
-        let flag = |argument: &'a String| argument.split('=').next();
-        self.arguments
-            .iter()
-            .filter(move |ours| command.iter().all(|theirs| flag(theirs) != flag(ours)))
-    }
-
-    /// With the user's values laid over the recipe's.
-    pub(super) fn merged(&self, user: &ServerOptions) -> Self {
-        let mut merged = self.clone();
-        merge_json(&mut merged.settings, &user.settings);
-        merge_json(&mut merged.initialization_options, &user.initialization_options);
-        if let Some(section) = self.options_section {
-            merge_json(&mut merged.initialization_options, &user.settings[section]);
-            merged.settings[section] = merged.initialization_options.clone();
-        }
-        merged
-    }
-
-    pub(super) fn proof_is_overridden(&self, user: &ServerOptions) -> bool {
-        let merged = self.merged(user);
-        let differs = |key: &str, ours: &Value, merged: &Value| {
-            ours.pointer(key).is_some_and(|needed| merged.pointer(key) != Some(needed))
-        };
-        self.proof.iter().any(|key| {
-            differs(key, &self.settings, &merged.settings)
-                || differs(key, &self.initialization_options, &merged.initialization_options)
-        })
     }
 }
 
@@ -173,6 +150,26 @@ impl Asking<'_> {
         };
         self.client.open_as_saved(path, language_id, &text).map(|_| true)
     }
+
+    /// For a server whose pull is ordered after all that precedes it, but only for an open file.
+    async fn open_and_pull(&self) -> Result<Answer, ServerError> {
+        let mut answer = Answer::default();
+        for path in self.files {
+            self.open(path)?;
+            answer.record(path, self.client.pull(path).await?);
+        }
+        Ok(answer)
+    }
+
+    /// For a server that publishes once for each version: sends a new one, and waits for that.
+    async fn republished(&self, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+        let Self { client, .. } = self;
+        if let (false, Some(document)) = (self.open(path)?, client.document(path)) {
+            client.open_as_saved(path, &document.language_id, &document.text)?;
+        }
+        client.published_for_its_version(path).await?;
+        Ok(client.state().held(path))
+    }
 }
 
 impl Answer {
@@ -185,40 +182,18 @@ impl Answer {
     }
 
     fn gap(&mut self, path: &Path, reason: impl Into<String>) {
-        self.gaps.insert(path.to_owned(), reason.into());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn only_overriding_what_the_proof_needs_weakens_it() {
-        let analysis =
-            |value| ServerOptions::new("/").settings(json!({"python": {"analysis": value}}));
-        let (harmless, harmful) = (
-            analysis(json!({"typeCheckingMode": "strict"})),
-            analysis(json!({"diagnosticMode": "openFilesOnly"})),
-        );
-        let needs = named("pyright-langserver").unwrap().needs(&harmless);
-        assert_eq!(
-            needs.merged(&harmless).settings["python"]["analysis"],
-            json!({"diagnosticMode": "workspace", "typeCheckingMode": "strict"}),
-        );
-        assert!(!needs.proof_is_overridden(&harmless));
-        assert!(needs.proof_is_overridden(&harmful));
+        self.gaps.insert(path.to_owned(), Gap::new(reason));
     }
 
-    #[test]
-    fn every_built_in_server_has_a_recipe() {
-        for spec in
-            crate::checkers::catalog::built_in().iter().filter(|spec| !spec.install.is_empty())
-        {
-            assert!(named(&spec.command[0]).is_some(), "{}", spec.name);
+    /// Keeps back the errors of a file that may come only of the server's guessing, and says why.
+    fn withhold(&mut self, path: &Path, why: &str, is_doubtful: impl Fn(&Diagnostic) -> bool) {
+        let Some(found) = self.files.get_mut(path) else { return };
+        if found.extract_if(.., |found| found.is_error() && is_doubtful(found)).count() > 0 {
+            self.gaps.insert(path.to_owned(), Gap::lasting(why));
         }
-        assert!(named("clangd-18").is_some());
+    }
+
+    fn has_errors_in(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|found| found.iter().any(Diagnostic::is_error))
     }
 }

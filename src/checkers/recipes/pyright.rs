@@ -1,25 +1,47 @@
-//! pyright: a pull is ordered after every change and watched-file event that precedes it.
+//! pyright and basedpyright: a pull is ordered after every change and watched-file event that precedes it.
 
 use serde_json::{Value, json};
 
 use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+use crate::checkers::python::{self, Environment};
 
-pub(super) struct Pyright;
+const NO_INTERPRETER: &str = "with `restricted`, no Python is run to find the installed packages, \
+    so imports that cannot be found are not reported";
+
+pub(super) const PYRIGHT: Pyright =
+    Pyright { section: "python", proof: &["/python/analysis/diagnosticMode"] };
+pub(super) const BASEDPYRIGHT: Pyright =
+    Pyright { section: "basedpyright", proof: &["/basedpyright/analysis/diagnosticMode"] };
+
+pub(super) struct Pyright {
+    /// Where its `analysis` settings are.
+    section: &'static str,
+    proof: &'static [&'static str],
+}
 
 impl Recipe for Pyright {
-    fn needs(&self, options: &ServerOptions) -> Needs {
+    fn needs(&self, ServerOptions { root, site, .. }: &ServerOptions) -> Needs {
         // In its default mode, a pull calls any unopened file clean.
-        let mut python = json!({"analysis": {"diagnosticMode": "workspace"}});
-        // It does not look for a virtual environment by itself.
-        let interpreters = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe"];
-        if let Some(found) =
-            interpreters.iter().map(|path| options.root.join(path)).find(|path| path.exists())
-        {
-            python["pythonPath"] = found.to_string_lossy().into();
+        let mut analysis =
+            json!({"diagnosticMode": python::diagnostic_mode(root), "autoSearchPaths": true});
+        // It does not look for an environment by itself.
+        let environment = Environment::of(root, site);
+        let mut interpreter = environment.as_ref().map(Environment::interpreter);
+        if site.is_restricted {
+            // It runs the interpreter, and with that the `.pth` files of the environment.
+            interpreter = Some(site.state.path().join("no-interpreter/python"));
+            let packages = environment.iter().flat_map(Environment::site_packages);
+            analysis["extraPaths"] = packages.map(|path| path.display().to_string()).collect();
+        }
+        let mut settings = json!({"python": {}});
+        settings[self.section]["analysis"] = analysis;
+        if let Some(interpreter) = interpreter {
+            settings["python"]["pythonPath"] = interpreter.to_string_lossy().into();
         }
         Needs {
-            settings: json!({"python": python}),
-            proof: &["/python/analysis/diagnosticMode"],
+            settings,
+            env: python::variables(root, site),
+            proof: self.proof,
             ..Needs::default()
         }
     }
@@ -28,7 +50,7 @@ impl Recipe for Pyright {
         Box::pin(async move {
             let client = asking.client;
             let pulls_unopened =
-                client.state().settings["python"]["analysis"]["diagnosticMode"] == "workspace";
+                client.state().settings[self.section]["analysis"]["diagnosticMode"] == "workspace";
             let mut answer = Answer::default();
             for path in asking.files {
                 // Opening is slow, but only a pull of an open file waits for the settings to load.
@@ -41,6 +63,11 @@ impl Recipe for Pyright {
                     pulled = client.pull(path).await?;
                 }
                 answer.record(path, pulled);
+                if asking.options.site.is_restricted {
+                    let is_import =
+                        |error: &Diagnostic| error.code.as_deref() == Some("reportMissingImports");
+                    answer.withhold(path, NO_INTERPRETER, is_import);
+                }
             }
             Ok(answer)
         })
@@ -52,6 +79,10 @@ impl Recipe for Pyright {
     }
 
     fn takes_opened_text_as_saved(&self) -> bool {
+        true
+    }
+
+    fn caches_libraries(&self) -> bool {
         true
     }
 

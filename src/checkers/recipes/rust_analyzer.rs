@@ -19,7 +19,7 @@ pub(super) struct RustAnalyzer {
 
 impl Recipe for RustAnalyzer {
     fn needs(&self, options: &ServerOptions) -> Needs {
-        let target = cargo::target_dir(&options.state, &options.root);
+        let target = cargo::target_dir(&options.site.state, &options.root);
         let library = self.standard_library.get_or_init(|| standard_library(options));
         Needs {
             initialization_options: json!({
@@ -126,16 +126,16 @@ fn standard_library(options: &ServerOptions) -> Option<PathBuf> {
         rustc
             .args(["--print", "sysroot"])
             .current_dir(&options.root)
-            .envs(&options.toolchain)
+            .envs(&options.site.toolchain.0)
             .envs(&options.env);
         let sysroot =
             String::from_utf8(rustc.env("RUSTUP_AUTO_INSTALL", "0").output().ok()?.stdout).ok()?;
         Some(Path::new(sysroot.trim()).join("lib/rustlib/src/rust/library"))
             .filter(|library| library.is_dir())
     };
-    let library =
-        of_the_toolchain().or_else(|| options.toolchain.get("RUST_SRC_PATH").map(PathBuf::from))?;
-    let links = options.state.build(&library);
+    let library = of_the_toolchain()
+        .or_else(|| options.site.toolchain.path("RUST_SRC_PATH").map(PathBuf::from))?;
+    let links = options.site.state.build(&library);
     crate::config::create_private_dir(&links).ok()?;
     for entry in std::fs::read_dir(&library).ok()?.flatten().filter(|entry| entry.path().is_dir()) {
         // It fails when the link is there from an earlier start.

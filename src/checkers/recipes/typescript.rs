@@ -8,9 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Asking, Client, Diagnostic, Needs, Publishes, Recipe, Reply, ServerError, ServerOptions,
+    Answer, Asking, Client, Diagnostic, Needs, Publishes, Recipe, Reply, ServerError,
+    ServerOptions, tsconfig,
 };
+use crate::checkers::node;
 use crate::lsp::decode::{integer, items};
+
+const NO_TYPESCRIPT: &str =
+    "it has no TypeScript of its own, and `restricted` forbids the project's";
 
 #[derive(Default)]
 pub(super) struct TypeScript {
@@ -19,13 +24,22 @@ pub(super) struct TypeScript {
 }
 
 impl Recipe for TypeScript {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn needs(&self, options: &ServerOptions) -> Needs {
+        // Its own watcher is up to two seconds late.
+        let mut tsserver = json!({"useSyntaxServer": "never", "useClientFileWatcher": true});
+        let mut refusal = None;
+        if options.site.is_restricted {
+            // Left to itself, it runs the project's TypeScript.
+            let own = node::package_near(&options.program, "typescript");
+            let own = own.map(|package| package.join("lib/tsserver.js"));
+            match own.filter(|own| own.exists() && !options.site.is_the_projects(own)) {
+                Some(own) => tsserver["path"] = own.to_string_lossy().into(),
+                None => refusal = Some(NO_TYPESCRIPT),
+            }
+        }
         Needs {
-            initialization_options: json!({
-                "disableAutomaticTypingAcquisition": true,
-                // Its own watcher is up to two seconds late.
-                "tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": true},
-            }),
+            refusal,
+            initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver}),
             proof: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
             publishes: Publishes::Untrusted,
             ..Needs::default()
@@ -34,15 +48,16 @@ impl Recipe for TypeScript {
 
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let is_configuration = |path: &PathBuf| path.extension() == Some("json".as_ref());
             let (mut configurations, sources): (BTreeSet<_>, BTreeSet<_>) =
-                asking.files.iter().cloned().partition(is_configuration);
+                asking.files.iter().cloned().partition(|path| tsconfig::is_configuration(path));
             let mut answer = Answer::default();
             for path in &sources {
+                let configuration = load_project(asking, path).await?;
                 answer.record(path, Some(self.check_source(asking, path).await?));
-            }
-            if let Some(source) = sources.first() {
-                configurations.extend(configuration_of(asking.client, source).await?);
+                if configuration.is_none() {
+                    tsconfig::withhold_guesses(&mut answer, path);
+                }
+                configurations.extend(configuration);
             }
             for path in configurations {
                 let name = path.to_string_lossy();
@@ -78,14 +93,14 @@ impl TypeScript {
         asking: Asking<'_>,
         path: &Path,
     ) -> Result<Vec<Diagnostic>, ServerError> {
-        let found = check_in_project(asking, path).await?;
+        let found = check(asking.client, path).await?;
         let creations = asking.client.state().creations;
         if found.is_empty() || self.creations_seen.load(Ordering::Relaxed) == creations {
             return Ok(found);
         }
         tsserver(asking.client, "reloadProjects", json!({})).await?;
         self.creations_seen.store(creations, Ordering::Relaxed);
-        check_in_project(asking, path).await
+        check(asking.client, path).await
     }
 }
 
@@ -96,10 +111,16 @@ async fn configuration_of(client: &Client, source: &Path) -> Result<Option<PathB
     Ok(project["body"]["configFileName"].as_str().map(PathBuf::from).filter(|path| path.is_file()))
 }
 
-/// An unopened file can be checked only while an open one keeps its project loaded.
-async fn check_in_project(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
-    match check(asking.client, path).await {
-        Err(_) if asking.open(path)? => check(asking.client, path).await,
+/// Returns the file's configuration. An unopened file can be checked only while an open one keeps
+/// its project loaded, and until then tsserver takes it for part of any project that imports it.
+async fn load_project(asking: Asking<'_>, path: &Path) -> Result<Option<PathBuf>, ServerError> {
+    let has_one = |folder: &&Path| {
+        ["tsconfig.json", "jsconfig.json"].iter().any(|name| folder.join(name).exists())
+    };
+    let home = path.ancestors().find(has_one);
+    match configuration_of(asking.client, path).await {
+        Ok(Some(file)) if file.parent() == home => Ok(Some(file)),
+        _ if asking.open(path)? => configuration_of(asking.client, path).await,
         found => found,
     }
 }

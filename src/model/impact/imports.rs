@@ -78,6 +78,22 @@ impl<'a> Imports<'a> {
         Self { text, statements }
     }
 
+    /// What is imported from: each quoted specifier, or the first name of a dotted path.
+    pub(crate) fn sources(&self) -> Vec<String> {
+        let mut sources = Vec::new();
+        for statement in &self.statements {
+            let code = statement.split(" #").next().unwrap_or_default();
+            let quoted = code.split(['"', '\'']).skip(1).step_by(2);
+            let paths = code.strip_prefix("from ").and_then(|rest| rest.split(' ').next());
+            let paths =
+                paths.or(code.strip_prefix("import ")).filter(|_| !code.contains(['"', '\'']));
+            let first_names = paths.into_iter().flat_map(|paths| paths.split(','));
+            let first_names = first_names.filter_map(|path| path.trim().split(['.', ' ']).next());
+            sources.extend(quoted.chain(first_names).map(str::to_owned));
+        }
+        sources
+    }
+
     pub(crate) fn any_from(&self, module: &Module) -> bool {
         self.statements.iter().any(|statement| module.is_named_in(statement))
     }

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tokio::time::Instant;
 
 use super::{BATCH, Job, add_missing, is_readable};
+use crate::checkers::{Gap, Gaps};
 use crate::config::ReportMode;
 use crate::files::content::Changes;
 use crate::model::diagnostic::Diagnostic;
@@ -87,19 +88,16 @@ impl Job {
     /// edited files' problems.
     fn remark_on(&self, comparison: &Comparison, edited: &[PathBuf]) -> bool {
         let mut records = self.records.lock();
-        let own: Vec<_> = records
-            .account(&self.slot)
-            .ledger
-            .own()
-            .map(|entry| entry.diagnostic.clone())
-            .collect();
-        let mut gaps = comparison.gaps();
-        // An agent with errors of its own to mend will hear of the rest when it has.
-        gaps.retain(|path, _| edited.contains(path) || !own.iter().any(Diagnostic::is_error));
+        let ledger = &records.account(&self.slot).ledger;
+        let own: Vec<_> = ledger.own().map(|entry| entry.diagnostic.clone()).collect();
+        let (mut gaps, elsewhere): (Gaps, Gaps) =
+            comparison.gaps().into_iter().partition(|(path, _)| edited.contains(path));
+        let notes = self.workspace.gap_notes(&self.slot, &elsewhere).map(|(_, note)| note);
+        records.queue.unless_in_error.extend(notes);
         for file in comparison.files.iter().filter(|file| edited.contains(&file.path)) {
             if let Some(old) = self.old_obstacle(file, &own) {
                 let reason = format!("an old error on line {} may hide others", old.line);
-                gaps.entry(file.path.clone()).or_insert(reason);
+                gaps.entry(file.path.clone()).or_insert(Gap::new(reason));
             }
             if self.workspace.config().report == ReportMode::All && !self.is_overdue() {
                 let cause =
@@ -117,7 +115,7 @@ impl Job {
         }
         drop(records);
         self.note_gaps(&gaps);
-        gaps.is_empty()
+        gaps.is_empty() && (elsewhere.is_empty() || own.iter().any(Diagnostic::is_error))
     }
 
     /// An error that is not the session's, at which the checker gives up on this file. A compiler

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::undone::Undone;
 use super::{Earlier, Sighting, sightings};
-use crate::checkers::catalog;
+use crate::checkers::language;
 use crate::disk;
 use crate::files::content::Content;
 use crate::model::impact::Impact;
@@ -32,6 +32,8 @@ impl Lease<'_> {
         let has_problems = |sighting: &Sighting| {
             sighting.diagnostics.iter().any(|found| filter.allows(found.severity))
         };
+        let is_unreached =
+            |path| self.slot.spec.whole_project && reading.answer.gaps.contains_key(path);
         let mut results = EarlierResults::default();
         let mut unknown = Vec::new();
         let overlays = undone.overlays(reading, self.slot);
@@ -49,7 +51,10 @@ impl Lease<'_> {
             };
             if let Some(sighting) = known {
                 results.files.insert(path.clone(), Earlier { sighting, is_exact: true });
-            } else if has_problems(current) || baselines.latest(subject).is_some_and(has_problems) {
+            } else if has_problems(current)
+                || is_unreached(path)
+                || baselines.latest(subject).is_some_and(has_problems)
+            {
                 unknown.push(path);
             }
         }
@@ -66,7 +71,7 @@ impl Lease<'_> {
                 .ok(),
             None => None,
         };
-        let Some(answer) = answer else {
+        let Some(mut answer) = answer else {
             let rough = |path: &PathBuf| {
                 Some((
                     path.clone(),
@@ -79,6 +84,7 @@ impl Lease<'_> {
             results.files.extend(unknown.into_iter().filter_map(rough));
             return results;
         };
+        self.leave_out_siblings(&mut answer);
         let is_faithful = undone.changes.keys().all(|path| reading.checker.honours_overlay(path));
         let text_of = |path: &Path| {
             undone
@@ -92,7 +98,7 @@ impl Lease<'_> {
             // The checker may not have found a deleted file in memory, and so missed it then as
             // now.
             if !is_faithful && path == subject {
-                let imports = Impact::import_lines(&sighting.text, catalog::comment_marker(path));
+                let imports = Impact::import_lines(&sighting.text, language::comment_marker(path));
                 sighting.diagnostics.retain(|found| {
                     imports.get(line_of(found)) != Some(&true) || !undone.names_a_loss(found)
                 });

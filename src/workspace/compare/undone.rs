@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Sighting;
-use crate::checkers::{Overlays, catalog};
+use crate::checkers::{Overlays, language};
 use crate::files::content::{Change, Changes, Content, Fingerprint};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::imports::Module;
@@ -111,7 +111,7 @@ fn losses(changes: &Changes) -> (BTreeSet<String>, bool) {
     for (path, change) in changes {
         let Some(before) = change.before.text() else { continue };
         let after = change.after.text().map_or("", |text| text);
-        let impact = Impact::of(before, after, catalog::comment_marker(path));
+        let impact = Impact::of(before, after, language::comment_marker(path));
         reaches_others |= impact != Impact::default();
         let names = impact.names.into_iter();
         if change.after == Content::Absent {

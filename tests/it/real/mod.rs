@@ -1,7 +1,10 @@
 //! The same tests against each real server. They need `aftercheck install`, so plain `cargo test`
 //! lists them as ignored and `cargo xtask test` runs them.
 
+mod layouts;
 mod samples;
+#[cfg(feature = "cli")]
+mod set_up;
 mod special;
 
 use aftercheck::{Cause, LanguageServer, Position, Report, ServerOptions, Verdict};
@@ -35,6 +38,9 @@ macro_rules! tests {
 use tests;
 
 for_each_server!(
+    basedpyright,
+    ty,
+    typescript_native,
     clangd,
     gopls,
     lua_language_server,
@@ -43,11 +49,14 @@ for_each_server!(
     typescript_language_server
 );
 
+/// Where the servers are, and under `tools` the package managers that make some of the projects.
+fn home() -> String {
+    std::env::var("AFTERCHECK_HOME").expect("`cargo xtask test` says where the servers are")
+}
+
 /// A project whose state folder has the servers that were installed for the tests.
 fn with_servers(files: &[(&str, &str)]) -> Project {
-    let home =
-        std::env::var("AFTERCHECK_HOME").expect("`cargo xtask test` says where the servers are");
-    let project = Project::new(files);
+    let (project, home) = (Project::new(files), home());
     project.shell(&format!("mkdir -m 700 ../state; ln -s '{home}/servers' ../state/servers"));
     project
 }

@@ -132,3 +132,20 @@ pub fn rust_analyzer() -> Sample {
         wide: ("    let _ = \"é😀\"; side > side", "side >"),
     }
 }
+
+pub fn basedpyright() -> Sample {
+    let others = &[("pyproject.toml", "[tool.basedpyright]\ntypeCheckingMode = 'standard'\n")];
+    Sample { command: &["basedpyright-langserver", "--stdio"], others, ..pyright() }
+}
+
+pub fn ty() -> Sample {
+    Sample { command: &["ty", "server"], others: &[("ty.toml", "")], ..pyright() }
+}
+
+pub fn typescript_native() -> Sample {
+    const OTHERS: &[(&str, &str)] = &[
+        ("tsconfig.json", r#"{"compilerOptions": {"noEmit": true}, "include": ["src"]}"#),
+        ("package.json", r#"{"devDependencies": {"typescript": "^7.1.0"}}"#),
+    ];
+    Sample { command: &["tsc", "--lsp", "--stdio"], others: OTHERS, ..typescript_language_server() }
+}

@@ -34,12 +34,20 @@ impl Binary {
         self.run_with_input(arguments, b"")
     }
 
-    /// The project's path shows as `ROOT` in what it prints.
+    pub fn run_in(&self, folder: &str, arguments: &str) -> Ran {
+        self.execute(folder, arguments, b"")
+    }
+
     pub fn run_with_input(&self, arguments: &str, input: &[u8]) -> Ran {
+        self.execute("", arguments, input)
+    }
+
+    /// The project's path shows as `ROOT` in what it prints.
+    fn execute(&self, folder: &str, arguments: &str, input: &[u8]) -> Ran {
         let mut command = Command::new(env!("CARGO_BIN_EXE_aftercheck"));
         command
             .args(arguments.split_whitespace())
-            .current_dir(&self.project.root)
+            .current_dir(self.project.root.join(folder))
             .env_remove("AFTERCHECK_DISABLE");
         command
             .env("AFTERCHECK_HOME", self.project.state_dir())

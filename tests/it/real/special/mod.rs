@@ -1,17 +1,26 @@
 //! What differs by language: other files, project files, packages, and each server's own traps.
 
+mod basedpyright;
+mod bash_language_server;
+mod biome;
 mod clangd;
 mod gopls;
 mod lua_language_server;
+mod others;
 mod pyright;
+mod ruff;
 mod rust_analyzer;
+mod ty;
 mod typescript_language_server;
+mod typescript_native;
+mod vscode_json_language_server;
+mod yaml_language_server;
 
 use aftercheck::Report;
 
 use super::samples::{self, Sample};
 use super::{broke, mended, start, with_servers};
-use crate::support::{AMPLE, eventually, told, write_executable};
+use crate::support::{AMPLE, Project, eventually, told, write_executable};
 
 /// Each replacement in `file` breaks only the given line of the sample's user, which nobody opens.
 async fn breaks_the_user(sample: &Sample, file: &str, edits: &[(&str, &str, &[u32])]) {
@@ -29,4 +38,19 @@ async fn breaks_the_user(sample: &Sample, file: &str, edits: &[(&str, &str, &[u3
         "{report}"
     );
     mended(&agent.run(&format!("git show HEAD:{file} | grep -v old > {file}")).await);
+}
+
+/// From a cold start, a replacement breaks one line and its reverse mends it, time after time.
+async fn alternates(project: &Project, file: &str, (from, to): (&str, &str), line: u32) {
+    let agent = project.agent("").await;
+    for _ in 0..10 {
+        broke(&agent.replace(file, from, to).await, &[(file, line)]);
+        mended(&agent.replace(file, to, from).await);
+    }
+    told(&agent.session.end_turn().await, "");
+}
+
+fn sources(report: &Report) -> Vec<&str> {
+    let sources = report.findings.iter().filter_map(|found| found.diagnostic.source.as_deref());
+    sources.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

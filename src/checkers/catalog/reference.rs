@@ -1,0 +1,50 @@
+//! Generates the table of servers in the docs.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::BUILT_IN;
+use crate::checkers::recipes;
+use crate::checkers::spec::{Protocol, Spec};
+use crate::config::reference::assert_section;
+
+/// Whether `tests/it/real` has a module for it.
+fn is_tested(spec: &Spec) -> bool {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/real/special");
+    spec.protocol == Protocol::Cargo
+        || tests.join(spec.name.replace('-', "_")).with_extension("rs").exists()
+        || std::fs::read_to_string(tests.join("others.rs"))
+            .unwrap()
+            .contains(&format!("\n    {}: ", spec.name.replace('-', "_")))
+}
+
+#[test]
+fn the_table_of_servers_is_current() {
+    let mut table =
+        "| Server | Languages | Used | Best verdict | Tested, and installed as | Worth knowing |\n\
+        |---|---|---|---|---|---|\n"
+            .to_owned();
+    for spec in &BUILT_IN.servers {
+        let used = match spec {
+            Spec { only_if_configured: true, .. } => "if configured",
+            Spec { optional: true, .. } => "if present",
+            _ => "by default",
+        };
+        let verdict = match recipes::named(&spec.command[0]) {
+            _ if spec.protocol == Protocol::Cargo => "proven".into(),
+            recipe => serde_json::json!(recipe.unwrap_or_else(recipes::fallback).best_verdict()),
+        };
+        let package = spec.install.last().and_then(|way| way["packages"][0].as_str());
+        let tested = match package {
+            _ if !is_tested(spec) => "no".to_owned(),
+            Some(package) => format!("yes, `{package}`"),
+            None => "yes".to_owned(),
+        };
+        let (name, languages, caveat) = (&spec.name, spec.languages.join(", "), &spec.caveat);
+        let verdict = verdict.as_str().unwrap();
+        writeln!(table, "| `{name}` | {languages} | {used} | {verdict} | {tested} | {caveat} |")
+            .unwrap();
+        assert!(is_tested(spec) || spec.install.is_empty(), "{name} is installed untested");
+    }
+    assert_section("docs/servers.md", "servers", &table);
+}

@@ -1,0 +1,70 @@
+//! What is known of a language, whichever server checks it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::catalog::BUILT_IN;
+
+/// `servers.toml` explains the fields.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Language {
+    pub(super) extensions: BTreeMap<String, String>,
+    #[serde(default)]
+    linking: Linking,
+    #[serde(default)]
+    headers: Vec<String>,
+    comment: Option<String>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    broken: Option<String>,
+}
+
+/// How one file of a language comes to depend on another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Linking {
+    Imports,
+    Includes,
+    #[default]
+    Names,
+}
+
+fn extension(path: &Path) -> &str {
+    path.extension().and_then(OsStr::to_str).unwrap_or_default()
+}
+
+fn with(extension: &str) -> Option<(&'static String, &'static Language)> {
+    BUILT_IN.languages.iter().find(|(_, language)| language.extensions.contains_key(extension))
+}
+
+/// The name of a file's language, or else its extension.
+pub(crate) fn name(path: &Path) -> &str {
+    with(extension(path)).map_or(extension(path), |(name, _)| name)
+}
+
+pub(super) fn usual_id(extension: &str) -> String {
+    with(extension).map_or(extension, |(_, language)| &language.extensions[extension]).to_owned()
+}
+
+/// How other files can depend on this one. `None` if they cannot, as for a C file that is no
+/// header.
+pub(crate) fn linking(path: &Path) -> Option<Linking> {
+    let Some((_, language)) = with(extension(path)) else { return Some(Linking::Names) };
+    let is_header = language.headers.iter().any(|header| header == extension(path));
+    (language.linking != Linking::Includes || is_header).then_some(language.linking)
+}
+
+/// What starts a line comment in this file.
+pub(crate) fn comment_marker(path: &Path) -> &'static str {
+    with(extension(path)).and_then(|(_, language)| language.comment.as_deref()).unwrap_or("//")
+}
+
+/// A line that is an error at the end of this file.
+#[cfg(feature = "cli")]
+pub(crate) fn broken_line(path: &Path) -> &'static str {
+    let own = with(extension(path)).and_then(|(_, language)| language.broken.as_deref());
+    own.unwrap_or(") ] } syntax error ( [ {")
+}

@@ -1,0 +1,67 @@
+//! A sign, in a folder, of a project or of the tool that it uses.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{compile_commands, project_file};
+
+/// Alternatives with `|` between them. Each is a path or a glob, to which `#/json/pointer` adds
+/// that the file must have that key, and `=glob` that its value must match.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(from = "String")]
+pub(super) struct Marker(String);
+
+/// Where a marker was found.
+#[derive(Clone, Debug)]
+pub(super) struct Sign {
+    pub(super) folder: PathBuf,
+    pub(super) file: PathBuf,
+    /// What the pointer led to, if there is one.
+    pub(super) value: Option<Value>,
+}
+
+impl From<String> for Marker {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Marker {
+    pub(super) fn find_in(&self, folder: &Path) -> Option<Sign> {
+        self.0.split('|').find_map(|alternative| {
+            let (name, key) =
+                alternative.trim().split_once('#').unwrap_or((alternative.trim(), ""));
+            let file = file_in(folder, name)?;
+            let value = if key.is_empty() { None } else { Some(value_in(&file, key)?) };
+            Some(Sign { folder: folder.to_owned(), file, value })
+        })
+    }
+}
+
+fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    match name {
+        compile_commands::NAME => compile_commands::of(folder),
+        _ if name.contains('*') => matching(folder, name).next(),
+        _ => Some(folder.join(name)).filter(|file| file.exists()),
+    }
+}
+
+fn value_in(file: &Path, key: &str) -> Option<Value> {
+    let (pointer, pattern) = key.split_once('=').unwrap_or((key, "*"));
+    let value = project_file::read(file).pointer_mut(pointer)?.take();
+    let is_match = glob::Pattern::new(pattern).ok()?.matches(value.as_str().unwrap_or_default());
+    is_match.then_some(value)
+}
+
+/// What exists below `folder` and matches a glob.
+pub(super) fn matching(folder: &Path, pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let folder = glob::Pattern::escape(&folder.to_string_lossy());
+    glob::glob(&format!("{folder}/{pattern}")).into_iter().flatten().flatten()
+}
+
+/// `folder` and those above it, up to `top`.
+pub(super) fn upward<'a>(folder: &'a Path, top: &'a Path) -> impl Iterator<Item = &'a Path> {
+    folder.ancestors().take_while(move |folder| folder.starts_with(top))
+}

@@ -1,0 +1,46 @@
+//! bash-language-server: it publishes once for each version, after `shellcheck` has run.
+
+use futures_util::future::try_join_all;
+use serde_json::json;
+
+use super::{Answer, Asking, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+
+const NO_SHELLCHECK: &str = "shellcheck is not installed, and without it next to nothing is found; \
+    ask the user to install it";
+
+pub(super) struct Bash;
+
+impl Recipe for Bash {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        Needs {
+            settings: json!({"bashIde": {"backgroundAnalysisMaxFiles": 0}}),
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let Asking { client, files, options, .. } = asking;
+            // Until it has its settings, it drops all documents but the last.
+            client.until(|state| state.settings_asked > 0).await?;
+            client.fence().await?;
+            let results = try_join_all(files.iter().map(|path| asking.republished(path))).await?;
+            let mut answer =
+                Answer { files: files.iter().cloned().zip(results).collect(), ..Answer::default() };
+            let named = client.state().settings["bashIde"]["shellcheckPath"].clone();
+            let path = options.env.get("PATH").or(options.site.toolchain.0.get("PATH"));
+            if which::which_in(named.as_str().unwrap_or("shellcheck"), path, &options.root).is_err()
+            {
+                answer
+                    .gaps
+                    .extend(files.iter().map(|it| (it.clone(), Gap::lasting(NO_SHELLCHECK))));
+            }
+            Ok(answer)
+        })
+    }
+
+    /// "Couldn't parse this", at which shellcheck stops.
+    fn masks(&self, error: &Diagnostic) -> bool {
+        matches!(error.code.as_deref(), Some("SC1072" | "SC1073"))
+    }
+}

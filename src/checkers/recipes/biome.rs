@@ -1,0 +1,59 @@
+//! biome: once it has loaded its configuration, it publishes once for each version. Before that it
+//! calls every file clean, and of an ignored file it says nothing.
+
+use std::sync::OnceLock;
+
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+
+#[derive(Default)]
+pub(super) struct Biome {
+    /// Its daemon's socket is in its cache folder. With the usual one, an editor would share our
+    /// in-memory texts; and the state folder's path may be too long for a socket.
+    cache: OnceLock<Option<TempDir>>,
+}
+
+impl Recipe for Biome {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        let cache = self.cache.get_or_init(|| TempDir::with_prefix("aftercheck-").ok());
+        let folder = |cache: &TempDir| ("XDG_CACHE_HOME", cache.path().display().to_string());
+        Needs { env: cache.iter().map(folder).collect(), ..Needs::default() }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let Asking { client, options, .. } = asking;
+            // It registers its watchers last.
+            let watchers = "workspace/didChangeWatchedFiles";
+            client.until(|state| state.registered(watchers).next().is_some()).await?;
+            let root = json!({"path": options.root.to_string_lossy(), "openUninitialized": false});
+            let project = client.request("biome/open_project", root).await.unwrap_or(Value::Null);
+            let mut files = Vec::new();
+            for path in asking.files {
+                let file = json!({
+                    "projectKey": project["projectKey"], "path": path.to_string_lossy(),
+                    "features": [], "ignoreKind": "ancestors",
+                });
+                let is_ignored = client.request("biome/is_path_ignored", file).await;
+                files.extend((is_ignored != Ok(true.into())).then_some(path));
+            }
+            let results = try_join_all(files.iter().map(|path| asking.republished(path))).await?;
+            Ok(Answer {
+                files: files.into_iter().cloned().zip(results).collect(),
+                ..Answer::default()
+            })
+        })
+    }
+
+    fn masks(&self, error: &Diagnostic) -> bool {
+        error.code.as_deref() == Some("parse")
+    }
+
+    /// Nothing tells when it has read a changed configuration.
+    fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
+        None
+    }
+}

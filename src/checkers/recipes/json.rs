@@ -1,0 +1,62 @@
+//! The JSON server of VS Code: a pull of an open file is ordered after every change.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+
+/// A comment, and a trailing comma.
+const LAXITY_CODES: [&str; 2] = ["521", "519"];
+/// Files and folders whose readers allow both, though the extension does not say so.
+#[rustfmt::skip]
+const LAX_NAMES: [&str; 17] = [
+    "tsconfig", "jsconfig", ".vscode", ".zed", ".devcontainer", "devcontainer", ".eslintrc", ".babelrc",
+    ".luarc", "pyrightconfig", "deno", "turbo", "tslint", "typedoc", "api-extractor", "appsettings",
+    "launchSettings",
+];
+
+pub(super) struct Json;
+
+impl Recipe for Json {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        // It asks us for any other schema, and we decline.
+        let initialization_options = json!({"handledSchemaProtocols": ["file"]});
+        Needs { initialization_options, ..Needs::default() }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let mut answer = asking.open_and_pull().await?;
+            for (path, found) in &mut answer.files {
+                let is_laxity = |found: &Diagnostic| {
+                    found.code.as_deref().is_some_and(|code| LAXITY_CODES.contains(&code))
+                };
+                found.retain(|found| !(is_download(found) || is_lax(path) && is_laxity(found)));
+            }
+            Ok(answer)
+        })
+    }
+
+    fn masks(&self, _: &Diagnostic) -> bool {
+        false
+    }
+
+    fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
+        None
+    }
+}
+
+/// Whether it only complains of a schema that we would not let it fetch.
+pub(super) fn is_download(found: &Diagnostic) -> bool {
+    found.message.starts_with("Unable to load schema from 'http")
+}
+
+fn is_lax(path: &Path) -> bool {
+    let names = path.iter().rev().take(3).filter_map(|name| name.to_str());
+    let is_listed = |name: &str| {
+        let mut rests = LAX_NAMES.iter().filter_map(|lax| name.strip_prefix(lax));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '-']))
+    };
+    path.extension() == Some("jsonc".as_ref()) || names.into_iter().any(is_listed)
+}

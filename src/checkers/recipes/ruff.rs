@@ -1,0 +1,24 @@
+//! ruff: a pull of an open file is ordered after every change. An unopened one always looks clean.
+
+use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+
+pub(super) struct Ruff;
+
+impl Recipe for Ruff {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        Needs::default()
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move { asking.open_and_pull().await })
+    }
+
+    fn masks(&self, error: &Diagnostic) -> bool {
+        error.code.as_deref().is_none_or(|code| code == "invalid-syntax")
+    }
+
+    /// It starts in a tenth of a second, and does not watch the files that its settings extend.
+    fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
+        None
+    }
+}

@@ -1,0 +1,64 @@
+//! TypeScript 7's own server: a pull, of any file, is ordered after all that precedes it.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions, tsconfig};
+use crate::lsp::client::identifier;
+use crate::lsp::state::State;
+
+pub(super) struct Native;
+
+impl Recipe for Native {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        let offline = json!({
+            "disableAutomaticTypeAcquisition": true,
+            "tsserver": {"automaticTypeAcquisition": {"enabled": false}},
+        });
+        Needs {
+            settings: json!({"js/ts": offline, "typescript": offline, "javascript": offline}),
+            initialization_options: json!({"userPreferences": offline}),
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let client = asking.client;
+            let mut answer = Answer::default();
+            for path in asking.files.iter().filter(|path| !tsconfig::is_configuration(path)) {
+                answer.record(path, client.pull(path).await?);
+                let file = json!({"textDocument": identifier(path)});
+                let project = client.request("custom/projectInfo", file).await.unwrap_or_default();
+                match project["configFilePath"].as_str().map(PathBuf::from) {
+                    Some(none) if none.as_os_str().is_empty() => {
+                        tsconfig::withhold_guesses(&mut answer, path);
+                    }
+                    Some(file) => {
+                        // It publishes a configuration's own errors, a moment after a file of it opens.
+                        let has_published = |state: &State| state.published.contains_key(&file);
+                        if !has_published(&client.state()) && asking.open(path)? {
+                            let _ = timeout(asking.options.first_wait, client.until(has_published))
+                                .await;
+                        }
+                        answer.record(&file, Some(client.state().held(&file)));
+                    }
+                    None => {}
+                }
+            }
+            Ok(answer)
+        })
+    }
+
+    /// The scanner's and the parser's errors.
+    fn masks(&self, error: &Diagnostic) -> bool {
+        tsconfig::code(error).is_some_and(|code| (1002..1200).contains(&code))
+    }
+
+    /// It would have to hear of every file of a new package.
+    fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
+        None
+    }
+}

@@ -1,0 +1,53 @@
+//! Vue's server leaves types to an editor's tsserver, and waits for ever unless that answers. Told
+//! that there is none, it checks templates and styles.
+
+use serde_json::json;
+
+use super::fallback::Fallback;
+use super::{
+    Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions,
+    Verdict,
+};
+
+const NO_TYPES: &str =
+    "templates and styles are checked, but scripts and types are not; `vue-tsc` does that";
+
+pub(super) struct Vue;
+
+impl Recipe for Vue {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        Needs { awaits: Some("tsserver/request"), ..Needs::default() }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let mut answer = tokio::select! {
+                answer = Fallback.ask(asking) => answer?,
+                Err(down) = decline_all(asking.client) => return Err(down),
+            };
+            for path in asking.files {
+                answer.gaps.entry(path.clone()).or_insert_with(|| Gap::lasting(NO_TYPES));
+            }
+            Ok(answer)
+        })
+    }
+
+    fn best_verdict(&self) -> Verdict {
+        Verdict::Incomplete
+    }
+
+    fn masks(&self, error: &Diagnostic) -> bool {
+        Fallback.masks(error)
+    }
+}
+
+async fn decline_all(client: &Client) -> Result<(), ServerError> {
+    loop {
+        client.until(|state| !state.inbox.is_empty()).await?;
+        let mut requests = Vec::new();
+        client.modify(|state| requests = std::mem::take(&mut state.inbox));
+        for request in requests {
+            client.notify("tsserver/response", json!([[request[0][0], null]]))?;
+        }
+    }
+}

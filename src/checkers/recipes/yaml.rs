@@ -1,0 +1,66 @@
+//! yaml-language-server: it publishes once for each text, without a version. So a file is closed,
+//! which cancels what is pending, and the first publish after opening it again is the answer.
+
+use std::path::Path;
+
+use futures_util::future::try_join_all;
+use serde_json::json;
+
+use super::json::is_download;
+use super::{Answer, Asking, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+
+const TEMPLATE: &str =
+    "a template is not YAML until it is filled in, so its errors are not reported";
+
+pub(super) struct Yaml;
+
+impl Recipe for Yaml {
+    fn needs(&self, _: &ServerOptions) -> Needs {
+        let off = json!({"enable": false});
+        Needs {
+            settings: json!({"yaml": {"schemaStore": off, "kubernetesCRDStore": off}}),
+            // It then asks us for a schema that a file names by URL, and we decline.
+            greeting: Some("yaml/registerContentRequest"),
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            asking.client.until(|state| state.settings_asked > 0).await?;
+            let results = try_join_all(asking.files.iter().map(|path| check(asking, path))).await?;
+            let mut answer = Answer::default();
+            for (path, mut found) in asking.files.iter().zip(results) {
+                // Which tags there are is for the file's reader to say.
+                found.retain(|it| !is_download(it) && !it.message.starts_with("Unresolved tag"));
+                answer.record(path, Some(found));
+                let text = asking.client.state().text(path).unwrap_or_default();
+                answer.withhold(path, TEMPLATE, |_| is_template(&text));
+            }
+            Ok(answer)
+        })
+    }
+
+    fn masks(&self, _: &Diagnostic) -> bool {
+        false
+    }
+}
+
+async fn check(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let client = asking.client;
+    asking.open(path)?;
+    client.reopen(path)?;
+    // A check that had begun asks us one question, and so ends before the second fence does.
+    client.fence().await?;
+    client.fence().await?;
+    let seen = client.state().publishes;
+    let document = client.document(path).ok_or_else(|| ServerError::NotOpen(path.into()))?;
+    client.open_as_saved(path, &document.language_id, &document.text)?;
+    client.until(|state| state.published.get(path).is_some_and(|it| it.number > seen)).await?;
+    Ok(client.state().held(path))
+}
+
+fn is_template(text: &str) -> bool {
+    let is_action = |(at, _)| !text[..at].ends_with(['$', '"', '\'']);
+    text.contains("{%") || text.match_indices("{{").any(is_action)
+}

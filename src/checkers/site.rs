@@ -1,0 +1,61 @@
+//! Where, and for whom, checkers run.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::StateDir;
+use crate::disk::{is_too_broad, real_path};
+
+/// The variables that decide which tools run and what they see.
+#[rustfmt::skip]
+pub(super) const TOOLCHAIN_VARIABLES: [&str; 31] = [
+    "PATH", "NODE_PATH",
+    "VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTHONPATH", "PYENV_VERSION",
+    "UV_PROJECT_ENVIRONMENT", "POETRY_CACHE_DIR", "POETRY_VIRTUALENVS_PATH",
+    "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS", "RUSTC_WRAPPER",
+    "GOROOT", "GOPATH", "GOMODCACHE", "GOFLAGS", "GOOS", "GOARCH", "GOWORK", "CGO_ENABLED",
+    "CC", "CXX", "CPATH", "SDKROOT",
+    "JAVA_HOME", "GEM_HOME", "DOTNET_ROOT", "OPAM_SWITCH_PREFIX",
+];
+
+/// One caller's toolchain variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Toolchain(pub(super) BTreeMap<String, String>);
+
+impl Toolchain {
+    pub(crate) fn of_this_process() -> Self {
+        let value = |name: &&str| {
+            Some(((*name).to_owned(), env::var_os(name)?.to_string_lossy().into_owned()))
+        };
+        Self(TOOLCHAIN_VARIABLES.iter().filter_map(value).collect())
+    }
+
+    pub(super) fn path(&self, name: &str) -> Option<&Path> {
+        self.0.get(name).filter(|value| !value.is_empty()).map(Path::new)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub(crate) workspace: PathBuf,
+    pub(crate) state: StateDir,
+    pub(crate) toolchain: Toolchain,
+    pub(crate) is_restricted: bool,
+    /// Whether what lies in the workspace runs only if trusted.
+    pub(crate) needs_trust: bool,
+}
+
+impl Site {
+    /// Whether an agent that may write the project decides what is at `path`.
+    pub(super) fn is_the_projects(&self, path: &Path) -> bool {
+        let state = real_path(self.state.path());
+        let is_inside =
+            |place: &PathBuf| place.starts_with(&self.workspace) && !place.starts_with(&state);
+        // A link may lead into the project, or out of it.
+        let places = [path.to_owned(), real_path(path.parent().unwrap_or(path)), real_path(path)];
+        self.needs_trust && !is_too_broad(&self.workspace) && places.iter().any(is_inside)
+    }
+}

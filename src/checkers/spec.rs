@@ -1,0 +1,197 @@
+//! One checker, as data.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::marker::Marker;
+use super::{catalog, language, project_file};
+use crate::config::{ServerConfig, merge_json};
+use crate::model::digest;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Protocol {
+    #[default]
+    Lsp,
+    Cargo,
+}
+
+/// `servers.toml` explains the fields.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "mirrors the file")]
+pub(crate) struct Spec {
+    pub(crate) name: String,
+    pub(crate) languages: Vec<String>,
+    pub(crate) command: Vec<String>,
+    pub(super) aliases: Vec<String>,
+    pub(super) protocol: Protocol,
+    defaults: ServerConfig,
+
+    pub(super) role: Option<String>,
+    pub(super) configured_by: Option<Marker>,
+    pub(super) only_if_configured: bool,
+    pub(super) root_markers: Vec<Marker>,
+    pub(super) split_marker: Option<Marker>,
+    project_files: Vec<String>,
+    project_keys: BTreeMap<String, Vec<String>>,
+    pub(super) package_dirs: Vec<String>,
+
+    pub(super) probe: Option<Vec<String>>,
+    pub(super) npm_package: Option<String>,
+    pub(super) least_major: u32,
+    pub(crate) optional: bool,
+    pub(crate) whole_project: bool,
+    pub(crate) per_file: bool,
+    pub(crate) supplement: bool,
+    pub(crate) runs_project_code: bool,
+    pub(super) install: Vec<toml::Table>,
+    pub(super) install_hint: Option<String>,
+    #[cfg_attr(not(test), allow(dead_code, reason = "for the docs"))]
+    pub(super) caveat: String,
+
+    /// Language ids, by the extensions that it checks.
+    #[serde(skip)]
+    pub(super) extensions: BTreeMap<String, String>,
+    /// What the configuration says of it.
+    #[serde(skip)]
+    pub(super) amendments: ServerConfig,
+}
+
+impl Spec {
+    pub(super) fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn for_command(command: &[String]) -> Self {
+        let mut spec = Self::default();
+        spec.run(command);
+        spec
+    }
+
+    pub(super) fn language_id(&self, path: &Path) -> Option<&str> {
+        self.extensions.get(path.extension()?.to_str()?).map(String::as_str)
+    }
+
+    pub(crate) fn claims(&self, path: &Path) -> bool {
+        self.language_id(path).is_some()
+    }
+
+    pub(super) fn checks_python(&self) -> bool {
+        self.extensions.contains_key("py")
+    }
+
+    pub(crate) fn is_project_file(&self, path: &Path) -> bool {
+        let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+        self.project_files.iter().any(|pattern| match pattern.split_once('*') {
+            Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+            None => name == pattern,
+        })
+    }
+
+    /// Whether a change to this file is one for this checker to look into.
+    pub(crate) fn reads(&self, path: &Path) -> bool {
+        self.claims(path) || self.is_project_file(path)
+    }
+
+    /// Whether a project file changed only in parts that are other tools' business.
+    pub(crate) fn is_indifferent(&self, path: &Path, before: &str, after: &str) -> bool {
+        let Some(keys) = path.file_name().and_then(|name| self.project_keys.get(name.to_str()?))
+        else {
+            return false;
+        };
+        let parse = |text| project_file::parse(path, text).ok();
+        parse(before).zip(parse(after)).is_some_and(|(before, after)| {
+            keys.iter().all(|key| before.pointer(key) == after.pointer(key))
+        })
+    }
+
+    /// Whether a project has either this checker or the other, never both.
+    pub(crate) fn shares_role_with(&self, other: &Self) -> bool {
+        self.name == other.name || (self.role.is_some() && self.role == other.role)
+    }
+
+    /// Whether the configuration asks for it, whatever the project says.
+    pub(super) fn is_demanded(&self) -> bool {
+        self.amendments.enabled == Some(true)
+            || (self.has_chosen_command() && self.only_if_configured)
+    }
+
+    pub(crate) fn has_chosen_command(&self) -> bool {
+        self.amendments.command.is_some()
+    }
+
+    /// Equal for two specs that would start the same process and ask it the same way.
+    pub(crate) fn identity(&self) -> u64 {
+        digest(&format!("{self:?}"))
+    }
+
+    /// The built-in server that this one runs, unless it names an executable by its path.
+    pub(super) fn built_in(&self) -> Option<&'static Spec> {
+        catalog::running(&self.command).filter(|known| known.command[0] == self.command[0])
+    }
+
+    /// Its defaults under its amendments, with `{build}` standing for that folder.
+    pub(super) fn configuration(&self, build: &Path) -> ServerConfig {
+        let folder = Value::from(build.to_string_lossy()).to_string();
+        let defaults = json!(self.defaults).to_string();
+        let defaults = defaults.replace("{build}", &folder[1..folder.len() - 1]);
+        let mut merged = serde_json::from_str(&defaults).unwrap_or_default();
+        merge_json(&mut merged, &json!(self.amendments));
+        serde_json::from_value(merged).unwrap_or_default()
+    }
+
+    pub(super) fn amend(&mut self, config: &ServerConfig) {
+        if let Some(command) = &config.command {
+            self.run(command);
+        }
+        if let Some(extensions) = &config.extensions {
+            let bare = extensions.iter().map(|extension| extension.trim_start_matches(['*', '.']));
+            self.extensions = bare
+                .map(|extension| (extension.to_owned(), language::usual_id(extension)))
+                .collect();
+        }
+        if let Some(id) = &config.language_id {
+            self.extensions.values_mut().for_each(|value| value.clone_from(id));
+        }
+        if let Some(markers) = &config.root_markers {
+            self.root_markers = markers.iter().cloned().map(Marker::from).collect();
+            self.split_marker = None;
+        }
+        self.amendments = config.clone();
+    }
+
+    /// What is known of an executable follows it, and a command that the user chose is never
+    /// optional.
+    fn run(&mut self, command: &[String]) {
+        let unknown = Self::default();
+        let known = catalog::running(command).unwrap_or(&unknown);
+        *self = Self {
+            command: command.to_vec(),
+            aliases: Vec::new(),
+            protocol: known.protocol,
+            defaults: known.defaults.clone(),
+            project_keys: known.project_keys.clone(),
+            probe: known.probe.clone(),
+            npm_package: known.npm_package.clone(),
+            least_major: known.least_major,
+            optional: false,
+            whole_project: known.whole_project,
+            per_file: known.per_file,
+            supplement: self.supplement && known.supplement,
+            // It may be a wrapper around the server that it replaces.
+            runs_project_code: known.runs_project_code
+                || (self.runs_project_code && known.name.is_empty()),
+            ..self.clone()
+        };
+    }
+}
+
+pub(super) fn executable_name(command: &[String]) -> String {
+    let executable = Path::new(command.first().map(String::as_str).unwrap_or_default());
+    executable.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

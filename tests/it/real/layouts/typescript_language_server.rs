@@ -1,0 +1,174 @@
+use serde_json::json;
+
+use super::*;
+
+const CORE: &str = "packages/core/src/shapes.ts";
+const APP: (&str, u32) = ("packages/app/src/main.ts", 1);
+
+/// `app` uses `core`, and is stricter. `version` picks the server, and is not installed.
+fn packages(version: &str, range: &str) -> Project {
+    let options = |strict| {
+        json!({"compilerOptions": {"strict": strict, "lib": ["es2020"], "types": [], "module": "preserve"}}).to_string()
+    };
+    let project = with_servers(&[
+        ("package.json", r#"{"workspaces": ["packages/*"]}"#),
+        (
+            "packages/core/package.json",
+            r#"{"name": "@a/geometry", "version": "1.0.0", "types": "src/index.ts"}"#,
+        ),
+        ("packages/core/tsconfig.json", &options(false)),
+        ("packages/core/src/index.ts", "export * from './shapes';\n"),
+        (CORE, "export const area = 1;\n"),
+        (
+            "packages/app/package.json",
+            &json!({"name": "app", "dependencies": {"@a/geometry": range}}).to_string(),
+        ),
+        ("packages/app/tsconfig.json", &options(true)),
+        (APP.0, "import { area } from '@a/geometry';\nexport const old: string = 1;\n"),
+    ]);
+    project.write(
+        "../later.json",
+        json!({"workspaces": ["packages/*"], "devDependencies": {"typescript": version}})
+            .to_string(),
+    );
+    project
+}
+
+pub(super) async fn an_npm_workspace(version: &str) {
+    let project = packages(version, "*");
+    project.shell("npm install --offline --no-audit --no-fund --no-package-lock --silent; mv ../later.json package.json");
+    breaks_its_siblings(&project, CORE, "area", &[APP]).await;
+    // Each file has the options of its own package, whichever was loaded first.
+    let (agent, lax) = (project.agent("").await, "export function f(x) {}\n");
+    broke(&agent.write("packages/app/src/f.ts", lax).await, &[("app/src/f.ts", 1)]);
+    broke(&agent.write(CORE, &(project.read(CORE) + lax)).await, &[]);
+}
+
+pub(super) async fn a_pnpm_workspace(version: &str) {
+    let project = packages(version, "workspace:*");
+    project.write("pnpm-workspace.yaml", "packages: ['packages/*']\n");
+    project.shell(&format!(
+        "echo '{{}}' > package.json; HOME=$PWD/.. '{}/tools/node_modules/.bin/pnpm' install --offline --silent; mv ../later.json package.json",
+        home()
+    ));
+    breaks_its_siblings(&project, CORE, "area", &[APP]).await;
+}
+
+pub(super) async fn references_with_old_built_declarations(version: &str) {
+    let manifest = json!({"devDependencies": {"typescript": version}}).to_string();
+    let project = with_servers(&[
+        ("core/package.json", &manifest),
+        (
+            "core/tsconfig.json",
+            r#"{"compilerOptions": {"composite": true, "rootDir": "src", "outDir": "dist"}, "include": ["src"]}"#,
+        ),
+        ("core/src/index.ts", "export const area = 1;\n"),
+        ("core/dist/index.d.ts", "export declare const area = 1;\n"),
+        ("app/package.json", &manifest),
+        (
+            "app/tsconfig.json",
+            r#"{"compilerOptions": {"module": "preserve"}, "references": [{"path": "../core"}]}"#,
+        ),
+        ("app/main.ts", "import { area } from '../core/dist';\nexport const old: string = 1;\n"),
+    ]);
+    breaks_its_siblings(&project, "core/src/index.ts", "area", &[("app/main.ts", 1)]).await;
+    let agent = project.agent("").await;
+    broke(&agent.replace("core/src/index.ts", "1;", "1, added = 2;").await, &[]);
+    broke(&agent.replace("app/main.ts", "area", "area, added").await, &[]);
+}
+
+pub(super) async fn a_file_outside_every_tsconfig(version: &str) {
+    let project = with_servers(&[
+        ("package.json", &json!({"devDependencies": {"typescript": version}}).to_string()),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}, "include": ["src"]}"#,
+        ),
+        ("src/a.ts", "export const a = 1;\n"),
+    ]);
+    let (agent, text) = (project.agent("").await, "import { a } from '@/a';\nprocess.exit(a);\n");
+    let report = agent.write("scripts/one.ts", text).await;
+    told(&report, "Incomplete");
+    assert!(report.to_string().contains("no tsconfig.json includes"), "{report}");
+    told(
+        &agent.write("scripts/two.ts", &format!("{text}const b: string = 1;\n")).await,
+        "Edit scripts/two.ts:3",
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn npm_workspaces() {
+    an_npm_workspace("^5.9.0").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn pnpm_workspaces() {
+    a_pnpm_workspace("^5.9.0").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn project_references() {
+    references_with_old_built_declarations("^5.9.0").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn outside_every_tsconfig() {
+    a_file_outside_every_tsconfig("^5.9.0").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn each_project_is_checked_by_its_own_typescript() {
+    // `satisfies` came with 4.9.
+    let text = "export const a = 1 satisfies number;\n";
+    let project = with_servers(&[
+        ("package.json", r#"{"workspaces": ["*"]}"#),
+        ("old/tsconfig.json", "{}"),
+        ("new/tsconfig.json", "{}"),
+    ]);
+    project.shell(&format!(
+        "mkdir old/node_modules; ln -s '{}/tools/node_modules/typescript' old/node_modules",
+        home()
+    ));
+    let agent = project.agent("").await;
+    broke(&agent.write("new/a.ts", text).await, &[]);
+    broke(&agent.write("old/a.ts", text).await, &[("old/a.ts", 1)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn projects_in_the_subfolders_of_a_bare_root() {
+    let project = with_servers(&[
+        ("api/Cargo.toml", "[package]\nname = 'api'\nedition = '2021'\n"),
+        ("api/src/lib.rs", ""),
+        ("ui/package.json", "{}"),
+        ("ui/tsconfig.json", "{}"),
+        ("ui/node_modules/own/index.d.ts", "export const own: number;\n"),
+    ]);
+    let script = "echo 'const A: u8 = oops;' > api/src/lib.rs; printf 'import { own } from \"own\";\\nown();' > ui/a.ts";
+    broke(&project.agent("").await.run(script).await, &[("api/src/lib.rs", 1), ("ui/a.ts", 2)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_package_that_is_used_through_its_built_output_says_so_once_and_its_rebuild_is_checked() {
+    let project = packages("^5.9.0", "*");
+    project.write(
+        "packages/core/package.json",
+        r#"{"name": "@a/geometry", "version": "1.0.0", "types": "./dist/index.d.ts"}"#,
+    );
+    project.write("packages/core/dist/index.d.ts", "export declare const area = 1;\n");
+    project.shell("npm install --offline --no-audit --no-fund --silent");
+    let agent = project.agent("").await;
+    let report = agent.replace(CORE, "area", "size").await;
+    assert!(report.to_string().contains("import @a/geometry from its built dist/"), "{report}");
+    told(&agent.replace(CORE, "1", "2").await, "");
+    broke(
+        &agent.run("echo 'export declare const size = 2;' > packages/core/dist/index.d.ts").await,
+        &[APP],
+    );
+}
