@@ -2,45 +2,128 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::journal::Entry;
+use super::payload::{self, Hook, Parties};
 use super::visits::Visits;
-use super::{Hook, named};
+use super::{Agent, Moment};
 use crate::config::Config;
-use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
+use crate::daemon::protocol::{Caller, Event, Reply, Request};
 use crate::daemon::{client, root};
+use crate::lsp::framing::parse_leniently;
 use crate::model::report::{Note, NoteKind, Report};
 use crate::session::call::ToolCall;
 
 /// For starting the daemon and taking the report, on top of the configured limit.
 const GRACE: Duration = Duration::from_millis(500);
+const MAX_FILES_LOGGED: usize = 20;
 
-/// What to print for a payload, if anything.
-pub(crate) async fn answer(
-    agent: &str,
-    event_name: Option<&str>,
-    payload: &[u8],
-) -> Result<Option<Value>> {
-    let agent = named(agent)?;
-    let payload =
-        crate::lsp::framing::parse_leniently(payload).context("the hook's input is not JSON")?;
-    let Some(hook) = agent.read(&payload, event_name) else { return Ok(None) };
-    let routes = routes(&hook);
-    let reports =
-        join_all(routes.into_iter().map(|(root, event)| tell(root, &hook.session, event))).await;
-    let report =
-        reports.into_iter().flatten().filter(|report| !report.is_empty()).reduce(Report::joined);
-    Ok(report.map(|report| agent.reply(&hook, &report)))
+/// Marks an entry that its file's own agent does not need, as that has an event for whole batches.
+pub(crate) const FOR_GUESTS: &str = "--for-guests";
+
+/// One call of `aftercheck hook`.
+pub(crate) struct Invocation {
+    parties: Parties,
+    event_name: String,
+    moment: Moment,
+    payload: serde_json::Result<Value>,
+    began: Instant,
+}
+
+impl Invocation {
+    /// `None` for an event of no interest. Flags that it does not know are no reason to fail.
+    pub(crate) fn new(arguments: &[String], input: &[u8]) -> Result<Option<Self>> {
+        let mut words = arguments.iter().filter(|word| !word.starts_with('-'));
+        let host = Agent::named(words.next().map_or("", String::as_str))?;
+        let payload = parse_leniently(input);
+        let fields = payload.as_ref().unwrap_or(&Value::Null);
+        let parties = Parties::of(host, fields);
+        let own_name = match &payload {
+            Ok(payload) => payload["hook_event_name"].as_str().map(str::to_owned),
+            Err(_) => payload::event_name(input),
+        };
+        let event_name = own_name.or(words.next().cloned()).unwrap_or_default();
+        let is_spare = !parties.has_a_guest() && arguments.iter().any(|word| word == FOR_GUESTS);
+        let moment = parties.moment(&event_name).filter(|_| !is_spare);
+        let began = Instant::now();
+        Ok(moment.map(|moment| Self { parties, event_name, moment, payload, began }))
+    }
+
+    /// What to print, if anything.
+    pub(crate) async fn answer(&self) -> Result<Option<Value>> {
+        let payload =
+            self.payload.as_ref().map_err(ToString::to_string).map_err(anyhow::Error::msg);
+        let payload = payload.context("the hook's input is not JSON")?;
+        ensure!(payload.is_object(), "the hook's input is not a JSON object");
+        let hook = self.parties.read(self.moment, payload);
+        let here = root::of(Path::new(""), &hook.working_dir);
+        if self.parties.has_a_guest() && self.parties.caller.is_registered(&here) {
+            return Ok(None);
+        }
+        let routes = routes(&hook, &here).into_iter();
+        let reports = join_all(routes.map(|(root, event)| self.tell(root, &hook, event))).await;
+        let told = reports.into_iter().flatten().filter(|report| !report.is_empty());
+        Ok(told.reduce(Report::joined).and_then(|report| self.reply(&report)))
+    }
+
+    /// The line that says why an edit went unchecked.
+    pub(crate) fn apology(&self, error: &anyhow::Error) -> Option<Value> {
+        let here = root::of(Path::new(""), &std::env::current_dir().unwrap_or_default());
+        let is_off = Config::load(&here).is_ok_and(|config| !config.enabled);
+        let is_owed = self.moment.follows_a_tool() && self.parties.is_heard(self.moment) && !is_off;
+        self.reply(&unchecked(here, error)).filter(|_| is_owed)
+    }
+
+    fn reply(&self, report: &Report) -> Option<Value> {
+        self.parties.caller.reply(&self.event_name, self.moment, report)
+    }
+
+    async fn tell(&self, root: PathBuf, hook: &Hook, event: Event) -> Option<Report> {
+        let is_owed_a_check = matches!(event, Event::Stop { may_block: true })
+            || (self.moment.follows_a_tool() && event.may_change_files());
+        let report = match ask(&root, hook, event).await {
+            Ok(Some(Reply::Report(report))) => report,
+            Err(error) if is_owed_a_check && hook.is_heard => unchecked(root.clone(), &error),
+            _ => return None,
+        };
+        if is_owed_a_check || !report.is_empty() {
+            // Without a state folder there is nowhere to say so either.
+            let _ = self.entry(hook, &report).append(&root);
+        }
+        Some(report)
+    }
+
+    fn entry(&self, hook: &Hook, report: &Report) -> Entry {
+        let edited: std::collections::BTreeSet<_> = report.edited.iter().cloned().collect();
+        Entry {
+            time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            agent: self.parties.caller.name.clone(),
+            session: hook.session.session.clone(),
+            subagent: hook.session.subagent.clone(),
+            event: self.event_name.clone(),
+            edited: edited.into_iter().take(MAX_FILES_LOGGED).collect(),
+            waited_ms: self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            verdict: report.verdict,
+            told: self.parties.caller.text(self.moment, report),
+        }
+    }
+}
+
+fn unchecked(root: PathBuf, error: &anyhow::Error) -> Report {
+    let mut report = Report::new(root, 1);
+    let message = format!("the changes were not checked: {error:#}");
+    report.note(Note::new(NoteKind::Incomplete, message));
+    report
 }
 
 /// The workspaces that an event concerns, each with its part of it.
-fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
-    let here = root::of(Path::new(""), &hook.working_dir);
+fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
     let visits = Visits::of(&hook.session.session);
     let root_of = |call: &ToolCall| {
         let named = call.paths().first().map(|path| root::of(path, &hook.working_dir));
@@ -48,7 +131,7 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
         let is_over = matches!(hook.event, Event::AfterTools(_));
         named
             .or_else(|| visits.take_start(call.id()).filter(|_| is_over))
-            .unwrap_or_else(|| here.clone())
+            .unwrap_or_else(|| here.to_owned())
     };
     match &hook.event {
         Event::BeforeTool(call) => [(root_of(call), hook.event.clone())].into(),
@@ -61,7 +144,7 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
         }
         event => {
             let routes =
-                visits.roots().chain([here.clone()]).map(|root| (root, event.clone())).collect();
+                visits.roots().chain([here.to_owned()]).map(|root| (root, event.clone())).collect();
             if *event == Event::End {
                 visits.forget();
             }
@@ -70,24 +153,8 @@ fn routes(hook: &Hook) -> BTreeMap<PathBuf, Event> {
     }
 }
 
-async fn tell(root: PathBuf, session: &SessionId, event: Event) -> Option<Report> {
-    let is_owed_a_check =
-        event == Event::Stop || (matches!(event, Event::AfterTools(_)) && event.may_change_files());
-    match ask(&root, session, event).await {
-        Ok(Some(Reply::Report(report))) => Some(report),
-        Ok(_) => None,
-        Err(error) => is_owed_a_check.then(|| {
-            let mut report = Report::new(root, 1);
-            report.note(Note::new(
-                NoteKind::Incomplete,
-                format!("the changes were not checked: {error:#}"),
-            ));
-            report
-        }),
-    }
-}
-
-async fn ask(root: &Path, session: &SessionId, event: Event) -> Result<Option<Reply>> {
+async fn ask(root: &Path, hook: &Hook, event: Event) -> Result<Option<Reply>> {
+    let Hook { session, is_heard, .. } = hook;
     let config = Config::load(root)?;
     if !config.enabled {
         return Ok(None);
@@ -101,7 +168,8 @@ async fn ask(root: &Path, session: &SessionId, event: Event) -> Result<Option<Re
             visits.note_start(call.id(), root);
         }
     }
-    let limit = if event == Event::Stop { config.stop_limit() } else { config.edit_limit() };
+    let limit =
+        if matches!(event, Event::Stop { .. }) { config.stop_limit() } else { config.edit_limit() };
     let is_worth_a_daemon = match &event {
         Event::End => false,
         Event::AfterTools(calls)
@@ -110,9 +178,14 @@ async fn ask(root: &Path, session: &SessionId, event: Event) -> Result<Option<Re
             true
         }
         Event::BeforeTool(_) | Event::AfterTools(_) => event.may_change_files(),
-        Event::Prompt | Event::Compacted | Event::Stop => true,
+        Event::Prompt | Event::Compacted | Event::Stop { .. } => true,
     };
-    let request = Request::Hook { caller: Caller::new(config), session: session.clone(), event };
+    let request = Request::Hook {
+        caller: Caller::new(config),
+        session: session.clone(),
+        event,
+        is_heard: *is_heard,
+    };
     let reply = async {
         if is_worth_a_daemon {
             client::ask(root, request, &|_, _| ()).await.map(Some)

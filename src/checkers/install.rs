@@ -145,8 +145,12 @@ impl Way {
         let path = match self.via {
             // A component lives in its toolchain, whose version it must match.
             Manager::Rustup => output(tool("rustup", &["which", executable])?)?.into(),
-            _ => which::which_in(executable, Some(&bin), folder)
-                .with_context(|| format!("no {executable} came with the package"))?,
+            _ => which::which_in(
+                executable,
+                std::env::join_paths(executable_folders(folder).chain([bin.clone()])).ok(),
+                folder,
+            )
+            .with_context(|| format!("no {executable} came with the package"))?,
         };
         let env = self
             .env
@@ -180,7 +184,7 @@ impl Way {
                 step,
             )?;
             path = std::env::join_paths(
-                std::iter::once(own_node.join("bin")).chain(std::env::split_paths(&path)),
+                executable_folders(&own_node).chain(std::env::split_paths(&path)),
             )?;
         }
         let mut npm = Command::new(which::which_in("npm", Some(&path), folder)?);
@@ -204,6 +208,12 @@ impl Way {
                 .is_ok();
         Ok(Receipt { command, tools: has_tools.then(|| tools.join("bin")), ..Receipt::default() })
     }
+}
+
+/// Where a conda environment has its executables.
+fn executable_folders(prefix: &Path) -> impl Iterator<Item = PathBuf> {
+    let names: &[_] = if cfg!(windows) { &["", "Library/bin", "Scripts", "bin"] } else { &["bin"] };
+    names.iter().map(|name| prefix.join(name))
 }
 
 fn tool(name: &str, arguments: &[&str]) -> Result<Command> {

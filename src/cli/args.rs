@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
+use crate::agents::Agent;
 use crate::model::diagnostic::Severity;
 
 #[derive(Parser)]
@@ -16,6 +17,8 @@ pub(super) struct Args {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Register aftercheck's hooks with your coding agents
+    Init(InitArgs),
     /// Show the current problems of files, folders or the whole project
     #[command(after_help = "Exits 0 when complete with no errors, 1 with errors, 2 on a usage or \
         configuration error, and 3 when it found no errors but could not check everything.")]
@@ -27,6 +30,8 @@ pub(super) enum Command {
         /// The event, where the payload does not name it
         event: Option<String>,
     },
+    /// Show what the agents were told, and how long they waited
+    Log(LogArgs),
     /// Download pinned language servers into aftercheck's own folder
     Install {
         /// Languages or servers [default: those that this project needs]
@@ -48,9 +53,47 @@ pub(super) enum Command {
     Status,
     /// Stop this workspace's daemon and servers
     Stop,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// Serve one workspace. Other commands start this by themselves
     #[command(hide = true)]
     Daemon { root: PathBuf },
+}
+
+#[derive(clap::Args)]
+pub(super) struct InitArgs {
+    /// The agents [default: those that are in use]
+    #[arg(value_name = "AGENT", long_help = format!("Any of: {} [default: those that are in use]", Agent::names()))]
+    pub(super) agents: Vec<String>,
+    /// For all your projects, not only this one
+    #[arg(long)]
+    pub(super) user: bool,
+    /// Show the changes, and make none
+    #[arg(long)]
+    pub(super) dry_run: bool,
+    /// Take the hooks out again
+    #[arg(long)]
+    pub(super) remove: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct LogArgs {
+    /// How many of the latest answers to show
+    #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 50)]
+    pub(super) last: usize,
+    /// Only the sessions whose id starts with this
+    #[arg(long, value_name = "ID")]
+    pub(super) session: Option<String>,
+    /// Who reads the output
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: LogFormat,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(super) enum LogFormat {
+    #[default]
+    Human,
+    Json,
 }
 
 #[derive(clap::Args)]

@@ -1,5 +1,7 @@
 //! `aftercheck doctor`.
 
+mod hooks;
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -20,16 +22,16 @@ const PROOF_LIMIT: Duration = Duration::from_mins(2);
 
 /// Prints labelled lines, and counts the problems among them.
 #[derive(Default)]
-pub(super) struct Sheet {
+struct Sheet {
     problems: usize,
 }
 
 impl Sheet {
-    pub(super) fn line(label: &str, text: &str) -> Result<()> {
+    fn line(label: &str, text: &str) -> Result<()> {
         say(format!("  {label:<12} {}", one_line(text)))
     }
 
-    pub(super) fn problem(&mut self, what: &str, remedy: Option<&str>) -> Result<()> {
+    fn problem(&mut self, what: &str, remedy: Option<&str>) -> Result<()> {
         self.problems += 1;
         Self::line("PROBLEM", what)?;
         remedy.map_or(Ok(()), |remedy| Self::line("to mend it", remedy))
@@ -48,6 +50,7 @@ pub(super) async fn run() -> Result<Exit> {
     for notice in &workspace.config().provenance.notices {
         sheet.problem(&notice.replace("ask the user to ", ""), None)?;
     }
+    hooks::examine(&workspace, &mut sheet)?;
     if workspace.config().enabled {
         let posts = workspace.posts().await;
         if posts.is_empty() {

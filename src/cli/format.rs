@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::args::Format;
 use crate::model::diagnostic::{Diagnostic, Severity};
-use crate::model::render::{Page, origin};
+use crate::model::render::{Page, Style, origin};
 use crate::model::report::{Checked, Verdict};
 use crate::model::{count, escape};
 
@@ -59,6 +59,7 @@ impl Output<'_> {
             max_per_file: self.max_per_file,
             notes: &self.checked.notes,
             fixed: None,
+            style: Style::Tagged,
         };
         page.render(vec![(None, self.checked.diagnostics.clone())])
     }

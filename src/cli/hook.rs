@@ -1,35 +1,94 @@
 //! `aftercheck hook`.
 
 use std::io::{self, IsTerminal, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use serde_json::Value;
 
 use super::{Exit, block_on, complain, say};
-use crate::agents::hook::answer;
+use crate::agents::hook::Invocation;
 
 /// A payload holds a file's text two or three times over.
-const MAX_INPUT_BYTES: u64 = 64 << 20;
+const MAX_INPUT_BYTES: usize = 64 << 20;
+/// For an input that never ends.
+const INPUT_LIMIT: Duration = Duration::from_secs(3);
+/// An agent may leave the pipe open after its payload.
+const PAUSE: Duration = Duration::from_millis(50);
 
-/// Succeeds whatever happens, even a panic.
-pub(super) fn run(agent: &str, event: Option<&str>) -> Exit {
-    if let Ok(Err(error)) = std::panic::catch_unwind(|| reply(agent, event)) {
+/// Succeeds whatever happens, since some agents take any other exit code as an order to block the
+/// edit.
+pub(super) fn run(arguments: &[String]) -> Exit {
+    if let Err(error) = contained(|| reply(arguments)?.map_or(Ok(()), say)) {
         complain(&error);
     }
     Exit::Success
 }
 
-fn reply(agent: &str, event: Option<&str>) -> Result<()> {
+fn reply(arguments: &[String]) -> Result<Option<Value>> {
     ensure!(
         !io::stdin().is_terminal(),
-        "`hook` is for an agent to call, with its JSON on standard input; try `aftercheck check`"
+        "`hook` is for an agent to call, with its JSON on standard input; try `aftercheck init`"
     );
-    let mut payload = Vec::new();
-    io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut payload)?;
-    // Leaving the rest unread would break the agent's pipe.
-    ensure!(
-        io::copy(&mut io::stdin(), &mut io::sink())? == 0,
-        "the hook's input is larger than {} MB",
-        MAX_INPUT_BYTES >> 20
-    );
-    block_on(answer(agent, event, &payload))?.map_or(Ok(()), say)
+    let input = read_input();
+    let Some(invocation) = Invocation::new(arguments, &input)? else { return Ok(None) };
+    Ok(or_apology(&invocation, || {
+        ensure!(
+            input.len() < MAX_INPUT_BYTES,
+            "the hook's input is larger than {} MB",
+            MAX_INPUT_BYTES >> 20
+        );
+        block_on(invocation.answer())
+    }))
+}
+
+fn or_apology(
+    invocation: &Invocation,
+    answer: impl FnOnce() -> Result<Option<Value>>,
+) -> Option<Value> {
+    contained(answer).unwrap_or_else(|error| {
+        complain(&error);
+        invocation.apology(&error)
+    })
+}
+
+fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("aftercheck has crashed")))
+}
+
+/// What is past the limit is read and dropped, since leaving it would break the agent's pipe.
+fn read_input() -> Vec<u8> {
+    let (sender, chunks) = mpsc::sync_channel(16);
+    std::thread::spawn(move || {
+        let mut chunk = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = io::stdin().read(&mut chunk)
+            && sender.send(chunk[..length].to_vec()).is_ok()
+        {}
+    });
+    let (began, mut input) = (Instant::now(), Vec::new());
+    let is_whole = |input: &[u8]| serde_json::from_slice::<serde::de::IgnoredAny>(input).is_ok();
+    while began.elapsed() < INPUT_LIMIT {
+        match chunks.recv_timeout(PAUSE) {
+            Ok(chunk) if input.len() < MAX_INPUT_BYTES => input.extend(chunk),
+            Err(RecvTimeoutError::Disconnected) => break,
+            Err(RecvTimeoutError::Timeout) if is_whole(&input) => break,
+            _ => {}
+        }
+    }
+    input
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_costs_one_line() {
+        let arguments = ["copilot", "postToolUse"].map(str::to_owned);
+        let invocation = Invocation::new(&arguments, b"{}").unwrap().unwrap();
+        let reply = or_apology(&invocation, || panic!("a fault")).unwrap();
+        assert!(reply.to_string().contains("not checked: aftercheck has crashed"), "{reply}");
+    }
 }

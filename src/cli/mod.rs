@@ -5,7 +5,9 @@ mod check;
 mod doctor;
 mod format;
 mod hook;
+mod init;
 mod install;
+mod log;
 mod trust;
 mod upkeep;
 
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::args::{Args, Command};
@@ -37,15 +39,16 @@ enum Exit {
 
 /// The whole of the `aftercheck` binary.
 pub fn main() -> ExitCode {
-    let command = match Args::try_parse() {
-        Ok(args) => args.command,
-        // Some agents take a hook's exit code as an order to block the edit.
-        Err(error) if std::env::args_os().nth(1).is_some_and(|command| command == "hook") => {
-            let _ = error.print();
-            return ExitCode::SUCCESS;
-        }
-        Err(error) => error.exit(),
-    };
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    // A hook's arguments were written long ago, and no mistake in them may cost an edit its check.
+    if let [command, arguments @ ..] = &words[..]
+        && command == "hook"
+        && !arguments.iter().any(|word| word == "--help" || word == "-h")
+    {
+        return ExitCode::from(hook::run(arguments) as u8);
+    }
+    let command = Args::parse().command;
     let exit = run(command).unwrap_or_else(|error| {
         complain(&error);
         Exit::Usage
@@ -56,7 +59,14 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Check(args) => block_on(check::run(args)),
-        Command::Hook { agent, event } => Ok(hook::run(&agent, event.as_deref())),
+        Command::Hook { agent, event } => Ok(hook::run(&[agent, event.unwrap_or_default()])),
+        Command::Init(args) => block_on(init::run(args)),
+        Command::Log(args) => log::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "aftercheck", &mut script);
+            say(String::from_utf8_lossy(&script).trim_end()).map(|()| Exit::Success)
+        }
         Command::Install { names } => block_on(install::run(&names)),
         Command::Doctor => block_on(doctor::run()),
         Command::Trust { revoke: true, .. } => trust::revoke(),

@@ -11,16 +11,30 @@ use crate::config::{Config, StateDir};
 use crate::model::escape::{one_line, visible_path};
 
 pub(super) async fn run(yes: bool) -> Result<Exit> {
-    let (root, state) = (workspace_root()?, StateDir::from_environment());
+    let root = workspace_root()?;
     let privileges = privileges(&root).await?;
-    if privileges.keys.is_empty() && privileges.files.is_empty() {
-        return say("This project has no commands or servers of its own to trust.")
-            .map(|()| Exit::Success);
+    if privileges.is_empty() {
+        say("This project has no commands or servers of its own to trust.")?;
+        return Ok(Exit::Success);
     }
-    let pins = Pins::from(&privileges);
-    say(format!("{} asks to run these with your rights:", visible_path(&root)))?;
-    list(&privileges, &root)?;
-    if Trust::read(&state, &root).covers(&privileges) {
+    grant(&root, &privileges, yes)
+}
+
+/// As a part of `init`, which says nothing where there is nothing new to trust.
+pub(super) async fn offer(root: &Path, is_dry_run: bool, yes: bool) -> Result<()> {
+    let privileges = privileges(root).await?;
+    if privileges.is_empty() || Trust::read(&StateDir::from_environment(), root).covers(&privileges)
+    {
+        return Ok(());
+    }
+    say("")?;
+    if is_dry_run { list(&privileges, root) } else { grant(root, &privileges, yes).map(drop) }
+}
+
+fn grant(root: &Path, privileges: &Privileges, yes: bool) -> Result<Exit> {
+    let (state, pins) = (StateDir::from_environment(), Pins::from(privileges));
+    list(privileges, root)?;
+    if Trust::read(&state, root).covers(privileges) {
         return say("They are trusted already.").map(|()| Exit::Success);
     }
     if !yes {
@@ -32,7 +46,7 @@ pub(super) async fn run(yes: bool) -> Result<Exit> {
             return say("Nothing was trusted.").map(|()| Exit::Failure);
         }
     }
-    Trust::grant(&state, &root, pins).context("cannot save the trust record")?;
+    Trust::grant(&state, root, pins).context("cannot save the trust record")?;
     say("Trusted, until they change.").map(|()| Exit::Success)
 }
 
@@ -44,7 +58,7 @@ pub(super) fn revoke() -> Result<Exit> {
 }
 
 /// All that would run if the project were trusted.
-pub(super) async fn privileges(root: &Path) -> Result<Privileges> {
+async fn privileges(root: &Path) -> Result<Privileges> {
     let mut privileges = Privileges::default();
     let config = Config::load_if(root, |asked| {
         privileges = asked.clone();
@@ -58,13 +72,14 @@ pub(super) async fn privileges(root: &Path) -> Result<Privileges> {
     Ok(privileges)
 }
 
-pub(super) fn list(privileges: &Privileges, root: &Path) -> Result<()> {
+fn list(privileges: &Privileges, root: &Path) -> Result<()> {
+    say(format!("{} asks to run these with your rights:", visible_path(root)))?;
     let keys = privileges.keys.iter().map(|(key, value)| format!("{key} = {value}"));
     let files = privileges.files.iter().map(|it| visible_path(it.strip_prefix(root).unwrap_or(it)));
     keys.chain(files).try_for_each(|line| say(format!("  {}", one_line(&line))))
 }
 
-pub(super) fn confirm(question: &str) -> Result<bool> {
+fn confirm(question: &str) -> Result<bool> {
     write!(io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;

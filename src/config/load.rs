@@ -89,7 +89,7 @@ fn screen(
     let mut harmless = project.clone();
     let privileges = Privileges::take(&mut harmless, user, root);
     let why = match privileges {
-        _ if privileges.keys.is_empty() => return notices,
+        _ if privileges.is_empty() => return notices,
         _ if user["restricted"] == true => "`restricted` is set",
         _ if is_trusted(&privileges) => return notices,
         _ => "it is new or has changed; ask the user to review it with `aftercheck trust`",

@@ -109,6 +109,8 @@ impl Config {
     pub(crate) fn exclusions(&self, root: &Path) -> Result<Gitignore, ConfigError> {
         let invalid = |error: ignore::Error| ConfigError::new("lsp.exclude", error.to_string());
         let mut builder = GitignoreBuilder::new(root);
+        // What `init` writes does not make a project one in JavaScript.
+        builder.add_line(None, "**/plugins/aftercheck.js").map_err(invalid)?;
         for glob in &self.exclude {
             builder.add_line(None, glob.trim_start_matches("./")).map_err(invalid)?;
         }

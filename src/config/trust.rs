@@ -28,6 +28,10 @@ pub(crate) struct Privileges {
 }
 
 impl Privileges {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.keys.is_empty() && self.files.is_empty()
+    }
+
     /// Takes them out of the project's `[lsp]` table.
     pub(super) fn take(project: &mut Value, user: &Value, root: &Path) -> Self {
         let mut keys = BTreeMap::new();

@@ -1,15 +1,11 @@
 //! Where a workspace's daemon listens.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::config::{StateDir, create_private_dir};
 use crate::disk::Stamp;
 use crate::model::digest;
-
-/// A socket's whole path must fit in about 104 bytes.
-const MAX_FOLDER_BYTES: usize = 60;
 
 pub(super) struct Address {
     folder: PathBuf,
@@ -22,21 +18,7 @@ impl Address {
     /// Fails unless the folder of sockets is this user's alone.
     pub(super) fn new(state: &StateDir, root: &Path) -> io::Result<Self> {
         create_private_dir(state.path())?;
-        let user = rustix::process::geteuid().as_raw();
-        let usual = state.path().join("run");
-        let folder = if usual.as_os_str().len() <= MAX_FOLDER_BYTES {
-            usual
-        } else {
-            format!("/tmp/aftercheck-{user}").into()
-        };
-        create_private_dir(&folder)?;
-        let metadata = fs::symlink_metadata(&folder)?;
-        if !metadata.is_dir() || metadata.uid() != user || metadata.mode() & 0o077 != 0 {
-            return Err(io::Error::other(format!(
-                "{} is open to other users; remove it",
-                folder.display()
-            )));
-        }
+        let folder = super::system::socket_folder(state.path().join("run"))?;
         let executable = Stamp::of(&env::current_exe()?).map(|stamp| stamp.modified);
         Ok(Self {
             folder,

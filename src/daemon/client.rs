@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tokio::io::{AsyncReadExt, BufReader};
-use tokio::net::UnixStream;
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
 use super::address::Address;
 use super::protocol::{self, Reply, Request};
 use super::service::Service;
+use super::system::{self, Connected};
 use crate::config::StateDir;
 use crate::workspace::check::Progress;
 
@@ -45,7 +45,7 @@ pub(crate) async fn ask(root: &Path, request: Request, progress: Progress<'_>) -
 /// Asks the workspace's daemon if there is one, and starts none.
 pub(crate) async fn ask_if_running(root: &Path, request: &Request) -> Result<Option<Reply>> {
     let Ok(address) = Address::new(&StateDir::from_environment(), root) else { return Ok(None) };
-    let Ok(stream) = UnixStream::connect(address.socket()).await else { return Ok(None) };
+    let Ok(stream) = system::connect(&address.socket()).await else { return Ok(None) };
     succeeded(exchange(stream, request, &|_, _| ()).await?).map(Some)
 }
 
@@ -64,7 +64,7 @@ pub(crate) async fn ask_in_process(
 pub(crate) async fn stop(root: &Path) -> Result<usize> {
     let mut stopped = 0;
     for socket in Address::new(&StateDir::from_environment(), root)?.all_sockets()? {
-        let Ok(mut stream) = UnixStream::connect(&socket).await else { continue };
+        let Ok(mut stream) = system::connect(&socket).await else { continue };
         protocol::write(&mut stream, &Request::Stop).await?;
         let closed = timeout(STOP_LIMIT, stream.read_to_end(&mut Vec::new())).await;
         drop(closed.context("the daemon does not stop; end it by its process id")?);
@@ -77,11 +77,11 @@ pub(crate) fn log_file(root: &Path) -> std::path::PathBuf {
     super::service::log_file(&StateDir::from_environment(), root)
 }
 
-async fn connect_or_start(state: &StateDir, root: &Path) -> Result<UnixStream> {
+async fn connect_or_start(state: &StateDir, root: &Path) -> Result<Connected> {
     let socket = Address::new(state, root)?.socket();
     let mut started: Option<tokio::process::Child> = None;
     loop {
-        if let Ok(stream) = UnixStream::connect(&socket).await {
+        if let Ok(stream) = system::connect(&socket).await {
             return Ok(stream);
         }
         match started.as_mut().map(tokio::process::Child::try_wait).transpose()? {
@@ -100,12 +100,13 @@ async fn connect_or_start(state: &StateDir, root: &Path) -> Result<UnixStream> {
 fn spawn(state: &StateDir, root: &Path) -> io::Result<tokio::process::Child> {
     let mut command = Command::new(std::env::current_exe()?);
     command.arg("daemon").arg(root).env("AFTERCHECK_HOME", state.path()).current_dir("/");
+    system::detach(&mut command);
     // An agent waits until every holder of its hook's pipes has closed them.
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
 }
 
 async fn exchange(
-    stream: UnixStream,
+    stream: Connected,
     request: &Request,
     progress: Progress<'_>,
 ) -> io::Result<Reply> {

@@ -7,3 +7,6 @@ pub(crate) mod root;
 pub(crate) mod server;
 mod service;
 mod sessions;
+#[cfg_attr(unix, path = "system/unix.rs")]
+#[cfg_attr(windows, path = "system/windows.rs")]
+mod system;

@@ -20,8 +20,18 @@ const MAX_LINE_BYTES: u64 = 256 << 20;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Request {
-    Hook { caller: Caller, session: SessionId, event: Event },
-    Check { caller: Caller, paths: Vec<PathBuf>, limit: Duration },
+    /// Unless the reply `is_heard`, what there is to tell stays queued.
+    Hook {
+        caller: Caller,
+        session: SessionId,
+        event: Event,
+        is_heard: bool,
+    },
+    Check {
+        caller: Caller,
+        paths: Vec<PathBuf>,
+        limit: Duration,
+    },
     Status,
     Stop,
 }
@@ -62,8 +72,10 @@ pub(crate) enum Event {
     Compacted,
     BeforeTool(ToolCall),
     AfterTools(Vec<(ToolCall, Outcome)>),
-    /// The agent, or a subagent, wants to end its turn.
-    Stop,
+    /// The agent, or a subagent, wants to end its turn. It is sent back only once.
+    Stop {
+        may_block: bool,
+    },
     End,
 }
 
@@ -72,7 +84,7 @@ impl Event {
         match self {
             Self::BeforeTool(call) => call.may_change_files(),
             Self::AfterTools(calls) => calls.iter().any(|(call, _)| call.may_change_files()),
-            Self::Prompt | Self::Compacted | Self::Stop | Self::End => false,
+            Self::Prompt | Self::Compacted | Self::Stop { .. } | Self::End => false,
         }
     }
 }

@@ -1,15 +1,12 @@
 //! The daemon's life: win the lock, listen, and exit when idle or told to.
 
 use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::io::{AsyncReadExt, BufReader};
-use tokio::net::{UnixListener, UnixStream};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -18,6 +15,7 @@ use tracing::level_filters::LevelFilter;
 use super::address::Address;
 use super::protocol::{self, Reply, Request};
 use super::service::{Service, log_file};
+use super::system::{self, Accepted, Listener};
 use crate::config::{StateDir, bounded, create_private_dir};
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
@@ -28,9 +26,7 @@ const LONGEST_CALL: Duration = Duration::from_hours(1);
 
 /// Serves the workspace at `root`. Returns at once if another daemon already does.
 pub(crate) async fn run(root: &Path) -> Result<()> {
-    // Out of the agent's process group, which it may signal as a whole. Fails only in a shell's
-    // foreground.
-    let _ = rustix::process::setsid();
+    system::leave_the_agent();
     let state = StateDir::from_environment();
     let address = Address::new(&state, root)?;
     let lock = File::create(address.lock_file())?;
@@ -41,12 +37,11 @@ pub(crate) async fn run(root: &Path) -> Result<()> {
     start_log(&log_file(&state, root))?;
     // Only the lock's holder may take a socket to be stale.
     let _ = fs::remove_file(address.socket());
-    let listener = UnixListener::bind(address.socket()).context("cannot listen")?;
-    fs::set_permissions(address.socket(), fs::Permissions::from_mode(0o600))?;
+    let mut listener = Listener::bind(&address.socket()).context("cannot listen")?;
     tracing::info!("serving {}", root.display());
 
     let service = Arc::new(Service::new(&state, root));
-    let stopper = serve(&listener, &service).await;
+    let stopper = serve(&mut listener, &service).await;
     let _ = fs::remove_file(address.socket());
     drop(listener);
     service.shut_down().await;
@@ -57,14 +52,13 @@ pub(crate) async fn run(root: &Path) -> Result<()> {
 }
 
 /// Returns the connection that asked for the stop, if one did.
-async fn serve(listener: &UnixListener, service: &Arc<Service>) -> Result<Option<UnixStream>> {
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+async fn serve(listener: &mut Listener, service: &Arc<Service>) -> Result<Option<Accepted>> {
+    let mut termination = std::pin::pin!(system::termination()?);
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             accepted = listener.accept() => {
-                connections.spawn(converse(accepted?.0, Arc::clone(service)));
+                connections.spawn(converse(accepted?, Arc::clone(service)));
             }
             Some(finished) = connections.join_next() => match finished {
                 Ok(Ok(Some(stopper))) => return Ok(Some(stopper)),
@@ -73,8 +67,7 @@ async fn serve(listener: &UnixListener, service: &Arc<Service>) -> Result<Option
                 Err(panic) => tracing::error!("a request failed: {panic}"),
             },
             () = idle(service), if connections.is_empty() => return Ok(None),
-            _ = terminate.recv() => return Ok(None),
-            _ = interrupt.recv() => return Ok(None),
+            () = &mut termination => return Ok(None),
         }
     }
 }
@@ -88,19 +81,13 @@ async fn idle(service: &Service) {
 }
 
 /// Answers one request. Returns the connection if that was to stop.
-async fn converse(
-    mut stream: UnixStream,
-    service: Arc<Service>,
-) -> std::io::Result<Option<UnixStream>> {
-    if stream.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
-        return Ok(None);
-    }
-    let (reader, mut writer) = stream.split();
-    let mut reader = BufReader::new(reader);
-    let request = protocol::read(&mut reader).await?;
+async fn converse(stream: Accepted, service: Arc<Service>) -> std::io::Result<Option<Accepted>> {
+    let mut stream = BufReader::new(stream);
+    let request = protocol::read(&mut stream).await?;
     if matches!(request, Request::Stop) {
-        return Ok(Some(stream));
+        return Ok(Some(stream.into_inner()));
     }
+    let (mut reader, mut writer) = tokio::io::split(stream);
     let (progress, mut progressed) = watch::channel((0, 0));
     let report_progress = |done, total| progress.send_modify(|latest| *latest = (done, total));
     let mut answer = std::pin::pin!(service.answer(request, &report_progress));

@@ -40,8 +40,8 @@ impl Service {
         progress: Progress<'_>,
     ) -> Result<Reply, WorkspaceError> {
         Ok(match request {
-            Request::Hook { caller, session, event } => {
-                self.hook(&self.view(caller)?, &session, event).await
+            Request::Hook { caller, session, event, is_heard } => {
+                self.hook(&self.view(caller)?, &session, event, is_heard).await
             }
             Request::Check { caller, paths, limit } => {
                 Reply::Checked(self.view(caller)?.check_with_progress(paths, limit, progress).await)
@@ -51,7 +51,13 @@ impl Service {
         })
     }
 
-    async fn hook(&self, workspace: &Workspace, id: &SessionId, event: Event) -> Reply {
+    async fn hook(
+        &self,
+        workspace: &Workspace,
+        id: &SessionId,
+        event: Event,
+        is_heard: bool,
+    ) -> Reply {
         let session = self.sessions.get(id, workspace);
         match event {
             Event::Prompt => session.begin_turn().await,
@@ -61,22 +67,23 @@ impl Service {
                 session.before_tool(&call).await;
                 return Reply::Done;
             }
-            Event::Stop => {
-                let report = session.end_turn().await;
-                if id.subagent.is_some() && report.findings.is_empty() {
+            Event::Stop { may_block } => {
+                let report = if may_block { Some(session.end_turn().await) } else { None };
+                if id.subagent.is_some() && report.as_ref().is_none_or(|it| it.findings.is_empty())
+                {
                     self.sessions
                         .get(&SessionId { subagent: None, ..id.clone() }, workspace)
                         .adopt(&session);
                     self.sessions.close(id);
                 }
-                return Reply::Report(report);
+                return report.map_or(Reply::Done, Reply::Report);
             }
             Event::End => {
                 self.sessions.close(id);
                 return Reply::Done;
             }
         }
-        Reply::Report(session.take_report().await)
+        if is_heard { Reply::Report(session.take_report().await) } else { Reply::Done }
     }
 
     fn view(&self, caller: Caller) -> Result<Workspace, WorkspaceError> {

@@ -61,7 +61,11 @@ impl Impact {
                                     && !outline::is_keyword(word)
                                     && !mentions(after, word)
                                     && !renamed.contains(*word)
-                                    && line.code.contains([',', '{'])
+                                    && line
+                                        .code
+                                        .trim_end()
+                                        .trim_end_matches(',')
+                                        .contains([',', '{'])
                             });
                             impact.names.extend(lost.map(Name::top_level));
                         }

@@ -23,12 +23,50 @@ pub fn format_for_model(
     max_per_file: usize,
 ) -> String {
     let kept = diagnostics.iter().filter(|d| filter.allows(d.severity)).cloned().collect();
-    let page = Page { root: Path::new(""), first: &[], max_per_file, notes: &[], fixed: None };
+    let page = Page {
+        root: Path::new(""),
+        first: &[],
+        max_per_file,
+        notes: &[],
+        fixed: None,
+        style: Style::Tagged,
+    };
     page.render(vec![(None, kept)])
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    Tagged,
+    /// Headings instead of tags, for a reader that escapes angle brackets.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    Plain,
+}
+
+impl Style {
+    /// What goes before and after a file's lines, or with no file the status lines.
+    fn frame(self, file: Option<&str>) -> (String, &'static str) {
+        match (self, file) {
+            (Self::Tagged, Some(file)) => {
+                (format!("<diagnostics file=\"{file}\">\n"), "</diagnostics>\n")
+            }
+            (Self::Tagged, None) => {
+                ("<diagnostics-status>\n".to_owned(), "</diagnostics-status>\n")
+            }
+            // A name that began with spaces could pass for one of the lines.
+            (Self::Plain, Some(file)) if file.starts_with(' ') => (format!("./{file}:\n"), ""),
+            (Self::Plain, file) => (format!("{}:\n", file.unwrap_or("status")), ""),
+        }
+    }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(Style::Tagged))
+    }
+}
+
+impl Report {
+    pub(crate) fn render(&self, style: Style) -> String {
         let sections =
             [Cause::Edit, Cause::Command, Cause::EarlierEdit, Cause::Unknown].map(|cause| {
                 let findings = self.findings.iter().filter(|finding| finding.cause == cause);
@@ -46,8 +84,9 @@ impl fmt::Display for Report {
             max_per_file: self.max_per_file,
             notes: &self.notes,
             fixed: (!fixed.is_empty()).then(|| fixed.join(", ")),
+            style,
         };
-        f.write_str(&page.render(sections.into()))
+        page.render(sections.into())
     }
 }
 
@@ -68,6 +107,7 @@ pub(crate) struct Page<'a> {
     pub(crate) max_per_file: usize,
     pub(crate) notes: &'a [Note],
     pub(crate) fixed: Option<String>,
+    pub(crate) style: Style,
 }
 
 impl Page<'_> {
@@ -98,7 +138,8 @@ impl Page<'_> {
         }
         let status = also_broken(&only_named) + &status;
         if !status.is_empty() {
-            text.extend(["<diagnostics-status>\n", &status, "</diagnostics-status>\n"]);
+            let (opening, closing) = self.style.frame(None);
+            text.extend([&opening, &status, closing]);
         }
         text.pop();
         text
@@ -115,13 +156,13 @@ impl Page<'_> {
     /// One file's block, or `None` if not even its first problem fits in `room` bytes.
     fn block(&self, file: &[Diagnostic], room: usize) -> Option<String> {
         const CLOSING_BYTES: usize = 50;
-        let mut block = format!("<diagnostics file=\"{}\">\n", self.name(&file[0].path));
+        let (mut block, closing) = self.style.frame(Some(&self.name(&file[0].path)));
         let lines = file.iter().take(self.max_per_file).map(line);
         let shown = append_within(&mut block, lines, room.saturating_sub(CLOSING_BYTES));
         if shown < file.len() {
             let _ = writeln!(block, "  … and {} more", file.len() - shown);
         }
-        (shown > 0).then(|| block + "</diagnostics>\n")
+        (shown > 0).then(|| block + closing)
     }
 
     fn status_lines(&self) -> String {

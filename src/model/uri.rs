@@ -10,15 +10,26 @@ const ESCAPED: &AsciiSet =
 /// The URI of an absolute path.
 pub(crate) fn from_path(path: &Path) -> String {
     if cfg!(windows) {
-        let path = path.to_string_lossy().replace('\\', "/");
-        let encoded = percent_encode(path.as_bytes(), ESCAPED).to_string();
-        return format!("file:///{}", encoded.replacen("%3A", ":", 1));
+        return from_windows_path(&path.to_string_lossy());
     }
     format!("file://{}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED))
 }
 
 /// The absolute path that a `file:` URI names on this machine, if it names one.
+#[cfg(unix)]
 pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
+    use std::os::unix::ffi::OsStringExt;
+    let (_, path) = host_and_path(uri).filter(|(host, _)| host.is_empty())?;
+    Some(normalize(std::ffi::OsString::from_vec(path).as_ref()))
+}
+
+#[cfg(windows)]
+pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
+    Some(normalize(to_windows_path(uri)?.as_ref()))
+}
+
+/// The host is empty for this machine.
+fn host_and_path(uri: &str) -> Option<(&str, Vec<u8>)> {
     let (scheme, rest) = uri.split_once(':')?;
     let (authority, path) = match rest.strip_prefix("//") {
         Some(rest) => rest.split_at(rest.find('/')?),
@@ -27,18 +38,27 @@ pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
     let is_local = authority.is_empty() || authority.eq_ignore_ascii_case("localhost");
     let is_file = scheme.eq_ignore_ascii_case("file") && path.starts_with('/');
     // `?` and `#` stay part of the name: servers leave them unescaped more often than they add a query.
-    (is_file && is_local).then(|| normalize(&path_of_bytes(percent_decode_str(path).collect())))
+    is_file.then(|| (if is_local { "" } else { authority }, percent_decode_str(path).collect()))
 }
 
-#[cfg(unix)]
-fn path_of_bytes(bytes: Vec<u8>) -> PathBuf {
-    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
+fn from_windows_path(path: &str) -> String {
+    let encoded = percent_encode(path.replace('\\', "/").as_bytes(), ESCAPED).to_string();
+    match encoded.strip_prefix("//") {
+        Some(share) => format!("file://{share}"),
+        None => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
+    }
 }
 
-#[cfg(not(unix))]
-fn path_of_bytes(bytes: Vec<u8>) -> PathBuf {
-    // Paths compare equal whatever the case of their drive letter.
-    String::from_utf8_lossy(&bytes).trim_start_matches('/').into()
+/// Servers spell the drive letter in either case, and escape its colon or not.
+#[cfg(any(windows, test))]
+fn to_windows_path(uri: &str) -> Option<String> {
+    let (host, path) = host_and_path(uri)?;
+    let mut path = String::from_utf8(path).ok()?.replace('/', "\\");
+    if !host.is_empty() {
+        return Some(format!(r"\\{host}{path}"));
+    }
+    path.get_mut(1..3).filter(|drive| drive.ends_with(':'))?.make_ascii_uppercase();
+    Some(path.split_off(1))
 }
 
 /// Resolves `.` and `..` without asking the disk.
@@ -59,6 +79,19 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn every_spelling_of_a_windows_path_names_one_file() {
+        for uri in
+            ["file:///C:/a%20b/c.rs", "file:///c%3A/a b/c.rs", "file://localhost/c%3a/a%20b/c.rs"]
+        {
+            assert_eq!(to_windows_path(uri).unwrap(), r"C:\a b\c.rs");
+        }
+        assert_eq!(from_windows_path(r"C:\a b\c.rs"), "file:///C:/a%20b/c.rs");
+        assert_eq!(from_windows_path(r"\\host\share\é"), "file://host/share/%C3%A9");
+        assert_eq!(to_windows_path("file://host/share/%C3%A9").unwrap(), r"\\host\share\é");
+        assert_eq!(to_windows_path("file:///é/no-drive"), None);
+    }
 
     #[test]
     fn spellings_of_one_file_agree() {
@@ -89,7 +122,7 @@ mod tests {
     proptest! {
         #[test]
         fn any_name_survives_the_round_trip(name in prop::collection::vec(1u8.., 1..24)) {
-            let path = normalize(&Path::new("/").join(path_of_bytes(name)));
+            let path = normalize(&Path::new("/").join(PathBuf::from(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name))));
             let uri = from_path(&path);
             prop_assert!(uri.bytes().all(|byte| byte.is_ascii_graphic()));
             prop_assert_eq!(to_path(&uri), Some(path));

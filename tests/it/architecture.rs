@@ -71,7 +71,11 @@ fn servers_are_named_only_in_checkers_and_agents_only_in_agents() {
             module == "checkers" || !servers.iter().any(|name| code.contains(name)),
             "{file} names a server"
         );
-        assert!(module == "agents" || !code.contains("claude"), "{file} names an agent");
+        let agents = ["claude", "codex", "gemini", "qwen", "copilot", "opencode", "cursor"];
+        assert!(
+            module == "agents" || !agents.iter().any(|name| code.contains(name)),
+            "{file} names an agent"
+        );
     }
 }
 

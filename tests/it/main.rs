@@ -14,11 +14,15 @@ mod support;
 mod turns;
 
 #[cfg(feature = "cli")]
+mod agent_protocols;
+#[cfg(feature = "cli")]
 mod check;
 #[cfg(feature = "cli")]
 mod daemon;
 #[cfg(feature = "cli")]
 mod hook;
+#[cfg(feature = "cli")]
+mod init;
 #[cfg(feature = "cli")]
 mod trust;
 #[cfg(feature = "cli")]

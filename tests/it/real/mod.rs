@@ -1,6 +1,8 @@
 //! The same tests against each real server. They need `aftercheck install`, so plain `cargo test`
 //! lists them as ignored and `cargo xtask test` runs them.
 
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod agents;
 mod layouts;
 mod samples;
 #[cfg(feature = "cli")]

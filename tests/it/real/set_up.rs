@@ -6,16 +6,8 @@ mod pyright {
 
     const MANIFEST: &str = "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.9'\n";
 
-    /// With an empty home folder, and no environment active.
     fn binary(files: &[(&str, &str)]) -> Binary {
-        let mut binary = Binary::new(with_servers(files), "");
-        let home = binary.project.outside.join("home");
-        binary.env.push(("HOME", home.display().to_string()));
-        binary.env.extend(
-            ["VIRTUAL_ENV", "CONDA_PREFIX", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"]
-                .map(|name| (name, String::new())),
-        );
-        binary
+        Binary::new(with_servers(files), "")
     }
 
     /// `script` makes an environment and prints its folder. The module `installed` is put there.

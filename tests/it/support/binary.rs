@@ -1,11 +1,14 @@
 //! The binary, run in a scratch project with a state folder of its own.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
 use super::{Project, with_ample_limits};
+
+const LEADING_OUT: &str = "AFTERCHECK_DISABLE CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_CLI COPILOT_HOME QWEN_HOME \
+    XDG_CACHE_HOME XDG_CONFIG_HOME VIRTUAL_ENV CONDA_PREFIX";
 
 pub struct Binary {
     pub project: Project,
@@ -42,23 +45,28 @@ impl Binary {
         self.execute("", arguments, input)
     }
 
+    /// With a home folder of its own, and none of the variables that would lead out of that.
+    pub fn spawn(&self, folder: &str, arguments: &str) -> Child {
+        let Project { root, outside, .. } = &self.project;
+        let mut command = Command::new(env!("CARGO_BIN_EXE_aftercheck"));
+        command.args(arguments.split_whitespace()).current_dir(root.join(folder));
+        for name in LEADING_OUT.split(' ') {
+            command.env_remove(name);
+        }
+        let home = std::env::home_dir().unwrap();
+        for (name, usual) in
+            [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo"), ("PYENV_ROOT", ".pyenv")]
+        {
+            command.env(name, std::env::var_os(name).unwrap_or_else(|| home.join(usual).into()));
+        }
+        command.env("HOME", outside.join("home")).env("AFTERCHECK_HOME", self.project.state_dir());
+        command.env("AFTERCHECK_CONFIG", outside.join("config.toml")).envs(self.env.clone());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
     /// The project's path shows as `ROOT` in what it prints.
     fn execute(&self, folder: &str, arguments: &str, input: &[u8]) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_aftercheck"));
-        command
-            .args(arguments.split_whitespace())
-            .current_dir(self.project.root.join(folder))
-            .env_remove("AFTERCHECK_DISABLE");
-        command
-            .env("AFTERCHECK_HOME", self.project.state_dir())
-            .env("AFTERCHECK_CONFIG", self.project.outside.join("config.toml"));
-        let mut child = command
-            .envs(self.env.clone())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child = self.spawn(folder, arguments);
         // It may exit without reading.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();

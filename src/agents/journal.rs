@@ -1,0 +1,54 @@
+//! What each session was told and how long it waited, for `aftercheck log`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{StateDir, create_private_dir};
+use crate::model::report::Verdict;
+
+/// Past this it starts a new file, and keeps one old one.
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Entry {
+    /// RFC 3339, in UTC.
+    pub(crate) time: String,
+    pub(crate) agent: String,
+    pub(crate) session: String,
+    pub(crate) subagent: Option<String>,
+    pub(crate) event: String,
+    pub(crate) edited: Vec<PathBuf>,
+    pub(crate) waited_ms: u64,
+    pub(crate) verdict: Verdict,
+    /// Empty if there was nothing to tell.
+    pub(crate) told: String,
+}
+
+impl Entry {
+    pub(super) fn append(&self, root: &Path) -> io::Result<()> {
+        let [old, current] = files(root);
+        create_private_dir(current.parent().unwrap_or(root))?;
+        if fs::metadata(&current).is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+            fs::rename(&current, old)?;
+        }
+        // In one write, since hooks run side by side.
+        let line = serde_json::to_string(self)? + "\n";
+        File::options().create(true).append(true).open(current)?.write_all(line.as_bytes())
+    }
+
+    /// The oldest first.
+    pub(crate) fn all(root: &Path) -> Vec<Self> {
+        let bytes = files(root).map(|file| fs::read(file).unwrap_or_default()).join(&b'\n');
+        let lines = bytes.split(|&byte| byte == b'\n');
+        lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    }
+}
+
+fn files(root: &Path) -> [PathBuf; 2] {
+    let folder = StateDir::from_environment().workspace(root);
+    ["told.old.jsonl", "told.jsonl"].map(|name| folder.join(name))
+}

@@ -1,0 +1,154 @@
+//! Edits the `hooks` of a JSON settings file, and leaves every other byte as it is.
+
+use anyhow::{Context, Result, ensure};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use serde_json::{Value, json};
+
+use super::command::program_of;
+use super::{Agent, Layout};
+
+/// One of our entries, where it stands.
+struct Found {
+    event: CstObjectProp,
+    /// The object around its list, in a grouped layout.
+    group: Option<CstObject>,
+    entry: CstNode,
+    program: String,
+}
+
+/// With exactly `entries` of ours in it.
+pub(super) fn add(text: &str, agent: &Agent, entries: &[(&str, Value)]) -> Result<String> {
+    let is_blank = text.trim().is_empty();
+    let root = parse(if is_blank { blank(text) } else { text })?;
+    let top = root.object_value_or_create().context("it does not hold a JSON object")?;
+    let mut missing = Vec::from_iter(entries);
+    for found in ours(&root, agent) {
+        let (event, value) = (found.event.decoded_name(), found.entry.to_serde_value());
+        let is_it = |(name, entry): &&(&str, Value)| {
+            event.as_deref() == Some(name) && value.as_ref() == Some(entry)
+        };
+        match missing.iter().position(is_it) {
+            Some(index) => drop(missing.remove(index)),
+            None => found.remove(),
+        }
+    }
+    if agent.layout != Layout::Grouped && top.get("version").is_none() {
+        top.insert(0, "version", input(&json!(1)));
+    }
+    let hooks = top.object_value_or_create("hooks").context("its `hooks` is not an object")?;
+    for (event, entry) in missing {
+        let list = hooks.array_value_or_create(event);
+        let list = list.with_context(|| format!("its `hooks.{event}` is not a list"))?;
+        let is_grouped = agent.layout == Layout::Grouped;
+        list.append(input(&if is_grouped { json!({"hooks": [entry]}) } else { entry.clone() }));
+    }
+    Ok(root.to_string())
+}
+
+/// Without our entries. `None` if nothing else is left.
+pub(super) fn remove(text: &str, agent: &Agent) -> Result<Option<String>> {
+    let root = parse(text)?;
+    let found = ours(&root, agent);
+    if found.is_empty() {
+        return Ok(Some(text.to_owned()));
+    }
+    found.into_iter().for_each(Found::remove);
+    if let Some(hooks) = root.object_value().and_then(|top| top.get("hooks"))
+        && hooks.value().is_some_and(|value| is_bare(&value.to_string(), "{}"))
+    {
+        hooks.remove();
+    }
+    let text = root.to_string();
+    Ok(Some(text).filter(|text| !is_bare(text, "{}") && !is_bare(text, r#"{"version":1}"#)))
+}
+
+pub(super) fn programs(text: &str, agent: &Agent) -> Result<Vec<String>> {
+    Ok(ours(&parse(text)?, agent).into_iter().map(|found| found.program).collect())
+}
+
+/// Comments and trailing commas are all that any agent allows beyond JSON.
+fn parse(text: &str) -> Result<CstRootNode> {
+    let options = ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    let root = CstRootNode::parse(text, &options).map_err(|error| {
+        anyhow::anyhow!("it is not valid JSON ({error}); mend it, and run this again")
+    })?;
+    let top = root.object_value();
+    // An agent would read the last of two equal keys, and we would edit the first.
+    for object in top.iter().cloned().chain(top.as_ref().and_then(|top| top.object_value("hooks")))
+    {
+        let mut names = std::collections::HashSet::new();
+        for name in object.properties().iter().filter_map(CstObjectProp::decoded_name) {
+            ensure!(
+                names.insert(name.clone()),
+                "it has `{name}` twice; merge them, and run this again"
+            );
+        }
+    }
+    Ok(root)
+}
+
+fn blank(text: &str) -> &'static str {
+    if text.contains("\r\n") { "{}\r\n" } else { "{}\n" }
+}
+
+fn ours(root: &CstRootNode, agent: &Agent) -> Vec<Found> {
+    let hooks = root.object_value().and_then(|top| top.object_value("hooks"));
+    let elements = |list: Option<CstArray>| list.map(|list| list.elements()).unwrap_or_default();
+    let mut all = Vec::new();
+    for event in hooks.map(|hooks| hooks.properties()).unwrap_or_default() {
+        for element in elements(event.array_value()) {
+            let group = element.as_object().filter(|_| agent.layout == Layout::Grouped);
+            let entries = match &group {
+                Some(group) => elements(group.array_value("hooks")),
+                None => vec![element],
+            };
+            for entry in entries {
+                let value = entry.to_serde_value().unwrap_or_default();
+                let command = value["command"].as_str().or(value["bash"].as_str());
+                if let Some(program) = command.and_then(|command| program_of(command, &agent.name))
+                {
+                    all.push(Found { event: event.clone(), group: group.clone(), entry, program });
+                }
+            }
+        }
+    }
+    all
+}
+
+impl Found {
+    /// Takes along the containers that held nothing else, not even a comment.
+    fn remove(self) {
+        let is_empty =
+            |list: Option<CstArray>| list.is_some_and(|it| is_bare(&it.to_string(), "[]"));
+        self.entry.remove();
+        if let Some(group) = self.group.filter(|group| is_empty(group.array_value("hooks"))) {
+            group.remove();
+        }
+        if is_empty(self.event.array_value()) {
+            self.event.remove();
+        }
+    }
+}
+
+fn is_bare(text: &str, bare: &str) -> bool {
+    text.chars().filter(|c| !c.is_whitespace()).eq(bare.chars())
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, it)| (key.clone(), input(it))).collect())
+        }
+    }
+}

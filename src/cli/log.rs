@@ -1,0 +1,43 @@
+//! `aftercheck log`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::args::{LogArgs, LogFormat};
+use super::{Exit, say, workspace_root};
+use crate::agents::journal::Entry;
+use crate::model::escape::{one_line, shorten, visible_path};
+
+pub(super) fn run(args: &LogArgs) -> Result<Exit> {
+    let root = workspace_root()?;
+    let mut entries = Entry::all(&root);
+    entries.retain(|entry| args.session.as_ref().is_none_or(|id| entry.session.starts_with(id)));
+    let entries = &entries[entries.len().saturating_sub(args.last)..];
+    match args.format {
+        LogFormat::Json => say(serde_json::to_string(entries)?)?,
+        LogFormat::Human if entries.is_empty() => {
+            say(
+                "No hook has checked an edit here yet. `aftercheck doctor` shows whether they are set up.",
+            )?;
+        }
+        LogFormat::Human => entries.iter().try_for_each(|entry| say(describe(entry, &root)))?,
+    }
+    Ok(Exit::Success)
+}
+
+fn describe(entry: &Entry, root: &Path) -> String {
+    let Entry { time, agent, event, waited_ms, .. } = entry;
+    let short = |id: &String| id.chars().take(12).collect::<String>();
+    let ids = [&entry.session].into_iter().chain(&entry.subagent);
+    let session = ids.map(short).collect::<Vec<_>>().join("/");
+    let files =
+        entry.edited.iter().map(|path| visible_path(path.strip_prefix(root).unwrap_or(path)));
+    let files = shorten(&files.collect::<Vec<_>>().join(", "), 100);
+    let verdict = serde_json::json!(entry.verdict);
+    let verdict = verdict.as_str().unwrap_or_default();
+    let heading =
+        format!("{time} {agent} {session} {event} {files} ({verdict}, waited {waited_ms} ms)");
+    let told = if entry.told.is_empty() { "(nothing to tell)" } else { &entry.told };
+    format!("{}\n    {}", one_line(&heading), told.replace('\n', "\n    "))
+}

@@ -1,0 +1,331 @@
+//! Each agent's payloads and replies. Cursor cannot be run, so these are all of its tests.
+
+use serde_json::{Value, json};
+
+use crate::support::binary::Binary;
+use crate::support::{Project, eventually, fake, pulling};
+
+const TAGGED: &str = "<diagnostics file=\"a.toy\">\n  ERROR [1:1] x (toy)\n</diagnostics>";
+const PLAIN: &str = "a.toy:\n  ERROR [1:1] x (toy)";
+const PATCH: &str = "*** Begin Patch\n*** Add File: a.toy\n+error x\n*** End Patch\n";
+
+struct Dialect {
+    agent: &'static str,
+    /// Before a tool, after it, after a failed command, and the end of a turn.
+    events: [&'static str; 4],
+    payload: fn(&str, &str, &Value) -> Value,
+    edits: Vec<(&'static str, Value)>,
+    read: (&'static str, Value),
+    /// Where the text stands in a reply after a tool, and in one at the end of a turn.
+    places: [&'static str; 2],
+    blocks: [&'static str; 2],
+}
+
+fn snake(event: &str, tool: &str, input: &Value) -> Value {
+    json!({"session_id": "s", "hook_event_name": event, "tool_name": tool, "tool_input": input, "permission_mode": "default"})
+}
+
+fn dialects() -> Vec<Dialect> {
+    let nested = |agent, events, edits, read: &'static str, blocks| Dialect {
+        agent,
+        events,
+        payload: snake,
+        edits,
+        read: (read, json!({"file_path": "old.toy"})),
+        places: ["/hookSpecificOutput/additionalContext", "/reason"],
+        blocks,
+    };
+    let usual = ["PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"];
+    let file = || json!({"file_path": "a.toy"});
+    vec![
+        nested("claude", usual, vec![("Write", file()), ("Edit", file())], "Read", [TAGGED; 2]),
+        nested(
+            "codex",
+            ["PreToolUse", "PostToolUse", "PostToolUse", "Stop"],
+            vec![("apply_patch", json!({"command": PATCH}))],
+            "view_image",
+            [TAGGED, PLAIN],
+        ),
+        nested(
+            "gemini",
+            ["BeforeTool", "AfterTool", "AfterTool", "AfterAgent"],
+            vec![("write_file", file()), ("replace", file())],
+            "read_file",
+            [PLAIN, TAGGED],
+        ),
+        nested(
+            "qwen",
+            usual,
+            vec![("write_file", file()), ("edit", file())],
+            "read_file",
+            [PLAIN, TAGGED],
+        ),
+        Dialect {
+            agent: "copilot",
+            events: ["preToolUse", "postToolUse", "postToolUse", "agentStop"],
+            payload: |_, tool, input| json!({"sessionId": "s", "toolName": tool, "toolArgs": input}),
+            edits: vec![
+                ("create", json!({"path": "a.toy"})),
+                ("edit", json!(r#"{"path": "a.toy"}"#)),
+                ("apply_patch", json!(PATCH)),
+            ],
+            read: ("view", json!({"path": "old.toy"})),
+            places: ["/additionalContext", "/reason"],
+            blocks: [TAGGED; 2],
+        },
+        Dialect {
+            agent: "opencode",
+            events: [
+                "tool.execute.before",
+                "tool.execute.after",
+                "tool.execute.after",
+                "session.idle",
+            ],
+            payload: |_, tool, args| json!({"input": {"sessionID": "s", "tool": tool, "callID": "1", "args": args}}),
+            edits: vec![
+                ("write", json!({"filePath": "a.toy"})),
+                ("apply_patch", json!({"patchText": PATCH})),
+            ],
+            read: ("read", json!({"filePath": "old.toy"})),
+            places: ["/additionalContext", "/reason"],
+            blocks: [TAGGED; 2],
+        },
+        Dialect {
+            agent: "cursor",
+            events: ["preToolUse", "postToolUse", "postToolUse", "stop"],
+            payload: cursor,
+            edits: vec![("Write", file())],
+            read: ("Read", json!({"file_path": "old.toy"})),
+            places: ["/additional_context", "/followup_message"],
+            blocks: [TAGGED; 2],
+        },
+    ]
+}
+
+fn cursor(event: &str, tool: &str, input: &Value) -> Value {
+    json!({
+        "conversation_id": "s", "generation_id": event, "hook_event_name": event, "cursor_version": "3.0.0",
+        "cwd": "", "workspace_roots": ["."], "tool_name": tool, "tool_input": input, "tool_output": "",
+    })
+}
+
+fn fire(binary: &Binary, arguments: &str, payload: &Value) -> Value {
+    let ran = binary.run_with_input(&format!("hook {arguments}"), payload.to_string().as_bytes());
+    assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{arguments}");
+    serde_json::from_str(&ran.stdout).unwrap_or_default()
+}
+
+impl Dialect {
+    fn fire(&self, binary: &Binary, event: usize, (tool, input): (&str, &Value)) -> String {
+        let name = self.events[event];
+        let reply =
+            fire(binary, &format!("{} {name}", self.agent), &(self.payload)(name, tool, input));
+        let text = reply.pointer(self.places[event / 3]).and_then(Value::as_str);
+        let keys = reply.as_object().map_or(0, serde_json::Map::len);
+        assert_eq!(
+            keys,
+            usize::from(text.is_some()) + usize::from(reply["decision"] == "block"),
+            "{reply}"
+        );
+        text.unwrap_or_default().to_owned()
+    }
+
+    /// Plays a call that writes `text` to `a.toy`, and ends with the event `after`.
+    fn call(&self, binary: &Binary, after: usize, call: (&str, &Value), text: &str) -> String {
+        assert_eq!(self.fire(binary, 0, call), "");
+        binary.project.write("a.toy", text);
+        self.fire(binary, after, call)
+    }
+}
+
+fn sample(config: &str) -> Binary {
+    Binary::new(Project::new(&[("old.toy", "error old\n")]), config)
+}
+
+#[test]
+fn edits_patches_commands_and_unknown_tools_are_told_in_each_agents_shape() {
+    for dialect in dialects() {
+        let (binary, command) = (sample(&pulling()), json!({"command": "x"}));
+        let edits = dialect
+            .edits
+            .iter()
+            .map(|(tool, input)| ((*tool, input), 1, "The edit was applied. It"));
+        let commands = [(("shell", &command), 2), (("mcp_write", &command), 1)];
+        for (call, after, lead) in edits
+            .chain(commands.map(|(call, after)| (call, after, "The command changed files and")))
+        {
+            let expected = format!("{lead} introduced these problems:\n{}", dialect.blocks[0]);
+            assert_eq!(
+                dialect.call(&binary, after, call, "error x\n"),
+                expected,
+                "{}",
+                dialect.agent
+            );
+            assert!(dialect.call(&binary, after, call, "").contains("\n  fixed: 1 error"));
+        }
+    }
+}
+
+#[test]
+fn a_turn_is_sent_back_once_and_never_twice_running() {
+    for dialect in dialects() {
+        let (binary, call) = (sample(&pulling()), (dialect.edits[0].0, &dialect.edits[0].1));
+        dialect.call(&binary, 1, call, "error x\n");
+        let expected = format!("An earlier edit introduced these problems:\n{}", dialect.blocks[1]);
+        assert_eq!(dialect.fire(&binary, 3, ("", &Value::Null)), expected, "{}", dialect.agent);
+        dialect.call(&binary, 1, call, "error another\n");
+        let mut again = (dialect.payload)(dialect.events[3], "", &Value::Null);
+        let (key, value) = if dialect.agent == "cursor" {
+            ("loop_count", json!(1))
+        } else {
+            ("stop_hook_active", json!(true))
+        };
+        again[key] = value;
+        assert_eq!(
+            fire(&binary, &format!("{} {}", dialect.agent, dialect.events[3]), &again),
+            Value::Null
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_late_result_comes_with_a_read() {
+    for dialect in dialects() {
+        let binary = sample(&format!("poll_after_edit_ms = 1\n{}", pulling()));
+        let ((wait, release), call) =
+            (binary.project.gate(), (dialect.edits[0].0, &dialect.edits[0].1));
+        assert!(
+            dialect.call(&binary, 1, call, &format!("error x\n{wait}\n")).contains("incomplete: ")
+        );
+        release();
+        let read = || dialect.fire(&binary, 1, (dialect.read.0, &dialect.read.1));
+        let told = eventually(async || Some(read()).filter(|text| text.contains("ERROR"))).await;
+        assert!(told.starts_with("An earlier edit") && !told.contains("old"), "{told}");
+    }
+}
+
+#[test]
+fn what_an_event_cannot_carry_waits_for_one_that_can() {
+    let (binary, command) = (sample(&pulling()), json!({"command": "false"}));
+    fire(&binary, "cursor", &cursor("preToolUse", "Shell", &command));
+    binary.project.write("a.toy", "error x\n");
+    assert_eq!(
+        fire(&binary, "cursor", &cursor("postToolUseFailure", "Shell", &command)),
+        Value::Null
+    );
+    assert_eq!(
+        fire(&binary, "cursor", &cursor("beforeSubmitPrompt", "", &Value::Null)),
+        Value::Null
+    );
+    let reply = fire(&binary, "cursor", &cursor("postToolUse", "Grep", &Value::Null));
+    assert!(reply["additional_context"].as_str().unwrap().contains(TAGGED));
+}
+
+#[test]
+fn cursor_running_claudes_file_is_answered_in_its_own_shape_and_once() {
+    let (binary, input) = (sample(&pulling()), json!({"file_path": "a.toy"}));
+    let edit = |text, after: &Value| {
+        fire(&binary, "claude PreToolUse", &cursor("preToolUse", "Write", &input));
+        binary.project.write("a.toy", text);
+        fire(&binary, "claude PostToolUse --for-guests", after)
+    };
+    let after = cursor("postToolUse", "Write", &input);
+    assert!(edit("error x\n", &after)["additional_context"].as_str().unwrap().ends_with(TAGGED));
+    assert_eq!(edit("error y\n", &snake("PostToolUse", "Write", &input)), Value::Null);
+    binary.run("init cursor");
+    assert_eq!(edit("error z\n", &after), Value::Null);
+}
+
+#[test]
+fn a_patch_inside_a_shell_command_leaves_no_call_open() {
+    let binary = sample(&pulling());
+    let call = |event, tool, key: &str| {
+        let mut payload = snake(event, tool, &json!({"command": PATCH}));
+        payload[key] = "outer".into();
+        fire(&binary, "codex", &payload)
+    };
+    call("PreToolUse", "Bash", "tool_use_id");
+    call("PreToolUse", "apply_patch", "parent_tool_use_id");
+    binary.project.write("a.toy", "error x\n");
+    assert!(
+        call("PostToolUse", "apply_patch", "parent_tool_use_id")
+            .to_string()
+            .contains("The edit was applied")
+    );
+    binary.project.write("person.toy", "error theirs\n");
+    assert_eq!(fire(&binary, "codex", &snake("UserPromptSubmit", "", &Value::Null)), Value::Null);
+}
+
+#[test]
+fn an_edit_that_goes_unchecked_for_bad_input_costs_one_line() {
+    let binary = sample(&pulling());
+    let huge =
+        format!(r#"{{"hook_event_name": "PostToolUse", "text": "{}"}}"#, "x".repeat(65 << 20));
+    for (arguments, input, cause) in [
+        ("hook claude", r#"{"hook_event_name" : "PostToolUse", "tool_na"#, "is not JSON"),
+        ("hook copilot postToolUse", "", "is not JSON"),
+        ("hook gemini AfterTool", "[1]", "is not a JSON object"),
+        ("hook qwen", huge.as_str(), "is larger than 64 MB"),
+    ] {
+        let ran = binary.run_with_input(arguments, input.as_bytes());
+        let line = format!("incomplete: the changes were not checked: the hook's input {cause}");
+        assert!(ran.code == 0 && ran.stdout.contains(&line), "{arguments}: {ran:?}");
+    }
+    let ran = binary.run_with_input("hook copilot preToolUse", b"{");
+    assert_eq!((ran.code, ran.stdout.as_str()), (0, ""));
+}
+
+#[test]
+fn an_unknown_flag_and_a_pipe_left_open_cost_nothing() {
+    use std::io::Write;
+    let binary = sample(&pulling());
+    let payload = |event| snake(event, "Write", &json!({"file_path": "a.toy"}));
+    fire(&binary, "claude", &payload("PreToolUse"));
+    binary.project.write("a.toy", "error x\n");
+    let mut hook = binary.spawn("", "hook claude --from-another-release");
+    let mut open = hook.stdin.take().unwrap();
+    open.write_all(payload("PostToolUse").to_string().as_bytes()).unwrap();
+    let output = hook.wait_with_output().unwrap();
+    assert!(output.status.success() && String::from_utf8(output.stdout).unwrap().contains("ERROR"));
+}
+
+#[test]
+fn a_daemon_that_does_not_answer_costs_one_line() {
+    let binary =
+        sample(&format!("poll_after_edit_ms = 200\n{}", fake(&json!({"channel": "pull"}))));
+    binary.run("check old.toy");
+    let daemon = binary.process_id("daemon").unwrap();
+    binary.project.shell(&format!("kill -STOP {daemon}"));
+    let told = binary.write("a.toy", "error x\n");
+    binary.project.shell(&format!("kill -CONT {daemon}"));
+    assert!(
+        told.contains("not checked: no answer came in time") && told.lines().count() == 3,
+        "{told}"
+    );
+}
+
+#[test]
+fn log_shows_what_was_told_and_how_long_it_took() {
+    let binary = sample(&pulling());
+    assert!(binary.run("log").stdout.starts_with("No hook has checked"));
+    binary.write("b.toy", "");
+    let told = binary.write_as(&json!({"session_id": "other\u{1b}[2J"}), "a.toy", "error x\n");
+    let text = binary.run("log").stdout;
+    assert!(
+        text.contains(" claude main PostToolUse b.toy (settled, waited ")
+            && !text.contains('\u{1b}'),
+        "{text}"
+    );
+    assert!(
+        text.contains("(nothing to tell)") && text.contains(&told.replace('\n', "\n    ")),
+        "{text}"
+    );
+    for filter in ["-n 1", "--session oth"] {
+        let entries: Value =
+            serde_json::from_str(&binary.run(&format!("log --format json {filter}")).stdout)
+                .unwrap();
+        assert!(
+            entries[0]["told"] == told && entries[0]["waitedMs"].is_u64() && entries[1].is_null()
+        );
+    }
+}

@@ -1,0 +1,222 @@
+//! `aftercheck init`, and what `doctor` says of hooks.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::Value;
+
+use crate::support::binary::Binary;
+use crate::support::{Project, pulling, write_executable};
+
+const SETTINGS: &str = ".claude/settings.json";
+const ALL: &str = "claude codex gemini qwen copilot opencode cursor";
+
+/// With nothing on PATH but a link to the binary.
+fn sample(files: &[(&str, &str)]) -> Binary {
+    let mut binary = Binary::new(Project::new(files), &pulling());
+    binary
+        .project
+        .shell(&format!("mkdir ../bin; ln -s {} ../bin", env!("CARGO_BIN_EXE_aftercheck")));
+    binary.env.push(("PATH", binary.project.outside.join("bin").display().to_string()));
+    binary
+}
+
+fn listing(binary: &Binary) -> String {
+    binary.project.shell("find . ../home 2>/dev/null | sort > ../listing");
+    binary.project.read("../listing")
+}
+
+#[test]
+fn it_finds_the_agents_in_use_and_says_what_is_left_to_do() {
+    let binary = sample(&[("a.toy", ""), ("main.go", "")]);
+    let none = binary.run("init");
+    assert!(none.code == 2 && none.stderr.contains("name yours: claude, codex"), "{none:?}");
+    binary.project.write("CLAUDE.md", "");
+    binary.project.write("../home/.codex/config.toml", "");
+    write_executable(&binary.project.outside.join("bin/opencode"), "exit 1");
+    insta::assert_snapshot!(binary.run("init").stdout, @"
+    Claude Code: hooks added to .claude/settings.json
+    Codex: hooks added to .codex/hooks.json
+    opencode: hooks added to .opencode/plugins/aftercheck.js
+
+    ready: toy (toy)
+    not ready: go (gopls); run `aftercheck install go`
+
+    Claude Code: It asks whether you trust the folder, and reads hooks when a session starts.
+    Codex: Trust the project, and approve each hook when it asks; until then it skips them without a word.
+    Checking runs a project's build scripts, Python and TypeScript with your rights, as an editor does.
+    It is no sandbox; `restricted = true` in your configuration turns that off.
+    ");
+}
+
+/// Users keep these files, so an entry that changes here must still be recognised in its old form.
+#[test]
+fn the_entries_that_it_writes() {
+    let binary = sample(&[]);
+    binary.run(&format!("init {ALL}"));
+    let files = [
+        SETTINGS,
+        ".codex/hooks.json",
+        ".gemini/settings.json",
+        ".qwen/settings.json",
+        ".github/hooks/aftercheck.json",
+        ".cursor/hooks.json",
+    ];
+    let lines = files.map(|file| {
+        let settings: Value = serde_json::from_str(&binary.project.read(file)).unwrap();
+        let events = settings["hooks"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(event, list)| format!("  {event}: {list}\n"));
+        format!("{file}, version {}\n{}", settings["version"], events.collect::<String>())
+    });
+    insta::assert_snapshot!(lines.concat());
+}
+
+#[test]
+fn a_second_run_changes_nothing_and_remove_leaves_no_trace() {
+    for scope in ["", "--user"] {
+        let binary = sample(&[(".github/workflows/ci.yml", ""), ("../home/.gemini/other", "")]);
+        let before = listing(&binary);
+        let dry = binary.run(&format!("init {ALL} {scope} --dry-run")).stdout;
+        assert!(
+            dry.contains("--- /dev/null\n+++ ") && dry.contains("\n+  \"hooks\": {\n"),
+            "{dry}"
+        );
+        assert_eq!(listing(&binary), before);
+        assert_eq!(
+            binary.run(&format!("init {ALL} {scope}")).stdout.matches("hooks added").count(),
+            7
+        );
+        assert_eq!(
+            binary.run(&format!("init {ALL} {scope}")).stdout.matches("are already").count(),
+            7
+        );
+        assert_eq!(binary.project.root.join(SETTINGS).exists(), scope.is_empty());
+        assert_eq!(
+            binary.run(&format!("init --remove {scope}")).stdout.matches("hooks removed").count(),
+            7
+        );
+        assert_eq!(listing(&binary), before);
+    }
+}
+
+const THEIRS: &str = "{\n\t// Mine.\n\t\"zebra\": 1.50,\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \"lint && aftercheck hook claude\"}]}\n\t\t]\n\t},\n\t\"apple\": \"\\u00e9\" /* last */\n}\n";
+
+#[test]
+fn all_else_in_a_file_stays_as_it_was() {
+    let saved_on_windows = format!("\u{feff}{}", THEIRS.replace('\n', "\r\n"));
+    for text in [
+        THEIRS,
+        &saved_on_windows,
+        "",
+        "{}",
+        "{}\r\n",
+        "// Nothing yet.\n",
+        r#"{"hooks":{"Stop":[]},"a":[1,],}"#,
+    ] {
+        let binary = sample(&[(SETTINGS, text)]);
+        assert_eq!(binary.run("init claude").code, 0, "{text}");
+        let edited = binary.project.read(SETTINGS);
+        let mut rest = edited.chars();
+        assert!(text.chars().all(|kept| rest.any(|it| it == kept)), "{edited}");
+        assert_eq!(
+            edited.matches("\r\n").count(),
+            if text.contains('\r') { edited.matches('\n').count() } else { 0 }
+        );
+        assert!(binary.run("init claude").stdout.contains("are already"), "{edited}");
+        binary.run("init --remove");
+        assert_eq!(binary.project.read(SETTINGS), text);
+    }
+}
+
+#[test]
+fn remove_keeps_what_was_changed_since() {
+    let binary = sample(&[(SETTINGS, THEIRS)]);
+    binary.run("init claude");
+    binary.project.write(SETTINGS, binary.project.read(SETTINGS).replace("Mine", "Still mine"));
+    binary.run("init claude --remove");
+    assert_eq!(binary.project.read(SETTINGS), THEIRS.replace("Mine", "Still mine"));
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_is_left_alone_and_the_others_are_done() {
+    let utf16: Vec<_> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, cause) in [
+        (&b"{\n\"a\": 1 \"b\": 2}"[..], "line 2"),
+        (b"[]", "does not hold a JSON object"),
+        (br#"{"hooks": []}"#, "`hooks` is not an object"),
+        (br#"{"hooks": {"Stop": {}}}"#, "`hooks.Stop` is not a list"),
+        (br#"{"hooks": {}, "hooks": {}}"#, "has `hooks` twice"),
+        (&utf16, "not UTF-8"),
+    ] {
+        let binary = sample(&[(".opencode/plugins/aftercheck.js", "// Mine.\n")]);
+        binary.project.write(SETTINGS, bytes);
+        let ran = binary.run("init claude opencode qwen");
+        assert!(
+            ran.code == 2 && ran.stderr.contains(cause) && ran.stderr.contains("did not write it"),
+            "{ran:?}"
+        );
+        assert!(ran.stdout.starts_with("Qwen Code: hooks added"), "{ran:?}");
+        binary.run("init --remove");
+        assert_eq!(fs::read(binary.project.root.join(SETTINGS)).unwrap(), bytes);
+        assert_eq!(binary.project.read(".opencode/plugins/aftercheck.js"), "// Mine.\n");
+    }
+}
+
+#[test]
+fn a_link_stays_a_link_and_a_private_file_private() {
+    let binary = sample(&[("../dotfiles/settings.json", "{}")]);
+    binary.project.shell(
+        "chmod 600 ../dotfiles/*; mkdir .claude; ln -s ../../dotfiles/settings.json .claude",
+    );
+    binary.run("init claude");
+    let link = binary.project.root.join(SETTINGS);
+    assert!(
+        link.is_symlink()
+            && binary.project.read("../dotfiles/settings.json").contains("hook claude")
+    );
+    assert_eq!(fs::metadata(link).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn doctor_finds_hooks_that_are_stale_and_init_mends_them() {
+    let by_hand = r#"{"hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "aftercheck hook claude"}]}]}}"#;
+    let mut binary = sample(&[("a.toy", ""), (SETTINGS, by_hand)]);
+    let stale = |binary: &Binary, cause| {
+        let ran = binary.run("doctor");
+        let is_told =
+            ran.stdout.contains(cause) && ran.stdout.contains("run `aftercheck init claude`");
+        assert!(ran.code == 1 && is_told, "{ran:?}");
+        assert!(binary.run("init claude").stdout.contains("hooks updated"));
+        assert_eq!(binary.run("doctor").code, 0);
+    };
+    stale(&binary, "some are missing");
+    binary.env.push(("PATH", "/nowhere".to_owned()));
+    stale(&binary, "they run `aftercheck`, which cannot be found");
+    let settings = binary.project.read(SETTINGS);
+    assert!(settings.contains(env!("CARGO_BIN_EXE_aftercheck")) && !settings.contains("matcher"));
+    binary.run("init --remove");
+    assert!(!binary.project.root.join(SETTINGS).exists());
+}
+
+#[test]
+fn it_pins_what_the_project_asks_for_but_not_in_a_dry_run_or_for_the_user() {
+    let binary = sample(&[("a.toy", ""), (".aftercheck.toml", "lsp.servers.toy.env.A = 'b'")]);
+    for (flag, is_trusted) in [("--dry-run", false), ("--user", false), ("", true)] {
+        let ran = binary.run(&format!("init claude {flag}"));
+        assert_eq!(ran.stdout.contains(r#"servers.toy.env = {"A":"b"}"#), flag != "--user");
+        assert_eq!(binary.run("check a.toy").stdout.contains("not trusted"), !is_trusted);
+    }
+}
+
+#[test]
+fn completions_are_scripts_that_know_the_commands() {
+    let binary = sample(&[]);
+    binary.project.write("../completions", binary.run("completions bash").stdout);
+    binary.project.shell("bash -c '. ../completions; COMP_WORDS=(aftercheck doc) COMP_CWORD=1; _aftercheck aftercheck doc aftercheck; test $COMPREPLY = doctor'");
+    for shell in ["zsh", "fish", "powershell"] {
+        assert!(binary.run(&format!("completions {shell}")).stdout.contains("dry-run"));
+    }
+}
