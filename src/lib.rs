@@ -72,3 +72,7 @@ pub use session::Session;
 pub use session::call::{Outcome, ToolCall};
 pub use store::{DiagnosticEvent, Store, Update};
 pub use workspace::{Workspace, WorkspaceError};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Embedding;

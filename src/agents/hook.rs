@@ -69,7 +69,12 @@ impl Invocation {
         let routes = routes(&hook, &here).into_iter();
         let reports = join_all(routes.map(|(root, event)| self.tell(root, &hook, event))).await;
         let told = reports.into_iter().flatten().filter(|report| !report.is_empty());
-        Ok(told.reduce(Report::joined).and_then(|report| self.reply(&report)))
+        let Some(mut report) = told.reduce(Report::joined) else { return Ok(None) };
+        // From outside a nested worktree, its own paths would name other files.
+        if report.root.starts_with(&here) && here.join(".git").exists() {
+            report.root = here;
+        }
+        Ok(self.reply(&report))
     }
 
     /// The line that says why an edit went unchecked.

@@ -30,14 +30,24 @@ pub(crate) struct Catalog(Vec<Arc<Spec>>);
 impl Catalog {
     pub(crate) fn new(config: &Config) -> Result<Self, ConfigError> {
         let mut specs: Vec<_> = BUILT_IN.servers.iter().map(with_extensions).collect();
+        let located = |key: &str, problem| {
+            let origin = config.provenance.origins.get(key);
+            ConfigError::new(origin.map_or("lsp.servers", String::as_str), problem)
+        };
         for (key, entry) in &config.servers {
-            apply(&mut specs, key, entry).map_err(|problem| {
-                let origin = config.provenance.origins.get(key);
-                ConfigError::new(origin.map_or("lsp.servers", String::as_str), problem)
-            })?;
+            apply(&mut specs, key, entry).map_err(|problem| located(key, problem))?;
+        }
+        let is_unknown =
+            |key: &&String| !config.servers.contains_key(*key) && names().all(|name| name != *key);
+        if let Some(key) = config.provenance.short_forms.iter().find(is_unknown) {
+            return Err(located(key, unknown(key)));
         }
         specs.retain(|spec| spec.amendments.enabled != Some(false) && !spec.extensions.is_empty());
         Ok(Self(specs.into_iter().map(Arc::new).collect()))
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<&Arc<Spec>> {
+        self.0.iter().find(|spec| spec.name == name)
     }
 
     pub(crate) fn specs(&self) -> &[Arc<Spec>] {
@@ -56,6 +66,17 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
         spec.amend(&config);
         return Ok(());
     }
+    // With no command, a language's table amends whichever of its checkers is used.
+    if let Some(default) =
+        default_for(key).filter(|_| config.command.is_none() && config.enabled != Some(false))
+    {
+        let config = ServerConfig { enabled: None, ..config };
+        specs
+            .iter_mut()
+            .filter(|spec| spec.shares_role_with(default))
+            .for_each(|spec| spec.amend(&config));
+        return Ok(());
+    }
     let mut spec = match BUILT_IN.languages.get(key) {
         Some(language) => take_over(specs, key, language, &config),
         None => Spec::named(key),
@@ -63,13 +84,11 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
     spec.amend(&config);
     let is_defined = !spec.command.is_empty() && !spec.extensions.is_empty();
     // Turning off a name that nearly is a server's would leave that server on.
-    let names = BUILT_IN.servers.iter().map(|spec| &spec.name).chain(BUILT_IN.languages.keys());
-    let nearest = nearest(key, names.map(String::as_str)).unwrap_or_default();
-    if !is_defined && (config.enabled != Some(false) || strsim::osa_distance(key, nearest) <= 2) {
-        return Err(format!(
-            "`{key}` is neither a built-in server nor a language; the nearest is `{nearest}`. \
-             Define a new server as a table with `command` and `extensions`"
-        ));
+    let is_misspelt = names().any(|name| strsim::osa_distance(key, name) <= 2 && name != key);
+    if !is_defined
+        && (config.enabled != Some(false) || (is_misspelt && !BUILT_IN.languages.contains_key(key)))
+    {
+        return Err(unknown(key));
     }
     // Results are kept by name.
     if specs.iter().any(|other| other.name == spec.name && !other.extensions.is_empty()) {
@@ -77,6 +96,24 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
     }
     specs.push(spec);
     Ok(())
+}
+
+/// Those of the built-in servers and languages.
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    BUILT_IN
+        .servers
+        .iter()
+        .map(|spec| &spec.name)
+        .chain(BUILT_IN.languages.keys())
+        .map(String::as_str)
+}
+
+fn unknown(key: &str) -> String {
+    format!(
+        "`{key}` is neither a built-in server nor a language; the nearest is `{}`. \
+         Define a new server as a table with `command` and `extensions`",
+        nearest(key, names()).unwrap_or_default()
+    )
 }
 
 /// A language's servers give way, and lend what they know of its projects. Its linters stay,

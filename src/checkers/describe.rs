@@ -65,7 +65,7 @@ pub(crate) fn surroundings(
                 found("the project's flags".into())
             }
             None => lacking(
-                "no compile commands, so the flags are guessed",
+                "no compile_commands.json at the root or in a build folder, so the flags are guessed",
                 "run `cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, or `bear -- make`",
             ),
         };

@@ -51,7 +51,13 @@ impl Driver {
         if let Some(refusal) = needs.refusal {
             return Err(ServerError::CannotStart(refusal.to_owned()));
         }
-        let mut process = program.command(&options.root);
+        // A script is named, and trusted, by its path from the workspace's root.
+        let (root, top) = (&options.root, &options.site.workspace);
+        let is_a_file =
+            |word: &String| [root, top].iter().any(|folder| folder.join(word).is_file());
+        let has_script =
+            command.iter().skip(1).any(|word| Path::new(word).is_relative() && is_a_file(word));
+        let mut process = program.command(if has_script { top } else { root });
         process.args(command.iter().skip(1)).args(needs.arguments_besides(command));
         for (name, value) in &needs.env {
             if value.is_empty() {

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
-use super::catalog::{BUILT_IN, default_for};
+use super::catalog::{BUILT_IN, default_for, names};
 use super::program::Receipt;
 use super::spec::Spec;
 use crate::config::{StateDir, create_private_dir, write_atomically};
@@ -82,9 +82,7 @@ impl Installable {
             }
             Some(spec) => Ok(Self(spec)),
             None => {
-                let servers = BUILT_IN.servers.iter().map(|spec| &spec.name);
-                let names = servers.chain(BUILT_IN.languages.keys()).map(String::as_str);
-                let nearest = nearest(name, names).unwrap_or_default();
+                let nearest = nearest(name, names()).unwrap_or_default();
                 bail!("`{name}` is neither a server nor a language; the nearest is `{nearest}`")
             }
         }

@@ -22,9 +22,17 @@ pub(crate) struct Links {
 
 impl Links {
     pub(crate) fn of(spec: &Spec, root: &Path, files: &[PathBuf]) -> Self {
-        let mut links = Self::default();
+        let (mut links, mut owns) = (Self::default(), HashSet::new());
         for file in files {
-            links.offers.extend(offered_name(root, file));
+            let name = offered_name(root, file);
+            // Several projects may each have a part of a Python namespace package.
+            let is_whole = |name: &String| {
+                let folder = file.parent().filter(|_| file.ends_with("__init__.py"));
+                language::name(file) != "python"
+                    || folder.unwrap_or(file).file_stem() == Some(name.as_ref())
+            };
+            owns.extend(name.clone().filter(is_whole));
+            links.offers.extend(name);
             let has_imports =
                 spec.claims(file) && language::linking(file) != Some(language::Linking::Names);
             if has_imports {
@@ -33,7 +41,7 @@ impl Links {
                 links.read_project_file(spec, file);
             }
         }
-        links.takes.retain(|name| !links.offers.contains(name));
+        links.takes.retain(|name| !owns.contains(name));
         links
     }
 
@@ -57,7 +65,7 @@ impl Links {
         let text = disk::read_text(file).unwrap_or_default();
         for source in Imports::of(&text).sources() {
             match source.split('/').collect::<Vec<_>>()[..] {
-                ["..", ..] => drop(self.paths.insert(beside(file, &source))),
+                ["." | "..", ..] => drop(self.paths.insert(beside(file, &source))),
                 [scope, name, ..] if scope.starts_with('@') => {
                     self.takes.insert(format!("{scope}/{name}"));
                 }

@@ -10,6 +10,7 @@ use super::site::{Site, Toolchain};
 use super::spec::Spec;
 use super::{catalog, node};
 use crate::config::trust::Trust;
+use crate::disk::is_too_broad;
 use crate::model::escape::visible_path;
 use crate::model::uri::normalize;
 
@@ -74,7 +75,9 @@ impl Candidates {
     pub(crate) fn remedy(&self, spec: &Spec, site: &Site) -> Option<String> {
         let known = spec.built_in();
         Some(match known {
-            _ if site.is_restricted && spec.runs_project_code => return None,
+            _ if site.is_restricted && (spec.runs_project_code || !self.programs.is_empty()) => {
+                return None;
+            }
             _ if self.refusal.is_some() && !site.is_restricted => "run `aftercheck trust`".into(),
             Some(known) if !known.install.is_empty() => {
                 let is_default = |language: &&String| {
@@ -100,7 +103,8 @@ fn executables(spec: &Spec, site: &Site, root: &Path) -> Vec<(PathBuf, Source)> 
     let packages = upward(root, &site.workspace).map(|folder| folder.join("node_modules/.bin"));
     let own = environment.iter().map(Environment::scripts).chain(packages);
     // With nobody to vouch for the project's own, only the caller's `PATH` counts.
-    let own = env::join_paths(own.filter(|_| site.needs_trust)).ok();
+    let own =
+        env::join_paths(own.filter(|_| site.needs_trust && !is_too_broad(&site.workspace))).ok();
     let configured = spec.amendments.env.as_ref().and_then(|env| env.get("PATH"));
     let path = configured.or(site.toolchain.0.get("PATH")).map(Into::into);
     let mut found: Vec<(PathBuf, Source)> = Vec::new();
@@ -131,9 +135,16 @@ fn is_recent(spec: &Spec, executable: &Path) -> bool {
 /// A server looks for its interpreter and helpers on `PATH`, where an untrusted project gets no say.
 fn toolchain_for(spec: &Spec, site: &Site, trust: &Trust) -> Toolchain {
     let mut toolchain = site.toolchain.clone();
-    let is_allowed = !site.is_restricted && (spec.runs_project_code || trust.exists());
-    if let Some(path) = toolchain.0.get_mut("PATH").filter(|_| !is_allowed) {
-        let kept = env::split_paths(path).filter(|folder| !site.is_the_projects(folder));
+    let variables: &[_] = if site.is_restricted {
+        &["PATH", "PYTHONPATH", "NODE_PATH"]
+    } else if spec.runs_project_code || trust.exists() {
+        &[]
+    } else {
+        &["PATH"]
+    };
+    for (_, path) in toolchain.0.iter_mut().filter(|(name, _)| variables.contains(&name.as_str())) {
+        let kept =
+            env::split_paths(path).filter(|it| it.is_absolute() && !site.is_the_projects(it));
         *path = env::join_paths(kept).unwrap_or_default().to_string_lossy().into_owned();
     }
     toolchain

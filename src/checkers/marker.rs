@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{compile_commands, project_file};
 
 /// Alternatives with `|` between them. Each is a path or a glob, to which `#/json/pointer` adds
-/// that the file must have that key, and `=glob` that its value must match.
+/// that the file must have that key, and `=glob` that its value must match. `unless NAME` names a
+/// file beside which it does not count.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub(super) struct Marker(String);
@@ -31,9 +32,11 @@ impl From<String> for Marker {
 impl Marker {
     pub(super) fn find_in(&self, folder: &Path) -> Option<Sign> {
         self.0.split('|').find_map(|alternative| {
-            let (name, key) =
-                alternative.trim().split_once('#').unwrap_or((alternative.trim(), ""));
-            let file = file_in(folder, name)?;
+            let alternative = alternative.trim();
+            let (sign, veto) = alternative.split_once(" unless ").unwrap_or((alternative, ""));
+            let (name, key) = sign.split_once('#').unwrap_or((sign, ""));
+            let file =
+                file_in(folder, name).filter(|_| veto.is_empty() || !folder.join(veto).exists())?;
             let value = if key.is_empty() { None } else { Some(value_in(&file, key)?) };
             Some(Sign { folder: folder.to_owned(), file, value })
         })

@@ -6,6 +6,7 @@ mod compile_commands;
 #[cfg(feature = "cli")]
 pub(crate) mod describe;
 mod driver;
+mod go;
 #[cfg(feature = "cli")]
 pub(crate) mod install;
 pub(crate) mod language;
@@ -100,15 +101,21 @@ pub(crate) struct Gap {
     pub(crate) reason: String,
     /// Whether it comes of how the project is set up, and so is worth saying only once.
     pub(crate) is_lasting: bool,
+    /// Whether the file is not meant to be checked, so that a check of its folder lacks nothing.
+    pub(crate) is_deliberate: bool,
 }
 
 impl Gap {
     pub(crate) fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_lasting: false }
+        Self { reason: reason.into(), is_lasting: false, is_deliberate: false }
     }
 
     fn lasting(reason: &str) -> Self {
-        Self { reason: reason.to_owned(), is_lasting: true }
+        Self { is_lasting: true, ..Self::new(reason) }
+    }
+
+    fn deliberate(reason: &str) -> Self {
+        Self { is_deliberate: true, ..Self::lasting(reason) }
     }
 }
 

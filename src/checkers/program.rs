@@ -74,6 +74,14 @@ impl Program {
         self.leading_arguments.first().unwrap_or(&self.executable)
     }
 
+    /// The one that was active in its caller's terminal.
+    #[cfg(feature = "cli")]
+    pub(crate) fn environment(&self) -> Option<PathBuf> {
+        let mut named =
+            ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(|name| self.env.get(name));
+        named.find(|path| !path.is_empty()).map(PathBuf::from)
+    }
+
     pub(super) fn command(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.executable);
         for name in TOOLCHAIN_VARIABLES {

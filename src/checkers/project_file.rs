@@ -27,8 +27,10 @@ pub(super) fn read(path: &Path) -> Value {
 /// What is wrong with a project file at `root`. A server falls back on its defaults without a word.
 pub(super) fn first_fault(spec: &Spec, root: &Path) -> Option<String> {
     let files = std::fs::read_dir(root).ok()?.flatten().map(|entry| entry.path());
-    files.filter(|path| spec.is_project_file(path)).find_map(|path| {
-        let fault = parse(&path, &disk::read_text(&path).ok()?).err()?;
-        Some(format!("{} does not parse: {fault}", path.file_name()?.display()))
-    })
+    files
+        .filter(|path| path.file_name().is_some_and(|name| spec.is_project_file(name.as_ref())))
+        .find_map(|path| {
+            let fault = parse(&path, &disk::read_text(&path).ok()?).err()?;
+            Some(format!("{} does not parse: {fault}", path.file_name()?.display()))
+        })
 }

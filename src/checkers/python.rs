@@ -14,6 +14,8 @@ use super::marker::{matching, upward};
 use super::project_file;
 use super::site::Site;
 use crate::disk::{self, Stamp, real_path};
+use crate::lsp::decode::items;
+use crate::model::uri::normalize;
 
 const USUAL_FOLDERS: [&str; 6] = [".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default"];
 
@@ -85,21 +87,34 @@ impl Environment {
 
 /// The variables with which a checker finds the project's environment and its sibling packages.
 pub(super) fn variables(root: &Path, site: &Site) -> Vec<(&'static str, String)> {
-    let environment = Environment::of(root, site);
     let mut variables = Vec::new();
-    if let Some(Environment { prefix, .. }) = &environment {
+    if let Some(Environment { prefix, .. }) = Environment::of(root, site) {
         let is_virtual = prefix.join("pyvenv.cfg").exists();
         let prefix = prefix.to_string_lossy().into_owned();
         variables.push(("VIRTUAL_ENV", if is_virtual { prefix.clone() } else { String::new() }));
         variables.push(("CONDA_PREFIX", if is_virtual { String::new() } else { prefix }));
     }
-    // In an environment of the project's own, what is not installed is truly missing.
-    if environment.is_none_or(|found| !found.prefix.starts_with(&site.workspace)) {
+    // A launcher written in Python would import a `sitecustomize` from there.
+    if !site.is_restricted {
         let own = site.toolchain.path("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-        let path = std::env::join_paths(own.chain(siblings::declared(root, &site.workspace)));
+        let path = std::env::join_paths(own.chain(source_folders(root, site)));
         variables.extend(path.map(|path| ("PYTHONPATH", path.to_string_lossy().into_owned())));
     }
     variables
+}
+
+/// Folders of the workspace from which the project imports, though nothing installs them.
+pub(super) fn source_folders(root: &Path, site: &Site) -> Vec<PathBuf> {
+    let pytest = project_file::read(&root.join("pyproject.toml"))["tool"]["pytest"].take();
+    let of_tests = [&pytest["pythonpath"], &pytest["ini_options"]["pythonpath"]].into_iter();
+    let of_tests =
+        of_tests.flat_map(|it| items(it).iter().chain([it])).filter_map(|it| it.as_str());
+    let mut folders: Vec<_> = of_tests.map(|folder| normalize(&root.join(folder))).collect();
+    // In an environment of the project's own, what is not installed is truly missing.
+    if Environment::of(root, site).is_none_or(|found| !found.prefix.starts_with(&site.workspace)) {
+        folders.extend(siblings::declared(root, &site.workspace));
+    }
+    folders
 }
 
 /// Poetry names an environment after the hash of its project's path.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::cargo;
 use super::marker::{Marker, Sign};
 use super::spec::Spec;
+use super::{cargo, go};
 
 /// Finds markers and roots, never above the workspace's. It remembers what it saw, so it serves
 /// one look at the files.
@@ -43,16 +43,22 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) fn root(&mut self, spec: &'a Spec, folder: &Path) -> Root {
-        let Some(sign) = spec.root_markers.iter().find_map(|marker| self.nearest(marker, folder))
-        else {
+        let sign = spec.root_markers.iter().find_map(|marker| self.nearest(marker, folder));
+        let marked = sign.as_ref().map_or(self.workspace, |sign| &sign.folder);
+        let Some(sign) = self.split(spec, folder, marked).or(sign.clone()) else {
             return Root { folder: self.workspace.to_owned(), marked_by: None };
         };
-        if sign.file.ends_with(cargo::MANIFEST) {
-            let folder = cargo::workspace_of(&sign.folder, self.workspace).to_owned();
-            return Root { marked_by: Some(folder.join(cargo::MANIFEST)), folder };
-        }
-        let sign = self.split(spec, folder, &sign.folder).unwrap_or(sign);
-        Root { folder: sign.folder.clone(), marked_by: Some(sign.file.clone()) }
+        // A package is checked with the others of the workspace that lists it.
+        let file = match sign.file.file_name().and_then(|name| name.to_str()) {
+            Some(cargo::MANIFEST) => {
+                cargo::workspace_of(&sign.folder, self.workspace).join(cargo::MANIFEST)
+            }
+            Some(go::MANIFEST) => go::work_file_of(&sign.folder)
+                .filter(|file| file.starts_with(self.workspace))
+                .unwrap_or(sign.file.clone()),
+            _ => return Root { folder: sign.folder.clone(), marked_by: Some(sign.file.clone()) },
+        };
+        Root { folder: file.parent().unwrap_or(self.workspace).to_owned(), marked_by: Some(file) }
     }
 
     /// A part of the project at `root` that has tools of its own.

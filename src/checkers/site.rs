@@ -51,11 +51,13 @@ pub(crate) struct Site {
 impl Site {
     /// Whether an agent that may write the project decides what is at `path`.
     pub(super) fn is_the_projects(&self, path: &Path) -> bool {
+        // A worktree inside another is written by the same agent.
+        let above = self.workspace.ancestors().take_while(|folder| !is_too_broad(folder));
+        let tops = above.filter(|folder| *folder == self.workspace || folder.join(".git").exists());
+        let Some(top) = tops.last().filter(|_| self.needs_trust) else { return false };
         let state = real_path(self.state.path());
-        let is_inside =
-            |place: &PathBuf| place.starts_with(&self.workspace) && !place.starts_with(&state);
         // A link may lead into the project, or out of it.
         let places = [path.to_owned(), real_path(path.parent().unwrap_or(path)), real_path(path)];
-        self.needs_trust && !is_too_broad(&self.workspace) && places.iter().any(is_inside)
+        places.iter().any(|place| place.starts_with(top) && !place.starts_with(&state))
     }
 }

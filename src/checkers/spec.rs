@@ -1,7 +1,6 @@
 //! One checker, as data.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -86,11 +85,7 @@ impl Spec {
     }
 
     pub(crate) fn is_project_file(&self, path: &Path) -> bool {
-        let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-        self.project_files.iter().any(|pattern| match pattern.split_once('*') {
-            Some((start, end)) => name.starts_with(start) && name.ends_with(end),
-            None => name == pattern,
-        })
+        self.project_files.iter().any(|pattern| is_named(path, pattern))
     }
 
     /// Whether a change to this file is one for this checker to look into.
@@ -100,8 +95,9 @@ impl Spec {
 
     /// Whether a project file changed only in parts that are other tools' business.
     pub(crate) fn is_indifferent(&self, path: &Path, before: &str, after: &str) -> bool {
-        let Some(keys) = path.file_name().and_then(|name| self.project_keys.get(name.to_str()?))
-        else {
+        // The first pattern that fits says what kind of file it is.
+        let kind = self.project_files.iter().find(|pattern| is_named(path, pattern));
+        let Some(keys) = kind.and_then(|kind| self.project_keys.get(kind)) else {
             return false;
         };
         let parse = |text| project_file::parse(path, text).ok();
@@ -194,4 +190,16 @@ impl Spec {
 pub(super) fn executable_name(command: &[String]) -> String {
     let executable = Path::new(command.first().map(String::as_str).unwrap_or_default());
     executable.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Whether a path ends in names that fit those of `pattern`, in which `*` is any text.
+fn is_named(path: &Path, pattern: &str) -> bool {
+    let fits = |name: &str, pattern: &str| {
+        let Some((start, rest)) = pattern.split_once('*') else { return name == pattern };
+        let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+        let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+        inner.is_some_and(|inner| inner.contains(middle))
+    };
+    let mut names = path.iter().rev().map(|name| name.to_str().unwrap_or_default());
+    pattern.rsplit('/').all(|pattern| names.next().is_some_and(|name| fits(name, pattern)))
 }

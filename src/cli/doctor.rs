@@ -47,6 +47,15 @@ pub(super) async fn run() -> Result<Exit> {
     for file in files.filter(|file| file.exists()) {
         Sheet::line("settings", &visible_path(&file))?;
     }
+    if let Some(named) =
+        std::env::var_os("AFTERCHECK_CONFIG").filter(|it| !it.is_empty() && !Path::new(it).exists())
+    {
+        let what = format!(
+            "AFTERCHECK_CONFIG names {}, which does not exist",
+            visible_path(named.as_ref())
+        );
+        sheet.problem(&what, Some("create it, or unset the variable"))?;
+    }
     for notice in &workspace.config().provenance.notices {
         sheet.problem(&notice.replace("ask the user to ", ""), None)?;
     }
@@ -55,7 +64,7 @@ pub(super) async fn run() -> Result<Exit> {
         let posts = workspace.posts().await;
         if posts.is_empty() {
             sheet.problem(
-                "no server claims any file here",
+                "no server that is turned on claims any file here",
                 Some("run this in a project's folder"),
             )?;
         }
@@ -82,6 +91,12 @@ async fn examine(workspace: &Workspace, post: &Post, sheet: &mut Sheet) -> Resul
     let absence =
         || candidates.refusal.clone().unwrap_or(format!("{} is not installed", wanted.name));
     let Some(program) = slot.candidates.first_working(spec, &slot.root).await else {
+        if site.is_restricted && remedy.is_none() {
+            return Sheet::line(
+                "not used",
+                &format!("in {}: {}", root(workspace, post), absence()),
+            );
+        }
         if spec.optional && !post.is_asked_for {
             let remedy = remedy.map(|remedy| format!("; to use it, {remedy}")).unwrap_or_default();
             return Sheet::line("optional", &format!("{}{remedy}", absence()));
@@ -104,7 +119,9 @@ async fn examine(workspace: &Workspace, post: &Post, sheet: &mut Sheet) -> Resul
             .remedy
             .map_or(Ok(()), |remedy| sheet.problem("the server is guessing", Some(remedy)))?;
     }
-    if candidates.refusal.is_some() || (post.is_asked_for && candidates.programs.is_empty()) {
+    if (candidates.refusal.is_some() && remedy.is_some())
+        || (post.is_asked_for && candidates.programs.is_empty())
+    {
         sheet.problem(&absence(), remedy.as_deref())?;
     }
     match proof {
@@ -121,7 +138,7 @@ async fn examine(workspace: &Workspace, post: &Post, sheet: &mut Sheet) -> Resul
             let remedy = format!(
                 "run `aftercheck stop`, then `{look}`, and read the log that `aftercheck status` names"
             );
-            sheet.problem(&why, Some(remedy.as_str()).filter(|_| !why.contains("run `")))
+            sheet.problem(&why, Some(remedy.as_str()).filter(|_| !why.contains("; ")))
         }
     }
 }

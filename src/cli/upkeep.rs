@@ -30,6 +30,8 @@ pub(super) async fn status() -> Result<Exit> {
         let process = server.process_id.map(|id| format!(" (pid {id})")).unwrap_or_default();
         let memory =
             server.memory_bytes.map(|bytes| format!(", {} MB", bytes >> 20)).unwrap_or_default();
+        let environment =
+            server.environment.map(|it| format!(", for {}", visible_path(&it))).unwrap_or_default();
         let times: Vec<_> =
             server.recent_answers.iter().map(|it| it.as_millis().to_string()).collect();
         let times = if times.is_empty() {
@@ -38,7 +40,7 @@ pub(super) async fn status() -> Result<Exit> {
             format!("; last answers took {} ms", times.join(", "))
         };
         say(format!(
-            "{}: {}{process}{memory}, in {}{times}",
+            "{}: {}{process}{memory}, in {}{environment}{times}",
             server.name,
             server.state,
             visible_path(&server.root)

@@ -23,6 +23,8 @@ pub(crate) struct Provenance {
     pub(crate) notices: Vec<String>,
     /// `file:line` for each key of `[lsp.servers]`.
     pub(crate) origins: BTreeMap<String, String>,
+    /// The project's keys in the short form, which must name a language even while not trusted.
+    pub(crate) short_forms: Vec<String>,
 }
 
 impl Config {
@@ -51,9 +53,12 @@ impl Config {
     ) -> Result<Self, ConfigError> {
         let user = user_file().map(|path| Document::read(&path)).transpose()?.unwrap_or_default();
         let mut project = Document::read(&root.join(PROJECT_FILE))?;
+        let servers = project.table["servers"].as_object().into_iter().flatten();
+        let short_forms =
+            servers.filter(|(_, entry)| entry.is_array()).map(|(key, _)| key.clone()).collect();
         let notices = screen(&mut project.table, &user.table, root, is_trusted);
         let mut config = Self::overlay(user, project)?;
-        config.provenance.notices = notices;
+        config.provenance = Provenance { notices, short_forms, ..config.provenance };
         Ok(config)
     }
 
@@ -62,7 +67,7 @@ impl Config {
         user.origins.append(&mut project.origins);
         let config: Option<Self> = serde_json::from_value(user.table)
             .map_err(|error| ConfigError::new("configuration", error.to_string()))?;
-        let provenance = Provenance { notices: Vec::new(), origins: user.origins };
+        let provenance = Provenance { origins: user.origins, ..Provenance::default() };
         Ok(Self { provenance, ..config.unwrap_or_default() })
     }
 }
@@ -88,13 +93,16 @@ fn screen(
     }
     let mut harmless = project.clone();
     let privileges = Privileges::take(&mut harmless, user, root);
+    let is_restricted = user["restricted"] == true;
+    if !privileges.is_empty() && !is_restricted && is_trusted(&privileges) {
+        return notices;
+    }
+    *project = harmless;
     let why = match privileges {
         _ if privileges.is_empty() => return notices,
-        _ if user["restricted"] == true => "`restricted` is set",
-        _ if is_trusted(&privileges) => return notices,
+        _ if is_restricted => "`restricted` is set",
         _ => "it is new or has changed; ask the user to review it with `aftercheck trust`",
     };
-    *project = harmless;
     let keys: Vec<_> = privileges.keys.keys().map(|key| format!("`{key}`")).collect();
     notices.push(format!("{} in {PROJECT_FILE} is not trusted: {why}", keys.join(", ")));
     notices

@@ -117,6 +117,7 @@ pub(crate) struct ServerStatus {
     pub(crate) state: String,
     pub(crate) process_id: Option<u32>,
     pub(crate) memory_bytes: Option<u64>,
+    pub(crate) environment: Option<PathBuf>,
     pub(crate) recent_answers: Vec<Duration>,
 }
 

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::protocol::{Caller, Event, Reply, Request, ServerStatus, SessionId, Status};
 use super::sessions::Sessions;
+use crate::checkers::program::Program;
 use crate::config::StateDir;
 use crate::lsp::process::memory_by_group;
 use crate::workspace::check::Progress;
@@ -103,8 +104,10 @@ impl Service {
     fn status(&self) -> Status {
         let memory = memory_by_group();
         let slots = self.workspace().map(|workspace| workspace.slots()).unwrap_or_default();
-        let servers =
-            slots.iter().filter(|slot| slot.can_start() || !slot.spec.optional).map(|slot| {
+        let servers = slots
+            .iter()
+            .filter(|slot| slot.checker().is_some() || !slot.recent_answers.lock().is_empty())
+            .map(|slot| {
                 let checker = slot.checker();
                 let process_id = checker.as_ref().and_then(|checker| checker.process_id());
                 let state = match checker {
@@ -120,6 +123,7 @@ impl Service {
                     state: state.to_owned(),
                     process_id,
                     memory_bytes,
+                    environment: slot.candidates.programs.first().and_then(Program::environment),
                     recent_answers: slot.recent_answers.lock().clone(),
                 }
             });

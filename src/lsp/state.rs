@@ -47,6 +47,8 @@ pub(crate) struct State {
     /// The latest `experimental/serverStatus`, and how many there have been.
     pub(crate) status: (Value, u64),
 
+    /// The last error or warning that it wanted a person to see.
+    pub(crate) complaint: Option<String>,
     /// How often it has asked for its settings.
     pub(crate) settings_asked: u64,
     /// A notification of the server's own that a recipe must act on, and those not yet taken.
@@ -255,6 +257,12 @@ impl rpc::Handler for watch::Sender<State> {
             "$/progress" => self.send_modify(|state| state.progress(&params)),
             "experimental/serverStatus" => {
                 self.send_modify(|state| state.status = (params, state.status.1 + 1));
+            }
+            "window/showMessage" if matches!(integer(&params["type"]), Some(1 | 2)) => {
+                tracing::info!("{}", params["message"]);
+                self.send_modify(|state| {
+                    state.complaint = params["message"].as_str().map(str::to_owned);
+                });
             }
             "window/showMessage" | "window/logMessage" => tracing::debug!("{}", params["message"]),
             _ if self.borrow().awaited == Some(method) => {

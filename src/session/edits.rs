@@ -101,6 +101,7 @@ impl Planner<'_> {
     /// Books an edit, and plans a first look for each checker that it concerns. `named` files are
     /// those that the call was meant to edit.
     pub(super) fn book(&mut self, edit: &Edit, cause: Cause, named: &[PathBuf]) -> Plan {
+        self.records.reroute(self.workspace);
         self.note_head_move(edit);
         self.note_unreadable(edit);
         let wants_all = self.workspace.config().report == ReportMode::All;

@@ -260,6 +260,17 @@ impl Ledger {
             .collect()
     }
 
+    /// Takes out a file's problems, which must then be found again.
+    pub(super) fn hand_over(&mut self, path: &Path) -> Self {
+        let mut pages = self.files.remove(path).unwrap_or_default();
+        pages.iter_mut().flat_map(|page| &mut page.entries).for_each(|entry| entry.revision = None);
+        Self { files: [(path.to_owned(), pages)].into(), unmasked_at: None }
+    }
+
+    pub(super) fn receive(&mut self, mut other: Self) {
+        self.files.append(&mut other.files);
+    }
+
     pub(super) fn rename(&mut self, from: &Path, to: &Path) {
         if let Some(pages) = self.files.remove(from) {
             self.files.insert(to.to_owned(), pages);

@@ -102,11 +102,30 @@ impl Records {
         is_wanted: impl Fn(&Account, &Spec) -> bool,
     ) -> Vec<Arc<Slot>> {
         let slot = |account: &Account| {
-            let spec =
-                workspace.catalog().specs().iter().find(|spec| spec.name == account.checker)?;
+            let spec = workspace.catalog().named(&account.checker)?;
             is_wanted(account, spec).then(|| workspace.slot(spec, &account.root))
         };
         self.accounts.iter().filter_map(slot).collect()
+    }
+
+    /// A new environment or configuration may give a file another root, which its problems follow,
+    /// or another checker, which has other words for them.
+    pub(super) fn reroute(&mut self, workspace: &Workspace) {
+        let mut moved = Vec::new();
+        for account in &mut self.accounts {
+            let mut files = account.ledger.watched_files();
+            let Some(spec) = workspace.catalog().named(&account.checker) else { continue };
+            files.retain(|file| spec.claims(file) && file.exists());
+            for (file, root) in workspace.roots_of(spec, files) {
+                if root.as_ref() != Some(&account.root) {
+                    let ledger = account.ledger.hand_over(&file);
+                    moved.extend(root.map(|root| (&spec.name, root, ledger)));
+                }
+            }
+        }
+        for (checker, root, ledger) in moved {
+            self.account_at(checker, root).ledger.receive(ledger);
+        }
     }
 
     /// Queues a note. One that is no news of this very check is said once in a session.

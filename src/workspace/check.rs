@@ -98,7 +98,8 @@ impl Workspace {
         let answered: BTreeSet<_> =
             parts.iter().flat_map(|part| part.files.keys().cloned()).collect();
         let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for ((slot, files), part) in assigned.iter().zip(parts) {
+        for ((slot, files), mut part) in assigned.iter().zip(parts) {
+            part.gaps.retain(|path, gap| !gap.is_deliberate || asked_for.contains(path));
             checked.verdict = checked.verdict.max(part.verdict);
             let is_dispensable = |note: &Note| {
                 note.kind == NoteKind::Unavailable
@@ -173,6 +174,11 @@ impl Workspace {
             }
         }
         let mut assigned = self.assign(files.iter(), Spec::claims);
+        let is_assigned = |path: &&PathBuf| assigned.iter().any(|(_, files)| files.contains(path));
+        let unassigned = named.iter().filter(|path| !is_assigned(path));
+        notes.extend(
+            unassigned.map(|path| unavailable(path, "its server is turned off".to_owned())),
+        );
         Self::take_supplements(&mut assigned);
         notes.extend(self.remarks(&assigned));
         (assigned, notes)

@@ -54,7 +54,7 @@ impl Workspace {
             why => (&spec, why),
         };
         let reason = match &route.reason {
-            Reason::Configured(file) => format!("{} asks for it", self.name(file)),
+            Reason::Configured(file) => format!("{} calls for it", self.name(file)),
             Reason::Default if spec.has_chosen_command() => {
                 "your configuration names it".to_owned()
             }

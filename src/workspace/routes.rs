@@ -49,6 +49,20 @@ impl Workspace {
         groups
     }
 
+    /// Each file with the root at which `spec` checks it, if it does.
+    pub(crate) fn roots_of(
+        &self,
+        spec: &Spec,
+        files: Vec<PathBuf>,
+    ) -> Vec<(PathBuf, Option<PathBuf>)> {
+        let mut router = self.router();
+        let with_root = |file: PathBuf| {
+            let root = router.route(spec, &file).map(|route| route.root.folder.clone());
+            (file, root)
+        };
+        files.into_iter().map(with_root).collect()
+    }
+
     /// Those of `files` that one slot checks.
     pub(crate) fn owned_by<'a>(
         &self,

@@ -96,3 +96,30 @@ fn a_link_out_of_the_project_needs_trust_too() {
     binary.project.shell("ln -s ../elsewhere node_modules");
     assert!(binary.run("check a.toy").code == 3 && !has_run(&binary, "linked"));
 }
+
+#[test]
+fn a_nested_worktree_and_the_temporary_folder_get_no_more_trust() {
+    let config = "servers.toy = { command = ['toy-server'], extensions = ['toy'] }";
+    let mut binary = Binary::new(Project::new(&[("a.toy", "")]).committed(), config);
+    binary.project.shell("git worktree add -q nested; mkdir ../scratch; touch ../scratch/a.toy");
+    plant(&binary, "bin/toy-server", "outer");
+    plant(&binary, "../scratch/node_modules/.bin/toy-server", "beside");
+    binary.env.push(("PATH", format!("{}/bin:/usr/bin:/bin", binary.project.root.display())));
+    assert!(binary.run("check --no-daemon nested/a.toy").code == 3 && !has_run(&binary, "outer"));
+    binary.env.push(("TMPDIR", binary.project.outside.join("scratch").display().to_string()));
+    binary.env.push(("PATH", "/usr/bin:/bin".to_owned()));
+    assert!(
+        binary.run("check --no-daemon ../scratch/a.toy").code == 3 && !has_run(&binary, "beside")
+    );
+}
+
+#[test]
+fn the_script_that_was_pinned_is_the_one_that_runs_at_any_root() {
+    let binary = with_a_command();
+    binary.run("trust --yes");
+    let file = binary.project.read(".aftercheck.toml") + "root_markers = ['b.toy']\n";
+    binary.project.write(".aftercheck.toml", file);
+    binary.project.write("sub/b.toy", "");
+    plant(&binary, "sub/tools/server", "other");
+    assert!(binary.run("check sub/b.toy").code == 0 && !has_run(&binary, "other"));
+}

@@ -23,11 +23,11 @@ fn doctor_gives_the_command_that_mends_each_problem() {
     let ran = without_tools(MIXED, "").run("doctor");
     assert_eq!(ran.code, 1);
     insta::assert_snapshot!(ran.stdout.split_once("\n\n").unwrap().1, @"
-    python: ty, as api/pyproject.toml asks for it
+    python: ty, as api/pyproject.toml calls for it
       PROBLEM      ty is not installed
       to mend it   run `aftercheck install ty`
 
-    python: ruff, as api/pyproject.toml asks for it
+    python: ruff, as api/pyproject.toml calls for it
       PROBLEM      ruff is not installed
       to mend it   run `aftercheck install ruff`
 
@@ -84,4 +84,27 @@ async fn a_changed_configuration_applies_at_once_and_ends_the_old_server() {
     let ran = binary.run("check");
     let is_named = ran.stderr.contains("ROOT/.aftercheck.toml:3: `pyrigth`");
     assert!(ran.code == 2 && is_named && ran.stderr.contains("nearest is `pyright`"), "{ran:?}");
+}
+
+#[test]
+fn a_file_whose_server_is_turned_off_is_not_called_clean() {
+    let ran = without_tools(&[("a.py", "")], "servers.pyright.enabled = false").run("check a.py");
+    assert!(ran.code == 3 && ran.stdout.contains("its server is turned off"), "{ran:?}");
+}
+
+#[test]
+fn a_languages_table_keeps_its_checker_and_a_misspelt_language_is_named_before_trust() {
+    let binary = without_tools(
+        &[
+            ("a.py", ""),
+            ("ty.toml", ""),
+            (".aftercheck.toml", "lsp.servers.python.first_wait_ms = 1"),
+        ],
+        "",
+    );
+    assert!(binary.run("check a.py").stdout.contains("ty is not installed"));
+    binary.configure("servers.python = ['mine']");
+    assert!(binary.run("check a.py").stdout.contains("mine is not installed"));
+    binary.project.write(".aftercheck.toml", "[lsp.servers]\npyhton = ['ty', 'server']");
+    assert!(binary.run("check a.py").stderr.contains(".aftercheck.toml:2: `pyhton`"));
 }

@@ -1,6 +1,7 @@
-//! Chores: `cargo xtask test` and `cargo xtask bench`.
+//! Chores: `cargo xtask test`, `package` and `bench`.
 
 mod bench;
+mod package;
 mod test;
 
 use std::path::{Path, PathBuf};
@@ -11,8 +12,10 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
-    /// Install the real servers, then run every test
+    /// Install the real servers and agents, then run every test
     Test,
+    /// Build the packages into target/dist, and try each outside the checkout
+    Package(package::Args),
     /// Judge aftercheck against the batch compilers, on seeded edits to published projects
     Bench(bench::Args),
 }
@@ -20,6 +23,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
+        Task::Package(args) => package::run(&args),
         Task::Bench(args) => bench::run(&args),
     }
 }

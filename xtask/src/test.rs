@@ -6,8 +6,18 @@ use anyhow::{Result, ensure};
 
 use crate::{cargo, install, repository, server_home};
 
-/// What the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 3] = [
+/// The agents, and what the tests make projects with, each by the file that shows it to be there.
+const TOOLS: [(&str, &str); 5] = [
+    (
+        "node/bin/node",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
+    ),
+    (
+        "agents/node_modules/.bin/qwen",
+        "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --prefix agents \
+         @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+         @qwen-code/qwen-code@0.24.4 @github/copilot@1.0.102 opencode-ai@1.19.5",
+    ),
     (
         "node_modules/.bin/pnpm",
         "npm install --no-audit --no-fund --prefix . pnpm@10.18.3 typescript@4.8.4",

@@ -40,7 +40,12 @@ impl Recipe for Biome {
                 let is_ignored = client.request("biome/is_path_ignored", file).await;
                 files.extend((is_ignored != Ok(true.into())).then_some(path));
             }
-            let results = try_join_all(files.iter().map(|path| asking.republished(path))).await?;
+            // It complains once a file is opened, and then publishes nothing.
+            let results = tokio::select! {
+                results = try_join_all(files.iter().map(|path| asking.republished(path))) => results?,
+                complaint = client.until(|state| state.complaint.is_some()) => complaint.map(|()| Vec::new())?,
+            };
+            asking.heed_complaint("biome lint")?;
             Ok(Answer {
                 files: files.into_iter().cloned().zip(results).collect(),
                 ..Answer::default()

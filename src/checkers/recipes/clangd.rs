@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use super::{
+    Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions,
+};
 use crate::checkers::compile_commands;
 use crate::checkers::language::{Linking, linking};
 use crate::disk::is_too_broad;
@@ -105,7 +107,7 @@ fn withhold_guesses(asking: Asking<'_>, answer: &mut Answer, path: &Path) {
             && !text.contains(&format!("<{header}>"))
             && !project_files(asking).any(|file| file.ends_with(header))
     };
-    answer.withhold(path, GUESSING, |error| !missing.is_empty() && !is_true(error));
+    answer.withhold(path, Gap::lasting(GUESSING), |error| !missing.is_empty() && !is_true(error));
 }
 
 fn project_files(asking: Asking<'_>) -> impl Iterator<Item = PathBuf> {

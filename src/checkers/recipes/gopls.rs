@@ -7,6 +7,7 @@ use serde_json::json;
 use tokio::process::Command;
 
 use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use crate::checkers::go;
 use crate::lsp::state::State;
 use crate::model::uri;
 
@@ -18,9 +19,12 @@ const OFFLINE: &[(&str, &str)] = &[("GOPROXY", "off"), ("GOTOOLCHAIN", "local")]
 pub(super) struct Gopls;
 
 impl Recipe for Gopls {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn needs(&self, options: &ServerOptions) -> Needs {
+        let is_alone =
+            go::is_left_out(&options.root) && options.site.toolchain.path("GOWORK").is_none();
+        let env = OFFLINE.iter().copied().chain(is_alone.then_some(("GOWORK", "off")));
         Needs {
-            env: OFFLINE.iter().map(|&(name, value)| (name, value.to_owned())).collect(),
+            env: env.map(|(name, value)| (name, value.to_owned())).collect(),
             // Its own second pass would only repeat ours.
             settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}}),
             ..Needs::default()
@@ -106,7 +110,7 @@ async fn lacks_a_module(answer: &Answer, options: &ServerOptions) -> bool {
         list.args(["list", "-e", "-f", "{{.Error}}", "--"])
             .args(imports)
             .current_dir(&options.root);
-        list.envs(&options.site.toolchain.0).envs(OFFLINE.iter().copied()).envs(&options.env);
+        list.envs(&options.site.toolchain.0).envs(Gopls.needs(options).env).envs(&options.env);
         let output = list.stdin(Stdio::null()).kill_on_drop(true).output().await;
         said.extend(output.into_iter().flat_map(|output| [output.stdout, output.stderr]).flatten());
     }

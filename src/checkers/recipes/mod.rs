@@ -151,6 +151,17 @@ impl Asking<'_> {
         self.client.open_as_saved(path, language_id, &text).map(|_| true)
     }
 
+    /// For a server that complains only of a configuration which it cannot use, and then checks
+    /// by its defaults or not at all. `command` shows a person the mistake.
+    fn heed_complaint(&self, command: &str) -> Result<(), ServerError> {
+        let fault = |_| {
+            ServerError::Unhealthy(format!(
+                "its configuration does not load; run `{command}` to see why"
+            ))
+        };
+        self.client.state().complaint.as_ref().map(fault).map_or(Ok(()), Err)
+    }
+
     /// For a server whose pull is ordered after all that precedes it, but only for an open file.
     async fn open_and_pull(&self) -> Result<Answer, ServerError> {
         let mut answer = Answer::default();
@@ -186,10 +197,10 @@ impl Answer {
     }
 
     /// Keeps back the errors of a file that may come only of the server's guessing, and says why.
-    fn withhold(&mut self, path: &Path, why: &str, is_doubtful: impl Fn(&Diagnostic) -> bool) {
+    fn withhold(&mut self, path: &Path, why: Gap, is_doubtful: impl Fn(&Diagnostic) -> bool) {
         let Some(found) = self.files.get_mut(path) else { return };
         if found.extract_if(.., |found| found.is_error() && is_doubtful(found)).count() > 0 {
-            self.gaps.insert(path.to_owned(), Gap::lasting(why));
+            self.gaps.insert(path.to_owned(), why);
         }
     }
 

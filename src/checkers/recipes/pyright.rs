@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+use super::{Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
 use crate::checkers::python::{self, Environment};
 
 const NO_INTERPRETER: &str = "with `restricted`, no Python is run to find the installed packages, \
@@ -30,7 +30,10 @@ impl Recipe for Pyright {
         if site.is_restricted {
             // It runs the interpreter, and with that the `.pth` files of the environment.
             interpreter = Some(site.state.path().join("no-interpreter/python"));
-            let packages = environment.iter().flat_map(Environment::site_packages);
+            let packages = environment
+                .iter()
+                .flat_map(Environment::site_packages)
+                .chain(python::source_folders(root, site));
             analysis["extraPaths"] = packages.map(|path| path.display().to_string()).collect();
         }
         let mut settings = json!({"python": {}});
@@ -66,7 +69,7 @@ impl Recipe for Pyright {
                 if asking.options.site.is_restricted {
                     let is_import =
                         |error: &Diagnostic| error.code.as_deref() == Some("reportMissingImports");
-                    answer.withhold(path, NO_INTERPRETER, is_import);
+                    answer.withhold(path, Gap::lasting(NO_INTERPRETER), is_import);
                 }
             }
             Ok(answer)

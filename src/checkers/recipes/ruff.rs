@@ -10,7 +10,10 @@ impl Recipe for Ruff {
     }
 
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
-        Box::pin(async move { asking.open_and_pull().await })
+        Box::pin(async move {
+            let answer = asking.open_and_pull().await?;
+            asking.heed_complaint("ruff check").map(|()| answer)
+        })
     }
 
     fn masks(&self, error: &Diagnostic) -> bool {

@@ -1,9 +1,14 @@
 //! ty: a pull is ordered after every change and watched-file event that precedes it.
 
-use serde_json::json;
+use std::path::Path;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
-use crate::checkers::python;
+use serde_json::{Value, json};
+
+use super::{Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+use crate::checkers::{project_file, python};
+use crate::lsp::decode::items;
+
+const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
 
 pub(super) struct Ty;
 
@@ -22,12 +27,18 @@ impl Recipe for Ty {
 
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            if asking.client.state().settings["ty"]["diagnosticMode"] != "workspace" {
-                return asking.open_and_pull().await;
-            }
-            let mut answer = Answer::default();
-            for path in asking.files {
-                answer.record(path, asking.client.pull(path).await?);
+            let Asking { client, files, options, .. } = asking;
+            let pulls_unopened = client.state().settings["ty"]["diagnosticMode"] == "workspace";
+            let (mut answer, scope) = (Answer::default(), scope(&options.root));
+            for path in files {
+                if !pulls_unopened {
+                    asking.open(path)?;
+                }
+                answer.record(path, client.pull(path).await?);
+                // It calls such a file clean.
+                if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {
+                    answer.gaps.insert(path.clone(), Gap::deliberate(LEFT_OUT));
+                }
             }
             Ok(answer)
         })
@@ -41,4 +52,29 @@ impl Recipe for Ty {
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }
+}
+
+fn scope(root: &Path) -> Value {
+    match project_file::read(&root.join("ty.toml")) {
+        Value::Null => project_file::read(&root.join("pyproject.toml"))["tool"]["ty"]["src"].take(),
+        mut own => own["src"].take(),
+    }
+}
+
+/// Its globs start at the root, and one that fits a folder fits all below it.
+fn is_left_out(path: &Path, root: &Path, scope: &Value) -> bool {
+    let relative = path.strip_prefix(root).unwrap_or(path);
+    let fits = |glob: &str| {
+        let glob = glob::Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'));
+        let options =
+            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+        glob.is_ok_and(|glob| {
+            glob.as_str() == "."
+                || relative.ancestors().any(|part| glob.matches_path_with(part, options))
+        })
+    };
+    let globs = |key| items(&scope[key]).iter().filter_map(Value::as_str);
+    let last_word = globs("exclude").rfind(|glob| fits(glob.trim_start_matches('!')));
+    last_word.is_some_and(|glob| !glob.starts_with('!'))
+        || (scope["include"].is_array() && !globs("include").any(fits))
 }

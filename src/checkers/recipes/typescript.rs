@@ -54,9 +54,7 @@ impl Recipe for TypeScript {
             for path in &sources {
                 let configuration = load_project(asking, path).await?;
                 answer.record(path, Some(self.check_source(asking, path).await?));
-                if configuration.is_none() {
-                    tsconfig::withhold_guesses(&mut answer, path);
-                }
+                tsconfig::qualify(&mut answer, path, configuration.as_deref());
                 configurations.extend(configuration);
             }
             for path in configurations {
@@ -100,6 +98,7 @@ impl TypeScript {
         }
         tsserver(asking.client, "reloadProjects", json!({})).await?;
         self.creations_seen.store(creations, Ordering::Relaxed);
+        load_project(asking, path).await?;
         check(asking.client, path).await
     }
 }

@@ -34,9 +34,10 @@ impl Recipe for Native {
                 let project = client.request("custom/projectInfo", file).await.unwrap_or_default();
                 match project["configFilePath"].as_str().map(PathBuf::from) {
                     Some(none) if none.as_os_str().is_empty() => {
-                        tsconfig::withhold_guesses(&mut answer, path);
+                        tsconfig::qualify(&mut answer, path, None);
                     }
                     Some(file) => {
+                        tsconfig::qualify(&mut answer, path, Some(&file));
                         // It publishes a configuration's own errors, a moment after a file of it opens.
                         let has_published = |state: &State| state.published.contains_key(&file);
                         if !has_published(&client.state()) && asking.open(path)? {

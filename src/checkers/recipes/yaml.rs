@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::json::is_download;
-use super::{Answer, Asking, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use super::{Answer, Asking, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions};
 
 const TEMPLATE: &str =
     "a template is not YAML until it is filled in, so its errors are not reported";
@@ -35,7 +35,7 @@ impl Recipe for Yaml {
                 found.retain(|it| !is_download(it) && !it.message.starts_with("Unresolved tag"));
                 answer.record(path, Some(found));
                 let text = asking.client.state().text(path).unwrap_or_default();
-                answer.withhold(path, TEMPLATE, |_| is_template(&text));
+                answer.withhold(path, Gap::deliberate(TEMPLATE), |_| is_template(&text));
             }
             Ok(answer)
         })

@@ -96,7 +96,7 @@ mod pyright {
             .shell("git init -q; git add -A; git commit -qm start; git worktree add -q trees/one");
         let told = binary.write("trees/one/a.py", "y = 1\n");
         let inside = binary.run_in("trees/one", "stop");
-        assert!(told.contains("<diagnostics file=\"b.py\">"), "{told}");
+        assert!(told.contains("<diagnostics file=\"trees/one/b.py\">"), "{told}");
         assert_eq!((inside.stdout.as_str(), binary.run("check").code), ("Stopped.\n", 0));
     }
 

@@ -19,6 +19,7 @@ async fn compile_commands_in_a_build_folder() {
     for (folder, source, ignored) in [
         ("lib/build", "lib/src/main.c", "build"),
         ("lib/cmake-build-debug", "lib/src/main.cpp", ""),
+        ("lib/build/linux/x64/debug", "lib/src/main.c", "build"),
         ("lib/out/build/x64", "lib/src/main.c", "out"),
     ] {
         let project = with_servers(&[

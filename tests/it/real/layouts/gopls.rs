@@ -33,3 +33,12 @@ async fn modules_joined_by_replace() {
     let agent = project.agent("").await;
     told(&agent.replace("core/core.go", "{}", "{ oops() }").await, "Edit core/core.go:3");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_module_that_go_work_leaves_out_is_still_a_sibling() {
+    let project =
+        modules("require example.test/core v0.0.0\nreplace example.test/core => ../core\n");
+    project.write("go.work", "go 1.21\nuse ./core // not ./app\n");
+    breaks_its_siblings(&project, "core/core.go", "Area", &[("app/main.go", 3)]).await;
+}

@@ -61,3 +61,49 @@ async fn tests_find_a_package_under_src() {
     let project = with_servers(&[("pyproject.toml", ""), ("src/a/__init__.py", "x = 1\n")]);
     broke(&project.agent("").await.write("tests/test_a.py", "from a import x\n").await, &[]);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_module_named_setup_marks_no_root_and_pytests_path_counts() {
+    let project = with_servers(&[
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['helpers']\n"),
+        ("helpers/helper.py", ""),
+        ("app/main.py", "from app.commands.run import area\n"),
+        ("app/commands/__init__.py", ""),
+        ("app/commands/setup.py", ""),
+        ("app/commands/run.py", "area = 1\n"),
+    ]);
+    breaks_its_siblings(&project, "app/commands/run.py", "area", &[("app/main.py", 1)]).await;
+    broke(&project.agent("").await.write("tests/test_a.py", "import helper\n").await, &[]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_parts_of_a_namespace_package() {
+    let project = with_servers(&[
+        ("core/pyproject.toml", "[project]\nname = 'acme-core'\n"),
+        ("core/src/acme/core/__init__.py", "area = 1\n"),
+        ("api/pyproject.toml", "[project]\ndependencies = ['acme-core']\n"),
+        ("api/src/acme/api/__init__.py", "from acme.core import area\n"),
+    ]);
+    breaks_its_siblings(
+        &project,
+        "core/src/acme/core/__init__.py",
+        "area",
+        &[("api/__init__.py", 1)],
+    )
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_error_follows_its_file_to_a_new_root() {
+    let project = with_servers(&[]);
+    let agent = project.agent("").await;
+    broke(&agent.write("svc/a.py", "import dep\n").await, &[("svc/a.py", 1)]);
+    agent
+        .run("python3 -m venv --without-pip svc/env; cd svc/env/lib/*/site-packages; touch dep.py")
+        .await;
+    told(&agent.session.end_turn().await, "");
+    broke(&agent.write("svc/a.py", "import dep\nx: int = ''\n").await, &[("svc/a.py", 2)]);
+}

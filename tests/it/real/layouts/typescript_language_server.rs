@@ -172,3 +172,35 @@ async fn a_package_that_is_used_through_its_built_output_says_so_once_and_its_re
         &[APP],
     );
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_relative_import_into_a_nested_project_and_a_component() {
+    let project = with_servers(&[
+        ("package-lock.json", "{}"),
+        ("tsconfig.json", r#"{"files": ["main.ts"]}"#),
+        ("main.ts", "import { area } from './functions/util';\n"),
+        ("App.vue", ""),
+        ("functions/package-lock.json", "{}"),
+        ("functions/util.ts", "export const area = 1;\n"),
+    ]);
+    breaks_its_siblings(&project, "functions/util.ts", "area", &[("main.ts", 1)]).await;
+    let text = "import A from './App.vue';\nimport B from './Gone.vue';\n";
+    broke(&project.agent("").await.write("main.ts", text).await, &[("main.ts", 2)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_shared_base_configuration_of_any_name() {
+    let project = with_servers(&[
+        ("package.json", r#"{"workspaces": ["*"]}"#),
+        ("typescript-config/base.json", r#"{"compilerOptions": {"strict": false}}"#),
+        ("a/tsconfig.json", r#"{"extends": "../typescript-config/base"}"#),
+        ("a/a.ts", "export function f(x) {}\n"),
+    ]);
+    let workspace = project.open("").await;
+    workspace.check(["."], AMPLE).await;
+    let agent = project.agent_in(&workspace);
+    broke(&agent.replace("typescript-config/base.json", "false", "true").await, &[("a/a.ts", 1)]);
+    told(&agent.replace("a/tsconfig.json", "base", "gone.json").await, "Incomplete");
+}

@@ -22,3 +22,15 @@ async fn it_runs_beside_the_type_checker_and_follows_its_configuration() {
     broke(&agent.write("skipped.ts", "debugger;\n").await, &[]);
     mended(&agent.write("biome.json", r#"{"linter": {"enabled": false}}"#).await);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_configuration_that_it_refuses_is_admitted() {
+    let project = with_servers(FILES);
+    project.write("biome.json", r#"{"linter": {"rulez": 1}}"#);
+    let report = project.agent("").await.replace("a.ts", "1", "2").await;
+    assert!(
+        report.to_string().contains("incomplete: biome: its configuration does not load"),
+        "{report}"
+    );
+}

@@ -15,7 +15,7 @@ async fn other_files() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn generated_code_that_git_ignores_is_seen_and_a_broken_configuration_admitted() {
     let project = with_servers(&[(".gitignore", "gen"), ("a.py", "")]);
-    let agent = project.agent("").await;
+    let agent = project.agent("servers.json.enabled = false").await;
     broke(&agent.write("a.py", "x = 1\n").await, &[]);
     broke(&agent.run("mkdir gen; echo 'f = 1' > gen/g.py").await, &[]);
     broke(&agent.write("a.py", "from gen.g import f\n").await, &[]);

@@ -19,3 +19,28 @@ async fn it_replaces_pyright_where_configured_and_sees_new_folders_and_packages(
     mended(&agent.write("own/new/b.py", "").await);
     mended(&agent.run("cd own; python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; touch later.py").await);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_file_that_it_leaves_out_is_not_called_clean() {
+    let project = with_servers(&[
+        ("ty.toml", "[src]\ninclude = ['src']\nexclude = ['src/gen*', '!src/general.py']\n"),
+        ("src/a.py", ""),
+        ("src/general.py", ""),
+        ("src/generated/b.py", "print(oops)\n"),
+        ("tests/c.py", "print(oops)\n"),
+    ]);
+    let workspace = project.open("").await;
+    for (path, is_complete) in [
+        (".", true),
+        ("src/general.py", true),
+        ("src/generated/b.py", false),
+        ("tests/c.py", false),
+    ] {
+        let checked = workspace.check([path], AMPLE).await;
+        assert!(
+            checked.verdict.is_complete() == is_complete && checked.diagnostics.is_empty(),
+            "{path}: {checked:?}"
+        );
+    }
+}
