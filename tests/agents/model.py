@@ -22,7 +22,6 @@ class Call:
 Turn = list[Call]  # An empty turn is the final answer, "Done."
 
 
-
 def anthropic_events(turn: Turn, n: int) -> Iterator[Json]:
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{n}", "type": "message", "role": "assistant", "model": "mock"}

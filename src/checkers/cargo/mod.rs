@@ -115,6 +115,7 @@ impl CargoCheck {
     }
 
     #[cfg(not(unix))]
+    #[expect(clippy::unused_async, reason = "like its twin")]
     async fn check_with(&self, _: &Overlays) -> Result<Arc<Outcome>, ServerError> {
         Err(unhealthy("it reads only saved files"))
     }
