@@ -46,6 +46,10 @@ mod workspace;
 
 mod session;
 
+mod tools;
+
+pub mod acp;
+
 #[cfg(feature = "testing")]
 pub mod testing;
 
@@ -54,6 +58,12 @@ mod daemon;
 
 #[cfg(feature = "cli")]
 mod agents;
+
+#[cfg(feature = "cli")]
+mod mcp;
+
+#[cfg(feature = "cli")]
+mod proxy;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -71,6 +81,7 @@ pub use model::report::{Cause, Checked, Finding, Note, NoteKind, Report, Verdict
 pub use session::Session;
 pub use session::call::{Outcome, ToolCall};
 pub use store::{DiagnosticEvent, Store, Update};
+pub use tools::{Tool, ToolError};
 pub use workspace::{Workspace, WorkspaceError};
 
 #[cfg(doctest)]

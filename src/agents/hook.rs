@@ -1,31 +1,29 @@
 //! One hook call: the agent's JSON in, its reply out, on time and without ever failing the agent.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::time::timeout;
 
-use super::journal::Entry;
+use super::journal::{self, Entry};
 use super::payload::{self, Hook, Parties};
+use super::routes::routes;
 use super::visits::Visits;
 use super::{Agent, Moment};
 use crate::config::Config;
-use crate::daemon::protocol::{Caller, Event, Reply, Request};
+use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
 use crate::daemon::{client, root};
 use crate::lsp::framing::parse_leniently;
 use crate::model::report::{Note, NoteKind, Report};
-use crate::session::call::ToolCall;
 
 /// For starting the daemon and taking the report, on top of the configured limit.
 const GRACE: Duration = Duration::from_millis(500);
-const MAX_FILES_LOGGED: usize = 20;
 
-/// Marks an entry that its file's own agent does not need, as that has an event for whole batches.
-pub(crate) const FOR_GUESTS: &str = "--for-guests";
+/// Marks an entry whose check is left to the batch's event, which only a guest lacks.
+pub(crate) const BATCHED: &str = "--batched";
 
 /// One call of `aftercheck hook`.
 pub(crate) struct Invocation {
@@ -49,8 +47,9 @@ impl Invocation {
             Err(_) => payload::event_name(input),
         };
         let event_name = own_name.or(words.next().cloned()).unwrap_or_default();
-        let is_spare = !parties.has_a_guest() && arguments.iter().any(|word| word == FOR_GUESTS);
-        let moment = parties.moment(&event_name).filter(|_| !is_spare);
+        let is_batched = !parties.has_a_guest() && arguments.iter().any(|word| word == BATCHED);
+        let moment =
+            parties.moment(&event_name).map(|it| if is_batched { Moment::Ended } else { it });
         let began = Instant::now();
         Ok(moment.map(|moment| Self { parties, event_name, moment, payload, began }))
     }
@@ -63,7 +62,7 @@ impl Invocation {
         ensure!(payload.is_object(), "the hook's input is not a JSON object");
         let hook = self.parties.read(self.moment, payload);
         let here = root::of(Path::new(""), &hook.working_dir);
-        if self.parties.has_a_guest() && self.parties.caller.is_registered(&here) {
+        if self.parties.has_a_guest() && self.parties.caller.has_working_hooks(&here) {
             return Ok(None);
         }
         let routes = routes(&hook, &here).into_iter();
@@ -92,31 +91,33 @@ impl Invocation {
     async fn tell(&self, root: PathBuf, hook: &Hook, event: Event) -> Option<Report> {
         let is_owed_a_check = matches!(event, Event::Stop { may_block: true })
             || (self.moment.follows_a_tool() && event.may_change_files());
-        let report = match ask(&root, hook, event).await {
+        let is_a_tools = self.moment.follows_a_tool() || self.moment == Moment::Before;
+        let reply = tell_daemon(&root, &hook.session, event, hook.is_heard).await;
+        if matches!(reply, Ok(Some(_)))
+            && (is_a_tools || !self.parties.caller.lacks_tool_events_under_acp)
+        {
+            journal::note_hook(&root);
+        }
+        let report = match reply {
             Ok(Some(Reply::Report(report))) => report,
             Err(error) if is_owed_a_check && hook.is_heard => unchecked(root.clone(), &error),
             _ => return None,
         };
         if is_owed_a_check || !report.is_empty() {
             // Without a state folder there is nowhere to say so either.
-            let _ = self.entry(hook, &report).append(&root);
+            let Parties { caller, .. } = self.parties;
+            let told = caller.text(self.moment, &report);
+            let _ = Entry::new(
+                &caller.name,
+                &hook.session,
+                &self.event_name,
+                self.began,
+                &report,
+                told,
+            )
+            .append(&root);
         }
         Some(report)
-    }
-
-    fn entry(&self, hook: &Hook, report: &Report) -> Entry {
-        let edited: std::collections::BTreeSet<_> = report.edited.iter().cloned().collect();
-        Entry {
-            time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-            agent: self.parties.caller.name.clone(),
-            session: hook.session.session.clone(),
-            subagent: hook.session.subagent.clone(),
-            event: self.event_name.clone(),
-            edited: edited.into_iter().take(MAX_FILES_LOGGED).collect(),
-            waited_ms: self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-            verdict: report.verdict,
-            told: self.parties.caller.text(self.moment, report),
-        }
     }
 }
 
@@ -127,56 +128,24 @@ fn unchecked(root: PathBuf, error: &anyhow::Error) -> Report {
     report
 }
 
-/// The workspaces that an event concerns, each with its part of it.
-fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
-    let visits = Visits::of(&hook.session.session);
-    let root_of = |call: &ToolCall| {
-        let named = call.paths().first().map(|path| root::of(path, &hook.working_dir));
-        // A command may end in another workspace than it began in.
-        let is_over = matches!(hook.event, Event::AfterTools(_));
-        named
-            .or_else(|| visits.take_start(call.id()).filter(|_| is_over))
-            .unwrap_or_else(|| here.to_owned())
-    };
-    match &hook.event {
-        Event::BeforeTool(call) => [(root_of(call), hook.event.clone())].into(),
-        Event::AfterTools(calls) => {
-            let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for finished in calls {
-                by_root.entry(root_of(&finished.0)).or_default().push(finished.clone());
-            }
-            by_root.into_iter().map(|(root, calls)| (root, Event::AfterTools(calls))).collect()
-        }
-        event => {
-            let routes =
-                visits.roots().chain([here.to_owned()]).map(|root| (root, event.clone())).collect();
-            if *event == Event::End {
-                visits.forget();
-            }
-            routes
-        }
-    }
-}
-
-async fn ask(root: &Path, hook: &Hook, event: Event) -> Result<Option<Reply>> {
-    let Hook { session, is_heard, .. } = hook;
+/// `None` if aftercheck is turned off, or the event was not worth starting a daemon for.
+pub(crate) async fn tell_daemon(
+    root: &Path,
+    session: &SessionId,
+    event: Event,
+    is_heard: bool,
+) -> Result<Option<Reply>> {
     let config = Config::load(root)?;
     if !config.enabled {
         return Ok(None);
     }
     if event.may_change_files() {
-        let visits = Visits::of(&session.session);
-        visits.add(root);
-        if let Event::BeforeTool(call) = &event
-            && call.paths().is_empty()
-        {
-            visits.note_start(call.id(), root);
-        }
+        Visits::of(&session.session).add(root);
     }
     let limit =
         if matches!(event, Event::Stop { .. }) { config.stop_limit() } else { config.edit_limit() };
     let is_worth_a_daemon = match &event {
-        Event::End => false,
+        Event::End | Event::ToolEnded(_) => false,
         Event::AfterTools(calls)
             if config.start_on_read && calls.iter().any(|(call, _)| !call.paths().is_empty()) =>
         {
@@ -185,12 +154,8 @@ async fn ask(root: &Path, hook: &Hook, event: Event) -> Result<Option<Reply>> {
         Event::BeforeTool(_) | Event::AfterTools(_) => event.may_change_files(),
         Event::Prompt | Event::Compacted | Event::Stop { .. } => true,
     };
-    let request = Request::Hook {
-        caller: Caller::new(config),
-        session: session.clone(),
-        event,
-        is_heard: *is_heard,
-    };
+    let request =
+        Request::Hook { caller: Caller::new(config), session: session.clone(), event, is_heard };
     let reply = async {
         if is_worth_a_daemon {
             client::ask(root, request, &|_, _| ()).await.map(Some)

@@ -1,16 +1,20 @@
 //! What each session was told and how long it waited, for `aftercheck log`.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::config::{StateDir, create_private_dir};
-use crate::model::report::Verdict;
+use crate::daemon::protocol::SessionId;
+use crate::model::report::{Report, Verdict};
 
 /// Past this it starts a new file, and keeps one old one.
 const MAX_BYTES: u64 = 1 << 20;
+const MAX_FILES_NAMED: usize = 20;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,7 +33,29 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn append(&self, root: &Path) -> io::Result<()> {
+    pub(crate) fn new(
+        agent: &str,
+        id: &SessionId,
+        event: &str,
+        began: Instant,
+        report: &Report,
+        told: String,
+    ) -> Self {
+        let edited: BTreeSet<_> = report.edited.iter().cloned().collect();
+        Self {
+            time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            agent: agent.to_owned(),
+            session: id.session.clone(),
+            subagent: id.subagent.clone(),
+            event: event.to_owned(),
+            edited: edited.into_iter().take(MAX_FILES_NAMED).collect(),
+            waited_ms: began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            verdict: report.verdict,
+            told,
+        }
+    }
+
+    pub(crate) fn append(&self, root: &Path) -> io::Result<()> {
         let [old, current] = files(root);
         create_private_dir(current.parent().unwrap_or(root))?;
         if fs::metadata(&current).is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
@@ -46,6 +72,19 @@ impl Entry {
         let lines = bytes.split(|&byte| byte == b'\n');
         lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
+}
+
+pub(super) fn note_hook(root: &Path) {
+    let _ = fs::write(last_hook_file(root), format!("{:?}", SystemTime::now()));
+}
+
+/// Differs after each hook that fires in a workspace.
+pub(crate) fn last_hook(root: &Path) -> Option<String> {
+    fs::read_to_string(last_hook_file(root)).ok()
+}
+
+fn last_hook_file(root: &Path) -> PathBuf {
+    StateDir::from_environment().workspace(root).join("last-hook")
 }
 
 fn files(root: &Path) -> [PathBuf; 2] {

@@ -5,6 +5,7 @@ pub(crate) mod journal;
 mod payload;
 pub(crate) mod register;
 mod reply;
+mod routes;
 mod visits;
 
 use std::path::{Path, PathBuf};
@@ -30,7 +31,11 @@ pub(crate) struct Agent {
     milliseconds: bool,
     events: std::collections::BTreeMap<String, Moment>,
     #[serde(default)]
-    unregistered: Vec<String>,
+    batched: Vec<String>,
+    windows_shell: Option<register::Shell>,
+    #[serde(default)]
+    strict_json: bool,
+    off_switch: Option<(String, bool)>,
     #[serde(default)]
     mute: Vec<Moment>,
     #[serde(default)]
@@ -46,6 +51,9 @@ pub(crate) struct Agent {
     marks: Vec<String>,
     mark_variable: Option<String>,
     pub(crate) approval: Option<String>,
+    #[serde(default)]
+    lacks_tool_events_under_acp: bool,
+    mcp: register::Mcp,
 }
 
 /// What an agent's event means, in the order of a session.
@@ -55,6 +63,8 @@ enum Moment {
     Start,
     Prompt,
     Before,
+    /// A tool has ended, and is checked with its batch.
+    Ended,
     After,
     Failed,
     Batch,

@@ -13,7 +13,8 @@ use crate::session::call::{Outcome, ToolCall};
 // Where the agents put each thing. The first that is there counts.
 #[rustfmt::skip]
 const SESSION: &[&str] = &[
-    "/parentAgentId", "/conversation_id", "/session_id", "/sessionId", "/input/sessionID", "/properties/sessionID",
+    "/parentAgentId", "/parent_agent_id", "/conversation_id", "/session_id", "/sessionId", "/input/sessionID",
+    "/properties/sessionID",
 ];
 const SUBAGENT: &[&str] = &["/agent_id", "/agentId"];
 const WORKING_DIR: &[&str] = &["/cwd", "/workspace_roots/0"];
@@ -77,6 +78,7 @@ impl Parties {
             Moment::Compacted => Event::Compacted,
             Moment::Start | Moment::Prompt => Event::Prompt,
             Moment::Before => Event::BeforeTool(self.tool_call(payload, &working_dir)),
+            Moment::Ended => Event::ToolEnded(self.tool_call(payload, &working_dir)),
             Moment::After | Moment::Failed => Event::AfterTools(vec![finished(payload)]),
             Moment::Batch => {
                 Event::AfterTools(items(&payload["tool_calls"]).iter().map(finished).collect())

@@ -76,7 +76,9 @@ export const Aftercheck = async ({ directory, client }) => {
     },
 
     /** @type {(input: { event: { type: string, properties?: Properties } }) => Promise<void>} */
-    event: async ({ event: { type, properties: { info, part, sessionID = info?.id } = {} } }) => {
+    event: async ({ event: { type, properties = {} } }) => {
+      const { info, part } = properties;
+      const sessionID = properties.sessionID ?? info?.id;
       if (!sessionID) return;
       if (type === "session.created" && info?.parentID) parents.set(sessionID, info.parentID);
       if (type === "session.error") spared.add(sessionID);

@@ -1,7 +1,8 @@
-//! Puts aftercheck's hooks into an agent's settings, and takes them out.
+//! Puts aftercheck's hooks and MCP server into an agent's settings, and takes them out.
 
 mod command;
 mod file;
+mod mcp;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -11,8 +12,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(crate) use self::command::Executable;
+pub(super) use self::command::Shell;
 pub(crate) use self::file::Rewrite;
-use super::hook::FOR_GUESTS;
+pub(super) use self::mcp::Mcp;
+use super::hook::BATCHED;
 use super::{Agent, Moment};
 use crate::config::Config;
 use crate::model::escape::visible_path;
@@ -40,89 +43,164 @@ pub(crate) enum Scope<'a> {
     User,
 }
 
-impl Agent {
-    pub(crate) fn file(&self, scope: Scope<'_>) -> Result<PathBuf> {
-        Ok(match scope {
-            Scope::Project(root) => root.join(&self.project_file),
-            Scope::User => self.user_folder()?.join(&self.user_file),
-        })
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Hooks,
+    Server,
+}
+
+/// One of an agent's files, and the parts of ours that belong in it.
+pub(crate) struct Settings {
+    agent: &'static Agent,
+    pub(crate) path: PathBuf,
+    parts: &'static [Part],
+}
+
+impl Settings {
+    /// What belongs in it, as the subject of a sentence.
+    pub(crate) fn contents(&self) -> &'static str {
+        match self.parts {
+            [Part::Hooks] => "hooks",
+            [Part::Server] => "tools",
+            _ => "hooks and tools",
+        }
     }
 
-    /// What it takes to have exactly our current hooks in its file.
-    pub(crate) fn register(
-        &self,
-        scope: Scope<'_>,
-        program: &Executable,
-        config: &Config,
-    ) -> Result<Rewrite> {
-        let seconds = config.edit_limit().max(config.stop_limit()).as_secs() + 5;
-        let seconds = seconds.max(LEAST_TIMEOUT_SECS);
-        self.rewrite(scope, |old| {
-            Ok(Some(match self.layout {
-                Layout::Plugin => plugin(old, program, seconds)?,
-                _ => settings::add(old.unwrap_or_default(), self, &self.entries(program, seconds))?,
+    /// What it takes to have exactly our current entries in it.
+    pub(crate) fn register(&self, program: &Executable, config: &Config) -> Result<Rewrite> {
+        let (agent, longest) = (self.agent, config.edit_limit().max(config.stop_limit()));
+        let seconds = (longest.as_secs() + 5).max(LEAST_TIMEOUT_SECS);
+        self.rewrite(|old, part| {
+            let program =
+                &program.in_place_of(self.programs_of(old, part)?.first().map(String::as_str));
+            Ok(Some(match (part, agent.layout) {
+                (Part::Server, _) => agent.mcp.add(old.unwrap_or_default(), program)?,
+                (_, Layout::Plugin) => plugin(old, program, seconds)?,
+                _ => {
+                    settings::add(old.unwrap_or_default(), agent, &agent.entries(program, seconds))?
+                }
             }))
         })
     }
 
-    pub(crate) fn unregister(&self, scope: Scope<'_>) -> Result<Rewrite> {
-        let rewrite = self.rewrite(scope, |old| match (old, self.layout) {
-            (None, _) => Ok(None),
-            (Some(old), Layout::Plugin) => Ok((!is_our_plugin(old)).then(|| old.to_owned())),
-            (Some(old), _) => settings::remove(old, self),
+    pub(crate) fn unregister(&self) -> Result<Rewrite> {
+        let rewrite = self.rewrite(|old, part| match (old, part, self.agent.layout) {
+            (None, ..) => Ok(None),
+            (Some(old), Part::Server, _) => self.agent.mcp.remove(old),
+            (Some(old), _, Layout::Plugin) => Ok((!is_our_plugin(old)).then(|| old.to_owned())),
+            (Some(old), ..) => settings::remove(old, self.agent),
         });
         rewrite.map(Rewrite::undoing)
     }
 
-    /// The executables that our hooks in its file name. Empty if there are no such hooks.
-    pub(crate) fn registered_programs(&self, scope: Scope<'_>) -> Result<Vec<String>> {
+    /// The executables that our entries in it name. Empty if there are none.
+    pub(crate) fn programs(&self) -> Result<Vec<String>> {
         let mut programs = Vec::new();
-        self.rewrite(scope, |old| {
-            programs = match (old, self.layout) {
-                (None, _) => Vec::new(),
-                (Some(old), Layout::Plugin) => Vec::from_iter(plugin_program(old)),
-                (Some(old), _) => settings::programs(old, self)?,
-            };
-            Ok(None)
+        self.rewrite(|old, part| {
+            programs.extend(self.programs_of(old, part)?);
+            Ok(old.map(str::to_owned))
         })?;
         Ok(programs)
     }
 
-    pub(super) fn is_registered(&self, root: &Path) -> bool {
-        let is_there = |scope| self.registered_programs(scope).is_ok_and(|found| !found.is_empty());
-        is_there(Scope::Project(root)) || is_there(Scope::User)
+    fn programs_of(&self, text: Option<&str>, part: Part) -> Result<Vec<String>> {
+        Ok(match (text, part, self.agent.layout) {
+            (None, ..) => Vec::new(),
+            (Some(text), Part::Server, _) => Vec::from_iter(self.agent.mcp.program(text)?),
+            (Some(text), _, Layout::Plugin) => Vec::from_iter(plugin_program(text)),
+            (Some(text), ..) => settings::programs(text, self.agent)?,
+        })
+    }
+
+    /// Why the agent will run none of the hooks in it, and what to do.
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        let text = crate::disk::read_text(&self.path)
+            .ok()
+            .filter(|_| self.parts.contains(&Part::Hooks))?;
+        let (title, value) = (&self.agent.title, settings::value(&text).ok()?);
+        if self.agent.strict_json && serde_json::from_str::<Value>(&text).is_err() {
+            return Some(format!(
+                "{title} ignores a file with comments or trailing commas; take them out"
+            ));
+        }
+        let (pointer, off) = self.agent.off_switch.as_ref()?;
+        let key = pointer[1..].replace('/', ".");
+        (value.pointer(pointer)? == off)
+            .then(|| format!("`{key}` is {off}, so {title} runs no hooks; change it"))
     }
 
     fn rewrite(
         &self,
-        scope: Scope<'_>,
-        change: impl FnOnce(Option<&str>) -> Result<Option<String>>,
+        mut change: impl FnMut(Option<&str>, Part) -> Result<Option<String>>,
     ) -> Result<Rewrite> {
-        let path = self.file(scope)?;
-        Rewrite::plan(&path, change)
-            .with_context(|| format!("{} was left as it is", visible_path(&path)))
+        let all = |old: Option<&str>| {
+            self.parts
+                .iter()
+                .try_fold(old.map(str::to_owned), |text, &part| change(text.as_deref(), part))
+        };
+        Rewrite::plan(&self.path, all)
+            .with_context(|| format!("{} was left as it is", visible_path(&self.path)))
+    }
+}
+
+impl Agent {
+    /// The file of its hooks, and then any other.
+    pub(crate) fn settings(&'static self, scope: Scope<'_>) -> Result<Vec<Settings>> {
+        let (hooks, server) = match scope {
+            Scope::Project(root) => (
+                root.join(&self.project_file),
+                self.mcp.project_file.as_ref().map(|it| root.join(it)),
+            ),
+            Scope::User => {
+                let folder = self.user_folder()?;
+                let is_beside = self.mcp.is_beside && folder.ends_with(&self.user_folder);
+                let place = folder.parent().filter(|_| is_beside).unwrap_or(&folder);
+                (folder.join(&self.user_file), self.mcp.user_file.as_ref().map(|it| place.join(it)))
+            }
+        };
+        let file = |path, parts| Settings { agent: self, path, parts };
+        let commented = |path: PathBuf| {
+            Some(path.with_extension("jsonc"))
+                .filter(|it| it.exists() && self.layout == Layout::Plugin)
+                .unwrap_or(path)
+        };
+        Ok(match server {
+            Some(server) => {
+                vec![file(hooks, &[Part::Hooks]), file(commented(server), &[Part::Server])]
+            }
+            None => vec![file(hooks, &[Part::Hooks, Part::Server])],
+        })
+    }
+
+    pub(crate) fn has_hooks(&'static self, scope: Scope<'_>) -> bool {
+        !self.hook_programs(scope).is_empty()
+    }
+
+    pub(super) fn has_working_hooks(&'static self, root: &Path) -> bool {
+        let programs = [Scope::Project(root), Scope::User].map(|scope| self.hook_programs(scope));
+        programs.concat().iter().any(|program| Executable::named(program).can_be_found())
+    }
+
+    fn hook_programs(&'static self, scope: Scope<'_>) -> Vec<String> {
+        self.settings(scope).and_then(|files| files[0].programs()).unwrap_or_default()
     }
 
     /// One for each event, in the order of a session.
     fn entries(&self, program: &Executable, seconds: u64) -> Vec<(&str, Value)> {
         let mut events = Vec::from_iter(&self.events);
         events.sort_by_key(|(_, moment)| **moment);
-        events.retain(|(name, _)| !self.unregistered.contains(name) || !self.guests.is_empty());
         let entry = |event: &String, moment| {
             let mut arguments = vec!["hook", &self.name, event];
-            // Its guests have no event for a batch.
-            arguments.extend(self.unregistered.contains(event).then_some(FOR_GUESTS));
+            arguments.extend(self.batched.contains(event).then_some(BATCHED));
+            let command = program.in_the_usual_shell(&arguments, self.windows_shell);
             let mut entry = match self.layout {
                 Layout::ByShell => json!({
                     "type": "command",
-                    "bash": program.in_sh(&arguments, moment == Moment::Before),
+                    "bash": program.in_sh(&arguments),
                     "powershell": program.in_powershell(&arguments),
                 }),
-                Layout::Flat => json!({"command": program.in_the_usual_shell(&arguments, false)}),
-                _ => {
-                    let must_succeed = moment == Moment::Before && !self.guests.is_empty();
-                    json!({"type": "command", "command": program.in_the_usual_shell(&arguments, must_succeed)})
-                }
+                Layout::Flat => json!({"command": command}),
+                _ => json!({"type": "command", "command": command}),
             };
             // The agents give the end of a session a short limit of their own.
             if moment != Moment::End {

@@ -28,15 +28,23 @@ impl Visits {
         }
     }
 
-    /// Remembers where a command began.
-    pub(super) fn note_start(&self, call: &str, root: &Path) {
-        let _ = write_atomically(&self.start_file(call), root.to_string_lossy().as_bytes());
+    /// Remembers which workspaces heard of a command's start.
+    pub(super) fn note_start(&self, call: &str, roots: &[PathBuf]) {
+        let _ = write_atomically(
+            &self.start_file(call),
+            &serde_json::to_vec(roots).unwrap_or_default(),
+        );
     }
 
-    pub(super) fn take_start(&self, call: &str) -> Option<PathBuf> {
-        let root = fs::read_to_string(self.start_file(call)).ok()?;
+    pub(super) fn start(&self, call: &str) -> Option<Vec<PathBuf>> {
+        let mut roots: Vec<PathBuf> =
+            serde_json::from_slice(&fs::read(self.start_file(call)).ok()?).ok()?;
+        roots.retain(|root| root.is_dir());
+        Some(roots).filter(|roots| !roots.is_empty())
+    }
+
+    pub(super) fn forget_start(&self, call: &str) {
         let _ = fs::remove_file(self.start_file(call));
-        Some(PathBuf::from(root)).filter(|root| root.is_dir())
     }
 
     fn start_file(&self, call: &str) -> PathBuf {

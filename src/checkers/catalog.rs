@@ -120,8 +120,7 @@ fn unknown(key: &str) -> String {
 /// unless the language is turned off.
 fn take_over(specs: &mut [Spec], name: &str, language: &Language, config: &ServerConfig) -> Spec {
     let gives_way = |spec: &&mut Spec| {
-        let is_linter = spec.only_if_configured && spec.role.is_none();
-        !spec.languages.is_empty() && (!is_linter || config.enabled == Some(false))
+        !spec.languages.is_empty() && (!spec.is_linter() || config.enabled == Some(false))
     };
     for other in specs.iter_mut().filter(gives_way) {
         other.extensions.retain(|extension, _| !language.extensions.contains_key(extension));

@@ -32,7 +32,7 @@ pub(crate) enum Linking {
     Names,
 }
 
-fn extension(path: &Path) -> &str {
+pub(crate) fn extension(path: &Path) -> &str {
     path.extension().and_then(OsStr::to_str).unwrap_or_default()
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn name(path: &Path) -> &str {
     with(extension(path)).map_or(extension(path), |(name, _)| name)
 }
 
-pub(super) fn usual_id(extension: &str) -> String {
+pub(crate) fn usual_id(extension: &str) -> String {
     with(extension).map_or(extension, |(_, language)| &language.extensions[extension]).to_owned()
 }
 
@@ -67,4 +67,15 @@ pub(crate) fn comment_marker(path: &Path) -> &'static str {
 pub(crate) fn broken_line(path: &Path) -> &'static str {
     let own = with(extension(path)).and_then(|(_, language)| language.broken.as_deref());
     own.unwrap_or(") ] } syntax error ( [ {")
+}
+
+/// Whether one built-in server reads both files, or they are of one kind.
+pub(crate) fn are_related(one: &Path, other: &Path) -> bool {
+    let mut servers = BUILT_IN.servers.iter();
+    extension(one) == extension(other)
+        || servers.any(|spec| {
+            [one, other].iter().all(|path| {
+                spec.is_project_file(path) || spec.languages.iter().any(|it| it == name(path))
+            })
+        })
 }

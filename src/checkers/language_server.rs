@@ -1,5 +1,7 @@
 //! One server, for use without a workspace.
 
+mod loan;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,6 +42,8 @@ struct Inner {
     method: Method,
     /// A recipe's steps must not interleave with another question's.
     turn: tokio::sync::Mutex<()>,
+    /// Held while a tool has put texts of its own in the documents.
+    loan: tokio::sync::Mutex<()>,
 }
 
 impl LanguageServer {
@@ -78,7 +82,12 @@ impl LanguageServer {
             .await
             .map_err(|_| ServerError::TimedOut)??;
         Ok(Self {
-            inner: Arc::new(Inner { driver, method, turn: tokio::sync::Mutex::new(()) }),
+            inner: Arc::new(Inner {
+                driver,
+                method,
+                turn: tokio::sync::Mutex::default(),
+                loan: tokio::sync::Mutex::default(),
+            }),
             refreshes: Arc::default(),
         })
     }

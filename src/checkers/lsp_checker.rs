@@ -17,6 +17,7 @@ use super::{Answer, Checker, Overlays, project_file};
 use crate::config::create_private_dir;
 use crate::disk::{self, DiskChange};
 use crate::lsp::ServerError;
+use crate::lsp::lookup::{Found, Lookup};
 use crate::model::text::Text;
 
 const MAX_OPEN_DOCUMENTS: usize = 64;
@@ -116,6 +117,16 @@ impl LspChecker {
         Ok(())
     }
 
+    async fn prepare(&self, overlays: &Overlays) -> Result<Method, ServerError> {
+        let method = self.driver.ready().await?;
+        let fault = self.backlog.lock().fault.clone();
+        if let Some(fault) = fault {
+            return Err(ServerError::Unhealthy(fault));
+        }
+        self.synchronize(&method, overlays)?;
+        self.reload_if_needed(&method).await.map(|()| method)
+    }
+
     async fn reload_if_needed(&self, method: &Method) -> Result<(), ServerError> {
         let Driver { client, options, .. } = &self.driver;
         let must_reload = self.backlog.lock().must_reload;
@@ -181,17 +192,38 @@ impl Checker for LspChecker {
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         Box::pin(async move {
-            let method = self.driver.ready().await?;
-            let fault = self.backlog.lock().fault.clone();
-            if let Some(fault) = fault {
-                return Err(ServerError::Unhealthy(fault));
-            }
-            self.synchronize(&method, overlays)?;
-            self.reload_if_needed(&method).await?;
+            self.prepare(overlays).await?;
             let answer = self.driver.ask(files, &self.spec.extensions).await?;
             self.adopt_package_folders();
             self.close_the_oldest(overlays)?;
             Ok(answer)
+        })
+    }
+
+    fn look_up<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        lookup: &'a Lookup,
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Found, ServerError>> {
+        Box::pin(async move {
+            let Some(subject) = files.first() else { return Ok(Found::default()) };
+            let (method, client) = (self.prepare(overlays).await?, &self.driver.client);
+            // A server may not have come across an unopened file, or loaded its project.
+            for path in files.iter().filter(|path| client.document(path).is_none()) {
+                if let (Some(id), Ok(text)) = (self.spec.language_id(path), disk::read_text(path)) {
+                    client.open_as_saved(path, id, &text)?;
+                }
+            }
+            if method.recipe.knows_only_checked_files() {
+                self.driver.ask(files, &self.spec.extensions).await?;
+            }
+            let found = client.look_up(subject, lookup).await;
+            if method.recipe.knows_only_checked_files() {
+                let mut saved = files.iter().filter(|path| !overlays.contains_key(*path));
+                saved.try_for_each(|path| self.driver.close(path))?;
+            }
+            self.close_the_oldest(overlays).and(found)
         })
     }
 

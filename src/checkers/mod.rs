@@ -38,6 +38,7 @@ use self::site::Site;
 use self::spec::{Protocol, Spec};
 use crate::disk::DiskChange;
 use crate::lsp::ServerError;
+use crate::lsp::lookup::{Found, Lookup};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 use crate::model::text::Text;
@@ -57,6 +58,17 @@ pub(crate) trait Checker: Send + Sync {
         files: &'a [PathBuf],
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>>;
+
+    /// Answers about the first of `files`, which it has just been [asked](Self::ask) about, so that
+    /// it is loaded and current. The others are those in which it may find something.
+    fn look_up<'a>(
+        &'a self,
+        _files: &'a [PathBuf],
+        _lookup: &'a Lookup,
+        _overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Found, ServerError>> {
+        Box::pin(async { Err(ServerError::Unhealthy("it only finds problems".to_owned())) })
+    }
 
     /// Whether an overlay for this path counts just as the same text on disk would.
     fn honours_overlay(&self, path: &Path) -> bool;

@@ -61,3 +61,16 @@ impl Site {
         places.iter().any(|place| place.starts_with(top) && !place.starts_with(&state))
     }
 }
+
+/// The variables without which a process of ours would not share its caller's state and servers.
+#[cfg(feature = "cli")]
+pub(crate) fn variables_that_matter() -> impl Iterator<Item = &'static str> {
+    let ours = [
+        "AFTERCHECK_HOME",
+        "AFTERCHECK_CONFIG",
+        "AFTERCHECK_DISABLE",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+    ];
+    ours.into_iter().chain(TOOLCHAIN_VARIABLES)
+}

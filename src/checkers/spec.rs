@@ -111,6 +111,15 @@ impl Spec {
         self.name == other.name || (self.role.is_some() && self.role == other.role)
     }
 
+    pub(super) fn is_linter(&self) -> bool {
+        self.only_if_configured && self.role.is_none()
+    }
+
+    /// Whether it can say what a name means.
+    pub(crate) fn can_look_up(&self) -> bool {
+        self.protocol == Protocol::Lsp && !self.is_linter()
+    }
+
     /// Whether the configuration asks for it, whatever the project says.
     pub(super) fn is_demanded(&self) -> bool {
         self.amendments.enabled == Some(true)

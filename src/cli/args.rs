@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -17,12 +18,48 @@ pub(super) struct Args {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Register aftercheck's hooks with your coding agents
+    /// Register aftercheck's hooks and tools with your coding agents
     Init(InitArgs),
     /// Show the current problems of files, folders or the whole project
     #[command(after_help = "Exits 0 when complete with no errors, 1 with errors, 2 on a usage or \
         configuration error, and 3 when it found no errors but could not check everything.")]
     Check(CheckArgs),
+    /// Show the type and documentation of a name
+    Hover(PlaceArgs),
+    /// Show where a name is defined
+    Definition(PlaceArgs),
+    /// Show where a name is used
+    References(PlaceArgs),
+    /// Show what could be typed at a place
+    Complete {
+        #[command(flatten)]
+        place: PlaceArgs,
+        /// How many at most
+        #[arg(long, default_value_t = 25)]
+        limit: usize,
+    },
+    /// Show what a file declares, or find declarations in the project
+    Symbols {
+        /// The file to outline
+        #[arg(required_unless_present = "query")]
+        file: Option<PathBuf>,
+        /// A name, or a part of one
+        #[arg(long, value_name = "TEXT", conflicts_with = "file")]
+        query: Option<String>,
+        #[command(flatten)]
+        options: LookupArgs,
+    },
+    /// Serve the tools over MCP, on standard input and output
+    Mcp {
+        /// A folder of the workspace [default: the working directory]
+        folder: Option<PathBuf>,
+    },
+    /// Stand between an editor and an ACP agent, and give the agent diagnostics
+    Acp {
+        /// The agent's command, after `--`
+        #[arg(required = true, trailing_var_arg = true, value_name = "AGENT_COMMAND")]
+        agent: Vec<OsString>,
+    },
     /// Answer one of an agent's hook events: its JSON in, its reply out. Always exits 0
     Hook {
         /// The agent that calls
@@ -86,11 +123,11 @@ pub(super) struct LogArgs {
     pub(super) session: Option<String>,
     /// Who reads the output
     #[arg(long, value_enum, default_value_t)]
-    pub(super) format: LogFormat,
+    pub(super) format: SimpleFormat,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub(super) enum LogFormat {
+pub(super) enum SimpleFormat {
     #[default]
     Human,
     Json,
@@ -107,15 +144,45 @@ pub(super) struct CheckArgs {
     /// Show only how many problems each file has
     #[arg(long)]
     pub(super) summary: bool,
+    /// Show what this file would break if it held the text on standard input
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["paths", "patch"])]
+    pub(super) stdin: Option<PathBuf>,
+    /// Show what this unified diff would break; `-` is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "paths")]
+    pub(super) patch: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) waiting: Waiting,
+    /// Who reads the output
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: Format,
+}
+
+#[derive(clap::Args)]
+pub(super) struct PlaceArgs {
+    /// From 1. The name on that line may stand for the column
+    #[arg(value_name = "FILE:LINE:COL")]
+    pub(super) place: String,
+    #[command(flatten)]
+    pub(super) options: LookupArgs,
+}
+
+#[derive(clap::Args)]
+pub(super) struct LookupArgs {
+    #[command(flatten)]
+    pub(super) waiting: Waiting,
+    /// Who reads the output
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: SimpleFormat,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Waiting {
     /// How long to wait for the servers, in seconds or as in `500ms` and `2m`
     #[arg(long, default_value = "120", value_parser = duration)]
     pub(super) timeout: Duration,
     /// Start the servers for this command alone
     #[arg(long)]
     pub(super) no_daemon: bool,
-    /// Who reads the output
-    #[arg(long, value_enum, default_value_t)]
-    pub(super) format: Format,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -147,6 +214,8 @@ pub(super) enum Format {
     Human,
     Agent,
     Json,
+    Sarif,
+    Github,
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

@@ -1,56 +1,59 @@
 //! `aftercheck check`.
 
 use std::collections::BTreeMap;
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
 
-use super::args::CheckArgs;
+use super::args::{CheckArgs, Waiting};
 use super::format::Output;
-use super::{Exit, say};
-use crate::config::{Config, bounded};
-use crate::daemon::protocol::{Caller, Reply, Request};
-use crate::daemon::{client, root};
+use super::{Exit, say, working_dir};
+use crate::checkers::Overlays;
+use crate::config::Config;
+use crate::daemon::remote::Remote;
+use crate::daemon::root;
 use crate::disk::real_path;
 use crate::model::diagnostic::{Diagnostic, Severity};
-use crate::model::report::{Checked, Note, NoteKind};
+use crate::model::patch;
+use crate::model::text::Text;
+use crate::tools::arguments::Arguments;
+use crate::workspace::question::{Question, Response};
 
-/// How long past its limit a daemon may take before it counts as stuck.
-const GRACE: Duration = Duration::from_secs(5);
+const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
-    let working_dir = real_path(&std::env::current_dir().context("the working directory is gone")?);
+    let working_dir = working_dir()?;
     let here = root::of(Path::new(""), &working_dir);
-    let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for path in &args.paths {
-        ensure!(path.exists(), "{} does not exist", path.display());
-        by_root
-            .entry(root::of(path, &working_dir))
-            .or_default()
-            .push(real_path(&working_dir.join(path)));
-    }
-    if by_root.is_empty() {
-        by_root.insert(here.clone(), vec![here.clone()]);
-    }
-    let named: Vec<_> = by_root.values().flatten().cloned().collect();
-    let root = by_root.keys().next().filter(|_| by_root.len() == 1).unwrap_or(&here).clone();
+    let changes = changes(&args, &working_dir, &here)?;
+    let questions = match &changes {
+        Some(changes) => {
+            let first =
+                changes.keys().next().map_or(here.clone(), |path| root::of(path, &working_dir));
+            vec![(first, Question::WhatIf(changes.clone()))]
+        }
+        None => by_workspace(&args.paths, &working_dir, &here)?,
+    };
+    let root = if let [(only, _)] = &questions[..] { only.clone() } else { here };
     let config = Config::load(&root)?;
-
-    let mut checked = tokio::select! {
-        checked = check_all(by_root, &args) => checked?,
+    let Response { mut checked, mut fixed, .. } = tokio::select! {
+        response = ask_all(questions, &args.waiting) => response?,
         _ = tokio::signal::ctrl_c() => return Ok(Exit::Interrupted),
     };
     let usual = if config.include_warnings { Severity::Warning } else { Severity::Error };
-    checked
-        .diagnostics
-        .retain(|found| found.severity <= args.severity.map_or(usual, Severity::from));
+    for list in [&mut checked.diagnostics, &mut fixed] {
+        list.retain(|found| found.severity <= args.severity.map_or(usual, Severity::from));
+    }
+    let named = args.paths.iter().map(|path| real_path(&working_dir.join(path)));
     let output = Output {
         checked: &checked,
+        what_if: changes.as_ref().map(|changes| (changes, &fixed[..])),
         root: &root,
         working_dir: &working_dir,
-        named: &named,
+        named: &named.chain(changes.iter().flat_map(Overlays::keys).cloned()).collect::<Vec<_>>(),
         max_per_file: config.max_diagnostics_per_file,
     };
     let text = output.render(args.format, args.summary);
@@ -64,7 +67,72 @@ pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
     })
 }
 
-async fn check_all(by_root: BTreeMap<PathBuf, Vec<PathBuf>>, args: &CheckArgs) -> Result<Checked> {
+fn by_workspace(
+    paths: &[PathBuf],
+    working_dir: &Path,
+    here: &Path,
+) -> Result<Vec<(PathBuf, Question)>> {
+    let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for path in paths {
+        ensure!(path.exists(), "{} does not exist", path.display());
+        by_root
+            .entry(root::of(path, working_dir))
+            .or_default()
+            .push(real_path(&working_dir.join(path)));
+    }
+    if by_root.is_empty() {
+        by_root.insert(here.to_owned(), vec![here.to_owned()]);
+    }
+    Ok(by_root.into_iter().map(|(root, paths)| (root, Question::Check(paths))).collect())
+}
+
+/// The texts that `--stdin` or `--patch` gives.
+fn changes(args: &CheckArgs, working_dir: &Path, here: &Path) -> Result<Option<Overlays>> {
+    let (arguments, base) = match (&args.stdin, &args.patch) {
+        (Some(path), _) => {
+            let (path, text) = (real_path(&working_dir.join(path)), read(Path::new("-"))?);
+            (json!({"files": {path.to_string_lossy(): text}}), root::of(&path, working_dir))
+        }
+        (None, Some(file)) => {
+            let text = read(file)?;
+            // Git names files from the top, and `diff` from where it ran.
+            let fits =
+                |base: &&Path| patch::paths(&text).iter().any(|path| base.join(path).exists());
+            let bases = if text.contains("diff --git ") {
+                [here, working_dir]
+            } else {
+                [working_dir, here]
+            };
+            if text.trim().is_empty() {
+                return Ok(Some(Overlays::new()));
+            }
+            (json!({"patch": text}), bases.into_iter().find(fits).unwrap_or(bases[0]).to_owned())
+        }
+        (None, None) => return Ok(None),
+    };
+    Ok(Some(Arguments::new(&arguments, &base)?.changes(&Overlays::new())?))
+}
+
+/// `-` is standard input.
+fn read(file: &Path) -> Result<Text> {
+    let mut bytes = Vec::new();
+    if file == "-" {
+        ensure!(!io::stdin().is_terminal(), "give the text on standard input, as in `< FILE`");
+        io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut bytes)?;
+    } else {
+        let opened = std::fs::File::open(file)
+            .and_then(|it| it.take(MAX_INPUT_BYTES).read_to_end(&mut bytes));
+        opened.with_context(|| format!("cannot read {}", file.display()))?;
+    }
+    ensure!(
+        (bytes.len() as u64) < MAX_INPUT_BYTES,
+        "the input is larger than {} MB",
+        MAX_INPUT_BYTES >> 20
+    );
+    Text::decode(&bytes).context("the input is not text")
+}
+
+async fn ask_all(questions: Vec<(PathBuf, Question)>, waiting: &Waiting) -> Result<Response> {
     // Draws only on a terminal.
     let style = ProgressStyle::with_template("{spinner} checking {bar:30} {pos}/{len} {elapsed}")?;
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
@@ -75,31 +143,11 @@ async fn check_all(by_root: BTreeMap<PathBuf, Vec<PathBuf>>, args: &CheckArgs) -
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     };
-    let began = Instant::now();
-    let mut all = Checked::default();
-    for (root, paths) in by_root {
-        let (config, limit) =
-            (Config::load(&root)?, bounded(args.timeout).saturating_sub(began.elapsed()));
-        let is_alone = args.no_daemon || !config.enabled;
-        let request = Request::Check { caller: Caller::new(config), paths, limit };
-        let reply = async {
-            if is_alone {
-                client::ask_in_process(&root, request, &progress).await
-            } else {
-                client::ask(&root, request, &progress).await
-            }
-        };
-        let Ok(reply) = tokio::time::timeout(limit + GRACE, reply).await else {
-            all.note(Note::new(
-                NoteKind::Incomplete,
-                "the daemon did not answer; try `--no-daemon`",
-            ));
-            continue;
-        };
-        let Reply::Checked(checked) = reply? else { bail!("the daemon answered another question") };
-        all.verdict = all.verdict.max(checked.verdict);
-        all.diagnostics.extend(checked.diagnostics);
-        checked.notes.into_iter().for_each(|note| all.note(note));
+    let (began, mut all) = (Instant::now(), Response::default());
+    for (root, question) in questions {
+        let limit = Some(waiting.timeout.saturating_sub(began.elapsed()));
+        let workspace = Remote { limit, ..waiting.workspace(root) };
+        all.add(workspace.ask(question, &Overlays::new(), &progress).await?);
     }
     Ok(all)
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::args::InitArgs;
-use super::{Exit, complain, open_workspace, say, spinner, trust, workspace_root};
+use super::{Exit, complain, open_workspace, say, spinner, trust, working_dir, workspace_root};
 use crate::agents::Agent;
-use crate::agents::register::{Executable, Scope};
+use crate::agents::register::{Executable, Scope, Settings};
 use crate::config::Config;
 use crate::disk::is_too_broad;
 use crate::model::escape::{one_line, visible_path};
@@ -28,15 +28,35 @@ pub(super) async fn run(args: InitArgs) -> Result<Exit> {
     // A broken configuration must not stand in the way of leaving.
     let config = if args.remove { Config::default() } else { Config::load(&root)? };
     let (mut exit, mut done) = (Exit::Success, Vec::new());
-    for agent in agents {
-        match set_up(agent, scope, &args, &config, &root) {
-            Ok(has_hooks) => done.extend(has_hooks.then_some(agent)),
-            Err(error) => {
-                complain(&error.context(agent.title.clone()));
-                exit = Exit::Usage;
+    for &agent in &agents {
+        let mut files = agent.settings(scope)?;
+        // The first file's record knows which folders were made for both.
+        if args.remove {
+            files.reverse();
+        }
+        for file in files {
+            // Two agents may read one file.
+            let is_needed_by = |other: &'static Agent| {
+                agents.iter().all(|chosen| chosen.name != other.name)
+                    && other.has_hooks(scope)
+                    && other
+                        .settings(scope)
+                        .is_ok_and(|all| all.iter().any(|it| it.path == file.path))
+            };
+            if args.remove && Agent::all().iter().any(is_needed_by) {
+                continue;
+            }
+            match set_up(agent, &file, &args, &config) {
+                Ok(has_ours) => done.extend(has_ours.then_some(agent)),
+                Err(error) => {
+                    complain(&error.context(agent.title.clone()));
+                    exit = Exit::Usage;
+                    break;
+                }
             }
         }
     }
+    done.dedup_by_key(|agent| &agent.name);
     if args.remove && done.is_empty() && exit == Exit::Success {
         say("There are no hooks of aftercheck to remove here.")?;
     }
@@ -50,6 +70,12 @@ pub(super) async fn run(args: InitArgs) -> Result<Exit> {
         languages(root).await?;
     }
     say("")?;
+    if !args.user && working_dir()? != root {
+        let root = visible_path(&root);
+        say(format!(
+            "Start your agent in {root}, since some read these files only from there; or use `--user`."
+        ))?;
+    }
     for (agent, approval) in done.iter().filter_map(|agent| Some((agent, agent.approval.as_ref()?)))
     {
         say(format!("{}: {approval}", agent.title))?;
@@ -74,32 +100,30 @@ fn chosen(args: &InitArgs, project: Option<&Path>) -> Result<Vec<&'static Agent>
     Ok(agents)
 }
 
-/// Returns whether the agent has hooks of ours, or had until now.
-fn set_up(
-    agent: &Agent,
-    scope: Scope<'_>,
-    args: &InitArgs,
-    config: &Config,
-    root: &Path,
-) -> Result<bool> {
-    let had_ours = !agent.registered_programs(scope)?.is_empty();
+/// Returns whether the file has entries of ours, or had until now.
+fn set_up(agent: &Agent, file: &Settings, args: &InitArgs, config: &Config) -> Result<bool> {
+    let had_ours = !file.programs()?.is_empty();
     let (rewrite, deed) = match (args.remove, had_ours) {
         (true, false) => return Ok(false),
-        (true, true) => (agent.unregister(scope)?, "removed from"),
+        (true, true) => (file.unregister()?, "removed from"),
         (false, _) => {
             let deed = if had_ours { "updated in" } else { "added to" };
-            (agent.register(scope, &Executable::this_one()?, config)?, deed)
+            (file.register(&Executable::this_one()?, config)?, deed)
         }
     };
-    let file = agent.file(scope)?;
-    let name = visible_path(file.strip_prefix(root).ok().filter(|_| !args.user).unwrap_or(&file));
+    let name = file.path.strip_prefix(working_dir()?).ok().filter(|_| !args.user);
+    let name = visible_path(name.unwrap_or(&file.path));
+    let subject = format!("{}: {}", agent.title, file.contents());
     if !rewrite.is_needed() {
-        say(format!("{}: hooks are already in {name}", agent.title))?;
+        say(format!("{subject} are already in {name}"))?;
     } else if args.dry_run {
-        say(format!("{}: hooks would be {deed} {name}\n{}", agent.title, rewrite.diff(&name)))?;
+        say(format!("{subject} would be {deed} {name}\n{}", rewrite.diff(&name)))?;
     } else {
         rewrite.apply(had_ours).with_context(|| format!("cannot write {name}"))?;
-        say(format!("{}: hooks {deed} {name}", agent.title))?;
+        say(format!("{subject} {deed} {name}"))?;
+    }
+    if let Some(obstacle) = file.obstacle().filter(|_| !args.remove) {
+        say(format!("warning: {name}: {obstacle}"))?;
     }
     Ok(true)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::args::{LogArgs, LogFormat};
+use super::args::{LogArgs, SimpleFormat};
 use super::{Exit, say, workspace_root};
 use crate::agents::journal::Entry;
 use crate::model::escape::{one_line, shorten, visible_path};
@@ -15,13 +15,13 @@ pub(super) fn run(args: &LogArgs) -> Result<Exit> {
     entries.retain(|entry| args.session.as_ref().is_none_or(|id| entry.session.starts_with(id)));
     let entries = &entries[entries.len().saturating_sub(args.last)..];
     match args.format {
-        LogFormat::Json => say(serde_json::to_string(entries)?)?,
-        LogFormat::Human if entries.is_empty() => {
+        SimpleFormat::Json => say(serde_json::to_string(entries)?)?,
+        SimpleFormat::Human if entries.is_empty() => {
             say(
                 "No hook has checked an edit here yet. `aftercheck doctor` shows whether they are set up.",
             )?;
         }
-        LogFormat::Human => entries.iter().try_for_each(|entry| say(describe(entry, &root)))?,
+        SimpleFormat::Human => entries.iter().try_for_each(|entry| say(describe(entry, &root)))?,
     }
     Ok(Exit::Success)
 }

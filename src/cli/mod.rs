@@ -8,6 +8,7 @@ mod hook;
 mod init;
 mod install;
 mod log;
+mod lookup;
 mod trust;
 mod upkeep;
 
@@ -20,21 +21,38 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use self::args::{Args, Command};
+use self::args::{Args, Command, Waiting};
 use crate::checkers::site::Toolchain;
 use crate::config::Config;
+use crate::daemon::remote::Remote;
+use crate::daemon::root;
+use crate::disk::real_path;
+use crate::lsp::lookup::Lookup;
 use crate::workspace::Workspace;
 
-/// How a command ended. The numbers are its exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
-    Success = 0,
+    Success,
     /// `check` found errors, `doctor` a problem, or `install` could not get a server.
-    Failure = 1,
-    Usage = 2,
-    /// `check` found no errors, but did not cover everything.
-    Incomplete = 3,
-    Interrupted = 130,
+    Failure,
+    Usage,
+    /// Nothing was found, but not everything was covered.
+    Incomplete,
+    Interrupted,
+    AsTheAgent(u8),
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Success => 0,
+            Exit::Failure => 1,
+            Exit::Usage => 2,
+            Exit::Incomplete => 3,
+            Exit::Interrupted => 130,
+            Exit::AsTheAgent(code) => code,
+        })
+    }
 }
 
 /// The whole of the `aftercheck` binary.
@@ -46,14 +64,14 @@ pub fn main() -> ExitCode {
         && command == "hook"
         && !arguments.iter().any(|word| word == "--help" || word == "-h")
     {
-        return ExitCode::from(hook::run(arguments) as u8);
+        return hook::run(arguments).into();
     }
     let command = Args::parse().command;
     let exit = run(command).unwrap_or_else(|error| {
         complain(&error);
         Exit::Usage
     });
-    ExitCode::from(exit as u8)
+    exit.into()
 }
 
 fn run(command: Command) -> Result<Exit> {
@@ -61,6 +79,23 @@ fn run(command: Command) -> Result<Exit> {
         Command::Check(args) => block_on(check::run(args)),
         Command::Hook { agent, event } => Ok(hook::run(&[agent, event.unwrap_or_default()])),
         Command::Init(args) => block_on(init::run(args)),
+        Command::Hover(args) => block_on(lookup::at(args, &Lookup::Hover)),
+        Command::Definition(args) => block_on(lookup::at(args, &Lookup::Definition)),
+        Command::References(args) => block_on(lookup::at(args, &Lookup::References)),
+        Command::Complete { place, limit } => {
+            block_on(lookup::at(place, &|at| Lookup::Completion(at, limit)))
+        }
+        Command::Symbols { file, query, options } => {
+            block_on(lookup::symbols(file, query, options))
+        }
+        Command::Mcp { folder } => {
+            let root = root::of(Path::new(""), &working_dir()?.join(folder.unwrap_or_default()));
+            block_on(crate::mcp::serve(root)).map(|()| Exit::Success)
+        }
+        Command::Acp { agent } => {
+            let status = block_on(crate::proxy::run(&agent[0], &agent[1..]))?;
+            Ok(Exit::AsTheAgent(status.code().map_or(1, |code| code.try_into().unwrap_or(1))))
+        }
         Command::Log(args) => log::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -87,9 +122,18 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     result
 }
 
+fn working_dir() -> Result<PathBuf> {
+    Ok(real_path(&std::env::current_dir().context("the working directory is gone")?))
+}
+
 fn workspace_root() -> Result<PathBuf> {
-    let working_dir = std::env::current_dir().context("the working directory is gone")?;
-    Ok(crate::daemon::root::of(Path::new(""), &working_dir))
+    Ok(root::of(Path::new(""), &working_dir()?))
+}
+
+impl Waiting {
+    fn workspace(&self, root: PathBuf) -> Remote {
+        Remote { root, is_alone: self.no_daemon, limit: Some(self.timeout) }
+    }
 }
 
 /// In this process, with no daemon.
@@ -105,9 +149,9 @@ fn spinner(message: String) -> Result<ProgressBar> {
     Ok(spinner.with_finish(ProgressFinish::AndClear))
 }
 
-/// Prints a line. A reader that has left, such as `head`, is no failure.
+/// Prints a line, with its colours only on a terminal. A reader that has left, such as `head`, is no failure.
 fn say(text: impl std::fmt::Display) -> Result<()> {
-    match writeln!(io::stdout(), "{text}") {
+    match writeln!(anstream::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

@@ -21,7 +21,7 @@ pub(crate) fn assert_section(page: &str, name: &str, text: &str) {
     });
 }
 
-fn assert_file(name: &str, generate: impl FnOnce(&str) -> String) {
+pub(crate) fn assert_file(name: &str, generate: impl FnOnce(&str) -> String) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
     let old = fs::read_to_string(&path).unwrap_or_default();
     let new = generate(&old);

@@ -3,10 +3,11 @@
 mod address;
 pub(crate) mod client;
 pub(crate) mod protocol;
+pub(crate) mod remote;
 pub(crate) mod root;
 pub(crate) mod server;
 mod service;
 mod sessions;
 #[cfg_attr(unix, path = "system/unix.rs")]
 #[cfg_attr(windows, path = "system/windows.rs")]
-mod system;
+pub(crate) mod system;

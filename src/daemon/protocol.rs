@@ -9,11 +9,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
+use crate::checkers::Overlays;
 use crate::checkers::site::Toolchain;
 use crate::config::Config;
 use crate::config::load::Provenance;
-use crate::model::report::{Checked, Report};
+use crate::model::report::Report;
 use crate::session::call::{Outcome, ToolCall};
+use crate::workspace::question::{Question, Response};
 
 const MAX_LINE_BYTES: u64 = 256 << 20;
 
@@ -27,9 +29,10 @@ pub(crate) enum Request {
         event: Event,
         is_heard: bool,
     },
-    Check {
+    Ask {
         caller: Caller,
-        paths: Vec<PathBuf>,
+        question: Question,
+        drafts: Overlays,
         limit: Duration,
     },
     Status,
@@ -71,6 +74,8 @@ pub(crate) enum Event {
     Prompt,
     Compacted,
     BeforeTool(ToolCall),
+    /// Its check comes with its batch.
+    ToolEnded(ToolCall),
     AfterTools(Vec<(ToolCall, Outcome)>),
     /// The agent, or a subagent, wants to end its turn. It is sent back only once.
     Stop {
@@ -82,7 +87,7 @@ pub(crate) enum Event {
 impl Event {
     pub(crate) fn may_change_files(&self) -> bool {
         match self {
-            Self::BeforeTool(call) => call.may_change_files(),
+            Self::BeforeTool(call) | Self::ToolEnded(call) => call.may_change_files(),
             Self::AfterTools(calls) => calls.iter().any(|(call, _)| call.may_change_files()),
             Self::Prompt | Self::Compacted | Self::Stop { .. } | Self::End => false,
         }
@@ -97,7 +102,7 @@ pub(crate) enum Reply {
         total: usize,
     },
     Report(Report),
-    Checked(Checked),
+    Response(Response),
     Status(Status),
     Done,
     Failed(String),

@@ -44,8 +44,8 @@ impl Service {
             Request::Hook { caller, session, event, is_heard } => {
                 self.hook(&self.view(caller)?, &session, event, is_heard).await
             }
-            Request::Check { caller, paths, limit } => {
-                Reply::Checked(self.view(caller)?.check_with_progress(paths, limit, progress).await)
+            Request::Ask { caller, question, drafts, limit } => {
+                Reply::Response(self.view(caller)?.answer(question, &drafts, limit, progress).await)
             }
             Request::Status => Reply::Status(self.status()),
             Request::Stop => Reply::Done,
@@ -66,6 +66,10 @@ impl Service {
             Event::AfterTools(calls) => session.after_tools(&calls).await,
             Event::BeforeTool(call) => {
                 session.before_tool(&call).await;
+                return Reply::Done;
+            }
+            Event::ToolEnded(call) => {
+                session.tool_ended(&call).await;
                 return Reply::Done;
             }
             Event::Stop { may_block } => {

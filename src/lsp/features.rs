@@ -91,7 +91,7 @@ impl Client {
             .ok_or_else(|| ServerError::NotOpen(path.to_owned()))
     }
 
-    fn place(&self, path: &Path, at: Position) -> Result<Value, ServerError> {
+    pub(super) fn place(&self, path: &Path, at: Position) -> Result<Value, ServerError> {
         let text = self.open_text(path)?;
         let index = LineIndex::new(&text, self.state().encoding);
         let (line, character) = index.encode(at).ok_or(ServerError::NoSuchPosition(at))?;
@@ -122,6 +122,12 @@ fn fenced(language: &str, code: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", code.trim_end())
 }
 
+pub(super) fn symbol_kind(symbol: &Value) -> &'static str {
+    let index =
+        integer(&symbol["kind"]).and_then(|kind| usize::try_from(kind).ok()?.checked_sub(1));
+    index.and_then(|index| SYMBOL_KINDS.get(index)).unwrap_or(&"symbol")
+}
+
 /// Reads both the nested and the flat form.
 fn flatten(
     list: &[Value],
@@ -133,11 +139,9 @@ fn flatten(
         let Some(name) = item["name"].as_str() else { continue };
         let range =
             item.get("selectionRange").or(item.get("range")).unwrap_or(&item["location"]["range"]);
-        let kind =
-            integer(&item["kind"]).and_then(|kind| usize::try_from(kind).ok()?.checked_sub(1));
         into.push(Symbol {
             name: name.to_owned(),
-            kind: kind.and_then(|kind| SYMBOL_KINDS.get(kind)).unwrap_or(&"symbol"),
+            kind: symbol_kind(item),
             container: parent
                 .or(item["containerName"].as_str())
                 .filter(|name| !name.is_empty())

@@ -35,6 +35,23 @@ pub(crate) async fn read_line(
     Ok((read > 0).then(|| String::from_utf8_lossy(&line).into_owned()))
 }
 
+/// The lines of a stream, each with its ending. They are read ahead, since a channel can be waited
+/// on beside other things and a half-read line cannot.
+#[cfg(feature = "cli")]
+pub(crate) fn lines_of(
+    stream: impl tokio::io::AsyncRead + Send + Unpin + 'static,
+) -> tokio::sync::mpsc::Receiver<Vec<u8>> {
+    let (sender, lines) = tokio::sync::mpsc::channel(16);
+    tokio::spawn(async move {
+        let (mut stream, mut line) = (tokio::io::BufReader::new(stream), Vec::new());
+        // A longer line comes in pieces.
+        while let Ok(1..) = (&mut stream).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).await
+            && sender.send(std::mem::take(&mut line)).await.is_ok()
+        {}
+    });
+    lines
+}
+
 async fn read_body(reader: &mut (impl AsyncBufRead + Unpin), length: u64) -> io::Result<Value> {
     if length > MAX_MESSAGE_BYTES {
         return Err(io::Error::other(format!("it sent a message of {length} bytes")));

@@ -20,6 +20,7 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
             "workspace": {
                 "configuration": true,
                 "workspaceFolders": true,
+                "symbol": {"symbolKind": {"valueSet": (1..=26).collect::<Vec<_>>()}},
                 "didChangeWatchedFiles": {"dynamicRegistration": true, "relativePatternSupport": true},
             },
             "textDocument": {
@@ -31,6 +32,8 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
                     "symbolKind": {"valueSet": (1..=26).collect::<Vec<_>>()},
                 },
                 "completion": {},
+                "definition": {},
+                "references": {},
             },
             "experimental": {"serverStatusNotification": true},
         },

@@ -5,6 +5,7 @@ pub(crate) mod decode;
 pub(crate) mod features;
 pub(crate) mod framing;
 mod handshake;
+pub(crate) mod lookup;
 pub(crate) mod process;
 mod rpc;
 pub(crate) mod state;

@@ -9,6 +9,7 @@ use super::position::Position;
 
 /// How serious a problem is. The most serious sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -20,6 +21,23 @@ pub enum Severity {
     Information,
     /// Meant for an editor to display, such as an unused name.
     Hint,
+}
+
+impl Severity {
+    pub(crate) const ALL: [Self; 4] = [Self::Error, Self::Warning, Self::Information, Self::Hint];
+
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Information => "remark",
+            Self::Hint => "hint",
+        }
+    }
+
+    pub(crate) fn count_in(self, diagnostics: &[Diagnostic]) -> usize {
+        diagnostics.iter().filter(|found| found.severity == self).count()
+    }
 }
 
 /// Which severities to keep.
@@ -143,6 +161,21 @@ impl Diagnostic {
         self.path == later.path
             && (same_words || (self.source != later.source && (same_code || anticipated)))
     }
+}
+
+/// `2 errors, 1 warning`.
+pub(crate) fn tally(diagnostics: &[Diagnostic]) -> String {
+    let counts = Severity::ALL.into_iter().map(|it| (it.count_in(diagnostics), it.noun()));
+    let parts =
+        counts.filter(|(number, _)| *number > 0).map(|(number, noun)| super::count(number, noun));
+    parts.collect::<Vec<_>>().join(", ")
+}
+
+/// The numbers of one file's problems, for JSON.
+pub(crate) fn counts(file: &[Diagnostic]) -> serde_json::Value {
+    let [errors, warnings, information, hints] = Severity::ALL.map(|it| it.count_in(file));
+    let path = file.first().map(|found| found.path.to_string_lossy());
+    serde_json::json!({"path": path, "errors": errors, "warnings": warnings, "information": information, "hints": hints})
 }
 
 /// Orders by file, severity, line, column and message, keeping one of each position and message.

@@ -8,6 +8,11 @@ pub(crate) fn one_line(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
+/// With its lines and their spacing, but free of terminal escapes.
+pub(crate) fn many_lines(text: &str) -> String {
+    text.chars().filter(|&c| matches!(c, '\n' | '\t') || !is_control(c)).collect()
+}
+
 /// [`one_line`], in which no tag can be closed and none of ours opened. `Vec<T>` stays as it is.
 pub(crate) fn message(text: &str) -> String {
     let line = one_line(text);

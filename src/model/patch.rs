@@ -1,56 +1,133 @@
-//! Which files a patch touches.
+//! Reads a unified diff or a `*** Begin Patch` envelope, as loosely as models write them.
+
+mod apply;
 
 use std::path::PathBuf;
 
-/// The paths named by a unified diff or a `*** Begin Patch` envelope, in order, each once.
+/// What a patch does to one file. `None` is no file.
+#[derive(Debug, Default)]
+pub(crate) struct FilePatch {
+    pub(crate) from: Option<PathBuf>,
+    pub(crate) to: Option<PathBuf>,
+    pub(crate) is_copy: bool,
+    hunks: Vec<Hunk>,
+}
+
+#[derive(Debug, Default)]
+struct Hunk {
+    /// How many lines it says come before it.
+    start: Option<usize>,
+    /// A line that it says comes before it.
+    anchor: Option<String>,
+    /// Each with its mark: a space, `-` or `+`.
+    lines: Vec<(char, String)>,
+}
+
+/// The paths that a patch changes, in order, each once.
 pub(crate) fn paths(patch: &str) -> Vec<PathBuf> {
-    let patch = patch.trim_start_matches('\u{feff}');
-    let is_envelope = patch.lines().any(|line| line.trim().ends_with("*** Begin Patch"))
-        && !patch.lines().any(|line| hunk_size(line).is_some() && patch.contains("\n+++ "));
     let mut paths = Vec::new();
-    for name in if is_envelope { envelope_names(patch) } else { unified_names(patch) } {
-        let file = PathBuf::from(&name);
-        if !name.is_empty() && name != "/dev/null" && !paths.contains(&file) {
-            paths.push(file);
+    for FilePatch { from, to, is_copy, .. } in parse(patch) {
+        for path in from.filter(|_| !is_copy).into_iter().chain(to) {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
         }
     }
     paths
 }
 
-fn envelope_names(patch: &str) -> Vec<String> {
-    const HEADERS: [&str; 4] =
-        ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    let name = |line: &str| {
-        let rest = HEADERS.iter().find_map(|header| line.trim_start().strip_prefix(header))?;
-        Some(rest.trim().to_owned())
-    };
-    patch.lines().filter_map(name).collect()
+pub(crate) fn parse(patch: &str) -> Vec<FilePatch> {
+    let patch = patch.trim_start_matches('\u{feff}');
+    let is_envelope = patch.lines().any(|line| line.trim().ends_with("*** Begin Patch"))
+        && !patch.lines().any(|line| hunk_size(line).is_some() && patch.contains("\n+++ "));
+    if is_envelope { parse_envelope(patch) } else { parse_unified(patch) }
 }
 
-fn unified_names(patch: &str) -> Vec<String> {
-    const MOVES: [&str; 3] = ["rename from ", "rename to ", "copy to "];
+fn parse_envelope(patch: &str) -> Vec<FilePatch> {
+    let mut files: Vec<FilePatch> = Vec::new();
+    for line in patch.lines().take_while(|line| line.trim_end() != "*** End Patch") {
+        let named = |header| line.trim_start().strip_prefix(header).and_then(|it| file(it.trim()));
+        let (added, deleted) = (named("*** Add File:"), named("*** Delete File:"));
+        let updated = named("*** Update File:");
+        let (from, to) = (deleted.or(updated.clone()), added.or(updated));
+        if from.is_some() || to.is_some() {
+            files.push(FilePatch { from, to, ..FilePatch::default() });
+        } else if let Some(last) = files.last_mut() {
+            match (named("*** Move to:"), line.strip_prefix("@@").map(str::trim)) {
+                (Some(destination), _) => last.to = Some(destination),
+                (_, Some(anchor)) => {
+                    let is_text = !anchor.is_empty() && hunk_size(line).is_none();
+                    last.hunks.push(Hunk {
+                        anchor: is_text.then(|| anchor.to_owned()),
+                        ..Hunk::default()
+                    });
+                }
+                _ => last.push(line),
+            }
+        }
+    }
+    files
+}
+
+fn parse_unified(patch: &str) -> Vec<FilePatch> {
     let lines: Vec<_> = patch.lines().collect();
-    let mut names = Vec::new();
-    let (mut old_left, mut new_left) = (0usize, 0usize);
-    for (index, line) in lines.iter().enumerate() {
+    let mut files: Vec<FilePatch> = Vec::new();
+    let (mut old_left, mut new_left, mut is_in_hunk) = (0usize, 0usize, false);
+    let mut numbered = lines.iter().enumerate();
+    while let Some((index, line)) = numbered.next() {
         let following = |offset: usize| lines.get(index + offset).copied().unwrap_or_default();
+        let pair = |old, new| line.strip_prefix(old).zip(following(1).strip_prefix(new));
         // Inside a hunk `--- x` is a removed comment. But models miscount, so a header that a hunk
         // follows is believed anywhere.
-        if let (Some(old), Some(new)) =
-            (line.strip_prefix("--- "), following(1).strip_prefix("+++ "))
-            && ((old_left, new_left) == (0, 0) || following(2).starts_with("@@"))
-        {
-            names.extend(without_git_prefixes(file_name(old), file_name(new)));
-        } else if let Some(size) = hunk_size(line) {
-            (old_left, new_left) = size;
-        } else if let Some(name) = MOVES.iter().find_map(|header| line.strip_prefix(header)) {
-            names.push(file_name(name));
+        let header = pair("--- ", "+++ ")
+            .filter(|_| (old_left, new_left) == (0, 0) || following(2).starts_with("@@"))
+            .map(|(old, new)| without_git_prefixes(file_name(old), file_name(new)));
+        let moved = pair("rename from ", "rename to ").or(pair("copy from ", "copy to "));
+        if let Some([old, new]) = header.or(moved.map(|(old, new)| [old, new].map(file_name))) {
+            let (from, to, is_copy) = (file(&old), file(&new), line.starts_with("copy"));
+            // Git names a moved file twice.
+            if files.last().is_none_or(|it| (&it.from, &it.to) != (&from, &to)) {
+                files.push(FilePatch { from, to, is_copy, hunks: Vec::new() });
+            }
+            numbered.next();
+            is_in_hunk = false;
+        } else if let (true, Some(last)) = (line.starts_with("@@"), files.last_mut()) {
+            (old_left, new_left) = hunk_size(line).unwrap_or_default();
+            let first =
+                line.strip_prefix("@@ -").and_then(|it| it.split([',', ' ']).next()?.parse().ok());
+            // With no old lines, the number is that of the line before.
+            let start = first.map(|first: usize| first.saturating_sub(usize::from(old_left > 0)));
+            last.hunks.push(Hunk { start, ..Hunk::default() });
+            is_in_hunk = true;
         } else {
+            // A mailed patch ends in a signature.
+            let is_signature = *line == "-- " && old_left == 0;
+            is_in_hunk &=
+                !is_signature && (line.is_empty() || line.starts_with([' ', '+', '-', '\\']));
+            files.last_mut().filter(|_| is_in_hunk).into_iter().for_each(|last| last.push(line));
             old_left = old_left.saturating_sub(usize::from(!line.starts_with(['+', '\\'])));
             new_left = new_left.saturating_sub(usize::from(!line.starts_with(['-', '\\'])));
         }
     }
-    names
+    files
+}
+
+impl FilePatch {
+    /// An empty line is one of context that has lost its space.
+    fn push(&mut self, line: &str) {
+        let mut characters = line.chars();
+        if let mark @ (' ' | '-' | '+') = characters.next().unwrap_or(' ') {
+            self.hunks.extend(self.hunks.is_empty().then(Hunk::default));
+            self.hunks
+                .last_mut()
+                .into_iter()
+                .for_each(|hunk| hunk.lines.push((mark, characters.as_str().to_owned())));
+        }
+    }
+}
+
+fn file(name: &str) -> Option<PathBuf> {
+    (!name.is_empty() && name != "/dev/null").then(|| name.into())
 }
 
 /// The two line counts of `@@ -1,4 +1,5 @@`.

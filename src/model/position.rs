@@ -1,9 +1,11 @@
 //! Converts between our positions and a server's.
 
+use serde::{Deserialize, Serialize};
+
 use super::text::lines;
 
 /// A place in a text. Both numbers are 1-based, and the column counts code points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Position {
     /// The line.

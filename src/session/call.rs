@@ -29,6 +29,8 @@ pub(super) enum Effect {
     Edits,
     /// May change any file.
     Runs,
+    /// A whole turn of an agent whose calls we hear of too late. It owns what no other call does.
+    Spans,
 }
 
 /// How a call ended.
@@ -91,6 +93,12 @@ impl ToolCall {
         Self { id: id.into(), ..self }
     }
 
+    /// A whole turn. When it ends, `paths` may say which files alone its agent has changed.
+    #[cfg(feature = "cli")]
+    pub(crate) fn turn(paths: Vec<PathBuf>) -> Self {
+        Self { effect: Effect::Spans, paths, ..Self::command() }
+    }
+
     /// Says what the edited file held before, `None` being no file.
     #[cfg(feature = "cli")]
     pub(crate) fn with_original(self, text: Option<&str>) -> Self {
@@ -98,6 +106,11 @@ impl ToolCall {
             original: Some(text.map_or(Content::Absent, |text| Content::Text(text.into()))),
             ..self
         }
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn narrowed_to(&self, paths: Vec<PathBuf>) -> Self {
+        Self { paths, ..self.clone() }
     }
 
     /// The files that the call names.

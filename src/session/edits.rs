@@ -51,8 +51,11 @@ impl Planner<'_> {
             (Some(edit), _) => edit,
             (None, Effect::Reads) => Edit::default(),
             (None, Effect::Edits) => self.reconstruct_edit(call),
-            (None, Effect::Runs) => self.reconstruct_command(),
+            (None, Effect::Runs | Effect::Spans) => self.reconstruct_command(),
         };
+        if call.effect == Effect::Spans && !call.paths.is_empty() {
+            edit.changes.retain(|path, _| call.paths.contains(path));
+        }
         // The agent's own word on the earlier text also covers a person's edit just before the
         // call.
         if let (Some(before), [path]) = (&call.original, call.paths.as_slice()) {
@@ -157,16 +160,7 @@ impl Planner<'_> {
         };
         let mut assigned =
             self.workspace.assign(edit.changes.keys().chain(untouched.iter().copied()), minds);
-        for (slot, files) in assigned.clone() {
-            if slot.spec.per_file || slot.spec.supplement || !slot.can_start() {
-                continue;
-            }
-            for user in self.workspace.users_of(self.tree, &slot, &files) {
-                if !assigned.iter().any(|(known, _)| Arc::ptr_eq(known, &user)) {
-                    assigned.push((user, Vec::new()));
-                }
-            }
-        }
+        self.workspace.add_users(self.tree, &mut assigned);
         assigned.retain(|(slot, files)| {
             files
                 .iter()

@@ -222,16 +222,6 @@ impl Job {
         records.count_as_fixed(fixed);
         present
     }
-
-    /// A checker that covers the whole project is asked once, even about no file at all.
-    fn batches<'a>(
-        &self,
-        files: &'a [PathBuf],
-        size: usize,
-    ) -> impl Iterator<Item = &'a [PathBuf]> + use<'a> {
-        let is_whole = self.slot.spec.whole_project;
-        is_whole.then_some(files).into_iter().chain(files.chunks(size).filter(move |_| !is_whole))
-    }
 }
 
 impl Backlog {

@@ -83,8 +83,20 @@ impl Session {
         }
         let (id, call) = self.identify(call);
         let names = (call.effect == Effect::Edits).then(|| call.paths.clone());
-        self.plan_and_wait(call.paths, self.workspace.config().edit_limit(), |planner| {
-            planner.tree.authors.open(id, names);
+        let gives_way = call.effect == Effect::Spans;
+        self.plan_and_wait(call.paths, self.workspace.config().edit_limit(), move |planner| {
+            planner.tree.authors.open(id, names, gives_way);
+            Plan::new()
+        })
+        .await;
+    }
+
+    /// What changes from now on is not this call's doing, although its check is still to come.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn tool_ended(&self, call: &ToolCall) {
+        let (id, call) = self.identify(call);
+        self.plan_and_wait(call.paths, self.workspace.config().edit_limit(), move |planner| {
+            planner.tree.authors.seal(&id);
             Plan::new()
         })
         .await;

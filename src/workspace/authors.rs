@@ -87,15 +87,30 @@ struct OpenCall {
     id: CallId,
     /// `None` for a command, which may change anything.
     names: Option<Vec<PathBuf>>,
+    gives_way: bool,
+    /// It has ended, and waits only to be closed.
+    is_sealed: bool,
     opened: Instant,
     edit: Edit,
 }
 
 impl Authors {
-    pub(crate) fn open(&mut self, id: CallId, names: Option<Vec<PathBuf>>) {
+    pub(crate) fn open(&mut self, id: CallId, names: Option<Vec<PathBuf>>, gives_way: bool) {
         self.open.retain(|call| call.id != id);
-        self.open.push(OpenCall { id, names, opened: Instant::now(), edit: Edit::default() });
+        self.open.push(OpenCall {
+            id,
+            names,
+            gives_way,
+            is_sealed: false,
+            opened: Instant::now(),
+            edit: Edit::default(),
+        });
         self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn seal(&mut self, id: &CallId) {
+        self.open.iter_mut().filter(|call| call.id == *id).for_each(|call| call.is_sealed = true);
     }
 
     /// `None` for a call that was never opened.
@@ -153,7 +168,7 @@ impl Authors {
             self.unowned.retain(|_, (at, _)| *at == revision);
         }
         // Git writes the files first, and we may have looked in between.
-        for call in self.open.iter_mut().filter(|call| call.names.is_none()) {
+        for call in self.open.iter_mut().filter(|call| call.names.is_none() && !call.is_sealed) {
             call.edit.is_doubtful |= git.has_unstashed;
             if let Some(head_move) = &git.head_move {
                 call.edit.rebase(head_move);
@@ -165,10 +180,13 @@ impl Authors {
     /// latest counts, since an earlier one may have failed without a word.
     fn owners(&self, path: &Path) -> Vec<usize> {
         let mut latest = BTreeMap::new();
-        for (index, call) in self.open.iter().enumerate() {
+        for (index, call) in self.open.iter().enumerate().filter(|(_, call)| !call.is_sealed) {
             if call.names.as_ref().is_none_or(|names| names.iter().any(|name| name == path)) {
                 latest.insert(call.id.session.0.as_ptr(), index);
             }
+        }
+        if latest.values().any(|&index| !self.open[index].gives_way) {
+            latest.retain(|_, index| !self.open[*index].gives_way);
         }
         let is_editing = |&index: &usize| {
             self.open[index].names.is_some() && self.open[index].opened.elapsed() < PROMPT_EDIT

@@ -1,4 +1,4 @@
-//! The current problems of files, folders or the whole project.
+//! The current problems of files, folders or the whole project, as saved or under overlays.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,10 +12,11 @@ use super::Workspace;
 use super::compare::sightings;
 use super::lease::Lease;
 use super::pool::Slot;
+use super::question::Question;
 use super::routes::Assignment;
 use super::tree::Tree;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Answer, Gap, Gaps};
+use crate::checkers::{Answer, Gap, Gaps, Overlays};
 use crate::config::bounded;
 use crate::disk;
 use crate::model::count;
@@ -31,14 +32,14 @@ pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// What one checker has found so far.
 #[derive(Default)]
-struct Part {
-    verdict: Verdict,
-    files: BTreeMap<PathBuf, Vec<Diagnostic>>,
+pub(super) struct Part {
+    pub(super) verdict: Verdict,
+    pub(super) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// What it found in files that were not listed, such as ignored ones that the build includes.
-    unasked: BTreeMap<PathBuf, Vec<Diagnostic>>,
-    gaps: Gaps,
+    pub(super) unasked: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    pub(super) gaps: Gaps,
     remarks: BTreeSet<String>,
-    failure: Option<Note>,
+    pub(super) failure: Option<Note>,
 }
 
 impl Workspace {
@@ -50,29 +51,24 @@ impl Workspace {
         limit: Duration,
     ) -> Checked {
         let paths = paths.into_iter().map(|path| self.resolve(path.as_ref())).collect();
-        self.check_with_progress(paths, limit, &|_, _| ()).await
+        self.answer(Question::Check(paths), &Overlays::new(), limit, &|_, _| ()).await.checked
     }
 
-    pub(crate) async fn check_with_progress(
+    pub(super) async fn check_under(
         &self,
         paths: Vec<PathBuf>,
+        overlays: &Overlays,
         limit: Duration,
         progress: Progress<'_>,
     ) -> Checked {
         let deadline = Instant::now() + bounded(limit);
         let mut checked = Checked::default();
-        if !self.config().enabled {
-            checked.note(Note::new(
-                NoteKind::Unavailable,
-                "aftercheck is turned off by `enabled = false` or AFTERCHECK_DISABLE",
-            ));
-            return checked;
-        }
         let (folders, named): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
         let (wanted, asked_for) = (folders.clone(), named.clone());
+        let unsaved = overlays.clone();
         let Ok((assigned, notes)) = timeout_at(
             deadline,
-            self.look(named.clone(), move |this, tree| this.plan(tree, named, &folders)),
+            self.look(named.clone(), move |this, tree| this.plan(tree, named, &folders, &unsaved)),
         )
         .await
         else {
@@ -92,7 +88,9 @@ impl Workspace {
         };
         advance(0);
         let parts = join_all(
-            assigned.iter().map(|(slot, files)| self.check_part(slot, files, deadline, &advance)),
+            assigned
+                .iter()
+                .map(|(slot, files)| self.check_part(slot, files, overlays, deadline, &advance)),
         )
         .await;
         let answered: BTreeSet<_> =
@@ -111,7 +109,8 @@ impl Workspace {
             let remarks =
                 part.remarks.iter().filter(|&it| part.gaps.values().all(|gap| gap.reason != *it));
             let remarks = remarks.map(|it| Note::new(NoteKind::Info, it).about(&slot.spec.name));
-            gaps.chain(failure).chain(remarks).for_each(|note| checked.note(note));
+            let limits = self.limits_of_memory(slot, overlays);
+            gaps.chain(failure).chain(remarks).chain(limits).for_each(|note| checked.note(note));
             let is_wanted = |path: &PathBuf| {
                 self.includes(path) && wanted.iter().any(|folder| path.starts_with(folder))
             };
@@ -132,6 +131,7 @@ impl Workspace {
         tree: &Tree,
         mut named: Vec<PathBuf>,
         folders: &[PathBuf],
+        overlays: &Overlays,
     ) -> (Vec<Assignment>, Vec<Note>) {
         let unavailable = |path: &Path, why| {
             Note::new(NoteKind::Unavailable, format!("{} is not checked: {why}", self.name(path)))
@@ -146,6 +146,7 @@ impl Workspace {
                 _ if !self.is_claimed(path) => Some(
                     "no server claims this type of file; add one under [lsp.servers]".to_owned(),
                 ),
+                _ if overlays.contains_key(path) => None,
                 _ => disk::read_text(path).err().map(|error| error.to_string()),
             };
             notes.extend(why.as_ref().map(|why| unavailable(path, why.clone())));
@@ -153,7 +154,8 @@ impl Workspace {
         });
         let mut files: BTreeSet<_> = named.iter().cloned().collect();
         for folder in folders {
-            let inside = self.sources_in(tree, folder);
+            let unsaved = overlays.keys().filter(|path| path.starts_with(folder));
+            let inside = self.sources_in(tree.timeline.files_under(folder).chain(unsaved));
             if inside.is_empty() {
                 let why = if disk::is_too_broad(self.root()) {
                     "it is too broad; name a project"
@@ -168,6 +170,7 @@ impl Workspace {
             for path in inside {
                 match disk::read_text(&path) {
                     Ok(_) => drop(files.insert(path)),
+                    Err(_) if overlays.contains_key(&path) => drop(files.insert(path)),
                     Err(_) if !self.is_essential(&path) => {}
                     Err(error) => notes.push(unavailable(&path, error.to_string())),
                 }
@@ -184,24 +187,28 @@ impl Workspace {
         (assigned, notes)
     }
 
-    /// The files of a folder, but for those that only an absent optional checker claims.
-    fn sources_in(&self, tree: &Tree, folder: &Path) -> BTreeSet<PathBuf> {
-        let assigned = self.assign(tree.timeline.files_under(folder), Spec::claims).into_iter();
+    /// These files, but for those that only an absent optional checker claims.
+    fn sources_in<'a>(&self, files: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<PathBuf> {
+        let assigned = self.assign(files, Spec::claims).into_iter();
         let checked = assigned.filter(|(slot, _)| !slot.spec.optional || slot.can_start());
         checked.flat_map(|(_, files)| files).collect()
     }
 
-    async fn check_part(
+    /// `files` are in order.
+    pub(super) async fn check_part(
         &self,
         slot: &Slot,
         files: &[PathBuf],
+        overlays: &Overlays,
         deadline: Instant,
         advance: &(dyn Fn(usize) + Sync),
     ) -> Part {
         let _demand = slot.demand();
         let mut part = Part::default();
-        for batch in files.chunks(if slot.spec.whole_project { usize::MAX } else { BATCH }) {
-            let Ok(checked) = timeout_at(deadline, self.check_batch(slot, batch, &mut part)).await
+        let overlays = &slot.share_of(overlays);
+        for batch in slot.batches(files, BATCH) {
+            let Ok(checked) =
+                timeout_at(deadline, self.check_batch(slot, batch, overlays, &mut part)).await
             else {
                 let left = count(files.len() - part.files.len(), "file");
                 part.failure = Some(Note::incomplete(
@@ -223,18 +230,24 @@ impl Workspace {
         &self,
         slot: &Slot,
         files: &[PathBuf],
+        overlays: &Overlays,
         part: &mut Part,
     ) -> Result<(), Note> {
         let mut lease = Lease::take(self, slot).await;
         loop {
-            let reading = lease.read(files).await?;
-            let seen = sightings(
-                &reading.answer,
-                files.iter().chain(reading.answer.files.keys()),
-                |path| disk::read_text(path).ok(),
-            );
-            if lease.confirm(&reading, files).await? {
-                lease.remember(&reading, &seen);
+            let reading = lease.read_under(files, overlays).await?;
+            let is_current = if overlays.is_empty() {
+                let paths = files.iter().chain(reading.answer.files.keys());
+                let seen = sightings(&reading.answer, paths, |path| disk::read_text(path).ok());
+                let is_current = lease.confirm(&reading, files).await?;
+                if is_current {
+                    lease.remember(&reading, &seen);
+                }
+                is_current
+            } else {
+                lease.is_current(&reading).await?
+            };
+            if is_current {
                 let Answer { verdict, files: mut found, mut gaps, mut remarks } = reading.answer;
                 part.remarks.append(&mut remarks);
                 gaps.retain(|path, _| files.binary_search(path).is_ok());

@@ -94,11 +94,20 @@ impl<'a> Lease<'a> {
     /// Asks about the saved files. A checker that has died is started again, once. The error says
     /// why there is no answer.
     pub(super) async fn read(&mut self, files: &[PathBuf]) -> Result<Reading, Note> {
+        self.read_under(files, &Overlays::new()).await
+    }
+
+    /// A reading under overlays must not be [confirmed](Self::confirm), which would store it.
+    pub(super) async fn read_under(
+        &mut self,
+        files: &[PathBuf],
+        overlays: &Overlays,
+    ) -> Result<Reading, Note> {
         let mut may_restart = self.slot.is_warm();
         loop {
             let (checker, revision, fingerprint) = self.catch_up(files).await?;
             let began = Instant::now();
-            let result = checker.ask(files, &Overlays::new()).await;
+            let result = checker.ask(files, overlays).await;
             if let Some(running) = &mut *self.slot.running.lock() {
                 running.last_answer = result.is_ok().then(Instant::now);
             }
@@ -144,13 +153,9 @@ impl<'a> Lease<'a> {
         foreign.iter().flat_map(|(_, found)| found).any(|found| found.masks)
     }
 
-    /// Whether nothing that the checker reads has changed since `reading` began. If so, the result
-    /// enters the store; if not, it is worthless.
-    pub(super) async fn confirm(
-        &mut self,
-        reading: &Reading,
-        files: &[PathBuf],
-    ) -> Result<bool, Note> {
+    /// Whether nothing that the checker reads has changed since `reading` began. If anything has,
+    /// the reading is worthless.
+    pub(super) async fn is_current(&mut self, reading: &Reading) -> Result<bool, Note> {
         let (spec, revision) = (Arc::clone(&self.slot.spec), reading.revision);
         let is_outdated = move |_: &_, tree: &mut Tree| {
             tree.timeline.has_changed_since(revision, |path| spec.reads(path))
@@ -163,6 +168,18 @@ impl<'a> Lease<'a> {
             } else {
                 Ok(false)
             };
+        }
+        Ok(true)
+    }
+
+    /// If a reading of the saved files [is current](Self::is_current), it enters the store.
+    pub(super) async fn confirm(
+        &mut self,
+        reading: &Reading,
+        files: &[PathBuf],
+    ) -> Result<bool, Note> {
+        if !self.is_current(reading).await? {
+            return Ok(false);
         }
         let (store, Slot { spec, root, .. }) = (self.workspace.store(), self.slot);
         let mut paths: BTreeSet<_> =
@@ -267,7 +284,7 @@ impl<'a> Lease<'a> {
         note
     }
 
-    fn incomplete(&self, message: String) -> Note {
+    pub(super) fn incomplete(&self, message: String) -> Note {
         Note::incomplete(&self.slot.spec.name, message)
     }
 }

@@ -7,11 +7,14 @@ pub(crate) mod compare;
 #[cfg(feature = "cli")]
 pub(crate) mod examine;
 pub(crate) mod lease;
+mod lookup;
 pub(crate) mod pool;
+pub(crate) mod question;
 pub(crate) mod rings;
 pub(crate) mod routes;
 mod siblings;
 pub(crate) mod tree;
+mod what_if;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -137,6 +137,16 @@ impl Slot {
         self.running().map(|running| running.checker)
     }
 
+    /// A checker that covers the whole project is asked once, even about no file at all.
+    pub(crate) fn batches<'a>(
+        &self,
+        files: &'a [PathBuf],
+        size: usize,
+    ) -> impl Iterator<Item = &'a [PathBuf]> + use<'a> {
+        let is_whole = self.spec.whole_project;
+        is_whole.then_some(files).into_iter().chain(files.chunks(size).filter(move |_| !is_whole))
+    }
+
     pub(crate) fn can_start(&self) -> bool {
         !self.candidates.programs.is_empty()
     }

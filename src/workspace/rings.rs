@@ -54,7 +54,7 @@ impl Workspace {
         .await
     }
 
-    async fn files_of(&self, slot: &Arc<Slot>) -> Vec<PathBuf> {
+    pub(super) async fn files_of(&self, slot: &Arc<Slot>) -> Vec<PathBuf> {
         let slot = Arc::clone(slot);
         self.look(Vec::new(), move |workspace, tree| {
             workspace.owned_by(&slot, tree.timeline.files_under(&slot.root))

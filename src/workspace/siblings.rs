@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Workspace;
 use super::pool::Slot;
+use super::routes::Assignment;
 use super::tree::Tree;
 use crate::checkers::links::{Links, offered_name};
 use crate::checkers::spec::Spec;
@@ -22,8 +23,22 @@ struct Project<'a> {
 }
 
 impl Workspace {
+    /// Adds the slots of the projects that use those with these files.
+    pub(crate) fn add_users(&self, tree: &mut Tree, assigned: &mut Vec<Assignment>) {
+        for (slot, files) in assigned.clone() {
+            if slot.spec.per_file || slot.spec.supplement || !slot.can_start() {
+                continue;
+            }
+            for user in self.users_of(tree, &slot, &files) {
+                if !assigned.iter().any(|(known, _)| Arc::ptr_eq(known, &user)) {
+                    assigned.push((user, Vec::new()));
+                }
+            }
+        }
+    }
+
     /// The slots of the projects that use the one at `slot`, directly or through others.
-    pub(crate) fn users_of(
+    pub(super) fn users_of(
         &self,
         tree: &mut Tree,
         slot: &Slot,

@@ -30,7 +30,7 @@ class Launch:
 
 
 def launch_claude(site: Site) -> Launch:
-    tools = "Read,Write,Edit,NotebookEdit,Bash,Agent"
+    tools = "Read,Write,Edit,NotebookEdit,Bash,Agent,mcp__aftercheck"
     return Launch(
         ["-p", PROMPT, "--permission-mode", "acceptEdits", "--allowedTools", tools],
         {
@@ -131,6 +131,8 @@ class Agent:
     launch: Callable[[Site], Launch]
     write: Callable[[str, str], Call]
     shell: Callable[[str], Call]
+    tool_prefix: str = ""  # What it puts before the name of one of aftercheck's MCP tools.
+    acp: tuple[str, ...] = ()  # The arguments that make it speak ACP.
 
 
 AGENTS = {
@@ -138,6 +140,7 @@ AGENTS = {
         launch_claude,
         lambda path, text: Call("Write", {"file_path": path, "content": text}),
         lambda command: Call("Bash", {"command": command}),
+        tool_prefix="mcp__aftercheck__",
     ),
     "codex": Agent(
         launch_codex,
@@ -148,20 +151,28 @@ AGENTS = {
         launch_gemini,
         lambda path, text: Call("write_file", {"file_path": path, "content": text}),
         lambda command: Call("run_shell_command", {"command": command}),
+        tool_prefix="mcp_aftercheck_",
+        acp=("--acp", "-m", "gemini-2.5-pro"),
     ),
     "opencode": Agent(
         launch_opencode,
         lambda path, text: Call("write", {"filePath": path, "content": text}),
         lambda command: Call("bash", {"command": command, "description": "Run"}),
+        tool_prefix="aftercheck_",
+        acp=("acp",),
     ),
     "copilot": Agent(
         launch_copilot,
         lambda path, text: Call("create", {"path": path, "file_text": text}),
         lambda command: Call("bash", {"command": command, "description": "Run"}),
+        tool_prefix="aftercheck-",
+        acp=("--acp", "--no-auto-update"),
     ),
     "qwen": Agent(
         launch_qwen,
         lambda path, text: Call("write_file", {"file_path": path, "content": text}),
         lambda command: Call("run_shell_command", {"command": command, "is_background": False}),
+        tool_prefix="mcp__aftercheck__",
+        acp=("--acp",),
     ),
 }

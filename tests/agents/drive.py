@@ -15,7 +15,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from agents import AGENTS, Site
+from agents import AGENTS, PROMPT, Site
 from model import Call, Mock, Turn
 
 INSIDE = "DRIVE_INSIDE_NAMESPACE"
@@ -31,7 +31,8 @@ def parse_args() -> argparse.Namespace:
     add("--path", required=True, help="the PATH on which the agent and its tools are")
     add("--env", action="append", default=[], metavar="NAME=VALUE")
     add("--before", required=True, help="a command to run first, in the agent's environment")
-    add("--steps", type=json.loads, required=True, help='[[{"write", "text"} or {"shell"}, ...]]')
+    add("--steps", type=json.loads, required=True, help="lists of actions: see `turns`")
+    add("--acp", action="store_true", help="run it from acpx, behind aftercheck's proxy")
     return parser.parse_args()
 
 
@@ -41,6 +42,8 @@ def turns(args: argparse.Namespace) -> list[Turn]:
     def call(action: dict[str, str]) -> Call:
         if "shell" in action:
             return agent.shell(action["shell"])
+        if "tool" in action:
+            return Call(agent.tool_prefix + action["tool"], {"uri": action["uri"]})
         return agent.write(str(args.project / action["write"]), action["text"])
 
     return [[call(action) for action in step] for step in args.steps] + [[]]
@@ -77,7 +80,11 @@ def main() -> None:
         **launch.env,
         **dict(pair.split("=", 1) for pair in args.env),
     }
-    for command in (["sh", "-ec", args.before], [args.agent, *launch.args]):
+    run = [args.agent, *launch.args]
+    if args.acp:
+        proxy = " ".join(["aftercheck acp --", args.agent, *AGENTS[args.agent].acp])
+        run = ["acpx", "--approve-all", "--agent", proxy, "exec", PROMPT]
+    for command in (["sh", "-ec", args.before], run):
         subprocess.run(
             command,
             cwd=site.project,

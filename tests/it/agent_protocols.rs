@@ -227,7 +227,7 @@ fn cursor_running_claudes_file_is_answered_in_its_own_shape_and_once() {
     let edit = |text, after: &Value| {
         fire(&binary, "claude PreToolUse", &cursor("preToolUse", "Write", &input));
         binary.project.write("a.toy", text);
-        fire(&binary, "claude PostToolUse --for-guests", after)
+        fire(&binary, "claude PostToolUse --batched", after)
     };
     let after = cursor("postToolUse", "Write", &input);
     assert!(edit("error x\n", &after)["additional_context"].as_str().unwrap().ends_with(TAGGED));
@@ -328,4 +328,70 @@ fn log_shows_what_was_told_and_how_long_it_took() {
             entries[0]["told"] == told && entries[0]["waitedMs"].is_u64() && entries[1].is_null()
         );
     }
+}
+
+#[test]
+fn a_patch_and_a_command_are_checked_in_every_workspace_that_they_touch() {
+    let binary = sample(&pulling());
+    binary.project.shell("git init -q; git init -q ../other");
+    let call = |tool, command: &str, files: &[&str]| {
+        let payload = |event| snake(event, tool, &json!({"command": command}));
+        fire(&binary, "codex", &payload("PreToolUse"));
+        for file in files {
+            binary.project.write(file, "error x\n");
+        }
+        fire(&binary, "codex", &payload("PostToolUse")).to_string()
+    };
+    let patch = PATCH.replace("*** Add", "*** Add File: ../other/b.toy\n+error x\n*** Add");
+    let told = call("apply_patch", &patch, &["../other/b.toy", "a.toy"]);
+    assert!(told.contains("a.toy") && told.contains("b.toy"), "{told}");
+    let told = call("Bash", "anything", &["../other/c.toy"]);
+    assert!(told.contains("The command changed") && told.contains("c.toy"), "{told}");
+}
+
+#[test]
+fn a_command_that_waits_for_its_batch_shares_no_blame_with_a_subagent() {
+    let binary = sample(&pulling());
+    let run = |who: Value, file| {
+        let mut call = snake("PreToolUse", "Bash", &json!({"command": file}));
+        call["agent_id"] = who;
+        fire(&binary, "claude", &call);
+        binary.project.write(file, "error x\n");
+        call["hook_event_name"] = "PostToolUse".into();
+        assert_eq!(fire(&binary, "claude --batched", &call), Value::Null);
+        call["tool_calls"] = json!([call]);
+        call["hook_event_name"] = "PostToolBatch".into();
+        call
+    };
+    let (parent, child) = (run(Value::Null, "a.toy"), run("child".into(), "b.toy"));
+    for (batch, own) in [(child, "b.toy"), (parent, "a.toy")] {
+        let told = fire(&binary, "claude", &batch).to_string();
+        assert!(
+            told.contains("The command changed") && told.matches(".toy").eq([".toy"]),
+            "{told}"
+        );
+        assert!(told.contains(own), "{told}");
+    }
+}
+
+#[test]
+fn a_guests_subagent_hands_its_errors_to_its_parent() {
+    let mut binary = sample(&pulling());
+    binary.env.push(("COPILOT_CLI", "1".to_owned()));
+    let child = json!({"session_id": "child", "agent_id": "child", "parent_agent_id": "main"});
+    binary.write_as(&child, "a.toy", "error x\n");
+    let mut leaving = child;
+    leaving["stop_hook_active"] = true.into();
+    binary.fire("Stop", &leaving);
+    assert!(binary.fire("Stop", &Value::Null)["reason"].as_str().unwrap().contains(TAGGED));
+}
+
+#[test]
+fn a_guests_own_hooks_count_only_if_they_can_run() {
+    let (binary, input) = (sample(&pulling()), json!({"file_path": "a.toy"}));
+    let stale = json!({"hooks": {"stop": [{"command": "/gone/aftercheck hook cursor stop"}]}});
+    binary.project.write(".cursor/hooks.json", stale.to_string());
+    fire(&binary, "claude", &cursor("preToolUse", "Write", &input));
+    binary.project.write("a.toy", "error x\n");
+    assert!(fire(&binary, "claude", &cursor("postToolUse", "Write", &input)).is_object());
 }

@@ -97,4 +97,5 @@ fn handles_can_be_shared_between_threads() {
     shareable::<aftercheck::Store>();
     shareable::<aftercheck::Workspace>();
     shareable::<aftercheck::Session>();
+    shareable::<aftercheck::Tool>();
 }

@@ -16,11 +16,21 @@ fn sample() -> Binary {
 }
 
 #[test]
-fn the_three_formats() {
+fn the_formats_for_people_models_and_programs() {
     let binary = sample();
     insta::assert_snapshot!(binary.run("check src/a.toy --severity warning").stdout, @"
-    src/a.toy:1:3: error: bad (toy)
-    src/a.toy:2:1: warning: odd (toy)
+    error: bad (toy)
+     --> src/a.toy:1:3
+      |
+    1 | 😀 error bad
+      |    ^^^^^^^^^
+
+    warning: odd (toy)
+     --> src/a.toy:2:1
+      |
+    2 | warning odd
+      | ^^^^^^^^^^^
+
     1 error, 1 warning in 1 file (settled).
     ");
     insta::assert_snapshot!(binary.run("check src/a.toy --format agent").stdout, @r#"
@@ -39,6 +49,71 @@ fn the_three_formats() {
         expected
     );
     assert_eq!(binary.run("check clean.toy --format agent").stdout, "");
+}
+
+#[test]
+fn github_and_sarif_keep_names_and_messages_as_text() {
+    let binary = sample();
+    binary.project.write("a,b:c.toy", "error 100% ::warning \u{1b}[2J\n");
+    insta::assert_snapshot!(binary.run("check a,b:c.toy notes.txt --format github").stdout, @"
+    ::error file=a%2Cb%3Ac.toy,line=1,col=1,endColumn=26,endLine=1,title=toy::100%25 ::warning [2J
+    ::warning title=aftercheck::unavailable: notes.txt is not checked: no server claims this type of file; add one under [lsp.servers]
+    ");
+    let sarif: Value =
+        serde_json::from_str(&binary.run("check a,b:c.toy notes.txt --format sarif").stdout)
+            .unwrap();
+    let run = &sarif["runs"][0];
+    let place = &run["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "a%2Cb%3Ac.toy");
+    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    assert!(!binary.run("check a,b:c.toy").stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn colour_is_for_a_terminal() {
+    let mut binary = sample();
+    binary.env.push(("CLICOLOR_FORCE", "1".to_owned()));
+    assert!(binary.run("check src/b.toy").stdout.contains("\u{1b}[1m"));
+}
+
+#[test]
+fn stdin_and_a_patch_show_what_would_break_and_write_nothing() {
+    let files =
+        [("lib/a.toy", "def x\nerror old\n"), ("b.toy", "use x\nuse y\n"), (".git/HEAD", "")];
+    let binary = Binary::new(Project::new(&files), &pulling());
+    let patch = "diff --git a/lib/a.toy b/lib/a.toy\n--- a/lib/a.toy\n+++ b/lib/a.toy\n@@ -1 +1 @@\n-def x\n+def y\n";
+    binary.project.write("../change.diff", format!("\u{feff}{}", patch.replace('\n', "\r\n")));
+    for ran in [
+        binary.run_with_input("check --stdin lib/a.toy --format agent", b"\ndef y\nerror old\n"),
+        binary.run_with_input("check --patch - --format agent", patch.as_bytes()),
+        binary.run_in("lib", "check --patch ../../change.diff --format agent"),
+    ] {
+        let expected = "The change would introduce these problems:\n<diagnostics file=\"b.toy\">\n  ERROR [1:1] \
+            `x` is not declared (toy)\n</diagnostics>\n<diagnostics-status>\n  fixed: 1 error\n</diagnostics-status>\n";
+        assert_eq!((ran.code, ran.stdout.as_str()), (1, expected), "{ran:?}");
+    }
+    assert_eq!(binary.project.read("lib/a.toy"), files[0].1);
+    let harmless = binary.run_with_input("check --stdin b.toy", b"\nuse x\nuse y\n");
+    assert_eq!((harmless.code, harmless.stdout.as_str()), (0, "No new errors (settled).\n"));
+    let misfit =
+        binary.run_with_input("check --patch -", patch.replace("-def x", "-def z").as_bytes());
+    assert!(misfit.code == 2 && misfit.stderr.contains("does not fit lib/a.toy"), "{misfit:?}");
+}
+
+#[test]
+fn a_lookup_says_what_is_wrong_with_its_place_or_its_server() {
+    let binary = sample();
+    for (arguments, code, text) in [
+        ("hover src/b.toy", 2, "FILE:LINE:COL"),
+        ("hover src/b.toy:9:1", 2, "past the end"),
+        ("definition src/b.toy:1:other", 2, "is not on line 1"),
+        ("symbols gone.toy", 2, "cannot read gone.toy"),
+        ("references src/b.toy:1:nothing", 3, "toy: it cannot answer that"),
+        ("symbols notes.txt", 3, "no server claims notes.txt"),
+    ] {
+        let ran = binary.run(arguments);
+        assert!(ran.code == code && ran.stderr.contains(text), "{arguments}: {ran:?}");
+    }
 }
 
 #[test]

@@ -36,13 +36,16 @@ fn it_finds_the_agents_in_use_and_says_what_is_left_to_do() {
     write_executable(&binary.project.outside.join("bin/opencode"), "exit 1");
     insta::assert_snapshot!(binary.run("init").stdout, @"
     Claude Code: hooks added to .claude/settings.json
+    Claude Code: tools added to .mcp.json
     Codex: hooks added to .codex/hooks.json
+    Codex: tools added to .codex/config.toml
     opencode: hooks added to .opencode/plugins/aftercheck.js
+    opencode: tools added to opencode.json
 
     ready: toy (toy)
     not ready: go (gopls); run `aftercheck install go`
 
-    Claude Code: It asks whether you trust the folder, and reads hooks when a session starts.
+    Claude Code: It asks whether you trust the folder and the MCP server, and reads hooks when a session starts.
     Codex: Trust the project, and approve each hook when it asks; until then it skips them without a word.
     Checking runs a project's build scripts, Python and TypeScript with your rights, as an editor does.
     It is no sandbox; `restricted = true` in your configuration turns that off.
@@ -71,7 +74,9 @@ fn the_entries_that_it_writes() {
             .map(|(event, list)| format!("  {event}: {list}\n"));
         format!("{file}, version {}\n{}", settings["version"], events.collect::<String>())
     });
-    insta::assert_snapshot!(lines.concat());
+    let servers = [".mcp.json", ".codex/config.toml", "opencode.json", ".cursor/mcp.json"];
+    let servers = servers.map(|file| format!("{file}\n{}", binary.project.read(file)));
+    insta::assert_snapshot!(lines.concat() + &servers.concat());
 }
 
 #[test]
@@ -85,19 +90,15 @@ fn a_second_run_changes_nothing_and_remove_leaves_no_trace() {
             "{dry}"
         );
         assert_eq!(listing(&binary), before);
-        assert_eq!(
-            binary.run(&format!("init {ALL} {scope}")).stdout.matches("hooks added").count(),
-            7
-        );
-        assert_eq!(
-            binary.run(&format!("init {ALL} {scope}")).stdout.matches("are already").count(),
-            7
-        );
+        let lines_with = |arguments: String, words: [&str; 2]| {
+            let said = binary.run(&arguments).stdout;
+            said.lines().filter(|line| words.iter().all(|word| line.contains(word))).count()
+        };
+        assert_eq!(lines_with(format!("init {ALL} {scope}"), [": hooks", " added"]), 7);
+        assert_eq!(lines_with(format!("init {ALL} {scope}"), [": hooks", "are already"]), 7);
+        assert_eq!(lines_with(format!("init {ALL} {scope}"), [" tools", "are already"]), 7);
         assert_eq!(binary.project.root.join(SETTINGS).exists(), scope.is_empty());
-        assert_eq!(
-            binary.run(&format!("init --remove {scope}")).stdout.matches("hooks removed").count(),
-            7
-        );
+        assert_eq!(lines_with(format!("init --remove {scope}"), [": hooks", " removed"]), 7);
         assert_eq!(listing(&binary), before);
     }
 }
@@ -158,7 +159,7 @@ fn a_file_that_cannot_be_understood_is_left_alone_and_the_others_are_done() {
             ran.code == 2 && ran.stderr.contains(cause) && ran.stderr.contains("did not write it"),
             "{ran:?}"
         );
-        assert!(ran.stdout.starts_with("Qwen Code: hooks added"), "{ran:?}");
+        assert!(ran.stdout.starts_with("Qwen Code: hooks and tools added"), "{ran:?}");
         binary.run("init --remove");
         assert_eq!(fs::read(binary.project.root.join(SETTINGS)).unwrap(), bytes);
         assert_eq!(binary.project.read(".opencode/plugins/aftercheck.js"), "// Mine.\n");
@@ -219,4 +220,77 @@ fn completions_are_scripts_that_know_the_commands() {
     for shell in ["zsh", "fish", "powershell"] {
         assert!(binary.run(&format!("completions {shell}")).stdout.contains("dry-run"));
     }
+}
+
+#[test]
+fn no_entry_fails_on_a_machine_without_aftercheck() {
+    let binary = sample(&[]);
+    binary.run(&format!("init {ALL}"));
+    for file in [SETTINGS, ".codex/hooks.json", ".gemini/settings.json", ".qwen/settings.json"] {
+        let settings: Value = serde_json::from_str(&binary.project.read(file)).unwrap();
+        for list in settings["hooks"].as_object().unwrap().values() {
+            let command = list[0]["hooks"][0]["command"].as_str().unwrap();
+            binary.project.shell(&format!("PATH=/nowhere; exec 2>/dev/null; {command}"));
+        }
+    }
+}
+
+#[test]
+fn it_says_why_an_agent_would_not_run_its_hooks() {
+    for (agent, file, text, cause) in [
+        ("claude", SETTINGS, "{} // Mine.", "ignores a file with comments"),
+        ("claude", SETTINGS, r#"{"disableAllHooks": true}"#, "`disableAllHooks` is true"),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"hooksConfig": {"enabled": false}}"#,
+            "runs no hooks",
+        ),
+    ] {
+        let binary = sample(&[(file, text)]);
+        let (init, doctor) = (binary.run(&format!("init {agent}")), binary.run("doctor"));
+        assert!(init.stdout.contains(cause), "{init:?}");
+        assert!(doctor.code == 1 && doctor.stdout.contains(cause), "{doctor:?}");
+    }
+    let binary = sample(&[(".git/HEAD", ""), ("svc/a.toy", "")]);
+    let said = binary.run_in("svc", "init claude").stdout;
+    assert!(
+        said.contains("to ROOT/.claude/") && said.contains("Start your agent in ROOT,"),
+        "{said}"
+    );
+}
+
+#[test]
+fn entries_that_work_stay_as_their_user_made_them() {
+    let mut binary = sample(&[]);
+    binary.run("init claude");
+    let adapted =
+        binary.project.read(SETTINGS).replace(r#""type":"#, r#""statusMessage": "…", "type":"#);
+    let by_variable = adapted.replace("\"aftercheck ", r#""\"$HOME/bin/aftercheck\" "#);
+    write_executable(&binary.project.outside.join("other/aftercheck"), "");
+    binary.env.push(("PATH", binary.project.outside.join("other").display().to_string()));
+    for text in [adapted, by_variable] {
+        binary.project.write(SETTINGS, &text);
+        assert_eq!((binary.run("init claude").code, binary.run("doctor").code), (0, 0));
+        assert_eq!(binary.project.read(SETTINGS), text);
+    }
+}
+
+#[test]
+fn the_mcp_entry_goes_beside_others_and_stays_while_an_agent_needs_it() {
+    let toml = "# Mine.\r\n[mcp_servers.other]\r\ncommand = 'x'";
+    let binary =
+        sample(&[(".codex/config.toml", toml), (".mcp.json", r#"{"mcpServers": {"other": {}}}"#)]);
+    binary.run("init claude codex copilot");
+    let added: toml::Table = binary.project.read(".codex/config.toml").parse().unwrap();
+    assert_eq!(added["mcp_servers"]["aftercheck"]["args"][0].as_str(), Some("mcp"));
+    binary.project.write(
+        ".codex/config.toml",
+        format!("a = 1\r\n{}", binary.project.read(".codex/config.toml")),
+    );
+    binary.run("init claude codex --remove");
+    assert_eq!(binary.project.read(".codex/config.toml"), format!("a = 1\r\n{toml}\r\n"));
+    assert!(binary.project.read(".mcp.json").contains("aftercheck"));
+    binary.run("init copilot --remove");
+    assert_eq!(binary.project.read(".mcp.json"), r#"{"mcpServers": {"other": {}}}"#);
 }

@@ -1,6 +1,7 @@
 //! Tests through the public API and the binary. Those in `real` need the real servers, and are run
 //! by `cargo xtask test`.
 
+mod acp;
 mod architecture;
 mod blame;
 mod embedded_cargo;
@@ -11,6 +12,7 @@ mod session;
 mod sessions_property;
 mod store;
 mod support;
+mod tools;
 mod turns;
 
 #[cfg(feature = "cli")]
@@ -23,6 +25,10 @@ mod daemon;
 mod hook;
 #[cfg(feature = "cli")]
 mod init;
+#[cfg(feature = "cli")]
+mod mcp;
+#[cfg(feature = "cli")]
+mod proxy;
 #[cfg(feature = "cli")]
 mod trust;
 #[cfg(feature = "cli")]

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use crate::{cargo, install, repository, server_home};
 
-/// The agents, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 5] = [
+/// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
+const TOOLS: [(&str, &str); 6] = [
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -17,6 +17,12 @@ const TOOLS: [(&str, &str); 5] = [
         "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --prefix agents \
          @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
          @qwen-code/qwen-code@0.24.4 @github/copilot@1.0.102 opencode-ai@1.19.5",
+    ),
+    (
+        "clients/node_modules/.bin/acpx",
+        "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --prefix clients acpx@0.19.1 \
+         @modelcontextprotocol/inspector@2.12.0 @agentclientprotocol/sdk@2.12.1 \
+         @microsoft/jest-sarif@1.0.0-beta.0 ajv@6.15.0",
     ),
     (
         "node_modules/.bin/pnpm",

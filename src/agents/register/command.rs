@@ -4,16 +4,25 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 
-use super::FOR_GUESTS;
+use super::BATCHED;
 use crate::disk::real_path;
 
 const NAME: &str = "aftercheck";
-/// With these, a machine that lacks aftercheck does not have its tools denied.
+/// With these, a machine that lacks aftercheck does not have its prompts or tools denied.
 const SUCCESS_IN_SH: &str = " || true";
 const SUCCESS_IN_POWERSHELL: &str = "; exit 0";
 
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(in crate::agents) enum Shell {
+    Sh,
+    Powershell,
+}
+
 /// How an agent is to name aftercheck.
+#[derive(Clone)]
 pub(crate) struct Executable(String);
 
 impl Executable {
@@ -45,39 +54,62 @@ impl Executable {
         &self.0
     }
 
-    pub(super) fn in_sh(&self, arguments: &[&str], must_succeed: bool) -> String {
-        let program = shlex::try_quote(&self.0).unwrap_or_default();
-        format!(
-            "{program} {}{}",
-            arguments.join(" "),
-            if must_succeed { SUCCESS_IN_SH } else { "" }
-        )
+    /// One that a person has named through a variable is taken on trust.
+    pub(crate) fn can_be_found(&self) -> bool {
+        self.0.starts_with(['$', '~']) || which::which(&self.0).is_ok()
+    }
+
+    /// What an entry that now runs `old` should run: a name that works for everyone stays.
+    pub(super) fn in_place_of(&self, old: Option<&str>) -> Self {
+        let is_shared = |old: &Self| !Path::new(&old.0).is_absolute() && old.can_be_found();
+        old.map(Self::named).filter(is_shared).unwrap_or_else(|| self.clone())
+    }
+
+    pub(super) fn in_sh(&self, arguments: &[&str]) -> String {
+        let program = match (self.0.strip_prefix('~'), self.0.starts_with('$')) {
+            (Some(rest), _) => format!("~{}", shlex::try_quote(rest).unwrap_or_default()),
+            (_, true) => format!("\"{}\"", self.0),
+            _ => shlex::try_quote(&self.0).unwrap_or_default().into_owned(),
+        };
+        format!("{program} {}{SUCCESS_IN_SH}", arguments.join(" "))
     }
 
     pub(super) fn in_powershell(&self, arguments: &[&str]) -> String {
         format!("& '{}' {}{SUCCESS_IN_POWERSHELL}", self.0.replace('\'', "''"), arguments.join(" "))
     }
 
-    /// On Windows that may be any of three, which agree only on a path without quotes.
-    pub(super) fn in_the_usual_shell(&self, arguments: &[&str], must_succeed: bool) -> String {
-        match &self.0 {
-            _ if !cfg!(windows) => self.in_sh(arguments, must_succeed),
-            path if path.contains(' ') => format!("\"{path}\" {}", arguments.join(" ")),
-            path => format!("{path} {}", arguments.join(" ")),
+    /// Windows has three shells, which agree only on a path without quotes.
+    pub(super) fn in_the_usual_shell(
+        &self,
+        arguments: &[&str],
+        on_windows: Option<Shell>,
+    ) -> String {
+        match on_windows.filter(|_| cfg!(windows)).or((!cfg!(windows)).then_some(Shell::Sh)) {
+            Some(Shell::Sh) => self.in_sh(arguments),
+            Some(Shell::Powershell) => self.in_powershell(arguments),
+            None if self.0.contains(' ') => format!("\"{}\" {}", self.0, arguments.join(" ")),
+            None => format!("{} {}", self.0, arguments.join(" ")),
         }
     }
 }
 
 /// The executable of a command that runs our hook for `agent`, and does nothing else.
 pub(super) fn program_of(command: &str, agent: &str) -> Option<String> {
-    let words = shlex::split(command.strip_suffix(SUCCESS_IN_SH).unwrap_or(command))?;
+    let in_powershell =
+        command.strip_prefix("& ").and_then(|it| it.strip_suffix(SUCCESS_IN_POWERSHELL));
+    let words = match in_powershell {
+        Some(command) => shlex::split(&command.replace("''", r"'\''"))?,
+        None => shlex::split(command.strip_suffix(SUCCESS_IN_SH).unwrap_or(command))?,
+    };
     let [program, hook, name, rest @ ..] = &words[..] else { return None };
     let is_an_event = |word: &String| word.chars().all(char::is_alphabetic);
-    let stem = Path::new(program).file_stem()?;
-    let is_us =
-        stem == NAME || std::env::current_exe().is_ok_and(|own| own.file_stem() == Some(stem));
-    let is_plain = rest.iter().all(|word| is_an_event(word) || word == FOR_GUESTS);
-    (is_us && hook == "hook" && name == agent && is_plain).then(|| program.clone())
+    let is_plain = rest.iter().all(|word| is_an_event(word) || word == BATCHED);
+    (is_us(program) && hook == "hook" && name == agent && is_plain).then(|| program.clone())
+}
+
+pub(super) fn is_us(program: &str) -> bool {
+    let stem = Path::new(program).file_stem();
+    stem == Some(NAME.as_ref()) || std::env::current_exe().is_ok_and(|own| own.file_stem() == stem)
 }
 
 #[cfg(test)]
@@ -88,9 +120,10 @@ mod tests {
     fn our_commands_are_recognised_and_no_others() {
         for path in ["aftercheck", "/a b/it's $here/aftercheck", "C:/Program Files/aftercheck.exe"]
         {
-            let command =
-                Executable::named(path).in_sh(&["hook", "qwen", "Stop", FOR_GUESTS], true);
-            assert_eq!(program_of(&command, "qwen").as_deref(), Some(path));
+            let (program, arguments) = (Executable::named(path), ["hook", "qwen", "Stop", BATCHED]);
+            for command in [program.in_sh(&arguments), program.in_powershell(&arguments)] {
+                assert_eq!(program_of(&command, "qwen").as_deref(), Some(path));
+            }
         }
         assert!(program_of("aftercheck hook qwen", "qwen").is_some());
         for other in [

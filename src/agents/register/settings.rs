@@ -1,4 +1,4 @@
-//! Edits the `hooks` of a JSON settings file, and leaves every other byte as it is.
+//! Edits a JSON settings file, and leaves every other byte as it is.
 
 use anyhow::{Context, Result, ensure};
 use jsonc_parser::ParseOptions;
@@ -19,18 +19,15 @@ struct Found {
 
 /// With exactly `entries` of ours in it.
 pub(super) fn add(text: &str, agent: &Agent, entries: &[(&str, Value)]) -> Result<String> {
-    let is_blank = text.trim().is_empty();
-    let root = parse(if is_blank { blank(text) } else { text })?;
-    let top = root.object_value_or_create().context("it does not hold a JSON object")?;
+    let (root, top) = open(text)?;
     let mut missing = Vec::from_iter(entries);
     for found in ours(&root, agent) {
-        let (event, value) = (found.event.decoded_name(), found.entry.to_serde_value());
-        let is_it = |(name, entry): &&(&str, Value)| {
-            event.as_deref() == Some(name) && value.as_ref() == Some(entry)
-        };
-        match missing.iter().position(is_it) {
-            Some(index) => drop(missing.remove(index)),
-            None => found.remove(),
+        let event = found.event.decoded_name();
+        let is_for_some_tools = found.group.as_ref().is_some_and(|it| it.get("matcher").is_some());
+        let index = missing.iter().position(|(name, _)| event.as_deref() == Some(name));
+        match (index.filter(|_| !is_for_some_tools), found.entry.as_object()) {
+            (Some(index), Some(entry)) => update(&entry, &missing.remove(index).1),
+            _ => found.remove(),
         }
     }
     if agent.layout != Layout::Grouped && top.get("version").is_none() {
@@ -46,6 +43,18 @@ pub(super) fn add(text: &str, agent: &Agent, entries: &[(&str, Value)]) -> Resul
     Ok(root.to_string())
 }
 
+/// Keys that the user has added stay.
+fn update(entry: &CstObject, wanted: &Value) {
+    for (key, value) in wanted.as_object().into_iter().flatten() {
+        match entry.get(key) {
+            Some(old) if old.value().and_then(|it| it.to_serde_value()).as_ref() == Some(value) => {
+            }
+            Some(old) => old.set_value(input(value)),
+            None => drop(entry.append(key, input(value))),
+        }
+    }
+}
+
 /// Without our entries. `None` if nothing else is left.
 pub(super) fn remove(text: &str, agent: &Agent) -> Result<Option<String>> {
     let root = parse(text)?;
@@ -54,13 +63,46 @@ pub(super) fn remove(text: &str, agent: &Agent) -> Result<Option<String>> {
         return Ok(Some(text.to_owned()));
     }
     found.into_iter().for_each(Found::remove);
-    if let Some(hooks) = root.object_value().and_then(|top| top.get("hooks"))
-        && hooks.value().is_some_and(|value| is_bare(&value.to_string(), "{}"))
+    Ok(tidied(&root, "hooks"))
+}
+
+/// With `entry` under `name` in the object at `key`.
+pub(super) fn set(text: &str, key: &str, name: &str, entry: &Value) -> Result<String> {
+    let (root, top) = open(text)?;
+    let object =
+        top.object_value_or_create(key).with_context(|| format!("its `{key}` is not an object"))?;
+    update(&object, &json!({name: entry}));
+    Ok(root.to_string())
+}
+
+/// Undoes [`set`]. `None` if nothing else is left.
+pub(super) fn unset(text: &str, key: &str, name: &str) -> Result<Option<String>> {
+    let (root, top) = open(text)?;
+    top.object_value(key)
+        .and_then(|object| object.get(name))
+        .into_iter()
+        .for_each(CstObjectProp::remove);
+    Ok(tidied(&root, key))
+}
+
+pub(super) fn value(text: &str) -> Result<Value> {
+    Ok(parse(text)?.to_serde_value().unwrap_or_default())
+}
+
+fn open(text: &str) -> Result<(CstRootNode, CstObject)> {
+    let root = parse(if text.trim().is_empty() { blank(text) } else { text })?;
+    let top = root.object_value_or_create().context("it does not hold a JSON object")?;
+    Ok((root, top))
+}
+
+/// Without the object at `key` if that is empty, and `None` if then all is.
+fn tidied(root: &CstRootNode, key: &str) -> Option<String> {
+    if let Some(field) = root.object_value().and_then(|top| top.get(key))
+        && field.value().is_some_and(|value| is_bare(&value.to_string(), "{}"))
     {
-        hooks.remove();
+        field.remove();
     }
-    let text = root.to_string();
-    Ok(Some(text).filter(|text| !is_bare(text, "{}") && !is_bare(text, r#"{"version":1}"#)))
+    Some(root.to_string()).filter(|text| !is_bare(text, "{}") && !is_bare(text, r#"{"version":1}"#))
 }
 
 pub(super) fn programs(text: &str, agent: &Agent) -> Result<Vec<String>> {

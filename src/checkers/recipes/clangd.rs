@@ -86,6 +86,10 @@ impl Recipe for Clangd {
             .is_some_and(|code| code.starts_with("expected") || code.starts_with("pp_"))
     }
 
+    fn knows_only_checked_files(&self) -> bool {
+        true
+    }
+
     /// It notices new compile commands only seconds later.
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None

@@ -107,6 +107,11 @@ pub(super) trait Recipe: Send + Sync {
         false
     }
 
+    /// Whether it has no index of the project, and keeps rebuilding the files that are open.
+    fn knows_only_checked_files(&self) -> bool {
+        false
+    }
+
     /// Whether it reads a changed file outside its root again only after a [reload](Self::reload).
     fn caches_libraries(&self) -> bool {
         false

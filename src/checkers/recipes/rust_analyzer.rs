@@ -25,6 +25,7 @@ impl Recipe for RustAnalyzer {
             initialization_options: json!({
                 // A run that it starts by itself could be mistaken for ours.
                 "checkOnSave": false,
+                "workspace": {"symbol": {"search": {"kind": "all_symbols"}}},
                 "cachePriming": {"enable": false},
                 "cargo": {
                     "targetDir": target.to_string_lossy(),

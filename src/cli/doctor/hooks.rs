@@ -1,12 +1,11 @@
-//! Whether the agents' hooks are in place.
+//! Whether the agents' hooks and tools are in place.
 
 use anyhow::Result;
 
 use super::Sheet;
 use crate::agents::Agent;
 use crate::agents::journal::Entry;
-use crate::agents::register::{Executable, Scope};
-use crate::model::escape::visible_path;
+use crate::agents::register::{Executable, Scope, Settings};
 use crate::workspace::Workspace;
 
 pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
@@ -15,46 +14,49 @@ pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
     for agent in Agent::all() {
         let mut has_hooks = false;
         for (scope, flag) in [(Scope::Project(root), ""), (Scope::User, " --user")] {
-            let Ok(file) = agent.file(scope) else { continue };
-            let programs = match agent.registered_programs(scope) {
-                Ok(programs) if programs.is_empty() => continue,
-                Ok(programs) => programs,
-                Err(error) => {
-                    let what = format!("{}: {}", visible_path(&file), error.root_cause());
-                    sheet.problem(&what, None)?;
-                    continue;
-                }
-            };
+            let Ok(files) = agent.settings(scope) else { continue };
+            let (programs, name) = (files[0].programs(), workspace.name(&files[0].path));
+            if let Err(error) = &programs {
+                sheet.problem(&format!("{name}: {}", error.root_cause()), None)?;
+            }
+            let Some(program) = programs.unwrap_or_default().into_iter().next() else { continue };
             has_hooks = true;
             let last = journal.iter().rfind(|entry| entry.agent == agent.name);
             let last = last
                 .map_or("none has run yet".to_owned(), |it| format!("one last ran at {}", it.time));
-            Sheet::line(
-                "hooks",
-                &format!("{}, in {}; {last}", agent.title, workspace.name(&file)),
-            )?;
+            Sheet::line("hooks", &format!("{}, in {name}; {last}", agent.title))?;
             let remedy = format!("run `aftercheck init {}{flag}`", agent.name);
-            let current =
-                agent.register(scope, &Executable::named(&programs[0]), workspace.config());
-            if let Some(gone) = programs.iter().find(|program| which::which(program).is_err()) {
-                sheet
-                    .problem(&format!("they run `{gone}`, which cannot be found"), Some(&remedy))?;
-            } else if !current.is_ok_and(|rewrite| !rewrite.is_needed()) {
+            let is_stale = |file: &&Settings| {
+                !file
+                    .register(&Executable::named(&program), workspace.config())
+                    .is_ok_and(|it| !it.is_needed())
+            };
+            if let Some(obstacle) = files[0].obstacle() {
+                sheet.problem(&format!("{name}: {obstacle}"), None)?;
+            } else if !Executable::named(&program).can_be_found() {
                 sheet.problem(
-                    "some are missing, or differ from what `init` writes",
+                    &format!("they run `{program}`, which cannot be found"),
                     Some(&remedy),
                 )?;
+            } else if let Some(file) = files.iter().find(is_stale) {
+                let what = format!(
+                    "of the {} in {}, some are missing or differ from what `init` writes",
+                    file.contents(),
+                    workspace.name(&file.path)
+                );
+                sheet.problem(&what, Some(&remedy))?;
             }
         }
         // A person may well use an agent without aftercheck.
-        if !has_hooks && agent.is_in_use(Some(root)) {
+        let is_in_use = has_hooks || agent.is_in_use(Some(root));
+        if is_in_use && !has_hooks {
             let line = format!(
                 "{} has none; to add them, run `aftercheck init {}`",
                 agent.title, agent.name
             );
             Sheet::line("hooks", &line)?;
         }
-        has_any |= has_hooks || agent.is_in_use(Some(root));
+        has_any |= is_in_use;
     }
     if has_any {
         Ok(())

@@ -66,7 +66,7 @@ pub(super) fn leave_the_agent() {
 }
 
 /// Listens from now on for the system's request to end.
-pub(super) fn termination() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {

@@ -79,7 +79,7 @@ pub(super) fn detach(command: &mut Command) {
 pub(super) fn leave_the_agent() {}
 
 /// Listens from now on for the system's request to end.
-pub(super) fn termination() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
     let mut shutdown = ctrl_shutdown()?;
     Ok(async move {
         shutdown.recv().await;

@@ -36,7 +36,7 @@ impl Job {
         let mut stopwatch = Stopwatch::start(self);
         let mut is_covered = true;
         self.files_left.store(first.len(), Relaxed);
-        for batch in self.batches(&first, BATCH) {
+        for batch in self.slot.batches(&first, BATCH) {
             let comparison = self.compare(batch, changes).await?;
             stopwatch.stop();
             self.absorb(&comparison, scope(), batch);

@@ -48,7 +48,7 @@ impl Job {
         };
         let files = self.watched_files();
         self.files_left.store(files.len(), Relaxed);
-        for batch in self.batches(&files, BATCH).filter(|batch| !batch.is_empty()) {
+        for batch in self.slot.batches(&files, BATCH).filter(|batch| !batch.is_empty()) {
             self.absorb(&self.compare(batch, &Arc::default()).await?, scope, batch);
         }
         Ok(())
@@ -124,7 +124,7 @@ impl Job {
             (vec![path], rest)
         };
         let others =
-            self.batches(&others, size).map(|batch| (batch.to_vec(), Arc::clone(&changes)));
+            self.slot.batches(&others, size).map(|batch| (batch.to_vec(), Arc::clone(&changes)));
         edited.into_iter().map(without_its_own).chain(others).collect()
     }
 }

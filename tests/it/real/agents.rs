@@ -15,16 +15,19 @@ struct Run {
     log: String,
 }
 
+/// `agent` is its name, and any flag of the driver.
 fn drive(agent: &str, before: &str, steps: &Value) -> Run {
     let project = with_servers(&[("ty.toml", ""), ("old.py", "x: int = 'old'\n")]).committed();
     project.write("../config.toml", with_ample_limits(""));
     let binary = Path::new(env!("CARGO_BIN_EXE_aftercheck")).parent().unwrap().display();
     let tools = format!("{}/tools", home());
     let mut driver = Command::new("python3");
-    driver.args(["-B", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/drive.py"), agent]);
+    driver
+        .args(["-B", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/drive.py")])
+        .args(agent.split(' '));
     driver.arg("--project").arg(&project.root).arg("--home").arg(project.outside.join("home"));
     driver.arg(format!(
-        "--path={binary}:{tools}/agents/node_modules/.bin:{tools}/node/bin:/usr/bin:/bin"
+        "--path={binary}:{tools}/agents/node_modules/.bin:{tools}/clients/node_modules/.bin:{tools}/node/bin:/usr/bin:/bin"
     ));
     driver.arg(format!("--env=AFTERCHECK_HOME={}", project.state_dir().display()));
     driver.arg(format!("--env=AFTERCHECK_CONFIG={}/config.toml", project.outside.display()));
@@ -114,6 +117,34 @@ fn when_disabled(agent: &str) {
     }
 }
 
+fn calls_a_tool_through_the_entry_of_init(agent: &str, flag: &str) {
+    let steps = json!([[{"tool": "lsp_diagnostics", "uri": "old.py"}]]);
+    drive(agent, &format!("aftercheck init {agent} {flag}"), &steps)
+        .counts("ERROR [1:10]", &[0, 1]);
+}
+
+fn is_prompted_by_the_proxy(agent: &str) {
+    let steps = json!([[{"shell": "printf '\\nb: str = 1\\n' > b.py"}]]);
+    let run = drive(&format!("{agent} --acp"), "", &steps);
+    run.counts(OF_THE_COMMAND, &[0, 0, 1]);
+    run.counts("Literal[\"old\"]", &[0, 0, 0]);
+    assert_eq!(run.requests.len(), 3, "it is prompted once");
+}
+
+fn gets_the_tools_from_the_proxy(agent: &str) {
+    let steps = json!([[{"tool": "lsp_diagnostics", "uri": "old.py"}]]);
+    let run = drive(&format!("{agent} --acp"), "", &steps);
+    run.counts("ERROR [1:10]", &[0, 1]);
+    assert_eq!(run.requests.len(), 2);
+}
+
+fn is_not_prompted_twice_with_hooks(agent: &str) {
+    let run =
+        drive(&format!("{agent} --acp"), &format!("aftercheck init {agent}"), &edit_and_command());
+    run.counts(OF_THE_EDIT, &[0, 1, 1]);
+    assert!(!run.journal().contains(" acp "), "{}", run.journal());
+}
+
 macro_rules! tests {
     ($($name:ident: $test:expr;)*) => {$(
         #[test]
@@ -123,6 +154,7 @@ macro_rules! tests {
         }
     )*};
 }
+pub(super) use tests;
 
 macro_rules! for_each_agent {
     ($($agent:ident),*) => {$(
@@ -154,6 +186,18 @@ mod ty {
         claude_batches: five_edits_in_one_step("claude", 1);
         // Without a terminal, it makes each edit a batch of its own.
         qwen_batches: five_edits_in_one_step("qwen", 5);
+        claude_calls_a_tool: calls_a_tool_through_the_entry_of_init("claude", "");
+        claude_calls_a_users_tool: calls_a_tool_through_the_entry_of_init("claude", "--user");
+        copilot_calls_a_tool: calls_a_tool_through_the_entry_of_init("copilot", "");
+        copilot_calls_a_users_tool: calls_a_tool_through_the_entry_of_init("copilot", "--user");
+        gemini_calls_a_tool: calls_a_tool_through_the_entry_of_init("gemini", "");
+        opencode_calls_a_tool: calls_a_tool_through_the_entry_of_init("opencode", "");
+        qwen_calls_a_tool: calls_a_tool_through_the_entry_of_init("qwen", "");
+        gemini_behind_the_proxy: is_prompted_by_the_proxy("gemini");
+        opencode_behind_the_proxy: is_prompted_by_the_proxy("opencode");
+        copilot_behind_the_proxy: is_prompted_by_the_proxy("copilot");
+        opencode_gets_the_proxys_tools: gets_the_tools_from_the_proxy("opencode");
+        qwen_with_hooks_behind_the_proxy: is_not_prompted_twice_with_hooks("qwen");
         copilot_with_claudes_file: hears_of_each_error_in_its_next_request("copilot", "aftercheck init claude");
         copilot_with_both_files: hears_of_each_error_in_its_next_request("copilot", "aftercheck init claude copilot");
     }

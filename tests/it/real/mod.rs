@@ -3,15 +3,19 @@
 
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod agents;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod clients;
 mod layouts;
 mod samples;
 #[cfg(feature = "cli")]
 mod set_up;
 mod special;
+mod tools;
 
 use aftercheck::{Cause, LanguageServer, Position, Report, ServerOptions, Verdict};
 
 use self::samples::Sample;
+use self::tools::every_tool_from_a_cold_start;
 use crate::support::{AMPLE, Project, told};
 
 macro_rules! for_each_server {
@@ -21,6 +25,7 @@ macro_rules! for_each_server {
                 twenty_alternating_edits_from_a_cold_start,
                 twenty_alternating_texts_in_memory,
                 hover_symbols_and_completion,
+                every_tool_from_a_cold_start,
                 columns_count_code_points,
                 a_syntax_error_hides_nothing_for_good
             );

@@ -2,13 +2,15 @@
 
 #[cfg(feature = "cli")]
 pub mod binary;
+#[cfg(feature = "cli")]
+pub mod peer;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use aftercheck::{Config, Outcome, Report, Session, ToolCall, Workspace};
+use aftercheck::{Config, Outcome, Report, Session, Tool, ToolCall, Workspace};
 use serde_json::{Value, json};
 
 /// A limit that no test should reach, however busy the machine.
@@ -155,6 +157,17 @@ impl Agent<'_> {
         })
         .await
     }
+}
+
+/// A tool's text, or `refused: ` and its error.
+pub async fn ask(tools: &[Tool], name: &str, arguments: Value) -> String {
+    let tool = tools.iter().find(|tool| tool.name() == format!("lsp_{name}")).unwrap();
+    tool.call(&arguments).await.unwrap_or_else(|error| format!("refused: {error}"))
+}
+
+#[track_caller]
+pub fn holds(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
 }
 
 /// A report in short: `Cause file:line` for each finding, then `fixed N`, then the kinds of its

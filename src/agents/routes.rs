@@ -1,0 +1,64 @@
+//! Which workspaces an event concerns.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::payload::Hook;
+use super::visits::Visits;
+use crate::daemon::protocol::Event;
+use crate::daemon::root;
+use crate::session::call::ToolCall;
+
+/// Each workspace with its part of the event.
+pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
+    let visits = Visits::of(&hook.session.session);
+    let everywhere = || visits.roots().chain([here.to_owned()]).collect::<Vec<_>>();
+    let parts = |call: &ToolCall| {
+        if !call.paths().is_empty() {
+            return split(call, &hook.working_dir);
+        }
+        // A command may write wherever its session has, and end in another place than it began in.
+        let roots = match hook.event {
+            _ if !call.may_change_files() => None,
+            Event::BeforeTool(_) => {
+                Some(everywhere()).inspect(|roots| visits.note_start(call.id(), roots))
+            }
+            Event::ToolEnded(_) => visits.start(call.id()),
+            _ => visits.start(call.id()).inspect(|_| visits.forget_start(call.id())),
+        };
+        let roots = roots.unwrap_or_else(|| vec![here.to_owned()]);
+        roots.into_iter().map(|root| (root, call.clone())).collect()
+    };
+    let each = |call, event: fn(ToolCall) -> Event| {
+        parts(call).into_iter().map(|(root, part)| (root, event(part))).collect()
+    };
+    match &hook.event {
+        Event::BeforeTool(call) => each(call, Event::BeforeTool),
+        Event::ToolEnded(call) => each(call, Event::ToolEnded),
+        Event::AfterTools(calls) => {
+            let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for (call, outcome) in calls {
+                for (root, part) in parts(call) {
+                    by_root.entry(root).or_default().push((part, *outcome));
+                }
+            }
+            by_root.into_iter().map(|(root, calls)| (root, Event::AfterTools(calls))).collect()
+        }
+        event => {
+            let routes = everywhere().into_iter().map(|root| (root, event.clone())).collect();
+            if *event == Event::End {
+                visits.forget();
+            }
+            routes
+        }
+    }
+}
+
+/// One patch may name files of several workspaces.
+fn split(call: &ToolCall, working_dir: &Path) -> BTreeMap<PathBuf, ToolCall> {
+    let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for path in call.paths() {
+        by_root.entry(root::of(path, working_dir)).or_default().push(path.clone());
+    }
+    by_root.into_iter().map(|(root, paths)| (root, call.narrowed_to(paths))).collect()
+}

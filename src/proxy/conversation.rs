@@ -1,0 +1,284 @@
+//! What the proxy does with each message.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use serde_json::{Value, json};
+
+use super::Outbox;
+use super::session::{Session, mcp_server};
+use crate::acp::{self, Capability, ReadRequest};
+
+const OPENING: [&str; 4] = ["session/new", "session/load", "session/resume", "session/fork"];
+
+pub(super) struct Conversation {
+    to_editor: Outbox,
+    to_agent: Option<Outbox>,
+    /// The name by which the editor takes `diagnostics/read`, if it does.
+    editors_method: Option<&'static str>,
+    sessions: HashMap<String, Arc<Session>>,
+    /// The requests to the agent whose responses concern us, by id.
+    awaited: HashMap<String, Awaited>,
+    /// The same for its requests to write a file.
+    writes: HashMap<String, Value>,
+    /// The responses that end a turn which is being checked, by session.
+    held: HashMap<String, Vec<u8>>,
+    prompts_sent: u64,
+    pub(super) work: FuturesUnordered<BoxFuture<'static, Finished>>,
+}
+
+enum Awaited {
+    Opening {
+        folder: PathBuf,
+    },
+    Turn {
+        session: String,
+    },
+    /// The turn that we began, whose response the editor gets under its own prompt's id.
+    FollowUp {
+        session: String,
+        id: Value,
+    },
+}
+
+pub(super) enum Finished {
+    Read(Value),
+    /// With the text that sends the agent back, if there is one.
+    Turn {
+        session: String,
+        errors: Option<String>,
+    },
+}
+
+impl Conversation {
+    pub(super) fn new(to_editor: Outbox, to_agent: Outbox) -> Self {
+        Self {
+            to_editor,
+            to_agent: Some(to_agent),
+            editors_method: None,
+            sessions: HashMap::new(),
+            awaited: HashMap::new(),
+            writes: HashMap::new(),
+            held: HashMap::new(),
+            prompts_sent: 0,
+            work: FuturesUnordered::new(),
+        }
+    }
+
+    pub(super) async fn hear_editor(&mut self, line: Vec<u8>) {
+        let mut message = parsed(&line);
+        let (id, method) =
+            (message["id"].to_string(), message["method"].as_str().map(str::to_owned));
+        let name = session_of(&message["params"]).to_owned();
+        let mut is_changed = false;
+        match (method.as_deref(), self.sessions.get(&name).cloned()) {
+            (Some("initialize"), _) => is_changed = self.advertise(&mut message["params"]),
+            (Some(method), _) if OPENING.contains(&method) => {
+                let folder = PathBuf::from(message["params"]["cwd"].as_str().unwrap_or_default());
+                is_changed = add_mcp_server(&mut message["params"], &folder);
+                if !name.is_empty() && method != "session/fork" {
+                    self.sessions.insert(name.clone(), Session::new(&name, &folder));
+                }
+                self.awaited.insert(id, Awaited::Opening { folder });
+            }
+            (Some("session/prompt"), Some(session)) => {
+                self.release(&name, None);
+                session.begin_turn().await;
+                self.awaited.insert(id, Awaited::Turn { session: name });
+            }
+            (Some("session/cancel"), Some(_)) => self.release(&name, Some("cancelled")),
+            (Some("session/close"), _) => drop(self.sessions.remove(&name)),
+            (None, _) => {
+                let write = self.writes.remove(&id).filter(|_| message["error"].is_null());
+                if let Some((write, session)) =
+                    write.and_then(|it| self.session(&it).map(|session| (it, session)))
+                {
+                    session.wrote(&write);
+                }
+            }
+            _ => {}
+        }
+        self.tell_agent(if is_changed { encoded(&message) } else { line });
+    }
+
+    pub(super) fn hear_agent(&mut self, line: Vec<u8>) {
+        let mut message = parsed(&line);
+        let id = message["id"].to_string();
+        match message["method"].as_str() {
+            Some(method @ (acp::METHOD | acp::EXTENSION_METHOD)) => match self.editors_method {
+                None => return self.read(&message),
+                Some(own) if own != method => {
+                    message["method"] = own.into();
+                    return self.tell_editor(encoded(&message));
+                }
+                Some(_) => {}
+            },
+            Some("fs/write_text_file") => drop(self.writes.insert(id, message["params"].take())),
+            Some("session/update") => {
+                self.session(&message["params"])
+                    .iter()
+                    .for_each(|it| it.notice(&message["params"]["update"]));
+            }
+            Some(_) => {}
+            None => match self.awaited.remove(&id) {
+                Some(Awaited::Opening { folder }) => {
+                    let name = session_of(&message["result"]);
+                    self.sessions.extend(
+                        (!name.is_empty()).then(|| (name.to_owned(), Session::new(name, &folder))),
+                    );
+                }
+                Some(Awaited::Turn { session })
+                    if message["result"]["stopReason"] == "end_turn" =>
+                {
+                    self.held.insert(session.clone(), line);
+                    return self.end_turn(session, true);
+                }
+                Some(Awaited::Turn { session }) => self.end_turn(session, false),
+                Some(Awaited::FollowUp { session, id }) => {
+                    self.end_turn(session, false);
+                    message["id"] = id;
+                    return self.tell_editor(encoded(&message));
+                }
+                None => {}
+            },
+        }
+        self.tell_editor(line);
+    }
+
+    pub(super) fn finish(&mut self, finished: Finished) {
+        match finished {
+            Finished::Read(response) => self.tell_agent(encoded(&response)),
+            Finished::Turn { session, errors: Some(text) } if self.to_agent.is_some() => {
+                // The editor may have cancelled the turn meanwhile.
+                let Some(held) = self.held.remove(&session) else { return };
+                self.prompts_sent += 1;
+                let id = json!(format!("aftercheck-{}", self.prompts_sent));
+                let params =
+                    json!({"sessionId": session, "prompt": [{"type": "text", "text": text}]});
+                self.awaited.insert(
+                    id.to_string(),
+                    Awaited::FollowUp { session, id: parsed(&held)["id"].take() },
+                );
+                self.tell_agent(encoded(&json!({"jsonrpc": "2.0", "id": id, "method": "session/prompt", "params": params})));
+            }
+            Finished::Turn { session, .. } => self.release(&session, None),
+        }
+    }
+
+    /// Closes the agent's input, as its editor has closed ours.
+    pub(super) fn hang_up(&mut self) {
+        self.to_agent = None;
+    }
+
+    pub(super) fn release_all(mut self) {
+        for line in std::mem::take(&mut self.held).into_values() {
+            self.tell_editor(line);
+        }
+    }
+
+    /// Returns whether it changed the parameters of `initialize`.
+    fn advertise(&mut self, params: &mut Value) -> bool {
+        self.editors_method = Capability::method(&params["clientCapabilities"]);
+        let mut is_changed = false;
+        // An SDK may drop a field that it does not know, but not what is in `_meta`.
+        for path in [&["clientCapabilities"][..], &["clientCapabilities", "_meta"]] {
+            let keys = path.iter().chain(&["diagnostics", "read"]);
+            if let Some(read) =
+                keys.into_iter().try_fold(&mut *params, |value, key| field(value, key))
+            {
+                is_changed |= std::mem::replace(read, true.into()) != true;
+            }
+        }
+        is_changed
+    }
+
+    fn read(&mut self, message: &Value) {
+        let request = serde_json::from_value::<ReadRequest>(message["params"].clone());
+        let (session, id) = (self.session(&message["params"]), message["id"].clone());
+        let answer = async move {
+            let request = request.map_err(|error| acp::Error::invalid_params(error.to_string()))?;
+            let unknown = || {
+                acp::Error::invalid_params(format!("there is no session `{}`", request.session_id))
+            };
+            acp::read(&*session.ok_or_else(unknown)?, &request).await
+        };
+        let response = move |outcome| match outcome {
+            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+            Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+        };
+        if !message["id"].is_null() {
+            self.work.push(Box::pin(answer.map(response).map(Finished::Read)));
+        }
+    }
+
+    fn end_turn(&mut self, name: String, may_prompt: bool) {
+        let Some(session) = self.sessions.get(&name).cloned() else {
+            return self.release(&name, None);
+        };
+        // A task, so that it goes on while the next turn waits for it to end.
+        let ending = tokio::spawn(session.end_turn(may_prompt));
+        if may_prompt {
+            self.work.push(Box::pin(
+                ending.map(|it| Finished::Turn { session: name, errors: it.ok().flatten() }),
+            ));
+        }
+    }
+
+    /// Lets the editor have a response that was held back.
+    fn release(&mut self, session: &str, stop_reason: Option<&str>) {
+        let Some(mut line) = self.held.remove(session) else { return };
+        if let Some(reason) = stop_reason {
+            let mut response = parsed(&line);
+            response["result"]["stopReason"] = reason.into();
+            line = encoded(&response);
+        }
+        self.tell_editor(line);
+    }
+
+    fn session(&self, params: &Value) -> Option<Arc<Session>> {
+        self.sessions.get(session_of(params)).cloned()
+    }
+
+    /// A side that has gone is about to end the conversation.
+    fn tell_editor(&self, line: Vec<u8>) {
+        let _ = self.to_editor.send(line);
+    }
+
+    fn tell_agent(&self, line: Vec<u8>) {
+        let _ = self.to_agent.as_ref().map(|outbox| outbox.send(line));
+    }
+}
+
+fn add_mcp_server(params: &mut Value, folder: &Path) -> bool {
+    let (Some(servers), Some(ours)) = (field(params, "mcpServers"), mcp_server(folder)) else {
+        return false;
+    };
+    if servers.is_null() {
+        *servers = json!([]);
+    }
+    let servers =
+        servers.as_array_mut().filter(|all| all.iter().all(|it| it["name"] != ours["name"]));
+    servers.map(|servers| servers.push(ours)).is_some()
+}
+
+/// Makes it if it is missing. `None` if `value` can have no fields.
+fn field<'a>(value: &'a mut Value, key: &str) -> Option<&'a mut Value> {
+    (value.is_object() || value.is_null()).then(|| &mut value[key])
+}
+
+fn session_of(params: &Value) -> &str {
+    params["sessionId"].as_str().unwrap_or_default()
+}
+
+/// An empty object for anything that is not one message.
+fn parsed(line: &[u8]) -> Value {
+    crate::lsp::framing::parse_leniently(line).ok().filter(Value::is_object).unwrap_or(json!({}))
+}
+
+fn encoded(message: &Value) -> Vec<u8> {
+    format!("{message}\n").into_bytes()
+}

@@ -1,0 +1,213 @@
+//! One ACP session: its unsaved texts, and what its turn has changed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::acp::Source;
+use crate::agents::hook::tell_daemon;
+use crate::agents::journal::{self, Entry};
+use crate::checkers::Overlays;
+use crate::checkers::site::variables_that_matter;
+use crate::config::Config;
+use crate::daemon::protocol::{Event, Reply, SessionId};
+use crate::daemon::remote::Remote;
+use crate::daemon::root;
+use crate::disk::real_path;
+use crate::lsp::decode::items;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::report::{Cause, Checked, Finding, Note, NoteKind, Report};
+use crate::session::call::{Outcome, ToolCall};
+use crate::tools::drafts::Drafts;
+use crate::workspace::question::Question;
+
+const HARMLESS_KINDS: [&str; 5] = ["read", "search", "think", "fetch", "switch_mode"];
+
+pub(super) struct Session {
+    id: SessionId,
+    workspace: Remote,
+    /// What the agent has written through the editor, and the editor has not saved.
+    drafts: Drafts,
+    turn: Mutex<Turn>,
+    /// Held while a turn begins or ends.
+    boundary: Arc<tokio::sync::Mutex<()>>,
+}
+
+#[derive(Default)]
+struct Turn {
+    drafts_before: Overlays,
+    last_hook: Option<String>,
+    /// The kind and the paths of each tool call, which arrive in parts.
+    calls: HashMap<String, (String, BTreeSet<PathBuf>)>,
+    written: BTreeSet<PathBuf>,
+}
+
+impl Session {
+    pub(super) fn new(name: &str, folder: &Path) -> Arc<Self> {
+        Arc::new(Self {
+            id: SessionId { session: format!("acp-{name}"), subagent: None },
+            workspace: Remote::at(root::of(
+                Path::new(""),
+                &std::env::current_dir().unwrap_or_default().join(folder),
+            )),
+            drafts: Drafts::default(),
+            turn: Mutex::default(),
+            boundary: Arc::default(),
+        })
+    }
+
+    /// Takes in the parameters of an `fs/write_text_file` that succeeded.
+    pub(super) fn wrote(&self, write: &Value) {
+        let path = write["path"].as_str().map(|path| real_path(&self.workspace.root.join(path)));
+        if let (Some(path), Some(text)) =
+            (path.filter(|it| it.starts_with(&self.workspace.root)), write["content"].as_str())
+        {
+            self.turn.lock().written.insert(path.clone());
+            self.drafts.set(path, text.into());
+        }
+    }
+
+    /// Takes in a `session/update`.
+    pub(super) fn notice(&self, update: &Value) {
+        let Some(id) = update["toolCallId"].as_str() else { return };
+        let mut turn = self.turn.lock();
+        let (kind, paths) = turn.calls.entry(id.to_owned()).or_default();
+        update["kind"].as_str().unwrap_or(&kind.clone()).clone_into(kind);
+        let places = items(&update["locations"]).iter().chain(items(&update["content"]));
+        paths.extend(places.filter_map(|place| place["path"].as_str()).map(PathBuf::from));
+    }
+
+    /// The agent writes before it tells of a call, so the whole turn counts as one.
+    pub(super) async fn begin_turn(&self) {
+        let _boundary = self.boundary.lock().await;
+        let last_hook = journal::last_hook(&self.workspace.root);
+        *self.turn.lock() =
+            Turn { drafts_before: self.drafts.current(), last_hook, ..Turn::default() };
+        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new()))).await;
+    }
+
+    /// The text that sends the agent back, if it has left new errors and no hook is there to say so.
+    pub(super) fn end_turn(
+        self: Arc<Self>,
+        may_prompt: bool,
+    ) -> impl Future<Output = Option<String>> {
+        let (turn, began) = (std::mem::take(&mut *self.turn.lock()), Instant::now());
+        // Taken at once, so that the next turn cannot begin first.
+        let boundary = Arc::clone(&self.boundary).try_lock_owned();
+        async move {
+            let _boundary = match boundary {
+                Ok(boundary) => boundary,
+                Err(_) => Arc::clone(&self.boundary).lock_owned().await,
+            };
+            let root = &self.workspace.root;
+            let has_hooks = journal::last_hook(root) != turn.last_hook;
+            // What a hook has told must not be told again after a later turn.
+            let call = ToolCall::turn(if has_hooks { vec![root.clone()] } else { turn.edited() });
+            self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)])).await;
+            if !may_prompt
+                || has_hooks
+                || !Config::load(root).is_ok_and(|config| config.block_on_stop)
+            {
+                return None;
+            }
+            let Reply::Report(mut report) = self.tell(Event::Stop { may_block: true }).await?
+            else {
+                return None;
+            };
+            self.add_unsaved(&mut report, &turn.drafts_before).await;
+            let text = (!report.findings.is_empty()).then(|| report.to_string());
+            let _ = Entry::new(
+                "acp",
+                &self.id,
+                "session/prompt",
+                began,
+                &report,
+                text.clone().unwrap_or_default(),
+            )
+            .append(root);
+            if text.is_some() {
+                self.tell(Event::BeforeTool(ToolCall::turn(Vec::new()))).await;
+            }
+            text
+        }
+    }
+
+    /// The disk knows nothing of what the editor has not saved.
+    async fn add_unsaved(&self, report: &mut Report, before: &Overlays) {
+        let drafts = self.drafts.current();
+        report.findings.retain(|finding| !drafts.contains_key(&finding.diagnostic.path));
+        let mut before = before.clone();
+        before.retain(|path, _| drafts.contains_key(path));
+        if drafts != before
+            && let Ok(response) =
+                self.workspace.ask(Question::WhatIf(drafts), &before, &|_, _| ()).await
+        {
+            report
+                .findings
+                .retain(|it| !response.fixed.iter().any(|fixed| fixed.covers(&it.diagnostic)));
+            let errors = response.checked.diagnostics.into_iter().filter(Diagnostic::is_error);
+            report
+                .findings
+                .extend(errors.map(|diagnostic| Finding { cause: Cause::EarlierEdit, diagnostic }));
+            response.checked.notes.into_iter().for_each(|note| report.note(note));
+        }
+    }
+
+    /// A failure must not hold up the conversation.
+    async fn tell(&self, event: Event) -> Option<Reply> {
+        tell_daemon(&self.workspace.root, &self.id, event, false).await.ok().flatten()
+    }
+}
+
+impl Turn {
+    /// The only files that the agent can have changed. Empty if it may have changed any.
+    fn edited(&self) -> Vec<PathBuf> {
+        let mut edited = self.written.clone();
+        for (kind, paths) in self.calls.values() {
+            match kind.as_str() {
+                "edit" | "delete" if !paths.is_empty() => edited.extend(paths.iter().cloned()),
+                kind if HARMLESS_KINDS.contains(&kind) => {}
+                _ => return Vec::new(),
+            }
+        }
+        // An agent that tells of no calls may write all the same. One that only read has not.
+        match (self.calls.is_empty(), edited.is_empty()) {
+            (true, _) => Vec::new(),
+            (false, true) => vec![PathBuf::from(".")],
+            (false, false) => edited.into_iter().collect(),
+        }
+    }
+}
+
+impl Source for Session {
+    async fn diagnostics(&self, path: Option<&Path>) -> Checked {
+        let path = path.map_or_else(|| self.workspace.root.clone(), real_path);
+        let asked = self
+            .workspace
+            .ask(Question::Check(vec![path]), &self.drafts.current(), &|_, _| ())
+            .await;
+        asked.map_or_else(
+            |error| {
+                let mut checked = Checked::default();
+                checked.note(Note::new(NoteKind::Unavailable, format!("{error:#}")));
+                checked
+            },
+            |response| response.checked,
+        )
+    }
+}
+
+/// An agent gives its MCP servers only the variables that it is told to.
+pub(super) fn mcp_server(folder: &Path) -> Option<Value> {
+    let variable = |name| Some(json!({"name": name, "value": std::env::var(name).ok()?}));
+    Some(json!({
+        "name": "aftercheck",
+        "command": std::env::current_exe().ok()?.to_str()?,
+        "args": ["mcp", folder.to_str().filter(|_| folder.is_dir())?],
+        "env": variables_that_matter().filter_map(variable).collect::<Value>(),
+    }))
+}

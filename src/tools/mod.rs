@@ -1,0 +1,136 @@
+//! Tools with which a model can ask for itself.
+
+pub(crate) mod arguments;
+pub(crate) mod backend;
+mod definitions;
+pub(crate) mod drafts;
+pub(crate) mod text;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use self::arguments::Arguments;
+use self::backend::Backend;
+use self::definitions::{DEFINITIONS, Definition, Kind};
+use self::drafts::Drafts;
+use crate::checkers::language_server::LanguageServer;
+use crate::lsp::lookup::Lookup;
+use crate::model::diagnostic::Severity;
+use crate::model::report::{Note, NoteKind};
+use crate::workspace::Workspace;
+use crate::workspace::question::Question;
+
+const DEFAULT_COMPLETIONS: usize = 25;
+
+/// One tool, for one client. None of them writes a file.
+///
+/// The tools of one call of [`Workspace::tools`] or [`LanguageServer::tools`] share the texts that
+/// their client has sent as `code`, and no other client sees those. Register all or some of them.
+#[derive(Clone)]
+pub struct Tool {
+    definition: &'static Definition,
+    client: Arc<Client>,
+}
+
+struct Client {
+    backend: Box<dyn Backend>,
+    drafts: Drafts,
+}
+
+/// Why a tool has no answer, in words that tell a model what to send instead.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ToolError(pub(crate) String);
+
+impl Workspace {
+    /// All nine tools, for one client. Each call waits for at most `stop_wait_ms`.
+    pub fn tools(&self) -> Vec<Tool> {
+        Tool::all(Box::new(self.clone()))
+    }
+}
+
+impl LanguageServer {
+    /// The four tools that need no workspace, for one client: `lsp_diagnostics`, `lsp_hover`,
+    /// `lsp_symbols` and `lsp_completion`. Each call leaves the documents as it found them.
+    pub fn tools(&self) -> Vec<Tool> {
+        let mut tools = Tool::all(Box::new(self.clone()));
+        tools.truncate(4);
+        tools
+    }
+}
+
+impl Tool {
+    pub(crate) fn all(backend: Box<dyn Backend>) -> Vec<Self> {
+        let client = Arc::new(Client { backend, drafts: Drafts::default() });
+        DEFINITIONS
+            .iter()
+            .map(|definition| Self { definition, client: Arc::clone(&client) })
+            .collect()
+    }
+
+    /// Its name, such as `lsp_hover`.
+    pub fn name(&self) -> &'static str {
+        self.definition.name
+    }
+
+    /// What a model is told of it.
+    pub fn description(&self) -> &'static str {
+        self.definition.description
+    }
+
+    /// The JSON schema of its arguments.
+    pub fn input_schema(&self) -> Value {
+        self.definition.schema()
+    }
+
+    /// The text for the model.
+    pub async fn call(&self, arguments: &Value) -> Result<String, ToolError> {
+        let Client { backend, drafts } = &*self.client;
+        let (root, kind) = (backend.root(), self.definition.kind);
+        let arguments = Arguments::new(arguments, root)?;
+        let severity = arguments.severity()?.unwrap_or(Severity::Warning);
+        if let (Kind::Diagnostics, Some(code)) = (kind, arguments.code()?) {
+            drafts.set(arguments.path()?, code);
+        }
+        let drafts = drafts.current();
+        let file = || arguments.file(&drafts, |path| backend.text(path));
+        let at_a_place = |lookup: &dyn Fn(_) -> Lookup| {
+            let (path, text) = file()?;
+            let at = arguments.position(&text, kind == Kind::Completion)?;
+            Ok::<_, ToolError>(Question::LookUp(path, lookup(at)))
+        };
+        let question = match kind {
+            Kind::Diagnostics => Question::Check(vec![file()?.0]),
+            Kind::ProjectDiagnostics => Question::Check(vec![root.to_owned()]),
+            Kind::TryEdit => Question::WhatIf(arguments.changes(&drafts)?),
+            Kind::Symbols => Question::LookUp(file()?.0, Lookup::Symbols),
+            Kind::FindSymbol => {
+                Question::LookUp(root.to_owned(), Lookup::Declarations(arguments.query()?))
+            }
+            Kind::Hover => at_a_place(&Lookup::Hover)?,
+            Kind::Definition => at_a_place(&Lookup::Definition)?,
+            Kind::References => at_a_place(&Lookup::References)?,
+            Kind::Completion => {
+                let limit =
+                    arguments.number("limit")?.map_or(DEFAULT_COMPLETIONS, |it| it as usize);
+                at_a_place(&|at| Lookup::Completion(at, limit))?
+            }
+        };
+        let mut response = backend.answer(question.clone(), &drafts).await?;
+        if let Some(names) = drafts::names_behind(&question, &drafts, root) {
+            let message =
+                format!("this rests on the code that you sent for {names}, not on what is saved");
+            response.checked.note(Note::new(NoteKind::Info, message));
+        }
+        response.checked.diagnostics.retain(|found| found.severity <= severity);
+        response.fixed.retain(|found| found.severity <= severity);
+        text::render(&question, &response, root, severity)
+    }
+}
+
+impl std::fmt::Debug for Tool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Tool").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

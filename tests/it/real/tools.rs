@@ -1,0 +1,84 @@
+//! The tools against each real server.
+
+use serde_json::json;
+
+use super::samples::Sample;
+use super::with_servers;
+use crate::support::{ask, holds};
+
+pub(super) async fn every_tool_from_a_cold_start(sample: &Sample) {
+    let project = with_servers(&sample.files());
+    let tools = project.open(sample.config).await.tools();
+    let ((library, text), (user, _)) = (sample.library, sample.user);
+    let name = if text.contains("Area") { "Area" } else { "area" };
+    let (declared, body) = (sample.line_of("rea("), sample.line_of(sample.typo.0));
+    let (declaration, usage) = (
+        json!({"uri": library, "line": declared, "symbol": name}),
+        json!({"uri": user, "line": 3, "symbol": name}),
+    );
+
+    let references = ask(&tools, "references", declaration.clone()).await;
+    assert!(
+        references
+            .lines()
+            .any(|line| line.starts_with(&format!("{user}:3:")) && line.contains("rea(2)")),
+        "{references}"
+    );
+    holds(&ask(&tools, "definition", usage.clone()).await, &format!("{library}:{declared}:"));
+    holds(&ask(&tools, "hover", usage).await, "side");
+    holds(&ask(&tools, "symbols", json!({"uri": library})).await, &format!("function {name}"));
+    holds(
+        &ask(&tools, "find_symbol", json!({"query": name})).await,
+        &format!("{library}:{declared}:"),
+    );
+    let labels = ask(
+        &tools,
+        "completion",
+        json!({"uri": library, "line": body, "symbol": "sid", "limit": 9999}),
+    )
+    .await;
+    assert!(labels.lines().any(|label| label == "side"), "{labels}");
+    let summary = ask(&tools, "project_diagnostics", json!({"severity": "error"})).await;
+    assert!(
+        [library, user].iter().all(|file| summary.contains(&format!("{file}: 1 error"))),
+        "{summary}"
+    );
+
+    let broken = text.replace(sample.typo.0, sample.typo.1);
+    let tried =
+        ask(&tools, "try_edit", json!({"files": {library: broken}, "severity": "error"})).await;
+    assert!(
+        tried.contains(&format!("ERROR [{body}:")) && tried.matches("ERROR").count() == 1,
+        "{tried}"
+    );
+    assert!(!tried.contains("incomplete") && !tried.contains("would fix"), "{tried}");
+    let saved = ask(&tools, "diagnostics", json!({"uri": library, "severity": "error"})).await;
+    assert_eq!(saved.matches("ERROR").count(), 1, "{saved}");
+    let drafted =
+        ask(&tools, "diagnostics", json!({"uri": library, "code": format!("\n\n{broken}")})).await;
+    holds(&drafted, &format!("ERROR [{}:", body + 2));
+    holds(&ask(&tools, "symbols", json!({"uri": library})).await, &format!("\n{}:", declared + 2));
+}
+
+mod rust_analyzer {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn what_cargo_cannot_see_in_memory_is_admitted() {
+        let project = with_servers(&[
+            ("Cargo.toml", "[package]\nname = 'sample'\nedition = '2021'\n"),
+            ("src/lib.rs", ""),
+        ]);
+        let tools = project.open("").await.tools();
+        let moved = "pub fn f(a: String) { drop(a); drop(a); }\n";
+        for (name, arguments) in [
+            ("try_edit", json!({"files": {"src/lib.rs": moved}})),
+            ("diagnostics", json!({"uri": "src/lib.rs", "code": moved})),
+        ] {
+            let text = ask(&tools, name, arguments).await;
+            holds(&text, "incomplete: cargo-check: it reads src/lib.rs only from disk");
+            assert!(!text.to_lowercase().contains("no errors"), "{text}");
+        }
+    }
+}
