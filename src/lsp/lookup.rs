@@ -11,7 +11,7 @@ use super::decode::{Positions, items};
 use super::features::{Symbol, symbol_kind};
 use crate::disk::real_path;
 use crate::model::escape::shorten;
-use crate::model::position::Position;
+use crate::model::position::{Position, one_based};
 use crate::model::text::lines;
 use crate::model::uri;
 
@@ -108,7 +108,14 @@ impl Client {
             symbol["containerName"].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
         let declared =
             Declared { name: name.to_owned(), kind: symbol_kind(symbol).to_owned(), container };
-        Some(Place { declares: Some(declared), ..self.locate(&symbol["location"])? })
+        let mut place = self.locate(&symbol["location"])?;
+        // Some give the start of the whole declaration, where no other lookup finds anything.
+        let text = self.state().text(&place.path).unwrap_or_default();
+        let line = lines(&text).get(place.at.line as usize - 1).copied().unwrap_or_default();
+        let columns = line.match_indices(name).map(|(at, _)| one_based(line[..at].chars().count()));
+        place.at.column =
+            columns.filter(|&column| column >= place.at.column).min().unwrap_or(place.at.column);
+        Some(Place { declares: Some(declared), ..place })
     }
 
     /// A `Location` or a `LocationLink`.

@@ -105,7 +105,7 @@ impl Conversation {
         self.tell_agent(if is_changed { encoded(&message) } else { line });
     }
 
-    pub(super) fn hear_agent(&mut self, line: Vec<u8>) {
+    pub(super) async fn hear_agent(&mut self, line: Vec<u8>) {
         let mut message = parsed(&line);
         let id = message["id"].to_string();
         match message["method"].as_str() {
@@ -135,11 +135,11 @@ impl Conversation {
                     if message["result"]["stopReason"] == "end_turn" =>
                 {
                     self.held.insert(session.clone(), line);
-                    return self.end_turn(session, true);
+                    return self.end_turn(session, true).await;
                 }
-                Some(Awaited::Turn { session }) => self.end_turn(session, false),
+                Some(Awaited::Turn { session }) => self.end_turn(session, false).await,
                 Some(Awaited::FollowUp { session, id }) => {
-                    self.end_turn(session, false);
+                    self.end_turn(session, false).await;
                     message["id"] = id;
                     return self.tell_editor(encoded(&message));
                 }
@@ -215,10 +215,11 @@ impl Conversation {
         }
     }
 
-    fn end_turn(&mut self, name: String, may_prompt: bool) {
+    async fn end_turn(&mut self, name: String, may_prompt: bool) {
         let Some(session) = self.sessions.get(&name).cloned() else {
             return self.release(&name, None);
         };
+        session.mark_end().await;
         // A task, so that it goes on while the next turn waits for it to end.
         let ending = tokio::spawn(session.end_turn(may_prompt));
         if may_prompt {

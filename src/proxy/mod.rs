@@ -50,7 +50,7 @@ pub(crate) async fn run(program: &OsString, arguments: &[OsString]) -> Result<Ex
                 conversation.hang_up();
                 farewell = Box::pin(sleep(FAREWELL));
             },
-            Some(line) = from_agent.recv() => conversation.hear_agent(line),
+            Some(line) = from_agent.recv() => conversation.hear_agent(line).await,
             Some(finished) = conversation.work.next() => conversation.finish(finished),
             status = agent.wait() => break status?,
             () = &mut farewell => break end(&mut agent).await?,
@@ -58,7 +58,7 @@ pub(crate) async fn run(program: &OsString, arguments: &[OsString]) -> Result<Ex
         }
     };
     while let Ok(Some(line)) = timeout(LAST_WORDS, from_agent.recv()).await {
-        conversation.hear_agent(line);
+        conversation.hear_agent(line).await;
     }
     conversation.release_all();
     let _ = timeout(FAREWELL, writing).await;

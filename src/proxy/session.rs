@@ -90,6 +90,11 @@ impl Session {
         self.tell(Event::BeforeTool(ToolCall::turn(Vec::new()))).await;
     }
 
+    /// What changes from now on is the user's doing.
+    pub(super) async fn mark_end(&self) {
+        self.tell(Event::ToolEnded(ToolCall::turn(Vec::new()))).await;
+    }
+
     /// The text that sends the agent back, if it has left new errors and no hook is there to say so.
     pub(super) fn end_turn(
         self: Arc<Self>,

@@ -65,7 +65,7 @@ mod rust_analyzer {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
-    async fn what_cargo_cannot_see_in_memory_is_admitted() {
+    async fn cargo_checks_texts_in_memory_and_admits_what_it_cannot() {
         let project = with_servers(&[
             ("Cargo.toml", "[package]\nname = 'sample'\nedition = '2021'\n"),
             ("src/lib.rs", ""),
@@ -77,8 +77,11 @@ mod rust_analyzer {
             ("diagnostics", json!({"uri": "src/lib.rs", "code": moved})),
         ] {
             let text = ask(&tools, name, arguments).await;
-            holds(&text, "incomplete: cargo-check: it reads src/lib.rs only from disk");
-            assert!(!text.to_lowercase().contains("no errors"), "{text}");
+            holds(&text, "(rustc E0382)");
         }
+        let text = ask(&tools, "try_edit", json!({"files": {"Cargo.toml": "[package]"}})).await;
+        holds(&text, "it reads Cargo.toml only from disk");
+        assert!(!text.to_lowercase().contains("no errors"), "{text}");
+        assert_eq!(project.read("src/lib.rs"), "");
     }
 }
