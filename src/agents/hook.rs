@@ -12,7 +12,7 @@ use super::journal::{self, Entry};
 use super::payload::{self, Hook, Parties};
 use super::routes::routes;
 use super::visits::Visits;
-use super::{Agent, Moment};
+use super::{Agent, Moment, batches};
 use crate::config::Config;
 use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
 use crate::daemon::{client, root};
@@ -30,6 +30,7 @@ pub(crate) struct Invocation {
     parties: Parties,
     event_name: String,
     moment: Moment,
+    is_batched: bool,
     payload: serde_json::Result<Value>,
     began: Instant,
 }
@@ -48,10 +49,9 @@ impl Invocation {
         };
         let event_name = own_name.or(words.next().cloned()).unwrap_or_default();
         let is_batched = !parties.has_a_guest() && arguments.iter().any(|word| word == BATCHED);
-        let moment =
-            parties.moment(&event_name).map(|it| if is_batched { Moment::Ended } else { it });
+        let moment = parties.moment(&event_name);
         let began = Instant::now();
-        Ok(moment.map(|moment| Self { parties, event_name, moment, payload, began }))
+        Ok(moment.map(|moment| Self { parties, event_name, moment, is_batched, payload, began }))
     }
 
     /// What to print, if anything.
@@ -60,11 +60,17 @@ impl Invocation {
             self.payload.as_ref().map_err(ToString::to_string).map_err(anyhow::Error::msg);
         let payload = payload.context("the hook's input is not JSON")?;
         ensure!(payload.is_object(), "the hook's input is not a JSON object");
-        let hook = self.parties.read(self.moment, payload);
+        let mut hook = self.parties.read(self.moment, payload);
         let here = root::of(Path::new(""), &hook.working_dir);
         if self.parties.has_a_guest() && self.parties.caller.has_working_hooks(&here) {
             return Ok(None);
         }
+        let (caller, visits) = (self.parties.caller, Visits::of(&hook.session.session));
+        hook.event = if self.is_batched {
+            batches::defer(hook.event, caller, &visits)
+        } else {
+            batches::rest(hook.event, caller, self.moment, &visits)
+        };
         let routes = routes(&hook, &here).into_iter();
         let reports = join_all(routes.map(|(root, event)| self.tell(root, &hook, event))).await;
         let told = reports.into_iter().flatten().filter(|report| !report.is_empty());
@@ -81,7 +87,7 @@ impl Invocation {
         let here = root::of(Path::new(""), &std::env::current_dir().unwrap_or_default());
         let is_off = Config::load(&here).is_ok_and(|config| !config.enabled);
         let is_owed = self.moment.follows_a_tool() && self.parties.is_heard(self.moment) && !is_off;
-        self.reply(&unchecked(here, error)).filter(|_| is_owed)
+        self.reply(&unchecked(here, error)).filter(|_| is_owed && !self.is_batched)
     }
 
     fn reply(&self, report: &Report) -> Option<Value> {
@@ -90,7 +96,7 @@ impl Invocation {
 
     async fn tell(&self, root: PathBuf, hook: &Hook, event: Event) -> Option<Report> {
         let is_owed_a_check = matches!(event, Event::Stop { may_block: true })
-            || (self.moment.follows_a_tool() && event.may_change_files());
+            || (matches!(event, Event::AfterTools(_)) && event.may_change_files());
         let is_a_tools = self.moment.follows_a_tool() || self.moment == Moment::Before;
         let reply = tell_daemon(&root, &hook.session, event, hook.is_heard).await;
         if matches!(reply, Ok(Some(_)))

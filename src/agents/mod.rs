@@ -1,5 +1,6 @@
 //! Each agent's hook protocol, as data over one event model. No other folder knows an agent by name.
 
+mod batches;
 pub(crate) mod hook;
 pub(crate) mod journal;
 mod payload;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 /// `agents.toml` explains the fields.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "mirrors the file")]
 pub(crate) struct Agent {
     pub(crate) name: String,
     pub(crate) title: String,
@@ -32,6 +34,8 @@ pub(crate) struct Agent {
     events: std::collections::BTreeMap<String, Moment>,
     #[serde(default)]
     batched: Vec<String>,
+    #[serde(default)]
+    may_skip_batches: bool,
     windows_shell: Option<register::Shell>,
     #[serde(default)]
     strict_json: bool,
@@ -63,8 +67,6 @@ enum Moment {
     Start,
     Prompt,
     Before,
-    /// A tool has ended, and is checked with its batch.
-    Ended,
     After,
     Failed,
     Batch,

@@ -78,7 +78,6 @@ impl Parties {
             Moment::Compacted => Event::Compacted,
             Moment::Start | Moment::Prompt => Event::Prompt,
             Moment::Before => Event::BeforeTool(self.tool_call(payload, &working_dir)),
-            Moment::Ended => Event::ToolEnded(self.tool_call(payload, &working_dir)),
             Moment::After | Moment::Failed => Event::AfterTools(vec![finished(payload)]),
             Moment::Batch => {
                 Event::AfterTools(items(&payload["tool_calls"]).iter().map(finished).collect())

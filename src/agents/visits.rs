@@ -47,8 +47,24 @@ impl Visits {
         let _ = fs::remove_file(self.start_file(call));
     }
 
+    pub(super) fn mark(&self, name: &str) {
+        let _ = write_atomically(&self.mark_file(name), b"");
+    }
+
+    pub(super) fn has_mark(&self, name: &str) -> bool {
+        self.mark_file(name).exists()
+    }
+
+    pub(super) fn take_mark(&self, name: &str) -> bool {
+        fs::remove_file(self.mark_file(name)).is_ok()
+    }
+
+    fn mark_file(&self, name: &str) -> PathBuf {
+        self.0.join(format!("marks/{:016x}", digest(name)))
+    }
+
     fn start_file(&self, call: &str) -> PathBuf {
-        self.0.join(format!("call-{:016x}", digest(call)))
+        self.0.join(format!("starts/{:016x}", digest(call)))
     }
 
     pub(super) fn roots(&self) -> impl Iterator<Item = PathBuf> {

@@ -395,3 +395,23 @@ fn a_guests_own_hooks_count_only_if_they_can_run() {
     binary.project.write("a.toy", "error x\n");
     assert!(fire(&binary, "claude", &cursor("postToolUse", "Write", &input)).is_object());
 }
+
+#[test]
+fn an_agent_that_may_have_no_batches_hears_of_each_error_once_either_way() {
+    let binary = sample(&pulling());
+    let step = |file: &str, has_a_batch: bool| {
+        let mut call = snake("PreToolUse", "write_file", &json!({"file_path": file}));
+        fire(&binary, "qwen", &call);
+        binary.project.write(file, "error x\n");
+        call["hook_event_name"] = "PostToolUse".into();
+        call["tool_response"] =
+            json!({"returnDisplay": {"originalContent": "", "newContent": "error x\n"}});
+        let batch =
+            json!({"session_id": "s", "hook_event_name": "PostToolBatch", "tool_calls": [call]});
+        let is_told_alone = fire(&binary, "qwen --batched", &call).is_object();
+        (is_told_alone, has_a_batch && fire(&binary, "qwen", &batch).is_object())
+    };
+    assert_eq!(step("a.toy", false), (true, false));
+    assert_eq!(step("b.toy", true), (true, false));
+    assert_eq!(step("c.toy", true), (false, true));
+}

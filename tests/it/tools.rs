@@ -127,6 +127,23 @@ async fn try_edit_reaches_files_that_name_nothing_of_it_and_counts_nothing_hidde
 }
 
 #[tokio::test]
+async fn what_a_server_reads_only_from_disk_is_admitted() {
+    let project = Project::new(&[("go.mod", "module a"), ("a.go", "")]);
+    let config = pulling().replace("servers.toy", "servers.gopls").replace("'toy'", "'go'");
+    let text = ask(
+        &project.open(&config).await.tools(),
+        "try_edit",
+        json!({"files": {"go.mod": "module b"}}),
+    )
+    .await;
+    assert!(
+        text.contains("incomplete: gopls: it reads go.mod only from disk")
+            && !text.contains("no errors"),
+        "{text}"
+    );
+}
+
+#[tokio::test]
 async fn a_mistake_is_answered_with_what_to_send() {
     let project = sample();
     project.shell("echo > ../out.toy; ln -s ../out.toy link.toy; mkdir sub; mkfifo pipe.toy");

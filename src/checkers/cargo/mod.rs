@@ -221,7 +221,9 @@ impl Project {
 
         let messages = Messages::read(&output, &root, tree, &self.top);
         if !status.success() && !messages.has_errors() {
-            return Err(unhealthy(messages::explain_failure(&String::from_utf8_lossy(&log))));
+            let log = String::from_utf8_lossy(&log)
+                .replace(&*tree.to_string_lossy(), &self.top.to_string_lossy());
+            return Err(unhealthy(messages::explain_failure(&log)));
         }
         let covered = units::sources_read(&target, &self.root, &messages.artifacts, began);
         let mut answer = Answer { files: messages.files, ..Answer::default() };

@@ -65,7 +65,7 @@ mod rust_analyzer {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
-    async fn cargo_checks_texts_in_memory_and_admits_what_it_cannot() {
+    async fn cargo_checks_texts_in_memory() {
         let project = with_servers(&[
             ("Cargo.toml", "[package]\nname = 'sample'\nedition = '2021'\n"),
             ("src/lib.rs", ""),
@@ -80,7 +80,7 @@ mod rust_analyzer {
             holds(&text, "(rustc E0382)");
         }
         let text = ask(&tools, "try_edit", json!({"files": {"Cargo.toml": "[package]"}})).await;
-        holds(&text, "it reads Cargo.toml only from disk");
+        holds(&text, "project/Cargo.toml`; missing field");
         assert!(!text.to_lowercase().contains("no errors"), "{text}");
         assert_eq!(project.read("src/lib.rs"), "");
     }
