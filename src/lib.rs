@@ -65,6 +65,10 @@ mod mcp;
 #[cfg(feature = "cli")]
 mod proxy;
 
+#[cfg(any(feature = "fuzzing", all(test, feature = "cli")))]
+#[doc(hidden)]
+pub mod fuzzing;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

@@ -54,13 +54,17 @@ impl Invocation {
         Ok(moment.map(|moment| Self { parties, event_name, moment, is_batched, payload, began }))
     }
 
-    /// What to print, if anything.
-    pub(crate) async fn answer(&self) -> Result<Option<Value>> {
+    pub(crate) fn hook(&self) -> Result<Hook> {
         let payload =
             self.payload.as_ref().map_err(ToString::to_string).map_err(anyhow::Error::msg);
         let payload = payload.context("the hook's input is not JSON")?;
         ensure!(payload.is_object(), "the hook's input is not a JSON object");
-        let mut hook = self.parties.read(self.moment, payload);
+        Ok(self.parties.read(self.moment, payload))
+    }
+
+    /// What to print, if anything.
+    pub(crate) async fn answer(&self) -> Result<Option<Value>> {
+        let mut hook = self.hook()?;
         let here = root::of(Path::new(""), &hook.working_dir);
         if self.parties.has_a_guest() && self.parties.caller.has_working_hooks(&here) {
             return Ok(None);

@@ -29,10 +29,10 @@ const DISPLAYED_EDIT: &[&str] = &["/tool_response/returnDisplay", "/tool_respons
 
 /// One hook call, in our terms.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Hook {
+pub(crate) struct Hook {
     pub(super) session: SessionId,
     pub(super) working_dir: PathBuf,
-    pub(super) event: Event,
+    pub(crate) event: Event,
     /// Whether the reply reaches the model. If not, what there is to tell waits for one that does.
     pub(super) is_heard: bool,
 }

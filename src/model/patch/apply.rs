@@ -2,11 +2,13 @@
 
 use super::{FilePatch, Hunk};
 use crate::model::escape::shorten;
+use crate::model::text::lines;
 
 impl FilePatch {
     /// The error says which hunk does not fit.
     pub(crate) fn apply(&self, text: &str) -> Result<String, String> {
-        let old: Vec<_> = text.lines().collect();
+        let mut old = lines(text);
+        old.pop_if(|last| last.is_empty());
         let (mut new, mut done) = (Vec::new(), 0);
         for (number, hunk) in (1..).zip(&self.hunks) {
             let (start, lines) = hunk.locate(&old, done).ok_or_else(|| hunk.misfit(number))?;
@@ -21,7 +23,7 @@ impl FilePatch {
                 done += usize::from(*mark != '+');
             }
         }
-        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let ending = ["\r\n", "\n", "\r"].into_iter().find(|it| text.contains(it)).unwrap_or("\n");
         Ok(new.iter().chain(&old[done..]).flat_map(|line| [line, ending]).collect())
     }
 }
