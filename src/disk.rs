@@ -37,8 +37,15 @@ pub(crate) fn read_text(path: &Path) -> io::Result<Text> {
     if metadata.len() > MAX_SOURCE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MB", MAX_SOURCE_BYTES >> 20)));
     }
-    let mut bytes = Vec::new();
-    fs::File::open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
+    let mut options = fs::File::options();
+    // It may have become a FIFO since.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
+    );
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or(0) + 1);
+    options.read(true).open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
     Text::decode(&bytes).ok_or_else(|| io::Error::other("it is a binary file"))
 }
 
@@ -86,6 +93,13 @@ impl From<&Metadata> for Stamp {
         let (inode, touched) = (0, modified);
         Self { size: metadata.len(), inode, modified, touched }
     }
+}
+
+/// Tells a folder from one that was made in its place.
+pub(crate) fn identity(folder: &Path) -> Option<(u64, Option<SystemTime>)> {
+    fs::metadata(folder)
+        .ok()
+        .map(|metadata| (Stamp::from(&metadata).inode, metadata.created().ok()))
 }
 
 /// Whether a folder is the temporary or the home folder or above it, and so neither a project nor

@@ -1,26 +1,23 @@
 //! One hook call: the agent's JSON in, its reply out, on time and without ever failing the agent.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use serde_json::Value;
-use tokio::time::timeout;
 
+use super::courier::{Manner, tell_daemon};
 use super::journal::{self, Entry};
 use super::payload::{self, Hook, Parties};
 use super::routes::routes;
 use super::visits::Visits;
 use super::{Agent, Moment, batches};
 use crate::config::Config;
-use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
-use crate::daemon::{client, root};
+use crate::daemon::protocol::{Event, Reply};
+use crate::daemon::root;
 use crate::lsp::framing::parse_leniently;
 use crate::model::report::{Note, NoteKind, Report};
-
-/// For starting the daemon and taking the report, on top of the configured limit.
-const GRACE: Duration = Duration::from_millis(500);
 
 /// Marks an entry whose check is left to the batch's event, which only a guest lacks.
 pub(crate) const BATCHED: &str = "--batched";
@@ -102,7 +99,13 @@ impl Invocation {
         let is_owed_a_check = matches!(event, Event::Stop { may_block: true })
             || (matches!(event, Event::AfterTools(_)) && event.may_change_files());
         let is_a_tools = self.moment.follows_a_tool() || self.moment == Moment::Before;
-        let reply = tell_daemon(&root, &hook.session, event, hook.is_heard).await;
+        let reply = tell_daemon(
+            &root,
+            &hook.session,
+            event,
+            if hook.is_heard { Manner::Heard } else { Manner::Unheard },
+        )
+        .await;
         if matches!(reply, Ok(Some(_)))
             && (is_a_tools || !self.parties.caller.lacks_tool_events_under_acp)
         {
@@ -136,42 +139,4 @@ fn unchecked(root: PathBuf, error: &anyhow::Error) -> Report {
     let message = format!("the changes were not checked: {error:#}");
     report.note(Note::new(NoteKind::Incomplete, message));
     report
-}
-
-/// `None` if aftercheck is turned off, or the event was not worth starting a daemon for.
-pub(crate) async fn tell_daemon(
-    root: &Path,
-    session: &SessionId,
-    event: Event,
-    is_heard: bool,
-) -> Result<Option<Reply>> {
-    let config = Config::load(root)?;
-    if !config.enabled {
-        return Ok(None);
-    }
-    if event.may_change_files() {
-        Visits::of(&session.session).add(root);
-    }
-    let limit =
-        if matches!(event, Event::Stop { .. }) { config.stop_limit() } else { config.edit_limit() };
-    let is_worth_a_daemon = match &event {
-        Event::End | Event::ToolEnded(_) => false,
-        Event::AfterTools(calls)
-            if config.start_on_read && calls.iter().any(|(call, _)| !call.paths().is_empty()) =>
-        {
-            true
-        }
-        Event::BeforeTool(_) | Event::AfterTools(_) => event.may_change_files(),
-        Event::Prompt | Event::Compacted | Event::Stop { .. } => true,
-    };
-    let request =
-        Request::Hook { caller: Caller::new(config), session: session.clone(), event, is_heard };
-    let reply = async {
-        if is_worth_a_daemon {
-            client::ask(root, request, &|_, _| ()).await.map(Some)
-        } else {
-            client::ask_if_running(root, &request).await
-        }
-    };
-    timeout(limit + GRACE, reply).await.context("no answer came in time")?
 }

@@ -1,19 +1,18 @@
 //! What each session was told and how long it waited, for `aftercheck log`.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{StateDir, create_private_dir};
+use crate::config::log_file::LogFile;
+use crate::config::{StateDir, write_atomically};
 use crate::daemon::protocol::SessionId;
 use crate::model::report::{Report, Verdict};
 
-/// Past this it starts a new file, and keeps one old one.
-const MAX_BYTES: u64 = 1 << 20;
 const MAX_FILES_NAMED: usize = 20;
 
 #[derive(Serialize, Deserialize)]
@@ -56,26 +55,19 @@ impl Entry {
     }
 
     pub(crate) fn append(&self, root: &Path) -> io::Result<()> {
-        let [old, current] = files(root);
-        create_private_dir(current.parent().unwrap_or(root))?;
-        if fs::metadata(&current).is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
-            fs::rename(&current, old)?;
-        }
-        // In one write, since hooks run side by side.
-        let line = serde_json::to_string(self)? + "\n";
-        File::options().create(true).append(true).open(current)?.write_all(line.as_bytes())
+        log(root).write_all((serde_json::to_string(self)? + "\n").as_bytes())
     }
 
     /// The oldest first.
     pub(crate) fn all(root: &Path) -> Vec<Self> {
-        let bytes = files(root).map(|file| fs::read(file).unwrap_or_default()).join(&b'\n');
+        let bytes = log(root).parts().map(|file| fs::read(file).unwrap_or_default()).join(&b'\n');
         let lines = bytes.split(|&byte| byte == b'\n');
         lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
 }
 
 pub(super) fn note_hook(root: &Path) {
-    let _ = fs::write(last_hook_file(root), format!("{:?}", SystemTime::now()));
+    let _ = write_atomically(&last_hook_file(root), format!("{:?}", SystemTime::now()).as_bytes());
 }
 
 /// Differs after each hook that fires in a workspace.
@@ -87,7 +79,6 @@ fn last_hook_file(root: &Path) -> PathBuf {
     StateDir::from_environment().workspace(root).join("last-hook")
 }
 
-fn files(root: &Path) -> [PathBuf; 2] {
-    let folder = StateDir::from_environment().workspace(root);
-    ["told.old.jsonl", "told.jsonl"].map(|name| folder.join(name))
+fn log(root: &Path) -> LogFile {
+    LogFile(StateDir::from_environment().workspace(root).join("told.jsonl"))
 }

@@ -1,6 +1,7 @@
 //! Each agent's hook protocol, as data over one event model. No other folder knows an agent by name.
 
 mod batches;
+pub(crate) mod courier;
 pub(crate) mod hook;
 pub(crate) mod journal;
 mod payload;

@@ -12,7 +12,9 @@ use crate::session::call::ToolCall;
 /// Each workspace with its part of the event.
 pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
     let visits = Visits::of(&hook.session.session);
-    let everywhere = || visits.roots().chain([here.to_owned()]).collect::<Vec<_>>();
+    // The folder above a deleted workspace is not one.
+    let here = (hook.working_dir.exists() || here.join(".git").exists()).then(|| here.to_owned());
+    let everywhere = || visits.roots().chain(here.clone()).collect::<Vec<_>>();
     let parts = |call: &ToolCall| {
         if !call.paths().is_empty() {
             return split(call, &hook.working_dir);
@@ -26,7 +28,7 @@ pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
             Event::ToolEnded(_) => visits.start(call.id()),
             _ => visits.start(call.id()).inspect(|_| visits.forget_start(call.id())),
         };
-        let roots = roots.unwrap_or_else(|| vec![here.to_owned()]);
+        let roots = roots.unwrap_or_else(|| Vec::from_iter(here.clone()));
         roots.into_iter().map(|root| (root, call.clone())).collect()
     };
     let each = |call, event: fn(ToolCall) -> Event| {

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::config::{StateDir, remove_expired, write_atomically};
+use crate::config::{StateDir, write_atomically};
 use crate::model::digest;
 
 pub(super) struct Visits(PathBuf);
@@ -22,7 +22,6 @@ impl Visits {
     pub(super) fn add(&self, root: &Path) {
         let file = self.0.join(format!("{:016x}", digest(root)));
         if !file.exists() {
-            self.0.parent().into_iter().for_each(remove_expired);
             // Without a state folder there is no daemon to tell either.
             let _ = write_atomically(&file, root.to_string_lossy().as_bytes());
         }

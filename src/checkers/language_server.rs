@@ -12,6 +12,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::MAX_OVERLAYS;
 use super::driver::{Driver, Method};
 use super::locate::Candidates;
 use super::options::ServerOptions;
@@ -218,6 +219,19 @@ impl LanguageServer {
     }
 
     fn set_text(&self, path: PathBuf, language_id: &str, text: &str) -> Result<i32, ServerError> {
+        if text.len() as u64 > disk::MAX_SOURCE_BYTES {
+            return Err(ServerError::OverLimit(format!(
+                "a text of more than {} MB is not checked",
+                disk::MAX_SOURCE_BYTES >> 20
+            )));
+        }
+        if self.client().document(&path).is_none()
+            && self.client().state().documents.len() >= MAX_OVERLAYS
+        {
+            return Err(ServerError::OverLimit(format!(
+                "{MAX_OVERLAYS} documents are open; close one first"
+            )));
+        }
         let version = self.inner.driver.set_text(&path, language_id, &text.into())?;
         if is_saved(self.client(), &path) {
             self.client().saved(&path)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -93,7 +94,10 @@ impl LspChecker {
         if needs_text {
             paths.extend(changes.into_iter().map(|change| change.path));
         }
-        for path in paths {
+        // A server that meets an import before the unsaved file that it names may remember the miss.
+        let (unsaved, saved): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|it| overlays.contains_key(it) && !it.exists());
+        for path in unsaved.into_iter().chain(saved) {
             let Some(language_id) = self.spec.language_id(&path) else { continue };
             let nothing = || Text::from(method.recipe.nothing());
             let wanted = match overlays.get(&path) {
@@ -227,6 +231,11 @@ impl Checker for LspChecker {
         })
     }
 
+    fn has_a_stale_index(&self) -> bool {
+        let keeps_all = self.driver.method().is_some_and(|it| it.recipe.knows_only_checked_files());
+        keeps_all && self.driver.client.state().changes > 0
+    }
+
     /// Servers look for imported files on disk, and read their project files only from there.
     fn honours_overlay(&self, path: &Path) -> bool {
         self.spec.claims(path) && path.exists()
@@ -249,6 +258,11 @@ impl Checker for LspChecker {
 
     fn version(&self) -> Option<String> {
         self.driver.client.state().version.clone()
+    }
+
+    fn give_up(&self, limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
+        let reason = format!("it gave no answer for {} s", limit.as_secs_f32());
+        Some(Box::pin(self.driver.client.give_up(reason)))
     }
 
     fn process_id(&self) -> Option<u32> {

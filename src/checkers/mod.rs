@@ -30,6 +30,7 @@ pub(crate) mod spec;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
@@ -45,6 +46,9 @@ use crate::model::text::Text;
 
 /// Texts that stand in for what is on disk. `None` stands for a file that does not exist.
 pub(crate) type Overlays = BTreeMap<PathBuf, Option<Text>>;
+
+/// Each is an open document, which costs a server memory and time.
+pub(crate) const MAX_OVERLAYS: usize = 1000;
 
 /// A running checker. Its caller asks one question at a time, and may drop one half-way.
 pub(crate) trait Checker: Send + Sync {
@@ -70,6 +74,11 @@ pub(crate) trait Checker: Send + Sync {
         Box::pin(async { Err(ServerError::Unhealthy("it only finds problems".to_owned())) })
     }
 
+    /// Whether a lookup could find something in a text that is no longer there.
+    fn has_a_stale_index(&self) -> bool {
+        false
+    }
+
     /// Whether an overlay for this path counts just as the same text on disk would.
     fn honours_overlay(&self, path: &Path) -> bool;
 
@@ -85,6 +94,12 @@ pub(crate) trait Checker: Send + Sync {
     /// What it says its version is.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     fn version(&self) -> Option<String> {
+        None
+    }
+
+    /// Ends one that has left questions unanswered for `limit`, and says what it then fails with.
+    /// `None` for one that may take any time.
+    fn give_up(&self, _limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
         None
     }
 
@@ -126,7 +141,7 @@ impl Gap {
         Self { is_lasting: true, ..Self::new(reason) }
     }
 
-    fn deliberate(reason: &str) -> Self {
+    pub(crate) fn deliberate(reason: &str) -> Self {
         Self { is_deliberate: true, ..Self::lasting(reason) }
     }
 }

@@ -31,9 +31,14 @@ pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
     let changes = changes(&args, &working_dir, &here)?;
     let questions = match &changes {
         Some(changes) => {
-            let first =
-                changes.keys().next().map_or(here.clone(), |path| root::of(path, &working_dir));
-            vec![(first, Question::WhatIf(changes.clone()))]
+            let mut by_root: BTreeMap<_, Overlays> = BTreeMap::new();
+            for (path, text) in changes {
+                by_root
+                    .entry(root::of(path, &working_dir))
+                    .or_default()
+                    .insert(path.clone(), text.clone());
+            }
+            by_root.into_iter().map(|(root, texts)| (root, Question::WhatIf(texts))).collect()
         }
         None => by_workspace(&args.paths, &working_dir, &here)?,
     };

@@ -1,7 +1,10 @@
 //! The `[lsp]` configuration, and where state lives.
 
 mod document;
+pub(crate) mod housekeeping;
 pub(crate) mod load;
+#[cfg(feature = "cli")]
+pub(crate) mod log_file;
 #[cfg(test)]
 pub(crate) mod reference;
 mod state;
@@ -16,9 +19,9 @@ use serde::{Deserialize, Serialize, de};
 use serde_json::Value;
 
 use self::load::Provenance;
-pub(crate) use self::state::{StateDir, create_private_dir};
 #[cfg(feature = "cli")]
-pub(crate) use self::state::{remove_expired, write_atomically};
+pub(crate) use self::state::write_atomically;
+pub(crate) use self::state::{StateDir, create_private_dir, private_file};
 use crate::model::diagnostic::SeverityFilter;
 
 /// A configuration that cannot be used.
@@ -61,11 +64,16 @@ pub struct Config {
     pub stop_wait_ms: u64,
     /// Whether reading a file starts its server, rather than only editing one.
     pub start_on_read: bool,
-    /// How long the daemon outlives its last use.
+    /// How long a server, and the daemon, outlives its last use.
     pub idle_exit_secs: u64,
-    /// The memory for all servers of a workspace, on Linux. Past it, the least recently used stop
-    /// after the next edit.
+    /// The memory for all servers of a workspace, on Linux. Past it, the least recently used stop.
     pub memory_budget_mb: u64,
+    /// The disk space for the build folders of all projects. Past it, the least recently used are
+    /// removed.
+    pub build_budget_mb: u64,
+    /// How long a server may leave its questions unanswered before it is restarted. It doubles each
+    /// time that it is reached.
+    pub hang_limit_ms: u64,
     /// When true, none of the project's code is run, trusted or not. Only the user's file can set
     /// it.
     pub restricted: bool,
@@ -93,6 +101,8 @@ impl Default for Config {
             start_on_read: false,
             idle_exit_secs: 900,
             memory_budget_mb: 4096,
+            build_budget_mb: 10_240,
+            hang_limit_ms: 120_000,
             restricted: false,
             servers: BTreeMap::new(),
             state_dir: None,
@@ -119,6 +129,10 @@ impl Config {
 
     pub(crate) fn edit_limit(&self) -> Duration {
         bounded(Duration::from_millis(self.poll_after_edit_ms))
+    }
+
+    pub(crate) fn idle_limit(&self) -> Duration {
+        bounded(Duration::from_secs(self.idle_exit_secs))
     }
 
     pub(crate) fn stop_limit(&self) -> Duration {

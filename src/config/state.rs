@@ -63,6 +63,15 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Opens a file for appending, and if need be makes it and its folder, for their user alone.
+pub(crate) fn private_file(path: &Path) -> io::Result<fs::File> {
+    create_private_dir(path.parent().unwrap_or(path))?;
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).read(true).append(true).open(path)
+}
+
 /// Replaces a file so that a reader sees the old bytes or the new, never a part.
 #[cfg(feature = "cli")]
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -72,19 +81,4 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     io::Write::write_all(&mut file, bytes)?;
     file.persist(path)?;
     Ok(())
-}
-
-/// Removes the entries of a folder that have not changed for two weeks.
-#[cfg(feature = "cli")]
-pub(crate) fn remove_expired(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = entry
-            .metadata()
-            .and_then(|metadata| metadata.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age.as_secs() > 14 * 24 * 3600) {
-            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-        }
-    }
 }

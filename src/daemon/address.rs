@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::config::{StateDir, create_private_dir};
-use crate::disk::Stamp;
+use crate::disk::{Stamp, real_path};
 use crate::model::digest;
 
 pub(super) struct Address {
     folder: PathBuf,
+    /// Each name begins with the one before it.
     workspace: String,
+    installation: String,
     /// Two builds may speak differently, so each has its own daemon.
     build: String,
 }
@@ -19,35 +21,47 @@ impl Address {
     pub(super) fn new(state: &StateDir, root: &Path) -> io::Result<Self> {
         create_private_dir(state.path())?;
         let folder = super::system::socket_folder(state.path().join("run"))?;
-        let executable = Stamp::of(&env::current_exe()?).map(|stamp| stamp.modified);
-        Ok(Self {
-            folder,
-            workspace: format!("{:016x}-", digest(&(crate::disk::real_path(state.path()), root))),
-            build: format!("{:08x}", digest(&(env!("CARGO_PKG_VERSION"), executable)) >> 32),
-        })
+        let executable = executable()?;
+        let version =
+            (env!("CARGO_PKG_VERSION"), Stamp::of(&executable).map(|stamp| stamp.modified));
+        let workspace = format!("{:016x}-", digest(&(real_path(state.path()), root)));
+        let installation = format!("{workspace}{:06x}", digest(&executable) >> 40);
+        let build = format!("{installation}{:08x}", digest(&version) >> 32);
+        Ok(Self { folder, workspace, installation, build })
     }
 
     pub(super) fn socket(&self) -> PathBuf {
-        self.folder.join(format!("{}{}.sock", self.workspace, self.build))
+        self.folder.join(format!("{}.sock", self.build))
     }
 
-    /// Held by the daemon for its life, and never removed: two daemons could then lock two files.
+    /// Held by the daemon for its life.
     pub(super) fn lock_file(&self) -> PathBuf {
         self.socket().with_extension("lock")
     }
 
     /// The workspace's sockets, of any build.
-    pub(super) fn all_sockets(&self) -> io::Result<Vec<PathBuf>> {
-        let is_ours = |path: &PathBuf| {
-            path.extension().is_some_and(|extension| extension == "sock")
-                && path
-                    .file_name()
-                    .is_some_and(|name| name.to_string_lossy().starts_with(&self.workspace))
-        };
-        Ok(fs::read_dir(&self.folder)?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_ours)
-            .collect())
+    pub(super) fn all_sockets(&self) -> Vec<PathBuf> {
+        self.sockets_of(&self.workspace).collect()
     }
+
+    /// Those of the builds that this one has replaced.
+    pub(super) fn outdated_sockets(&self) -> Vec<PathBuf> {
+        self.sockets_of(&self.installation).filter(|socket| *socket != self.socket()).collect()
+    }
+
+    fn sockets_of(&self, prefix: &str) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let ours =
+            entries.filter(move |entry| entry.file_name().to_string_lossy().starts_with(prefix));
+        ours.map(|entry| entry.path()).filter(|path| path.extension() == Some("sock".as_ref()))
+    }
+}
+
+/// Where this program is installed, even if an upgrade has since replaced it.
+pub(super) fn executable() -> io::Result<PathBuf> {
+    let own = env::current_exe()?;
+    Ok(own
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map_or_else(|| own.clone(), PathBuf::from))
 }

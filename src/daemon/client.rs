@@ -3,50 +3,55 @@
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
-use super::address::Address;
+use super::address::{self, Address};
 use super::protocol::{self, Reply, Request};
 use super::service::Service;
 use super::system::{self, Connected};
 use crate::config::StateDir;
 use crate::workspace::check::Progress;
 
+const ATTEMPTS: usize = 2;
 const START_LIMIT: Duration = Duration::from_secs(5);
 const STOP_LIMIT: Duration = Duration::from_secs(10);
 const CONNECT_PAUSE: Duration = Duration::from_millis(2);
 const RESPAWN_PAUSE: Duration = Duration::from_millis(50);
 
 /// Asks the workspace's daemon. Where none can run, as in a sandbox, works in this process.
-pub(crate) async fn ask(root: &Path, request: Request, progress: Progress<'_>) -> Result<Reply> {
-    let state = StateDir::from_environment();
-    let mut has_retried = false;
-    loop {
+pub(crate) async fn ask(
+    root: &Path,
+    mut request: Request,
+    progress: Progress<'_>,
+) -> Result<Reply> {
+    let (state, began) = (StateDir::from_environment(), Instant::now());
+    // A daemon may be killed, or be on its way out as we connect.
+    for _ in 0..ATTEMPTS {
         let Ok(Ok(stream)) = timeout(START_LIMIT, connect_or_start(&state, root)).await else {
-            return ask_in_process(root, request, progress).await;
+            break;
         };
-        match exchange(stream, &request, progress).await {
-            // It may have been on its way out as we connected.
-            Err(_) if !std::mem::replace(&mut has_retried, true) => {}
-            reply => {
-                return succeeded(
-                    reply.context("the daemon went away; `aftercheck status` names its log")?,
-                );
-            }
+        if let Ok(reply) = exchange(stream, &request.clone().after(began.elapsed()), progress).await
+        {
+            return succeeded(reply);
+        }
+        if let Request::Hook { is_repeat, .. } = &mut request {
+            *is_repeat = true;
         }
     }
+    ask_in_process(root, request.after(began.elapsed()), progress).await
 }
 
 /// Asks the workspace's daemon if there is one, and starts none.
 pub(crate) async fn ask_if_running(root: &Path, request: &Request) -> Result<Option<Reply>> {
     let Ok(address) = Address::new(&StateDir::from_environment(), root) else { return Ok(None) };
     let Ok(stream) = system::connect(&address.socket()).await else { return Ok(None) };
-    succeeded(exchange(stream, request, &|_, _| ()).await?).map(Some)
+    // One that goes away now might as well have gone before.
+    exchange(stream, request, &|_, _| ()).await.ok().map(succeeded).transpose()
 }
 
 pub(crate) async fn ask_in_process(
@@ -63,14 +68,20 @@ pub(crate) async fn ask_in_process(
 /// Stops the workspace's daemons, of any build, and returns how many there were.
 pub(crate) async fn stop(root: &Path) -> Result<usize> {
     let mut stopped = 0;
-    for socket in Address::new(&StateDir::from_environment(), root)?.all_sockets()? {
-        let Ok(mut stream) = system::connect(&socket).await else { continue };
-        protocol::write(&mut stream, &Request::Stop).await?;
-        let closed = timeout(STOP_LIMIT, stream.read_to_end(&mut Vec::new())).await;
-        drop(closed.context("the daemon does not stop; end it by its process id")?);
-        stopped += 1;
+    for socket in Address::new(&StateDir::from_environment(), root)?.all_sockets() {
+        let was_running = timeout(STOP_LIMIT, stop_at(&socket)).await;
+        stopped +=
+            usize::from(was_running.context("the daemon does not stop; end it by its process id")?);
     }
     Ok(stopped)
+}
+
+/// Returns once it has gone, and whether it was there.
+pub(super) async fn stop_at(socket: &Path) -> bool {
+    let Ok(mut stream) = system::connect(socket).await else { return false };
+    let _ = protocol::write(&mut stream, &Request::Stop).await;
+    let _ = stream.read_to_end(&mut Vec::new()).await;
+    true
 }
 
 pub(crate) fn log_file(root: &Path) -> std::path::PathBuf {
@@ -98,7 +109,7 @@ async fn connect_or_start(state: &StateDir, root: &Path) -> Result<Connected> {
 }
 
 fn spawn(state: &StateDir, root: &Path) -> io::Result<tokio::process::Child> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(address::executable()?);
     command.arg("daemon").arg(root).env("AFTERCHECK_HOME", state.path()).current_dir("/");
     system::detach(&mut command);
     // An agent waits until every holder of its hook's pipes has closed them.

@@ -28,6 +28,8 @@ pub(crate) enum Request {
         session: SessionId,
         event: Event,
         is_heard: bool,
+        /// Whether a daemon went away with this request.
+        is_repeat: bool,
     },
     Ask {
         caller: Caller,
@@ -39,12 +41,26 @@ pub(crate) enum Request {
     Stop,
 }
 
+impl Request {
+    /// With what is left of its time limit.
+    pub(super) fn after(mut self, spent: Duration) -> Self {
+        match &mut self {
+            Self::Hook { caller, .. } => caller.spent += spent,
+            Self::Ask { limit, .. } => *limit = limit.saturating_sub(spent),
+            Self::Status | Self::Stop => {}
+        }
+        self
+    }
+}
+
 /// Each request brings its own, so a changed file or another terminal needs no restart.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Caller {
     config: Box<Config>,
     provenance: Provenance,
     toolchain: Toolchain,
+    /// Of its time limit, before it reached the daemon.
+    pub(super) spent: Duration,
 }
 
 impl Caller {
@@ -53,7 +69,12 @@ impl Caller {
             provenance: config.provenance.clone(),
             config: Box::new(config),
             toolchain: Toolchain::of_this_process(),
+            spent: Duration::ZERO,
         }
+    }
+
+    pub(crate) fn after(self, spent: Duration) -> Self {
+        Self { spent, ..self }
     }
 
     pub(super) fn into_parts(self) -> (Config, Toolchain) {

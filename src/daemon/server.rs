@@ -9,16 +9,20 @@ use anyhow::{Context, Result};
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, timeout};
 use tracing::level_filters::LevelFilter;
 
 use super::address::Address;
+use super::client;
 use super::protocol::{self, Reply, Request};
 use super::service::{Service, log_file};
 use super::system::{self, Accepted, Listener};
-use crate::config::{StateDir, bounded, create_private_dir};
+use crate::config::log_file::LogFile;
+use crate::config::{StateDir, private_file};
+use crate::disk;
 
-const MAX_LOG_BYTES: u64 = 1 << 20;
+/// How long another daemon gets to begin listening, or to leave.
+const HANDOVER: Duration = Duration::from_millis(500);
 /// How long the first request may take to come.
 const IDLE_BEFORE_FIRST_USE: Duration = Duration::from_mins(1);
 /// A tool call that has been open for this long was abandoned.
@@ -29,26 +33,48 @@ pub(crate) async fn run(root: &Path) -> Result<()> {
     system::leave_the_agent();
     let state = StateDir::from_environment();
     let address = Address::new(&state, root)?;
-    let lock = File::create(address.lock_file())?;
-    match lock.try_lock() {
-        Err(TryLockError::WouldBlock) => return Ok(()),
-        locked => locked?,
-    }
-    start_log(&log_file(&state, root))?;
+    let Some(lock) = win_the_lock(&address).await? else { return Ok(()) };
+    start_log(LogFile(log_file(&state, root)));
     // Only the lock's holder may take a socket to be stale.
-    let _ = fs::remove_file(address.socket());
-    let mut listener = Listener::bind(&address.socket()).context("cannot listen")?;
+    let socket = address.socket();
+    let _ = fs::remove_file(&socket);
+    let mut listener = Listener::bind(&socket).context("cannot listen")?;
+    let own_socket = disk::identity(&socket);
     tracing::info!("serving {}", root.display());
+    // They save their sessions at once, and then see to their servers.
+    for outdated in address.outdated_sockets() {
+        let _ = timeout(HANDOVER, client::stop_at(&outdated)).await;
+        let _ = fs::remove_file(outdated.with_extension("lock")).and(fs::remove_file(outdated));
+    }
 
     let service = Arc::new(Service::new(&state, root));
     let stopper = serve(&mut listener, &service).await;
-    let _ = fs::remove_file(address.socket());
+    if disk::identity(&socket) == own_socket {
+        let _ = fs::remove_file(socket);
+    }
     drop(listener);
+    service.sessions.close_all();
+    drop(lock);
     service.shut_down().await;
     tracing::info!("stopped");
-    drop(lock);
     // Whoever asked us to stop learns that we have when this closes.
     stopper.map(drop)
+}
+
+/// `None` if another daemon serves. One whose socket has been deleted is left to idle out.
+async fn win_the_lock(address: &Address) -> Result<Option<File>> {
+    let (path, began) = (address.lock_file(), Instant::now());
+    loop {
+        let lock = private_file(&path)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) if address.socket().exists() => return Ok(None),
+            Err(TryLockError::WouldBlock) if began.elapsed() < HANDOVER => {
+                sleep(HANDOVER / 50).await;
+            }
+            Err(TryLockError::WouldBlock) => fs::remove_file(&path)?,
+            locked => return Ok(locked.map(|()| Some(lock))?),
+        }
+    }
 }
 
 /// Returns the connection that asked for the stop, if one did.
@@ -58,11 +84,16 @@ async fn serve(listener: &mut Listener, service: &Arc<Service>) -> Result<Option
     loop {
         tokio::select! {
             accepted = listener.accept() => {
-                connections.spawn(converse(accepted?, Arc::clone(service)));
+                match accepted {
+                    Ok(stream) => drop(connections.spawn(converse(stream, Arc::clone(service)))),
+                    // As when it is out of file handles, which the open connections will give back.
+                    Err(_) if !connections.is_empty() => sleep(HANDOVER / 50).await,
+                    Err(error) => return Err(error.into()),
+                }
             }
             Some(finished) = connections.join_next() => match finished {
                 Ok(Ok(Some(stopper))) => return Ok(Some(stopper)),
-                Ok(Ok(None)) => service.sessions.save(),
+                Ok(Ok(None)) => {}
                 Ok(Err(error)) => tracing::info!("a connection broke: {error}"),
                 Err(panic) => tracing::error!("a request failed: {panic}"),
             },
@@ -74,8 +105,10 @@ async fn serve(listener: &mut Listener, service: &Arc<Service>) -> Result<Option
 
 async fn idle(service: &Service) {
     let Some(workspace) = service.workspace() else { return sleep(IDLE_BEFORE_FIRST_USE).await };
-    sleep(bounded(Duration::from_secs(workspace.config().idle_exit_secs))).await;
-    if workspace.look(Vec::new(), |_, tree| tree.authors.has_open_calls()).await {
+    sleep(workspace.config().idle_limit()).await;
+    if workspace.look(Vec::new(), |_, tree| tree.authors.has_open_calls()).await
+        && workspace.root().exists()
+    {
         sleep(LONGEST_CALL).await;
     }
 }
@@ -83,7 +116,7 @@ async fn idle(service: &Service) {
 /// Answers one request. Returns the connection if that was to stop.
 async fn converse(stream: Accepted, service: Arc<Service>) -> std::io::Result<Option<Accepted>> {
     let mut stream = BufReader::new(stream);
-    let request = protocol::read(&mut stream).await?;
+    let request = timeout(IDLE_BEFORE_FIRST_USE, protocol::read(&mut stream)).await??;
     if matches!(request, Request::Stop) {
         return Ok(Some(stream.into_inner()));
     }
@@ -104,21 +137,15 @@ async fn converse(stream: Accepted, service: Arc<Service>) -> std::io::Result<Op
     }
 }
 
-fn start_log(path: &Path) -> Result<()> {
-    create_private_dir(path.parent().unwrap_or(path))?;
-    if fs::metadata(path).is_ok_and(|metadata| metadata.len() > MAX_LOG_BYTES) {
-        fs::rename(path, path.with_extension("log.old"))?;
-    }
-    let file = File::options().create(true).append(true).open(path)?;
+fn start_log(file: LogFile) {
     let level = std::env::var("AFTERCHECK_LOG")
         .ok()
         .and_then(|level| level.parse().ok())
         .unwrap_or(LevelFilter::INFO);
     tracing_subscriber::fmt()
-        .with_writer(Arc::new(file))
+        .with_writer(move || file.clone())
         .with_max_level(level)
         .with_target(false)
         .init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
-    Ok(())
 }

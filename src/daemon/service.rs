@@ -8,7 +8,8 @@ use super::protocol::{Caller, Event, Reply, Request, ServerStatus, SessionId, St
 use super::sessions::Sessions;
 use crate::checkers::program::Program;
 use crate::config::StateDir;
-use crate::lsp::process::memory_by_group;
+use crate::lsp::process::memory_of_groups;
+use crate::session::Session;
 use crate::workspace::check::Progress;
 use crate::workspace::{Workspace, WorkspaceError};
 
@@ -41,8 +42,16 @@ impl Service {
         progress: Progress<'_>,
     ) -> Result<Reply, WorkspaceError> {
         Ok(match request {
-            Request::Hook { caller, session, event, is_heard } => {
-                self.hook(&self.view(caller)?, &session, event, is_heard).await
+            Request::Hook { caller, session: id, event, is_heard, is_repeat } => {
+                let (spent, workspace) = (caller.spent, self.view(caller)?);
+                let session = self.sessions.get(&id, &workspace).after(spent);
+                if is_repeat && !matches!(event, Event::BeforeTool(_)) {
+                    session.recover(event.may_change_files());
+                }
+                let reply = self.hook(&workspace, &id, &session, event, is_heard).await;
+                // Before the reply, so that whatever the agent has heard is on record.
+                self.sessions.save(&id);
+                reply
             }
             Request::Ask { caller, question, drafts, limit } => {
                 Reply::Response(self.view(caller)?.answer(question, &drafts, limit, progress).await)
@@ -56,10 +65,10 @@ impl Service {
         &self,
         workspace: &Workspace,
         id: &SessionId,
+        session: &Session,
         event: Event,
         is_heard: bool,
     ) -> Reply {
-        let session = self.sessions.get(id, workspace);
         match event {
             Event::Prompt => session.begin_turn().await,
             Event::Compacted => session.context_compacted().await,
@@ -76,9 +85,9 @@ impl Service {
                 let report = if may_block { Some(session.end_turn().await) } else { None };
                 if id.subagent.is_some() && report.as_ref().is_none_or(|it| it.findings.is_empty())
                 {
-                    self.sessions
-                        .get(&SessionId { subagent: None, ..id.clone() }, workspace)
-                        .adopt(&session);
+                    let parent = SessionId { subagent: None, ..id.clone() };
+                    self.sessions.get(&parent, workspace).adopt(session);
+                    self.sessions.save(&parent);
                     self.sessions.close(id);
                 }
                 return report.map_or(Reply::Done, Reply::Report);
@@ -106,7 +115,7 @@ impl Service {
     }
 
     fn status(&self) -> Status {
-        let memory = memory_by_group();
+        let memory = memory_of_groups();
         let slots = self.workspace().map(|workspace| workspace.slots()).unwrap_or_default();
         let servers = slots
             .iter()

@@ -3,24 +3,33 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::protocol::SessionId;
-use crate::config::{remove_expired, write_atomically};
+use crate::config::write_atomically;
 use crate::model::digest;
 use crate::session::Session;
 use crate::workspace::Workspace;
 
+/// Not every agent says when a session ends. One that is put away comes back from its record.
+const MAX_LIVE: usize = 64;
+
 pub(super) struct Sessions {
     folder: PathBuf,
-    /// Each with the digest of what was last saved of it.
-    live: Mutex<HashMap<SessionId, (Session, u64)>>,
+    live: Mutex<HashMap<SessionId, Live>>,
+}
+
+struct Live {
+    session: Session,
+    /// The digest of what was last saved of it.
+    saved: u64,
+    used: Instant,
 }
 
 impl Sessions {
     pub(super) fn new(folder: PathBuf) -> Self {
-        remove_expired(&folder);
         Self { folder, live: Mutex::default() }
     }
 
@@ -30,39 +39,55 @@ impl Sessions {
             let saved =
                 fs::read(self.file(id)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
             let session = Session::resume(workspace, saved.unwrap_or_default());
-            let digest = digest(&session.to_json());
-            (session, digest)
+            Live { saved: digest(&session.to_json()), session, used: Instant::now() }
         };
-        self.live.lock().entry(id.clone()).or_insert_with(resume).0.in_view_of(workspace)
+        let mut all = self.live.lock();
+        let live = all.entry(id.clone()).or_insert_with(resume);
+        live.used = Instant::now();
+        let session = live.session.in_view_of(workspace);
+        let oldest = all.iter().min_by_key(|(_, live)| live.used).map(|(id, _)| id.clone());
+        let surplus = oldest.filter(|_| all.len() > MAX_LIVE);
+        drop(all);
+        self.put_away(|live| Some(live) == surplus.as_ref());
+        session
     }
 
     pub(super) fn len(&self) -> usize {
         self.live.lock().len()
     }
 
-    /// Writes the records that have changed.
-    pub(super) fn save(&self) {
-        for (id, (session, saved)) in self.live.lock().iter_mut() {
-            let json = session.to_json();
-            if std::mem::replace(saved, digest(&json)) != *saved
-                && let Err(error) = write_atomically(&self.file(id), &json)
-            {
-                tracing::warn!("cannot save a session in {}: {error}", self.folder.display());
-            }
+    /// What goes on in the background is not saved as it happens, as it can be done again.
+    pub(super) fn save(&self, id: &SessionId) {
+        if let Some(live) = self.live.lock().get_mut(id) {
+            self.write(id, live);
         }
     }
 
     /// Saves a session and ends its work and its open calls, and those of its subagents.
     pub(super) fn close(&self, id: &SessionId) {
-        self.save();
-        self.live
-            .lock()
-            .retain(|live, _| live.session != id.session || (id.subagent.is_some() && live != id));
+        self.put_away(|live| live == id || (id.subagent.is_none() && live.session == id.session));
     }
 
     pub(super) fn close_all(&self) {
-        self.save();
-        self.live.lock().clear();
+        self.put_away(|_| true);
+    }
+
+    fn put_away(&self, is_meant: impl Fn(&SessionId) -> bool) {
+        for (id, mut live) in self.live.lock().extract_if(|id, _| is_meant(id)) {
+            self.write(&id, &mut live);
+        }
+    }
+
+    fn write(&self, id: &SessionId, live: &mut Live) {
+        let json = live.session.to_json();
+        if digest(&json) != live.saved {
+            match write_atomically(&self.file(id), &json) {
+                Ok(()) => live.saved = digest(&json),
+                Err(error) => {
+                    tracing::warn!("cannot save a session in {}: {error}", self.folder.display());
+                }
+            }
+        }
     }
 
     fn file(&self, id: &SessionId) -> PathBuf {

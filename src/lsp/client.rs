@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::process::Command;
@@ -11,7 +10,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use super::decode::items;
-use super::process::ProcessGroup;
+use super::process::{ProcessGroup, Supervision};
 use super::rpc::{Connection, METHOD_NOT_FOUND};
 use super::state::{Document, State};
 use super::{ServerError, handshake};
@@ -37,19 +36,19 @@ impl Client {
     pub(crate) fn spawn(name: &str, command: Command, root: &Path) -> std::io::Result<Self> {
         let (group, pipes) = ProcessGroup::spawn(command)?;
         let process_id = group.id();
-        let exit = Box::pin(group.supervise(name.to_owned(), pipes.stderr));
-        Ok(Self { process_id, ..Self::connect(pipes.stdout, pipes.stdin, Some(exit), root) })
+        let process = group.supervise(name.to_owned(), pipes.stderr);
+        Ok(Self { process_id, ..Self::connect(pipes.stdout, pipes.stdin, Some(process), root) })
     }
 
     pub(crate) fn connect(
         reader: impl AsyncRead + Send + Unpin + 'static,
         writer: impl AsyncWrite + Send + Unpin + 'static,
-        exit: Option<BoxFuture<'static, String>>,
+        process: Option<Supervision>,
         root: &Path,
     ) -> Self {
-        let state = watch::Sender::new(State { root: root.to_owned(), ..State::default() });
+        let state = watch::Sender::new(State::new(root));
         Self {
-            connection: Connection::new(reader, writer, exit, state.clone()),
+            connection: Connection::new(reader, writer, process, state.clone()),
             state,
             process_id: None,
         }
@@ -63,7 +62,7 @@ impl Client {
     ) -> Result<Option<String>, ServerError> {
         let params = handshake::initialize_params(&self.state().root, options, wants_publishes);
         let result = self.connection.request("initialize", params).await;
-        let result = result.inspect_err(|error| self.connection.close(error.to_string()))?;
+        let result = result.inspect_err(|error| self.connection.fail(&error.to_string()))?;
         let encoding = result["capabilities"]["positionEncoding"]
             .as_str()
             .or(result["offsetEncoding"].as_str());
@@ -84,6 +83,12 @@ impl Client {
         };
         let _ = timeout(SHUTDOWN_GRACE, politely).await;
         self.connection.close("it was shut down".to_owned());
+    }
+
+    /// Kills it, and returns what every call now fails with.
+    pub(crate) async fn give_up(&self, reason: String) -> ServerError {
+        self.connection.fail(&reason);
+        self.connection.closed().await
     }
 
     pub(crate) fn process_id(&self) -> Option<u32> {

@@ -5,7 +5,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::escape::shorten;
 use crate::model::position::{Encoding, LineIndex, Position, one_based};
+
+/// Results are kept, saved and sent on, so their size is bounded at the door.
+const MAX_TEXT_CHARACTERS: usize = 4000;
 
 /// A whole number, also when written as `1.0` or `"1"`.
 pub(crate) fn integer(value: &Value) -> Option<i64> {
@@ -67,7 +71,7 @@ fn diagnostic(path: &Path, item: &Value, positions: &Positions<'_>) -> Diagnosti
 /// A string, a number or a `{value}` wrapper, as text.
 fn scalar(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) if !text.is_empty() => Some(text.clone()),
+        Value::String(text) if !text.is_empty() => Some(shorten(text, MAX_TEXT_CHARACTERS)),
         Value::Number(number) => Some(number.to_string()),
         Value::Object(wrapper) => scalar(wrapper.get("value")?),
         _ => None,

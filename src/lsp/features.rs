@@ -8,7 +8,7 @@ use super::ServerError;
 use super::client::{Client, identifier};
 use super::decode::{Positions, integer, items};
 use crate::model::position::{LineIndex, Position};
-use crate::model::text::Text;
+use crate::model::text::{Text, is_word_character, lines};
 
 #[rustfmt::skip]
 const SYMBOL_KINDS: [&str; 26] = [
@@ -78,7 +78,18 @@ impl Client {
             .iter()
             .filter_map(|item| Some((item["sortText"].as_str(), item["label"].as_str()?.trim())))
             .collect();
-        ranked.sort_by_key(|&(rank, label)| (rank.unwrap_or(label), label));
+        // Some servers leave it to the client to match what has been typed.
+        let text = self.open_text(path)?;
+        let line = lines(&text).get(at.line as usize - 1).copied().unwrap_or_default();
+        let before: String = line.chars().take(at.column as usize - 1).collect();
+        let typed = before[before.trim_end_matches(is_word_character).len()..].to_lowercase();
+        ranked.sort_by_cached_key(|&(rank, label)| {
+            (
+                label.to_lowercase().find(&typed).map_or(2, |at| at.min(1)),
+                rank.unwrap_or(label),
+                label,
+            )
+        });
         Ok(Completions {
             cut: ranked.len().saturating_sub(limit),
             labels: ranked.into_iter().take(limit).map(|(_, label)| label.to_owned()).collect(),

@@ -54,11 +54,14 @@ pub(crate) fn lines_of(
 
 async fn read_body(reader: &mut (impl AsyncBufRead + Unpin), length: u64) -> io::Result<Value> {
     if length > MAX_MESSAGE_BYTES {
-        return Err(io::Error::other(format!("it sent a message of {length} bytes")));
+        return Err(io::Error::other(format!(
+            "it sent a message of {length} bytes, and the limit is {} MB",
+            MAX_MESSAGE_BYTES >> 20
+        )));
     }
     let mut body = Vec::new();
     if (reader.take(length).read_to_end(&mut body).await? as u64) < length {
-        return Err(io::Error::other("its last message was cut off"));
+        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "its last message was cut off"));
     }
     // Skipping a message could lose a publish and leave an earlier one standing as current.
     parse_leniently(&body)

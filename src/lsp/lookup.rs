@@ -91,7 +91,9 @@ impl Client {
                 found.places = items(&result).iter().filter_map(|it| self.locate(it)).collect();
             }
             Lookup::Declarations(query) => {
-                let result = self.request("workspace/symbol", json!({"query": query})).await?;
+                let result = self
+                    .request("workspace/symbol", json!({"query": query.to_lowercase()}))
+                    .await?;
                 found.places =
                     items(&result).iter().filter_map(|it| self.declaration(it, query)).collect();
             }

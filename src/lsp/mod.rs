@@ -47,6 +47,9 @@ pub enum ServerError {
     /// The path does not lie under the server's root.
     #[error("{} is outside the server's root", .0.display())]
     OutsideRoot(PathBuf),
+    /// The call goes past one of the limits, which are set above real use.
+    #[error("{0}")]
+    OverLimit(String),
     /// The document has no such position.
     #[error("the document has no line {} with a column {}; both start at 1", .0.line, .0.column)]
     NoSuchPosition(Position),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 
-use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
@@ -12,7 +11,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::process::LAST_WORDS;
+use super::process::{LAST_WORDS, Supervision};
 use super::{ServerError, framing};
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
@@ -23,6 +22,8 @@ pub(super) trait Handler: Send + 'static {
     /// The result, or `None` for a method that it does not know.
     fn request(&self, method: &str, params: &Value) -> Option<Value>;
     fn notification(&self, method: &str, params: Value);
+    /// Whether it has been sent more than it can be expected to hold.
+    fn is_flooded(&self) -> bool;
 }
 
 /// One connection. Dropping it closes the pipes and ends the process behind them.
@@ -38,14 +39,14 @@ struct Shared {
     pending: Mutex<HashMap<i64, oneshot::Sender<Value>>>,
     /// Why the connection closed, once it has.
     down: watch::Sender<Option<String>>,
+    last_line: Arc<Mutex<String>>,
 }
 
 impl Connection {
-    /// `exit` owns the server's process, if there is one, and says how it ended.
     pub(super) fn new(
         reader: impl AsyncRead + Send + Unpin + 'static,
         writer: impl AsyncWrite + Send + Unpin + 'static,
-        exit: Option<BoxFuture<'static, String>>,
+        process: Option<Supervision>,
         handler: impl Handler,
     ) -> Self {
         let (outbox, unsent) = mpsc::unbounded_channel();
@@ -55,26 +56,29 @@ impl Connection {
             next_id: AtomicI64::new(1),
             pending: Mutex::default(),
             down: watch::Sender::new(None),
+            last_line: process.as_ref().map(|it| Arc::clone(&it.last_line)).unwrap_or_default(),
         });
         let this = Arc::clone(&shared);
         let task = tokio::spawn(async move {
-            let has_process = exit.is_some();
-            let mut exit = exit.unwrap_or_else(|| Box::pin(std::future::pending()));
+            let has_process = process.is_some();
+            let mut exit =
+                process.map_or_else(|| Box::pin(std::future::pending()) as _, |it| it.exit);
             let (fault, may_have_exited) = tokio::select! {
                 biased;
                 _ = this.closed() => return,
+                // Before the reader, which a flood would keep ready for ever.
+                error = this.write_all(writer, unsent) => (format!("it stopped reading ({error})"), has_process),
                 read = this.read_all(reader, handler) => match read {
                     Ok(()) => ("it closed the connection".to_owned(), has_process),
-                    Err(error) => (error.to_string(), has_process),
+                    Err(error) => (error.to_string(), has_process && error.kind() == std::io::ErrorKind::UnexpectedEof),
                 },
-                error = this.write_all(writer, unsent) => (format!("it stopped reading ({error})"), has_process),
                 epitaph = &mut exit => (epitaph, false),
             };
             // How a process exited says more than the pipe that broke a moment before.
             let epitaph =
                 if may_have_exited { timeout(2 * LAST_WORDS, &mut exit).await.ok() } else { None };
             drop(exit);
-            this.close(epitaph.unwrap_or(fault));
+            this.fail(&epitaph.unwrap_or(fault));
         });
         Self { shared, _task: AbortOnDropHandle::new(task) }
     }
@@ -116,6 +120,10 @@ impl Connection {
     pub(super) fn close(&self, reason: String) {
         self.shared.close(reason);
     }
+
+    pub(super) fn fail(&self, fault: &str) {
+        self.shared.fail(fault);
+    }
 }
 
 impl Shared {
@@ -124,7 +132,7 @@ impl Shared {
         message["jsonrpc"] = "2.0".into();
         let frame = framing::frame(&message);
         if self.unsent_bytes.fetch_add(frame.len(), Ordering::Relaxed) > MAX_UNSENT_BYTES {
-            self.close("it stopped reading".to_owned());
+            self.fail("it stopped reading");
         }
         // With the writer gone, the connection is about to close and say why.
         let _ = self.outbox.send(frame);
@@ -145,6 +153,12 @@ impl Shared {
         self.down.send_modify(|down| *down = down.take().or(Some(reason)));
     }
 
+    fn fail(&self, fault: &str) {
+        let last_line = self.last_line.lock().clone();
+        let last_words = if last_line.is_empty() { "" } else { " after saying: " };
+        self.close(format!("{fault}{last_words}{last_line}"));
+    }
+
     async fn read_all(
         &self,
         reader: impl AsyncRead + Unpin,
@@ -156,6 +170,11 @@ impl Shared {
             if message.is_object() {
                 self.dispatch(message, &handler);
             }
+            if handler.is_flooded() {
+                return Err(std::io::Error::other("it sent more than can be held"));
+            }
+            // One that talks without a pause must not starve the others.
+            tokio::task::coop::consume_budget().await;
         }
         Ok(())
     }

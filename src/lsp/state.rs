@@ -16,6 +16,9 @@ use crate::model::uri;
 use crate::store::{DiagnosticEvent, Update};
 
 const FINISHED_KEPT: usize = 64;
+/// Of registrations, of work in progress, and of notifications not yet taken.
+const MAX_ENTRIES: usize = 10_000;
+const MAX_PUBLISHED_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -38,6 +41,7 @@ pub(crate) struct State {
 
     /// The latest publish for each file, whichever text it was about.
     pub(crate) published: HashMap<PathBuf, Publish>,
+    published_bytes: usize,
     pub(crate) publishes: u64,
     pub(crate) reports_versions: bool,
     pub(crate) working_on: Vec<Work>,
@@ -79,6 +83,7 @@ pub(crate) struct Publish {
     pub(crate) version: Option<i64>,
     /// Undecoded, since a server may let them stand for a later text.
     pub(crate) items: Vec<Value>,
+    bytes: usize,
 }
 
 /// Something on which the server reports progress.
@@ -90,6 +95,10 @@ pub(crate) struct Work {
 }
 
 impl State {
+    pub(super) fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), ..Self::default() }
+    }
+
     pub(crate) fn offers_pull(&self) -> bool {
         !matches!(self.capabilities["diagnosticProvider"], Value::Null | Value::Bool(false))
             || self.registered("textDocument/diagnostic").next().is_some()
@@ -177,8 +186,11 @@ impl State {
 
     fn hold(&mut self, path: PathBuf, version: Option<i64>, list: &[Value]) {
         self.publishes += 1;
-        self.published
-            .insert(path, Publish { number: self.publishes, version, items: list.to_vec() });
+        let bytes =
+            size_of::<Publish>() + path.as_os_str().len() + list.iter().map(weight).sum::<usize>();
+        let publish = Publish { number: self.publishes, version, items: list.to_vec(), bytes };
+        self.published_bytes += bytes;
+        self.published_bytes -= self.published.insert(path, publish).map_or(0, |old| old.bytes);
     }
 
     fn progress(&mut self, params: &Value) {
@@ -211,7 +223,26 @@ impl State {
     }
 }
 
+/// Roughly the memory that a value takes.
+fn weight(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, value)| key.len() + weight(value)).sum()
+            }
+            _ => 0,
+        }
+}
+
 impl rpc::Handler for watch::Sender<State> {
+    fn is_flooded(&self) -> bool {
+        let State { published_bytes, registrations, working_on, inbox, .. } = &*self.borrow();
+        *published_bytes > MAX_PUBLISHED_BYTES
+            || registrations.len() + working_on.len() + inbox.len() > MAX_ENTRIES
+    }
+
     fn request(&self, method: &str, params: &Value) -> Option<Value> {
         let id = |entry: &Value| entry["id"].to_string();
         match method {

@@ -1,6 +1,7 @@
 //! Reads a unified diff or a `*** Begin Patch` envelope, as loosely as models write them.
 
 mod apply;
+mod unified;
 
 use std::path::PathBuf;
 
@@ -9,25 +10,39 @@ use std::path::PathBuf;
 pub(crate) struct FilePatch {
     pub(crate) from: Option<PathBuf>,
     pub(crate) to: Option<PathBuf>,
-    pub(crate) is_copy: bool,
+    pub(crate) relation: Relation,
     hunks: Vec<Hunk>,
+}
+
+/// What two different names mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Relation {
+    /// They are what `diff` was given, and stand for one file.
+    #[default]
+    Versions,
+    Move,
+    Copy,
 }
 
 #[derive(Debug, Default)]
 struct Hunk {
-    /// How many lines it says come before it.
+    /// How many lines it says come before it. Of several places, the nearest to that is meant.
     start: Option<usize>,
+    /// Whether `start` is a line number, rather than one end of the file.
+    is_numbered: bool,
     /// A line that it says comes before it.
     anchor: Option<String>,
-    /// Each with its mark: a space, `-` or `+`.
-    lines: Vec<(char, String)>,
+    lines: Vec<Line>,
 }
+
+/// With its mark: a space, `-` or `+`.
+type Line = (char, String);
 
 /// The paths that a patch changes, in order, each once.
 pub(crate) fn paths(patch: &str) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for FilePatch { from, to, is_copy, .. } in parse(patch) {
-        for path in from.filter(|_| !is_copy).into_iter().chain(to) {
+    for FilePatch { from, to, relation, .. } in parse(patch) {
+        for path in from.filter(|_| relation != Relation::Copy).into_iter().chain(to) {
             if !paths.contains(&path) {
                 paths.push(path);
             }
@@ -39,29 +54,29 @@ pub(crate) fn paths(patch: &str) -> Vec<PathBuf> {
 pub(crate) fn parse(patch: &str) -> Vec<FilePatch> {
     let patch = patch.trim_start_matches('\u{feff}');
     let is_envelope = patch.lines().any(|line| line.trim().ends_with("*** Begin Patch"))
-        && !patch.lines().any(|line| hunk_size(line).is_some() && patch.contains("\n+++ "));
-    if is_envelope { parse_envelope(patch) } else { parse_unified(patch) }
+        && !patch
+            .lines()
+            .any(|line| unified::hunk_size(line).is_some() && patch.contains("\n+++ "));
+    if is_envelope { parse_envelope(patch) } else { unified::parse(patch) }
 }
 
 fn parse_envelope(patch: &str) -> Vec<FilePatch> {
     let mut files: Vec<FilePatch> = Vec::new();
+    // In an envelope, the first place that fits is the one.
+    let first_fit = || Hunk { start: Some(0), ..Hunk::default() };
     for line in patch.lines().take_while(|line| line.trim_end() != "*** End Patch") {
         let named = |header| line.trim_start().strip_prefix(header).and_then(|it| file(it.trim()));
         let (added, deleted) = (named("*** Add File:"), named("*** Delete File:"));
         let updated = named("*** Update File:");
         let (from, to) = (deleted.or(updated.clone()), added.or(updated));
         if from.is_some() || to.is_some() {
-            files.push(FilePatch { from, to, ..FilePatch::default() });
+            files.push(FilePatch { from, to, relation: Relation::Move, hunks: vec![first_fit()] });
         } else if let Some(last) = files.last_mut() {
-            match (named("*** Move to:"), line.strip_prefix("@@").map(str::trim)) {
+            match (named("*** Move to:"), line.trim_end()) {
                 (Some(destination), _) => last.to = Some(destination),
-                (_, Some(anchor)) => {
-                    let is_text = !anchor.is_empty() && hunk_size(line).is_none();
-                    last.hunks.push(Hunk {
-                        anchor: is_text.then(|| anchor.to_owned()),
-                        ..Hunk::default()
-                    });
-                }
+                (_, "*** End of File") => last.hunk().start = Some(usize::MAX),
+                (_, "@@") => last.hunks.push(first_fit()),
+                _ if line.starts_with("@@") => last.hunks.push(Hunk::headed(line)),
                 _ => last.push(line),
             }
         }
@@ -69,108 +84,46 @@ fn parse_envelope(patch: &str) -> Vec<FilePatch> {
     files
 }
 
-fn parse_unified(patch: &str) -> Vec<FilePatch> {
-    let lines: Vec<_> = patch.lines().collect();
-    let mut files: Vec<FilePatch> = Vec::new();
-    let (mut old_left, mut new_left, mut is_in_hunk) = (0usize, 0usize, false);
-    let mut numbered = lines.iter().enumerate();
-    while let Some((index, line)) = numbered.next() {
-        let following = |offset: usize| lines.get(index + offset).copied().unwrap_or_default();
-        let pair = |old, new| line.strip_prefix(old).zip(following(1).strip_prefix(new));
-        // Inside a hunk `--- x` is a removed comment. But models miscount, so a header that a hunk
-        // follows is believed anywhere.
-        let header = pair("--- ", "+++ ")
-            .filter(|_| (old_left, new_left) == (0, 0) || following(2).starts_with("@@"))
-            .map(|(old, new)| without_git_prefixes(file_name(old), file_name(new)));
-        let moved = pair("rename from ", "rename to ").or(pair("copy from ", "copy to "));
-        if let Some([old, new]) = header.or(moved.map(|(old, new)| [old, new].map(file_name))) {
-            let (from, to, is_copy) = (file(&old), file(&new), line.starts_with("copy"));
-            // Git names a moved file twice.
-            if files.last().is_none_or(|it| (&it.from, &it.to) != (&from, &to)) {
-                files.push(FilePatch { from, to, is_copy, hunks: Vec::new() });
-            }
-            numbered.next();
-            is_in_hunk = false;
-        } else if let (true, Some(last)) = (line.starts_with("@@"), files.last_mut()) {
-            (old_left, new_left) = hunk_size(line).unwrap_or_default();
-            let first =
-                line.strip_prefix("@@ -").and_then(|it| it.split([',', ' ']).next()?.parse().ok());
-            // With no old lines, the number is that of the line before.
-            let start = first.map(|first: usize| first.saturating_sub(usize::from(old_left > 0)));
-            last.hunks.push(Hunk { start, ..Hunk::default() });
-            is_in_hunk = true;
-        } else {
-            // A mailed patch ends in a signature.
-            let is_signature = *line == "-- " && old_left == 0;
-            is_in_hunk &=
-                !is_signature && (line.is_empty() || line.starts_with([' ', '+', '-', '\\']));
-            files.last_mut().filter(|_| is_in_hunk).into_iter().for_each(|last| last.push(line));
-            old_left = old_left.saturating_sub(usize::from(!line.starts_with(['+', '\\'])));
-            new_left = new_left.saturating_sub(usize::from(!line.starts_with(['-', '\\'])));
-        }
+impl FilePatch {
+    /// A line without a mark has lost it. Dropping it could make a breaking patch look harmless.
+    fn push(&mut self, line: &str) {
+        let marked = match line.chars().next() {
+            Some('+') => ('+', &line[1..]),
+            _ if self.from.is_none() => ('+', line),
+            Some(mark @ (' ' | '-')) => (mark, &line[1..]),
+            _ if matches!(line.trim(), "..." | "…") => return self.hunks.push(Hunk::default()),
+            _ => (' ', line),
+        };
+        self.hunk().lines.push((marked.0, marked.1.to_owned()));
     }
-    files
+
+    fn hunk(&mut self) -> &mut Hunk {
+        self.hunks.extend(self.hunks.is_empty().then(Hunk::default));
+        let last = self.hunks.len() - 1;
+        &mut self.hunks[last]
+    }
 }
 
-impl FilePatch {
-    /// An empty line is one of context that has lost its space.
-    fn push(&mut self, line: &str) {
-        let mut characters = line.chars();
-        if let mark @ (' ' | '-' | '+') = characters.next().unwrap_or(' ') {
-            self.hunks.extend(self.hunks.is_empty().then(Hunk::default));
-            self.hunks
-                .last_mut()
-                .into_iter()
-                .for_each(|hunk| hunk.lines.push((mark, characters.as_str().to_owned())));
+impl Hunk {
+    /// From `@@ -3,2 +3,2 @@`, or from `@@ def f():`.
+    fn headed(line: &str) -> Self {
+        let first =
+            line.strip_prefix("@@ -").and_then(|it| it.split([',', ' ']).next()?.parse().ok());
+        let has_old_lines = unified::hunk_size(line).is_none_or(|(old, _)| old > 0);
+        // With no old lines, the number is that of the line before.
+        let start = first.map(|first: usize| first.saturating_sub(has_old_lines.into()));
+        let anchor = line.trim_matches(['@', ' ', '.']);
+        Self {
+            start,
+            is_numbered: start.is_some(),
+            anchor: (start.is_none() && !anchor.is_empty()).then(|| anchor.to_owned()),
+            lines: Vec::new(),
         }
     }
 }
 
 fn file(name: &str) -> Option<PathBuf> {
     (!name.is_empty() && name != "/dev/null").then(|| name.into())
-}
-
-/// The two line counts of `@@ -1,4 +1,5 @@`.
-fn hunk_size(line: &str) -> Option<(usize, usize)> {
-    let mut ranges = line.strip_prefix("@@ -")?.split(' ');
-    let mut size = || ranges.next()?.split_once(',').map_or(Some(1), |(_, size)| size.parse().ok());
-    Some((size()?, size()?))
-}
-
-/// Only a pair of `a/` and `b/` is git's doing; a project may well have a folder named `a`.
-fn without_git_prefixes(old: String, new: String) -> [String; 2] {
-    let strip = |name: &str, prefix| match name {
-        "/dev/null" => Some(String::new()),
-        _ => name.strip_prefix(prefix).map(str::to_owned),
-    };
-    match (strip(&old, "a/"), strip(&new, "b/")) {
-        (Some(old), Some(new)) => [old, new],
-        _ => [old, new],
-    }
-}
-
-/// A header's name, without its timestamp and git's C-style quoting.
-fn file_name(field: &str) -> String {
-    let field = field.split('\t').next().unwrap_or_default().trim_end();
-    let Some(mut rest) = field.as_bytes().strip_prefix(b"\"").and_then(|f| f.strip_suffix(b"\""))
-    else {
-        return field.to_owned();
-    };
-    let mut bytes = Vec::new();
-    loop {
-        let (byte, width) = match rest {
-            [] => return String::from_utf8_lossy(&bytes).into_owned(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                (((a - b'0') << 6) | ((b - b'0') << 3) | (c - b'0'), 4)
-            }
-            [b'\\', b't', ..] => (b'\t', 2),
-            [b'\\', b'n', ..] => (b'\n', 2),
-            [b'\\', escaped, ..] => (*escaped, 2),
-            [plain, ..] => (*plain, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[width..];
-    }
 }
 
 #[cfg(test)]
@@ -197,6 +150,13 @@ mod tests {
             --- \"a/caf\\303\\251.rs\"\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n\
             diff --git a/o.rs b/p.rs\nrename from o.rs\nrename to p.rs\n";
         assert_eq!(names(patch), ["n.rs", "café.rs", "o.rs", "p.rs"]);
+    }
+
+    #[test]
+    fn git_may_name_an_empty_file_once_and_use_other_prefixes() {
+        let patch = "diff --git a/e f b/e f\ndeleted file mode 100644\nindex 1..0\ndiff --git i/g w/g\n--- i/g\n+++ w/g\n";
+        assert_eq!(names(patch), ["e f", "g"]);
+        assert_eq!(parse(patch)[0].to, None);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{AbortHandle, Aborted, BoxFuture, abortable};
 use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ pub(super) struct Conversation {
     /// The same for its requests to write a file.
     writes: HashMap<String, Value>,
     /// The responses that end a turn which is being checked, by session.
-    held: HashMap<String, Vec<u8>>,
+    held: HashMap<String, (Vec<u8>, AbortHandle)>,
     prompts_sent: u64,
     pub(super) work: FuturesUnordered<BoxFuture<'static, Finished>>,
 }
@@ -47,6 +47,7 @@ enum Awaited {
 
 pub(super) enum Finished {
     Read(Value),
+    Abandoned,
     /// With the text that sends the agent back, if there is one.
     Turn {
         session: String,
@@ -80,8 +81,8 @@ impl Conversation {
             (Some(method), _) if OPENING.contains(&method) => {
                 let folder = PathBuf::from(message["params"]["cwd"].as_str().unwrap_or_default());
                 is_changed = add_mcp_server(&mut message["params"], &folder);
-                if !name.is_empty() && method != "session/fork" {
-                    self.sessions.insert(name.clone(), Session::new(&name, &folder));
+                if method != "session/fork" {
+                    self.open(&name, &folder);
                 }
                 self.awaited.insert(id, Awaited::Opening { folder });
             }
@@ -126,20 +127,17 @@ impl Conversation {
             Some(_) => {}
             None => match self.awaited.remove(&id) {
                 Some(Awaited::Opening { folder }) => {
-                    let name = session_of(&message["result"]);
-                    self.sessions.extend(
-                        (!name.is_empty()).then(|| (name.to_owned(), Session::new(name, &folder))),
-                    );
+                    self.open(session_of(&message["result"]), &folder);
                 }
-                Some(Awaited::Turn { session })
-                    if message["result"]["stopReason"] == "end_turn" =>
-                {
-                    self.held.insert(session.clone(), line);
-                    return self.end_turn(session, true).await;
+                Some(Awaited::Turn { session: name }) => {
+                    if let Some(session) = self.end_turn(&name).await
+                        && message["result"]["stopReason"] == "end_turn"
+                    {
+                        return self.hold(name, session, line);
+                    }
                 }
-                Some(Awaited::Turn { session }) => self.end_turn(session, false).await,
                 Some(Awaited::FollowUp { session, id }) => {
-                    self.end_turn(session, false).await;
+                    self.end_turn(&session).await;
                     message["id"] = id;
                     return self.tell_editor(encoded(&message));
                 }
@@ -154,7 +152,7 @@ impl Conversation {
             Finished::Read(response) => self.tell_agent(encoded(&response)),
             Finished::Turn { session, errors: Some(text) } if self.to_agent.is_some() => {
                 // The editor may have cancelled the turn meanwhile.
-                let Some(held) = self.held.remove(&session) else { return };
+                let Some((held, _)) = self.held.remove(&session) else { return };
                 self.prompts_sent += 1;
                 let id = json!(format!("aftercheck-{}", self.prompts_sent));
                 let params =
@@ -165,6 +163,7 @@ impl Conversation {
                 );
                 self.tell_agent(encoded(&json!({"jsonrpc": "2.0", "id": id, "method": "session/prompt", "params": params})));
             }
+            Finished::Abandoned => {}
             Finished::Turn { session, .. } => self.release(&session, None),
         }
     }
@@ -175,7 +174,7 @@ impl Conversation {
     }
 
     pub(super) fn release_all(mut self) {
-        for line in std::mem::take(&mut self.held).into_values() {
+        for (line, _) in std::mem::take(&mut self.held).into_values() {
             self.tell_editor(line);
         }
     }
@@ -215,23 +214,34 @@ impl Conversation {
         }
     }
 
-    async fn end_turn(&mut self, name: String, may_prompt: bool) {
-        let Some(session) = self.sessions.get(&name).cloned() else {
-            return self.release(&name, None);
-        };
-        session.mark_end().await;
-        // A task, so that it goes on while the next turn waits for it to end.
-        let ending = tokio::spawn(session.end_turn(may_prompt));
-        if may_prompt {
-            self.work.push(Box::pin(
-                ending.map(|it| Finished::Turn { session: name, errors: it.ok().flatten() }),
-            ));
+    /// A session that is loaded again keeps its unsaved texts.
+    fn open(&mut self, name: &str, folder: &Path) {
+        if !name.is_empty() {
+            self.sessions.entry(name.to_owned()).or_insert_with(|| Session::new(name, folder));
         }
+    }
+
+    /// Returns the session if its agent may be sent back.
+    async fn end_turn(&self, name: &str) -> Option<Arc<Session>> {
+        let session = Arc::clone(self.sessions.get(name)?);
+        session.end_turn().await.then_some(session)
+    }
+
+    /// Holds back the response that ends a turn, until that has been checked.
+    fn hold(&mut self, name: String, session: Arc<Session>, response: Vec<u8>) {
+        let (reminder, handle) = abortable(session.reminder());
+        self.held.insert(name.clone(), (response, handle));
+        let finished = |reminder| match reminder {
+            Ok(errors) => Finished::Turn { session: name, errors },
+            Err(Aborted) => Finished::Abandoned,
+        };
+        self.work.push(Box::pin(reminder.map(finished)));
     }
 
     /// Lets the editor have a response that was held back.
     fn release(&mut self, session: &str, stop_reason: Option<&str>) {
-        let Some(mut line) = self.held.remove(session) else { return };
+        let Some((mut line, check)) = self.held.remove(session) else { return };
+        check.abort();
         if let Some(reason) = stop_reason {
             let mut response = parsed(&line);
             response["result"]["stopReason"] = reason.into();

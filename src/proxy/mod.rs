@@ -66,6 +66,14 @@ pub(crate) async fn run(program: &OsString, arguments: &[OsString]) -> Result<Ex
 }
 
 async fn end(agent: &mut tokio::process::Child) -> std::io::Result<ExitStatus> {
+    // A launcher such as `npx` must get the chance to end its own child.
+    #[cfg(unix)]
+    if let Some(id) = agent.id().and_then(|id| rustix::process::Pid::from_raw(id.cast_signed()))
+        && rustix::process::kill_process(id, rustix::process::Signal::TERM).is_ok()
+        && let Ok(status) = timeout(FAREWELL, agent.wait()).await
+    {
+        return status;
+    }
     agent.start_kill()?;
     agent.wait().await
 }

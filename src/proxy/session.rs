@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::acp::Source;
-use crate::agents::hook::tell_daemon;
+use crate::agents::courier::{Manner, tell_daemon};
 use crate::agents::journal::{self, Entry};
 use crate::checkers::Overlays;
 use crate::checkers::site::variables_that_matter;
@@ -33,13 +33,12 @@ pub(super) struct Session {
     /// What the agent has written through the editor, and the editor has not saved.
     drafts: Drafts,
     turn: Mutex<Turn>,
-    /// Held while a turn begins or ends.
-    boundary: Arc<tokio::sync::Mutex<()>>,
+    /// The drafts as they were when a turn was last checked.
+    checked_drafts: Mutex<Overlays>,
 }
 
 #[derive(Default)]
 struct Turn {
-    drafts_before: Overlays,
     last_hook: Option<String>,
     /// The kind and the paths of each tool call, which arrive in parts.
     calls: HashMap<String, (String, BTreeSet<PathBuf>)>,
@@ -56,7 +55,7 @@ impl Session {
             )),
             drafts: Drafts::default(),
             turn: Mutex::default(),
-            boundary: Arc::default(),
+            checked_drafts: Mutex::default(),
         })
     }
 
@@ -83,73 +82,48 @@ impl Session {
 
     /// The agent writes before it tells of a call, so the whole turn counts as one.
     pub(super) async fn begin_turn(&self) {
-        let _boundary = self.boundary.lock().await;
         let last_hook = journal::last_hook(&self.workspace.root);
-        *self.turn.lock() =
-            Turn { drafts_before: self.drafts.current(), last_hook, ..Turn::default() };
-        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new()))).await;
+        *self.turn.lock() = Turn { last_hook, ..Turn::default() };
+        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new())), Manner::Hurried).await;
     }
 
-    /// What changes from now on is the user's doing.
-    pub(super) async fn mark_end(&self) {
-        self.tell(Event::ToolEnded(ToolCall::turn(Vec::new()))).await;
+    /// What changes from now on is the user's doing. Returns whether it falls to us to send the
+    /// agent back, as no hook is there to do so.
+    pub(super) async fn end_turn(&self) -> bool {
+        let (turn, root) = (std::mem::take(&mut *self.turn.lock()), &self.workspace.root);
+        let has_hooks = journal::last_hook(root) != turn.last_hook;
+        // What a hook has told must not be told again after a later turn.
+        let call = ToolCall::turn(if has_hooks { vec![root.clone()] } else { turn.edited() });
+        self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)]), Manner::Hurried).await;
+        !has_hooks && Config::load(root).is_ok_and(|config| config.enabled && config.block_on_stop)
     }
 
-    /// The text that sends the agent back, if it has left new errors and no hook is there to say so.
-    pub(super) fn end_turn(
-        self: Arc<Self>,
-        may_prompt: bool,
-    ) -> impl Future<Output = Option<String>> {
-        let (turn, began) = (std::mem::take(&mut *self.turn.lock()), Instant::now());
-        // Taken at once, so that the next turn cannot begin first.
-        let boundary = Arc::clone(&self.boundary).try_lock_owned();
-        async move {
-            let _boundary = match boundary {
-                Ok(boundary) => boundary,
-                Err(_) => Arc::clone(&self.boundary).lock_owned().await,
-            };
-            let root = &self.workspace.root;
-            let has_hooks = journal::last_hook(root) != turn.last_hook;
-            // What a hook has told must not be told again after a later turn.
-            let call = ToolCall::turn(if has_hooks { vec![root.clone()] } else { turn.edited() });
-            self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)])).await;
-            if !may_prompt
-                || has_hooks
-                || !Config::load(root).is_ok_and(|config| config.block_on_stop)
-            {
-                return None;
-            }
-            let Reply::Report(mut report) = self.tell(Event::Stop { may_block: true }).await?
-            else {
-                return None;
-            };
-            self.add_unsaved(&mut report, &turn.drafts_before).await;
-            let text = (!report.findings.is_empty()).then(|| report.to_string());
-            let _ = Entry::new(
-                "acp",
-                &self.id,
-                "session/prompt",
-                began,
-                &report,
-                text.clone().unwrap_or_default(),
-            )
-            .append(root);
-            if text.is_some() {
-                self.tell(Event::BeforeTool(ToolCall::turn(Vec::new()))).await;
-            }
-            text
+    /// The text that sends the agent back, if it has left new errors. That begins another turn.
+    pub(super) async fn reminder(self: Arc<Self>) -> Option<String> {
+        let began = Instant::now();
+        let Reply::Report(mut report) =
+            self.tell(Event::Stop { may_block: true }, Manner::Heard).await?
+        else {
+            return None;
+        };
+        self.add_unsaved(&mut report).await;
+        let text = (!report.findings.is_empty()).then(|| report.to_string());
+        let told = text.clone().unwrap_or_default();
+        let _ = Entry::new("acp", &self.id, "session/prompt", began, &report, told)
+            .append(&self.workspace.root);
+        if text.is_some() {
+            self.begin_turn().await;
         }
+        text
     }
 
     /// The disk knows nothing of what the editor has not saved.
-    async fn add_unsaved(&self, report: &mut Report, before: &Overlays) {
-        let drafts = self.drafts.current();
-        report.findings.retain(|finding| !drafts.contains_key(&finding.diagnostic.path));
-        let mut before = before.clone();
+    async fn add_unsaved(&self, report: &mut Report) {
+        let (drafts, mut before) = (self.drafts.current(), self.checked_drafts.lock().clone());
         before.retain(|path, _| drafts.contains_key(path));
         if drafts != before
             && let Ok(response) =
-                self.workspace.ask(Question::WhatIf(drafts), &before, &|_, _| ()).await
+                self.workspace.ask(Question::WhatIf(drafts.clone()), &before, &|_, _| ()).await
         {
             report
                 .findings
@@ -160,11 +134,12 @@ impl Session {
                 .extend(errors.map(|diagnostic| Finding { cause: Cause::EarlierEdit, diagnostic }));
             response.checked.notes.into_iter().for_each(|note| report.note(note));
         }
+        *self.checked_drafts.lock() = drafts;
     }
 
     /// A failure must not hold up the conversation.
-    async fn tell(&self, event: Event) -> Option<Reply> {
-        tell_daemon(&self.workspace.root, &self.id, event, false).await.ok().flatten()
+    async fn tell(&self, event: Event, manner: Manner) -> Option<Reply> {
+        tell_daemon(&self.workspace.root, &self.id, event, manner).await.ok().flatten()
     }
 }
 

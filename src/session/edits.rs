@@ -14,11 +14,14 @@ use crate::files::content::{Change, Changes, Content};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::workspace::Workspace;
-use crate::workspace::authors::{CallId, Edit};
+use crate::workspace::authors::{AuthorId, CallId, Edit};
 use crate::workspace::compare::moves;
 use crate::workspace::pool::Slot;
 use crate::workspace::routes::Assignment;
 use crate::workspace::tree::Tree;
+
+/// Past this, a change is a checkout or a generator's output, and is not followed file by file.
+const MAX_CHANGED_FILES: usize = 5000;
 
 pub(super) type Plan = Vec<(Arc<Slot>, Task)>;
 
@@ -29,13 +32,39 @@ pub(super) struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    pub(super) fn open(&mut self, id: CallId, call: &ToolCall) {
+        let names = (call.effect == Effect::Edits).then(|| call.paths.clone());
+        self.records.open_calls.insert(id.call.clone());
+        self.tree.authors.open(id, names, call.effect == Effect::Spans);
+    }
+
+    /// Books what the calls that never ended have changed.
+    pub(super) fn book_abandoned(&mut self, session: &AuthorId) -> Plan {
+        for call in std::mem::take(&mut self.records.open_calls) {
+            if !self.tree.authors.is_open(&CallId { session: session.clone(), call }) {
+                self.records.note_loss();
+            }
+        }
+        let abandoned = self.tree.authors.close_abandoned(session);
+        self.book(&abandoned, Cause::Unknown, &[])
+    }
+
     /// What some finished calls changed between them, and what to call their doing.
     pub(super) fn close_all(&mut self, calls: &[((CallId, ToolCall), Outcome)]) -> (Edit, Cause) {
         let (mut all, mut cause) = (Edit::default(), Cause::Edit);
         for ((id, call), outcome) in calls {
+            let was_opened = self.records.open_calls.remove(&id.call);
             if (call.effect, *outcome) == (Effect::Edits, Outcome::Failed) {
                 self.tree.authors.close(id);
                 continue;
+            }
+            let is_said_anyway = call.effect != Effect::Edits && self.records.last_look.is_none();
+            if was_opened
+                && !self.tree.authors.is_open(id)
+                && call.original.is_none()
+                && !is_said_anyway
+            {
+                self.records.note_loss();
             }
             let edit = self.close(id, call);
             if call.effect == Effect::Runs && !edit.changes.is_empty() {
@@ -106,7 +135,21 @@ impl Planner<'_> {
     pub(super) fn book(&mut self, edit: &Edit, cause: Cause, named: &[PathBuf]) -> Plan {
         self.records.reroute(self.workspace);
         self.note_head_move(edit);
+        let changed = edit
+            .changes
+            .keys()
+            .filter(|it| self.workspace.is_source(it) && self.workspace.includes(it))
+            .count();
+        if changed > MAX_CHANGED_FILES {
+            let message = format!(
+                "{changed} source files changed at once and the limit is {MAX_CHANGED_FILES}, so they were not checked; \
+                `aftercheck check` shows all current problems"
+            );
+            self.records.note(Note::new(NoteKind::Incomplete, message));
+            return Plan::new();
+        }
         self.note_unreadable(edit);
+        self.note_outsiders(named);
         let wants_all = self.workspace.config().report == ReportMode::All;
         let untouched: Vec<_> =
             named.iter().filter(|path| wants_all && !edit.changes.contains_key(*path)).collect();
@@ -223,6 +266,18 @@ impl Planner<'_> {
                 let message = format!("{} is not checked: {error}", workspace.name(path));
                 self.records.note(Note::new(NoteKind::Incomplete, message));
             }
+        }
+    }
+
+    fn note_outsiders(&mut self, named: &[PathBuf]) {
+        let workspace = self.workspace;
+        for path in named
+            .iter()
+            .filter(|it| !it.starts_with(workspace.root()) && workspace.is_essential(it))
+        {
+            let message =
+                format!("{} is not checked: it is outside the workspace", workspace.name(path));
+            self.records.note_once(Note::new(NoteKind::Incomplete, message));
         }
     }
 

@@ -21,7 +21,7 @@ use self::edits::{Plan, Planner};
 use self::job::{Job, Task};
 use self::records::Records;
 use crate::files::timeline::Timeline;
-use crate::model::report::{Cause, Note, NoteKind, Report};
+use crate::model::report::{Note, NoteKind, Report};
 use crate::workspace::Workspace;
 use crate::workspace::authors::{Author, CallId};
 use crate::workspace::pool::Slot;
@@ -34,6 +34,7 @@ use crate::workspace::pool::Slot;
 pub struct Session {
     workspace: Workspace,
     shared: Arc<Shared>,
+    spent: Duration,
 }
 
 struct Shared {
@@ -60,13 +61,19 @@ impl Session {
             records: Arc::new(records.into()),
             background: Mutex::default(),
         };
-        Self { workspace: workspace.clone(), shared: Arc::new(shared) }
+        Self { workspace: workspace.clone(), shared: Arc::new(shared), spent: Duration::ZERO }
     }
 
     /// The same session, with the configuration and toolchain of another view of its workspace.
     #[cfg(feature = "cli")]
     pub(crate) fn in_view_of(&self, workspace: &Workspace) -> Self {
-        Self { workspace: workspace.clone(), shared: Arc::clone(&self.shared) }
+        Self { workspace: workspace.clone(), ..self.clone() }
+    }
+
+    /// For a caller who has used up a part of each limit.
+    #[cfg(feature = "cli")]
+    pub(crate) fn after(self, spent: Duration) -> Self {
+        Self { spent, ..self }
     }
 
     /// The records, for [`resume`](Self::resume). Empty if they name a path that is not Unicode.
@@ -82,13 +89,26 @@ impl Session {
             return;
         }
         let (id, call) = self.identify(call);
-        let names = (call.effect == Effect::Edits).then(|| call.paths.clone());
-        let gives_way = call.effect == Effect::Spans;
-        self.plan_and_wait(call.paths, self.workspace.config().edit_limit(), move |planner| {
-            planner.tree.authors.open(id, names, gives_way);
-            Plan::new()
-        })
+        self.plan_and_wait(
+            call.paths.clone(),
+            self.workspace.config().edit_limit(),
+            move |planner| {
+                planner.open(id, &call);
+                Plan::new()
+            },
+        )
         .await;
+    }
+
+    /// For an event with which an earlier process went away. What that took to be told may not have
+    /// arrived, and it may have taken a call's changes with it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn recover(&self, ends_a_call: bool) {
+        let mut records = self.shared.records.lock();
+        records.retell();
+        if ends_a_call {
+            records.note_loss();
+        }
     }
 
     /// What changes from now on is not this call's doing, although its check is still to come.
@@ -134,8 +154,7 @@ impl Session {
     pub async fn begin_turn(&self) {
         let session = self.shared.author.id();
         self.plan_and_wait(Vec::new(), self.workspace.config().edit_limit(), move |planner| {
-            let abandoned = planner.tree.authors.close_abandoned(&session);
-            let mut plan = planner.book(&abandoned, Cause::Unknown, &[]);
+            let mut plan = planner.book_abandoned(&session);
             planner.add_rechecks(&mut plan);
             plan
         })
@@ -151,8 +170,7 @@ impl Session {
         }
         let session = self.shared.author.id();
         self.plan_and_wait(Vec::new(), config.stop_limit(), move |planner| {
-            let abandoned = planner.tree.authors.close_abandoned(&session);
-            planner.book(&abandoned, Cause::Unknown, &[]);
+            planner.book_abandoned(&session);
             let unsettled = planner.records.slots(planner.workspace, |account, _| {
                 account.backlog.is_some() || !account.ledger.is_empty()
             });
@@ -201,13 +219,13 @@ impl Session {
         if !self.workspace.config().enabled {
             return;
         }
-        let deadline = Instant::now() + limit;
-        *self.shared.deadline.lock() = deadline;
+        let deadline = Instant::now() + limit.saturating_sub(self.spent);
+        *self.shared.deadline.lock() = deadline.max(Instant::now() + LEAST_LIMIT);
         let records = Arc::clone(&self.shared.records);
         let look = self.workspace.look(named, move |workspace, tree| {
             plan(&mut Planner { workspace, tree, records: &mut records.lock() })
         });
-        let Ok(plan) = timeout_at(deadline.max(Instant::now() + LOOK_ALLOWANCE), look).await else {
+        let Ok(plan) = timeout_at(deadline.max(Instant::now() + LEAST_LIMIT), look).await else {
             self.shared.records.lock().note(Note::new(NoteKind::Incomplete, STILL_LOOKING));
             return;
         };
@@ -274,8 +292,10 @@ impl Session {
     }
 }
 
+/// What taking a report may add to the limit.
+const LOOK_ALLOWANCE: Duration = Duration::from_millis(100);
 /// The least time that a look at the files is given, however short the limit.
-const LOOK_ALLOWANCE: Duration = Duration::from_millis(300);
+const LEAST_LIMIT: Duration = Duration::from_millis(400);
 const STILL_LOOKING: &str = "still looking through the project's files";
 
 /// The jobs that a caller waits for. They go on in the background when it leaves, in whatever way.

@@ -21,6 +21,9 @@ use crate::workspace::pool::Slot;
 pub(crate) struct Records {
     pub(super) step: Step,
     pub(super) accounts: Vec<Account>,
+    /// The calls that have begun and not ended. What they changed is not saved.
+    #[serde(default)]
+    pub(super) open_calls: BTreeSet<String>,
     /// Notes that are said only once.
     said: BTreeSet<Note>,
     #[serde(skip)]
@@ -136,6 +139,12 @@ impl Records {
         {
             self.queue.notes.push(note);
         }
+    }
+
+    pub(super) fn note_loss(&mut self) {
+        let message = "aftercheck was restarted during a call and lost the files' earlier state, so what \
+            the call broke may be missing; `aftercheck check` shows all current problems";
+        self.note(Note::new(NoteKind::Incomplete, message));
     }
 
     pub(super) fn note_once(&mut self, note: Note) {

@@ -1,6 +1,6 @@
 //! The toy language's checker.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -27,7 +27,8 @@ pub(super) fn project(
 
 /// What follows `keyword` on each line that starts with it.
 pub(super) fn arguments<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = &'a str> {
-    text.lines().filter_map(move |line| argument(line, keyword))
+    let lines = if text.contains(keyword) { lines(text) } else { Vec::new() };
+    lines.into_iter().filter_map(move |line| argument(line, keyword))
 }
 
 fn argument<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
@@ -42,6 +43,7 @@ pub(super) fn check(
     encoding: Encoding,
 ) -> Vec<Value> {
     let all = |keyword| project.values().flat_map(move |text| arguments(text, keyword));
+    let declared: HashSet<_> = all("def").filter_map(|rest| identifiers(rest).next()).collect();
     let has_bad_syntax = arguments(text, "syntax").next().is_some();
     let problem = |line: &str| {
         let indent = line.len() - line.trim_start().len();
@@ -49,9 +51,7 @@ pub(super) fn check(
             return argument(line, "syntax").map(|_| (indent, 1, "syntax error".to_owned()));
         }
         let used = argument(line, "use").and_then(|rest| rest.split(' ').next());
-        if let Some(name) =
-            used.filter(|name| !all("def").any(|rest| identifiers(rest).next() == Some(*name)))
-        {
+        if let Some(name) = used.filter(|name| !declared.contains(name)) {
             return Some((indent, 1, format!("`{name}` is not declared")));
         }
         if argument(line, "max")

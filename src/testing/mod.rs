@@ -11,6 +11,7 @@
 //! | `syntax` | An error that hides all others in its file. |
 //! | `wait PATH` | Holds the answer back until that file exists. |
 //! | `crash` | Ends the server. |
+//! | `misbehave` | Sets off the script's [`Fault`]. |
 //!
 //! ```
 //! use aftercheck::testing::Script;
@@ -29,6 +30,7 @@
 //! For a [`Workspace`](crate::Workspace), which starts processes, the binary
 //! `aftercheck-fake-server` takes a script as its argument, in JSON.
 
+mod faults;
 mod language;
 mod server;
 
@@ -36,6 +38,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
+
+pub use self::faults::Fault;
 
 /// How the fake server behaves.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -66,6 +70,10 @@ pub struct Script {
     pub encoding: Option<String>,
     /// Keeps only the problems whose message holds this text, so that two fakes can differ.
     pub only: Option<String>,
+    /// What it does on getting a text with the statement `misbehave`, after a line on standard error.
+    pub fault: Option<Fault>,
+    /// A file that it makes on misbehaving. Once that exists, it behaves.
+    pub only_once: Option<PathBuf>,
     /// A file to which it appends the method of each message that it receives.
     pub log: Option<PathBuf>,
 }

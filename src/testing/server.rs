@@ -11,7 +11,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{Channel, Script, language};
+use super::{Channel, Fault, Script, language};
 use crate::lsp::framing;
 use crate::model::position::Encoding;
 use crate::model::text::Text;
@@ -46,11 +46,19 @@ pub(super) async fn serve(
         outbox,
         delayed: JoinSet::new(),
     };
+    let fault = watch::Sender::new(None);
     let read = async {
         let mut reader = BufReader::new(reader);
         while let Some(message) = framing::read(&mut reader).await? {
             if message["method"] == "exit" && !server.script.refuses_to_exit {
                 break;
+            }
+            if let Some(due) = server.fault_due(&message).filter(|_| fault.borrow().is_none()) {
+                io::stderr().write_all(b"misbehaving, as told\n")?;
+                fault.send_replace(Some(due));
+                if !due.carries_on() {
+                    std::future::pending::<()>().await;
+                }
             }
             server.receive(&message)?;
             if message["method"] == "initialized" && server.script.channel == Channel::Deaf {
@@ -60,12 +68,28 @@ pub(super) async fn serve(
         Ok(())
     };
     let write = async {
-        while let Some(mut message) = unsent.recv().await {
-            message["jsonrpc"] = "2.0".into();
-            writer.write_all(&framing::frame(&message)).await?;
+        let (mut faults, mut repeats) = (fault.subscribe(), 0);
+        loop {
+            repeats += 1;
+            let repeated = faults.clone().borrow().and_then(|fault: Fault| fault.repeated(repeats));
+            let (bytes, begun) = tokio::select! {
+                biased;
+                Ok(()) = faults.changed() => {
+                    let begun = *faults.borrow();
+                    (begun.map(Fault::bytes).unwrap_or_default().to_vec(), begun)
+                }
+                Some(mut message) = unsent.recv() => {
+                    message["jsonrpc"] = "2.0".into();
+                    (framing::frame(&message), None)
+                }
+                Some(bytes) = async { repeated } => (bytes, None),
+            };
+            writer.write_all(&bytes).await?;
             writer.flush().await?;
+            if matches!(begun, Some(Fault::Exit | Fault::CutOff)) {
+                return Err(io::Error::other("misbehaving, as told"));
+            }
         }
-        Ok(())
     };
     tokio::select! {
         ended = read => ended,
@@ -74,6 +98,16 @@ pub(super) async fn serve(
 }
 
 impl Server {
+    fn fault_due(&self, message: &Value) -> Option<Fault> {
+        let text = ["/params/textDocument/text", "/params/contentChanges/0/text"]
+            .iter()
+            .find_map(|it| message.pointer(it)?.as_str())?;
+        language::arguments(text, "misbehave").next()?;
+        let is_spent =
+            self.script.only_once.as_ref().is_some_and(|it| std::fs::File::create_new(it).is_err());
+        self.script.fault.filter(|_| !is_spent)
+    }
+
     fn receive(&mut self, message: &Value) -> io::Result<()> {
         let (id, params) = (&message["id"], &message["params"]);
         let Some(method) = message["method"].as_str() else {
@@ -185,8 +219,19 @@ impl Server {
     }
 
     fn check(&self, path: &Path) -> io::Result<(Text, Vec<Value>)> {
-        let project = language::project(&self.root, path, &self.open);
-        let text = project.get(path).cloned().unwrap_or_default();
+        let text = self
+            .open
+            .get(path)
+            .cloned()
+            .or_else(|| crate::disk::read_text(path).ok())
+            .unwrap_or_default();
+        let needs_others =
+            ["use", "max"].iter().any(|it| language::arguments(&text, it).next().is_some());
+        let project = if needs_others {
+            language::project(&self.root, path, &self.open)
+        } else {
+            HashMap::new()
+        };
         if language::arguments(&text, "crash").next().is_some() {
             return Err(io::Error::other("crashing, as told"));
         }

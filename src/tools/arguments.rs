@@ -9,6 +9,7 @@ use crate::checkers::Overlays;
 use crate::disk::{self, MAX_SOURCE_BYTES, real_path};
 use crate::model::diagnostic::Severity;
 use crate::model::escape::{one_line, shorten, visible_path};
+use crate::model::patch::Relation;
 use crate::model::position::{Position, one_based};
 use crate::model::text::{Text, is_word_character, lines};
 use crate::model::{count, patch, uri};
@@ -200,15 +201,27 @@ impl<'a> Arguments<'a> {
             let resolve = |path: &Option<PathBuf>| {
                 path.as_ref().map(|it| self.resolve(&it.to_string_lossy())).transpose()
             };
-            let (mut from, to) = (resolve(&file.from)?, resolve(&file.to)?);
             let text_of = |path: &PathBuf| {
                 texts.get(path).cloned().unwrap_or_else(|| text_under(drafts, path))
             };
-            // `diff old new` names two files, of which one is to be patched.
-            if from.as_ref().is_some_and(|from| text_of(from).is_none())
-                && to.as_ref().is_some_and(|to| text_of(to).is_some())
-            {
-                from.clone_from(&to);
+            let (from, to) = match (&file.from, &file.to, file.relation) {
+                // Of `a.py` and `a.py.new`, the shorter name is the file.
+                (Some(old), Some(new), Relation::Versions) => {
+                    let names = [old, new]
+                        .into_iter()
+                        .filter_map(|it| self.resolve(&it.to_string_lossy()).ok());
+                    let existing = names
+                        .filter(|it| text_of(it).is_some())
+                        .min_by_key(|it| it.as_os_str().len());
+                    let only = existing.map_or_else(|| resolve(&file.to), |only| Ok(Some(only)))?;
+                    (only.clone(), only)
+                }
+                _ => (resolve(&file.from)?, resolve(&file.to)?),
+            };
+            if from == to && !file.has_changes() {
+                return refuse(
+                    "the patch has no `+` or `-` line for one of its files; mark the lines that change",
+                );
             }
             let old = match &from {
                 Some(from) => text_of(from).map_or_else(
@@ -217,11 +230,10 @@ impl<'a> Arguments<'a> {
                 )?,
                 None => Text::default(),
             };
-            texts.extend(from.filter(|_| !file.is_copy).map(|from| (from, None)));
+            texts.extend(from.filter(|_| file.relation != Relation::Copy).map(|from| (from, None)));
             if let Some(to) = to {
                 let name = visible_path(to.strip_prefix(self.root).unwrap_or(&to));
-                let misfit =
-                    |why| refuse(format!("the patch does not fit {name}: {why}; read it again"));
+                let misfit = |why| refuse(format!("the patch does not fit {name}: {why}"));
                 texts.insert(to, Some(source(&file.apply(&old).or_else(misfit)?)?));
             }
         }

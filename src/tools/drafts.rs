@@ -31,6 +31,10 @@ impl Drafts {
         self.0.lock().insert(path, (text, saved));
     }
 
+    pub(super) fn forget(&self, path: &Path) {
+        self.0.lock().remove(path);
+    }
+
     /// Those that stand, and differ from what is saved.
     pub(crate) fn current(&self) -> Overlays {
         let mut drafts = self.0.lock();

@@ -17,7 +17,7 @@ use self::drafts::Drafts;
 use crate::checkers::language_server::LanguageServer;
 use crate::lsp::lookup::Lookup;
 use crate::model::diagnostic::Severity;
-use crate::model::report::{Note, NoteKind};
+use crate::model::report::{Note, NoteKind, Verdict};
 use crate::workspace::Workspace;
 use crate::workspace::question::Question;
 
@@ -118,6 +118,10 @@ impl Tool {
             }
         };
         let mut response = backend.answer(question.clone(), &drafts).await?;
+        // A text that nothing can check would only cloud the later answers.
+        if kind == Kind::Diagnostics && response.checked.verdict == Verdict::Unavailable {
+            self.client.drafts.forget(&arguments.path()?);
+        }
         if let Some(names) = drafts::names_behind(&question, &drafts, root) {
             let message =
                 format!("this rests on the code that you sent for {names}, not on what is saved");

@@ -108,6 +108,10 @@ impl Authors {
         self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
     }
 
+    pub(crate) fn is_open(&self, id: &CallId) -> bool {
+        self.open.iter().any(|call| call.id == *id)
+    }
+
     #[cfg(feature = "cli")]
     pub(crate) fn seal(&mut self, id: &CallId) {
         self.open.iter_mut().filter(|call| call.id == *id).for_each(|call| call.is_sealed = true);

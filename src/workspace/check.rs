@@ -235,7 +235,8 @@ impl Workspace {
     ) -> Result<(), Note> {
         let mut lease = Lease::take(self, slot).await;
         loop {
-            let reading = lease.read_under(files, overlays).await?;
+            let mut reading = lease.read_under(files, overlays).await?;
+            self.withhold_unresolved(&mut reading, overlays);
             let is_current = if overlays.is_empty() {
                 let paths = files.iter().chain(reading.answer.files.keys());
                 let seen = sightings(&reading.answer, paths, |path| disk::read_text(path).ok());

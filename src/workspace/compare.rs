@@ -65,6 +65,7 @@ impl Workspace {
     ) -> Result<Comparison, Note> {
         let mut lease = Lease::take(self, slot).await;
         loop {
+            let files = &Vec::from_iter(files.iter().filter(|path| path.exists()).cloned());
             let reading = lease.read(files).await?;
             let undone = Undone::new(self, slot, changes).await;
             let mut paths: BTreeSet<_> = files.iter().cloned().collect();

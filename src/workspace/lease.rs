@@ -12,9 +12,10 @@ use tokio::sync::{MutexGuard, watch};
 
 use super::Workspace;
 use super::baselines::{Baselines, Sighting};
+use super::health::Health;
 use super::pool::{Running, Slot};
 use super::tree::Tree;
-use crate::checkers::{self, Answer, Checker, Overlays};
+use crate::checkers::{self, Answer, Checker, Gap, Gaps, Overlays};
 use crate::disk;
 use crate::files::content::Fingerprint;
 use crate::files::timeline::Revision;
@@ -24,16 +25,13 @@ use crate::store::{DiagnosticEvent, Update};
 
 /// A build script may rewrite a source file on every run.
 const MAX_OUTDATED_READINGS: u32 = 10;
-const CRASHES_BEFORE_PAUSE: u32 = 3;
-const CRASH_PAUSE: Duration = Duration::from_secs(30);
 
 /// What only the holder of a slot's lease may touch.
 #[derive(Default)]
 pub(super) struct Tenancy {
     /// How far the running checker has been told of changes.
     revision: Revision,
-    crashes_in_a_row: u32,
-    last_crash: Option<(Instant, Note)>,
+    health: Health,
     pub(super) baselines: Baselines,
 }
 
@@ -88,7 +86,9 @@ impl Drop for Demand {
 
 impl<'a> Lease<'a> {
     pub(super) async fn take(workspace: &'a Workspace, slot: &'a Slot) -> Self {
-        Self { workspace, slot, tenancy: slot.tenancy.lock().await, outdated_readings: 0 }
+        let tenancy = slot.tenancy.lock().await;
+        workspace.restart_upkeep(slot);
+        Self { workspace, slot, tenancy, outdated_readings: 0 }
     }
 
     /// Asks about the saved files. A checker that has died is started again, once. The error says
@@ -104,21 +104,28 @@ impl<'a> Lease<'a> {
         overlays: &Overlays,
     ) -> Result<Reading, Note> {
         let mut may_restart = self.slot.is_warm();
+        let (mut remaining, mut vanished) = (files.to_vec(), Gaps::new());
         loop {
+            let files = &remaining;
             let (checker, revision, fingerprint) = self.catch_up(files).await?;
             let began = Instant::now();
-            let result = checker.ask(files, overlays).await;
-            if let Some(running) = &mut *self.slot.running.lock() {
-                running.last_answer = result.is_ok().then(Instant::now);
-            }
-            match result {
+            let limit = Duration::from_millis(self.workspace.config().hang_limit_ms);
+            match self
+                .tenancy
+                .health
+                .watch(self.slot, &*checker, limit, checker.ask(files, overlays))
+                .await
+            {
                 Ok(mut answer) => {
                     self.slot.record_answer(began.elapsed());
-                    self.tenancy.crashes_in_a_row = 0;
+                    answer.gaps.append(&mut vanished);
                     let is_blocked = self.leave_out_siblings(&mut answer);
                     return Ok(Reading { answer, is_blocked, checker, revision, fingerprint });
                 }
-                // A file went while it was being opened.
+                Err(ServerError::NotOpen(path)) if files.contains(&path) && !path.exists() => {
+                    remaining.retain(|file| *file != path);
+                    vanished.insert(path, Gap::deliberate("it has been deleted"));
+                }
                 Err(ServerError::NotOpen(path)) => {
                     let why = disk::read_text(&path)
                         .err()
@@ -127,12 +134,7 @@ impl<'a> Lease<'a> {
                         self.incomplete(format!("cannot read {}{why}", self.workspace.name(&path)))
                     );
                 }
-                Err(error @ ServerError::Down(_)) => {
-                    let note = self.crashed(&error);
-                    if !std::mem::take(&mut may_restart) {
-                        return Err(note);
-                    }
-                }
+                Err(ServerError::Down(_)) if std::mem::take(&mut may_restart) => {}
                 Err(error) => return Err(self.incomplete(error.to_string())),
             }
         }
@@ -222,7 +224,8 @@ impl<'a> Lease<'a> {
             )
         };
         let (changes, revision, fingerprint) = self.workspace.look(Vec::new(), since).await;
-        let running = self.slot.running().map(|running| running.checker);
+        let running = self.slot.running().filter(|it| it.folder == disk::identity(&self.slot.root));
+        let running = running.map(|running| running.checker);
         let is_current = running.as_ref().zip(changes).is_some_and(|(checker, changes)| {
             // Packages that come with a project file's change are part of what that change did.
             if checker.has_new_packages()
@@ -244,14 +247,11 @@ impl<'a> Lease<'a> {
     async fn start(&mut self, files: &[PathBuf]) -> Result<Arc<dyn Checker>, Note> {
         let Slot { spec, root, candidates, .. } = self.slot;
         self.slot.stop().await;
-        if let Some((at, note)) = &self.tenancy.last_crash
-            && self.tenancy.crashes_in_a_row >= CRASHES_BEFORE_PAUSE
-            && at.elapsed() < CRASH_PAUSE
-        {
-            return Err(self.incomplete(format!(
-                "it keeps crashing, and is left alone for a while; {}",
-                note.message
-            )));
+        if !root.is_dir() {
+            return Err(self.incomplete(format!("its folder {} is gone", root.display())));
+        }
+        if let Some(objection) = self.tenancy.health.objection() {
+            return Err(self.incomplete(objection));
         }
         let unavailable =
             |message: String| Note::new(NoteKind::Unavailable, message).about(&spec.name);
@@ -269,19 +269,17 @@ impl<'a> Lease<'a> {
             program.executable.display(),
             root.display()
         );
+        let build = self.workspace.site().state.claim_build(root).map(Arc::new);
         let checker = checkers::start(spec, program.clone(), root, self.workspace.site())
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
-        *self.slot.running.lock() =
-            Some(Running { checker: Arc::clone(&checker), last_answer: None });
+        *self.slot.running.lock() = Some(Running {
+            checker: Arc::clone(&checker),
+            folder: disk::identity(root),
+            _build: build,
+            last_answer: None,
+            silence: Duration::ZERO,
+        });
         Ok(checker)
-    }
-
-    fn crashed(&mut self, error: &ServerError) -> Note {
-        let note = self.incomplete(error.to_string());
-        tracing::warn!("{note}");
-        self.tenancy.crashes_in_a_row += 1;
-        self.tenancy.last_crash = Some((Instant::now(), note.clone()));
-        note
     }
 
     pub(super) fn incomplete(&self, message: String) -> Note {

@@ -160,9 +160,14 @@ impl Workspace {
     ) -> Result<Found, Note> {
         let (_demand, overlays) = (slot.demand(), slot.share_of(drafts));
         let mut lease = Lease::take(self, slot).await;
+        let mut is_fresh = slot.running().is_none();
         loop {
             // This starts the checker, or starts it again.
             let reading = lease.read_under(&files[..1], &overlays).await?;
+            if !std::mem::replace(&mut is_fresh, true) && reading.checker.has_a_stale_index() {
+                slot.stop().await;
+                continue;
+            }
             let found = match reading.checker.look_up(files, lookup, &overlays).await {
                 Err(error) if error.is_unknown_method() => Err("it cannot answer that".to_owned()),
                 found => found.map_err(|error: ServerError| error.to_string()),

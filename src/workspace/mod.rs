@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod compare;
 #[cfg(feature = "cli")]
 pub(crate) mod examine;
+mod health;
 pub(crate) mod lease;
 mod lookup;
 pub(crate) mod pool;
@@ -14,6 +15,7 @@ pub(crate) mod rings;
 pub(crate) mod routes;
 mod siblings;
 pub(crate) mod tree;
+mod upkeep;
 mod what_if;
 
 use std::path::{Path, PathBuf};

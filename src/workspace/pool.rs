@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant, SystemTime};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Workspace;
 use super::lease::Tenancy;
@@ -15,7 +16,7 @@ use crate::checkers::Checker;
 use crate::checkers::locate::Candidates;
 use crate::checkers::site::Toolchain;
 use crate::checkers::spec::Spec;
-use crate::lsp::process::memory_by_group;
+use crate::config::housekeeping::Claim;
 use crate::model::digest;
 
 const RUNS_REMEMBERED: usize = 3;
@@ -38,6 +39,9 @@ pub(crate) struct Slot {
     /// How many callers hold or want the lease, not counting work in the background.
     pub(super) demand: watch::Sender<usize>,
     pub(super) running: Mutex<Option<Running>>,
+    /// Stops it when idle. Each lease starts it anew.
+    pub(super) upkeep: Mutex<Option<AbortOnDropHandle<()>>>,
+    pub(super) this: Weak<Self>,
     /// How long the edited files took in the last warm runs.
     recent_runs: Mutex<Vec<Duration>>,
     /// How long its last answers took, of any kind, the latest first.
@@ -47,8 +51,13 @@ pub(crate) struct Slot {
 #[derive(Clone)]
 pub(super) struct Running {
     pub(super) checker: Arc<dyn Checker>,
+    /// Of its root, which may be deleted and made again under it.
+    pub(super) folder: Option<(u64, Option<SystemTime>)>,
+    pub(super) _build: Option<Arc<Claim>>,
     /// `None` until its first answer, and while it is unhealthy.
     pub(super) last_answer: Option<Instant>,
+    /// How long it has been waited for since its last result.
+    pub(super) silence: Duration,
 }
 
 impl Workspace {
@@ -63,7 +72,9 @@ impl Workspace {
         if let Some(slot) = slots.get(&key).filter(|slot| slot.identity == identity) {
             return Arc::clone(slot);
         }
-        let slot = Arc::new(Slot {
+        let slot = Arc::new_cyclic(|this| Slot {
+            upkeep: Mutex::default(),
+            this: Weak::clone(this),
             spec: Arc::clone(spec),
             root: root.to_owned(),
             candidates,
@@ -82,36 +93,10 @@ impl Workspace {
     pub(crate) fn slots(&self) -> Vec<Arc<Slot>> {
         self.shared.pool.all()
     }
-
-    /// Stops the least recently used servers while they take more memory than the budget allows.
-    pub(crate) async fn keep_to_memory_budget(&self) {
-        let running = |slot: Arc<Slot>| Some((slot.running()?, slot));
-        let mut running: Vec<_> = self.shared.pool.all().into_iter().filter_map(running).collect();
-        if running.len() < 2 {
-            return;
-        }
-        running.sort_by_key(|(running, _)| running.last_answer);
-        let memory = super::unblock(memory_by_group).await;
-        let bytes = |running: &Running| {
-            running.checker.process_id().and_then(|id| memory.get(&id)).copied().unwrap_or(0)
-        };
-        let mut total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
-        // The latest is as good as in use.
-        running.pop();
-        for (running, slot) in running {
-            if total >> 20 > self.config().memory_budget_mb
-                && let Ok(_lease) = slot.tenancy.try_lock()
-            {
-                tracing::info!("stopping {} to stay within the memory budget", slot.spec.name);
-                total -= bytes(&running).min(total);
-                slot.stop().await;
-            }
-        }
-    }
 }
 
 impl Pool {
-    fn all(&self) -> Vec<Arc<Slot>> {
+    pub(super) fn all(&self) -> Vec<Arc<Slot>> {
         self.slots.lock().values().cloned().collect()
     }
 
@@ -177,9 +162,12 @@ impl Slot {
         answers.truncate(ANSWERS_REMEMBERED);
     }
 
-    /// Whether its recent runs show that waiting `limit` for it is in vain.
+    /// Whether its recent runs, or a silence as long as they, show that waiting `limit` for it is
+    /// in vain.
     pub(crate) fn is_slower_than(&self, limit: Duration) -> bool {
         let runs = self.recent_runs.lock();
-        runs.len() == RUNS_REMEMBERED && runs.iter().all(|&run| run > limit)
+        let is_silent = |running: Running| running.silence > 3 * limit.max(Duration::from_secs(1));
+        (runs.len() == RUNS_REMEMBERED && runs.iter().all(|&run| run > limit))
+            || self.running().is_some_and(is_silent)
     }
 }

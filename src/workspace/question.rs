@@ -7,11 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::check::Progress;
+use super::lease::Reading;
 use super::pool::Slot;
-use crate::checkers::Overlays;
+use crate::checkers::language::comment_marker;
+use crate::checkers::{Gap, MAX_OVERLAYS, Overlays};
 use crate::disk;
 use crate::lsp::lookup::{Found, Lookup};
-use crate::model::diagnostic::{Diagnostic, merge};
+use crate::model::diagnostic::{Diagnostic, merge, order_and_collapse};
+use crate::model::impact::imports::Module;
+use crate::model::impact::{Impact, mentions};
+use crate::model::matching::line_of;
 use crate::model::report::{Checked, Note, NoteKind};
 use crate::model::text::Text;
 
@@ -38,6 +43,8 @@ impl Response {
         self.checked.verdict = self.checked.verdict.max(other.checked.verdict);
         merge(&mut self.checked.diagnostics, other.checked.diagnostics);
         merge(&mut self.fixed, other.fixed);
+        order_and_collapse(&mut self.checked.diagnostics);
+        order_and_collapse(&mut self.fixed);
         for note in other.checked.notes {
             self.checked.note(note);
         }
@@ -54,7 +61,15 @@ impl Workspace {
         progress: Progress<'_>,
     ) -> Response {
         let mut response = Response::default();
-        match (self.note_if_off(), question) {
+        let texts = drafts.len()
+            + if let Question::WhatIf(changes) = &question { changes.len() } else { 0 };
+        let too_many = || {
+            let why = format!(
+                "{texts} files would be held in memory, and the limit is {MAX_OVERLAYS}; save some"
+            );
+            (texts > MAX_OVERLAYS).then(|| Note::new(NoteKind::Incomplete, why))
+        };
+        match (self.note_if_off().or_else(too_many), question) {
             (Some(note), _) => response.checked.note(note),
             (None, Question::Check(paths)) => {
                 response.checked = self.check_under(paths, drafts, limit, progress).await;
@@ -72,6 +87,37 @@ impl Workspace {
     fn note_if_off(&self) -> Option<Note> {
         let why = "aftercheck is turned off by `enabled = false` or AFTERCHECK_DISABLE";
         (!self.config().enabled).then(|| Note::new(NoteKind::Unavailable, why))
+    }
+
+    /// Keeps back the errors that may come only of a server's not finding an unsaved file.
+    pub(super) fn withhold_unresolved(
+        &self,
+        Reading { answer, checker, .. }: &mut Reading,
+        overlays: &Overlays,
+    ) {
+        let unseen = overlays.iter().filter(|(path, text)| {
+            text.is_some() && !path.exists() && !checker.honours_overlay(path)
+        });
+        for (unsaved, _) in unseen {
+            let names: Vec<_> = Module::at(unsaved).into_names().into_iter().collect();
+            for (path, found) in answer.files.iter_mut().filter(|(path, _)| *path != unsaved) {
+                let imports = Impact::import_lines(
+                    &text_under(overlays, path).unwrap_or_default(),
+                    comment_marker(path),
+                );
+                let is_doubtful = |found: &mut Diagnostic| {
+                    imports.get(line_of(found)) == Some(&true)
+                        && names.iter().any(|name| mentions(&found.message, name))
+                };
+                if found.extract_if(.., is_doubtful).count() > 0 {
+                    let reason = format!(
+                        "its import of {} cannot be checked until that is saved",
+                        self.name(unsaved)
+                    );
+                    answer.gaps.insert(path.clone(), Gap::new(reason));
+                }
+            }
+        }
     }
 
     /// Where a checker sees less of some overlays than it would of the same texts on disk.

@@ -29,6 +29,9 @@ impl Workspace {
         unblock(move || {
             let is_source = |path: &_| this.is_source(path);
             let mut tree = this.shared.tree.lock();
+            if tree.is_none() {
+                this.site().state.tidy_in_background(this.config().build_budget_mb);
+            }
             let tree = tree.get_or_insert_with(|| Tree {
                 timeline: Timeline::open(
                     this.root(),

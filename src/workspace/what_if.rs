@@ -19,7 +19,7 @@ use crate::checkers::spec::Spec;
 use crate::config::bounded;
 use crate::files::content::{Change, Changes, Content};
 use crate::model::count;
-use crate::model::diagnostic::{Diagnostic, order_and_collapse};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::pair;
 use crate::model::report::{Note, NoteKind};
@@ -60,7 +60,8 @@ impl Workspace {
         };
         let is_read = |path: &&PathBuf| assigned.iter().any(|(_, files)| files.contains(path));
         for path in states.changes.keys().filter(|path| !is_read(path)) {
-            let kind = if assigned.is_empty() { NoteKind::Unavailable } else { NoteKind::Info };
+            let is_missed = assigned.is_empty() || self.is_essential(path);
+            let kind = if is_missed { NoteKind::Unavailable } else { NoteKind::Info };
             response.checked.note(Note::new(kind, format!("no server checks {}", self.name(path))));
         }
         for part in
@@ -68,8 +69,6 @@ impl Workspace {
         {
             response.add(part);
         }
-        order_and_collapse(&mut response.checked.diagnostics);
-        order_and_collapse(&mut response.fixed);
         response
     }
 

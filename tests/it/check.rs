@@ -101,6 +101,29 @@ fn stdin_and_a_patch_show_what_would_break_and_write_nothing() {
 }
 
 #[test]
+fn a_patch_is_checked_in_every_workspace_and_two_names_are_no_move() {
+    let files = [
+        (".git/HEAD", ""),
+        ("sub/.git/HEAD", ""),
+        ("sub/a.toy", ""),
+        ("z.toy", "def x\n"),
+        ("z.toy.new", ""),
+        ("b.toy", "use x\n"),
+    ];
+    let binary = Binary::new(Project::new(&files), &pulling());
+    let patch =
+        "--- sub/a.toy\n+++ sub/a.toy\n@@\n+error one\n--- z.toy\n+++ z.toy.new\n@@\n+error two\n";
+    let ran = binary.run_with_input("check --summary --patch -", patch.as_bytes());
+    assert!(
+        ran.stdout.starts_with("sub/a.toy: 1 error\nz.toy: 1 error\nIt would add 2"),
+        "{ran:?}"
+    );
+    binary.project.write(".aftercheck.toml", "lsp.exclude = ['z.toy']");
+    let patch = "--- b.toy\n+++ b.toy\n@@\n+fine\n--- z.toy\n+++ z.toy\n@@\n+error two\n";
+    assert_eq!(binary.run_with_input("check --patch -", patch.as_bytes()).code, 3);
+}
+
+#[test]
 fn a_lookup_says_what_is_wrong_with_its_place_or_its_server() {
     let binary = sample();
     for (arguments, code, text) in [

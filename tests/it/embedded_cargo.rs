@@ -187,3 +187,14 @@ fn restricted_applies_to_a_daemon_that_is_running() {
     binary.configure(&format!("restricted = true\n{CARGO_ONLY}"));
     assert_eq!(binary.run("check").code, 3);
 }
+
+#[tokio::test]
+async fn an_error_that_only_the_compiler_finds_is_told() {
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'\n"),
+        ("src/lib.rs", ""),
+    ]);
+    let agent = project.agent("servers.rust-analyzer.enabled = false").await;
+    let report = agent.write("src/lib.rs", "pub fn f(a: String) { drop(a); drop(a); }").await;
+    assert!(report.to_string().contains("(rustc E0382)"), "{report}");
+}

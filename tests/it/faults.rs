@@ -3,7 +3,7 @@
 use aftercheck::Verdict;
 use serde_json::json;
 
-use crate::support::{Project, fake, fake_named, pulling, told, write_executable};
+use crate::support::{Project, fake, fake_named, holds, pulling, told, write_executable};
 
 #[tokio::test]
 async fn only_a_server_that_answers_can_call_a_file_clean() {
@@ -117,4 +117,110 @@ async fn a_file_that_is_not_text_is_not_called_clean() {
         report.to_string().contains("incomplete: a.toy is not checked: it is a binary file"),
         "{report}"
     );
+}
+
+const FATAL: [(&str, &str); 6] = [
+    ("exit", "it exited"),
+    ("hang", "it gave no answer for 0.5 s"),
+    ("garbled", "it sent a message that is not JSON"),
+    ("huge", "the limit is 64 MB"),
+    ("cut-off", "it exited"),
+    ("flood", "it sent more than can be held"),
+];
+
+/// Only a server that hangs is to reach the limit for that.
+fn faulty(script: &serde_json::Value) -> String {
+    let limit = if script["fault"] == "hang" { 500 } else { 180_000 };
+    format!("hang_limit_ms = {limit}\n{}", fake(script))
+}
+
+#[tokio::test]
+async fn a_server_that_fails_once_is_restarted_once_for_all_and_every_record_kept() {
+    for (fault, _) in FATAL {
+        let project = Project::new(&[("a.toy", "error old\n")]);
+        let marker = project.outside.join("once");
+        let script =
+            json!({"channel": "pull", "fault": fault, "only_once": marker, "log": project.log()});
+        let workspace = project.open(&faulty(&script).replace("= 500", "= 3000")).await;
+        let [one, other] = [(); 2].map(|()| project.agent_in(&workspace));
+        told(&one.write("a.toy", "error old\nerror mine\n").await, "Edit a.toy:2");
+        let reports =
+            tokio::join!(one.write("b.toy", "misbehave\nerror b"), other.write("c.toy", "error c"));
+        told(&reports.0, "Edit b.toy:2");
+        told(&reports.1, "Edit c.toy:1");
+        told(&one.write("a.toy", "error old\n").await, "fixed 1");
+        assert_eq!(project.received("initialize"), 2, "{fault}");
+    }
+}
+
+#[tokio::test]
+async fn one_that_keeps_failing_is_left_alone_and_its_last_words_are_passed_on() {
+    for (fault, cause) in FATAL {
+        let project = Project::new(&[]);
+        let agent = project.agent(&faulty(&json!({"fault": fault, "log": project.log()}))).await;
+        let mut text = String::new();
+        for round in 0..if fault == "flood" { 1 } else { 4 } {
+            let report = agent.write("a.toy", &format!("misbehave\n{round}")).await;
+            told(&report, "Incomplete");
+            text = report.to_string();
+        }
+        holds(&text, "after saying: misbehaving, as told");
+        holds(&text, &cause.replace("0.5 s", "2 s"));
+        assert!(
+            fault == "flood"
+                || (text.contains("is left alone") && project.received("initialize") == 3),
+            "{text}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn one_that_never_initializes_or_reads_is_ended_and_then_left_alone() {
+    for script in [json!({"initialize_ms": 999_000}), json!({"channel": "deaf"})] {
+        let project = Project::new(&[]);
+        let agent = project.agent(&format!("hang_limit_ms = 100\n{}", fake(&script))).await;
+        for round in 0..3 {
+            holds(
+                &agent.write("a.toy", &round.to_string()).await.to_string(),
+                "it gave no answer for",
+            );
+        }
+        holds(&agent.write("a.toy", "").await.to_string(), "is left alone");
+    }
+}
+
+#[tokio::test]
+async fn junk_and_chatter_cost_nothing() {
+    for fault in ["junk", "chatter"] {
+        let project = Project::new(&[]);
+        let agent = project
+            .agent(&fake(&json!({"channel": "pull", "fault": fault, "log": project.log()})))
+            .await;
+        told(&agent.write("a.toy", "misbehave\nerror x").await, "Edit a.toy:2");
+        told(&agent.write("a.toy", "misbehave\n").await, "fixed 1");
+        assert_eq!(project.received("initialize"), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_has_long_been_silent_is_no_longer_waited_for() {
+    let project = Project::new(&[]);
+    let config = fake_named("bad", &json!({"initialize_ms": 999_000})) + &pulling();
+    let agent = project.agent(&format!("poll_after_edit_ms = 1000\n{config}")).await;
+    // A call that does not wait for the bad one ends before a timer as long as the limit.
+    let mut round = 0;
+    crate::support::eventually(async || {
+        round += 1;
+        let text = format!("error x{round}");
+        let report = tokio::time::timeout(
+            std::time::Duration::from_millis(990),
+            agent.write("a.toy", &text),
+        )
+        .await
+        .ok()?;
+        holds(&report.to_string(), "incomplete: bad: still starting");
+        holds(&report.to_string(), &format!("x{round} (toy)"));
+        Some(())
+    })
+    .await;
 }

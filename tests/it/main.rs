@@ -6,6 +6,8 @@ mod architecture;
 mod blame;
 mod embedded_cargo;
 mod faults;
+mod limits;
+mod odd_files;
 mod one_server;
 mod real;
 mod session;
@@ -27,6 +29,10 @@ mod hook;
 mod init;
 #[cfg(feature = "cli")]
 mod mcp;
+#[cfg(feature = "cli")]
+mod mending;
+#[cfg(feature = "cli")]
+mod processes;
 #[cfg(feature = "cli")]
 mod proxy;
 #[cfg(feature = "cli")]

@@ -208,4 +208,47 @@ fn a_turn_can_be_cancelled_while_it_is_checked() {
     talk.editor
         .say(json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": "s"}}));
     talk.turn_ends("cancelled");
+    assert_eq!(talk.agent.hear()["method"], "session/cancel");
+    talk.turn("cancelled", |_| ());
+    talk.turn_ends("cancelled");
+}
+
+#[test]
+fn an_unsaved_error_is_not_lost_to_a_cut_off_turn_a_reload_or_a_copy_on_disk() {
+    let cut_off: fn(&mut Talk) = |talk| {
+        talk.turn("max_tokens", |talk| talk.write_unsaved("a.toy", "error new\n"));
+        talk.turn_ends("max_tokens");
+        talk.editor.request(
+            1,
+            "session/load",
+            &json!({"sessionId": "s", "cwd": talk.binary.project.root}),
+        );
+        talk.agent.hear();
+        talk.turn("end_turn", |_| ());
+    };
+    let twice: fn(&mut Talk) = |talk| {
+        talk.turn("end_turn", |talk| {
+            break_on_disk(talk);
+            talk.write_unsaved("a.toy", "error new\nmore\n");
+        });
+    };
+    for play in [cut_off, twice] {
+        let mut talk = Talk::begin("", &json!({}));
+        play(&mut talk);
+        assert_eq!(talk.agent.line().matches("ERROR [1:1] new").count(), 1);
+    }
+}
+
+#[test]
+fn the_agent_is_asked_to_end_before_it_is_killed() {
+    let binary = Binary::new(Project::new(&[]), "");
+    write_executable(
+        &binary.project.outside.join("agent"),
+        "trap 'exit 9' TERM; echo up; while :; do sleep 0.1; done",
+    );
+    let mut proxy = binary.spawn("", "acp -- ../agent");
+    let editor = Peer::of(&mut proxy);
+    editor.line();
+    binary.project.shell(&format!("kill {}", proxy.id()));
+    assert_eq!(proxy.wait().unwrap().code(), Some(9));
 }

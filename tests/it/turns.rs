@@ -96,6 +96,18 @@ async fn an_error_that_someone_else_fixed_sends_nobody_back() {
 }
 
 #[tokio::test]
+async fn an_error_is_remembered_through_unrelated_edits() {
+    let project = Project::new(&[]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
+    for name in ["b.toy", "c.toy"] {
+        told(&agent.write(name, "fine").await, "");
+    }
+    told(&agent.session.end_turn().await, "EarlierEdit a.toy:1");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
 async fn blocking_can_be_turned_off() {
     let project = Project::new(&[]);
     let agent = project.agent(&format!("block_on_stop = false\n{}", pulling())).await;

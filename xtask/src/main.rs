@@ -1,13 +1,16 @@
-//! Chores: `cargo xtask test`, `package` and `bench`.
+//! Chores: `cargo xtask test`, `package`, `soak` and `bench`.
 
 mod bench;
+mod hooks;
 mod package;
+mod procfs;
+mod soak;
 mod test;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 
 #[derive(Parser)]
@@ -16,6 +19,8 @@ enum Task {
     Test,
     /// Build the packages into target/dist, and try each outside the checkout
     Package(package::Args),
+    /// Have eight sessions edit while servers and the daemon are killed at random. Linux only
+    Soak(soak::Args),
     /// Judge aftercheck against the batch compilers, on seeded edits to published projects
     Bench(bench::Args),
 }
@@ -24,6 +29,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
         Task::Package(args) => package::run(&args),
+        Task::Soak(args) => soak::run(&args),
         Task::Bench(args) => bench::run(&args),
     }
 }
@@ -43,7 +49,17 @@ fn cargo(arguments: &[&str]) -> Command {
     cargo
 }
 
+/// Builds the binary and the fake server, and returns their folder.
+fn build(is_optimised: bool) -> Result<PathBuf> {
+    let (profile, folder) = if is_optimised { ("release", "release") } else { ("dev", "debug") };
+    let flags = ["build", "--quiet", "--features=testing", "--profile", profile];
+    ensure!(cargo(&flags).status()?.success(), "the build failed");
+    Ok(repository().join("target").join(folder))
+}
+
 /// Returns whether `aftercheck install` got the server. If not, it has said why.
 fn install(server: &str) -> Result<bool> {
-    Ok(cargo(&["run", "--quiet", "--", "install", server]).status()?.success())
+    Ok(cargo(&["run", "--quiet", "--features=testing", "--", "install", server])
+        .status()?
+        .success())
 }

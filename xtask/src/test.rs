@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::{cargo, install, repository, server_home};
+use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
 const TOOLS: [(&str, &str); 6] = [
@@ -39,7 +39,7 @@ const TOOLS: [(&str, &str); 6] = [
 ];
 
 pub fn run() -> Result<()> {
-    ensure!(cargo(&["build"]).status()?.success(), "the build failed");
+    build(false)?;
     let mut test = cargo(&["test", "--workspace", "--no-fail-fast", "--", "--include-ignored"]);
     let mut skipped = Vec::new();
     for server in installable_servers()? {

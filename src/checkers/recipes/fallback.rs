@@ -79,7 +79,8 @@ async fn ask_about(
         if client.state().working_on.is_empty() {
             // Some servers say nothing when a clean file stays clean, but do on opening one.
             if std::mem::replace(&mut reopened, true) {
-                return Ok(None);
+                // One that has hung is waited for, until it is found out and restarted.
+                return client.fence().await.map(|()| None);
             }
             reopen(asking, path)?;
         }

@@ -107,7 +107,8 @@ pub(super) trait Recipe: Send + Sync {
         false
     }
 
-    /// Whether it has no index of the project, and keeps rebuilding the files that are open.
+    /// Whether it has no index but of the texts that it has checked, which it never forgets, and keeps
+    /// rebuilding the files that are open.
     fn knows_only_checked_files(&self) -> bool {
         false
     }

@@ -1,17 +1,38 @@
 //! Applies a patch to a text. Hunks are found by their lines, since their numbers are often wrong.
 
-use super::{FilePatch, Hunk};
+use super::{FilePatch, Hunk, Line};
 use crate::model::escape::shorten;
 use crate::model::text::lines;
 
 impl FilePatch {
+    pub(crate) fn has_changes(&self) -> bool {
+        self.hunks.iter().flat_map(|hunk| &hunk.lines).any(|(mark, _)| *mark != ' ')
+    }
+
     /// The error says which hunk does not fit.
     pub(crate) fn apply(&self, text: &str) -> Result<String, String> {
         let mut old = lines(text);
         old.pop_if(|last| last.is_empty());
+        let hunks = self.hunks.iter().filter(|hunk| {
+            hunk.lines.iter().any(|(mark, _)| *mark != ' ') || hunk.anchor.is_some()
+        });
+        let (mut placed, mut reached) = (Vec::new(), 0);
+        for (number, hunk) in (1..).zip(hunks) {
+            // Hunks are usually in order, but need not be.
+            let is_earlier = hunk.start.is_some_and(|start| (1..reached).contains(&start));
+            let found = hunk
+                .locate(&old, if is_earlier { 0 } else { reached })
+                .or_else(|_| hunk.locate(&old, 0));
+            let (start, lines) = found.map_err(|why| hunk.misfit(number, why))?;
+            reached = start + lines.iter().filter(|(mark, _)| *mark != '+').count();
+            placed.push((start, number, hunk, lines));
+        }
+        placed.sort_by_key(|(start, ..)| *start);
         let (mut new, mut done) = (Vec::new(), 0);
-        for (number, hunk) in (1..).zip(&self.hunks) {
-            let (start, lines) = hunk.locate(&old, done).ok_or_else(|| hunk.misfit(number))?;
+        for (start, number, hunk, lines) in placed {
+            if start < done {
+                return Err(hunk.misfit(number, "overlap another hunk"));
+            }
             new.extend(&old[done..start]);
             done = start;
             for (mark, line) in lines {
@@ -30,9 +51,8 @@ impl FilePatch {
 
 impl Hunk {
     /// Where it begins, at `from` or later, and its lines less any blank ones that trail it.
-    fn locate(&self, old: &[&str], from: usize) -> Option<(usize, &[(char, String)])> {
-        let anchored =
-            |anchor: &String| old[from..].iter().position(|line| line.trim().starts_with(anchor));
+    fn locate(&self, old: &[&str], from: usize) -> Result<(usize, &[Line]), &'static str> {
+        let anchored = |anchor: &String| old[from..].iter().position(|line| line.contains(anchor));
         let anchor = self.anchor.as_ref().and_then(anchored).map(|offset| from + offset);
         let length = self.lines.iter().rposition(|(mark, line)| *mark != ' ' || !line.is_empty());
         let lines = &self.lines[..length.map_or(0, |last| last + 1)];
@@ -40,24 +60,32 @@ impl Hunk {
             lines.iter().filter(|(mark, _)| *mark != '+').map(|(_, it)| it).collect();
         if wanted.is_empty() {
             let usual = if lines.is_empty() { from } else { old.len() };
-            let start = self.start.or(anchor.map(|anchor| anchor + 1)).unwrap_or(usual);
-            return Some((start.clamp(from, old.len()), lines));
+            let stated = self.start.filter(|_| self.is_numbered);
+            let start = stated.or(anchor.map(|anchor| anchor + 1)).unwrap_or(usual);
+            return Ok((start.clamp(from, old.len()), lines));
         }
         let likenesses: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
-        let start = likenesses.iter().find_map(|like| {
+        let starts = likenesses.iter().find_map(|like| {
             let fits =
                 |window: &[&str]| window.iter().zip(&wanted).all(|(a, b)| like(a) == like(b));
             let places = old.windows(wanted.len()).enumerate().skip(anchor.unwrap_or(from));
-            let starts = places.filter(|(_, window)| fits(window)).map(|(start, _)| start);
-            starts.min_by_key(|start| start.abs_diff(self.start.unwrap_or(0)))
+            let starts: Vec<_> =
+                places.filter(|(_, window)| fits(window)).map(|(start, _)| start).collect();
+            (!starts.is_empty()).then_some(starts)
         });
-        Some((start?, lines))
+        let starts = starts.unwrap_or_default();
+        if starts.len() > 1 && self.start.or(anchor).is_none() {
+            return Err("fit in several places; add line numbers or more context");
+        }
+        let nearest =
+            starts.into_iter().min_by_key(|start| start.abs_diff(self.start.unwrap_or(0)));
+        Ok((nearest.ok_or("are not in the file; read it again")?, lines))
     }
 
-    fn misfit(&self, number: usize) -> String {
+    fn misfit(&self, number: usize, why: &str) -> String {
         let first = self.lines.iter().find(|(mark, line)| *mark != '+' && !line.trim().is_empty());
         let first = shorten(first.map_or("", |(_, line)| line.trim()), 80);
-        format!("the lines of hunk {number}, from `{first}` on, are not in the file")
+        format!("the lines of hunk {number}, from `{first}` on, {why}")
     }
 }
 
@@ -96,6 +124,33 @@ mod tests {
         let text = files[0].apply("def one():\n  pass\ndef two():\n  pass\n").unwrap();
         assert_eq!(text, "def one():\n  pass\ndef two():\n  1\n");
         assert_eq!(files[1].apply("").unwrap(), "new\n");
+    }
+
+    #[test]
+    fn no_line_of_a_sloppy_patch_is_dropped() {
+        for hunks in [
+            "-c\n+C\n",
+            "@@ -2,2 +2,2 @@\nb\n-c\n+C\n```\nThat is all.\n",
+            "@@\n a\n...\n-c\n+C\n",
+            "@@ -3 +3 @@\n-c\n+C\n@@ -1 +1 @@\n-a\n+a\n",
+        ] {
+            assert_eq!(applied("a\nb\nc\n", hunks).unwrap(), "a\nb\nC\n", "{hunks}");
+        }
+        let added = parse("*** Begin Patch\n*** Add File: k\nif x:\n  y\n*** End Patch");
+        assert_eq!(added[0].apply("").unwrap(), "if x:\n  y\n");
+    }
+
+    #[test]
+    fn a_hunk_that_fits_twice_goes_where_it_says_or_nowhere() {
+        let (text, second) = ("def a():\n  x\ndef b():\n  x\n", "def a():\n  x\ndef b():\n  y\n");
+        let in_envelope =
+            |hunks| parse(&format!("*** Begin Patch\n*** Update File: f\n{hunks}"))[0].apply(text);
+        assert_eq!(in_envelope("-  x\n+  y\n*** End of File\n").unwrap(), second);
+        assert_eq!(in_envelope("@@ b():\n-  x\n+  y\n").unwrap(), second);
+        assert_eq!(applied(text, "@@ def b():\n-  x\n+  y\n").unwrap(), second);
+        for unplaced in [in_envelope("@@ gone\n-  x\n"), applied(text, "@@\n-  x\n")] {
+            assert!(unplaced.unwrap_err().contains("fit in several places"));
+        }
     }
 
     proptest::proptest! {

@@ -30,7 +30,6 @@ enum Pace {
 impl Job {
     pub(super) async fn sweep_in_background(&self) {
         sleep(IDLE_BEFORE_SWEEP).await;
-        self.workspace.keep_to_memory_budget().await;
         if let Ok(Err(note)) = timeout(SWEEP_BUDGET, self.sweep(Pace::Background)).await {
             // The backlog stands, and the end of the turn will try again and tell.
             tracing::info!("the sweep stopped: {note}");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Sighting;
-use crate::checkers::{Overlays, language};
+use crate::checkers::{MAX_OVERLAYS, Overlays, language};
 use crate::files::content::{Change, Changes, Content, Fingerprint};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::imports::Module;
@@ -62,7 +62,11 @@ impl Undone {
             _ if !slot.spec.claims(path) && !reading.checker.honours_overlay(path) => None,
             before => Some((path.clone(), before.text().cloned())),
         };
-        self.changes.iter().map(overlay).collect()
+        self.changes
+            .iter()
+            .map(overlay)
+            .collect::<Option<Overlays>>()
+            .filter(|all| all.len() <= MAX_OVERLAYS)
     }
 
     pub(super) fn names_a_loss(&self, problem: &Diagnostic) -> bool {

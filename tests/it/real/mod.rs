@@ -27,6 +27,7 @@ macro_rules! for_each_server {
                 hover_symbols_and_completion,
                 every_tool_from_a_cold_start,
                 columns_count_code_points,
+                an_odd_folder_latin_1_and_a_comment_beside_old_errors,
                 a_syntax_error_hides_nothing_for_good
             );
         }
@@ -187,4 +188,27 @@ async fn a_syntax_error_hides_nothing_for_good(sample: &Sample) {
     assert!(!report.findings.is_empty() && report.fixed_errors == 0, "{report}");
     mended(&agent.replace(file, &unbalanced, sample.typo.0).await);
     told(&agent.session.end_turn().await, "");
+}
+
+async fn an_odd_folder_latin_1_and_a_comment_beside_old_errors(sample: &Sample) {
+    let folder = format!("Жé [id] 100%/{}", "deep/".repeat(20));
+    let project = with_servers(&[]);
+    for (name, text) in sample.files() {
+        project.write(&format!("{folder}{name}"), text);
+    }
+    let (agent, (name, text)) = (project.agent(sample.config).await, sample.library);
+    let marker = match sample.language_id {
+        "python" => "#",
+        "lua" => "--",
+        _ => "//",
+    };
+    let (file, commented) = (format!("{folder}{name}"), format!("{text}{marker} caf"));
+    broke(&agent.write(&file, &commented).await, &[]);
+    let mut bytes = commented.replace(sample.typo.0, sample.typo.1).into_bytes();
+    // Rust and Go allow no other encoding.
+    bytes.extend((!matches!(sample.language_id, "rust" | "go")).then_some(0xe9));
+    let call = aftercheck::ToolCall::command();
+    let report =
+        agent.call(&call, aftercheck::Outcome::Succeeded, || project.write(&file, bytes)).await;
+    broke(&report, &[(name, sample.line_of(sample.typo.0))]);
 }

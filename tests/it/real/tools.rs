@@ -8,7 +8,8 @@ use crate::support::{ask, holds};
 
 pub(super) async fn every_tool_from_a_cold_start(sample: &Sample) {
     let project = with_servers(&sample.files());
-    let tools = project.open(sample.config).await.tools();
+    let workspace = project.open(sample.config).await;
+    let tools = workspace.tools();
     let ((library, text), (user, _)) = (sample.library, sample.user);
     let name = if text.contains("Area") { "Area" } else { "area" };
     let (declared, body) = (sample.line_of("rea("), sample.line_of(sample.typo.0));
@@ -28,13 +29,13 @@ pub(super) async fn every_tool_from_a_cold_start(sample: &Sample) {
     holds(&ask(&tools, "hover", usage).await, "side");
     holds(&ask(&tools, "symbols", json!({"uri": library})).await, &format!("function {name}"));
     holds(
-        &ask(&tools, "find_symbol", json!({"query": name})).await,
+        &ask(&tools, "find_symbol", json!({"query": "AREA"})).await,
         &format!("{library}:{declared}:"),
     );
     let labels = ask(
         &tools,
         "completion",
-        json!({"uri": library, "line": body, "symbol": "sid", "limit": 9999}),
+        json!({"uri": library, "line": body, "symbol": "sid", "limit": 5}),
     )
     .await;
     assert!(labels.lines().any(|label| label == "side"), "{labels}");
@@ -58,6 +59,30 @@ pub(super) async fn every_tool_from_a_cold_start(sample: &Sample) {
         ask(&tools, "diagnostics", json!({"uri": library, "code": format!("\n\n{broken}")})).await;
     holds(&drafted, &format!("ERROR [{}:", body + 2));
     holds(&ask(&tools, "symbols", json!({"uri": library})).await, &format!("\n{}:", declared + 2));
+
+    let theirs = workspace.tools();
+    ask(&tools, "diagnostics", json!({"uri": library, "code": text.replace(name, "Private")}))
+        .await;
+    holds(&ask(&theirs, "find_symbol", json!({"query": "private"})).await, "No declaration");
+    let ghost = library.replace("shapes.", "ghost.");
+    ask(&tools, "diagnostics", json!({"uri": ghost, "code": text.replace(name, "AreaGhost")}))
+        .await;
+    let found = ask(&theirs, "find_symbol", json!({"query": "area"})).await;
+    assert!(found.contains(library) && !found.contains("ghost"), "{found}");
+}
+
+mod ty {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn an_import_of_a_file_that_is_yet_to_be_saved_is_not_called_an_error() {
+        let project = with_servers(&[("ty.toml", ""), ("a.py", "")]);
+        let files = json!({"a.py": "from fresh import x\nimport gone\n", "fresh.py": "x = 1\n"});
+        let text = ask(&project.open("").await.tools(), "try_edit", json!({"files": files})).await;
+        assert!(text.contains("ERROR [2:") && !text.contains("ERROR [1:"), "{text}");
+        holds(&text, "incomplete: ty: a.py: its import of fresh.py");
+    }
 }
 
 mod rust_analyzer {

@@ -12,6 +12,7 @@ const LEADING_OUT: &str = "AFTERCHECK_DISABLE CLAUDE_CONFIG_DIR CODEX_HOME COPIL
 
 pub struct Binary {
     pub project: Project,
+    pub program: std::path::PathBuf,
     pub env: Vec<(&'static str, String)>,
 }
 
@@ -24,7 +25,8 @@ pub struct Ran {
 
 impl Binary {
     pub fn new(project: Project, config: &str) -> Self {
-        let binary = Self { project, env: Vec::new() };
+        let binary =
+            Self { project, program: env!("CARGO_BIN_EXE_aftercheck").into(), env: Vec::new() };
         binary.configure(config);
         binary
     }
@@ -47,9 +49,21 @@ impl Binary {
 
     /// With a home folder of its own, and none of the variables that would lead out of that.
     pub fn spawn(&self, folder: &str, arguments: &str) -> Child {
+        let mut command = Command::new(&self.program);
+        self.surround(command.args(arguments.split_whitespace()), folder).spawn().unwrap()
+    }
+
+    /// Runs a script in which `aftercheck` is the binary, and returns what it prints.
+    pub fn shell(&self, script: &str) -> String {
+        let script = format!("aftercheck() {{ '{}' \"$@\"; }}\n{script}", self.program.display());
+        let output = self.surround(Command::new("sh").args(["-ec", &script]), "").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn surround<'a>(&self, command: &'a mut Command, folder: &str) -> &'a mut Command {
         let Project { root, outside, .. } = &self.project;
-        let mut command = Command::new(env!("CARGO_BIN_EXE_aftercheck"));
-        command.args(arguments.split_whitespace()).current_dir(root.join(folder));
+        command.current_dir(if root.exists() { root.join(folder) } else { outside.clone() });
         for name in LEADING_OUT.split(' ') {
             command.env_remove(name);
         }
@@ -61,7 +75,7 @@ impl Binary {
         }
         command.env("HOME", outside.join("home")).env("AFTERCHECK_HOME", self.project.state_dir());
         command.env("AFTERCHECK_CONFIG", outside.join("config.toml")).envs(self.env.clone());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped())
     }
 
     /// The project's path shows as `ROOT` in what it prints.

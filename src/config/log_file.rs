@@ -1,0 +1,39 @@
+//! A file that is only appended to, and never grows past a bound.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::private_file;
+
+/// Past this it starts a new file, and keeps one old one.
+const MAX_BYTES: u64 = 1 << 20;
+const MAX_ENTRY_BYTES: usize = 64 << 10;
+
+/// Opened for each entry, so that it mends itself and several processes can share it.
+#[derive(Clone)]
+pub(crate) struct LogFile(pub(crate) PathBuf);
+
+impl LogFile {
+    /// The older first.
+    pub(crate) fn parts(&self) -> [PathBuf; 2] {
+        [self.0.with_added_extension("old"), self.0.clone()]
+    }
+}
+
+impl Write for LogFile {
+    /// Takes one whole entry.
+    fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
+        let [old, current] = self.parts();
+        if fs::metadata(&current).is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+            // Another process may have been first.
+            let _ = fs::rename(&current, old);
+        }
+        let cut = entry.get(..MAX_ENTRY_BYTES).map(|start| [start, b"\n"].concat());
+        private_file(&current)?.write_all(cut.as_deref().unwrap_or(entry)).map(|()| entry.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

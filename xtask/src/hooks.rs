@@ -1,0 +1,93 @@
+//! The built binary in a scratch project, called as an agent calls it.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::{procfs, server_home};
+
+pub struct Hooked {
+    pub root: PathBuf,
+    program: PathBuf,
+    /// Holds the project, the configuration and the state.
+    pub scratch: PathBuf,
+    _cleanup: tempfile::TempDir,
+}
+
+/// What a hook told the model, and how long its whole process took.
+pub struct Told {
+    pub text: String,
+    pub time: Duration,
+}
+
+impl Hooked {
+    /// `keys` are those of `[lsp]`.
+    pub fn new(binaries: &Path, keys: &str) -> Result<Self> {
+        let cleanup = tempfile::tempdir()?;
+        let scratch = cleanup.path().canonicalize()?;
+        for folder in ["project", "state"] {
+            fs::create_dir(scratch.join(folder))?;
+        }
+        std::os::unix::fs::symlink(server_home().join("servers"), scratch.join("state/servers"))?;
+        fs::write(scratch.join("config.toml"), format!("[lsp]\n{keys}"))?;
+        Ok(Self {
+            root: scratch.join("project"),
+            program: binaries.join("aftercheck"),
+            scratch,
+            _cleanup: cleanup,
+        })
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> Result<()> {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
+        Ok(fs::write(path, text)?)
+    }
+
+    pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+        let mut command = Command::new(&self.program);
+        command
+            .args(arguments)
+            .current_dir(&self.root)
+            .env("AFTERCHECK_HOME", self.scratch.join("state"));
+        command.env("AFTERCHECK_CONFIG", self.scratch.join("config.toml"));
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        child.stdin.take().context("no pipe")?.write_all(input.as_bytes())?;
+        let output = child.wait_with_output()?;
+        ensure!(output.status.success(), "`aftercheck {}` failed", arguments.join(" "));
+        Ok(String::from_utf8(output.stdout)?)
+    }
+
+    /// One of Claude Code's events.
+    pub fn fire(&self, event: &str, session: &str, tool: &str, file: &Path) -> Result<Told> {
+        let payload =
+            json!({"session_id": session, "tool_name": tool, "tool_input": {"file_path": file}});
+        let began = Instant::now();
+        let reply = self.run(&["hook", "claude", event], &payload.to_string())?;
+        let (time, reply) =
+            (began.elapsed(), serde_json::from_str::<Value>(&reply).unwrap_or_default());
+        let parts = [
+            &reply["hookSpecificOutput"]["additionalContext"],
+            &reply["reason"],
+            &reply["systemMessage"],
+        ];
+        Ok(Told { text: parts.into_iter().filter_map(Value::as_str).collect(), time })
+    }
+
+    pub fn daemon(&self) -> Option<u32> {
+        let mut processes = procfs::started_in(&self.scratch).into_iter();
+        processes.find(|(_, command)| command.contains("/aftercheck daemon ")).map(|(id, _)| id)
+    }
+}
+
+impl Drop for Hooked {
+    fn drop(&mut self) {
+        let _ = self.run(&["stop"], "");
+    }
+}
