@@ -12,7 +12,9 @@ use crate::daemon::client;
 use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
 
 /// For taking the report, on top of the configured limit.
-const GRACE: Duration = Duration::from_millis(170);
+const GRACE: Duration = Duration::from_millis(100);
+/// The daemon stops waiting this much early, or a twentieth of the limit, to have the report back in time.
+const MOST_HEAD_START: Duration = Duration::from_millis(100);
 /// However short the limit, a daemon must be able to start and to book the call.
 const LEAST_WAIT: Duration = Duration::from_millis(700);
 
@@ -56,7 +58,7 @@ pub(crate) async fn tell_daemon(
         caller: Caller::new(config).after(if manner == Manner::Hurried {
             limit
         } else {
-            Duration::ZERO
+            MOST_HEAD_START.min(limit / 20)
         }),
         session: session.clone(),
         event,

@@ -31,7 +31,7 @@ pub(crate) enum Reason<'a> {
     /// Our own configuration asks for it.
     Demanded,
     /// This file of the project does.
-    Configured(PathBuf),
+    Configured(#[cfg_attr(not(feature = "cli"), expect(dead_code))] PathBuf),
     Default,
     /// The one that is wanted cannot run.
     InsteadOf(&'a Arc<Spec>, Box<Self>),

@@ -30,6 +30,8 @@ pub(crate) struct Timeline {
     unwatched: BTreeSet<PathBuf>,
     /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
     ignored: BTreeMap<PathBuf, Stamp>,
+    /// Counts the looks that may have met a change to a folder that is not followed.
+    unfollowed_changes: u64,
     copy_bytes: usize,
     began: SystemTime,
     fingerprint: Fingerprint,
@@ -70,6 +72,7 @@ impl Timeline {
                 .into_iter()
                 .filter(|(path, _)| is_source(path))
                 .collect(),
+            unfollowed_changes: 0,
             copy_bytes: 0,
             began,
             fingerprint: Fingerprint::default(),
@@ -93,6 +96,8 @@ impl Timeline {
     /// whatever their stamp says.
     pub(crate) fn advance(&mut self, named: &[PathBuf], is_source: IsSource<'_>) -> Changes {
         let (events, tops, listing) = self.scan();
+        self.unfollowed_changes +=
+            u64::from(tops.iter().any(|top| !listing.files.contains_key(top) && top.exists()));
         let mut logged = self.compare_folders(&tops, &listing);
         logged.extend(self.compare_ignored(&tops, &listing, is_source));
         let suspects = self.suspects(&events, &tops, listing, named);
@@ -276,6 +281,10 @@ impl Timeline {
 
     pub(crate) fn revision(&self) -> Revision {
         self.log.revision
+    }
+
+    pub(crate) fn unfollowed_changes(&self) -> u64 {
+        self.unfollowed_changes
     }
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {

@@ -213,13 +213,15 @@ impl Planner<'_> {
         assigned
     }
 
-    /// With `start_on_read`, adds the checkers of files that were read.
+    /// Adds the checkers of files that were read: those that run, and with `start_on_read` all.
     pub(super) fn add_warm_ups(&self, plan: &mut Plan, read: &[PathBuf]) {
-        if self.workspace.config().start_on_read {
-            let mut assigned = self.workspace.assign(read.iter(), Spec::claims);
-            assigned.retain(|(slot, _)| !slot.is_warm() && !is_planned(plan, slot));
-            plan.extend(assigned.into_iter().map(|(slot, files)| (slot, Task::WarmUp(files))));
-        }
+        let may_start = self.workspace.config().start_on_read;
+        let mut assigned = self.workspace.assign(read.iter(), Spec::claims);
+        assigned.retain(|(slot, _)| {
+            let is_worth_it = if slot.is_warm() { !slot.spec.supplement } else { may_start };
+            is_worth_it && !is_planned(plan, slot)
+        });
+        plan.extend(assigned.into_iter().map(|(slot, files)| (slot, Task::WarmUp(files))));
     }
 
     /// Adds the checkers whose known problems may have changed with no edit of ours.

@@ -47,7 +47,7 @@ pub(super) enum Task {
     Recheck,
     /// The whole backlog, and those files.
     Finish,
-    /// Starts the checker by asking about these files, which also gives a baseline. Nobody waits.
+    /// Takes the baselines of these files while the model thinks. Nobody waits.
     WarmUp(Vec<PathBuf>),
     /// A supplement's look at the edited files, which counts only while `main` is late.
     Preview { changes: Arc<Changes>, cause: Cause, main: Arc<Slot> },
@@ -90,7 +90,7 @@ impl Job {
                 }
                 Task::Recheck => self.recheck().await,
                 Task::Finish => self.finish().await,
-                Task::WarmUp(files) => return self.warm_up(&files).await,
+                Task::WarmUp(files) => return self.warm_up(files).await,
                 Task::Preview { changes, cause, main } => {
                     return self.preview(&changes, cause, &main).await;
                 }

@@ -12,7 +12,7 @@ use crate::model::line_diff::{Fate, LineDiff};
 use crate::model::matching::{line_of, pair};
 use crate::model::report::Cause;
 use crate::model::text::Text;
-use crate::workspace::compare::{Compared, Comparison};
+use crate::workspace::compare::{Compared, Comparison, Tie};
 
 /// Counts a session's edits.
 pub(super) type Step = u64;
@@ -129,9 +129,15 @@ impl Ledger {
             );
             // First, so that of two equal problems the one that remains is the old one.
             pages.insert(0, old);
+            let hidden = earlier
+                .hidden
+                .diagnostics
+                .iter()
+                .map(|old| Entry { is_hidden: true, ..Entry::old(old, scope) });
+            pages.push(Page { text: earlier.hidden.text.clone(), entries: hidden.collect() });
         }
         let mut known = vec![None; file.now.diagnostics.len()];
-        for page in pages {
+        for page in pages.into_iter().filter(|page| !page.entries.is_empty()) {
             let diff = LineDiff::new(&page.text, &file.now.text);
             let open: Vec<_> = (0..known.len()).filter(|&index| known[index].is_none()).collect();
             let later: Vec<_> = open.iter().map(|&index| &file.now.diagnostics[index]).collect();
@@ -164,10 +170,11 @@ impl Ledger {
     ) {
         let is_exact = file.earlier.as_ref().is_some_and(|earlier| earlier.is_exact);
         let is_certain = is_exact && self.unmasked_at.is_none_or(|step| step < scope.first);
-        for ((found, known), &is_explained) in
-            file.now.diagnostics.iter().zip(known).zip(&file.is_explained)
-        {
-            let entry = match known {
+        for ((found, known), &tie) in file.now.diagnostics.iter().zip(known).zip(&file.ties) {
+            // What was thought hidden had been fixed, if this very edit took away what it names.
+            let is_back = is_exact && scope.is_first_look && tie == Tie::NamesALoss;
+            let is_explained = tie != Tie::None;
+            let entry = match known.filter(|entry| !(entry.is_hidden && is_back)) {
                 // A sweep takes in earlier edits, whose lines the first look knew nothing of.
                 Some(own @ Entry { cause: Some(Cause::Unknown), .. })
                     if is_explained && !scope.is_first_look =>

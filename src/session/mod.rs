@@ -142,8 +142,8 @@ impl Session {
         self.plan_and_wait(edited.clone(), self.workspace.config().edit_limit(), move |planner| {
             let (edit, cause) = planner.close_all(&calls);
             let mut plan = planner.book(&edit, cause, &edited);
-            planner.add_warm_ups(&mut plan, &read);
             planner.add_rechecks(&mut plan);
+            planner.add_warm_ups(&mut plan, &read);
             plan
         })
         .await;
@@ -232,26 +232,24 @@ impl Session {
         let is_final = plan.iter().any(|(_, task)| matches!(task, Task::Finish));
         let waiting = Waiting {
             session: self,
-            jobs: plan.into_iter().filter_map(|(slot, task)| self.start(slot, task)).collect(),
+            jobs: plan.into_iter().map(|(slot, task)| self.start(slot, task)).collect(),
         };
         let worth_waiting =
             waiting.jobs.iter().filter(|(job, _)| is_final || !job.slot.is_slower_than(limit));
         let _ = timeout_at(deadline, join_all(worth_waiting.map(|(job, _)| job.answered()))).await;
     }
 
-    /// A task ends the one before it on its slot, whose unfinished part is in the backlog. Warming
-    /// up gives way instead.
-    fn start(&self, slot: Arc<Slot>, task: Task) -> Option<(Arc<Job>, AbortOnDropHandle<()>)> {
-        let mut background = self.shared.background.lock();
-        background.retain(|(_, task)| !task.is_finished());
-        if matches!(task, Task::WarmUp(_))
-            && background.iter().any(|(busy, _)| Arc::ptr_eq(busy, &slot))
-        {
-            return None;
-        }
-        background.retain(|(busy, _)| !Arc::ptr_eq(busy, &slot));
+    /// A task ends those before it on its slot, whose unfinished part is in the backlog. Warming up
+    /// takes turns with them instead.
+    fn start(&self, slot: Arc<Slot>, task: Task) -> (Arc<Job>, AbortOnDropHandle<()>) {
+        let takes_over =
+            |busy: &Arc<Slot>| Arc::ptr_eq(busy, &slot) && !matches!(task, Task::WarmUp(_));
+        self.shared
+            .background
+            .lock()
+            .retain(|(busy, task)| !task.is_finished() && !takes_over(busy));
         let job = Job::new(&self.workspace, slot, &self.shared.records);
-        Some((Arc::clone(&job), AbortOnDropHandle::new(tokio::spawn(job.run(task)))))
+        (Arc::clone(&job), AbortOnDropHandle::new(tokio::spawn(job.run(task))))
     }
 
     async fn take(&self, take: fn(&mut Records, &Workspace, &Timeline) -> Report) -> Report {

@@ -22,6 +22,8 @@ pub(super) struct Baselines {
     states: VecDeque<State>,
     /// The last result for each saved file, whatever has changed since.
     latest: HashMap<PathBuf, Sighting>,
+    /// Texts from before a misspelt name, kept until their file is seen without errors.
+    pub(super) postponed: HashMap<PathBuf, Text>,
 }
 
 struct State {
@@ -63,6 +65,9 @@ impl Baselines {
         files: &HashMap<PathBuf, Sighting>,
         is_whole: bool,
     ) {
+        self.postponed.retain(|path, _| {
+            files.get(path).is_none_or(|now| now.diagnostics.iter().any(Diagnostic::is_error))
+        });
         if is_whole {
             self.latest.clear();
         }

@@ -45,17 +45,45 @@ pub(crate) struct Compared {
     pub(crate) gap: Option<Gap>,
     /// Without the changes. `None` if there was no need to know, or no way.
     pub(crate) earlier: Option<Earlier>,
-    /// For each current problem, whether it is on a changed line or names something removed.
-    pub(crate) is_explained: Vec<bool>,
+    /// One for each current problem.
+    pub(crate) ties: Vec<Tie>,
+}
+
+/// What shows, from the texts alone, that a problem comes of the changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tie {
+    None,
+    IsOnAWrittenLine,
+    NamesALoss,
 }
 
 pub(crate) struct Earlier {
     pub(crate) sighting: Sighting,
     /// If not, other things may have differed too, and what it lacks need not be new.
     pub(crate) is_exact: bool,
+    /// Older problems, which an error that `sighting` has may have been hiding.
+    pub(crate) hidden: Sighting,
+}
+
+impl Earlier {
+    fn new(sighting: Sighting, is_exact: bool) -> Self {
+        Self { sighting, is_exact, hidden: Sighting::default() }
+    }
 }
 
 impl Workspace {
+    /// Those of `files` that a checker has not seen in the present state.
+    pub(crate) async fn without_baseline(
+        &self,
+        slot: &Slot,
+        mut files: Vec<PathBuf>,
+    ) -> Vec<PathBuf> {
+        let fingerprint = self.look(Vec::new(), |_, tree| tree.timeline.fingerprint()).await;
+        let baselines = &slot.tenancy.lock().await.baselines;
+        files.retain(|path| baselines.exact(fingerprint, path).is_none());
+        files
+    }
+
     /// Compares `files`, or all that have problems if the checker covers the whole project.
     pub(crate) async fn compare(
         &self,
@@ -65,7 +93,7 @@ impl Workspace {
     ) -> Result<Comparison, Note> {
         let mut lease = Lease::take(self, slot).await;
         loop {
-            let files = &Vec::from_iter(files.iter().filter(|path| path.exists()).cloned());
+            let files = &files.iter().filter(|path| path.exists()).cloned().collect::<Vec<_>>();
             let reading = lease.read(files).await?;
             let undone = Undone::new(self, slot, changes).await;
             let mut paths: BTreeSet<_> = files.iter().cloned().collect();
@@ -92,10 +120,16 @@ impl Workspace {
             let mut now =
                 sightings(&reading.answer, paths.iter(), |path| disk::read_text(path).ok());
             let mut earlier = lease.earlier(&reading, &undone, &now).await;
+            lease.uncover(&reading, &now, &mut earlier.files).await;
             if !lease.confirm(&reading, files).await? {
                 continue;
             }
             lease.remember(&reading, &now);
+            let postponed = &mut lease.tenancy.baselines.postponed;
+            postponed.retain(|path, _| {
+                earlier.files.get(path).is_none_or(|it| it.hidden.text.is_empty())
+            });
+            postponed.extend(earlier.postponed.drain(..));
             if let Some(asked) = earlier.asked.take() {
                 // Old errors that the changes have put out of sight must be known when they return.
                 for (path, sighting) in asked.iter().filter(|_| slot.spec.whole_project) {
@@ -105,18 +139,17 @@ impl Workspace {
                             path.clone(),
                             Sighting { diagnostics: Vec::new(), ..sighting.clone() },
                         );
-                        earlier.files.insert(
-                            path.clone(),
-                            Earlier { sighting: sighting.clone(), is_exact: true },
-                        );
+                        earlier.files.insert(path.clone(), Earlier::new(sighting.clone(), true));
                     }
                 }
                 lease.tenancy.baselines.record(undone.fingerprint, &asked, slot.spec.whole_project);
             }
             let compared = now.into_iter().map(|(path, mut now)| {
                 let mut earlier = earlier.files.remove(&path);
-                for sighting in
-                    earlier.iter_mut().map(|earlier| &mut earlier.sighting).chain([&mut now])
+                for sighting in earlier
+                    .iter_mut()
+                    .flat_map(|it| [&mut it.sighting, &mut it.hidden])
+                    .chain([&mut now])
                 {
                     sighting
                         .diagnostics
@@ -125,7 +158,7 @@ impl Workspace {
                 let blockage =
                     reading.is_blocked.then(|| Gap::new("errors in another project stopped it"));
                 let gap = reading.answer.gaps.get(&path).cloned().or(blockage);
-                Compared { is_explained: undone.explains(&path, &now), path, now, gap, earlier }
+                Compared { ties: undone.ties(&path, &now), path, now, gap, earlier }
             });
             return Ok(Comparison {
                 revision: reading.revision,

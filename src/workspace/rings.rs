@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::pool::Slot;
+use super::tree::Tree;
 use super::{Workspace, unblock};
 use crate::checkers::language::{self, Linking};
 use crate::disk;
@@ -28,6 +29,22 @@ pub(crate) struct OuterRings {
 }
 
 impl Workspace {
+    /// Ring 2 alone. An edit that touches no declaration costs no listing of the files.
+    pub(crate) async fn likely_dependents(
+        &self,
+        slot: &Arc<Slot>,
+        changes: &Arc<Changes>,
+    ) -> Vec<PathBuf> {
+        let reaches_out = |(path, change): (&PathBuf, &Change)| {
+            slot.spec.is_project_file(path)
+                || (slot.spec.claims(path) && impact(path, change) != Impact::default())
+        };
+        if changes.len() <= FEW && !changes.iter().any(reaches_out) {
+            return Vec::new();
+        }
+        self.outer_rings(slot, changes).await.likely
+    }
+
     pub(crate) async fn outer_rings(&self, slot: &Arc<Slot>, changes: &Arc<Changes>) -> OuterRings {
         let spec = &slot.spec;
         let can_be_used = |path: &PathBuf| {
@@ -54,12 +71,15 @@ impl Workspace {
         .await
     }
 
-    pub(super) async fn files_of(&self, slot: &Arc<Slot>) -> Vec<PathBuf> {
-        let slot = Arc::clone(slot);
-        self.look(Vec::new(), move |workspace, tree| {
-            workspace.owned_by(&slot, tree.timeline.files_under(&slot.root))
-        })
-        .await
+    /// Finding their roots takes a while in a large tree, and must not hold up the next look.
+    async fn files_of(&self, slot: &Arc<Slot>) -> Vec<PathBuf> {
+        let (this, slot, spec, root) =
+            (self.clone(), Arc::clone(slot), Arc::clone(&slot.spec), slot.root.clone());
+        let claimed = move |_: &_, tree: &mut Tree| -> Vec<_> {
+            tree.timeline.files_under(&root).filter(|path| spec.claims(path)).cloned().collect()
+        };
+        let files = self.look(Vec::new(), claimed).await;
+        unblock(move || this.owned_by(&slot, files.iter())).await
     }
 }
 
@@ -73,11 +93,7 @@ struct Project<'a> {
 impl<'a> Project<'a> {
     fn dependents(&mut self, path: &Path, change: &Change) -> Vec<&'a PathBuf> {
         let Some(linking) = language::linking(path) else { return Vec::new() };
-        let text = |content: &Content| content.text().cloned().unwrap_or_default();
-        let comment = language::comment_marker(path);
-        let mut impact = Impact::of(&text(&change.before), &text(&change.after), comment);
-        impact.reaches_all_importers |=
-            change.before.text().is_none() || change.after.text().is_none();
+        let (comment, mut impact) = (language::comment_marker(path), impact(path, change));
         if impact == Impact::default() {
             return Vec::new();
         }
@@ -118,6 +134,14 @@ impl<'a> Project<'a> {
         }
         found
     }
+}
+
+fn impact(path: &Path, change: &Change) -> Impact {
+    let text = |content: &Content| content.text().cloned().unwrap_or_default();
+    let mut impact =
+        Impact::of(&text(&change.before), &text(&change.after), language::comment_marker(path));
+    impact.reaches_all_importers |= change.before.text().is_none() || change.after.text().is_none();
+    impact
 }
 
 /// The files that get a common name from `module`, directly or through files that pass it on.

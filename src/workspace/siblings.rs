@@ -10,11 +10,25 @@ use super::routes::Assignment;
 use super::tree::Tree;
 use crate::checkers::links::{Links, offered_name};
 use crate::checkers::spec::Spec;
+use crate::disk::ChangeKind;
 use crate::files::timeline::Revision;
+use crate::model::digest;
 
-/// By checker and root, each with the revision at which it was read.
+/// By checker and root, each with the revision at which it was true.
 #[derive(Default)]
-pub(super) struct KnownLinks(HashMap<(String, PathBuf), (Revision, Arc<Links>)>);
+pub(super) struct KnownLinks {
+    links: HashMap<Key, (Revision, Arc<Links>)>,
+    users: HashMap<Key, KnownUsers>,
+}
+
+type Key = (String, PathBuf);
+
+struct KnownUsers {
+    revision: Revision,
+    /// A digest of what else decides the roots: the caller, and the folders that are not followed.
+    setting: u64,
+    users: Vec<Key>,
+}
 
 struct Project<'a> {
     spec: &'a Arc<Spec>,
@@ -37,13 +51,43 @@ impl Workspace {
         }
     }
 
-    /// The slots of the projects that use the one at `slot`, directly or through others.
+    /// The slots of the projects that use the one at `slot`, directly or through others. Finding
+    /// them takes every file's root, but edits to its own sources do not change them.
     pub(super) fn users_of(
         &self,
         tree: &mut Tree,
         slot: &Slot,
         changed: &[PathBuf],
     ) -> Vec<Arc<Slot>> {
+        let is_source = |path: &PathBuf| slot.spec.claims(path) && !slot.spec.is_project_file(path);
+        if !changed.iter().all(is_source) {
+            return self.find_users(tree, slot, changed);
+        }
+        let caller = (serde_json::json!(self.config()).to_string(), &self.site().toolchain);
+        let (revision, setting) =
+            (tree.timeline.revision(), digest(&(caller, tree.timeline.unfollowed_changes())));
+        let still_holds = |known: &KnownUsers| {
+            let Some(since) = tree.timeline.changes_since(known.revision) else { return false };
+            let edited =
+                since.iter().filter(|it| it.kind == ChangeKind::Modified && is_source(&it.path));
+            known.setting == setting
+                && self.owned_by(slot, edited.map(|it| &it.path)).len() == since.len()
+        };
+        let key = |slot: &Slot| (slot.spec.name.clone(), slot.root.clone());
+        let known = tree.links.users.remove(&key(slot)).filter(still_holds);
+        let users = known.map_or_else(
+            || self.find_users(tree, slot, changed).iter().map(|it| key(it)).collect(),
+            |it| it.users,
+        );
+        let slots = users
+            .iter()
+            .filter_map(|(name, root)| Some(self.slot(self.catalog().named(name)?, root)))
+            .collect();
+        tree.links.users.insert(key(slot), KnownUsers { revision, setting, users });
+        slots
+    }
+
+    fn find_users(&self, tree: &mut Tree, slot: &Slot, changed: &[PathBuf]) -> Vec<Arc<Slot>> {
         let is_kin =
             |spec: &Spec, file: &Path| spec.shares_role_with(&slot.spec) && spec.reads(file);
         let groups = self.group(tree.timeline.files_under(self.root()), is_kin);
@@ -90,13 +134,13 @@ impl Project<'_> {
         let Self { spec, root, files } = self;
         let key = (spec.name.clone(), root.clone());
         let matters = |path: &Path| path.starts_with(root) && spec.reads(path);
-        match known.0.get(&key) {
+        match known.links.get(&key) {
             Some((read_at, links)) if !timeline.has_changed_since(*read_at, matters) => {
                 Arc::clone(links)
             }
             _ => {
                 let links = Arc::new(Links::of(spec, root, files));
-                known.0.insert(key, (timeline.revision(), Arc::clone(&links)));
+                known.links.insert(key, (timeline.revision(), Arc::clone(&links)));
                 links
             }
         }

@@ -264,3 +264,12 @@ async fn undoing_a_copy_of_an_old_error_leaves_the_old_one() {
     told(&agent.write("a.toy", "error x\n").await, "fixed 1");
     told(&agent.session.end_turn().await, "");
 }
+
+#[tokio::test]
+async fn an_error_that_was_fixed_beside_a_new_one_is_told_when_it_is_made_again() {
+    let project = Project::new(&[("a.toy", ""), ("b.toy", "use x\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("b.toy", "use x\n\n").await, "");
+    told(&agent.write("a.toy", "def x\nerror y\n").await, "Edit a.toy:2");
+    told(&agent.write("a.toy", "error y\n").await, "Edit b.toy:1");
+}

@@ -230,3 +230,16 @@ async fn twenty_alternating_edits_are_right_with_a_late_unversioned_server() {
         told(&agent.write("a.toy", "plain").await, "fixed 1");
     }
 }
+
+#[tokio::test]
+async fn a_file_that_was_read_needs_one_question_when_it_is_edited() {
+    let project = Project::new(&[("a.toy", ""), ("b.toy", "error old\n")]);
+    let workspace = project.open(&fake(&json!({"channel": "pull", "log": project.log()}))).await;
+    let agent = project.agent_in(&workspace);
+    workspace.check(["a.toy"], crate::support::AMPLE).await;
+    agent.call(&ToolCall::read(["b.toy"]), Outcome::Succeeded, || ()).await;
+    eventually(async || workspace.store().snapshot_for(project.root.join("b.toy")).pop()).await;
+    let asked = project.received("textDocument/diagnostic");
+    told(&agent.write("b.toy", "error old\nerror new\n").await, "Edit b.toy:2");
+    assert_eq!(project.received("textDocument/diagnostic"), asked + 1);
+}

@@ -21,7 +21,7 @@ enum Task {
     Package(package::Args),
     /// Have eight sessions edit while servers and the daemon are killed at random. Linux only
     Soak(soak::Args),
-    /// Judge aftercheck against the batch compilers, on seeded edits to published projects
+    /// Judge and time aftercheck and three yardsticks, on seeded edits to published projects
     Bench(bench::Args),
 }
 

@@ -28,6 +28,43 @@ pub fn open_handles(id: u32) -> Option<u32> {
     fs::read_dir(format!("/proc/{id}/fd")).ok()?.count().try_into().ok()
 }
 
+/// How often its threads have been put on a processor.
+pub fn wake_ups(id: u32) -> u32 {
+    let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
+    let statuses =
+        threads.filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok());
+    statuses
+        .flat_map(|it| {
+            ["voluntary_ctxt_switches:", "nonvoluntary_ctxt_switches:"].map(|name| field(&it, name))
+        })
+        .flatten()
+        .sum()
+}
+
+/// Waits, for at most a minute, until the processes of a folder have all but stopped computing.
+pub fn wait_for_rest(folder: &Path) {
+    let ticks = |(id, _): (u32, String)| {
+        let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        Some(
+            stat.rsplit_once(") ")?
+                .1
+                .split(' ')
+                .skip(11)
+                .take(2)
+                .flat_map(str::parse::<u64>)
+                .sum::<u64>(),
+        )
+    };
+    let mut last = None;
+    for _ in 0..120 {
+        let now: u64 = started_in(folder).into_iter().filter_map(ticks).sum();
+        if last.replace(now).is_some_and(|last| last.abs_diff(now) < 3) {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(500));
+    }
+}
+
 fn field(status: &str, name: &str) -> Option<u32> {
     status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }

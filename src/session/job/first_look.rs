@@ -67,7 +67,7 @@ impl Job {
         edited: &[PathBuf],
         scope: impl Fn() -> Scope,
     ) -> Result<(), Note> {
-        let dependents = self.workspace.outer_rings(&self.slot, changes).await.likely;
+        let dependents = self.workspace.likely_dependents(&self.slot, changes).await;
         let mut files = dependents.clone();
         add_missing(&mut files, self.watched_files());
         files.retain(|path| !edited.contains(path) && is_readable(path));

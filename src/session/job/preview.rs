@@ -15,13 +15,16 @@ use crate::model::line_diff::LineDiff;
 use crate::model::matching::pair;
 use crate::model::report::{Cause, Finding};
 use crate::store::{DiagnosticEvent, Update};
-use crate::workspace::compare::{Compared, Comparison};
+use crate::workspace::compare::{Compared, Comparison, Tie};
 use crate::workspace::pool::Slot;
 
 impl Job {
-    pub(super) async fn warm_up(&self, files: &[PathBuf]) {
+    pub(super) async fn warm_up(&self, files: Vec<PathBuf>) {
         self.is_answered.send_replace(true);
-        self.compare_when_idle(files, &Arc::default()).await;
+        let files = self.workspace.without_baseline(&self.slot, files).await;
+        if !files.is_empty() || !self.slot.is_warm() {
+            self.compare_when_idle(&files, &Arc::default()).await;
+        }
     }
 
     pub(super) async fn preview(&self, changes: &Arc<Changes>, cause: Cause, main: &Slot) {
@@ -72,7 +75,7 @@ fn newly_written(file: &Compared, cause: Cause) -> Vec<Finding> {
     let new = now
         .into_iter()
         .zip(pairs)
-        .zip(&file.is_explained)
-        .filter(|((_, old), is_explained)| old.is_none() && **is_explained);
+        .zip(&file.ties)
+        .filter(|((_, old), tie)| old.is_none() && **tie != Tie::None);
     new.map(|((found, _), _)| Finding { cause, diagnostic: found.clone() }).collect()
 }

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::undone::Undone;
-use super::{Earlier, Sighting, sightings};
+use super::{Earlier, Sighting, Tie, sightings};
 use crate::checkers::language;
 use crate::disk;
 use crate::files::content::Content;
 use crate::model::impact::Impact;
+use crate::model::line_diff::{Fate, LineDiff};
 use crate::model::matching::line_of;
+use crate::model::text::Text;
 use crate::workspace::lease::{Lease, Reading};
 
 #[derive(Default)]
@@ -17,6 +19,8 @@ pub(super) struct EarlierResults {
     pub(super) files: HashMap<PathBuf, Earlier>,
     /// What the checker was asked for, if it is worth remembering.
     pub(super) asked: Option<HashMap<PathBuf, Sighting>>,
+    /// The earlier texts about which there was no need to ask yet.
+    pub(super) postponed: Vec<(PathBuf, Text)>,
 }
 
 impl Lease<'_> {
@@ -50,12 +54,18 @@ impl Lease<'_> {
                 remembered => remembered,
             };
             if let Some(sighting) = known {
-                results.files.insert(path.clone(), Earlier { sighting, is_exact: true });
-            } else if has_problems(current)
-                || is_unreached(path)
-                || baselines.latest(subject).is_some_and(has_problems)
-            {
+                results.files.insert(path.clone(), Earlier::new(sighting, true));
+            } else if is_unreached(path) || baselines.latest(subject).is_some_and(has_problems) {
                 unknown.push(path);
+            } else if has_problems(current) {
+                let problems =
+                    current.diagnostics.iter().filter(|found| filter.allows(found.severity));
+                match undone.text_before_new_names(path, &current.text, problems) {
+                    Some(text) if !self.slot.spec.whole_project => {
+                        results.postponed.push((path.clone(), text));
+                    }
+                    _ => unknown.push(path),
+                }
             }
         }
         if unknown.is_empty() {
@@ -75,10 +85,7 @@ impl Lease<'_> {
             let rough = |path: &PathBuf| {
                 Some((
                     path.clone(),
-                    Earlier {
-                        sighting: baselines.latest(undone.subject(path))?.clone(),
-                        is_exact: false,
-                    },
+                    Earlier::new(baselines.latest(undone.subject(path))?.clone(), false),
                 ))
             };
             results.files.extend(unknown.into_iter().filter_map(rough));
@@ -104,11 +111,46 @@ impl Lease<'_> {
                 });
             }
             let is_exact = self.slot.spec.whole_project || !answer.gaps.contains_key(subject);
-            results.files.insert(path.clone(), Earlier { sighting, is_exact });
+            results.files.insert(path.clone(), Earlier::new(sighting, is_exact));
         }
         asked.retain(|path, _| self.slot.spec.whole_project || !answer.gaps.contains_key(path));
         results.asked = is_faithful.then_some(asked);
         results
+    }
+
+    /// A misspelt name can hide old errors. If problems appear in a file that was not asked about
+    /// before such a name came, it is time to ask.
+    pub(super) async fn uncover(
+        &mut self,
+        reading: &Reading,
+        now: &HashMap<PathBuf, Sighting>,
+        results: &mut HashMap<PathBuf, Earlier>,
+    ) {
+        for (path, earlier) in results {
+            let is_new = |message: &String| {
+                earlier.sighting.diagnostics.iter().all(|old| old.message != *message)
+            };
+            let has_news = now[path].diagnostics.iter().any(|found| is_new(&found.message));
+            let Some(text) =
+                self.tenancy.baselines.postponed.get(path).filter(|_| has_news).cloned()
+            else {
+                continue;
+            };
+            let overlays = [(path.clone(), Some(text.clone()))].into();
+            let Ok(mut answer) = reading.checker.ask(std::slice::from_ref(path), &overlays).await
+            else {
+                continue;
+            };
+            let (mut diagnostics, diff) = (
+                answer.files.remove(path).unwrap_or_default(),
+                LineDiff::new(&text, &earlier.sighting.text),
+            );
+            // One whose line was rewritten has been fixed, and is new if it is back.
+            diagnostics.retain(|old| {
+                is_new(&old.message) && matches!(diff.fate(line_of(old)), Fate::Kept(_))
+            });
+            earlier.hidden = Sighting { text, diagnostics };
+        }
     }
 }
 
@@ -116,11 +158,8 @@ impl Lease<'_> {
 /// that nobody watches, which a remembered result knows nothing of.
 fn is_surprising(path: &Path, old: &Sighting, now: &Sighting, undone: &Undone) -> bool {
     let is_new = |message: &String| old.diagnostics.iter().all(|old| old.message != *message);
-    let mut unexplained = now
-        .diagnostics
-        .iter()
-        .zip(undone.explains(path, now))
-        .filter(|(_, is_explained)| !is_explained);
+    let mut unexplained =
+        now.diagnostics.iter().zip(undone.ties(path, now)).filter(|(_, tie)| *tie == Tie::None);
     !undone.reaches_others
         && unexplained.any(|(found, _)| found.is_error() && is_new(&found.message))
 }

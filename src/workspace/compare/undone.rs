@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Sighting;
+use super::{Sighting, Tie};
 use crate::checkers::{MAX_OVERLAYS, Overlays, language};
 use crate::files::content::{Change, Changes, Content, Fingerprint};
 use crate::model::diagnostic::Diagnostic;
@@ -12,7 +12,7 @@ use crate::model::impact::imports::Module;
 use crate::model::impact::{Impact, mentions};
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::line_of;
-use crate::model::text::Text;
+use crate::model::text::{Text, identifiers, lines};
 use crate::workspace::Workspace;
 use crate::workspace::lease::Reading;
 use crate::workspace::pool::Slot;
@@ -73,7 +73,7 @@ impl Undone {
         self.lost_words.iter().any(|word| mentions(&problem.message, word))
     }
 
-    pub(super) fn explains(&self, path: &Path, now: &Sighting) -> Vec<bool> {
+    pub(super) fn ties(&self, path: &Path, now: &Sighting) -> Vec<Tie> {
         let before = self
             .changes
             .get(self.subject(path))
@@ -84,7 +84,34 @@ impl Undone {
             before == Some(&Content::Absent)
                 || diff.as_ref().is_some_and(|diff| diff.wrote(line_of(found)))
         };
-        now.diagnostics.iter().map(|found| is_written(found) || self.names_a_loss(found)).collect()
+        let tie = |found| match found {
+            _ if self.names_a_loss(found) => Tie::NamesALoss,
+            _ if is_written(found) => Tie::IsOnAWrittenLine,
+            _ => Tie::None,
+        };
+        now.diagnostics.iter().map(tie).collect()
+    }
+
+    /// A file's earlier text, if each of `problems` is about a name that it did not hold. Those
+    /// cannot be old, whatever a checker would say of it.
+    pub(super) fn text_before_new_names<'a>(
+        &self,
+        path: &Path,
+        text: &str,
+        mut problems: impl Iterator<Item = &'a Diagnostic>,
+    ) -> Option<Text> {
+        let (before, lines) = (self.changes.get(path)?.before.text()?, lines(text));
+        let is_about_a_new_name = |found: &Diagnostic| {
+            let line = lines.get(line_of(found)).filter(|_| found.end_line == found.line).copied();
+            let marked = (1..)
+                .zip(line.unwrap_or_default().chars())
+                .filter(|(at, _)| (found.column..found.end_column).contains(at));
+            let name: String = marked.map(|(_, character)| character).collect();
+            identifiers(&name).eq([name.as_str()])
+                && mentions(&found.message, &name)
+                && !mentions(before, &name)
+        };
+        problems.all(is_about_a_new_name).then(|| before.clone())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Seeded edits.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
@@ -9,18 +9,27 @@ use regex::Regex;
 
 use super::subject::Subject;
 
+/// The kinds that stay inside a function.
+pub const IN_A_BODY: [&str; 3] = ["harmless", "typo", "argument"];
 const ATTEMPTS: usize = 1000;
+
+/// Each file's text, by its path from the root. `None` is no file.
+pub type Texts = Vec<(PathBuf, Option<String>)>;
 
 pub struct Edit {
     pub kind: String,
-    /// Each file's new text. `None` deletes it.
-    pub files: Vec<(PathBuf, Option<String>)>,
+    pub files: Texts,
 }
 
 impl Edit {
-    pub fn random(subject: &Subject, sources: &[PathBuf], rng: &mut Rng) -> Result<Self> {
-        let kinds: Vec<_> = subject.edits.keys().map(String::as_str).chain(["delete"]).collect();
-        let kind = kinds[rng.usize(..kinds.len())];
+    pub fn random(subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Self> {
+        let deletion = subject.only.is_empty().then_some("delete");
+        let kinds: Vec<_> = subject.edits.keys().map(String::as_str).chain(deletion).collect();
+        Self::of_kind(kinds[rng.usize(..kinds.len())], subject, root, rng)
+    }
+
+    pub fn of_kind(kind: &str, subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Self> {
+        let sources = subject.sources(root);
         let rule = subject
             .edits
             .get(kind)
@@ -46,32 +55,36 @@ impl Edit {
         let file = (0..ATTEMPTS)
             .find_map(attempt)
             .with_context(|| format!("no place for a `{kind}` edit"))?;
-        Ok(Self { kind: kind.to_owned(), files: vec![file] })
+        Ok(Self {
+            kind: kind.to_owned(),
+            files: vec![(file.0.strip_prefix(root)?.to_owned(), file.1)],
+        })
     }
 
     /// Makes the edit, and returns the texts that it replaced.
-    pub fn apply(&self) -> Result<Vec<(PathBuf, Option<String>)>> {
-        let replace = |(path, text): &(PathBuf, Option<String>)| {
-            let replaced = fs::read_to_string(path).ok();
-            text.as_ref().map_or_else(|| fs::remove_file(path), |text| fs::write(path, text))?;
-            Ok((path.clone(), replaced))
+    pub fn apply(&self, root: &Path) -> Result<Texts> {
+        let replace = |(name, text): &(PathBuf, Option<String>)| {
+            let path = root.join(name);
+            let replaced = fs::read_to_string(&path).ok();
+            text.as_ref().map_or_else(|| fs::remove_file(&path), |text| fs::write(&path, text))?;
+            Ok((name.clone(), replaced))
         };
         self.files.iter().map(replace).collect()
     }
 }
 
 /// Puts an error at the end of every third file.
-pub fn plant(subject: &Subject, sources: &[PathBuf], rng: &mut Rng) -> Result<()> {
-    // In a header it would be an error of each includer too.
-    for (number, path) in sources
-        .iter()
-        .enumerate()
-        .filter(|(_, path)| path.extension().is_some_and(|extension| extension != "h"))
-    {
-        if rng.usize(..3) == 0 {
+pub fn planting(subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Edit> {
+    let mut files = Texts::new();
+    for (number, path) in subject.sources(root).iter().enumerate() {
+        // In a header it would be an error of each includer too.
+        if path.extension() != Some("h".as_ref()) && rng.usize(..3) == 0 {
             let line = subject.planted.replace("_N", &format!("_{number}"));
-            fs::write(path, format!("{}\n{line}\n", fs::read_to_string(path)?))?;
+            files.push((
+                path.strip_prefix(root)?.to_owned(),
+                Some(format!("{}\n{line}\n", fs::read_to_string(path)?)),
+            ));
         }
     }
-    Ok(())
+    Ok(Edit { kind: "planting".to_owned(), files })
 }

@@ -1,11 +1,10 @@
-//! Compares what aftercheck said of an edit with what the batch compiler found. It shares no logic
+//! Compares what a checker said of an edit with what the batch compiler found. It shares no logic
 //! with aftercheck: errors are counted by file and message, wherever they stand.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use aftercheck::{Diagnostic, Report};
 use regex::Regex;
 
 use super::subject::Error;
@@ -21,52 +20,60 @@ pub enum Outcome {
     FalseAlarm,
 }
 
+/// What a checker said of one edit.
+#[derive(Debug, Default)]
+pub struct Said {
+    pub errors: Vec<Named>,
+    pub is_incomplete: bool,
+}
+
+#[derive(Debug)]
+pub struct Named {
+    /// Its file, and any header that its message blames.
+    pub files: Vec<PathBuf>,
+    pub line: Option<usize>,
+}
+
 type Counts = BTreeMap<(PathBuf, String), usize>;
 
 /// Follows one pile of edits, from a state to which it will return.
-pub struct Judge {
+pub struct History {
     previous: Counts,
     /// The most that any state of the pile had. An error within this may have been hidden for a
     /// step.
     most: Counts,
-    /// Files that were named earlier, perhaps before the compiler could see their errors.
-    named: BTreeSet<PathBuf>,
 }
 
 /// What one edit did, by the compiler.
+#[derive(Default)]
 pub struct Truth {
     /// Files with an error that no earlier state had.
     pub must_name: BTreeSet<PathBuf>,
     /// Files with an error that the previous state did not have.
     may_name: BTreeSet<PathBuf>,
-    has_errors: bool,
+    broken: BTreeSet<PathBuf>,
+    /// These had no errors before, old or not.
+    pub created: Vec<PathBuf>,
+    /// Whether the compiler's silence about a file means nothing.
+    pub has_stopped_early: bool,
 }
 
-/// How far the compiler's silence about a file can be believed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Coverage {
-    EveryFile,
-    /// It stops early, and the server does not.
-    UntilTheFirstError,
-}
-
-impl Judge {
+impl History {
     pub fn new(errors: &[Error]) -> Self {
-        Self { previous: count(errors), most: count(errors), named: BTreeSet::new() }
+        Self { previous: count(errors), most: count(errors) }
     }
 
     pub fn advance(&mut self, errors: &[Error]) -> Truth {
         let now = count(errors);
-        let exceeding = |earlier: &Counts| -> BTreeSet<_> {
-            now.iter()
-                .filter(|(key, number)| earlier.get(*key) < Some(number))
-                .map(|((file, _), _)| file.clone())
-                .collect()
+        let exceeding = |earlier: &Counts| {
+            let more = now.iter().filter(|(key, number)| earlier.get(*key) < Some(number));
+            more.map(|((file, _), _)| file.clone()).collect()
         };
         let truth = Truth {
-            must_name: &exceeding(&self.most) - &self.named,
+            must_name: exceeding(&self.most),
             may_name: exceeding(&self.previous),
-            has_errors: !now.is_empty(),
+            broken: exceeding(&Counts::new()),
+            ..Truth::default()
         };
         for (key, &number) in &now {
             let most = self.most.entry(key.clone()).or_default();
@@ -75,43 +82,30 @@ impl Judge {
         self.previous = now;
         truth
     }
+}
 
-    /// Whether the report names an error that this edit did not cause. `created` files had none
-    /// before.
-    pub fn is_false_alarm(
-        &mut self,
-        truth: &Truth,
-        report: &Report,
-        coverage: Coverage,
-        created: &[&Path],
-    ) -> bool {
-        self.named.extend(files(report));
-        report.findings.iter().map(|finding| &finding.diagnostic).any(|found| {
-            let text = fs::read_to_string(&found.path).unwrap_or_default();
-            let is_planted = text
-                .lines()
-                .nth(found.line as usize - 1)
-                .is_some_and(|line| line.contains("planted"));
-            let is_confirmed = places(found).any(|file| truth.may_name.contains(&file))
-                || (coverage == Coverage::UntilTheFirstError && truth.has_errors);
-            !is_confirmed
-                || (is_planted
-                    && !created.contains(&&*found.path)
-                    && coverage == Coverage::EveryFile)
-        })
+impl Truth {
+    /// Whether it names an error that this edit did not cause. A checker that cannot tell old
+    /// from new is at fault only for a file that has no error at all.
+    pub fn is_false_alarm(&self, said: &Said, root: &Path, tells_only_new: bool) -> bool {
+        let is_planted = |Named { files, line }: &Named| {
+            let text = fs::read_to_string(root.join(&files[0])).unwrap_or_default();
+            let line = line.and_then(|line| text.lines().nth(line - 1));
+            line.is_some_and(|line| line.contains("planted")) && !self.created.contains(&files[0])
+        };
+        let allowed = if tells_only_new { &self.may_name } else { &self.broken };
+        let is_false = |error: &Named| {
+            !error.files.iter().any(|it| allowed.contains(it))
+                || (tells_only_new && is_planted(error))
+        };
+        (!self.has_stopped_early || self.broken.is_empty()) && said.errors.iter().any(is_false)
     }
 }
 
-pub fn files(report: &Report) -> BTreeSet<PathBuf> {
-    report.findings.iter().flat_map(|finding| places(&finding.diagnostic)).collect()
-}
-
-/// The file of a problem, and the header beside it that its message blames, as in `In a.h:3: …`.
-fn places(found: &Diagnostic) -> impl Iterator<Item = PathBuf> {
-    let header = found.message.strip_prefix("In ").and_then(|rest| rest.split_once(':'));
-    [Some(found.path.clone()), header.map(|(name, _)| found.path.with_file_name(name))]
-        .into_iter()
-        .flatten()
+impl Said {
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        self.errors.iter().flat_map(|error| error.files.clone()).collect()
+    }
 }
 
 fn count(errors: &[Error]) -> Counts {

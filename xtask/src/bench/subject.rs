@@ -23,12 +23,17 @@ pub struct Subject {
     error: String,
     pub planted: String,
     stops_at: Option<String>,
+    pub server: super::bare::Server,
+    #[serde(default)]
+    pub only: Vec<String>,
+    #[serde(default)]
     pub edits: BTreeMap<String, (String, String)>,
 }
 
 /// One error of the batch compiler.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Error {
+    /// Relative to the root.
     pub file: PathBuf,
     pub line: u32,
     pub message: String,
@@ -37,7 +42,13 @@ pub struct Error {
 impl Subject {
     pub fn all() -> Result<Vec<Self>> {
         let mut file: BTreeMap<String, Vec<Self>> = toml::from_str(include_str!("subjects.toml"))?;
-        Ok(file.remove("subjects").unwrap_or_default())
+        let mut subjects = file.remove("subjects").unwrap_or_default();
+        let of_python = subjects[0].edits.clone();
+        for large in subjects.iter_mut().filter(|subject| !subject.only.is_empty()) {
+            large.edits = of_python.clone();
+            large.edits.retain(|kind, _| super::edits::IN_A_BODY.contains(&kind.as_str()));
+        }
+        Ok(subjects)
     }
 
     /// Makes `root` a fresh git checkout of the project, which is downloaded only once.
@@ -55,6 +66,9 @@ impl Subject {
     }
 
     pub fn sources(&self, root: &Path) -> Vec<PathBuf> {
+        if !self.only.is_empty() {
+            return self.only.iter().map(|name| root.join(name)).collect();
+        }
         let files = ignore::WalkBuilder::new(root)
             .sort_by_file_path(Path::cmp)
             .build()
@@ -77,11 +91,15 @@ impl Subject {
 
     pub fn compile(&self, root: &Path) -> Result<Vec<Error>> {
         let mut command = Command::new("sh");
-        command.arg("-c").arg(format!("{} 2>&1", self.compile)).current_dir(root);
+        command
+            .arg("-c")
+            .arg(format!("{} {} 2>&1", self.compile, self.only.join(" ")))
+            .current_dir(root);
         let output = command.env("SERVERS", server_home().join("servers")).output()?;
         let text = String::from_utf8_lossy(&output.stdout);
         let error = |found: regex::Captures<'_>| {
-            let file = root.join(&found["file"]).components().collect();
+            let file: PathBuf = root.join(&found["file"]).components().collect();
+            let file = file.strip_prefix(root).unwrap_or(&file).to_owned();
             Ok(Error { file, line: found["line"].parse()?, message: found["message"].to_owned() })
         };
         let mut errors: Vec<_> =

@@ -1,5 +1,6 @@
 //! One agent, which knows what its edits have broken and judges what it is told.
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use super::language::Language;
 use super::{EDIT_LIMIT, STOP_LIMIT, Tally};
 use crate::hooks::{Hooked, Told};
 
+const HISTORY: usize = 12;
 const EDITS_IN_A_TURN: usize = 20;
 
 pub struct Session<'a> {
@@ -23,6 +25,8 @@ pub struct Session<'a> {
     typo: Option<String>,
     is_renamed: bool,
     names: Regex,
+    /// What it had broken and was told, lately.
+    history: VecDeque<String>,
     pub tally: Tally,
 }
 
@@ -43,6 +47,7 @@ impl<'a> Session<'a> {
             typo: None,
             is_renamed: false,
             names,
+            history: VecDeque::new(),
             tally: Tally::default(),
         };
         for file in [language.project_file, language.library, language.user] {
@@ -73,7 +78,7 @@ impl<'a> Session<'a> {
         self.tally.admitted += usize::from(is_admitted);
         if is_missed && !is_admitted {
             self.tally.false_cleans += 1;
-            eprintln!("false clean: {} did not hear of {new:?}\n{text}", self.language.server);
+            self.show("A false clean");
         }
         if self.edits.is_multiple_of(EDITS_IN_A_TURN) {
             self.fire("Stop", STOP_LIMIT)?;
@@ -103,6 +108,10 @@ impl<'a> Session<'a> {
         let file = self.fill(self.language.library.0);
         let Told { text, time } =
             self.project.fire(event, &self.number.to_string(), "Write", Path::new(&file))?;
+        if event != "PreToolUse" {
+            self.history.push_back(format!("{event} with {:?}: {text}", self.errors()));
+            self.history.drain(..self.history.len().saturating_sub(HISTORY));
+        }
         self.tally.lateness = self.tally.lateness.max(time.saturating_sub(limit));
         // Another session's files change as this one reads, so only its own can be judged.
         let is_own = |name: &String| {
@@ -113,13 +122,14 @@ impl<'a> Session<'a> {
         let is_blamed = !others.is_empty() && !text.contains("may predate");
         if is_blamed || own.iter().any(|name| !self.errors().contains(name)) {
             self.tally.stale += 1;
-            eprintln!(
-                "stale or another's: session {} has {:?}\n{text}",
-                self.number,
-                self.errors()
-            );
+            self.show("A stale error, or another's");
         }
         Ok(text)
+    }
+
+    fn show(&self, fault: &str) {
+        let history = Vec::from(self.history.clone()).join("\n");
+        eprintln!("{fault} from {} ends this:\n{history}\n", self.language.server);
     }
 
     fn write(&self, (name, text): (&str, &str), extra: &str) -> Result<()> {

@@ -70,3 +70,15 @@ async fn settings_and_new_packages_take_effect_before_the_answer() {
         &[("b.py", 1)],
     );
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_old_error_that_a_misspelt_name_hid_is_not_blamed_on_its_repair() {
+    let text = "def make() -> str: ...\nvalue = make()\nold: int = value\n";
+    let project = with_servers(&[("pyproject.toml", ""), ("a.py", text)]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("a.py", "= make", "= mkae").await, &[("a.py", 2)]);
+    broke(&agent.replace("a.py", "def ", "\ndef ").await, &[]);
+    mended(&agent.replace("a.py", "= mkae", "= make").await);
+    told(&agent.session.end_turn().await, "");
+}

@@ -1,0 +1,86 @@
+//! aftercheck, through its hooks. It is judged by the text that the model gets.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::judge::{Named, Said};
+use super::play::Contestant;
+use super::script::Step;
+use crate::hooks::Hooked;
+
+/// Long enough for the checks in the background to be under way.
+const THINKING: Duration = Duration::from_millis(1500);
+const FIRST_THINKING: Duration = Duration::from_secs(5);
+
+/// What comes before an edit inside a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Habit {
+    Nothing,
+    Thinks,
+    ReadsAndThinks,
+}
+
+pub struct Agent<'a> {
+    project: &'a Hooked,
+    habit: Habit,
+}
+
+impl<'a> Agent<'a> {
+    pub fn start(project: &'a Hooked, habit: Habit) -> Result<Box<dyn Contestant + 'a>> {
+        project.fire("SessionStart", "", "", Path::new(""))?;
+        Ok(Box::new(Self { project, habit }))
+    }
+}
+
+impl Contestant for Agent<'_> {
+    fn answer(&mut self, step: &Step, is_cold: bool) -> Result<(Said, Duration)> {
+        let fire = |event, tool| self.project.fire(event, "", tool, &step.edit.files[0].0);
+        let mut text = String::new();
+        if step.is_in_a_body() && self.habit == Habit::ReadsAndThinks {
+            text = fire("PostToolUse", "Read")?.text;
+        }
+        if step.is_in_a_body() && self.habit != Habit::Nothing {
+            std::thread::sleep(if is_cold { FIRST_THINKING } else { THINKING });
+        }
+        let tool = if step.is_command { "Bash" } else { "Edit" };
+        let before = fire("PreToolUse", tool)?;
+        step.edit.apply(&self.project.root)?;
+        let after = fire("PostToolUse", tool)?;
+        Ok((read(&(text + &after.text)), before.time + after.time))
+    }
+
+    fn end_turn(&mut self) -> Result<Said> {
+        Ok(read(&self.project.fire("Stop", "", "", Path::new(""))?.text))
+    }
+
+    fn tells_only_new(&self) -> bool {
+        true
+    }
+}
+
+fn read(text: &str) -> Said {
+    let (mut said, mut file) = (Said::default(), PathBuf::new());
+    for line in text.lines().map(str::trim_start) {
+        if let Some(name) = line.strip_prefix("<diagnostics file=\"") {
+            file = name.trim_end_matches("\">").into();
+        } else if let Some((place, message)) =
+            line.strip_prefix("ERROR [").and_then(|it| it.split_once("] "))
+        {
+            let header = message.strip_prefix("In ").and_then(|rest| rest.split_once(':'));
+            let files =
+                [file.clone()].into_iter().chain(header.map(|(name, _)| name.into())).collect();
+            said.errors.push(Named {
+                files,
+                line: place.split(':').next().and_then(|it| it.parse().ok()),
+            });
+        } else if let Some(names) = line.strip_prefix("also broken: ") {
+            let names = names.split(", ").filter_map(|name| name.rsplit_once(" ("));
+            said.errors
+                .extend(names.map(|(name, _)| Named { files: vec![name.into()], line: None }));
+        }
+        said.is_incomplete |= line.starts_with("incomplete: ") || line.starts_with("unavailable: ");
+    }
+    said
+}

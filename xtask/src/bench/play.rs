@@ -1,0 +1,93 @@
+//! Gives a script to one checker, and judges and times its answers.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::judge::{Outcome, Said};
+use super::script::{Run, Step};
+use super::subject::Subject;
+use crate::hooks::Hooked;
+use crate::procfs;
+
+pub trait Contestant {
+    /// Makes the step's edit, and returns what it then says and how long the agent waited.
+    fn answer(&mut self, step: &Step, is_cold: bool) -> Result<(Said, Duration)>;
+
+    /// What it says at the end of a turn, if it tells new errors from old.
+    fn end_turn(&mut self) -> Result<Said> {
+        Ok(Said::default())
+    }
+
+    fn tells_only_new(&self) -> bool {
+        false
+    }
+}
+
+pub type Start<'a> = &'a dyn for<'p> Fn(&'p Hooked) -> Result<Box<dyn Contestant + 'p>>;
+
+pub struct Sample<'a> {
+    pub step: &'a Step,
+    pub is_cold: bool,
+    pub outcome: Outcome,
+    pub time: Duration,
+}
+
+/// `keys` are those of aftercheck's configuration.
+pub fn play<'a>(
+    subject: &Subject,
+    runs: &'a [Run],
+    binaries: &Path,
+    keys: &str,
+    start: Start<'_>,
+) -> Result<Vec<Sample<'a>>> {
+    let mut samples = Vec::new();
+    for run in runs {
+        // With the time limit lifted, a slow answer shows in the times and not as an admission.
+        let project = Hooked::new(
+            binaries,
+            &format!("poll_after_edit_ms = 120000\nstop_wait_ms = 120000\n{keys}"),
+        )?;
+        subject.check_out(&project.root)?;
+        run.planting.apply(&project.root)?;
+        let mut contestant = start(&project)?;
+        for (number, pile) in run.piles.iter().enumerate() {
+            // An error may be named before the compiler can see it.
+            let mut named = BTreeSet::new();
+            for step in pile {
+                let is_cold = number == 0;
+                let (said, time) = contestant.answer(step, is_cold && step.batch_time.is_some())?;
+                named.extend(said.files());
+                let unnamed = &step.truth.must_name - &named;
+                let outcome = match &said {
+                    _ if step.truth.is_false_alarm(
+                        &said,
+                        &project.root,
+                        contestant.tells_only_new(),
+                    ) =>
+                    {
+                        Outcome::FalseAlarm
+                    }
+                    _ if unnamed.is_empty() => Outcome::Right,
+                    _ if unnamed.is_subset(&contestant.end_turn()?.files()) => Outcome::Late,
+                    Said { is_incomplete: true, .. } => Outcome::Admitted,
+                    _ => Outcome::SilentMiss,
+                };
+                if outcome != Outcome::Right && contestant.tells_only_new() {
+                    eprintln!(
+                        "{outcome:?}: {} in {}; unnamed: {unnamed:?}; {said:?}",
+                        step.edit.kind,
+                        step.edit.files[0].0.display()
+                    );
+                }
+                samples.push(Sample { step, is_cold, outcome, time });
+            }
+            if number == 0 {
+                procfs::wait_for_rest(&project.scratch);
+            }
+        }
+    }
+    Ok(samples)
+}

@@ -1,0 +1,189 @@
+//! The figures, as Markdown.
+
+use std::time::Duration;
+
+use super::judge::Outcome;
+use super::play::Sample;
+use super::script::Step;
+use super::subject::Subject;
+
+/// Each checker's samples are of the same steps, in the same order.
+pub struct Results<'a> {
+    pub subject: &'a Subject,
+    pub ours: Vec<Sample<'a>>,
+    pub after_a_pause: Vec<Sample<'a>>,
+    pub after_a_read: Vec<Sample<'a>>,
+    pub floor: Vec<Sample<'a>>,
+    pub quiet: Vec<Sample<'a>>,
+}
+
+pub type Class = fn(&Step) -> bool;
+
+impl Results<'_> {
+    pub fn title(&self) -> String {
+        format!("{} ({})", self.subject.name, self.subject.language)
+    }
+
+    /// In milliseconds: aftercheck, the floor, the usual method and the compiler.
+    pub fn medians(&self, class: Class) -> [Option<f64>; 4] {
+        let batch = timed(&self.ours, class).filter_map(|sample| sample.step.batch_time);
+        let batch = median(batch.collect()).filter(|_| self.subject.only.is_empty());
+        [warm(&self.ours, class), warm(&self.floor, class), warm(&self.quiet, class), batch.map(ms)]
+    }
+}
+
+pub fn print(all: &[Results<'_>]) {
+    accuracy(all);
+    times(all);
+    habits(all);
+    println!();
+}
+
+fn accuracy(all: &[Results<'_>]) {
+    heading(
+        &[
+            "Project",
+            "Checker",
+            "Answers",
+            "Breaking",
+            "Right",
+            "Late",
+            "Admitted",
+            "Silent misses",
+            "False alarms",
+        ],
+        2,
+    );
+    for results in all {
+        for (checker, samples) in
+            [("aftercheck", &results.ours), ("floor", &results.floor), ("quiet", &results.quiet)]
+        {
+            let outcomes = [
+                Outcome::Right,
+                Outcome::Late,
+                Outcome::Admitted,
+                Outcome::SilentMiss,
+                Outcome::FalseAlarm,
+            ];
+            let counts = outcomes.map(|outcome| {
+                samples.iter().filter(|it| it.outcome == outcome).count().to_string()
+            });
+            let breaking = samples.iter().filter(|it| !it.step.truth.must_name.is_empty()).count();
+            println!(
+                "| {} | {checker} | {} | {breaking} | {} |",
+                results.title(),
+                samples.len(),
+                counts.join(" | ")
+            );
+        }
+    }
+}
+
+fn times(all: &[Results<'_>]) {
+    heading(
+        &[
+            "Project",
+            "Edits",
+            "Count",
+            "aftercheck",
+            "Floor",
+            "Quiet",
+            "Batch",
+            "To the floor",
+            "To the batch",
+        ],
+        2,
+    );
+    let classes: [(&str, Class); 3] = [
+        ("in a function", Step::is_in_a_body),
+        ("break other files", Step::breaks_others),
+        ("all", |_| true),
+    ];
+    for results in all {
+        for (name, class) in
+            classes.into_iter().take(if results.subject.only.is_empty() { 3 } else { 1 })
+        {
+            let (times @ [ours, floor, _, batch], count) =
+                (results.medians(class), timed(&results.ours, class).count());
+            let times = times.map(whole).join(" | ");
+            println!(
+                "| {} | {name} | {count} | {times} | {} | {} |",
+                results.title(),
+                ratio(ours, floor),
+                ratio(ours, batch)
+            );
+        }
+    }
+}
+
+fn habits(all: &[Results<'_>]) {
+    heading(
+        &[
+            "Project",
+            "After a pause",
+            "To no pause",
+            "After a read",
+            "To the floor",
+            "Cold",
+            "Cold, `start_on_read`",
+        ],
+        1,
+    );
+    for results in all {
+        let [ours, floor, ..] = results.medians(Step::is_in_a_body);
+        let [paused, read] =
+            [&results.after_a_pause, &results.after_a_read].map(|it| warm(it, Step::is_in_a_body));
+        let cold = |samples: &[Sample<'_>]| {
+            let times: Vec<_> = samples
+                .iter()
+                .filter(|it| it.is_cold && it.step.batch_time.is_some())
+                .map(|it| it.time)
+                .collect();
+            whole(median(times).map(ms))
+        };
+        let cells = [
+            whole(paused),
+            ratio(paused, ours),
+            whole(read),
+            ratio(read, floor),
+            cold(&results.ours),
+            cold(&results.after_a_read),
+        ];
+        println!("| {} | {} |", results.title(), cells.join(" | "));
+    }
+}
+
+/// Cold steps, and those that return to a known state, are left out.
+fn timed<'a>(samples: &'a [Sample<'a>], class: Class) -> impl Iterator<Item = &'a Sample<'a>> {
+    samples.iter().filter(move |it| !it.is_cold && it.step.batch_time.is_some() && class(it.step))
+}
+
+fn warm(samples: &[Sample<'_>], class: Class) -> Option<f64> {
+    median(timed(samples, class).map(|sample| sample.time).collect()).map(ms)
+}
+
+pub fn median(mut times: Vec<Duration>) -> Option<Duration> {
+    times.sort();
+    Some((*times.get(times.len() / 2)? + times[(times.len() - 1) / 2]) / 2)
+}
+
+pub fn ms(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
+}
+
+fn whole(milliseconds: Option<f64>) -> String {
+    milliseconds.map_or_else(String::new, |it| format!("{it:.0}"))
+}
+
+fn ratio(time: Option<f64>, to: Option<f64>) -> String {
+    time.zip(to).map_or_else(String::new, |(time, to)| format!("{:.2}", time / to))
+}
+
+fn heading(columns: &[&str], of_text: usize) {
+    println!(
+        "\n| {} |\n|{}{}",
+        columns.join(" | "),
+        "---|".repeat(of_text),
+        "--:|".repeat(columns.len() - of_text)
+    );
+}
