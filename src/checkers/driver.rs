@@ -183,7 +183,9 @@ async fn shake_hands(
             Publishes::Untrusted => None,
         };
     });
-    client.modify(|state| state.awaited = needs.awaits);
+    client.modify(|state| {
+        (state.awaited, state.disguises_texts) = (needs.awaits, needs.is_slowed_by_saves);
+    });
     client.notify("initialized", json!({}))?;
     needs.greeting.into_iter().try_for_each(|method| client.notify(method, Value::Null))?;
     // Servers with a recipe ask for their settings, and would reload on hearing of them.

@@ -87,12 +87,14 @@ impl LspChecker {
     fn synchronize(&self, method: &Method, overlays: &Overlays) -> Result<(), ServerError> {
         let client = &self.driver.client;
         let changes = std::mem::take(&mut self.backlog.lock().changes);
-        client.changed_on_disk(&changes)?;
+        // News of a file that is not yet open would count as a save.
+        let tells_first = !client.state().disguises_texts;
+        client.changed_on_disk(if tells_first { &changes } else { &[] })?;
         let needs_text = method.recipe.needs_changed_text(client);
         let mut paths: BTreeSet<_> =
             client.state().documents.keys().chain(overlays.keys()).cloned().collect();
         if needs_text {
-            paths.extend(changes.into_iter().map(|change| change.path));
+            paths.extend(changes.iter().map(|change| change.path.clone()));
         }
         // A server that meets an import before the unsaved file that it names may remember the miss.
         let (unsaved, saved): (Vec<_>, Vec<_>) =
@@ -118,7 +120,7 @@ impl LspChecker {
                 (None, None) => {}
             }
         }
-        Ok(())
+        client.changed_on_disk(if tells_first { &[] } else { &changes })
     }
 
     async fn prepare(&self, overlays: &Overlays) -> Result<Method, ServerError> {

@@ -1,10 +1,10 @@
 //! What git knows: earlier texts, and when HEAD moved.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use super::content::Content;
 use crate::model::text::Text;
@@ -62,18 +62,22 @@ impl Git {
         GitNews { has_unstashed: self.stash_length < stashed, head_move: self.head_move() }
     }
 
-    /// The blob ids of the files that are on disk as git has them.
-    pub(super) fn unmodified(&self) -> HashMap<PathBuf, Box<str>> {
-        let Some(modified) = self.paths(&["diff-files"]) else { return HashMap::new() };
-        let listing =
-            run(&self.root, &["ls-files", "--stage", "-v", "-z"], b"").unwrap_or_default();
+    /// Calls `found` with each file that is on disk as git has it, and its blob's id.
+    pub(super) fn each_unmodified(&self, mut found: impl FnMut(&Path, &str)) -> Option<()> {
+        let modified = self.paths(&["diff-files"])?;
+        let mut git = spawn(&self.root, &["ls-files", "--stage", "-v", "-z"])?;
         // `H mode id stage<TAB>path`, where another tag means that git does not compare the file.
-        let entry = |record: &str| {
-            let (fields, path) = record.strip_prefix("H ")?.split_once('\t')?;
-            Some((self.root.join(path), fields.split(' ').nth(1)?.into()))
-        };
-        let listing = String::from_utf8_lossy(&listing);
-        listing.split('\0').filter_map(entry).filter(|(path, _)| !modified.contains(path)).collect()
+        for record in BufReader::new(git.stdout.take()?).split(0).map_while(Result::ok) {
+            let entry =
+                str::from_utf8(&record).ok().and_then(|it| it.strip_prefix("H ")?.split_once('\t'));
+            if let Some((id, path)) = entry
+                .and_then(|(fields, path)| Some((fields.split(' ').nth(1)?, self.root.join(path))))
+                && !modified.contains(&path)
+            {
+                found(&path, id);
+            }
+        }
+        git.wait().ok().map(drop)
     }
 
     /// The texts of blobs, or of [names](Self::name), in order.
@@ -153,7 +157,7 @@ fn length(file: &Path) -> u64 {
     fs::metadata(file).map_or(0, |metadata| metadata.len())
 }
 
-fn run(root: &Path, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
+fn spawn(root: &Path, arguments: &[&str]) -> Option<Child> {
     let mut command = Command::new("git");
     // It must write nothing, download nothing and start no monitor.
     command.args(["-c", "core.fsmonitor=false"]).args(arguments).current_dir(root);
@@ -161,8 +165,11 @@ fn run(root: &Path, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         command.env_remove(name);
     }
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()
+}
+
+fn run(root: &Path, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
+    let mut child = spawn(root, arguments)?;
     let mut stdin = child.stdin.take()?;
     let output = std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));

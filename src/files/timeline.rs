@@ -59,7 +59,6 @@ impl Timeline {
             scanner.list(root, &mut listing);
         }
         let git = scanner.as_ref().and_then(|_| Git::open(root));
-        let mut blobs = git.as_ref().map(Git::unmodified).unwrap_or_default();
         let mut timeline = Self {
             root: root.to_owned(),
             scanner,
@@ -79,15 +78,25 @@ impl Timeline {
             log: Log::default(),
         };
         for (path, stamp) in listing.files {
-            let kept = match blobs.remove(&path).filter(|_| is_source(&path)) {
-                Some(blob) => Kept::Blob(blob),
-                None => Kept::Here(read(
-                    &path,
-                    Some(stamp),
-                    is_source(&path) && timeline.copy_bytes < MAX_COPY_BYTES,
-                )),
-            };
-            timeline.keep(path, Some(stamp), kept);
+            timeline.keep(path, Some(stamp), Kept::Here(Content::Opaque(digest(&stamp))));
+        }
+        let Self { git, files, copy_bytes, .. } = &mut timeline;
+        if let Some(git) = git {
+            git.each_unmodified(|path, blob| {
+                if let Some(entry) = files.get_mut(path).filter(|_| is_source(path)) {
+                    entry.kept = Kept::Blob(blob.into());
+                }
+            });
+        }
+        for (path, entry) in
+            files.iter_mut().filter(|(_, entry)| matches!(entry.kept, Kept::Here(_)))
+        {
+            entry.kept = Kept::Here(read(
+                path,
+                Some(entry.stamp),
+                is_source(path) && *copy_bytes < MAX_COPY_BYTES,
+            ));
+            *copy_bytes += entry.kept.bytes();
         }
         timeline
     }
@@ -249,8 +258,9 @@ impl Timeline {
         entries().map(content).collect()
     }
 
-    fn keep(&mut self, path: PathBuf, stamp: Option<Stamp>, kept: Kept) {
+    fn keep(&mut self, mut path: PathBuf, stamp: Option<Stamp>, kept: Kept) {
         self.copy_bytes += kept.bytes();
+        path.shrink_to_fit();
         let replaced = match stamp {
             Some(stamp) => {
                 self.files.insert(path, Entry { stamp, is_racy: stamp.is_recent(), kept })

@@ -218,13 +218,17 @@ impl Client {
     ) -> Result<i32, ServerError> {
         let version = state.last_sent(path).map_or(1, |earlier| earlier.version.saturating_add(1));
         let uri = uri::from_path(path);
+        let mut sent = (**text).to_owned();
+        if state.disguises_texts {
+            sent.insert(text.trim_end_matches(['\r', '\n']).len(), ' ');
+        }
         if state.documents.contains_key(path) {
-            let changes = [json!({"text": &**text})];
+            let changes = [json!({"text": sent})];
             let params = json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": changes});
             self.notify("textDocument/didChange", params)?;
         } else {
             let item =
-                json!({"uri": uri, "languageId": language_id, "version": version, "text": &**text});
+                json!({"uri": uri, "languageId": language_id, "version": version, "text": sent});
             self.notify("textDocument/didOpen", json!({"textDocument": item}))?;
         }
         let document = Document {
@@ -275,6 +279,9 @@ impl Client {
 
     /// Says that an open document's text is on disk, if the server asked to hear of saves.
     pub(crate) fn saved(&self, path: &Path) -> Result<(), ServerError> {
+        if self.state().disguises_texts {
+            return Ok(());
+        }
         let save = self.state().capabilities["textDocumentSync"]["save"].clone();
         let Some(document) = self.document(path).filter(|_| save.is_object() || save == true)
         else {

@@ -31,6 +31,8 @@ pub(crate) struct State {
     /// Dynamic registrations, by id.
     pub(crate) registrations: BTreeMap<String, Value>,
 
+    /// Whether texts are sent with one more space at their end, so that none equals its file.
+    pub(crate) disguises_texts: bool,
     pub(crate) documents: HashMap<PathBuf, Document>,
     /// Documents as they were when closed, less their text. A version is never used twice.
     pub(super) closed: HashMap<PathBuf, Document>,

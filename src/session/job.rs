@@ -25,6 +25,9 @@ use crate::workspace::pool::Slot;
 
 /// Results are kept after each batch, so time running out loses at most one.
 const BATCH: usize = 16;
+/// An agent in mid-stride would only outdate work in the background, and wait for it.
+const IDLE_BEFORE_BACKGROUND: std::time::Duration = std::time::Duration::from_secs(1);
+
 pub(super) struct Job {
     workspace: Workspace,
     pub(super) slot: Arc<Slot>,

@@ -27,6 +27,8 @@ impl Recipe for Gopls {
             env: env.map(|(name, value)| (name, value.to_owned())).collect(),
             // Its own second pass would only repeat ours.
             settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}}),
+            // After each, it runs `go mod tidy` and waits for that.
+            is_slowed_by_saves: true,
             ..Needs::default()
         }
     }

@@ -18,6 +18,8 @@ pub(crate) struct Needs {
     /// recipe.
     pub(crate) greeting: Option<&'static str>,
     pub(crate) awaits: Option<&'static str>,
+    /// Whether it must never see a document as saved.
+    pub(crate) is_slowed_by_saves: bool,
     pub(crate) settings: Value,
     pub(crate) initialization_options: Value,
     /// JSON pointers into either of the two, whose values the proof rests on.

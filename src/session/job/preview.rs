@@ -7,9 +7,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use super::Job;
+use super::{IDLE_BEFORE_BACKGROUND, Job};
 use crate::files::content::Changes;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::pair;
@@ -54,6 +54,7 @@ impl Job {
         // Keeps it warm and its part of the store current, without taking the processor from
         // `main`.
         main_is_done().await;
+        sleep(IDLE_BEFORE_BACKGROUND).await;
         self.compare_when_idle(&edited, &Arc::default()).await;
     }
 

@@ -8,15 +8,13 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use super::{BATCH, Job, add_missing, is_readable};
+use super::{BATCH, IDLE_BEFORE_BACKGROUND, Job, add_missing, is_readable};
 use crate::files::content::Changes;
 use crate::model::report::{Cause, Note};
 use crate::session::ledger::Scope;
 use crate::session::records::Backlog;
 use crate::workspace::tree::Tree;
 
-/// An agent in mid-stride would only outdate the sweep, and wait for it.
-const IDLE_BEFORE_SWEEP: Duration = Duration::from_secs(1);
 /// What the sweep has not reached by then waits for the next edit or the end of the turn.
 const SWEEP_BUDGET: Duration = Duration::from_secs(30);
 
@@ -29,7 +27,7 @@ enum Pace {
 
 impl Job {
     pub(super) async fn sweep_in_background(&self) {
-        sleep(IDLE_BEFORE_SWEEP).await;
+        sleep(IDLE_BEFORE_BACKGROUND).await;
         if let Ok(Err(note)) = timeout(SWEEP_BUDGET, self.sweep(Pace::Background)).await {
             // The backlog stands, and the end of the turn will try again and tell.
             tracing::info!("the sweep stopped: {note}");
