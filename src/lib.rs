@@ -27,7 +27,7 @@
 //! Sync`, dropping a future is safe, and dropping the last handle ends the servers. The library
 //! prints nothing, logs through `tracing`, and reads no configuration unless [asked](Config::load).
 
-// Each module uses only those before it. `tests/architecture.rs` reads the order from here.
+// Each module uses only those before it. `tests/it/architecture.rs` reads the order from here.
 mod model;
 
 mod disk;
@@ -58,6 +58,9 @@ mod daemon;
 
 #[cfg(feature = "cli")]
 mod agents;
+
+#[cfg(feature = "cli")]
+mod lines;
 
 #[cfg(feature = "cli")]
 mod mcp;

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
 use crate::daemon::remote::Remote;
-use crate::lsp::framing::{lines_of, parse_leniently};
+use crate::lines::lines_of;
+use crate::model::json::parse_leniently;
 use crate::tools::Tool;
 
 const STATELESS: &str = "2026-07-28";

@@ -16,7 +16,7 @@ use super::{Agent, Moment, batches};
 use crate::config::Config;
 use crate::daemon::protocol::{Event, Reply};
 use crate::daemon::root;
-use crate::lsp::framing::parse_leniently;
+use crate::model::json::parse_leniently;
 use crate::model::report::{Note, NoteKind, Report};
 
 /// Marks an entry whose check is left to the batch's event, which only a guest lacks.

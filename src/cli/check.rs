@@ -19,6 +19,7 @@ use crate::daemon::root;
 use crate::disk::real_path;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::patch;
+use crate::model::report::{Note, NoteKind};
 use crate::model::text::Text;
 use crate::tools::arguments::Arguments;
 use crate::workspace::question::{Question, Response};
@@ -48,6 +49,9 @@ pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
         response = ask_all(questions, &args.waiting) => response?,
         _ = tokio::signal::ctrl_c() => return Ok(Exit::Interrupted),
     };
+    if changes.as_ref().is_some_and(Overlays::is_empty) {
+        checked.note(Note::new(NoteKind::Info, "the patch is empty"));
+    }
     let usual = if config.include_warnings { Severity::Warning } else { Severity::Error };
     for list in [&mut checked.diagnostics, &mut fixed] {
         list.retain(|found| found.severity <= args.severity.map_or(usual, Severity::from));

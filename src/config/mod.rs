@@ -72,7 +72,7 @@ pub struct Config {
     /// removed.
     pub build_budget_mb: u64,
     /// How long a server may leave its questions unanswered before it is restarted. It doubles each
-    /// time that it is reached.
+    /// time that it is reached, up to 16 times this.
     pub hang_limit_ms: u64,
     /// When true, none of the project's code is run, trusted or not. Only the user's file can set
     /// it.

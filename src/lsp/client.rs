@@ -12,12 +12,10 @@ use tokio::time::{sleep, timeout};
 use super::decode::items;
 use super::process::{ProcessGroup, Supervision};
 use super::rpc::{Connection, METHOD_NOT_FOUND};
-use super::state::{Document, State};
+use super::state::State;
 use super::{ServerError, handshake};
-use crate::disk::{ChangeKind, DiskChange};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::position::Encoding;
-use crate::model::text::Text;
 use crate::model::uri;
 use crate::store::Update;
 
@@ -175,146 +173,6 @@ impl Client {
         let version = self.document(path).map(|document| i64::from(document.version));
         self.until(|state| state.published.get(path).is_some_and(|held| held.version >= version))
             .await
-    }
-
-    pub(crate) fn document(&self, path: &Path) -> Option<Document> {
-        self.state().documents.get(path).cloned()
-    }
-
-    /// Opens a document or replaces its text, and returns its version.
-    pub(crate) fn set_text(
-        &self,
-        path: &Path,
-        language_id: &str,
-        text: &Text,
-    ) -> Result<i32, ServerError> {
-        let mut sent = Ok(0);
-        // Under one lock, so that versions reach the wire in order.
-        self.modify(|state| {
-            state.changes += 1;
-            sent = self.send_text(state, path, language_id, text);
-        });
-        sent
-    }
-
-    /// Opens a document with the text that it has on disk, which changes nothing for other files.
-    pub(crate) fn open_as_saved(
-        &self,
-        path: &Path,
-        language_id: &str,
-        text: &Text,
-    ) -> Result<i32, ServerError> {
-        let mut sent = Ok(0);
-        self.modify(|state| sent = self.send_text(state, path, language_id, text));
-        sent
-    }
-
-    fn send_text(
-        &self,
-        state: &mut State,
-        path: &Path,
-        language_id: &str,
-        text: &Text,
-    ) -> Result<i32, ServerError> {
-        let version = state.last_sent(path).map_or(1, |earlier| earlier.version.saturating_add(1));
-        let uri = uri::from_path(path);
-        let mut sent = (**text).to_owned();
-        if state.disguises_texts {
-            sent.insert(text.trim_end_matches(['\r', '\n']).len(), ' ');
-        }
-        if state.documents.contains_key(path) {
-            let changes = [json!({"text": sent})];
-            let params = json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": changes});
-            self.notify("textDocument/didChange", params)?;
-        } else {
-            let item =
-                json!({"uri": uri, "languageId": language_id, "version": version, "text": sent});
-            self.notify("textDocument/didOpen", json!({"textDocument": item}))?;
-        }
-        let document = Document {
-            language_id: language_id.to_owned(),
-            text: text.clone(),
-            version,
-            changes_seen: state.changes,
-            publishes_seen: state.publishes,
-            unanswered: state
-                .last_sent(path)
-                .map_or(0, |earlier| earlier.unanswered)
-                .saturating_add(1),
-        };
-        state.closed.remove(path);
-        state.documents.insert(path.to_owned(), document);
-        Ok(version)
-    }
-
-    pub(crate) fn close(&self, path: &Path) -> Result<(), ServerError> {
-        let mut sent = Err(ServerError::NotOpen(path.to_owned()));
-        self.modify(|state| sent = self.send_close(state, path).map(drop));
-        sent
-    }
-
-    fn send_close(&self, state: &mut State, path: &Path) -> Result<Document, ServerError> {
-        self.ensure_up()?;
-        let document =
-            state.documents.remove(path).ok_or_else(|| ServerError::NotOpen(path.to_owned()))?;
-        self.notify("textDocument/didClose", json!({"textDocument": identifier(path)}))?;
-        // Many servers answer a close with an empty publish, which says nothing of a later open.
-        let unanswered = document.unanswered.saturating_add(1);
-        state.closed.insert(
-            path.to_owned(),
-            Document { text: Text::default(), unanswered, ..document.clone() },
-        );
-        Ok(document)
-    }
-
-    /// Closes and opens a document in one step, and returns its new version.
-    pub(crate) fn reopen(&self, path: &Path) -> Result<i32, ServerError> {
-        let mut sent = Ok(0);
-        self.modify(|state| {
-            let closed = self.send_close(state, path);
-            sent = closed.and_then(|old| self.send_text(state, path, &old.language_id, &old.text));
-        });
-        sent
-    }
-
-    /// Says that an open document's text is on disk, if the server asked to hear of saves.
-    pub(crate) fn saved(&self, path: &Path) -> Result<(), ServerError> {
-        if self.state().disguises_texts {
-            return Ok(());
-        }
-        let save = self.state().capabilities["textDocumentSync"]["save"].clone();
-        let Some(document) = self.document(path).filter(|_| save.is_object() || save == true)
-        else {
-            return Ok(());
-        };
-        let mut params = json!({"textDocument": identifier(path)});
-        if save["includeText"] == true {
-            params["text"] = (*document.text).into();
-        }
-        self.notify("textDocument/didSave", params)
-    }
-
-    pub(crate) fn changed_on_disk(&self, changes: &[DiskChange]) -> Result<(), ServerError> {
-        if changes.is_empty() {
-            return Ok(());
-        }
-        let event = |change: &DiskChange| {
-            let kind = match change.kind {
-                ChangeKind::Created => 1,
-                ChangeKind::Modified => 2,
-                ChangeKind::Deleted => 3,
-            };
-            json!({"uri": uri::from_path(&change.path), "type": kind})
-        };
-        self.modify(|state| {
-            state.changes += 1;
-            state.creations +=
-                changes.iter().filter(|change| change.kind == ChangeKind::Created).count();
-        });
-        self.notify(
-            "workspace/didChangeWatchedFiles",
-            json!({"changes": changes.iter().map(event).collect::<Value>()}),
-        )
     }
 }
 

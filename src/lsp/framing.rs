@@ -5,6 +5,8 @@ use std::io;
 use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
+use crate::model::json::parse_leniently;
+
 const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 10;
 
@@ -35,23 +37,6 @@ pub(crate) async fn read_line(
     Ok((read > 0).then(|| String::from_utf8_lossy(&line).into_owned()))
 }
 
-/// The lines of a stream, each with its ending. They are read ahead, since a channel can be waited
-/// on beside other things and a half-read line cannot.
-#[cfg(feature = "cli")]
-pub(crate) fn lines_of(
-    stream: impl tokio::io::AsyncRead + Send + Unpin + 'static,
-) -> tokio::sync::mpsc::Receiver<Vec<u8>> {
-    let (sender, lines) = tokio::sync::mpsc::channel(16);
-    tokio::spawn(async move {
-        let (mut stream, mut line) = (tokio::io::BufReader::new(stream), Vec::new());
-        // A longer line comes in pieces.
-        while let Ok(1..) = (&mut stream).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).await
-            && sender.send(std::mem::take(&mut line)).await.is_ok()
-        {}
-    });
-    lines
-}
-
 async fn read_body(reader: &mut (impl AsyncBufRead + Unpin), length: u64) -> io::Result<Value> {
     if length > MAX_MESSAGE_BYTES {
         return Err(io::Error::other(format!(
@@ -66,31 +51,6 @@ async fn read_body(reader: &mut (impl AsyncBufRead + Unpin), length: u64) -> io:
     // Skipping a message could lose a publish and leave an earlier one standing as current.
     parse_leniently(&body)
         .map_err(|error| io::Error::other(format!("it sent a message that is not JSON ({error})")))
-}
-
-/// Parses JSON in which a byte-order mark or a broken character costs only itself.
-pub(crate) fn parse_leniently(json: &[u8]) -> serde_json::Result<Value> {
-    serde_json::from_str(&without_lone_surrogates(&encoding_rs::UTF_8.decode(json).0))
-}
-
-/// JavaScript programs cut strings in the middle of a character, and JSON parsers refuse the half.
-fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(json.len());
-    let mut rest = json;
-    while let Some(escape) = rest.find('\\') {
-        mended.push_str(&rest[..escape]);
-        rest = &rest[escape..];
-        let (kept, width) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (&rest[..12], 12),
-            (Some(0xd800..0xe000), _) => ("\u{fffd}", 6),
-            _ if rest.starts_with("\\\\") => ("\\\\", 2),
-            _ => ("\\", 1),
-        };
-        mended.push_str(kept);
-        rest = &rest[width..];
-    }
-    mended + rest
 }
 
 #[cfg(test)]

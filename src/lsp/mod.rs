@@ -2,6 +2,7 @@
 
 pub(crate) mod client;
 pub(crate) mod decode;
+mod documents;
 pub(crate) mod features;
 pub(crate) mod framing;
 mod handshake;

@@ -3,6 +3,7 @@
 pub(crate) mod diagnostic;
 pub(crate) mod escape;
 pub(crate) mod impact;
+pub(crate) mod json;
 pub(crate) mod line_diff;
 pub(crate) mod matching;
 pub(crate) mod patch;

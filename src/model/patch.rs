@@ -5,6 +5,8 @@ mod unified;
 
 use std::path::PathBuf;
 
+use super::text::lines;
+
 /// What a patch does to one file. `None` is no file.
 #[derive(Debug, Default)]
 pub(crate) struct FilePatch {
@@ -52,7 +54,7 @@ pub(crate) fn paths(patch: &str) -> Vec<PathBuf> {
 }
 
 pub(crate) fn parse(patch: &str) -> Vec<FilePatch> {
-    let patch = patch.trim_start_matches('\u{feff}');
+    let patch = &lines(patch.trim_start_matches('\u{feff}')).join("\n");
     let is_envelope = patch.lines().any(|line| line.trim().ends_with("*** Begin Patch"))
         && !patch
             .lines()

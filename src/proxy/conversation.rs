@@ -287,7 +287,7 @@ fn session_of(params: &Value) -> &str {
 
 /// An empty object for anything that is not one message.
 fn parsed(line: &[u8]) -> Value {
-    crate::lsp::framing::parse_leniently(line).ok().filter(Value::is_object).unwrap_or(json!({}))
+    crate::model::json::parse_leniently(line).ok().filter(Value::is_object).unwrap_or(json!({}))
 }
 
 fn encoded(message: &Value) -> Vec<u8> {

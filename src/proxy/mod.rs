@@ -18,7 +18,7 @@ use tokio::time::{sleep, timeout};
 
 use self::conversation::Conversation;
 use crate::daemon::system::termination;
-use crate::lsp::framing::lines_of;
+use crate::lines::lines_of;
 
 /// How long an agent gets to exit once its editor has left.
 const FAREWELL: Duration = Duration::from_secs(5);

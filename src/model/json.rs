@@ -1,0 +1,28 @@
+//! JSON as other programs really write it.
+
+use serde_json::Value;
+
+/// Parses JSON in which a byte-order mark or a broken character costs only itself.
+pub(crate) fn parse_leniently(json: &[u8]) -> serde_json::Result<Value> {
+    serde_json::from_str(&without_lone_surrogates(&encoding_rs::UTF_8.decode(json).0))
+}
+
+/// JavaScript programs cut strings in the middle of a character, and JSON parsers refuse the half.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut mended = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(escape) = rest.find('\\') {
+        mended.push_str(&rest[..escape]);
+        rest = &rest[escape..];
+        let (kept, width) = match (unit(rest), rest.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (&rest[..12], 12),
+            (Some(0xd800..0xe000), _) => ("\u{fffd}", 6),
+            _ if rest.starts_with("\\\\") => ("\\\\", 2),
+            _ => ("\\", 1),
+        };
+        mended.push_str(kept);
+        rest = &rest[width..];
+    }
+    mended + rest
+}
