@@ -80,6 +80,12 @@ fn identity(diagnostic: &Diagnostic) -> impl Eq + std::hash::Hash {
     (diagnostic.severity, diagnostic.code.as_deref(), message)
 }
 
+/// Whether a problem's line was rewritten, and has no error in `now` that could hide it.
+pub(crate) fn is_plainly_fixed(old: &Diagnostic, diff: &LineDiff<'_>, now: &[Diagnostic]) -> bool {
+    let Fate::Replaced(lines) = diff.fate(line_of(old)) else { return false };
+    !now.iter().any(|found| found.is_error() && lines.contains(&line_of(found)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -87,6 +87,11 @@ impl Job {
         *self.demand.lock() = (!task.gives_way()).then(|| self.slot.demand());
         self.is_dispensable.store(task.gives_way(), Relaxed);
         async move {
+            let edit = if let Task::FirstLook { changes, step, .. } = &task {
+                Some((Arc::clone(changes), *step))
+            } else {
+                None
+            };
             let result = match task {
                 Task::FirstLook { changes, step, cause, counts_old } => {
                     self.first_look(&changes, step, cause, counts_old).await
@@ -102,6 +107,10 @@ impl Job {
             let may_go_on = self.settle(result);
             self.is_answered.send_replace(true);
             if may_go_on {
+                tokio::time::sleep(IDLE_BEFORE_BACKGROUND).await;
+                if let Some((changes, step)) = edit {
+                    self.take_postponed_baselines(&changes, step).await;
+                }
                 self.sweep_in_background().await;
             }
         }

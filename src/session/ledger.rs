@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::timeline::Revision;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::line_diff::{Fate, LineDiff};
-use crate::model::matching::{line_of, pair};
+use crate::model::line_diff::LineDiff;
+use crate::model::matching::{is_plainly_fixed, pair};
 use crate::model::report::Cause;
 use crate::model::text::Text;
 use crate::workspace::compare::{Compared, Comparison, Tie};
@@ -129,11 +129,11 @@ impl Ledger {
             );
             // First, so that of two equal problems the one that remains is the old one.
             pages.insert(0, old);
-            let hidden = earlier
-                .hidden
-                .diagnostics
-                .iter()
-                .map(|old| Entry { is_hidden: true, ..Entry::old(old, scope) });
+            let hidden = earlier.hidden.diagnostics.iter().map(|old| Entry {
+                is_hidden: true,
+                last_seen: 0,
+                ..Entry::old(old, scope)
+            });
             pages.push(Page { text: earlier.hidden.text.clone(), entries: hidden.collect() });
         }
         let mut known = vec![None; file.now.diagnostics.len()];
@@ -149,7 +149,12 @@ impl Ledger {
             let gone = entries.into_iter().flatten().map(|entry| Missing {
                 path: file.path.clone(),
                 text: page.text.clone(),
-                was_rewritten: matches!(diff.fate(line_of(&entry.diagnostic)), Fate::Replaced(_)),
+                // That one of its own has become another is news that cannot wait.
+                was_rewritten: is_plainly_fixed(
+                    &entry.diagnostic,
+                    &diff,
+                    if entry.cause.is_some() { &[] } else { &file.now.diagnostics },
+                ),
                 is_in_gap: file.gap.is_some(),
                 entry,
             });

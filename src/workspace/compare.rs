@@ -72,6 +72,13 @@ impl Earlier {
 }
 
 impl Workspace {
+    /// Those of `files` whose earlier problems an answer could do without.
+    pub(crate) async fn postponed(&self, slot: &Slot, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+        let baselines = &slot.tenancy.lock().await.baselines;
+        files.retain(|path| baselines.postponed.contains_key(path));
+        files
+    }
+
     /// Those of `files` that a checker has not seen in the present state.
     pub(crate) async fn without_baseline(
         &self,
@@ -120,14 +127,17 @@ impl Workspace {
             let mut now =
                 sightings(&reading.answer, paths.iter(), |path| disk::read_text(path).ok());
             let mut earlier = lease.earlier(&reading, &undone, &now).await;
-            lease.uncover(&reading, &now, &mut earlier.files).await;
+            lease.uncover(&reading, &undone, &now, &mut earlier.files).await;
             if !lease.confirm(&reading, files).await? {
                 continue;
             }
             lease.remember(&reading, &now);
             let postponed = &mut lease.tenancy.baselines.postponed;
-            postponed.retain(|path, _| {
-                earlier.files.get(path).is_none_or(|it| it.hidden.text.is_empty())
+            postponed.retain(|path, text| {
+                earlier
+                    .files
+                    .get(path)
+                    .is_none_or(|it| it.hidden.text != *text && it.sighting.text != *text)
             });
             postponed.extend(earlier.postponed.drain(..));
             if let Some(asked) = earlier.asked.take() {

@@ -46,9 +46,10 @@ impl Health {
             result = question => result,
             error = hang => Err(error),
         };
+        let is_healthy = result.as_ref().err().is_none_or(ServerError::is_unknown_method);
         if let Some(running) = &mut *slot.running.lock() {
             (running.last_answer, running.silence) =
-                (result.is_ok().then(Instant::now), Duration::ZERO);
+                (is_healthy.then(Instant::now), Duration::ZERO);
         }
         match &result {
             Ok(_) => self.crashes_in_a_row = 0,

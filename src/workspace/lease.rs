@@ -109,13 +109,7 @@ impl<'a> Lease<'a> {
             let files = &remaining;
             let (checker, revision, fingerprint) = self.catch_up(files).await?;
             let began = Instant::now();
-            let limit = Duration::from_millis(self.workspace.config().hang_limit_ms);
-            match self
-                .tenancy
-                .health
-                .watch(self.slot, &*checker, limit, checker.ask(files, overlays))
-                .await
-            {
+            match self.watched(&*checker, checker.ask(files, overlays)).await {
                 Ok(mut answer) => {
                     self.slot.record_answer(began.elapsed());
                     answer.gaps.append(&mut vanished);
@@ -138,6 +132,16 @@ impl<'a> Lease<'a> {
                 Err(error) => return Err(self.incomplete(error.to_string())),
             }
         }
+    }
+
+    /// Every question goes through this, so that a hang or a crash is noticed.
+    pub(super) async fn watched<T>(
+        &mut self,
+        checker: &dyn Checker,
+        question: impl Future<Output = Result<T, ServerError>>,
+    ) -> Result<T, ServerError> {
+        let limit = Duration::from_millis(self.workspace.config().hang_limit_ms);
+        self.tenancy.health.watch(self.slot, checker, limit, question).await
     }
 
     /// What a checker finds in a project that its own only uses is for that one's checker to tell.

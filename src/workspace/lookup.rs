@@ -168,7 +168,10 @@ impl Workspace {
                 slot.stop().await;
                 continue;
             }
-            let found = match reading.checker.look_up(files, lookup, &overlays).await {
+            let found = match lease
+                .watched(&*reading.checker, reading.checker.look_up(files, lookup, &overlays))
+                .await
+            {
                 Err(error) if error.is_unknown_method() => Err("it cannot answer that".to_owned()),
                 found => found.map_err(|error: ServerError| error.to_string()),
             };

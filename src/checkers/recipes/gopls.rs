@@ -1,14 +1,16 @@
 //! gopls: `gopls.diagnose_files` diagnoses the whole module, and publishes before it answers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio::process::Command;
 
 use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
 use crate::checkers::go;
-use crate::lsp::state::State;
+use crate::lsp::state::{Document, State};
 use crate::model::uri;
 
 /// With more files than this, the question is about the project, and they stay unopened.
@@ -16,7 +18,11 @@ const MAX_OPENED: usize = 16;
 
 const OFFLINE: &[(&str, &str)] = &[("GOPROXY", "off"), ("GOTOOLCHAIN", "local")];
 
-pub(super) struct Gopls;
+#[derive(Default)]
+pub(super) struct Gopls {
+    /// The `//go:build` line of each open document, at the last question.
+    constraints: Mutex<BTreeMap<PathBuf, String>>,
+}
 
 impl Recipe for Gopls {
     fn needs(&self, options: &ServerOptions) -> Needs {
@@ -41,6 +47,7 @@ impl Recipe for Gopls {
             }
             // It does nothing unless given a Go file, which need not exist.
             let any_file = options.root.join("aftercheck.go");
+            self.heed_constraints(client, &any_file)?;
             let uris: Vec<_> =
                 files.iter().chain([&any_file]).map(|path| uri::from_path(path)).collect();
             let command =
@@ -84,6 +91,24 @@ impl Recipe for Gopls {
     }
 }
 
+impl Gopls {
+    /// A package that a constraint had emptied is looked for again only when a file is added.
+    fn heed_constraints(&self, client: &Client, unused: &Path) -> Result<(), ServerError> {
+        let constraint = |(path, document): (&PathBuf, &Document)| {
+            let mut head = document.text.lines().take_while(|line| !line.starts_with("package "));
+            Some((path.clone(), head.find(|line| line.starts_with("//go:build"))?.to_owned()))
+        };
+        let now: BTreeMap<_, _> = client.state().documents.iter().filter_map(constraint).collect();
+        let before = std::mem::replace(&mut *self.constraints.lock(), now.clone());
+        let is_lifted = before.iter().any(|(path, line)| now.get(path) != Some(line));
+        if is_lifted && !unused.exists() && client.document(unused).is_none() {
+            client.open_as_saved(unused, "go", &self.nothing().into())?;
+            client.close(unused)?;
+        }
+        Ok(())
+    }
+}
+
 fn held(state: &State) -> Result<Answer, ServerError> {
     let files = state.published.keys().map(|path| (path.clone(), state.held(path)));
     let answer = Answer {
@@ -112,7 +137,9 @@ async fn lacks_a_module(answer: &Answer, options: &ServerOptions) -> bool {
         list.args(["list", "-e", "-f", "{{.Error}}", "--"])
             .args(imports)
             .current_dir(&options.root);
-        list.envs(&options.site.toolchain.0).envs(Gopls.needs(options).env).envs(&options.env);
+        list.envs(&options.site.toolchain.0)
+            .envs(Gopls::default().needs(options).env)
+            .envs(&options.env);
         let output = list.stdin(Stdio::null()).kill_on_drop(true).output().await;
         said.extend(output.into_iter().flat_map(|output| [output.stdout, output.stderr]).flatten());
     }

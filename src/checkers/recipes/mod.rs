@@ -43,7 +43,7 @@ pub(super) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "bash-language-server" => Arc::new(bash::Bash),
         "biome" => Arc::new(biome::Biome::default()),
         "clangd" => Arc::new(clangd::Clangd),
-        "gopls" => Arc::new(gopls::Gopls),
+        "gopls" => Arc::new(gopls::Gopls::default()),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),
         "basedpyright" | "basedpyright-langserver" => Arc::new(pyright::BASEDPYRIGHT),

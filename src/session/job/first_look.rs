@@ -61,6 +61,23 @@ impl Job {
         Ok(())
     }
 
+    /// Puts on record the old errors that the edit hid, where its answer had no need to know.
+    pub(super) async fn take_postponed_baselines(&self, changes: &Arc<Changes>, step: Step) {
+        let files = self.workspace.postponed(&self.slot, self.edited(changes)).await;
+        if !files.is_empty()
+            && let Some(comparison) = self.compare_when_idle(&files, changes).await
+        {
+            let scope = Scope {
+                first: step,
+                last: step,
+                cause: Cause::Unknown,
+                is_first_look: false,
+                counts_old: false,
+            };
+            self.absorb(&comparison, scope, &[]);
+        }
+    }
+
     async fn look_at_dependents(
         &self,
         changes: &Arc<Changes>,

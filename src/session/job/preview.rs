@@ -58,7 +58,7 @@ impl Job {
         self.compare_when_idle(&edited, &Arc::default()).await;
     }
 
-    async fn compare_when_idle(
+    pub(super) async fn compare_when_idle(
         &self,
         files: &[PathBuf],
         changes: &Arc<Changes>,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
-use super::{BATCH, IDLE_BEFORE_BACKGROUND, Job, add_missing, is_readable};
+use super::{BATCH, Job, add_missing, is_readable};
 use crate::files::content::Changes;
 use crate::model::report::{Cause, Note};
 use crate::session::ledger::Scope;
@@ -27,7 +27,6 @@ enum Pace {
 
 impl Job {
     pub(super) async fn sweep_in_background(&self) {
-        sleep(IDLE_BEFORE_BACKGROUND).await;
         if let Ok(Err(note)) = timeout(SWEEP_BUDGET, self.sweep(Pace::Background)).await {
             // The backlog stands, and the end of the turn will try again and tell.
             tracing::info!("the sweep stopped: {note}");

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::undone::Undone;
 use super::{Earlier, Sighting, Tie, sightings};
-use crate::checkers::language;
+use crate::checkers::{Answer, Overlays, language};
 use crate::disk;
 use crate::files::content::Content;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::Impact;
-use crate::model::line_diff::{Fate, LineDiff};
-use crate::model::matching::line_of;
+use crate::model::line_diff::LineDiff;
+use crate::model::matching::{is_plainly_fixed, line_of};
 use crate::model::text::Text;
 use crate::workspace::lease::{Lease, Reading};
 
@@ -26,7 +27,7 @@ pub(super) struct EarlierResults {
 impl Lease<'_> {
     /// The earlier results that are remembered, and by asking those that matter.
     pub(super) async fn earlier(
-        &self,
+        &mut self,
         reading: &Reading,
         undone: &Undone,
         now: &HashMap<PathBuf, Sighting>,
@@ -36,8 +37,8 @@ impl Lease<'_> {
         let has_problems = |sighting: &Sighting| {
             sighting.diagnostics.iter().any(|found| filter.allows(found.severity))
         };
-        let is_unreached =
-            |path| self.slot.spec.whole_project && reading.answer.gaps.contains_key(path);
+        let is_whole = self.slot.spec.whole_project;
+        let is_unreached = |path| is_whole && reading.answer.gaps.contains_key(path);
         let mut results = EarlierResults::default();
         let mut unknown = Vec::new();
         let overlays = undone.overlays(reading, self.slot);
@@ -73,19 +74,17 @@ impl Lease<'_> {
         }
         let subjects: Vec<_> = unknown.iter().map(|path| undone.subject(path).to_owned()).collect();
         let answer = match overlays {
-            Some(overlays) => reading
-                .checker
-                .ask(&subjects, &overlays)
-                .await
-                .inspect_err(|error| tracing::info!("no baseline: {error}"))
-                .ok(),
+            Some(overlays) => self.ask_aside(reading, &subjects, &overlays).await,
             None => None,
         };
         let Some(mut answer) = answer else {
             let rough = |path: &PathBuf| {
                 Some((
                     path.clone(),
-                    Earlier::new(baselines.latest(undone.subject(path))?.clone(), false),
+                    Earlier::new(
+                        self.tenancy.baselines.latest(undone.subject(path))?.clone(),
+                        false,
+                    ),
                 ))
             };
             results.files.extend(unknown.into_iter().filter_map(rough));
@@ -123,34 +122,47 @@ impl Lease<'_> {
     pub(super) async fn uncover(
         &mut self,
         reading: &Reading,
+        undone: &Undone,
         now: &HashMap<PathBuf, Sighting>,
         results: &mut HashMap<PathBuf, Earlier>,
     ) {
         for (path, earlier) in results {
-            let is_new = |message: &String| {
-                earlier.sighting.diagnostics.iter().all(|old| old.message != *message)
-            };
-            let has_news = now[path].diagnostics.iter().any(|found| is_new(&found.message));
+            let Sighting { text: later, diagnostics: known } = &earlier.sighting;
+            let is_new = |found: &Diagnostic| known.iter().all(|old| old.message != found.message);
+            let has_news = now[path].diagnostics.iter().any(is_new);
             let Some(text) =
                 self.tenancy.baselines.postponed.get(path).filter(|_| has_news).cloned()
             else {
                 continue;
             };
-            let overlays = [(path.clone(), Some(text.clone()))].into();
-            let Ok(mut answer) = reading.checker.ask(std::slice::from_ref(path), &overlays).await
-            else {
+            if text == *later {
+                continue;
+            }
+            let mut answer = None;
+            if let Some(mut overlays) = undone.overlays(reading, self.slot) {
+                overlays.insert(path.clone(), Some(text.clone()));
+                answer = self.ask_aside(reading, std::slice::from_ref(path), &overlays).await;
+            }
+            let Some(mut answer) = answer.filter(|answer| !answer.gaps.contains_key(path)) else {
+                earlier.is_exact = false;
                 continue;
             };
-            let (mut diagnostics, diff) = (
-                answer.files.remove(path).unwrap_or_default(),
-                LineDiff::new(&text, &earlier.sighting.text),
-            );
-            // One whose line was rewritten has been fixed, and is new if it is back.
-            diagnostics.retain(|old| {
-                is_new(&old.message) && matches!(diff.fate(line_of(old)), Fate::Kept(_))
-            });
+            let (mut diagnostics, diff) =
+                (answer.files.remove(path).unwrap_or_default(), LineDiff::new(&text, later));
+            diagnostics.retain(|old| is_new(old) && !is_plainly_fixed(old, &diff, known));
             earlier.hidden = Sighting { text, diagnostics };
         }
+    }
+
+    /// About another state than the saved one.
+    async fn ask_aside(
+        &mut self,
+        reading: &Reading,
+        files: &[PathBuf],
+        overlays: &Overlays,
+    ) -> Option<Answer> {
+        let answer = self.watched(&*reading.checker, reading.checker.ask(files, overlays)).await;
+        answer.inspect_err(|error| tracing::info!("no baseline: {error}")).ok()
     }
 }
 

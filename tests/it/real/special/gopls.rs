@@ -58,3 +58,18 @@ async fn a_document_in_a_folder_that_does_not_exist_is_checked() {
     server.open("nowhere/a.go", "go", "package nowhere\nvar X int = \"\"\n").unwrap();
     assert_eq!(server.diagnostics("nowhere/a.go").await.unwrap().diagnostics[0].line, 2);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_constraint_that_empties_a_package_breaks_its_importer_until_it_is_lifted() {
+    let main = "package main\n\nimport \"m/lib\"\n\nvar _ = lib.X\n\nfunc main() {}\n";
+    let project = with_servers(&[
+        ("go.mod", "module m\n\ngo 1.21\n"),
+        ("main.go", main),
+        ("lib/l.go", "package lib\n\nvar X int\n"),
+    ]);
+    let agent = project.agent("").await;
+    let report = agent.replace("lib/l.go", "package", "//go:build ignore\n\npackage").await;
+    assert!(report.findings.iter().any(|it| it.diagnostic.path.ends_with("main.go")), "{report}");
+    mended(&agent.replace("lib/l.go", "//go:build ignore\n\n", "").await);
+}

@@ -82,3 +82,16 @@ async fn an_old_error_that_a_misspelt_name_hid_is_not_blamed_on_its_repair() {
     mended(&agent.replace("a.py", "= mkae", "= make").await);
     told(&agent.session.end_turn().await, "");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_misspelt_name_excuses_no_later_breakage_and_its_undoing_brings_nothing_new() {
+    let text =
+        "from lib import f\ndef one():\n    return f(1)\ndef two():\n    return int().nope\n";
+    let project =
+        with_servers(&[("pyproject.toml", ""), ("lib.py", "def f(a): ...\n"), ("a.py", text)]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("a.py", "int()", "itn()").await, &[("a.py", 5)]);
+    broke(&agent.replace("lib.py", "(a)", "(a, b)").await, &[("a.py", 3)]);
+    mended(&agent.replace("a.py", "itn()", "int()").await);
+}
