@@ -80,10 +80,21 @@ fn identity(diagnostic: &Diagnostic) -> impl Eq + std::hash::Hash {
     (diagnostic.severity, diagnostic.code.as_deref(), message)
 }
 
-/// Whether a problem's line was rewritten, and has no error in `now` that could hide it.
+/// The text that a problem marks on its first line.
+pub(crate) fn marked(found: &Diagnostic, lines: &[&str]) -> String {
+    let end = if found.end_line > found.line { u32::MAX } else { found.end_column };
+    let characters = (1..).zip(lines.get(line_of(found)).copied().unwrap_or_default().chars());
+    characters.filter(|(at, _)| (found.column..end).contains(at)).map(|(_, it)| it).collect()
+}
+
+/// Whether a problem's line was rewritten, and what it marked does not still stand there beside an
+/// error of `now`, which could hide it.
 pub(crate) fn is_plainly_fixed(old: &Diagnostic, diff: &LineDiff<'_>, now: &[Diagnostic]) -> bool {
     let Fate::Replaced(lines) = diff.fate(line_of(old)) else { return false };
-    !now.iter().any(|found| found.is_error() && lines.contains(&line_of(found)))
+    let marked = marked(old, &diff.before);
+    let mut troubled =
+        now.iter().filter(|found| found.is_error()).map(line_of).filter(|it| lines.contains(it));
+    marked.is_empty() || !troubled.any(|line| diff.after[line].contains(&marked))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::imports::Module;
 use crate::model::impact::{Impact, mentions};
 use crate::model::line_diff::LineDiff;
-use crate::model::matching::line_of;
+use crate::model::matching::{line_of, marked};
 use crate::model::text::{Text, identifiers, lines};
 use crate::workspace::Workspace;
 use crate::workspace::lease::Reading;
@@ -102,11 +102,7 @@ impl Undone {
     ) -> Option<Text> {
         let (before, lines) = (self.changes.get(path)?.before.text()?, lines(text));
         let is_about_a_new_name = |found: &Diagnostic| {
-            let line = lines.get(line_of(found)).filter(|_| found.end_line == found.line).copied();
-            let marked = (1..)
-                .zip(line.unwrap_or_default().chars())
-                .filter(|(at, _)| (found.column..found.end_column).contains(at));
-            let name: String = marked.map(|(_, character)| character).collect();
+            let name = marked(found, &lines);
             identifiers(&name).eq([name.as_str()])
                 && mentions(&found.message, &name)
                 && !mentions(before, &name)
