@@ -238,6 +238,10 @@ impl Checker for LspChecker {
         keeps_all && self.driver.client.state().changes > 0
     }
 
+    fn open_files(&self) -> Vec<PathBuf> {
+        self.driver.client.state().documents.keys().cloned().collect()
+    }
+
     /// Servers look for imported files on disk, and read their project files only from there.
     fn honours_overlay(&self, path: &Path) -> bool {
         self.spec.claims(path) && path.exists()

@@ -79,6 +79,11 @@ pub(crate) trait Checker: Send + Sync {
         false
     }
 
+    /// The files that are read from disk for each question.
+    fn open_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Whether an overlay for this path counts just as the same text on disk would.
     fn honours_overlay(&self, path: &Path) -> bool;
 

@@ -1,6 +1,7 @@
 //! Which paths changed at which revision.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
 
 use crate::disk::{ChangeKind, DiskChange};
 
@@ -26,6 +27,12 @@ impl Log {
         if let Some((revision, _)) = self.changes.drain(..surplus).next_back() {
             self.forgotten = revision;
         }
+    }
+
+    /// The latest revision at which a path that `matters` has changed, or may have.
+    pub(super) fn last_change(&self, matters: impl Fn(&Path) -> bool) -> Revision {
+        let last = self.changes.iter().rfind(|(_, change)| matters(&change.path));
+        last.map_or(self.forgotten, |(revision, _)| *revision)
     }
 
     pub(super) fn since(&self, revision: Revision) -> Option<Vec<DiskChange>> {

@@ -316,6 +316,16 @@ impl Timeline {
             .is_none_or(|changes| changes.iter().any(|change| matters(&change.path)))
     }
 
+    pub(crate) fn last_change(&self, matters: impl Fn(&Path) -> bool) -> Revision {
+        self.log.last_change(matters)
+    }
+
+    /// Whether a known file has changed on disk without an event. A write can be read before its
+    /// event is queued, and one through a hard link has none.
+    pub(crate) fn has_missed(&self, path: &Path) -> bool {
+        self.stamp(path).is_some_and(|known| Some(known) != Stamp::of(path))
+    }
+
     /// The files at or below `top`.
     pub(crate) fn files_under<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
         below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top)

@@ -45,7 +45,7 @@ pub(super) struct Entry {
     is_hidden: bool,
     masks: bool,
     since: Step,
-    last_seen: Step,
+    pub(super) last_seen: Step,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::files::content::Fingerprint;
+use crate::files::timeline::Revision;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 
@@ -21,7 +22,7 @@ pub(super) struct Baselines {
     /// The most recently used first.
     states: VecDeque<State>,
     /// The last result for each saved file, whatever has changed since.
-    latest: HashMap<PathBuf, Sighting>,
+    latest: HashMap<PathBuf, (Revision, Sighting)>,
     /// Texts from before a misspelt name, kept until their file is seen without errors.
     pub(super) postponed: HashMap<PathBuf, Text>,
 }
@@ -41,7 +42,12 @@ impl Baselines {
     }
 
     pub(super) fn latest(&self, path: &Path) -> Option<&Sighting> {
-        self.latest.get(path)
+        self.latest.get(path).map(|(_, sighting)| sighting)
+    }
+
+    /// A result from after some changes would make their errors look old.
+    pub(super) fn latest_before(&self, revision: Revision, path: &Path) -> Option<&Sighting> {
+        self.latest.get(path).filter(|(at, _)| *at < revision).map(|(_, sighting)| sighting)
     }
 
     pub(super) fn had_problems(&self, path: &Path) -> bool {
@@ -54,13 +60,15 @@ impl Baselines {
         fingerprint: Fingerprint,
     ) -> impl Iterator<Item = &PathBuf> {
         let state = self.states.iter().filter(move |state| state.fingerprint == fingerprint);
-        let sightings = state.flat_map(|state| &state.files).chain(&self.latest);
+        let latest = self.latest.iter().map(|(path, (_, sighting))| (path, sighting));
+        let sightings = state.flat_map(|state| &state.files).chain(latest);
         sightings.filter(|(_, sighting)| !sighting.diagnostics.is_empty()).map(|(path, _)| path)
     }
 
     /// Remembers results for the saved files.
     pub(super) fn record_current(
         &mut self,
+        revision: Revision,
         fingerprint: Fingerprint,
         files: &HashMap<PathBuf, Sighting>,
         is_whole: bool,
@@ -72,7 +80,7 @@ impl Baselines {
             self.latest.clear();
         }
         self.latest
-            .extend(files.iter().map(|(path, sighting)| (path.clone(), sighting.compacted())));
+            .extend(files.iter().map(|(path, it)| (path.clone(), (revision, it.compacted()))));
         self.record(fingerprint, files, is_whole);
     }
 

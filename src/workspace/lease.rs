@@ -44,6 +44,8 @@ pub(super) struct Lease<'a> {
 
 /// An answer about the saved files, and the state of them that it is about.
 pub(super) struct Reading {
+    /// What was asked about.
+    files: Vec<PathBuf>,
     pub(super) answer: Answer,
     /// Whether an error in a sibling project stopped the checker.
     pub(super) is_blocked: bool,
@@ -114,7 +116,15 @@ impl<'a> Lease<'a> {
                     self.slot.record_answer(began.elapsed());
                     answer.gaps.append(&mut vanished);
                     let is_blocked = self.leave_out_siblings(&mut answer);
-                    return Ok(Reading { answer, is_blocked, checker, revision, fingerprint });
+                    let files = files.clone();
+                    return Ok(Reading {
+                        files,
+                        answer,
+                        is_blocked,
+                        checker,
+                        revision,
+                        fingerprint,
+                    });
                 }
                 Err(ServerError::NotOpen(path)) if files.contains(&path) && !path.exists() => {
                     remaining.retain(|file| *file != path);
@@ -163,10 +173,15 @@ impl<'a> Lease<'a> {
     /// the reading is worthless.
     pub(super) async fn is_current(&mut self, reading: &Reading) -> Result<bool, Note> {
         let (spec, revision) = (Arc::clone(&self.slot.spec), reading.revision);
-        let is_outdated = move |_: &_, tree: &mut Tree| {
-            tree.timeline.has_changed_since(revision, |path| spec.reads(path))
+        let mut missed = reading.checker.open_files();
+        missed.extend(reading.files.iter().cloned());
+        let review = move |_: &_, tree: &mut Tree| {
+            missed.retain(|path| tree.timeline.has_missed(path));
+            (tree.timeline.has_changed_since(revision, |path| spec.reads(path)), missed)
         };
-        if self.workspace.look(Vec::new(), is_outdated).await {
+        let (has_changed, missed) = self.workspace.look(Vec::new(), review).await;
+        if has_changed || !missed.is_empty() {
+            self.workspace.look(missed, |_, _| ()).await;
             self.outdated_readings += 1;
             let is_hopeless = self.outdated_readings >= MAX_OUTDATED_READINGS;
             return if is_hopeless {
@@ -212,7 +227,12 @@ impl<'a> Lease<'a> {
         let is_whole = self.slot.spec.whole_project;
         let mut complete = sightings.clone();
         complete.retain(|path, _| is_whole || !reading.answer.gaps.contains_key(path));
-        self.tenancy.baselines.record_current(reading.fingerprint, &complete, is_whole);
+        self.tenancy.baselines.record_current(
+            reading.revision,
+            reading.fingerprint,
+            &complete,
+            is_whole,
+        );
     }
 
     async fn catch_up(

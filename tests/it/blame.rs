@@ -3,7 +3,7 @@
 use aftercheck::{Outcome, ToolCall};
 use serde_json::json;
 
-use crate::support::{Project, fake, pulling, told};
+use crate::support::{AMPLE, Project, fake, pulling, told};
 
 #[tokio::test]
 async fn old_errors_stay_unsaid_on_the_first_touch_and_when_they_move() {
@@ -61,7 +61,7 @@ async fn what_an_old_error_was_hiding_may_predate_the_edit() {
 async fn a_shell_edit_counts_even_if_it_keeps_size_and_time() {
     let project = Project::new(&[("a.toy", "error x\n"), ("b.toy", "plain x\n")]).committed();
     let workspace = project.open(&pulling()).await;
-    assert_eq!(workspace.check(["a.toy"], crate::support::AMPLE).await.diagnostics.len(), 1);
+    assert_eq!(workspace.check(["a.toy"], AMPLE).await.diagnostics.len(), 1);
     let agent = project.agent_in(&workspace);
     told(&agent.run("echo plain x > a.toy").await, "fixed 1");
     told(
@@ -272,4 +272,41 @@ async fn an_error_that_was_fixed_beside_a_new_one_is_told_when_it_is_made_again(
     told(&agent.write("b.toy", "use x\n\n").await, "");
     told(&agent.write("a.toy", "def x\nerror y\n").await, "Edit a.toy:2");
     told(&agent.write("a.toy", "error y\n").await, "Edit b.toy:1");
+}
+
+#[tokio::test]
+async fn a_result_from_after_the_edit_is_no_baseline_for_it() {
+    let project = Project::new(&[("a.toy", "crash\n")]);
+    let workspace = project.open(&pulling()).await;
+    let agent = project.agent_in(&workspace);
+    let call = ToolCall::new("write_file", &json!({"path": "a.toy"}));
+    agent.session.before_tool(&call).await;
+    project.write("a.toy", "error x\n");
+    assert_eq!(workspace.check(["a.toy"], AMPLE).await.diagnostics.len(), 1);
+    agent.session.after_tool(&call, Outcome::Succeeded).await;
+    told(&agent.session.take_report().await, "Edit a.toy:1");
+}
+
+#[tokio::test]
+async fn a_doubtful_error_that_cannot_be_told_yet_is_not_passed_over_in_silence() {
+    let project = Project::new(&[("a.toy", "syntax\nkeep\nerror old\n"), ("b.toy", "")]);
+    let agent = project.agent(&pulling()).await;
+    let call = ToolCall::new("write_file", &json!({"path": "a.toy"}));
+    agent.session.before_tool(&call).await;
+    project.write("a.toy", "plain\nkeep\nerror old\n");
+    agent.session.after_tool(&call, Outcome::Succeeded).await;
+    project.write("b.toy", "by a person");
+    told(&agent.session.take_report().await, "fixed 1, Incomplete");
+    told(&agent.next_news().await, "Unknown a.toy:3");
+}
+
+#[tokio::test]
+async fn a_write_that_had_no_event_is_not_blamed_on_the_next_edit() {
+    let project = Project::new(&[("a.toy", "def area\n"), ("b.toy", "use area\n")]);
+    project.shell("ln b.toy ../link");
+    let workspace = project.open(&pulling()).await;
+    workspace.check(["b.toy"], AMPLE).await;
+    let agent = project.agent_in(&workspace);
+    project.shell("echo error of a person >> ../link");
+    told(&agent.replace("a.toy", "area", "size").await, "Edit b.toy:1");
 }

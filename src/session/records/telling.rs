@@ -27,6 +27,7 @@ impl Records {
         let previewed = self.previewed.clone();
         self.previewed.extend(previews.iter().map(|preview| preview.diagnostic.clone()));
         let mut report = Report { findings: previews, ..self.take_status(workspace) };
+        let (answers_an_edit, step) = (!report.edited.is_empty(), self.step);
         for spec in workspace.catalog().specs() {
             // What another checker has said is not said again in other words.
             let others = self
@@ -41,7 +42,7 @@ impl Records {
             for entry in self.entries_of(spec).filter(|entry| entry.telling == Telling::Pending) {
                 let cause = entry.cause.unwrap_or(Cause::Unknown);
                 if !is_current(entry, spec, timeline) {
-                    if cause != cause.belated() {
+                    if answers_an_edit && entry.last_seen == step {
                         report.note(Note::incomplete(
                             &spec.name,
                             "the files changed again; its result will follow",

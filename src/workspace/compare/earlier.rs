@@ -79,13 +79,9 @@ impl Lease<'_> {
         };
         let Some(mut answer) = answer else {
             let rough = |path: &PathBuf| {
-                Some((
-                    path.clone(),
-                    Earlier::new(
-                        self.tenancy.baselines.latest(undone.subject(path))?.clone(),
-                        false,
-                    ),
-                ))
+                let latest =
+                    self.tenancy.baselines.latest_before(undone.made_at, undone.subject(path));
+                Some((path.clone(), Earlier::new(latest?.clone(), false)))
             };
             results.files.extend(unknown.into_iter().filter_map(rough));
             return results;

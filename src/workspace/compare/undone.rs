@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::{Sighting, Tie};
 use crate::checkers::{MAX_OVERLAYS, Overlays, language};
 use crate::files::content::{Change, Changes, Content, Fingerprint};
+use crate::files::timeline::Revision;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::imports::Module;
 use crate::model::impact::{Impact, mentions};
@@ -23,6 +24,8 @@ pub(super) struct Undone {
     /// From that state to the current one, for the files that the checker reads.
     pub(super) changes: Changes,
     pub(super) fingerprint: Fingerprint,
+    /// The first revision that has all of the changes.
+    pub(super) made_at: Revision,
     /// Where each moved file came from.
     pub(super) origins: HashMap<PathBuf, PathBuf>,
     /// The names and modules that the changes took away.
@@ -45,7 +48,15 @@ impl Undone {
                 }
             }
             let (lost_words, reaches_others) = losses(&changes);
-            Self { origins: moves(&changes), lost_words, reaches_others, changes, fingerprint }
+            let made_at = tree.timeline.last_change(|path| changes.contains_key(path));
+            Self {
+                origins: moves(&changes),
+                made_at,
+                lost_words,
+                reaches_others,
+                changes,
+                fingerprint,
+            }
         };
         workspace.look(Vec::new(), undo).await
     }
