@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::ledger::{Scope, Step};
-use super::records::{Backlog, Records};
+use super::ledger::{Scope, Step, Telling};
+use super::records::Records;
 use crate::checkers::Gaps;
 use crate::disk;
 use crate::files::content::Changes;
@@ -195,7 +195,9 @@ impl Job {
             let gaps = comparison.gaps();
             backlog.checked.extend(batch.iter().filter(|path| !gaps.contains_key(*path)).cloned());
         }
-        records.count_as_fixed(fixed);
+        account.backlog.iter_mut().for_each(|backlog| backlog.note_fixes(&fixed));
+        let told = fixed.into_iter().filter(|entry| entry.telling == Telling::Told);
+        records.count_as_fixed(told.map(|entry| entry.diagnostic).collect());
         let mut gaps = comparison.files.iter().filter_map(|file| file.gap.as_ref());
         if !gaps.any(|gap| gap.is_lasting) {
             comparison
@@ -233,12 +235,6 @@ impl Job {
         let fixed = gone.iter().flat_map(|path| ledger.remove(path)).collect();
         records.count_as_fixed(fixed);
         present
-    }
-}
-
-impl Backlog {
-    fn spans(&self, first: Step, last: Step) -> bool {
-        (self.first_step, self.last_step) == (first, last)
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) struct Entry {
     pub(super) revision: Option<Revision>,
     is_hidden: bool,
     masks: bool,
-    since: Step,
+    pub(super) since: Step,
     pub(super) last_seen: Step,
 }
 
@@ -84,7 +84,7 @@ struct Missing {
 
 impl Ledger {
     /// Takes in a comparison, and returns the problems that are now known to be fixed.
-    pub(super) fn absorb(&mut self, comparison: &Comparison, scope: Scope) -> Vec<Diagnostic> {
+    pub(super) fn absorb(&mut self, comparison: &Comparison, scope: Scope) -> Vec<Entry> {
         let mut missing = Vec::new();
         let followed: Vec<_> =
             comparison.files.iter().map(|file| self.follow(file, scope, &mut missing)).collect();
@@ -104,8 +104,8 @@ impl Ledger {
         for gone in missing {
             if gone.is_in_gap || self.may_hide(&gone) {
                 self.push(gone.path, gone.text, Entry { is_hidden: true, ..gone.entry });
-            } else if gone.entry.telling == Telling::Told {
-                fixed.push(gone.entry.diagnostic);
+            } else {
+                fixed.push(gone.entry);
             }
         }
         fixed

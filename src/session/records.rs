@@ -58,6 +58,16 @@ pub(super) struct Backlog {
     pub(super) unseen_edits: u64,
     /// The files that have been checked since the last of the changes.
     pub(super) checked: BTreeSet<PathBuf>,
+    #[serde(default)]
+    pub(super) mended: Vec<Mended>,
+}
+
+/// Files that lost errors which the session had made before its backlog began. Beside the state
+/// before the backlog, such an error would look old if it came back.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Mended {
+    pub(super) files: BTreeSet<PathBuf>,
+    pub(super) later_changes: Changes,
 }
 
 /// What goes into the next report, besides the ledgers' pending entries.
@@ -199,15 +209,19 @@ impl Account {
             is_doubtful: edit.is_doubtful,
             unseen_edits: 0,
             checked: BTreeSet::new(),
+            mended: Vec::new(),
         };
         let mut backlog = self.backlog.take().unwrap_or_else(empty);
-        edit.changes
-            .iter()
-            .for_each(|(path, change)| content::extend(&mut backlog.changes, path, change));
+        let later = backlog.mended.iter_mut().map(|mended| &mut mended.later_changes);
+        let mut has_changes = false;
+        for changes in later.chain([&mut backlog.changes]) {
+            edit.changes.iter().for_each(|(path, change)| content::extend(changes, path, change));
+            has_changes |= !changes.is_empty();
+        }
         backlog.last_step = step;
         backlog.unseen_edits += 1;
         backlog.checked.clear();
-        self.backlog = (!backlog.changes.is_empty()).then_some(backlog);
+        self.backlog = has_changes.then_some(backlog);
     }
 
     /// The session's problems that must be found again before they can be told.
@@ -217,6 +231,21 @@ impl Account {
         timeline: &Timeline,
     ) -> impl Iterator<Item = &Entry> {
         self.ledger.own().filter(|entry| !is_current(entry, spec, timeline))
+    }
+}
+
+impl Backlog {
+    pub(super) fn spans(&self, first: Step, last: Step) -> bool {
+        (self.first_step, self.last_step) == (first, last)
+    }
+
+    pub(super) fn note_fixes(&mut self, fixed: &[Entry]) {
+        let predates = |entry: &&Entry| entry.cause.is_some() && entry.since < self.first_step;
+        let files = fixed.iter().filter(predates).map(|entry| entry.diagnostic.path.clone());
+        let files: BTreeSet<_> = files.collect();
+        if !files.is_empty() {
+            self.mended.push(Mended { files, later_changes: Changes::new() });
+        }
     }
 }
 

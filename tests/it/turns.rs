@@ -175,3 +175,16 @@ async fn one_sessions_stuck_check_holds_up_no_other() {
     project.write("b.toy", "error x");
     assert_eq!(workspace.check(["b.toy"], crate::support::AMPLE).await.diagnostics.len(), 1);
 }
+
+#[tokio::test]
+async fn a_distant_error_that_is_mended_and_made_again_is_told_again() {
+    for again in ["def f():\n  item\n", "def f():\n  item\n  item\n"] {
+        let project = Project::new(&[("a.toy", "def f():\n  plain\n"), ("b.toy", "max 0\n")]);
+        let agent = project.agent(&pulling()).await;
+        told(&agent.replace("a.toy", "plain", "item").await, "");
+        told(&agent.session.end_turn().await, "EarlierEdit b.toy:1");
+        told(&agent.replace("a.toy", "item", "plain").await, "fixed 1");
+        told(&agent.write("a.toy", again).await, "");
+        told(&agent.session.end_turn().await, "EarlierEdit b.toy:1");
+    }
+}

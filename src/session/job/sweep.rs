@@ -1,7 +1,7 @@
 //! What is left after the first look: the rest of the project, and the session's known problems.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use super::{BATCH, Job, add_missing, is_readable};
 use crate::files::content::Changes;
 use crate::model::report::{Cause, Note};
 use crate::session::ledger::Scope;
-use crate::session::records::Backlog;
+use crate::session::records::{Backlog, Mended};
 use crate::workspace::tree::Tree;
 
 /// What the sweep has not reached by then waits for the next edit or the end of the turn.
@@ -108,19 +108,23 @@ impl Job {
         for files in [&mut edited, &mut others] {
             files.retain(|path| !backlog.checked.contains(path));
         }
-        self.files_left.store(edited.len() + others.len(), Relaxed);
-        // An edit's effect on its own file was seen at the time. To take it out again would blame
-        // it for what others have since done to the names that it uses.
-        let without_its_own = |path: PathBuf| {
-            let rest = changes
-                .iter()
-                .filter(|(other, _)| **other != path)
-                .map(|(path, change)| (path.clone(), change.clone()));
-            let rest = Arc::new(rest.collect());
-            (vec![path], rest)
-        };
         let others =
             self.slot.batches(&others, size).map(|batch| (batch.to_vec(), Arc::clone(&changes)));
-        edited.into_iter().map(without_its_own).chain(others).collect()
+        let edited = edited.iter().map(|path| without_its_own(path, &changes));
+        let mended = backlog.mended.iter().flat_map(|Mended { files, later_changes }| {
+            files.iter().map(|path| without_its_own(path, later_changes))
+        });
+        let mended = mended.filter(|(_, later_changes)| !later_changes.is_empty());
+        let plan: Vec<_> = mended.chain(edited).chain(others).collect();
+        self.files_left.store(plan.iter().map(|(batch, _)| batch.len()).sum(), Relaxed);
+        plan
     }
+}
+
+/// An edit's effect on its own file was seen at the time. To take it out again would blame it for
+/// what others have since done to the names that it uses.
+fn without_its_own(path: &Path, changes: &Changes) -> (Vec<PathBuf>, Arc<Changes>) {
+    let mut rest = changes.clone();
+    rest.remove(path);
+    (vec![path.to_owned()], Arc::new(rest))
 }
