@@ -99,6 +99,7 @@ impl LspChecker {
         // A server that meets an import before the unsaved file that it names may remember the miss.
         let (unsaved, saved): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|it| overlays.contains_key(it) && !it.exists());
+        let mut touched: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         for path in unsaved.into_iter().chain(saved) {
             let Some(language_id) = self.spec.language_id(&path) else { continue };
             let nothing = || Text::from(method.recipe.nothing());
@@ -112,14 +113,16 @@ impl LspChecker {
                 (Some(text), Some(document)) if text == document.text => {}
                 (Some(text), _) => {
                     self.driver.set_text(&path, language_id, &text)?;
-                    if !overlays.contains_key(&path) {
+                    if !overlays.contains_key(&path) && !method.recipe.knows_only_checked_files() {
                         client.saved(&path)?;
                     }
+                    touched.push(path);
                 }
                 (None, Some(_)) => client.close(&path)?,
                 (None, None) => {}
             }
         }
+        method.recipe.hear_of(&touched);
         client.changed_on_disk(if tells_first { &[] } else { &changes })
     }
 

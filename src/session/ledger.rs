@@ -248,13 +248,21 @@ impl Ledger {
             .filter(|entry| entry.is_own())
     }
 
-    /// The files to look at again after each edit.
+    /// The files whose problems an edit may mend or uncover.
     pub(super) fn watched_files(&self) -> Vec<PathBuf> {
-        let is_watched =
-            |page: &Page| page.entries.iter().any(|entry| entry.cause.is_some() || entry.is_hidden);
+        self.files_with(|entry| entry.cause.is_some() || entry.is_hidden)
+    }
+
+    /// The files with problems that are yet to be told, or out of sight.
+    pub(super) fn unsettled_files(&self) -> Vec<PathBuf> {
+        self.files_with(|entry| entry.telling == Telling::Pending || entry.is_hidden)
+    }
+
+    fn files_with(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<PathBuf> {
+        let has_one = |pages: &[Page]| pages.iter().flat_map(|page| &page.entries).any(&is_wanted);
         self.files
             .iter()
-            .filter(|(_, pages)| pages.iter().any(is_watched))
+            .filter(|(_, pages)| has_one(pages))
             .map(|(path, _)| path.clone())
             .collect()
     }

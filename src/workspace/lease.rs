@@ -114,6 +114,7 @@ impl<'a> Lease<'a> {
             match self.watched(&*checker, checker.ask(files, overlays)).await {
                 Ok(mut answer) => {
                     self.slot.record_answer(began.elapsed());
+                    self.log_answer("the present", began);
                     answer.gaps.append(&mut vanished);
                     let is_blocked = self.leave_out_siblings(&mut answer);
                     let files = files.clone();
@@ -304,6 +305,11 @@ impl<'a> Lease<'a> {
             silence: Duration::ZERO,
         });
         Ok(checker)
+    }
+
+    pub(super) fn log_answer(&self, state: &str, began: Instant) {
+        let (name, time) = (&self.slot.spec.name, began.elapsed().as_secs_f64() * 1000.0);
+        tracing::debug!("{name} answered about {state} in {time:.1} ms");
     }
 
     pub(super) fn incomplete(&self, message: String) -> Note {

@@ -56,6 +56,7 @@ impl Hooked {
             .current_dir(&self.root)
             .env("AFTERCHECK_HOME", self.scratch.join("state"));
         command.env("AFTERCHECK_CONFIG", self.scratch.join("config.toml"));
+        command.env("AFTERCHECK_LOG", "debug");
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         child.stdin.take().context("no pipe")?.write_all(input.as_bytes())?;
@@ -78,6 +79,12 @@ impl Hooked {
             &reply["systemMessage"],
         ];
         Ok(Told { text: parts.into_iter().filter_map(Value::as_str).collect(), time })
+    }
+
+    /// The daemon's log.
+    pub fn log(&self) -> String {
+        let folders = fs::read_dir(self.scratch.join("state/workspaces")).into_iter().flatten();
+        folders.flatten().flat_map(|it| fs::read_to_string(it.path().join("daemon.log"))).collect()
     }
 
     pub fn daemon(&self) -> Option<u32> {

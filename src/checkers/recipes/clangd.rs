@@ -1,12 +1,16 @@
 //! clangd: after a change it first publishes against its old headers, under the new version. A
 //! freshly opened document has no old headers, so its first publish is the truth.
 
+mod preambles;
+
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
 use serde_json::json;
 
+use self::preambles::Preambles;
 use super::{
     Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions,
 };
@@ -25,7 +29,11 @@ const GUESSING: &str = "clangd has no compile commands and is guessing the flags
     compile_commands.json";
 const INCLUDED: &str = "In included file: ";
 
-pub(super) struct Clangd;
+#[derive(Default)]
+pub(super) struct Clangd {
+    /// `None` unless it hears of every change.
+    preambles: Mutex<Option<Preambles>>,
+}
 
 /// What one build of a file found.
 struct Build {
@@ -60,7 +68,7 @@ impl Recipe for Clangd {
 
     fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let builds: Vec<_> = asking.files.iter().map(|path| build(asking, path)).collect();
+            let builds: Vec<_> = asking.files.iter().map(|path| self.build(asking, path)).collect();
             let builds: Vec<_> = stream::iter(builds).buffered(FILES_AT_ONCE).try_collect().await?;
             let mut answer = Answer::default();
             for (path, build) in asking.files.iter().zip(builds) {
@@ -86,6 +94,14 @@ impl Recipe for Clangd {
             .is_some_and(|code| code.starts_with("expected") || code.starts_with("pp_"))
     }
 
+    fn hear_of(&self, changed: &[PathBuf]) {
+        let mut preambles = self.preambles.lock();
+        let preambles = preambles.get_or_insert_default();
+        for path in changed {
+            preambles.outdate(path);
+        }
+    }
+
     fn knows_only_checked_files(&self) -> bool {
         true
     }
@@ -96,14 +112,44 @@ impl Recipe for Clangd {
     }
 }
 
+impl Clangd {
+    async fn build(&self, asking: Asking<'_>, path: &Path) -> Result<Build, ServerError> {
+        let client = asking.client;
+        // A source file that is asked about alone has just been read or edited.
+        let is_worth_keeping = asking.files.len() == 1 && !is_header(path);
+        let has_preamble = self
+            .preambles
+            .lock()
+            .as_mut()
+            .filter(|_| is_worth_keeping)
+            .map(|it| it.claim(client, path));
+        let _restore = has_preamble.is_none().then(|| Restore::new(client, path));
+        if has_preamble != Some(true) || preambles::rebuild(client, path).await.is_err() {
+            if !asking.open(path)? {
+                client.reopen(path)?;
+            }
+            client.published_for_its_version(path).await?;
+        }
+        let build = read(&client.state(), path);
+        if let Some(preambles) = &mut *self.preambles.lock()
+            && !build.problems.iter().any(is_a_missing_header)
+        {
+            preambles.record(client, path);
+        }
+        Ok(build)
+    }
+}
+
+fn is_a_missing_header(error: &Diagnostic) -> bool {
+    error.code.as_deref().is_some_and(|code| code.starts_with("pp_file_not_found"))
+}
+
 /// A header that is not found leaves a wall of errors. If it is a system header or lies somewhere
 /// in the project, only a flag is missing; if not, that one error is true.
 fn withhold_guesses(asking: Asking<'_>, answer: &mut Answer, path: &Path) {
     answer.remarks.insert(GUESSING.to_owned());
-    let is_missing = |error: &&Diagnostic| {
-        error.code.as_deref().is_some_and(|code| code.starts_with("pp_file_not_found"))
-    };
-    let missing: Vec<_> = answer.files[path].iter().filter(is_missing).cloned().collect();
+    let missing: Vec<_> =
+        answer.files[path].iter().filter(|it| is_a_missing_header(it)).cloned().collect();
     let text = asking.client.state().text(path).unwrap_or_default();
     let is_true = |error: &Diagnostic| {
         let header = error.message.split('\'').nth(1).unwrap_or_default();
@@ -118,14 +164,6 @@ fn project_files(asking: Asking<'_>) -> impl Iterator<Item = PathBuf> {
     let mut walk = ignore::WalkBuilder::new(&asking.options.root);
     walk.max_depth(is_too_broad(&asking.options.root).then_some(1)).sort_by_file_path(Path::cmp);
     walk.build().flatten().map(ignore::DirEntry::into_path)
-}
-
-async fn build(asking: Asking<'_>, path: &Path) -> Result<Build, ServerError> {
-    let _restore = Restore::new(asking.client, path);
-    if !asking.open(path)? {
-        asking.client.reopen(path)?;
-    }
-    published(asking.client, path).await
 }
 
 /// The errors that `includer` meets in headers, `header` among them if at all possible.
@@ -145,12 +183,8 @@ async fn errors_through(
     let _restore = Restore::new(client, includer);
     let _ = client.close(includer);
     client.open_as_saved(includer, "c", &probe.into())?;
-    Ok(published(client, includer).await?.in_headers)
-}
-
-async fn published(client: &Client, path: &Path) -> Result<Build, ServerError> {
-    client.published_for_its_version(path).await?;
-    Ok(read(&client.state(), path))
+    client.published_for_its_version(includer).await?;
+    Ok(read(&client.state(), includer).in_headers)
 }
 
 fn read(state: &State, path: &Path) -> Build {
@@ -250,8 +284,7 @@ fn capitalized(message: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-/// Leaves a document as it was found. One that stays open costs memory and is rebuilt at every
-/// change.
+/// Leaves a document as it was found, since one that stays open costs memory.
 struct Restore<'a> {
     client: &'a Client,
     path: &'a Path,

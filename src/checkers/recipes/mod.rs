@@ -42,7 +42,7 @@ pub(super) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
     Some(match name.to_ascii_lowercase().as_str() {
         "bash-language-server" => Arc::new(bash::Bash),
         "biome" => Arc::new(biome::Biome::default()),
-        "clangd" => Arc::new(clangd::Clangd),
+        "clangd" => Arc::new(clangd::Clangd::default()),
         "gopls" => Arc::new(gopls::Gopls::default()),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),
@@ -97,6 +97,9 @@ pub(super) trait Recipe: Send + Sync {
         None
     }
 
+    /// In a workspace, before each question: the files that have changed, on disk or in memory.
+    fn hear_of(&self, _changed: &[PathBuf]) {}
+
     /// Whether news of a change on disk is not enough, and the server must be sent the text.
     fn needs_changed_text(&self, _client: &Client) -> bool {
         false
@@ -107,8 +110,8 @@ pub(super) trait Recipe: Send + Sync {
         false
     }
 
-    /// Whether it has no index but of the texts that it has checked, which it never forgets, and keeps
-    /// rebuilding the files that are open.
+    /// Whether it has no index but of the texts that it has checked, which it never forgets, and goes
+    /// through all open files at every save.
     fn knows_only_checked_files(&self) -> bool {
         false
     }

@@ -15,6 +15,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::report::{Cause, Finding, Note};
 use crate::session::ledger::{Scope, Step};
 use crate::workspace::compare::{Compared, Comparison};
+use crate::workspace::rings::within_reach;
 
 impl Job {
     pub(super) async fn first_look(
@@ -86,7 +87,8 @@ impl Job {
     ) -> Result<(), Note> {
         let dependents = self.workspace.likely_dependents(&self.slot, changes).await;
         let mut files = dependents.clone();
-        add_missing(&mut files, self.watched_files());
+        add_missing(&mut files, within_reach(&self.slot, changes, self.watched_files()));
+        add_missing(&mut files, self.records.lock().account(&self.slot).ledger.unsettled_files());
         files.retain(|path| !edited.contains(path) && is_readable(path));
         self.files_left.store(files.len(), Relaxed);
         let mut gaps = BTreeMap::new();

@@ -39,7 +39,8 @@ impl Job {
         }
         let limit = self.workspace.config().edit_limit();
         let main_is_done = || main.when_idle(async || ());
-        let is_needed = self.slot.is_warm()
+        let is_warm = self.slot.is_warm();
+        let is_needed = is_warm
             && (main.is_slower_than(limit) || timeout(limit / 3, main_is_done()).await.is_err());
         if is_needed {
             tokio::select! {
@@ -51,11 +52,12 @@ impl Job {
             }
         }
         self.is_answered.send_replace(true);
-        // Keeps it warm and its part of the store current, without taking the processor from
-        // `main`.
-        main_is_done().await;
-        sleep(IDLE_BEFORE_BACKGROUND).await;
-        self.compare_when_idle(&edited, &Arc::default()).await;
+        // Beside a quick `main`, keeping it current would only take the processor from the next run.
+        if is_needed || !is_warm {
+            main_is_done().await;
+            sleep(IDLE_BEFORE_BACKGROUND).await;
+            self.compare_when_idle(&edited, &Arc::default()).await;
+        }
     }
 
     pub(super) async fn compare_when_idle(

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::undone::Undone;
 use super::{Earlier, Sighting, Tie, sightings};
@@ -157,7 +158,9 @@ impl Lease<'_> {
         files: &[PathBuf],
         overlays: &Overlays,
     ) -> Option<Answer> {
+        let began = Instant::now();
         let answer = self.watched(&*reading.checker, reading.checker.ask(files, overlays)).await;
+        self.log_answer("an earlier state", began);
         answer.inspect_err(|error| tracing::info!("no baseline: {error}")).ok()
     }
 }

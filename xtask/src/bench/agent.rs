@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::judge::{Named, Said};
 use super::play::Contestant;
+use super::profile::Profile;
 use super::script::Step;
 use crate::hooks::Hooked;
 
@@ -47,8 +48,10 @@ impl Contestant for Agent<'_> {
         let tool = if step.is_command { "Bash" } else { "Edit" };
         let before = fire("PreToolUse", tool)?;
         step.edit.apply(&self.project.root)?;
+        let logged = self.project.log().len();
         let after = fire("PostToolUse", tool)?;
-        Ok((read(&(text + &after.text)), before.time + after.time))
+        let profile = Profile::read(self.project.log().get(logged..).unwrap_or_default());
+        Ok((Said { profile, ..read(&(text + &after.text)) }, before.time + after.time))
     }
 
     fn end_turn(&mut self) -> Result<Said> {

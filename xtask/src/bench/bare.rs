@@ -212,7 +212,7 @@ impl Contestant for Bare<'_> {
         broken.retain(|_| self.method == Method::Quiet || step.edit.files.len() == 1);
         let errors =
             broken.into_iter().map(|name| Named { files: vec![name], line: None }).collect();
-        Ok((Said { errors, is_incomplete: false }, began.elapsed()))
+        Ok((Said { errors, ..Said::default() }, began.elapsed()))
     }
 }
 

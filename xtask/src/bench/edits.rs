@@ -22,9 +22,12 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// Half are inside a function, and in the large project all.
     pub fn random(subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Self> {
         let deletion = subject.only.is_empty().then_some("delete");
-        let kinds: Vec<_> = subject.edits.keys().map(String::as_str).chain(deletion).collect();
+        let mut kinds: Vec<_> = subject.edits.keys().map(String::as_str).chain(deletion).collect();
+        let is_in_a_body = deletion.is_none() || rng.bool();
+        kinds.retain(|kind| IN_A_BODY.contains(kind) == is_in_a_body);
         Self::of_kind(kinds[rng.usize(..kinds.len())], subject, root, rng)
     }
 

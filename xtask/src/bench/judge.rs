@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::profile::Profile;
 use super::subject::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +26,7 @@ pub enum Outcome {
 pub struct Said {
     pub errors: Vec<Named>,
     pub is_incomplete: bool,
+    pub profile: Profile,
 }
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@ mod chart;
 mod edits;
 mod judge;
 mod play;
+mod profile;
 mod scale;
 mod script;
 mod subject;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::judge::{Outcome, Said};
+use super::profile::Profile;
 use super::script::{Run, Step};
 use super::subject::Subject;
 use crate::hooks::Hooked;
@@ -33,6 +34,7 @@ pub struct Sample<'a> {
     pub is_cold: bool,
     pub outcome: Outcome,
     pub time: Duration,
+    pub profile: Profile,
 }
 
 /// `keys` are those of aftercheck's configuration.
@@ -77,12 +79,13 @@ pub fn play<'a>(
                 };
                 if outcome != Outcome::Right && contestant.tells_only_new() {
                     eprintln!(
-                        "{outcome:?}: {} in {}; unnamed: {unnamed:?}; {said:?}",
+                        "{outcome:?}: {} in {}; unnamed: {unnamed:?}; named: {:?}",
                         step.edit.kind,
-                        step.edit.files[0].0.display()
+                        step.edit.files[0].0.display(),
+                        said.files()
                     );
                 }
-                samples.push(Sample { step, is_cold, outcome, time });
+                samples.push(Sample { step, is_cold, outcome, time, profile: said.profile });
             }
             if number == 0 {
                 procfs::wait_for_rest(&project.scratch);

@@ -46,7 +46,6 @@ impl Subject {
         let of_python = subjects[0].edits.clone();
         for large in subjects.iter_mut().filter(|subject| !subject.only.is_empty()) {
             large.edits = of_python.clone();
-            large.edits.retain(|kind, _| super::edits::IN_A_BODY.contains(&kind.as_str()));
         }
         Ok(subjects)
     }

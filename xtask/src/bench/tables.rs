@@ -24,6 +24,15 @@ impl Results<'_> {
         format!("{} ({})", self.subject.name, self.subject.language)
     }
 
+    fn classes(&self) -> impl Iterator<Item = (&'static str, Class)> {
+        let classes: [(_, Class); 3] = [
+            ("in a function", Step::is_in_a_body),
+            ("break other files", Step::breaks_others),
+            ("all", |_| true),
+        ];
+        classes.into_iter().take(if self.subject.only.is_empty() { 3 } else { 1 })
+    }
+
     /// In milliseconds: aftercheck, the floor, the usual method and the compiler.
     pub fn medians(&self, class: Class) -> [Option<f64>; 4] {
         let batch = timed(&self.ours, class).filter_map(|sample| sample.step.batch_time);
@@ -35,6 +44,7 @@ impl Results<'_> {
 pub fn print(all: &[Results<'_>]) {
     accuracy(all);
     times(all);
+    profiles(all);
     habits(all);
     println!();
 }
@@ -94,23 +104,48 @@ fn times(all: &[Results<'_>]) {
         ],
         2,
     );
-    let classes: [(&str, Class); 3] = [
-        ("in a function", Step::is_in_a_body),
-        ("break other files", Step::breaks_others),
-        ("all", |_| true),
-    ];
     for results in all {
-        for (name, class) in
-            classes.into_iter().take(if results.subject.only.is_empty() { 3 } else { 1 })
-        {
+        for (name, class) in results.classes() {
             let (times @ [ours, floor, _, batch], count) =
                 (results.medians(class), timed(&results.ours, class).count());
             let times = times.map(whole).join(" | ");
             println!(
                 "| {} | {name} | {count} | {times} | {} | {} |",
                 results.title(),
-                ratio(ours, floor),
+                ratio(ours, floor.filter(|_| name == "in a function")),
                 ratio(ours, batch)
+            );
+        }
+    }
+}
+
+/// Means, so that the parts add up.
+fn profiles(all: &[Results<'_>]) {
+    let columns =
+        ["Project", "Edits", "Floor", "Edited files", "Other files", "Earlier state", "The rest"];
+    heading(&columns, 2);
+    for results in all {
+        for (name, class) in results.classes().take(2) {
+            let mean = |samples, part: fn(&Sample<'_>) -> f64| {
+                let (sum, count) = timed(samples, class)
+                    .fold((0.0, 0.0), |(sum, n), it| (sum + part(it), n + 1.0));
+                (count > 0.0).then(|| sum / count)
+            };
+            let ours = &results.ours;
+            let parts = [
+                mean(ours, |it| it.profile.edited_files),
+                mean(ours, |it| it.profile.other_files),
+                mean(ours, |it| it.profile.earlier_state),
+            ];
+            let rest =
+                mean(ours, |it| ms(it.time)).map(|all| all - parts.iter().flatten().sum::<f64>());
+            let (floor, parts) =
+                (mean(&results.floor, |it| ms(it.time)), parts.map(whole).join(" | "));
+            println!(
+                "| {} | {name} | {} | {parts} | {} |",
+                results.title(),
+                whole(floor),
+                whole(rest)
             );
         }
     }

@@ -83,3 +83,30 @@ async fn new_compile_commands_take_effect_and_the_error_cap_is_admitted() {
         "{report}"
     );
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_kept_preamble_hides_no_change_to_what_it_includes() {
+    let project = with_servers(&[("compile_flags.txt", "-I../system\n"), ("part.c", "int b0;\n")]);
+    let write_header = |round: usize| {
+        let text = format!("#include <stdio.h>\nint a{round};{}\n", " ".repeat(round));
+        project.write("../system/unwatched.h", text);
+    };
+    let main = |a, b, c| {
+        format!(
+            "#include <unwatched.h>\n#include \"part.c\"\nint f(void) {{\n  return a{a} + b{b} + {c};\n}}\n"
+        )
+    };
+    write_header(0);
+    let agent = project.agent("").await;
+    broke(&agent.write("main.c", &main(0, 0, 0)).await, &[]);
+    for round in 1..10 {
+        write_header(round);
+        broke(&agent.write("main.c", &main(round, round - 1, 0)).await, &[]);
+        // Of the same size, and mostly within the same second.
+        project.write("part.c", format!("int b{round};\n"));
+        agent.write("main.c", &main(round, round, 0)).await;
+        broke(&agent.write("main.c", &main(round, round - 1, 1)).await, &[("main.c", 4)]);
+        mended(&agent.write("main.c", &main(round, round, 1)).await);
+    }
+}

@@ -95,3 +95,19 @@ async fn a_misspelt_name_excuses_no_later_breakage_and_its_undoing_brings_nothin
     broke(&agent.replace("lib.py", "(a)", "(a, b)").await, &[("a.py", 3)]);
     mended(&agent.replace("a.py", "itn()", "int()").await);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_an_edit_inside_a_function_mends_elsewhere_is_told_at_once_or_later() {
+    let project = with_servers(&[
+        ("pyproject.toml", ""),
+        ("lib.py", "def f():\n    return 1\n"),
+        ("near.py", "from lib import f\nvalue = f()\nsum: int = f()\n"),
+        ("far.py", "from near import value\nsum: int = value\n"),
+    ]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("lib.py", "1", "''").await, &[]);
+    told(&agent.session.end_turn().await, "EarlierEdit far.py:2, EarlierEdit near.py:3");
+    told(&agent.replace("lib.py", "''", "2").await, "fixed 1");
+    told(&agent.next_news().await, "fixed 1");
+}
