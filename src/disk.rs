@@ -3,6 +3,7 @@
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use crate::model::text::Text;
@@ -105,7 +106,10 @@ pub(crate) fn identity(folder: &Path) -> Option<(u64, Option<SystemTime>)> {
 /// Whether a folder is the temporary or the home folder or above it, and so neither a project nor
 /// fit to be watched.
 pub(crate) fn is_too_broad(folder: &Path) -> bool {
+    static TEMPORARY: LazyLock<PathBuf> = LazyLock::new(|| real_path(&std::env::temp_dir()));
+    static HOME: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| etcetera::home_dir().ok().map(|home| real_path(&home)));
     folder.parent().is_none()
-        || folder == real_path(&std::env::temp_dir())
-        || etcetera::home_dir().is_ok_and(|home| real_path(&home).starts_with(folder))
+        || folder == *TEMPORARY
+        || HOME.as_ref().is_some_and(|home| home.starts_with(folder))
 }

@@ -253,9 +253,14 @@ impl Ledger {
         self.files_with(|entry| entry.cause.is_some() || entry.is_hidden)
     }
 
-    /// The files with problems that are yet to be told, or out of sight.
+    /// Those that matter after an edit inside a function: with a problem that is untold, out of
+    /// sight, or was found late, as what such an edit breaks elsewhere is.
     pub(super) fn unsettled_files(&self) -> Vec<PathBuf> {
-        self.files_with(|entry| entry.telling == Telling::Pending || entry.is_hidden)
+        self.files_with(|entry| {
+            entry.telling == Telling::Pending
+                || entry.is_hidden
+                || entry.cause == Some(Cause::EarlierEdit)
+        })
     }
 
     fn files_with(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<PathBuf> {

@@ -29,18 +29,6 @@ pub(crate) struct OuterRings {
 }
 
 impl Workspace {
-    /// Ring 2 alone. An edit that touches no declaration costs no listing of the files.
-    pub(crate) async fn likely_dependents(
-        &self,
-        slot: &Arc<Slot>,
-        changes: &Arc<Changes>,
-    ) -> Vec<PathBuf> {
-        if stays_in_bodies(slot, changes) {
-            return Vec::new();
-        }
-        self.outer_rings(slot, changes).await.likely
-    }
-
     pub(crate) async fn outer_rings(&self, slot: &Arc<Slot>, changes: &Arc<Changes>) -> OuterRings {
         let spec = &slot.spec;
         let can_be_used = |path: &PathBuf| {
@@ -79,31 +67,13 @@ impl Workspace {
     }
 }
 
-fn stays_in_bodies(slot: &Slot, changes: &Changes) -> bool {
+/// Whether some changes touch nothing that another file could name.
+pub(crate) fn stays_in_bodies(slot: &Slot, changes: &Changes) -> bool {
     let reaches_out = |(path, change): (&PathBuf, &Change)| {
         slot.spec.is_project_file(path)
             || (slot.spec.claims(path) && impact(path, change) != Impact::default())
     };
     changes.len() <= FEW && !changes.iter().any(reaches_out)
-}
-
-/// Those of `files` whose errors some changes may well have mended. What is inferred from a
-/// function's body seldom gets further than the files that import it.
-pub(crate) fn within_reach(
-    slot: &Slot,
-    changes: &Changes,
-    mut files: Vec<PathBuf>,
-) -> Vec<PathBuf> {
-    let reaches = |changed: &Path, file: &Path| match language::linking(changed) {
-        Some(Linking::Imports) => {
-            disk::read_text(file).is_ok_and(|text| Module::at(changed).is_named_in(&text))
-        }
-        linking => linking.is_some(),
-    };
-    if !files.is_empty() && stays_in_bodies(slot, changes) {
-        files.retain(|file| changes.keys().any(|changed| reaches(changed, file)));
-    }
-    files
 }
 
 /// The other files, read only if a change reaches beyond its own.

@@ -15,7 +15,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::report::{Cause, Finding, Note};
 use crate::session::ledger::{Scope, Step};
 use crate::workspace::compare::{Compared, Comparison};
-use crate::workspace::rings::within_reach;
+use crate::workspace::rings::stays_in_bodies;
 
 impl Job {
     pub(super) async fn first_look(
@@ -85,10 +85,13 @@ impl Job {
         edited: &[PathBuf],
         scope: impl Fn() -> Scope,
     ) -> Result<(), Note> {
-        let dependents = self.workspace.likely_dependents(&self.slot, changes).await;
+        let (dependents, watched) = if stays_in_bodies(&self.slot, changes) {
+            (Vec::new(), self.records.lock().account(&self.slot).ledger.unsettled_files())
+        } else {
+            (self.workspace.outer_rings(&self.slot, changes).await.likely, self.watched_files())
+        };
         let mut files = dependents.clone();
-        add_missing(&mut files, within_reach(&self.slot, changes, self.watched_files()));
-        add_missing(&mut files, self.records.lock().account(&self.slot).ledger.unsettled_files());
+        add_missing(&mut files, watched);
         files.retain(|path| !edited.contains(path) && is_readable(path));
         self.files_left.store(files.len(), Relaxed);
         let mut gaps = BTreeMap::new();

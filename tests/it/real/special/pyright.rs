@@ -108,6 +108,7 @@ async fn what_an_edit_inside_a_function_mends_elsewhere_is_told_at_once_or_later
     let agent = project.agent("").await;
     broke(&agent.replace("lib.py", "1", "''").await, &[]);
     told(&agent.session.end_turn().await, "EarlierEdit far.py:2, EarlierEdit near.py:3");
-    told(&agent.replace("lib.py", "''", "2").await, "fixed 1");
+    broke(&agent.write("own.py", "from lib import f\nsum: int = f()\n").await, &[("own.py", 2)]);
+    told(&agent.replace("lib.py", "''", "2").await, "fixed 2");
     told(&agent.next_news().await, "fixed 1");
 }
