@@ -16,7 +16,7 @@ use super::site::Site;
 use super::spec::Spec;
 use super::{Answer, Checker, Overlays, project_file};
 use crate::config::create_private_dir;
-use crate::disk::{self, DiskChange};
+use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
 use crate::model::text::Text;
@@ -111,19 +111,37 @@ impl LspChecker {
             };
             match (wanted, client.document(&path)) {
                 (Some(text), Some(document)) if text == document.text => {}
-                (Some(text), _) => {
+                (Some(text), document) => {
                     self.driver.set_text(&path, language_id, &text)?;
+                    if document.is_none() {
+                        self.announce_unsaved(method, &path, ChangeKind::Created)?;
+                    }
                     if !overlays.contains_key(&path) && !method.recipe.knows_only_checked_files() {
                         client.saved(&path)?;
                     }
                     touched.push(path);
                 }
-                (None, Some(_)) => client.close(&path)?,
+                (None, Some(_)) => {
+                    client.close(&path)?;
+                    self.announce_unsaved(method, &path, ChangeKind::Deleted)?;
+                }
                 (None, None) => {}
             }
         }
         method.recipe.hear_of(&touched);
         client.changed_on_disk(if tells_first { &[] } else { &changes })
+    }
+
+    fn announce_unsaved(
+        &self,
+        method: &Method,
+        path: &Path,
+        kind: ChangeKind,
+    ) -> Result<(), ServerError> {
+        if path.exists() || !method.recipe.remembers_missing_files() {
+            return Ok(());
+        }
+        self.driver.client.changed_on_disk(&[DiskChange { path: path.to_owned(), kind }])
     }
 
     async fn prepare(&self, overlays: &Overlays) -> Result<Method, ServerError> {

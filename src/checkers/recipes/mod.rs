@@ -121,6 +121,11 @@ pub(super) trait Recipe: Send + Sync {
         false
     }
 
+    /// Whether it finds an unsaved file that it has once missed only on hearing that it was created.
+    fn remembers_missing_files(&self) -> bool {
+        false
+    }
+
     /// Whether the server must be sent [`nothing`](Self::nothing) to forget a deleted file.
     fn keeps_deleted_files(&self) -> bool {
         false

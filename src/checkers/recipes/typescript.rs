@@ -78,6 +78,10 @@ impl Recipe for TypeScript {
         client.state().registered("workspace/didChangeWatchedFiles").next().is_none()
     }
 
+    fn remembers_missing_files(&self) -> bool {
+        true
+    }
+
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
         Some(Box::pin(async { tsserver(client, "reloadProjects", json!({})).await.map(drop) }))
     }

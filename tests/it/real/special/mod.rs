@@ -54,3 +54,20 @@ fn sources(report: &Report) -> Vec<&str> {
     let sources = report.findings.iter().filter_map(|found| found.diagnostic.source.as_deref());
     sources.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
+
+/// An error that only follows from a missing import looks old, unless the server finds the deleted
+/// file in memory.
+async fn a_deletion_is_blamed_for_what_follows_from_it(package: &str) {
+    let project = with_servers(&[
+        ("package.json", package),
+        ("tsconfig.json", r#"{"compilerOptions": {"strict": true, "types": []}}"#),
+        ("list.ts", "export const list = [1];\n"),
+        ("near.ts", "import { list } from './list';\nexport const copy = list;\n"),
+        ("far.ts", "import { copy } from './near';\ncopy.map((it) => it);\nconst old: 1 = 2;\n"),
+    ]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("list.ts", "1", "2").await, &[]);
+    broke(&agent.run("rm list.ts").await, &[("near.ts", 1)]);
+    told(&agent.session.end_turn().await, "EarlierEdit far.ts:2, EarlierEdit near.ts:1");
+    mended(&agent.write("list.ts", "export const list = [3];\n").await);
+}

@@ -99,3 +99,9 @@ async fn settings_new_files_and_new_packages_take_effect_before_the_answer() {
     assert_eq!(workspace.check(["."], AMPLE).await.diagnostics, []);
     broke(&agent.replace("tsconfig.json", "\"noEmit\"", "\"strict\"").await, &[("b.ts", 1)]);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_deletion() {
+    a_deletion_is_blamed_for_what_follows_from_it("{}").await;
+}

@@ -31,3 +31,12 @@ async fn it_is_chosen_for_an_installed_typescript_7_and_sees_new_packages_and_op
         &[("tsconfig.json", 1)],
     );
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_deletion() {
+    a_deletion_is_blamed_for_what_follows_from_it(
+        r#"{"devDependencies": {"typescript": "^7.1.0"}}"#,
+    )
+    .await;
+}
