@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot, watch};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::process::{LAST_WORDS, Supervision};
@@ -44,8 +44,8 @@ struct Shared {
 
 impl Connection {
     pub(super) fn new(
-        reader: impl AsyncRead + Send + Unpin + 'static,
-        writer: impl AsyncWrite + Send + Unpin + 'static,
+        mut reader: impl AsyncRead + Send + Unpin + 'static,
+        mut writer: impl AsyncWrite + Send + Unpin + 'static,
         process: Option<Supervision>,
         handler: impl Handler,
     ) -> Self {
@@ -63,20 +63,28 @@ impl Connection {
             let has_process = process.is_some();
             let mut exit =
                 process.map_or_else(|| Box::pin(std::future::pending()) as _, |it| it.exit);
+            // The pipes stay open to the end, or its last words would be about their closing.
             let (fault, may_have_exited) = tokio::select! {
                 biased;
                 _ = this.closed() => return,
                 // Before the reader, which a flood would keep ready for ever.
-                error = this.write_all(writer, unsent) => (format!("it stopped reading ({error})"), has_process),
-                read = this.read_all(reader, handler) => match read {
+                error = this.write_all(&mut writer, unsent) => (format!("it stopped reading ({error})"), has_process),
+                read = this.read_all(&mut reader, handler) => match read {
                     Ok(()) => ("it closed the connection".to_owned(), has_process),
                     Err(error) => (error.to_string(), has_process && error.kind() == std::io::ErrorKind::UnexpectedEof),
                 },
-                epitaph = &mut exit => (epitaph, false),
+                epitaph = &mut exit => return this.fail(&epitaph),
             };
-            // How a process exited says more than the pipe that broke a moment before.
-            let epitaph =
-                if may_have_exited { timeout(2 * LAST_WORDS, &mut exit).await.ok() } else { None };
+            // Its standard error may be a moment behind. And how it exited says more than the pipe
+            // that broke just before.
+            let epitaph = if may_have_exited {
+                timeout(2 * LAST_WORDS, &mut exit).await.ok()
+            } else {
+                if has_process {
+                    sleep(LAST_WORDS).await;
+                }
+                None
+            };
             drop(exit);
             this.fail(&epitaph.unwrap_or(fault));
         });
