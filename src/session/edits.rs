@@ -167,8 +167,8 @@ impl Planner<'_> {
         self.records.forget_previews();
         self.records.step += 1;
         let step = self.records.step;
-        let edited =
-            named.iter().chain(edit.changes.keys()).filter(|path| self.workspace.is_source(path));
+        let unnamed = edit.changes.keys().filter(|path| !named.contains(path));
+        let edited = named.iter().chain(unnamed).filter(|path| self.workspace.is_source(path));
         self.records.queue.edited.extend(edited.filter(|path| path.to_str().is_some()).cloned());
         let origins = moves(&edit.changes);
         let cause = if edit.is_doubtful { Cause::Unknown } else { cause };
