@@ -45,6 +45,23 @@ async fn what_only_the_sweep_finds_comes_later_and_is_confirmed_first() {
 }
 
 #[tokio::test]
+async fn the_sweep_stops_at_its_budget_and_leaves_the_rest_to_the_end_of_the_turn() {
+    let project = Project::new(&[("a.toy", "def f():\n  plain\n")]);
+    let (wait, release) = project.gate();
+    project.write("b.toy", format!("max 0\n{wait}"));
+    let server = fake(&json!({"channel": "pull", "log": project.log()}));
+    let agent = project.agent(&format!("hang_limit_ms = 3600000\n{server}")).await;
+    told(&agent.replace("a.toy", "plain", "item").await, "");
+    eventually(async || (project.received("textDocument/diagnostic") == 2).then_some(())).await;
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(30)).await;
+    tokio::time::resume();
+    eventually(async || (project.received("$/cancelRequest") == 1).then_some(())).await;
+    release();
+    told(&agent.session.end_turn().await, "EarlierEdit b.toy:1");
+}
+
+#[tokio::test]
 async fn the_end_of_a_turn_waits_for_a_slow_last_edit() {
     let project = Project::new(&[("a.toy", "")]);
     let (wait, release) = project.gate();
