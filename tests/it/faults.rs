@@ -3,7 +3,9 @@
 use aftercheck::Verdict;
 use serde_json::json;
 
-use crate::support::{Project, fake, fake_named, holds, pulling, told, write_executable};
+use crate::support::{
+    Project, fake, fake_named, holds, pulling, told, write_executable, write_together,
+};
 
 #[tokio::test]
 async fn only_a_server_that_answers_can_call_a_file_clean() {
@@ -144,10 +146,10 @@ async fn a_server_that_fails_once_is_restarted_once_for_all_and_every_record_kep
         let workspace = project.open(&faulty(&script).replace("= 500", "= 3000")).await;
         let [one, other] = [(); 2].map(|()| project.agent_in(&workspace));
         told(&one.write("a.toy", "error old\nerror mine\n").await, "Edit a.toy:2");
-        let reports =
-            tokio::join!(one.write("b.toy", "misbehave\nerror b"), other.write("c.toy", "error c"));
-        told(&reports.0, "Edit b.toy:2");
-        told(&reports.1, "Edit c.toy:1");
+        let edits = [(&one, "b.toy", "misbehave\nerror b"), (&other, "c.toy", "error c")];
+        let reports = write_together(&edits).await;
+        told(&reports[0], "Edit b.toy:2");
+        told(&reports[1], "Edit c.toy:1");
         told(&one.write("a.toy", "error old\n").await, "fixed 1");
         assert_eq!(project.received("initialize"), 2, "{fault}");
     }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::support::binary::Binary;
 use crate::support::{
     Project, ask, eventually, fake, holds, is_alive, pulling, told, write_executable,
+    write_together,
 };
 
 /// A fake that ignores `shutdown` and has a child. Both note their ids in the server's root.
@@ -90,14 +91,13 @@ async fn twenty_callers_share_one_slow_start_and_one_leaving_disturbs_nobody() {
         .open(&fake(&json!({"channel": "pull", "initialize_ms": 2000, "log": project.log()})))
         .await;
     for round in 0..2 {
-        let edit = async |n| {
-            let name = format!("{round}-{n}.toy");
-            told(
-                &project.agent_in(&workspace).write(&name, "error x").await,
-                &format!("Edit {name}:1"),
-            );
-        };
-        futures_util::future::join_all((0..10).map(edit)).await;
+        let callers: Vec<_> =
+            (0..10).map(|n| (project.agent_in(&workspace), format!("{round}-{n}.toy"))).collect();
+        let edits: Vec<_> =
+            callers.iter().map(|(agent, name)| (agent, &**name, "error x")).collect();
+        for (report, (_, name)) in write_together(&edits).await.iter().zip(&callers) {
+            told(report, &format!("Edit {name}:1"));
+        }
     }
     assert_eq!(project.received("initialize"), 1);
 }

@@ -11,7 +11,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use aftercheck::{Config, Outcome, Report, Session, Tool, ToolCall, Workspace};
+use futures_util::future::join_all;
 use serde_json::{Value, json};
+use tokio::sync::Barrier;
 
 /// A limit that no test should reach, however busy the machine.
 pub const AMPLE: Duration = Duration::from_mins(3);
@@ -157,6 +159,21 @@ impl Agent<'_> {
         })
         .await
     }
+}
+
+/// Edits that are checked side by side. All are on disk first, or one could outdate another's
+/// answer just before it is taken.
+pub async fn write_together(edits: &[(&Agent<'_>, &str, &str)]) -> Vec<Report> {
+    let all_written = Barrier::new(edits.len());
+    let write = async |&(agent, name, text): &(&Agent<'_>, &str, &str)| {
+        let call = ToolCall::new("write_file", &json!({"path": name}));
+        agent.session.before_tool(&call).await;
+        agent.project.write(name, text);
+        all_written.wait().await;
+        agent.session.after_tool(&call, Outcome::Succeeded).await;
+        agent.session.take_report().await
+    };
+    join_all(edits.iter().map(write)).await
 }
 
 /// A tool's text, or `refused: ` and its error.
