@@ -4,17 +4,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use super::visits::Visits;
 use crate::config::Config;
 use crate::daemon::client;
 use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
 
-/// For taking the report, on top of the configured limit.
-const GRACE: Duration = Duration::from_millis(100);
-/// The daemon stops waiting this much early, or a twentieth of the limit, to have the report back in time.
-const MOST_HEAD_START: Duration = Duration::from_millis(100);
+/// For the report to come back once the daemon has stopped waiting. It is taken out of the limit, as
+/// far as a tenth of that goes, since a busy machine needs the margin to start and end this process.
+const RETURN_TRIP: Duration = Duration::from_millis(200);
 /// However short the limit, a daemon must be able to start and to book the call.
 const LEAST_WAIT: Duration = Duration::from_millis(700);
 
@@ -35,7 +34,7 @@ pub(crate) async fn tell_daemon(
     event: Event,
     manner: Manner,
 ) -> Result<Option<Reply>> {
-    let config = Config::load(root)?;
+    let (began, config) = (Instant::now(), Config::load(root)?);
     if !config.enabled {
         return Ok(None);
     }
@@ -54,12 +53,10 @@ pub(crate) async fn tell_daemon(
         Event::BeforeTool(_) | Event::AfterTools(_) => event.may_change_files(),
         Event::Prompt | Event::Compacted | Event::Stop { .. } => true,
     };
+    let head_start = RETURN_TRIP.min(limit / 10);
+    let spent = if manner == Manner::Hurried { limit } else { head_start + began.elapsed() };
     let request = Request::Hook {
-        caller: Caller::new(config).after(if manner == Manner::Hurried {
-            limit
-        } else {
-            MOST_HEAD_START.min(limit / 20)
-        }),
+        caller: Caller::new(config).after(spent),
         session: session.clone(),
         event,
         is_heard: manner == Manner::Heard,
@@ -72,5 +69,6 @@ pub(crate) async fn tell_daemon(
             client::ask_if_running(root, &request).await
         }
     };
-    timeout(LEAST_WAIT.max(limit + GRACE), reply).await.context("no answer came in time")?
+    let wait = LEAST_WAIT.max(limit.saturating_sub(head_start) + RETURN_TRIP);
+    timeout_at(began + wait, reply).await.context("no answer came in time")?
 }
