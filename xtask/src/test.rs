@@ -1,5 +1,6 @@
 //! All tests, those against the real servers included.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -39,7 +40,16 @@ const TOOLS: [(&str, &str); 6] = [
 ];
 
 pub fn run() -> Result<()> {
-    build(false)?;
+    let folder = server_home().join("tools");
+    std::fs::create_dir_all(&folder)?;
+    // The one waits for the network, and the other for the processor.
+    std::thread::scope(|scope| {
+        scope.spawn(|| install_tools(&folder));
+        build(false)?;
+        let compiled = cargo(&["test", "--workspace", "--no-run", "--quiet"]).status()?;
+        ensure!(compiled.success(), "the tests do not compile");
+        Ok(())
+    })?;
     let mut test = cargo(&["test", "--workspace", "--no-fail-fast", "--", "--include-ignored"]);
     let mut skipped = Vec::new();
     for server in installable_servers()? {
@@ -49,7 +59,6 @@ pub fn run() -> Result<()> {
             skipped.push(server);
         }
     }
-    install_tools()?;
     let passed = test.status()?.success();
     for server in &skipped {
         eprintln!("skipped: the tests against {server}, which could not be installed");
@@ -68,13 +77,11 @@ fn installable_servers() -> Result<Vec<String>> {
     Ok(installable.filter_map(|server| server["name"].as_str().map(str::to_owned)).collect())
 }
 
-fn install_tools() -> Result<()> {
-    let folder = server_home().join("tools");
-    std::fs::create_dir_all(&folder)?;
+fn install_tools(folder: &Path) {
     for (_, script) in TOOLS.iter().filter(|(file, _)| !folder.join(file).exists()) {
-        if !Command::new("sh").args(["-c", script]).current_dir(&folder).status()?.success() {
+        let status = Command::new("sh").args(["-c", script]).current_dir(folder).status();
+        if !status.is_ok_and(|status| status.success()) {
             eprintln!("the tests that need this will fail: {script}");
         }
     }
-    Ok(())
 }

@@ -92,8 +92,9 @@ fn install(root: &Path, profile: &str, source: &[&str]) -> Result<PathBuf> {
     Ok(root.join("bin"))
 }
 
-/// All builds share one folder, so that the dependencies are compiled once.
+/// All builds share one folder, so that the dependencies are compiled once. None is debugged.
 fn building(command: &mut Command) -> &mut Command {
+    command.envs([("CARGO_INCREMENTAL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
     command.env("CARGO_TARGET_DIR", target()).current_dir(repository())
 }
 
