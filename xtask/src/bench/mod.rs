@@ -35,7 +35,7 @@ const PASSES: u64 = 6;
 pub struct Args {
     /// Only these: languages, `large` for the large project, `scale` for the generated trees
     parts: Vec<String>,
-    /// How many edits to make in each project, not counting repairs and undos. The large one gets a third
+    /// How many random edits to make in each project. The large one gets a third
     #[arg(long, default_value_t = 40)]
     edits: usize,
     #[arg(long, default_value_t = 1)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
 
 use super::edits::{self, Edit, IN_A_BODY, Texts};
@@ -13,8 +13,12 @@ use super::judge::{History, Truth};
 use super::subject::{Error, Subject};
 
 const MOST_EDITS_IN_A_PILE: usize = 4;
+/// Chance alone gives too few renames that break other files for a median.
+const BREAKING_RENAMES: usize = 3;
+const RENAMES_TO_TRY: usize = 40;
 
-/// From a fresh checkout and cold servers. Its first pile is one typo, which warms them up.
+/// From a fresh checkout and cold servers. Its first pile is one typo, which warms them up, and
+/// each of its last piles one breaking rename.
 pub struct Run {
     pub planting: Edit,
     /// Each is a few edits, one upon the other, and then the undoing of them all.
@@ -34,9 +38,9 @@ impl Step {
         IN_A_BODY.contains(&self.edit.kind.as_str())
     }
 
-    pub fn breaks_others(&self) -> bool {
+    pub fn is_a_breaking_rename(&self) -> bool {
         let is_edited = |path| self.edit.files.iter().any(|(edited, _)| edited == path);
-        self.edit.kind != "syntax" && !self.truth.must_name.iter().all(is_edited)
+        self.edit.kind == "rename" && !self.truth.must_name.iter().all(is_edited)
     }
 }
 
@@ -72,11 +76,26 @@ impl Run {
             piles.push(recorder.pile(size, None)?);
             edits -= size;
         }
+        if subject.only.is_empty() {
+            for _ in 0..BREAKING_RENAMES {
+                piles.push(recorder.breaking_rename()?);
+            }
+        }
         Ok(Self { planting, piles })
     }
 }
 
 impl Recorder<'_> {
+    fn breaking_rename(&mut self) -> Result<Vec<Step>> {
+        for _ in 0..RENAMES_TO_TRY {
+            let pile = self.pile(1, Some("rename"))?;
+            if pile[0].is_a_breaking_rename() {
+                return Ok(pile);
+            }
+        }
+        bail!("no rename broke another file of {}; try another seed", self.subject.name)
+    }
+
     fn pile(&mut self, size: usize, kind: Option<&str>) -> Result<Vec<Step>> {
         let (mut history, mut errors) = (History::new(&self.original), self.original.clone());
         let (mut steps, mut originals) = (Vec::new(), BTreeMap::new());
