@@ -58,8 +58,8 @@ fn build(is_optimised: bool) -> Result<PathBuf> {
 }
 
 /// Returns whether `aftercheck install` got the server. If not, it has said why.
-fn install(server: &str) -> Result<bool> {
-    Ok(cargo(&["run", "--quiet", "--features=testing", "--", "install", server])
-        .status()?
-        .success())
+fn install(binaries: &Path, server: &str) -> Result<bool> {
+    let mut aftercheck = Command::new(binaries.join("aftercheck"));
+    aftercheck.args(["install", server]).current_dir(repository());
+    Ok(aftercheck.env("AFTERCHECK_HOME", server_home()).status()?.success())
 }

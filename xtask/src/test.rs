@@ -1,5 +1,6 @@
 //! All tests, those against the real servers included.
 
+use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 use std::process::Command;
 
@@ -42,22 +43,21 @@ const TOOLS: [(&str, &str); 6] = [
 pub fn run() -> Result<()> {
     let folder = server_home().join("tools");
     std::fs::create_dir_all(&folder)?;
-    // The one waits for the network, and the other for the processor.
-    std::thread::scope(|scope| {
+    // The installs wait for the network, and the builds for the processor.
+    let skipped = std::thread::scope(|scope| {
         scope.spawn(|| install_tools(&folder));
-        build(false)?;
-        let compiled = cargo(&["test", "--workspace", "--no-run", "--quiet"]).status()?;
-        ensure!(compiled.success(), "the tests do not compile");
-        Ok(())
+        // Compiling the tests replaces the binary, so the installs get a link of their own.
+        let (binaries, name) = (tempfile::tempdir_in(&folder)?, format!("aftercheck{EXE_SUFFIX}"));
+        std::fs::hard_link(build(false)?.join(&name), binaries.path().join(&name))?;
+        let mut compiling = cargo(&["test", "--workspace", "--no-run", "--quiet"]).spawn()?;
+        let skipped = install_servers(binaries.path());
+        ensure!(compiling.wait()?.success(), "the tests do not compile");
+        skipped
     })?;
     let mut test = cargo(&["test", "--workspace", "--no-fail-fast", "--", "--include-ignored"]);
-    let mut skipped = Vec::new();
-    for server in installable_servers()? {
-        if !install(&server)? {
-            // Each server's tests are in modules named after it.
-            test.args(["--skip", &format!("::{}::", server.replace('-', "_"))]);
-            skipped.push(server);
-        }
+    for server in &skipped {
+        // Each server's tests are in modules named after it.
+        test.args(["--skip", &format!("::{}::", server.replace('-', "_"))]);
     }
     let passed = test.status()?.success();
     for server in &skipped {
@@ -67,6 +67,17 @@ pub fn run() -> Result<()> {
     let is_ci = std::env::var("CI").is_ok_and(|value| value == "true");
     ensure!(skipped.is_empty() || !is_ci, "with CI=true, no server may be skipped");
     Ok(())
+}
+
+/// Returns those that could not be installed.
+fn install_servers(binaries: &Path) -> Result<Vec<String>> {
+    let mut failed = Vec::new();
+    for server in installable_servers()? {
+        if !install(binaries, &server)? {
+            failed.push(server);
+        }
+    }
+    Ok(failed)
 }
 
 fn installable_servers() -> Result<Vec<String>> {

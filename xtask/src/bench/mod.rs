@@ -52,14 +52,15 @@ pub fn run(args: &Args) -> Result<()> {
         is_wanted(if subject.only.is_empty() { &subject.language } else { "large" })
     });
     ensure!(!subjects.is_empty() || is_wanted("scale"), "there is no such part; see `--help`");
+    let binaries = build(true)?;
     for subject in &subjects {
         ensure!(
-            install(subject.server.facts().0)?,
+            install(&binaries, subject.server.facts().0)?,
             "the server for {} is needed",
             subject.language
         );
     }
-    let (binaries, progress) = (build(true)?, ProgressBar::new(subjects.len() as u64 * PASSES));
+    let progress = ProgressBar::new(subjects.len() as u64 * PASSES);
     let scripts = subjects.iter().map(|subject| record(subject, args).inspect(|_| progress.inc(1)));
     let scripts: Vec<_> = scripts.collect::<Result<_>>()?;
     let all = subjects

@@ -64,10 +64,10 @@ struct Havoc {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    for language in &REAL {
-        ensure!(install(language.server)?, "{} is needed", language.server);
-    }
     let binaries = build(!args.short)?;
+    for language in &REAL {
+        ensure!(install(&binaries, language.server)?, "{} is needed", language.server);
+    }
     let (fake_edits, real_edits) = if args.short { (1000, 120) } else { (10_000, 500) };
     let plans = [
         Plan {
