@@ -90,7 +90,10 @@ fn installable_servers() -> Result<Vec<String>> {
 
 fn install_tools(folder: &Path) {
     for (_, script) in TOOLS.iter().filter(|(file, _)| !folder.join(file).exists()) {
-        let status = Command::new("sh").args(["-c", script]).current_dir(folder).status();
+        let mut shell = Command::new("sh");
+        // A cache of its own, since micromamba may be installing a server meanwhile.
+        shell.env("CONDA_PKGS_DIRS", folder.join("conda/packages"));
+        let status = shell.args(["-c", script]).current_dir(folder).status();
         if !status.is_ok_and(|status| status.success()) {
             eprintln!("the tests that need this will fail: {script}");
         }
