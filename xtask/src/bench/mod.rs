@@ -22,7 +22,7 @@ use indicatif::ProgressBar;
 use self::agent::{Agent, Habit};
 use self::bare::{Bare, Method};
 use self::judge::Outcome;
-use self::script::Run;
+use self::script::{Plan, Run};
 use self::subject::Subject;
 use self::tables::Results;
 use crate::{build, install};
@@ -38,6 +38,9 @@ pub struct Args {
     /// How many random edits to make in each project. The large one gets a third
     #[arg(long, default_value_t = 40)]
     edits: usize,
+    /// How many renames that break other files to add, since chance gives few
+    #[arg(long, default_value_t = 0)]
+    renames: usize,
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Where to write the chart
@@ -87,15 +90,15 @@ fn record(subject: &Subject, args: &Args) -> Result<Vec<Run>> {
         Rng::with_seed(args.seed),
         if subject.only.is_empty() { args.edits } else { args.edits.div_ceil(3) },
     );
-    let run = |number| {
-        Run::record(
-            subject,
-            EDITS_IN_A_RUN.min(edits - number * EDITS_IN_A_RUN),
-            number % 2 == 1,
-            &mut rng,
-        )
-    };
-    (0..edits.div_ceil(EDITS_IN_A_RUN)).map(run).collect()
+    let random = (0..edits.div_ceil(EDITS_IN_A_RUN)).map(|number| Plan {
+        random_edits: EDITS_IN_A_RUN.min(edits - number * EDITS_IN_A_RUN),
+        with_old_errors: number % 2 == 1,
+        ..Plan::default()
+    });
+    // With no old errors, at which `go build` would stop before it saw what a rename broke.
+    let renames = (args.renames > 0 && subject.only.is_empty())
+        .then(|| Plan { breaking_renames: args.renames, ..Plan::default() });
+    random.chain(renames).map(|plan| Run::record(subject, plan, &mut rng)).collect()
 }
 
 /// One at a time, so that none takes the processor from another.

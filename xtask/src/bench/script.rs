@@ -13,12 +13,16 @@ use super::judge::{History, Truth};
 use super::subject::{Error, Subject};
 
 const MOST_EDITS_IN_A_PILE: usize = 4;
-/// Chance alone gives too few renames that break other files for a median.
-const BREAKING_RENAMES: usize = 3;
 const RENAMES_TO_TRY: usize = 40;
 
-/// From a fresh checkout and cold servers. Its first pile is one typo, which warms them up, and
-/// each of its last piles one breaking rename.
+#[derive(Clone, Copy, Default)]
+pub struct Plan {
+    pub random_edits: usize,
+    pub breaking_renames: usize,
+    pub with_old_errors: bool,
+}
+
+/// From a fresh checkout and cold servers. Its first pile is one typo, which warms them up.
 pub struct Run {
     pub planting: Edit,
     /// Each is a few edits, one upon the other, and then the undoing of them all.
@@ -38,9 +42,9 @@ impl Step {
         IN_A_BODY.contains(&self.edit.kind.as_str())
     }
 
-    pub fn is_a_breaking_rename(&self) -> bool {
+    pub fn breaks_others(&self) -> bool {
         let is_edited = |path| self.edit.files.iter().any(|(edited, _)| edited == path);
-        self.edit.kind == "rename" && !self.truth.must_name.iter().all(is_edited)
+        self.edit.kind != "syntax" && !self.truth.must_name.iter().all(is_edited)
     }
 }
 
@@ -52,17 +56,12 @@ struct Recorder<'a> {
 }
 
 impl Run {
-    pub fn record(
-        subject: &Subject,
-        mut edits: usize,
-        with_old_errors: bool,
-        rng: &mut Rng,
-    ) -> Result<Self> {
+    pub fn record(subject: &Subject, plan: Plan, rng: &mut Rng) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
         let root = &scratch.path().canonicalize()?.join("project");
         subject.check_out(root)?;
         let mut planting = edits::planting(subject, root, rng)?;
-        planting.files.retain(|_| with_old_errors);
+        planting.files.retain(|_| plan.with_old_errors);
         planting.apply(root)?;
         let original = subject.compile(root)?;
         ensure!(
@@ -71,15 +70,14 @@ impl Run {
         );
         let mut recorder = Recorder { subject, root, rng, original };
         let mut piles = vec![recorder.pile(1, Some("typo"))?];
+        let mut edits = plan.random_edits;
         while edits > 0 {
             let size = recorder.rng.usize(1..=MOST_EDITS_IN_A_PILE).min(edits);
             piles.push(recorder.pile(size, None)?);
             edits -= size;
         }
-        if subject.only.is_empty() {
-            for _ in 0..BREAKING_RENAMES {
-                piles.push(recorder.breaking_rename()?);
-            }
+        for _ in 0..plan.breaking_renames {
+            piles.push(recorder.breaking_rename()?);
         }
         Ok(Self { planting, piles })
     }
@@ -89,7 +87,7 @@ impl Recorder<'_> {
     fn breaking_rename(&mut self) -> Result<Vec<Step>> {
         for _ in 0..RENAMES_TO_TRY {
             let pile = self.pile(1, Some("rename"))?;
-            if pile[0].is_a_breaking_rename() {
+            if pile[0].breaks_others() {
                 return Ok(pile);
             }
         }

@@ -27,7 +27,7 @@ impl Results<'_> {
     fn classes(&self) -> impl Iterator<Item = (&'static str, Class)> {
         let classes: [(_, Class); 3] = [
             ("in a function", Step::is_in_a_body),
-            ("breaking rename", Step::is_a_breaking_rename),
+            ("break other files", Step::breaks_others),
             ("all", |_| true),
         ];
         classes.into_iter().take(if self.subject.only.is_empty() { 3 } else { 1 })
