@@ -48,6 +48,8 @@ mod session;
 
 mod tools;
 
+mod language_server;
+
 pub mod acp;
 
 #[cfg(feature = "testing")]
@@ -76,9 +78,9 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub mod cli;
 
-pub use checkers::language_server::LanguageServer;
-pub use checkers::options::ServerOptions;
+pub use checkers::servers::options::ServerOptions;
 pub use config::{Config, ConfigError, ReportMode, ServerConfig, ServerEntry};
+pub use language_server::LanguageServer;
 pub use lsp::ServerError;
 pub use lsp::features::{Completions, Symbol};
 pub use model::diagnostic::{Diagnostic, Severity, SeverityFilter};

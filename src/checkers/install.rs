@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::catalog::{BUILT_IN, default_for, names};
-use super::program::Receipt;
+use super::discovery::program::Receipt;
 use super::spec::Spec;
 use crate::config::{StateDir, create_private_dir, write_atomically};
 use crate::model::nearest;

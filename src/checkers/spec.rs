@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::marker::Marker;
-use super::{catalog, language, project_file};
+use super::discovery::marker::Marker;
+use super::discovery::project_file;
+use super::{catalog, language};
 use crate::config::{ServerConfig, merge_json};
 use crate::model::digest;
 
@@ -66,7 +67,7 @@ impl Spec {
         Self { name: name.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn for_command(command: &[String]) -> Self {
+    pub(crate) fn for_command(command: &[String]) -> Self {
         let mut spec = Self::default();
         spec.run(command);
         spec
@@ -196,7 +197,7 @@ impl Spec {
     }
 }
 
-pub(super) fn executable_name(command: &[String]) -> String {
+pub(crate) fn executable_name(command: &[String]) -> String {
     let executable = Path::new(command.first().map(String::as_str).unwrap_or_default());
     executable.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

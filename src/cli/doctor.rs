@@ -9,8 +9,8 @@ use anyhow::Result;
 use tokio::time::timeout;
 
 use super::{Exit, open_workspace, say, spinner, workspace_root};
-use crate::checkers::describe;
-use crate::checkers::program::{Program, Source};
+use crate::checkers::discovery::describe;
+use crate::checkers::discovery::program::{Program, Source};
 use crate::config::Config;
 use crate::config::load::{PROJECT_FILE, user_file};
 use crate::model::count;

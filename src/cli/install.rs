@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{Exit, complain, open_workspace, say, spinner, workspace_root};
+use crate::checkers::discovery::program::Source;
 use crate::checkers::install::{Installable, Installed};
-use crate::checkers::program::Source;
 use crate::config::{Config, StateDir};
 use crate::workspace::examine::Post;
 

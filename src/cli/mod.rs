@@ -22,7 +22,7 @@ use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::args::{Args, Command, Waiting};
-use crate::checkers::site::Toolchain;
+use crate::checkers::discovery::site::Toolchain;
 use crate::config::Config;
 use crate::daemon::remote::Remote;
 use crate::daemon::root;

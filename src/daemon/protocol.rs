@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::checkers::Overlays;
-use crate::checkers::site::Toolchain;
+use crate::checkers::discovery::site::Toolchain;
 use crate::config::Config;
 use crate::config::load::Provenance;
 use crate::model::report::Report;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::checkers::roots::{is_monorepo, is_project};
+use crate::checkers::discovery::roots::{is_monorepo, is_project};
 use crate::config::load::PROJECT_FILE;
 use crate::disk::{is_too_broad, real_path};
 

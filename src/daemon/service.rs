@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::protocol::{Caller, Event, Reply, Request, ServerStatus, SessionId, Status};
 use super::sessions::Sessions;
-use crate::checkers::program::Program;
+use crate::checkers::discovery::program::Program;
 use crate::config::StateDir;
 use crate::lsp::process::memory_of_groups;
 use crate::session::Session;

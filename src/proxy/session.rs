@@ -12,7 +12,7 @@ use crate::acp::Source;
 use crate::agents::courier::{Manner, tell_daemon};
 use crate::agents::journal::{self, Entry};
 use crate::checkers::Overlays;
-use crate::checkers::site::variables_that_matter;
+use crate::checkers::discovery::site::variables_that_matter;
 use crate::config::Config;
 use crate::daemon::protocol::{Event, Reply, SessionId};
 use crate::daemon::remote::Remote;

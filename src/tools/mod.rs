@@ -14,7 +14,6 @@ use self::arguments::Arguments;
 use self::backend::Backend;
 use self::definitions::{DEFINITIONS, Definition, Kind};
 use self::drafts::Drafts;
-use crate::checkers::language_server::LanguageServer;
 use crate::lsp::lookup::Lookup;
 use crate::model::diagnostic::Severity;
 use crate::model::report::{Note, NoteKind, Verdict};
@@ -25,8 +24,9 @@ const DEFAULT_COMPLETIONS: usize = 25;
 
 /// One tool, for one client. None of them writes a file.
 ///
-/// The tools of one call of [`Workspace::tools`] or [`LanguageServer::tools`] share the texts that
-/// their client has sent as `code`, and no other client sees those. Register all or some of them.
+/// The tools of one call of [`Workspace::tools`] or
+/// [`LanguageServer::tools`](crate::LanguageServer::tools) share the texts that their client has
+/// sent as `code`, and no other client sees those. Register all or some of them.
 #[derive(Clone)]
 pub struct Tool {
     definition: &'static Definition,
@@ -47,16 +47,6 @@ impl Workspace {
     /// All nine tools, for one client. Each call waits for at most `stop_wait_ms`.
     pub fn tools(&self) -> Vec<Tool> {
         Tool::all(Box::new(self.clone()))
-    }
-}
-
-impl LanguageServer {
-    /// The four tools that need no workspace, for one client: `lsp_diagnostics`, `lsp_hover`,
-    /// `lsp_symbols` and `lsp_completion`. Each call leaves the documents as it found them.
-    pub fn tools(&self) -> Vec<Tool> {
-        let mut tools = Tool::all(Box::new(self.clone()));
-        tools.truncate(4);
-        tools
     }
 }
 

@@ -27,7 +27,7 @@ use parking_lot::Mutex;
 use self::pool::Pool;
 use self::tree::Tree;
 use crate::checkers::catalog::Catalog;
-use crate::checkers::site::{Site, Toolchain};
+use crate::checkers::discovery::site::{Site, Toolchain};
 use crate::config::{Config, ConfigError, StateDir};
 use crate::disk;
 use crate::store::Store;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::Workspace;
 use super::pool::Slot;
-use crate::checkers::locate::Candidates;
-use crate::checkers::node::built_output_remark;
-use crate::checkers::router::{Reason, Router};
+use crate::checkers::discovery::locate::Candidates;
+use crate::checkers::discovery::node::built_output_remark;
+use crate::checkers::discovery::router::{Reason, Router};
 use crate::checkers::spec::Spec;
 use crate::model::report::{Note, NoteKind};
 

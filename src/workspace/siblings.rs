@@ -8,7 +8,7 @@ use super::Workspace;
 use super::pool::Slot;
 use super::routes::Assignment;
 use super::tree::Tree;
-use crate::checkers::links::{Links, offered_name};
+use crate::checkers::discovery::links::{Links, offered_name};
 use crate::checkers::spec::Spec;
 use crate::disk::ChangeKind;
 use crate::files::timeline::Revision;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::command::{Executable, is_us};
 use super::settings;
-use crate::checkers::site::variables_that_matter;
+use crate::checkers::discovery::site::variables_that_matter;
 use crate::lsp::decode::items;
 
 const NAME: &str = "aftercheck";

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::BUILT_IN;
-use crate::checkers::recipes;
+use crate::checkers::servers::recipes;
 use crate::checkers::spec::{Protocol, Spec};
 use crate::config::reference::assert_section;
 

@@ -1,0 +1,121 @@
+//! What every checker offers, and what it answers.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+
+use crate::disk::DiskChange;
+use crate::lsp::ServerError;
+use crate::lsp::lookup::{Found, Lookup};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
+use crate::model::text::Text;
+
+/// Texts that stand in for what is on disk. `None` stands for a file that does not exist.
+pub(crate) type Overlays = BTreeMap<PathBuf, Option<Text>>;
+
+/// Each is an open document, which costs a server memory and time.
+pub(crate) const MAX_OVERLAYS: usize = 1000;
+
+/// A running checker. Its caller asks one question at a time, and may drop one half-way.
+pub(crate) trait Checker: Send + Sync {
+    /// Hears of changes on disk. They take effect before the next answer.
+    fn notice(&self, changes: Vec<DiskChange>);
+
+    /// The problems of `files`, given the disk and `overlays`. The overlays of an earlier question
+    /// never count, however that question ended.
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>>;
+
+    /// Answers about the first of `files`, which it has just been [asked](Self::ask) about, so that
+    /// it is loaded and current. The others are those in which it may find something.
+    fn look_up<'a>(
+        &'a self,
+        _files: &'a [PathBuf],
+        _lookup: &'a Lookup,
+        _overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Found, ServerError>> {
+        Box::pin(async { Err(ServerError::Unhealthy("it only finds problems".to_owned())) })
+    }
+
+    /// Whether a lookup could find something in a text that is no longer there.
+    fn has_a_stale_index(&self) -> bool {
+        false
+    }
+
+    /// The files that are read from disk for each question.
+    fn open_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether an overlay for this path counts just as the same text on disk would.
+    fn honours_overlay(&self, path: &Path) -> bool;
+
+    /// Whether packages were installed or removed since it last heard of changes.
+    fn has_new_packages(&self) -> bool;
+
+    /// Whether only a new process could give a right answer.
+    fn is_spent(&self) -> bool;
+
+    /// What it is doing instead of answering, such as "still starting".
+    fn activity(&self) -> String;
+
+    /// What it says its version is.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn version(&self) -> Option<String> {
+        None
+    }
+
+    /// Ends one that has left questions unanswered for `limit`, and says what it then fails with.
+    /// `None` for one that may take any time.
+    fn give_up(&self, _limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
+        None
+    }
+
+    fn process_id(&self) -> Option<u32>;
+
+    fn shut_down(&self) -> BoxFuture<'_, ()>;
+}
+
+/// A checker's answer to one question.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Answer {
+    /// `Proven` or `Settled`. It holds for the files that have no gap.
+    pub(crate) verdict: Verdict,
+    /// The problems found. A file that was asked about and is not listed has none.
+    pub(crate) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    pub(crate) gaps: Gaps,
+    /// What is worth saying once about how the checker sees the project.
+    pub(crate) remarks: BTreeSet<String>,
+}
+
+/// Files whose list may be short.
+pub(crate) type Gaps = BTreeMap<PathBuf, Gap>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Gap {
+    pub(crate) reason: String,
+    /// Whether it comes of how the project is set up, and so is worth saying only once.
+    pub(crate) is_lasting: bool,
+    /// Whether the file is not meant to be checked, so that a check of its folder lacks nothing.
+    pub(crate) is_deliberate: bool,
+}
+
+impl Gap {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_lasting: false, is_deliberate: false }
+    }
+
+    pub(crate) fn lasting(reason: &str) -> Self {
+        Self { is_lasting: true, ..Self::new(reason) }
+    }
+
+    pub(crate) fn deliberate(reason: &str) -> Self {
+        Self { is_deliberate: true, ..Self::lasting(reason) }
+    }
+}

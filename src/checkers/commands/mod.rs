@@ -1,0 +1,3 @@
+//! Checkers that run as a command for each question, and read only the disk.
+
+pub(super) mod cargo;

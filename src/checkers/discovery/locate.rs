@@ -1,0 +1,152 @@
+//! Finds a checker's executable, for one caller.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::marker::upward;
+use super::node;
+use super::program::{Program, Receipt, Source};
+use super::python::Environment;
+use super::site::{Site, Toolchain};
+use crate::checkers::catalog;
+use crate::checkers::spec::Spec;
+use crate::config::trust::Trust;
+use crate::disk::is_too_broad;
+use crate::model::escape::visible_path;
+use crate::model::uri::normalize;
+
+/// The programs that could serve as a checker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Candidates {
+    /// The best first: the project's own, those on `PATH`, then the one that `install` got.
+    pub(crate) programs: Vec<Program>,
+    /// The best executable, if it lies in the project.
+    pub(crate) in_project: Option<PathBuf>,
+    /// Why the best one does not run.
+    pub(crate) refusal: Option<String>,
+}
+
+impl Candidates {
+    pub(crate) fn find(spec: &Spec, site: &Site, root: &Path) -> Self {
+        let mut found = Self::default();
+        if spec.runs_project_code && site.is_restricted {
+            let why =
+                format!("{} would run the project's code, which `restricted` forbids", spec.name);
+            return Self { refusal: Some(why), ..found };
+        }
+        let trust = Trust::read(&site.state, &site.workspace);
+        let toolchain = toolchain_for(spec, site, &trust);
+        for (executable, source) in executables(spec, site, root) {
+            let is_best = found.programs.is_empty() && found.in_project.is_none();
+            if site.is_the_projects(&executable) {
+                found.in_project = found.in_project.or(is_best.then(|| executable.clone()));
+                if site.is_restricted || !trust.covers_file(&executable) {
+                    found.refusal = found.refusal.or(is_best.then(|| distrust(&executable, site)));
+                    continue;
+                }
+            }
+            let receipt = Receipt { command: vec![executable], ..Receipt::default() };
+            found.programs.push(receipt.into_program(&toolchain, source));
+        }
+        let receipt = spec.built_in().and_then(|known| Receipt::read(&site.state, &known.name));
+        found.programs.extend(receipt.map(|it| it.into_program(&toolchain, Source::Installed)));
+        found
+    }
+
+    pub(crate) async fn first_working(&self, spec: &Spec, folder: &Path) -> Option<&Program> {
+        for program in &self.programs {
+            if program.works(spec, folder).await {
+                return Some(program);
+            }
+        }
+        None
+    }
+
+    /// Why there is no program, and what follows from that.
+    pub(crate) fn explain_absence(&self, spec: &Spec, site: &Site, consequence: &str) -> String {
+        let absent = || format!("{} is not installed", spec.name);
+        let cause = self.refusal.clone().unwrap_or_else(absent);
+        match self.remedy(spec, site) {
+            Some(remedy) => format!("{cause}, so {consequence}; ask the user to {remedy}"),
+            None => format!("{cause}, so {consequence}"),
+        }
+    }
+
+    /// What the user can do to have the best program run.
+    pub(crate) fn remedy(&self, spec: &Spec, site: &Site) -> Option<String> {
+        let known = spec.built_in();
+        Some(match known {
+            _ if site.is_restricted && (spec.runs_project_code || !self.programs.is_empty()) => {
+                return None;
+            }
+            _ if self.refusal.is_some() && !site.is_restricted => "run `aftercheck trust`".into(),
+            Some(known) if !known.install.is_empty() => {
+                let is_default = |language: &&String| {
+                    catalog::default_for(language).is_some_and(|default| default.name == known.name)
+                };
+                let name = known.languages.first().filter(is_default).unwrap_or(&known.name);
+                format!("run `aftercheck install {name}`")
+            }
+            Some(Spec { install_hint: Some(hint), .. }) => hint.clone(),
+            _ => format!("install `{}` or correct its command", spec.command.first()?),
+        })
+    }
+}
+
+fn distrust(executable: &Path, site: &Site) -> String {
+    let name = visible_path(executable.strip_prefix(&site.workspace).unwrap_or(executable));
+    let when = if site.is_restricted { "while `restricted` is set" } else { "until it is trusted" };
+    format!("{name} is inside the project and is not run {when}")
+}
+
+fn executables(spec: &Spec, site: &Site, root: &Path) -> Vec<(PathBuf, Source)> {
+    let environment = spec.checks_python().then(|| Environment::of(root, site)).flatten();
+    let packages = upward(root, &site.workspace).map(|folder| folder.join("node_modules/.bin"));
+    let own = environment.iter().map(Environment::scripts).chain(packages);
+    // With nobody to vouch for the project's own, only the caller's `PATH` counts.
+    let own =
+        env::join_paths(own.filter(|_| site.needs_trust && !is_too_broad(&site.workspace))).ok();
+    let configured = spec.amendments.env.as_ref().and_then(|env| env.get("PATH"));
+    let path = configured.or(site.toolchain.0.get("PATH")).map(Into::into);
+    let mut found: Vec<(PathBuf, Source)> = Vec::new();
+    // A relative command is written from the workspace's root, where the configuration is.
+    let places = [(own, &site.workspace, Source::Project), (path, &root.to_owned(), Source::Path)];
+    for (folders, start, source) in places {
+        for name in spec.command.iter().take(1).chain(&spec.aliases) {
+            let all = which::which_in_all(name, folders.as_ref(), start).into_iter().flatten();
+            let source = if Path::new(name).is_absolute() { Source::Path } else { source };
+            for executable in all.map(|executable| normalize(&executable)) {
+                let is_new = found.iter().all(|(known, _)| *known != executable);
+                if is_new && (spec.aliases.contains(name) || is_recent(spec, &executable)) {
+                    found.push((executable, source));
+                }
+            }
+        }
+    }
+    found
+}
+
+/// An older release may have the same executable, and no server in it.
+fn is_recent(spec: &Spec, executable: &Path) -> bool {
+    let major =
+        || node::major_version(&node::package_near(executable, spec.npm_package.as_ref()?)?);
+    spec.least_major == 0 || major().is_some_and(|major| major >= spec.least_major)
+}
+
+/// A server looks for its interpreter and helpers on `PATH`, where an untrusted project gets no say.
+fn toolchain_for(spec: &Spec, site: &Site, trust: &Trust) -> Toolchain {
+    let mut toolchain = site.toolchain.clone();
+    let variables: &[_] = if site.is_restricted {
+        &["PATH", "PYTHONPATH", "NODE_PATH"]
+    } else if spec.runs_project_code || trust.exists() {
+        &[]
+    } else {
+        &["PATH"]
+    };
+    for (_, path) in toolchain.0.iter_mut().filter(|(name, _)| variables.contains(&name.as_str())) {
+        let kept =
+            env::split_paths(path).filter(|it| it.is_absolute() && !site.is_the_projects(it));
+        *path = env::join_paths(kept).unwrap_or_default().to_string_lossy().into_owned();
+    }
+    toolchain
+}

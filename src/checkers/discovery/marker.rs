@@ -1,0 +1,70 @@
+//! A sign, in a folder, of a project or of the tool that it uses.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{compile_commands, project_file};
+
+/// Alternatives with `|` between them. Each is a path or a glob, to which `#/json/pointer` adds
+/// that the file must have that key, and `=glob` that its value must match. `unless NAME` names a
+/// file beside which it does not count.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(from = "String")]
+pub(crate) struct Marker(String);
+
+/// Where a marker was found.
+#[derive(Clone, Debug)]
+pub(crate) struct Sign {
+    pub(crate) folder: PathBuf,
+    pub(crate) file: PathBuf,
+    /// What the pointer led to, if there is one.
+    pub(crate) value: Option<Value>,
+}
+
+impl From<String> for Marker {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Marker {
+    pub(crate) fn find_in(&self, folder: &Path) -> Option<Sign> {
+        self.0.split('|').find_map(|alternative| {
+            let alternative = alternative.trim();
+            let (sign, veto) = alternative.split_once(" unless ").unwrap_or((alternative, ""));
+            let (name, key) = sign.split_once('#').unwrap_or((sign, ""));
+            let file =
+                file_in(folder, name).filter(|_| veto.is_empty() || !folder.join(veto).exists())?;
+            let value = if key.is_empty() { None } else { Some(value_in(&file, key)?) };
+            Some(Sign { folder: folder.to_owned(), file, value })
+        })
+    }
+}
+
+fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    match name {
+        compile_commands::NAME => compile_commands::of(folder),
+        _ if name.contains('*') => matching(folder, name).next(),
+        _ => Some(folder.join(name)).filter(|file| file.exists()),
+    }
+}
+
+fn value_in(file: &Path, key: &str) -> Option<Value> {
+    let (pointer, pattern) = key.split_once('=').unwrap_or((key, "*"));
+    let value = project_file::read(file).pointer_mut(pointer)?.take();
+    let is_match = glob::Pattern::new(pattern).ok()?.matches(value.as_str().unwrap_or_default());
+    is_match.then_some(value)
+}
+
+/// What exists below `folder` and matches a glob.
+pub(crate) fn matching(folder: &Path, pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let folder = glob::Pattern::escape(&folder.to_string_lossy());
+    glob::glob(&format!("{folder}/{pattern}")).into_iter().flatten().flatten()
+}
+
+/// `folder` and those above it, up to `top`.
+pub(crate) fn upward<'a>(folder: &'a Path, top: &'a Path) -> impl Iterator<Item = &'a Path> {
+    folder.ancestors().take_while(move |folder| folder.starts_with(top))
+}

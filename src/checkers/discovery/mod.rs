@@ -1,0 +1,18 @@
+//! Finds out which checker serves a file, at which root, and with which executable and environment.
+
+pub(super) mod cargo;
+pub(super) mod compile_commands;
+#[cfg(feature = "cli")]
+pub(crate) mod describe;
+pub(super) mod go;
+pub(crate) mod links;
+pub(crate) mod locate;
+pub(super) mod marker;
+pub(crate) mod node;
+pub(super) mod packages;
+pub(crate) mod program;
+pub(super) mod project_file;
+pub(super) mod python;
+pub(crate) mod roots;
+pub(crate) mod router;
+pub(crate) mod site;

@@ -1,0 +1,51 @@
+//! npm packages on disk.
+
+use std::path::{Path, PathBuf};
+
+use super::marker::{matching, upward};
+use super::project_file;
+use crate::disk::real_path;
+
+const BUILD_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];
+
+/// The folder of the package `name` that an executable or script belongs to, or lies beside.
+pub(crate) fn package_near(executable: &Path, name: &str) -> Option<PathBuf> {
+    let executable = real_path(executable);
+    let mut folders = executable.ancestors().skip(1).map(|folder| folder.join("node_modules"));
+    folders.find_map(|folder| Some(folder.join(name)).filter(|package| package.is_dir()))
+}
+
+pub(crate) fn version(package: &Path) -> Option<String> {
+    project_file::read(&package.join("package.json"))["version"].as_str().map(str::to_owned)
+}
+
+pub(crate) fn major_version(package: &Path) -> Option<u32> {
+    version(package)?.split('.').next()?.parse().ok()
+}
+
+/// What to say if other packages import this file's through its built output, which an edit leaves
+/// as it was.
+pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<String> {
+    let package = upward(file, workspace).find(|folder| folder.join("package.json").exists())?;
+    let manifest = project_file::read(&package.join("package.json"));
+    let entries = ["/types", "/typings", "/exports/./types", "/exports/./import/types", "/main"];
+    let entry = entries.iter().find_map(|key| manifest.pointer(key)?.as_str())?;
+    let folder = entry.trim_start_matches("./").split('/').next()?;
+    if !BUILD_FOLDERS.contains(&folder) || file.starts_with(package.join(folder)) {
+        return None;
+    }
+    let name = manifest["name"].as_str()?;
+    let uses_it_unreferenced = |other: PathBuf| {
+        let (needs, options) = (project_file::read(&other), other.with_file_name("tsconfig.json"));
+        ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())
+            && project_file::read(&options)["references"].is_null()
+    };
+    let top =
+        package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
+    let others =
+        ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
+    let mut others = others.filter(|other| !other.iter().any(|part| part == "node_modules"));
+    others.any(uses_it_unreferenced).then(|| {
+        format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only in `aftercheck check` after a rebuild")
+    })
+}

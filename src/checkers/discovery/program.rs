@@ -1,0 +1,114 @@
+//! An executable, with the environment in which it runs.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+
+use super::site::{TOOLCHAIN_VARIABLES, Toolchain};
+use crate::checkers::spec::Spec;
+use crate::config::StateDir;
+use crate::lsp::process::ProcessGroup;
+
+const PROBE_LIMIT: Duration = Duration::from_secs(10);
+const MAX_PROBE_BYTES: u64 = 1 << 16;
+
+/// What `install` leaves in a server's folder once it works.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    /// The executable, or an interpreter and its script.
+    pub(crate) command: Vec<PathBuf>,
+    /// Tools that came with it, for where the user has none of their own.
+    pub(crate) tools: Option<PathBuf>,
+    pub(crate) env: BTreeMap<String, String>,
+    /// The versions that were asked for.
+    pub(crate) pins: String,
+}
+
+impl Receipt {
+    pub(crate) fn path(state: &StateDir, name: &str) -> PathBuf {
+        state.server(name).join("receipt.json")
+    }
+
+    pub(crate) fn read(state: &StateDir, name: &str) -> Option<Self> {
+        let receipt: Self =
+            serde_json::from_slice(&std::fs::read(Self::path(state, name)).ok()?).ok()?;
+        (!receipt.command.is_empty() && receipt.command.iter().all(|part| part.exists()))
+            .then_some(receipt)
+    }
+
+    pub(crate) fn into_program(mut self, toolchain: &Toolchain, source: Source) -> Program {
+        let mut env = toolchain.0.clone();
+        env.append(&mut self.env);
+        let path = env::split_paths(env.get("PATH").map_or("", String::as_str)).chain(self.tools);
+        if let Ok(path) = env::join_paths(path.filter(|folder| folder.is_absolute())) {
+            env.insert("PATH".to_owned(), path.to_string_lossy().into_owned());
+        }
+        Program { executable: self.command.remove(0), leading_arguments: self.command, env, source }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// The project's packages or its Python environment.
+    Project,
+    Path,
+    Installed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Program {
+    pub(crate) executable: PathBuf,
+    leading_arguments: Vec<PathBuf>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) source: Source,
+}
+
+impl Program {
+    /// The server's own file: the script, if an interpreter runs it.
+    pub(crate) fn file(&self) -> &Path {
+        self.leading_arguments.first().unwrap_or(&self.executable)
+    }
+
+    /// The one that was active in its caller's terminal.
+    #[cfg(feature = "cli")]
+    pub(crate) fn environment(&self) -> Option<PathBuf> {
+        let mut named =
+            ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(|name| self.env.get(name));
+        named.find(|path| !path.is_empty()).map(PathBuf::from)
+    }
+
+    pub(crate) fn command(&self, folder: &Path) -> Command {
+        let mut command = Command::new(&self.executable);
+        for name in TOOLCHAIN_VARIABLES {
+            command.env_remove(name);
+        }
+        // A proxy would download the toolchain that a project asks for.
+        command.env("RUSTUP_AUTO_INSTALL", "0");
+        command.args(&self.leading_arguments).envs(&self.env).current_dir(folder);
+        command
+    }
+
+    /// Whether it passes the probe of its spec, if that has one.
+    pub(crate) async fn works(&self, spec: &Spec, folder: &Path) -> bool {
+        let Some(arguments) = &spec.probe else { return true };
+        self.output(arguments, folder).await.is_some()
+    }
+
+    /// What it prints, if it exits 0 in good time.
+    pub(crate) async fn output(&self, arguments: &[String], folder: &Path) -> Option<String> {
+        let mut command = self.command(folder);
+        command.args(arguments);
+        let (mut process, pipes) = ProcessGroup::spawn(command).ok()?;
+        drop(pipes.stdin);
+        let (mut stdout, mut output) = (pipes.stdout.take(MAX_PROBE_BYTES), String::new());
+        let exit = async move { process.wait().await };
+        let run = async { tokio::try_join!(exit, stdout.read_to_string(&mut output)) };
+        let (status, _) = tokio::time::timeout(PROBE_LIMIT, run).await.ok()?.ok()?;
+        status.success().then_some(output)
+    }
+}

@@ -1,0 +1,36 @@
+//! Reads the JSON and TOML files that configure a project.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::checkers::spec::Spec;
+use crate::disk;
+
+/// Null for a file of another format.
+pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, String> {
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("toml") => toml::from_str(text).map_err(|error| error.message().to_owned()),
+        Some("json" | "jsonc") => {
+            jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default())
+                .map_err(|error| error.to_string())
+        }
+        _ => Ok(Value::Null),
+    }
+}
+
+/// Null for a file that is missing or does not parse.
+pub(crate) fn read(path: &Path) -> Value {
+    disk::read_text(path).ok().and_then(|text| parse(path, &text).ok()).unwrap_or_default()
+}
+
+/// What is wrong with a project file at `root`. A server falls back on its defaults without a word.
+pub(crate) fn first_fault(spec: &Spec, root: &Path) -> Option<String> {
+    let files = std::fs::read_dir(root).ok()?.flatten().map(|entry| entry.path());
+    files
+        .filter(|path| path.file_name().is_some_and(|name| spec.is_project_file(name.as_ref())))
+        .find_map(|path| {
+            let fault = parse(&path, &disk::read_text(&path).ok()?).err()?;
+            Some(format!("{} does not parse: {fault}", path.file_name()?.display()))
+        })
+}

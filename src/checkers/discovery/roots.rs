@@ -1,0 +1,88 @@
+//! Which project a file belongs to.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::marker::{Marker, Sign};
+use super::{cargo, go};
+use crate::checkers::spec::Spec;
+
+/// Finds markers and roots, never above the workspace's. It remembers what it saw, so it serves
+/// one look at the files.
+pub(crate) struct Finder<'a> {
+    workspace: &'a Path,
+    seen: HashMap<&'a Marker, HashMap<PathBuf, Option<Rc<Sign>>>>,
+}
+
+/// The folder at which a checker runs, and the file that makes it so.
+#[derive(Clone)]
+pub(crate) struct Root {
+    pub(crate) folder: PathBuf,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) marked_by: Option<PathBuf>,
+}
+
+impl<'a> Finder<'a> {
+    pub(crate) fn new(workspace: &'a Path) -> Self {
+        Self { workspace, seen: HashMap::new() }
+    }
+
+    /// In `folder`, or the closest above it.
+    pub(crate) fn nearest(&mut self, marker: &'a Marker, folder: &Path) -> Option<Rc<Sign>> {
+        if !folder.starts_with(self.workspace) {
+            return None;
+        }
+        if let Some(known) = self.seen.get(marker).and_then(|folders| folders.get(folder)) {
+            return known.clone();
+        }
+        let sign =
+            marker.find_in(folder).map(Rc::new).or_else(|| self.nearest(marker, folder.parent()?));
+        self.seen.entry(marker).or_default().insert(folder.to_owned(), sign.clone());
+        sign
+    }
+
+    pub(crate) fn root(&mut self, spec: &'a Spec, folder: &Path) -> Root {
+        let sign = spec.root_markers.iter().find_map(|marker| self.nearest(marker, folder));
+        let marked = sign.as_ref().map_or(self.workspace, |sign| &sign.folder);
+        let Some(sign) = self.split(spec, folder, marked).or(sign.clone()) else {
+            return Root { folder: self.workspace.to_owned(), marked_by: None };
+        };
+        // A package is checked with the others of the workspace that lists it.
+        let file = match sign.file.file_name().and_then(|name| name.to_str()) {
+            Some(cargo::MANIFEST) => {
+                cargo::workspace_of(&sign.folder, self.workspace).join(cargo::MANIFEST)
+            }
+            Some(go::MANIFEST) => go::work_file_of(&sign.folder)
+                .filter(|file| file.starts_with(self.workspace))
+                .unwrap_or(sign.file.clone()),
+            _ => return Root { folder: sign.folder.clone(), marked_by: Some(sign.file.clone()) },
+        };
+        Root { folder: file.parent().unwrap_or(self.workspace).to_owned(), marked_by: Some(file) }
+    }
+
+    /// A part of the project at `root` that has tools of its own.
+    fn split(&mut self, spec: &'a Spec, folder: &Path, root: &Path) -> Option<Rc<Sign>> {
+        let marker = spec.split_marker.as_ref()?;
+        let own = self.nearest(marker, folder).filter(|own| !root.starts_with(&own.folder))?;
+        let shared = self.nearest(marker, root);
+        (own.value.is_none() || shared.is_none_or(|shared| shared.value != own.value))
+            .then_some(own)
+    }
+}
+
+/// Whether a folder is the root of a project in any built-in language.
+#[cfg(feature = "cli")]
+pub(crate) fn is_project(folder: &Path) -> bool {
+    let mut markers =
+        crate::checkers::catalog::BUILT_IN.servers.iter().flat_map(|spec| &spec.root_markers);
+    markers.any(|marker| marker.find_in(folder).is_some())
+}
+
+/// Whether a folder says that the projects below it belong together.
+#[cfg(feature = "cli")]
+pub(crate) fn is_monorepo(folder: &Path) -> bool {
+    const MARKER: &str = "Cargo.toml#/workspace | go.work | pnpm-workspace.yaml | \
+        package.json#/workspaces | tsconfig.json#/references | pyproject.toml#/tool/uv/workspace";
+    Marker::from(MARKER.to_owned()).find_in(folder).is_some()
+}

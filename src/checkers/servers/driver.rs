@@ -1,0 +1,201 @@
+//! A client together with the recipe for its server.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use serde_json::{Value, json};
+
+use super::options::ServerOptions;
+use super::recipes::{self, Asking, Needs, Publishes, Recipe};
+use crate::checkers::Answer;
+use crate::checkers::discovery::program::Program;
+use crate::checkers::spec::executable_name;
+use crate::disk;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
+use crate::model::report::Verdict;
+use crate::model::text::Text;
+
+pub(crate) struct Driver {
+    pub(crate) client: Arc<Client>,
+    pub(crate) options: ServerOptions,
+    /// Shared, so that a caller who gives up does not undo the start.
+    handshake: Shared<BoxFuture<'static, Result<Method, ServerError>>>,
+}
+
+/// How a server is asked, and what its answers are then worth.
+#[derive(Clone)]
+pub(crate) struct Method {
+    pub(crate) name: String,
+    pub(crate) recipe: Arc<dyn Recipe>,
+    verdict: Verdict,
+}
+
+impl Driver {
+    /// Starts `program` with the arguments of `command` and those that its recipe needs.
+    pub(crate) fn spawn(
+        program: &Program,
+        command: &[String],
+        mut options: ServerOptions,
+    ) -> Result<Self, ServerError> {
+        let name = options.name.get_or_insert_with(|| executable_name(command)).clone();
+        options.site.toolchain.0.clone_from(&program.env);
+        program.file().clone_into(&mut options.program);
+        // The server may be an argument of a launcher, such as `npx`.
+        let recipe =
+            (0..command.len()).find_map(|word| recipes::named(&executable_name(&command[word..])));
+        let needs = recipe.as_ref().map(|recipe| recipe.needs(&options)).unwrap_or_default();
+        if let Some(refusal) = needs.refusal {
+            return Err(ServerError::CannotStart(refusal.to_owned()));
+        }
+        // A script is named, and trusted, by its path from the workspace's root.
+        let (root, top) = (&options.root, &options.site.workspace);
+        let is_a_file =
+            |word: &String| [root, top].iter().any(|folder| folder.join(word).is_file());
+        let has_script =
+            command.iter().skip(1).any(|word| Path::new(word).is_relative() && is_a_file(word));
+        let mut process = program.command(if has_script { top } else { root });
+        process.args(command.iter().skip(1)).args(needs.arguments_besides(command));
+        for (name, value) in &needs.env {
+            if value.is_empty() {
+                process.env_remove(name)
+            } else {
+                process.env(name, value)
+            };
+        }
+        process.envs(&options.env);
+        let client = Client::spawn(&name, process, &options.root).map_err(|error| {
+            ServerError::CannotStart(format!("{}: {error}", program.executable.display()))
+        })?;
+        Ok(Self::new(client, recipe, options))
+    }
+
+    /// Takes over a server that someone else started.
+    pub(crate) fn attach(client: Client, options: ServerOptions) -> Self {
+        let recipe = options.name.as_deref().and_then(recipes::named);
+        Self::new(client, recipe, options)
+    }
+
+    fn new(client: Client, recipe: Option<Arc<dyn Recipe>>, options: ServerOptions) -> Self {
+        let client = Arc::new(client);
+        let handshake = shake_hands(Arc::clone(&client), recipe, options.clone()).boxed().shared();
+        Self { client, options, handshake }
+    }
+
+    pub(crate) async fn ready(&self) -> Result<Method, ServerError> {
+        self.client.ensure_up()?;
+        self.handshake.clone().await
+    }
+
+    /// `None` until the handshake is over.
+    pub(crate) fn method(&self) -> Option<&Method> {
+        self.handshake.peek()?.as_ref().ok()
+    }
+
+    /// Asks by the recipe, which may open files whose extension is in `language_ids`.
+    pub(crate) async fn ask(
+        &self,
+        files: &[PathBuf],
+        language_ids: &BTreeMap<String, String>,
+    ) -> Result<Answer, ServerError> {
+        let method = self.ready().await?;
+        let asking = Asking { client: &self.client, options: &self.options, files, language_ids };
+        let mut answer = method.recipe.ask(asking).await?;
+        answer.verdict = answer
+            .verdict
+            .max(method.verdict)
+            .max(method.recipe.best_verdict().min(Verdict::Settled));
+        for diagnostic in answer.files.values_mut().flatten() {
+            diagnostic.masks |= diagnostic.is_error() && method.recipe.masks(diagnostic);
+        }
+        Ok(answer)
+    }
+
+    /// Opens a document or replaces its text, and returns its version.
+    pub(crate) fn set_text(
+        &self,
+        path: &Path,
+        language_id: &str,
+        text: &Text,
+    ) -> Result<i32, ServerError> {
+        let is_opening = self.client.document(path).is_none();
+        if is_opening
+            && self.method().is_some_and(|method| method.recipe.takes_opened_text_as_saved())
+            && let Ok(saved) = disk::read_text(path)
+            && saved != *text
+        {
+            self.client.open_as_saved(path, language_id, &saved)?;
+        }
+        self.client.set_text(path, language_id, text)
+    }
+
+    /// Closes a document, so that the server sees the disk again.
+    pub(crate) fn close(&self, path: &Path) -> Result<(), ServerError> {
+        // Such a server would go on believing the last text that it was sent.
+        if self.method().is_some_and(|method| method.recipe.needs_changed_text(&self.client))
+            && let (Some(document), Ok(saved)) = (self.client.document(path), disk::read_text(path))
+            && document.text != saved
+        {
+            self.client.set_text(path, &document.language_id, &saved)?;
+        }
+        self.client.close(path)
+    }
+
+    pub(crate) fn activity(&self) -> String {
+        match self.client.state().working_on.first() {
+            _ if self.method().is_none() => "still starting".to_owned(),
+            Some(work) if !work.title.is_empty() => format!("still loading ({})", work.title),
+            _ => "still checking".to_owned(),
+        }
+    }
+}
+
+async fn shake_hands(
+    client: Arc<Client>,
+    known: Option<Arc<dyn Recipe>>,
+    options: ServerOptions,
+) -> Result<Method, ServerError> {
+    let needs_of = |recipe: &Arc<dyn Recipe>| recipe.needs(&options);
+    let sent = known.as_ref().map(needs_of).unwrap_or_default();
+    let initialization_options = sent.merged(&options).initialization_options;
+    // A server may ask for its settings before it answers.
+    client.modify(|state| state.settings = sent.merged(&options).settings);
+    let own_name =
+        client.initialize(&initialization_options, sent.publishes != Publishes::Untrusted).await?;
+
+    // A server that turns out to be a known one was started without what its recipe needs.
+    let late = own_name.as_deref().filter(|_| known.is_none()).and_then(recipes::introduced_as);
+    let late = late.filter(|recipe| !needs_of(recipe).is_useless_without_arguments);
+    let started_wrong =
+        late.as_ref().is_some_and(|recipe| !needs_of(recipe).initialization_options.is_null());
+    let recipe = known.or(late).unwrap_or_else(recipes::fallback);
+    let needs = needs_of(&recipe);
+    let Needs { settings, .. } = needs.merged(&options);
+    let name = options.name.clone().or(own_name).unwrap_or_else(|| "server".to_owned());
+    client.modify(|state| {
+        state.settings = settings.clone();
+        state.publishes_as = match needs.publishes {
+            Publishes::Trusted => Some(name.clone()),
+            Publishes::Channel(channel) => Some(format!("{name}/{channel}")),
+            Publishes::Untrusted => None,
+        };
+    });
+    client.modify(|state| {
+        (state.awaited, state.disguises_texts) = (needs.awaits, needs.is_slowed_by_saves);
+    });
+    client.notify("initialized", json!({}))?;
+    needs.greeting.into_iter().try_for_each(|method| client.notify(method, Value::Null))?;
+    // Servers with a recipe ask for their settings, and would reload on hearing of them.
+    if needs.settings.is_null() && !settings.is_null() {
+        client.notify("workspace/didChangeConfiguration", json!({"settings": settings}))?;
+    }
+    let is_weakened = started_wrong || needs.proof_is_overridden(&options);
+    Ok(Method {
+        name,
+        recipe,
+        verdict: if is_weakened { Verdict::Settled } else { Verdict::Proven },
+    })
+}

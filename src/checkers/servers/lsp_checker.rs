@@ -1,0 +1,303 @@
+//! A language server as one of a workspace's checkers: its documents mirror the disk.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+
+use super::driver::{Driver, Method};
+use super::options::ServerOptions;
+use crate::checkers::discovery::packages::Packages;
+use crate::checkers::discovery::program::Program;
+use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::site::Site;
+use crate::checkers::spec::Spec;
+use crate::checkers::{Answer, Checker, Overlays};
+use crate::config::create_private_dir;
+use crate::disk::{self, ChangeKind, DiskChange};
+use crate::lsp::ServerError;
+use crate::lsp::lookup::{Found, Lookup};
+use crate::model::text::Text;
+
+const MAX_OPEN_DOCUMENTS: usize = 64;
+/// Past this, starting afresh is quicker than sending each text.
+const MAX_TEXTS_SENT: usize = 500;
+
+pub(crate) struct LspChecker {
+    spec: Arc<Spec>,
+    driver: Driver,
+    backlog: Mutex<Backlog>,
+}
+
+/// What the server has yet to hear of.
+struct Backlog {
+    changes: Vec<DiskChange>,
+    packages: Packages,
+    must_reload: bool,
+    /// A project file that it cannot have understood.
+    fault: Option<String>,
+}
+
+impl LspChecker {
+    pub(crate) fn start(
+        spec: &Arc<Spec>,
+        program: &Program,
+        root: &Path,
+        site: &Site,
+    ) -> Result<Self, ServerError> {
+        let options = ServerOptions { site: site.clone(), ..ServerOptions::new(root) };
+        let options = options.name(&spec.name);
+        let build = options.build_folder();
+        // A server that needs it says so itself.
+        let _ = create_private_dir(&build);
+        let word = |word: &String| word.replace("{build}", &build.to_string_lossy());
+        let command: Vec<_> = spec.command.iter().map(word).collect();
+        let backlog = Backlog {
+            changes: Vec::new(),
+            packages: Packages::new(spec, root, site),
+            must_reload: false,
+            fault: project_file::first_fault(spec, root),
+        };
+        Ok(Self {
+            driver: Driver::spawn(program, &command, options.amended(&spec.configuration(&build)))?,
+            spec: Arc::clone(spec),
+            backlog: backlog.into(),
+        })
+    }
+
+    fn packages_now(&self) -> Packages {
+        let ServerOptions { root, site, .. } = &self.driver.options;
+        self.backlog.lock().packages.renewed(&self.spec, root, site)
+    }
+
+    /// Whether this is a change to a sibling project, which the server takes for a library and so
+    /// reads again only when reloaded.
+    fn is_to_a_library(&self, change: &DiskChange) -> bool {
+        let is_watched = |folder: &PathBuf| change.path.starts_with(folder);
+        self.driver.method().is_some_and(|method| method.recipe.caches_libraries())
+            && self.spec.claims(&change.path)
+            && !change.path.starts_with(&self.driver.options.root)
+            && self.driver.client.state().watched_folders().iter().any(is_watched)
+    }
+
+    /// Brings the server's view up to date. Sends everything at once, so it cannot be left half
+    /// done.
+    fn synchronize(&self, method: &Method, overlays: &Overlays) -> Result<(), ServerError> {
+        let client = &self.driver.client;
+        let changes = std::mem::take(&mut self.backlog.lock().changes);
+        // News of a file that is not yet open would count as a save.
+        let tells_first = !client.state().disguises_texts;
+        client.changed_on_disk(if tells_first { &changes } else { &[] })?;
+        let needs_text = method.recipe.needs_changed_text(client);
+        let mut paths: BTreeSet<_> =
+            client.state().documents.keys().chain(overlays.keys()).cloned().collect();
+        if needs_text {
+            paths.extend(changes.iter().map(|change| change.path.clone()));
+        }
+        // A server that meets an import before the unsaved file that it names may remember the miss.
+        let (unsaved, saved): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|it| overlays.contains_key(it) && !it.exists());
+        let mut touched: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+        for path in unsaved.into_iter().chain(saved) {
+            let Some(language_id) = self.spec.language_id(&path) else { continue };
+            let nothing = || Text::from(method.recipe.nothing());
+            let wanted = match overlays.get(&path) {
+                Some(overlay) => Some(overlay.clone().unwrap_or_else(nothing)),
+                None => disk::read_text(&path)
+                    .ok()
+                    .or_else(|| method.recipe.keeps_deleted_files().then(nothing)),
+            };
+            match (wanted, client.document(&path)) {
+                (Some(text), Some(document)) if text == document.text => {}
+                (Some(text), document) => {
+                    self.driver.set_text(&path, language_id, &text)?;
+                    if document.is_none() {
+                        self.announce_unsaved(method, &path, ChangeKind::Created)?;
+                    }
+                    if !overlays.contains_key(&path) && !method.recipe.knows_only_checked_files() {
+                        client.saved(&path)?;
+                    }
+                    touched.push(path);
+                }
+                (None, Some(_)) => {
+                    client.close(&path)?;
+                    self.announce_unsaved(method, &path, ChangeKind::Deleted)?;
+                }
+                (None, None) => {}
+            }
+        }
+        method.recipe.hear_of(&touched);
+        client.changed_on_disk(if tells_first { &[] } else { &changes })
+    }
+
+    fn announce_unsaved(
+        &self,
+        method: &Method,
+        path: &Path,
+        kind: ChangeKind,
+    ) -> Result<(), ServerError> {
+        if path.exists() || !method.recipe.remembers_missing_files() {
+            return Ok(());
+        }
+        self.driver.client.changed_on_disk(&[DiskChange { path: path.to_owned(), kind }])
+    }
+
+    async fn prepare(&self, overlays: &Overlays) -> Result<Method, ServerError> {
+        let method = self.driver.ready().await?;
+        let fault = self.backlog.lock().fault.clone();
+        if let Some(fault) = fault {
+            return Err(ServerError::Unhealthy(fault));
+        }
+        self.synchronize(&method, overlays)?;
+        self.reload_if_needed(&method).await.map(|()| method)
+    }
+
+    async fn reload_if_needed(&self, method: &Method) -> Result<(), ServerError> {
+        let Driver { client, options, .. } = &self.driver;
+        let must_reload = self.backlog.lock().must_reload;
+        if must_reload && let Some(reload) = method.recipe.reload(client) {
+            // The settings may name something that has only now been installed.
+            let settings = method.recipe.needs(options).merged(options).settings;
+            client.modify(|state| state.settings = settings);
+            reload.await?;
+            self.backlog.lock().must_reload = false;
+        }
+        Ok(())
+    }
+
+    fn adopt_package_folders(&self) {
+        let mut named = self.driver.client.state().watched_folders();
+        named.retain(|base| base.ends_with("site-packages") || base.ends_with("dist-packages"));
+        let mut backlog = self.backlog.lock();
+        for folder in named {
+            backlog.packages.adopt(folder);
+        }
+    }
+
+    fn close_the_oldest(&self, overlays: &Overlays) -> Result<(), ServerError> {
+        let mut open: Vec<_> = {
+            let state = self.driver.client.state();
+            state
+                .documents
+                .iter()
+                .map(|(path, document)| (document.changes_seen, path.clone()))
+                .collect()
+        };
+        open.sort();
+        let surplus = open.len().saturating_sub(MAX_OPEN_DOCUMENTS);
+        let closable =
+            open.iter().map(|(_, path)| path).filter(|path| !overlays.contains_key(*path));
+        closable.take(surplus).try_for_each(|path| self.driver.close(path))
+    }
+}
+
+impl Checker for LspChecker {
+    fn notice(&self, changes: Vec<DiskChange>) {
+        let packages = self.packages_now();
+        let calls_for_it = |change: &DiskChange| {
+            self.spec.is_project_file(&change.path) || self.is_to_a_library(change)
+        };
+        let must_reload = changes.iter().any(calls_for_it);
+        let mut backlog = self.backlog.lock();
+        if must_reload || packages != backlog.packages {
+            backlog.must_reload = true;
+            backlog.fault = project_file::first_fault(&self.spec, &self.driver.options.root);
+        }
+        backlog.packages = packages;
+        backlog.changes.extend(changes);
+    }
+
+    fn has_new_packages(&self) -> bool {
+        self.packages_now() != self.backlog.lock().packages
+    }
+
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(async move {
+            self.prepare(overlays).await?;
+            let answer = self.driver.ask(files, &self.spec.extensions).await?;
+            self.adopt_package_folders();
+            self.close_the_oldest(overlays)?;
+            Ok(answer)
+        })
+    }
+
+    fn look_up<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        lookup: &'a Lookup,
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Found, ServerError>> {
+        Box::pin(async move {
+            let Some(subject) = files.first() else { return Ok(Found::default()) };
+            let (method, client) = (self.prepare(overlays).await?, &self.driver.client);
+            // A server may not have come across an unopened file, or loaded its project.
+            for path in files.iter().filter(|path| client.document(path).is_none()) {
+                if let (Some(id), Ok(text)) = (self.spec.language_id(path), disk::read_text(path)) {
+                    client.open_as_saved(path, id, &text)?;
+                }
+            }
+            if method.recipe.knows_only_checked_files() {
+                self.driver.ask(files, &self.spec.extensions).await?;
+            }
+            let found = client.look_up(subject, lookup).await;
+            if method.recipe.knows_only_checked_files() {
+                let mut saved = files.iter().filter(|path| !overlays.contains_key(*path));
+                saved.try_for_each(|path| self.driver.close(path))?;
+            }
+            self.close_the_oldest(overlays).and(found)
+        })
+    }
+
+    fn has_a_stale_index(&self) -> bool {
+        let keeps_all = self.driver.method().is_some_and(|it| it.recipe.knows_only_checked_files());
+        keeps_all && self.driver.client.state().changes > 0
+    }
+
+    fn open_files(&self) -> Vec<PathBuf> {
+        self.driver.client.state().documents.keys().cloned().collect()
+    }
+
+    /// Servers look for imported files on disk, and read their project files only from there.
+    fn honours_overlay(&self, path: &Path) -> bool {
+        self.spec.claims(path) && path.exists()
+    }
+
+    fn is_spent(&self) -> bool {
+        let client = &self.driver.client;
+        let backlog = self.backlog.lock();
+        let is_behind = |method: &Method| {
+            (backlog.must_reload && method.recipe.reload(client).is_none())
+                || (backlog.changes.len() > MAX_TEXTS_SENT
+                    && method.recipe.needs_changed_text(client))
+        };
+        client.ensure_up().is_err() || self.driver.method().is_some_and(is_behind)
+    }
+
+    fn activity(&self) -> String {
+        self.driver.activity()
+    }
+
+    fn version(&self) -> Option<String> {
+        self.driver.client.state().version.clone()
+    }
+
+    fn give_up(&self, limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
+        let reason = format!("it gave no answer for {} s", limit.as_secs_f32());
+        Some(Box::pin(self.driver.client.give_up(reason)))
+    }
+
+    fn process_id(&self) -> Option<u32> {
+        self.driver.client.process_id().filter(|_| self.driver.client.ensure_up().is_ok())
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.driver.client.shut_down())
+    }
+}

@@ -1,0 +1,6 @@
+//! Checkers that speak LSP.
+
+pub(crate) mod driver;
+pub(super) mod lsp_checker;
+pub(crate) mod options;
+pub(super) mod recipes;

@@ -1,0 +1,106 @@
+//! How a server must be started for its recipe to work.
+
+use serde_json::Value;
+
+use super::ServerOptions;
+use crate::config::merge_json;
+
+/// What a recipe adds to the way its server is started.
+#[derive(Clone, Default)]
+pub(crate) struct Needs {
+    pub(super) arguments: Vec<String>,
+    pub(crate) is_useless_without_arguments: bool,
+    /// An empty value unsets the variable.
+    pub(crate) env: Vec<(&'static str, String)>,
+    /// Why the server must not be started.
+    pub(crate) refusal: Option<&'static str>,
+    /// A notification of the server's own to send it after the handshake, and one to keep for the
+    /// recipe.
+    pub(crate) greeting: Option<&'static str>,
+    pub(crate) awaits: Option<&'static str>,
+    /// Whether it must never see a document as saved.
+    pub(crate) is_slowed_by_saves: bool,
+    pub(crate) settings: Value,
+    pub(crate) initialization_options: Value,
+    /// JSON pointers into either of the two, whose values the proof rests on.
+    pub(super) proof: &'static [&'static str],
+    /// The section of the settings that the server also takes as its initialization options.
+    pub(super) options_section: Option<&'static str>,
+    pub(crate) publishes: Publishes,
+}
+
+/// What a server's publishes are worth as events.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Publishes {
+    #[default]
+    Trusted,
+    /// They are independent of what a pull returns, and go by this name.
+    Channel(&'static str),
+    Untrusted,
+}
+
+impl Needs {
+    /// The arguments that `command` does not already set.
+    pub(crate) fn arguments_besides<'a>(
+        &'a self,
+        command: &'a [String],
+    ) -> impl Iterator<Item = &'a String> {
+        let flag = |argument: &'a String| argument.split('=').next();
+        self.arguments
+            .iter()
+            .filter(move |ours| command.iter().all(|theirs| flag(theirs) != flag(ours)))
+    }
+
+    /// With the user's values laid over the recipe's.
+    pub(crate) fn merged(&self, user: &ServerOptions) -> Self {
+        let mut merged = self.clone();
+        merge_json(&mut merged.settings, &user.settings);
+        merge_json(&mut merged.initialization_options, &user.initialization_options);
+        if let Some(section) = self.options_section {
+            merge_json(&mut merged.initialization_options, &user.settings[section]);
+            merged.settings[section] = merged.initialization_options.clone();
+        }
+        merged
+    }
+
+    pub(crate) fn proof_is_overridden(&self, user: &ServerOptions) -> bool {
+        let merged = self.merged(user);
+        let differs = |key: &str, ours: &Value, merged: &Value| {
+            ours.pointer(key).is_some_and(|needed| merged.pointer(key) != Some(needed))
+        };
+        self.proof.iter().any(|key| {
+            differs(key, &self.settings, &merged.settings)
+                || differs(key, &self.initialization_options, &merged.initialization_options)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::checkers::servers::recipes::named;
+
+    #[test]
+    fn only_overriding_what_the_proof_needs_weakens_it() {
+        let analysis =
+            |value| ServerOptions::new("/project").settings(json!({"python": {"analysis": value}}));
+        let (harmless, harmful) = (
+            analysis(json!({"typeCheckingMode": "strict"})),
+            analysis(json!({"diagnosticMode": "openFilesOnly"})),
+        );
+        let needs = named("pyright-langserver").unwrap().needs(&harmless);
+        assert_eq!(
+            needs.merged(&harmless).settings["python"]["analysis"],
+            json!({"diagnosticMode": "workspace", "autoSearchPaths": true, "typeCheckingMode": "strict"}),
+        );
+        assert!(!needs.proof_is_overridden(&harmless));
+        assert!(needs.proof_is_overridden(&harmful));
+    }
+
+    #[test]
+    fn a_distributions_version_is_no_part_of_the_name() {
+        assert!(named("clangd-18").is_some());
+    }
+}

@@ -1,0 +1,98 @@
+//! pyright and basedpyright: a pull is ordered after every change and watched-file event that precedes it.
+
+use serde_json::{Value, json};
+
+use super::{Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+use crate::checkers::discovery::python::{self, Environment};
+
+const NO_INTERPRETER: &str = "with `restricted`, no Python is run to find the installed packages, \
+    so imports that cannot be found are not reported";
+
+pub(super) const PYRIGHT: Pyright =
+    Pyright { section: "python", proof: &["/python/analysis/diagnosticMode"] };
+pub(super) const BASEDPYRIGHT: Pyright =
+    Pyright { section: "basedpyright", proof: &["/basedpyright/analysis/diagnosticMode"] };
+
+pub(super) struct Pyright {
+    /// Where its `analysis` settings are.
+    section: &'static str,
+    proof: &'static [&'static str],
+}
+
+impl Recipe for Pyright {
+    fn needs(&self, ServerOptions { root, site, .. }: &ServerOptions) -> Needs {
+        // In its default mode, a pull calls any unopened file clean.
+        let mut analysis =
+            json!({"diagnosticMode": python::diagnostic_mode(root), "autoSearchPaths": true});
+        // It does not look for an environment by itself.
+        let environment = Environment::of(root, site);
+        let mut interpreter = environment.as_ref().map(Environment::interpreter);
+        if site.is_restricted {
+            // It runs the interpreter, and with that the `.pth` files of the environment.
+            interpreter = Some(site.state.path().join("no-interpreter/python"));
+            let packages = environment
+                .iter()
+                .flat_map(Environment::site_packages)
+                .chain(python::source_folders(root, site));
+            analysis["extraPaths"] = packages.map(|path| path.display().to_string()).collect();
+        }
+        let mut settings = json!({"python": {}});
+        settings[self.section]["analysis"] = analysis;
+        if let Some(interpreter) = interpreter {
+            settings["python"]["pythonPath"] = interpreter.to_string_lossy().into();
+        }
+        Needs {
+            settings,
+            env: python::variables(root, site),
+            proof: self.proof,
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let client = asking.client;
+            let pulls_unopened =
+                client.state().settings[self.section]["analysis"]["diagnosticMode"] == "workspace";
+            let mut answer = Answer::default();
+            for path in asking.files {
+                // Opening is slow, but only a pull of an open file waits for the settings to load.
+                if !pulls_unopened || client.state().documents.is_empty() {
+                    asking.open(path)?;
+                }
+                let mut pulled = client.pull(path).await?;
+                // It has not come across this file yet.
+                if pulled.is_none() && asking.open(path)? {
+                    pulled = client.pull(path).await?;
+                }
+                answer.record(path, pulled);
+                if asking.options.site.is_restricted {
+                    let is_import =
+                        |error: &Diagnostic| error.code.as_deref() == Some("reportMissingImports");
+                    answer.withhold(path, Gap::lasting(NO_INTERPRETER), is_import);
+                }
+            }
+            Ok(answer)
+        })
+    }
+
+    /// Only syntax errors belong to no rule.
+    fn masks(&self, error: &Diagnostic) -> bool {
+        error.code.is_none()
+    }
+
+    fn takes_opened_text_as_saved(&self) -> bool {
+        true
+    }
+
+    fn caches_libraries(&self) -> bool {
+        true
+    }
+
+    /// Left to itself, it reloads on a timer of up to several seconds.
+    fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
+        Some(Box::pin(async {
+            client.notify("workspace/didChangeConfiguration", json!({"settings": Value::Null}))
+        }))
+    }
+}

@@ -1,0 +1,81 @@
+//! Where TypeScript's answer rests on a guess, whichever server gives it.
+
+use std::path::{Path, PathBuf};
+
+use super::{Answer, Diagnostic, Gap};
+use crate::checkers::discovery::project_file;
+use crate::lsp::decode::items;
+
+const GUESSING: &str = "TypeScript is guessing the options of files that no tsconfig.json includes, \
+    so errors that depend on those are not reported";
+
+const MODULE_NOT_FOUND: [u32; 3] = [2307, 2792, 2882];
+#[rustfmt::skip]
+const OF_OPTIONS: &[u32] = &[
+    // `types` and `lib`.
+    2550, 2580, 2581, 2582, 2583, 2584, 2585, 2591, 2592, 2593, 2867, 2868,
+    // `module`, `target` and their kin.
+    1192, 1259, 1323, 1343, 1375, 1378, 1470, 1479, 2732, 2802, 2834, 2835, 5097,
+    // `jsx` and decorators.
+    2686, 2874, 2875, 6142, 7026, 17004, 1206, 1219, 1238, 1240, 1241,
+    // `noImplicitAny` and `strictPropertyInitialization`.
+    2564, 7005, 7006, 7008, 7016, 7019, 7031, 7034, 7053,
+];
+
+/// Files that a framework's own checker teaches TypeScript to import.
+const COMPONENTS: [&str; 3] = [".vue", ".svelte", ".astro"];
+
+/// Qualifies the result for `path`, given the configuration that includes it, if one does.
+pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&Path>) {
+    let names_a_component = |error: &Diagnostic| {
+        let module = error.message.split('\'').nth(1).unwrap_or_default();
+        code(error).is_some_and(|code| MODULE_NOT_FOUND.contains(&code))
+            && COMPONENTS.iter().any(|extension| module.ends_with(extension))
+            && (!module.starts_with('.') || path.with_file_name(module).exists())
+    };
+    if let Some(found) = answer.files.get_mut(path) {
+        found.retain(|error| !names_a_component(error));
+    }
+    match configuration.map(missing_base) {
+        None => withhold_guesses(answer, path),
+        Some(Some(base)) => {
+            answer.gap(path, format!("its tsconfig.json extends `{base}`, which is not there"));
+        }
+        Some(None) => {}
+    }
+}
+
+/// The servers go on without it, and say nothing.
+fn missing_base(configuration: &Path) -> Option<String> {
+    let bases = project_file::read(configuration)["extends"].take();
+    let is_there = |base: &str| {
+        let package: PathBuf =
+            base.split('/').take(if base.starts_with('@') { 2 } else { 1 }).collect();
+        let beside = |suffix| configuration.with_file_name(format!("{base}{suffix}")).is_file();
+        let is_installed = |folder: &Path| {
+            folder.join("node_modules").join(&package).exists() || folder.join(".pnp.cjs").exists()
+        };
+        beside("")
+            || beside(".json")
+            || (!base.starts_with('.') && configuration.ancestors().any(is_installed))
+    };
+    let mut names = items(&bases).iter().chain([&bases]).filter_map(|base| base.as_str());
+    names.find(|base| !is_there(base)).map(str::to_owned)
+}
+
+fn withhold_guesses(answer: &mut Answer, path: &Path) {
+    answer.withhold(path, Gap::lasting(GUESSING), |error| {
+        let is_relative = error.message.contains(" '.");
+        code(error).is_some_and(|code| {
+            OF_OPTIONS.contains(&code) || (MODULE_NOT_FOUND.contains(&code) && !is_relative)
+        })
+    });
+}
+
+pub(super) fn code(error: &Diagnostic) -> Option<u32> {
+    error.code.as_deref()?.parse().ok()
+}
+
+pub(super) fn is_configuration(path: &Path) -> bool {
+    path.extension() == Some("json".as_ref())
+}

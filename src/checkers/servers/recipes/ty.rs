@@ -1,0 +1,80 @@
+//! ty: a pull is ordered after every change and watched-file event that precedes it.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+use crate::checkers::discovery::{project_file, python};
+use crate::lsp::decode::items;
+
+const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
+
+pub(super) struct Ty;
+
+impl Recipe for Ty {
+    fn needs(&self, options: &ServerOptions) -> Needs {
+        Needs {
+            env: python::variables(&options.root, &options.site),
+            // In its default mode, a pull calls any unopened file clean.
+            initialization_options: json!({"diagnosticMode": python::diagnostic_mode(&options.root)}),
+            options_section: Some("ty"),
+            settings: json!({}),
+            proof: &["/diagnosticMode"],
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let Asking { client, files, options, .. } = asking;
+            let pulls_unopened = client.state().settings["ty"]["diagnosticMode"] == "workspace";
+            let (mut answer, scope) = (Answer::default(), scope(&options.root));
+            for path in files {
+                if !pulls_unopened {
+                    asking.open(path)?;
+                }
+                answer.record(path, client.pull(path).await?);
+                // It calls such a file clean.
+                if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {
+                    answer.gaps.insert(path.clone(), Gap::deliberate(LEFT_OUT));
+                }
+            }
+            Ok(answer)
+        })
+    }
+
+    fn masks(&self, error: &Diagnostic) -> bool {
+        error.code.as_deref() == Some("invalid-syntax")
+    }
+
+    /// Its environment is fixed when it starts.
+    fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
+        None
+    }
+}
+
+fn scope(root: &Path) -> Value {
+    match project_file::read(&root.join("ty.toml")) {
+        Value::Null => project_file::read(&root.join("pyproject.toml"))["tool"]["ty"]["src"].take(),
+        mut own => own["src"].take(),
+    }
+}
+
+/// Its globs start at the root, and one that fits a folder fits all below it.
+fn is_left_out(path: &Path, root: &Path, scope: &Value) -> bool {
+    let relative = path.strip_prefix(root).unwrap_or(path);
+    let fits = |glob: &str| {
+        let glob = glob::Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'));
+        let options =
+            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+        glob.is_ok_and(|glob| {
+            glob.as_str() == "."
+                || relative.ancestors().any(|part| glob.matches_path_with(part, options))
+        })
+    };
+    let globs = |key| items(&scope[key]).iter().filter_map(Value::as_str);
+    let last_word = globs("exclude").rfind(|glob| fits(glob.trim_start_matches('!')));
+    last_word.is_some_and(|glob| !glob.starts_with('!'))
+        || (scope["include"].is_array() && !globs("include").any(fits))
+}

@@ -1,0 +1,182 @@
+//! typescript-language-server: its publishes come late and unversioned, so tsserver is asked
+//! directly.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::{Value, json};
+
+use super::{
+    Answer, Asking, Client, Diagnostic, Needs, Publishes, Recipe, Reply, ServerError,
+    ServerOptions, tsconfig,
+};
+use crate::checkers::discovery::node;
+use crate::lsp::decode::{integer, items};
+
+const NO_TYPESCRIPT: &str =
+    "it has no TypeScript of its own, and `restricted` forbids the project's";
+
+#[derive(Default)]
+pub(super) struct TypeScript {
+    /// How many of our creations it is sure to have seen.
+    creations_seen: AtomicUsize,
+}
+
+impl Recipe for TypeScript {
+    fn needs(&self, options: &ServerOptions) -> Needs {
+        // Its own watcher is up to two seconds late.
+        let mut tsserver = json!({"useSyntaxServer": "never", "useClientFileWatcher": true});
+        let mut refusal = None;
+        if options.site.is_restricted {
+            // Left to itself, it runs the project's TypeScript.
+            let own = node::package_near(&options.program, "typescript");
+            let own = own.map(|package| package.join("lib/tsserver.js"));
+            match own.filter(|own| own.exists() && !options.site.is_the_projects(own)) {
+                Some(own) => tsserver["path"] = own.to_string_lossy().into(),
+                None => refusal = Some(NO_TYPESCRIPT),
+            }
+        }
+        Needs {
+            refusal,
+            initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver}),
+            proof: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
+            publishes: Publishes::Untrusted,
+            ..Needs::default()
+        }
+    }
+
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+        Box::pin(async move {
+            let (mut configurations, sources): (BTreeSet<_>, BTreeSet<_>) =
+                asking.files.iter().cloned().partition(|path| tsconfig::is_configuration(path));
+            let mut answer = Answer::default();
+            for path in &sources {
+                let configuration = load_project(asking, path).await?;
+                answer.record(path, Some(self.check_source(asking, path).await?));
+                tsconfig::qualify(&mut answer, path, configuration.as_deref());
+                configurations.extend(configuration);
+            }
+            for path in configurations {
+                let name = path.to_string_lossy();
+                let file = json!({"file": name, "projectFileName": name});
+                let found =
+                    diagnostics(asking.client, "semanticDiagnosticsSync", file, &path).await;
+                answer.record(&path, found.ok());
+            }
+            Ok(answer)
+        })
+    }
+
+    /// Marked in [`check`], which knows which request found them.
+    fn masks(&self, _: &Diagnostic) -> bool {
+        false
+    }
+
+    /// Before TypeScript 5.4.4 it ignores our events, and so registers no watcher.
+    fn needs_changed_text(&self, client: &Client) -> bool {
+        client.state().registered("workspace/didChangeWatchedFiles").next().is_none()
+    }
+
+    fn remembers_missing_files(&self) -> bool {
+        true
+    }
+
+    fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
+        Some(Box::pin(async { tsserver(client, "reloadProjects", json!({})).await.map(drop) }))
+    }
+}
+
+impl TypeScript {
+    /// In a folder near the file system's root, such as `/app`, tsserver does not watch for a
+    /// missing import to appear. Reloading is slow, so that waits for an error that it might cure.
+    async fn check_source(
+        &self,
+        asking: Asking<'_>,
+        path: &Path,
+    ) -> Result<Vec<Diagnostic>, ServerError> {
+        let found = check(asking.client, path).await?;
+        let creations = asking.client.state().creations;
+        if found.is_empty() || self.creations_seen.load(Ordering::Relaxed) == creations {
+            return Ok(found);
+        }
+        tsserver(asking.client, "reloadProjects", json!({})).await?;
+        self.creations_seen.store(creations, Ordering::Relaxed);
+        load_project(asking, path).await?;
+        check(asking.client, path).await
+    }
+}
+
+/// `None` for a file outside every `tsconfig.json`.
+async fn configuration_of(client: &Client, source: &Path) -> Result<Option<PathBuf>, ServerError> {
+    let arguments = json!({"file": source.to_string_lossy(), "needFileNameList": false});
+    let project = tsserver(client, "projectInfo", arguments).await?;
+    Ok(project["body"]["configFileName"].as_str().map(PathBuf::from).filter(|path| path.is_file()))
+}
+
+/// Returns the file's configuration. An unopened file can be checked only while an open one keeps
+/// its project loaded, and until then tsserver takes it for part of any project that imports it.
+async fn load_project(asking: Asking<'_>, path: &Path) -> Result<Option<PathBuf>, ServerError> {
+    let has_one = |folder: &&Path| {
+        ["tsconfig.json", "jsconfig.json"].iter().any(|name| folder.join(name).exists())
+    };
+    let home = path.ancestors().find(has_one);
+    match configuration_of(asking.client, path).await {
+        Ok(Some(file)) if file.parent() == home => Ok(Some(file)),
+        _ if asking.open(path)? => configuration_of(asking.client, path).await,
+        found => found,
+    }
+}
+
+/// Like `tsc`, reports type errors only where the syntax is sound.
+async fn check(client: &Client, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let file = json!({"file": path.to_string_lossy()});
+    let syntactic = diagnostics(client, "syntacticDiagnosticsSync", file.clone(), path).await?;
+    if syntactic.is_empty() {
+        return diagnostics(client, "semanticDiagnosticsSync", file, path).await;
+    }
+    Ok(syntactic.into_iter().map(|error| Diagnostic { masks: true, ..error }).collect())
+}
+
+async fn diagnostics(
+    client: &Client,
+    command: &str,
+    arguments: Value,
+    path: &Path,
+) -> Result<Vec<Diagnostic>, ServerError> {
+    let response = tsserver(client, command, arguments).await?;
+    if response["success"] != true || !response["body"].is_array() {
+        let reason = response["message"].as_str().unwrap_or("no result");
+        return Err(ServerError::Unhealthy(format!(
+            "tsserver could not check {}: {reason}",
+            path.display()
+        )));
+    }
+    Ok(client
+        .state()
+        .decode(path, &items(&response["body"]).iter().map(as_lsp).collect::<Vec<_>>()))
+}
+
+async fn tsserver(client: &Client, command: &str, arguments: Value) -> Result<Value, ServerError> {
+    let params =
+        json!({"command": "typescript.tsserverRequest", "arguments": [command, arguments]});
+    client.request("workspace/executeCommand", params).await
+}
+
+fn as_lsp(item: &Value) -> Value {
+    let zero_based = |number: &Value| integer(number).unwrap_or(1).saturating_sub(1);
+    let position = |at: &Value| json!({"line": zero_based(&at["line"]), "character": zero_based(&at["offset"])});
+    let severity = match item["category"].as_str() {
+        Some("warning") => 2,
+        Some("message") => 3,
+        Some("suggestion") => 4,
+        _ => 1,
+    };
+    json!({
+        "range": {"start": position(&item["start"]), "end": position(&item["end"])},
+        "severity": severity,
+        "message": item["text"],
+        "source": item["source"].as_str().unwrap_or("typescript"),
+        "code": item["code"],
+    })
+}
