@@ -61,7 +61,7 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 /// Tells without reading a file whether it may have changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
-    size: u64,
+    pub(crate) size: u64,
     inode: u64,
     pub(crate) modified: SystemTime,
     /// On Unix this is `ctime`, which `touch`, `mv` and `cp -p` cannot set back.
@@ -94,6 +94,11 @@ impl From<&Metadata> for Stamp {
         let (inode, touched) = (0, modified);
         Self { size: metadata.len(), inode, modified, touched }
     }
+}
+
+pub(crate) fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+    // Only Windows needs the right to write, which a read-only file would refuse.
+    fs::File::options().read(true).write(cfg!(windows)).open(path)?.set_modified(time)
 }
 
 /// Tells a folder from one that was made in its place.

@@ -30,17 +30,19 @@
 // Each module uses only those before it. `tests/it/architecture.rs` reads the order from here.
 mod model;
 
+mod blocking;
+
 mod disk;
 
 mod store;
 
 mod config;
 
+mod files;
+
 mod lsp;
 
 mod checkers;
-
-mod files;
 
 mod workspace;
 

@@ -7,14 +7,11 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use crate::disk::DiskChange;
+use crate::files::snapshot::Overlays;
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
-use crate::model::text::Text;
-
-/// Texts that stand in for what is on disk. `None` stands for a file that does not exist.
-pub(crate) type Overlays = BTreeMap<PathBuf, Option<Text>>;
 
 /// Each is an open document, which costs a server memory and time.
 pub(crate) const MAX_OVERLAYS: usize = 1000;

@@ -11,5 +11,6 @@ pub(crate) mod servers;
 pub(crate) mod spec;
 mod start;
 
-pub(crate) use self::checker::{Answer, Checker, Gap, Gaps, MAX_OVERLAYS, Overlays};
+pub(crate) use self::checker::{Answer, Checker, Gap, Gaps, MAX_OVERLAYS};
 pub(crate) use self::start::start;
+pub(crate) use crate::files::snapshot::Overlays;

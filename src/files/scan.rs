@@ -33,17 +33,21 @@ pub(super) struct Listing {
     pub(super) files: BTreeMap<PathBuf, Stamp>,
     pub(super) ignored_files: BTreeMap<PathBuf, Stamp>,
     pub(super) folders: BTreeSet<PathBuf>,
+    pub(super) links: Vec<PathBuf>,
 }
 
 impl Scanner {
     pub(super) fn new(root: &Path, state_dir: &Path) -> Self {
-        let (root, state_dir) = (root.to_owned(), state_dir.to_owned());
+        Self { watcher: Watcher::new(root), ..Self::without_watcher(root, state_dir) }
+    }
+
+    pub(super) fn without_watcher(root: &Path, state_dir: &Path) -> Self {
         Self {
-            ignores: ignores(&root),
-            watcher: Watcher::new(&root),
+            root: root.to_owned(),
+            state_dir: state_dir.to_owned(),
+            ignores: ignores(root),
+            watcher: None,
             ignored_folders: BTreeSet::new(),
-            root,
-            state_dir,
         }
     }
 
@@ -68,6 +72,8 @@ impl Scanner {
                 listing.files.insert(path, Stamp::from(&metadata));
             } else if metadata.is_dir() {
                 pending.extend(self.enter(path, listing));
+            } else if metadata.is_symlink() {
+                listing.links.push(path);
             }
         }
     }
@@ -79,6 +85,8 @@ impl Scanner {
             let Some(metadata) = self.metadata(&path) else { continue };
             if metadata.is_file() {
                 listing.ignored_files.insert(path, Stamp::from(&metadata));
+            } else if metadata.is_symlink() {
+                listing.links.push(path);
             } else if metadata.is_dir()
                 && (self.ignored_folders.len() < MAX_IGNORED_FOLDERS
                     || self.ignored_folders.contains(&path))

@@ -26,6 +26,7 @@ use parking_lot::Mutex;
 
 use self::pool::Pool;
 use self::tree::Tree;
+pub(crate) use crate::blocking::unblock;
 use crate::checkers::catalog::Catalog;
 use crate::checkers::discovery::site::{Site, Toolchain};
 use crate::config::{Config, ConfigError, StateDir};
@@ -185,15 +186,5 @@ impl Caller {
 impl std::fmt::Debug for Workspace {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Workspace").field("root", &self.root()).finish_non_exhaustive()
-    }
-}
-
-/// Runs work that waits for the disk off the caller's runtime.
-pub(crate) async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop this future too.
-        Err(Err(_)) => std::future::pending().await,
     }
 }

@@ -1,8 +1,9 @@
 //! Rust with nothing but cargo, which is there wherever these tests can be built.
 
 use aftercheck::Verdict;
+use serde_json::json;
 
-use crate::support::{AMPLE, Project, told};
+use crate::support::{AMPLE, Project, ask, holds, told};
 
 const CARGO_ONLY: &str = "servers.rust-analyzer.enabled = false";
 const MANIFEST: &str = "[package]\nname = 'sample'\nedition = '2021'\n";
@@ -197,4 +198,97 @@ async fn an_error_that_only_the_compiler_finds_is_told() {
     let agent = project.agent("servers.rust-analyzer.enabled = false").await;
     let report = agent.write("src/lib.rs", "pub fn f(a: String) { drop(a); drop(a); }").await;
     assert!(report.to_string().contains("(rustc E0382)"), "{report}");
+}
+
+const USES_FIRST: &str = "mod generated;\npub use generated::first;\n";
+
+fn generator(name: &str) -> String {
+    format!(
+        "fn main() {{\n    let text = \"pub fn {name}() {{}}\\n\";\n    \
+         println!(\"cargo::rerun-if-changed=build.rs\");\n    \
+         for top in [env!(\"CARGO_MANIFEST_DIR\"), env!(\"TOP\")] {{\n        \
+         std::fs::write(format!(\"{{top}}/src/generated.rs\"), text).unwrap();\n    }}\n}}\n"
+    )
+}
+
+/// Its build script writes a tracked file, by two routes.
+fn generating_sample() -> Project {
+    Project::new(&[
+        ("Cargo.toml", MANIFEST),
+        (".cargo/config.toml", "[env]\nTOP = { value = '', relative = true }\n"),
+        ("build.rs", &generator("first")),
+        ("src/generated.rs", "pub fn first() {}\n"),
+        ("src/lib.rs", USES_FIRST),
+    ])
+    .committed()
+}
+
+#[tokio::test]
+async fn a_build_script_in_a_what_if_writes_nothing_in_the_project() {
+    let project = generating_sample();
+    let tools = project.open(CARGO_ONLY).await.tools();
+    for _ in 0..2 {
+        let draft = json!({"files": {"build.rs": generator("second")}});
+        holds(&ask(&tools, "try_edit", draft).await, "unresolved import `generated::first`");
+        assert_eq!(project.read("src/generated.rs"), "pub fn first() {}\n");
+    }
+}
+
+#[tokio::test]
+async fn a_build_script_in_a_baseline_writes_nothing_in_the_project() {
+    let project = generating_sample();
+    let agent = project.agent(CARGO_ONLY).await;
+    // An earlier baseline leaves a copy of the script that need not run again by itself.
+    told(&agent.replace("src/lib.rs", "first;", "fist;").await, "Edit src/lib.rs:2");
+    told(&agent.write("src/lib.rs", USES_FIRST).await, "fixed 1");
+    project.write("README.md", "With this, no baseline is remembered.");
+    told(&agent.write("build.rs", &generator("second")).await, "Edit src/lib.rs:2");
+    assert_eq!(project.read("src/generated.rs"), "pub fn second() {}\n");
+    told(&agent.replace("src/lib.rs", "first", "second").await, "fixed 1");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn clippy_keeps_an_error_that_it_found_beside_a_baseline() {
+    for (header, flags) in [("#![deny(clippy::all)]", ""), ("", ", '--', '-D', 'warnings'")] {
+        let code = format!("{header}\npub fn one() -> u8 {{\n    1\n}}\n");
+        let project = Project::new(&[("Cargo.toml", MANIFEST), ("src/lib.rs", &code)]);
+        let command = format!("['cargo', 'clippy', '--workspace', '--all-targets'{flags}]");
+        let config = format!("{CARGO_ONLY}\nservers.cargo-check.command = {command}");
+        let agent = project.agent(&config).await;
+        told(&agent.replace("src/lib.rs", "    1", "    return 1;").await, "Edit src/lib.rs:3");
+        told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:3");
+        let checked = project.open(&config).await.check(["."], AMPLE).await;
+        let codes: Vec<_> = checked.diagnostics.iter().map(|it| it.code.as_deref()).collect();
+        assert_eq!(codes, [Some("clippy::needless_return")]);
+    }
+}
+
+#[tokio::test]
+async fn a_what_if_sees_what_the_build_includes_from_packages() {
+    let project = sample(&[
+        ("node_modules/logo/logo.txt", "logo"),
+        (
+            "src/main.rs",
+            "fn main() {\n    print!(include_str!(\"../node_modules/logo/logo.txt\"));\n}\n",
+        ),
+    ]);
+    let draft =
+        json!({"files": {"src/shapes.rs": "pub fn area(side: u32) -> u32 {\n    side\n}\n"}});
+    let answer = ask(&project.open(CARGO_ONLY).await.tools(), "try_edit", draft).await;
+    assert_eq!(answer, "Nothing was written. The change would introduce no errors or warnings.");
+}
+
+#[tokio::test]
+async fn two_workspaces_take_turns_with_the_private_folder() {
+    let project = sample(&[]);
+    let try_name = async |name: &str| {
+        let tools = project.open(CARGO_ONLY).await.tools();
+        for _ in 0..3 {
+            let text = format!("pub fn area(_: u32) -> u32 {{\n    {name}\n}}\n");
+            let answer = ask(&tools, "try_edit", json!({"files": {"src/shapes.rs": text}})).await;
+            holds(&answer, &format!("cannot find value `{name}`"));
+        }
+    };
+    tokio::join!(try_name("one"), try_name("other"));
 }

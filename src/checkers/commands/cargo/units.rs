@@ -57,6 +57,12 @@ pub(super) fn sources_read(
     units(target, root).filter(is_current).flat_map(|unit| unit.sources).collect()
 }
 
+/// The files that any run has read.
+pub(super) fn all_sources(target: &Path, root: &Path) -> Vec<PathBuf> {
+    let sources: HashSet<_> = units(target, root).flat_map(|unit| unit.sources).collect();
+    sources.into_iter().collect()
+}
+
 fn hash(path: &Path) -> Option<&str> {
     Some(path.file_stem()?.to_str()?.rsplit_once('-')?.1).filter(|hash| hash.len() == 16)
 }

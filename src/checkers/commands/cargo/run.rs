@@ -1,0 +1,139 @@
+//! One run of cargo, on the saved files or on a private copy of them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+
+use super::messages::{self, Messages};
+use super::units;
+use crate::checkers::discovery::cargo::MANIFEST;
+use crate::checkers::discovery::program::Program;
+use crate::checkers::spec::Spec;
+use crate::checkers::{Answer, Gap};
+use crate::lsp::ServerError;
+use crate::lsp::process::{Pipes, ProcessGroup};
+
+pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
+
+pub(super) struct Cargo {
+    pub(super) spec: Arc<Spec>,
+    pub(super) program: Program,
+    pub(super) root: PathBuf,
+    /// The workspace's root, below which its path dependencies may lie.
+    pub(super) top: PathBuf,
+    /// The target folder for the saved files.
+    pub(super) target: PathBuf,
+}
+
+pub(super) struct Outcome {
+    pub(super) answer: Answer,
+    /// The files that the compiler read.
+    pub(super) covered: HashSet<PathBuf>,
+    pub(super) succeeded: bool,
+}
+
+impl Cargo {
+    /// Checks the sources in `tree`, which is the workspace or a copy of it. The outcome names files
+    /// by their paths in the workspace.
+    pub(super) async fn check(&self, tree: &Path, target: &Path) -> Result<Outcome, ServerError> {
+        let root = tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root));
+        if !root.join(MANIFEST).exists() {
+            return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
+        }
+        let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
+        let command = self.command(tree, &root, target).await;
+        let (mut process, Pipes { mut stdout, mut stderr, .. }) = ProcessGroup::spawn(command)
+            .map_err(|error| ServerError::CannotStart(error.to_string()))?;
+        let (mut output, mut log) = (Vec::new(), Vec::new());
+        // Killing the group closes the pipes that a build script's child may hold.
+        let exit = async move { process.wait().await };
+        let (status, ..) =
+            tokio::try_join!(exit, stdout.read_to_end(&mut output), stderr.read_to_end(&mut log))
+                .map_err(unhealthy)?;
+
+        let messages = Messages::read(&output, &root, tree, &self.top);
+        if !status.success() && !messages.has_errors() {
+            let log = String::from_utf8_lossy(&log)
+                .replace(&*tree.to_string_lossy(), &self.top.to_string_lossy());
+            return Err(unhealthy(messages::explain_failure(&log)));
+        }
+        let covered = units::sources_read(target, &root, &messages.artifacts, began).into_iter();
+        let covered = covered.filter_map(|path| Some(self.top.join(path.strip_prefix(tree).ok()?)));
+        let covered: HashSet<_> = covered.collect();
+        let mut answer = Answer { files: messages.files, ..Answer::default() };
+        if !status.success() && tree == self.top {
+            let mut skipped = self.crate_roots().await;
+            skipped.retain(|path| !covered.contains(path) && !answer.files.contains_key(path));
+            answer.gaps = skipped.into_iter().map(|path| (path, Gap::new(NOT_REACHED))).collect();
+        }
+        Ok(Outcome { answer, covered, succeeded: status.success() })
+    }
+
+    async fn command(&self, tree: &Path, root: &Path, target: &Path) -> Command {
+        // In a copy it runs there, since paths in its configuration are relative to where it runs.
+        let mut command = self.program.command(root);
+        let words = self.spec.command.get(1..).unwrap_or_default();
+        let (own, for_the_compiler) =
+            words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+        command.args(own);
+        command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
+        command.arg("--manifest-path").arg(root.join(MANIFEST));
+        if tree != self.top {
+            for file in self.outer_configuration(tree) {
+                command.arg("--config").arg(file);
+            }
+            command.envs(self.toolchain().await.map(|path| ("RUSTUP_TOOLCHAIN", path)));
+            // A build script that runs git must not find a repository above the copy.
+            command.envs(tree.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
+        }
+        command.args(for_the_compiler);
+        command.env("CARGO_TARGET_DIR", target).env("CARGO_BUILD_BUILD_DIR", target);
+        command.envs(self.spec.amendments.env.iter().flatten());
+        command
+    }
+
+    /// The configuration files above the workspace that cargo would not find from `tree`.
+    fn outer_configuration(&self, tree: &Path) -> Vec<PathBuf> {
+        let home = self.program.env.get("CARGO_HOME").map(PathBuf::from);
+        let home = home.or_else(|| Some(etcetera::home_dir().ok()?.join(".cargo")));
+        let above = self.top.ancestors().skip(1).take_while(|folder| !tree.starts_with(folder));
+        let folders = above.map(|it| it.join(".cargo")).filter(|it| Some(it) != home.as_ref());
+        let mut files: Vec<_> =
+            folders.map(|it| it.join("config.toml")).filter(|it| it.is_file()).collect();
+        files.reverse();
+        files
+    }
+
+    /// The toolchain that rustup picks for the saved files, which depends on where they lie.
+    async fn toolchain(&self) -> Option<PathBuf> {
+        let mut rustup = Command::new("rustup");
+        rustup.args(["which", "cargo"]).current_dir(&self.root).env_remove("RUSTUP_TOOLCHAIN");
+        rustup.envs(&self.program.env).env("RUSTUP_AUTO_INSTALL", "0");
+        let cargo = String::from_utf8(stdout(rustup).await?).ok()?;
+        Path::new(cargo.trim()).ancestors().nth(2).map(Path::to_owned)
+    }
+
+    /// The root files of the crates that a clean run would check.
+    async fn crate_roots(&self) -> Vec<PathBuf> {
+        let mut command = self.program.command(&self.root);
+        command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+        let metadata = stdout(command).await.unwrap_or_default();
+        let packages = serde_json::from_slice::<cargo_metadata::Metadata>(&metadata)
+            .map_or_else(|_| Vec::new(), |metadata| metadata.packages);
+        let targets = packages.into_iter().flat_map(|package| package.targets);
+        targets.filter(|it| it.required_features.is_empty()).map(|it| it.src_path.into()).collect()
+    }
+}
+
+async fn stdout(mut command: Command) -> Option<Vec<u8>> {
+    let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
+    output.status.success().then_some(output.stdout)
+}
+
+pub(super) fn unhealthy(reason: impl std::fmt::Display) -> ServerError {
+    ServerError::Unhealthy(reason.to_string())
+}
