@@ -3,25 +3,14 @@
 #[cfg(test)]
 mod reference;
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use serde::Deserialize;
-
-use super::language::Language;
+use super::built_in::{BUILT_IN, Language, default_for, names, running};
+use super::discovery::marker::Marker;
+use super::language;
 use super::spec::{Spec, executable_name};
 use crate::config::{Config, ConfigError, ServerConfig, ServerEntry};
 use crate::model::nearest;
-
-pub(super) static BUILT_IN: LazyLock<BuiltIn> =
-    LazyLock::new(|| toml::from_str(include_str!("servers.toml")).expect("servers.toml is tested"));
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct BuiltIn {
-    pub(super) languages: BTreeMap<String, Language>,
-    pub(super) servers: Vec<Spec>,
-}
 
 /// The checkers in force, in the order in which their wording is preferred.
 #[derive(Debug)]
@@ -63,7 +52,7 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
         ServerEntry::Server(config) => (**config).clone(),
     };
     if let Some(spec) = specs.iter_mut().find(|spec| spec.name == key) {
-        spec.amend(&config);
+        amend(spec, &config);
         return Ok(());
     }
     // With no command, a language's table amends whichever of its checkers is used.
@@ -74,14 +63,14 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
         specs
             .iter_mut()
             .filter(|spec| spec.shares_role_with(default))
-            .for_each(|spec| spec.amend(&config));
+            .for_each(|spec| amend(spec, &config));
         return Ok(());
     }
     let mut spec = match BUILT_IN.languages.get(key) {
         Some(language) => take_over(specs, key, language, &config),
         None => Spec::named(key),
     };
-    spec.amend(&config);
+    amend(&mut spec, &config);
     let is_defined = !spec.command.is_empty() && !spec.extensions.is_empty();
     // Turning off a name that nearly is a server's would leave that server on.
     let is_misspelt = names().any(|name| strsim::osa_distance(key, name) <= 2 && name != key);
@@ -98,14 +87,30 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
     Ok(())
 }
 
-/// Those of the built-in servers and languages.
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    BUILT_IN
-        .servers
-        .iter()
-        .map(|spec| &spec.name)
-        .chain(BUILT_IN.languages.keys())
-        .map(String::as_str)
+fn amend(spec: &mut Spec, config: &ServerConfig) {
+    if let Some(command) = &config.command {
+        spec.set_command(command, running(command));
+    }
+    if let Some(extensions) = &config.extensions {
+        let bare = extensions.iter().map(|extension| extension.trim_start_matches(['*', '.']));
+        spec.extensions =
+            bare.map(|extension| (extension.to_owned(), language::usual_id(extension))).collect();
+    }
+    if let Some(id) = &config.language_id {
+        spec.extensions.values_mut().for_each(|value| value.clone_from(id));
+    }
+    if let Some(markers) = &config.root_markers {
+        spec.root_markers = markers.iter().cloned().map(Marker::from).collect();
+        spec.split_marker = None;
+    }
+    spec.amendments = config.clone();
+}
+
+/// The spec for a command that is in no catalog.
+pub(crate) fn spec_for(command: &[String]) -> Spec {
+    let mut spec = Spec::default();
+    spec.set_command(command, running(command));
+    spec
 }
 
 fn unknown(key: &str) -> String {
@@ -133,18 +138,6 @@ fn take_over(specs: &mut [Spec], name: &str, language: &Language, config: &Serve
     spec.extensions.clone_from(&language.extensions);
     (spec.languages, spec.role, spec.only_if_configured) = (Vec::new(), None, false);
     spec
-}
-
-/// The server that checks a language unless the project has configured another.
-pub(super) fn default_for(language: &str) -> Option<&'static Spec> {
-    let checks_it = |spec: &&Spec| spec.languages.iter().any(|name| name == language);
-    BUILT_IN.servers.iter().filter(checks_it).find(|spec| !spec.only_if_configured)
-}
-
-/// The built-in server that a command's executable belongs to.
-pub(super) fn running(command: &[String]) -> Option<&'static Spec> {
-    let name = executable_name(command);
-    BUILT_IN.servers.iter().find(|spec| spec.command[0] == name || spec.aliases.contains(&name))
 }
 
 fn with_extensions(spec: &Spec) -> Spec {

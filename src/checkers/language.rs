@@ -1,36 +1,10 @@
 //! What is known of a language, whichever server checks it.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use serde::Deserialize;
-
-use super::catalog::BUILT_IN;
-
-/// `servers.toml` explains the fields.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Language {
-    pub(super) extensions: BTreeMap<String, String>,
-    #[serde(default)]
-    linking: Linking,
-    #[serde(default)]
-    headers: Vec<String>,
-    comment: Option<String>,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    broken: Option<String>,
-}
-
-/// How one file of a language comes to depend on another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Linking {
-    Imports,
-    Includes,
-    #[default]
-    Names,
-}
+pub(crate) use super::built_in::Linking;
+use super::built_in::{BUILT_IN, Language};
 
 pub(crate) fn extension(path: &Path) -> &str {
     path.extension().and_then(OsStr::to_str).unwrap_or_default()
@@ -78,4 +52,9 @@ pub(crate) fn are_related(one: &Path, other: &Path) -> bool {
                 spec.is_project_file(path) || spec.languages.iter().any(|it| it == name(path))
             })
         })
+}
+
+/// Whether other files include this one.
+pub(super) fn is_header(path: &Path) -> bool {
+    linking(path) == Some(Linking::Includes)
 }

@@ -1,5 +1,6 @@
 //! Everything that can check a file. No other folder knows a server by name.
 
+mod built_in;
 pub(crate) mod catalog;
 mod checker;
 mod commands;

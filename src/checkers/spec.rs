@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
-use super::{catalog, language};
 use crate::config::{ServerConfig, merge_json};
 use crate::model::digest;
 
@@ -65,12 +64,6 @@ pub(crate) struct Spec {
 impl Spec {
     pub(super) fn named(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
-    }
-
-    pub(crate) fn for_command(command: &[String]) -> Self {
-        let mut spec = Self::default();
-        spec.run(command);
-        spec
     }
 
     pub(super) fn language_id(&self, path: &Path) -> Option<&str> {
@@ -136,11 +129,6 @@ impl Spec {
         digest(&format!("{self:?}"))
     }
 
-    /// The built-in server that this one runs, unless it names an executable by its path.
-    pub(super) fn built_in(&self) -> Option<&'static Spec> {
-        catalog::running(&self.command).filter(|known| known.command[0] == self.command[0])
-    }
-
     /// Its defaults under its amendments, with `{build}` standing for that folder.
     pub(super) fn configuration(&self, build: &Path) -> ServerConfig {
         let folder = Value::from(build.to_string_lossy()).to_string();
@@ -151,31 +139,11 @@ impl Spec {
         serde_json::from_value(merged).unwrap_or_default()
     }
 
-    pub(super) fn amend(&mut self, config: &ServerConfig) {
-        if let Some(command) = &config.command {
-            self.run(command);
-        }
-        if let Some(extensions) = &config.extensions {
-            let bare = extensions.iter().map(|extension| extension.trim_start_matches(['*', '.']));
-            self.extensions = bare
-                .map(|extension| (extension.to_owned(), language::usual_id(extension)))
-                .collect();
-        }
-        if let Some(id) = &config.language_id {
-            self.extensions.values_mut().for_each(|value| value.clone_from(id));
-        }
-        if let Some(markers) = &config.root_markers {
-            self.root_markers = markers.iter().cloned().map(Marker::from).collect();
-            self.split_marker = None;
-        }
-        self.amendments = config.clone();
-    }
-
-    /// What is known of an executable follows it, and a command that the user chose is never
-    /// optional.
-    fn run(&mut self, command: &[String]) {
+    /// Replaces the command. What depends on the executable is taken from `known`, the built-in
+    /// server that it belongs to. A command that the user chose is never optional.
+    pub(super) fn set_command(&mut self, command: &[String], known: Option<&Self>) {
         let unknown = Self::default();
-        let known = catalog::running(command).unwrap_or(&unknown);
+        let known = known.unwrap_or(&unknown);
         *self = Self {
             command: command.to_vec(),
             aliases: Vec::new(),

@@ -13,11 +13,11 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::checkers::MAX_OVERLAYS;
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::servers::driver::{Driver, Method};
 use crate::checkers::servers::options::ServerOptions;
-use crate::checkers::spec::{Spec, executable_name};
+use crate::checkers::spec::executable_name;
+use crate::checkers::{MAX_OVERLAYS, catalog};
 use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
@@ -55,7 +55,7 @@ impl LanguageServer {
         command: impl IntoIterator<Item = impl Into<String>>,
         options: ServerOptions,
     ) -> Result<Self, ServerError> {
-        let spec = Spec::for_command(&command.into_iter().map(Into::into).collect::<Vec<_>>());
+        let spec = catalog::spec_for(&command.into_iter().map(Into::into).collect::<Vec<_>>());
         let candidates = Candidates::find(&spec, &options.site, &options.root);
         let Some(program) = candidates.first_working(&spec, &options.root).await else {
             let name = executable_name(&spec.command);

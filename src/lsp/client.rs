@@ -1,5 +1,9 @@
 //! One running server, spoken to in LSP. It has no opinion on when an answer is current.
 
+mod documents;
+mod features;
+mod lookup;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,7 +15,7 @@ use tokio::time::{sleep, timeout};
 
 use super::decode::items;
 use super::process::{ProcessGroup, Supervision};
-use super::rpc::{Connection, METHOD_NOT_FOUND};
+use super::rpc::Connection;
 use super::state::State;
 use super::{ServerError, handshake};
 use crate::model::diagnostic::Diagnostic;
@@ -178,10 +182,4 @@ impl Client {
 
 pub(crate) fn identifier(path: &Path) -> Value {
     json!({"uri": uri::from_path(path)})
-}
-
-impl ServerError {
-    pub(crate) fn is_unknown_method(&self) -> bool {
-        matches!(self, Self::Refused { code: METHOD_NOT_FOUND, .. })
-    }
 }

@@ -1,5 +1,6 @@
 //! Child processes that end, with their own children, when their owner does.
 
+mod pipes;
 #[cfg_attr(unix, path = "process/unix.rs")]
 #[cfg_attr(windows, path = "process/windows.rs")]
 mod system;
@@ -13,10 +14,11 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::io::BufReader;
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, Command};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
+pub(crate) use self::pipes::Pipes;
 use super::framing::read_line;
 use crate::model::escape::shorten;
 
@@ -25,12 +27,6 @@ pub(super) const LAST_WORDS: Duration = Duration::from_millis(100);
 
 /// A process in a group of its own, which is killed on drop.
 pub(crate) struct ProcessGroup(system::Group);
-
-pub(crate) struct Pipes {
-    pub(crate) stdin: ChildStdin,
-    pub(crate) stdout: ChildStdout,
-    pub(crate) stderr: ChildStderr,
-}
 
 pub(crate) struct Supervision {
     /// Owns the process, and says how it ended.

@@ -11,10 +11,10 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::error::METHOD_NOT_FOUND;
 use super::process::{LAST_WORDS, Supervision};
 use super::{ServerError, framing};
 
-pub(super) const METHOD_NOT_FOUND: i64 = -32601;
 const MAX_UNSENT_BYTES: usize = 128 << 20;
 
 /// Receives what the server sends unasked, in order.

@@ -11,6 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 pub(crate) use self::outline::Name;
 use self::outline::{Outline, Role};
 use super::line_diff::LineDiff;
+pub(crate) use super::text::mentions;
 use super::text::{identifiers, is_word_character};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -120,19 +121,6 @@ fn shape(code: &str, renamed: &HashSet<String>) -> String {
         if renamed.contains(word) { &piece[word.len()..] } else { piece }
     });
     kept.flat_map(str::chars).filter(|c| !c.is_whitespace()).collect()
-}
-
-/// Whether `word` stands in `text` as a whole word.
-pub(crate) fn mentions(text: &str, word: &str) -> bool {
-    places(text, word).next().is_some()
-}
-
-fn places<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let is_whole = move |&at: &usize| {
-        !text[..at].ends_with(is_word_character)
-            && !text[at + word.len()..].starts_with(is_word_character)
-    };
-    text.match_indices(word).map(|(at, _)| at).filter(is_whole)
 }
 
 #[cfg(test)]

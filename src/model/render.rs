@@ -1,10 +1,10 @@
 //! The text that a model reads.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::diagnostic::{Diagnostic, Severity, SeverityFilter, order_and_collapse};
-use super::report::{Cause, Note, Report};
+use super::report::Note;
 use super::{count, escape};
 
 const MAX_BYTES: usize = 8000;
@@ -56,46 +56,6 @@ impl Style {
             (Self::Plain, Some(file)) if file.starts_with(' ') => (format!("./{file}:\n"), ""),
             (Self::Plain, file) => (format!("{}:\n", file.unwrap_or("status")), ""),
         }
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(Style::Tagged))
-    }
-}
-
-impl Report {
-    pub(crate) fn render(&self, style: Style) -> String {
-        let sections =
-            [Cause::Edit, Cause::Command, Cause::EarlierEdit, Cause::Unknown].map(|cause| {
-                let findings = self.findings.iter().filter(|finding| finding.cause == cause);
-                (
-                    Some(lead_line(cause)),
-                    findings.map(|finding| finding.diagnostic.clone()).collect(),
-                )
-            });
-        let fixed = [(self.fixed_errors, "error"), (self.fixed_warnings, "warning")];
-        let fixed: Vec<_> =
-            fixed.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
-        let page = Page {
-            root: &self.root,
-            first: &self.edited,
-            max_per_file: self.max_per_file,
-            notes: &self.notes,
-            fixed: (!fixed.is_empty()).then(|| fixed.join(", ")),
-            style,
-        };
-        page.render(sections.into())
-    }
-}
-
-fn lead_line(cause: Cause) -> &'static str {
-    match cause {
-        Cause::Edit => "The edit was applied. It introduced these problems:",
-        Cause::Command => "The command changed files and introduced these problems:",
-        Cause::EarlierEdit => "An earlier edit introduced these problems:",
-        Cause::Unknown => "These problems may predate the edit:",
     }
 }
 

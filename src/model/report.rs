@@ -1,5 +1,7 @@
 //! Answers, and how far each can be trusted.
 
+mod text;
+
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};

@@ -71,6 +71,20 @@ pub(crate) fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+/// Whether `word` stands in `text` as a whole word.
+pub(crate) fn mentions(text: &str, word: &str) -> bool {
+    places(text, word).next().is_some()
+}
+
+/// The offsets at which `word` stands as a whole word.
+pub(crate) fn places<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_whole = move |&at: &usize| {
+        !text[..at].ends_with(is_word_character)
+            && !text[at + word.len()..].starts_with(is_word_character)
+    };
+    text.match_indices(word).map(|(at, _)| at).filter(is_whole)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,7 +1,12 @@
-//! The invariants of docs/architecture.md that a search can check.
+//! The invariants of docs/architecture.md that the source text shows.
 
+mod module_graph;
+
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+
+use self::module_graph::ModuleGraph;
 
 /// Each source file's top module and its text, without comments and unit tests.
 fn sources() -> Vec<(String, String, String)> {
@@ -52,6 +57,77 @@ fn each_module_uses_only_those_before_it() {
             );
         }
     }
+}
+
+fn the_library() -> ModuleGraph {
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    ModuleGraph::load(&|file| fs::read_to_string(src.join(file)).ok())
+}
+
+fn crate_of(files: &[(&str, &str)]) -> ModuleGraph {
+    ModuleGraph::load(&|file| {
+        files.iter().find(|(name, _)| Path::new(name) == file).map(|(_, text)| (*text).to_owned())
+    })
+}
+
+fn listed(lines: BTreeSet<String>) -> String {
+    Vec::from_iter(lines).join("\n")
+}
+
+#[test]
+fn no_files_import_each_other_in_a_cycle() {
+    let cycles = listed(the_library().cycles());
+    assert!(cycles.is_empty(), "these files import each other:\n{cycles}");
+}
+
+#[test]
+fn inherent_impls_lie_in_their_types_file_or_its_modules_folder() {
+    let strays = listed(the_library().stray_impls());
+    assert!(strays.is_empty(), "these lie outside their type's module:\n{strays}");
+}
+
+#[test]
+fn the_cycle_finder_tells_a_use_from_a_re_export() {
+    const PARENT_AND_CHILD: &str = "a/b.rs -> a/mod.rs -> a/b.rs";
+    const SIBLINGS: &str = "a/b.rs -> a/c.rs -> a/b.rs";
+    const ALL_THREE: &str = "a/b.rs -> a/c.rs -> a/mod.rs -> a/b.rs";
+    for (parent, b, c, expected) in [
+        ("", "use super::A;", "use super::b::B;", ""),
+        ("pub use b::B;", "use super::A;", "", ""),
+        ("use b::B;", "pub(super) fn f() {}", "", ""),
+        ("fn f(b: u8) -> u8 { b }", "use super::A;", "", ""),
+        ("use b::B;", "#[cfg(test)] mod tests { use super::super::A; }", "", ""),
+        ("pub use c::C; use b::B;", "use super::C;", "", ""),
+        ("use b::B;", "use super::A;", "", PARENT_AND_CHILD),
+        ("use b::B;", "use super::*;", "", PARENT_AND_CHILD),
+        ("pub use b::B; fn f(_: B) {}", "use super::A;", "", PARENT_AND_CHILD),
+        ("fn f(_: b::B) {}", "fn f() { vec![(1, crate::a::A)]; }", "", PARENT_AND_CHILD),
+        ("pub use c::C as D;", "use crate::a::D;", "use super::{b::{self}};", SIBLINGS),
+        ("pub use c::*;", "use crate::a::C;", "mod inner { type T = crate::a::b::B; }", SIBLINGS),
+        ("use self::b::B;", "use super::c::C;", "use super::A;", ALL_THREE),
+    ] {
+        let graph = crate_of(&[
+            ("lib.rs", "mod a;"),
+            (
+                "a/mod.rs",
+                &format!("mod b; #[cfg_attr(unix, path = \"c.rs\")] mod c; struct A; {parent}"),
+            ),
+            ("a/b.rs", &format!("pub struct B; {b}")),
+            ("a/c.rs", &format!("pub struct C; {c}")),
+        ]);
+        assert_eq!(listed(graph.cycles()), expected, "{parent} / {b} / {c}");
+    }
+}
+
+#[test]
+fn an_impl_outside_its_types_module_is_found() {
+    let graph = crate_of(&[
+        ("lib.rs", "mod a; mod b;"),
+        ("a.rs", "mod child; pub struct A; impl A {}"),
+        ("a/child.rs", "impl super::A {}"),
+        ("b.rs", "use crate::a::A; impl A {} impl Clone for crate::a::A {}"),
+    ]);
+    assert_eq!(listed(graph.stray_impls()), "impl A in b.rs");
 }
 
 #[test]

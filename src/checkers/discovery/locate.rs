@@ -8,7 +8,7 @@ use super::node;
 use super::program::{Program, Receipt, Source};
 use super::python::Environment;
 use super::site::{Site, Toolchain};
-use crate::checkers::catalog;
+use crate::checkers::built_in;
 use crate::checkers::spec::Spec;
 use crate::config::trust::Trust;
 use crate::disk::is_too_broad;
@@ -48,7 +48,8 @@ impl Candidates {
             let receipt = Receipt { command: vec![executable], ..Receipt::default() };
             found.programs.push(receipt.into_program(&toolchain, source));
         }
-        let receipt = spec.built_in().and_then(|known| Receipt::read(&site.state, &known.name));
+        let receipt =
+            built_in::run_by(spec).and_then(|known| Receipt::read(&site.state, &known.name));
         found.programs.extend(receipt.map(|it| it.into_program(&toolchain, Source::Installed)));
         found
     }
@@ -74,7 +75,7 @@ impl Candidates {
 
     /// What the user can do to have the best program run.
     pub(crate) fn remedy(&self, spec: &Spec, site: &Site) -> Option<String> {
-        let known = spec.built_in();
+        let known = built_in::run_by(spec);
         Some(match known {
             _ if site.is_restricted && (spec.runs_project_code || !self.programs.is_empty()) => {
                 return None;
@@ -82,7 +83,8 @@ impl Candidates {
             _ if self.refusal.is_some() && !site.is_restricted => "run `aftercheck trust`".into(),
             Some(known) if !known.install.is_empty() => {
                 let is_default = |language: &&String| {
-                    catalog::default_for(language).is_some_and(|default| default.name == known.name)
+                    built_in::default_for(language)
+                        .is_some_and(|default| default.name == known.name)
                 };
                 let name = known.languages.first().filter(is_default).unwrap_or(&known.name);
                 format!("run `aftercheck install {name}`")

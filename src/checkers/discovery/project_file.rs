@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::checkers::spec::Spec;
 use crate::disk;
 
 /// Null for a file of another format.
@@ -25,10 +24,10 @@ pub(crate) fn read(path: &Path) -> Value {
 }
 
 /// What is wrong with a project file at `root`. A server falls back on its defaults without a word.
-pub(crate) fn first_fault(spec: &Spec, root: &Path) -> Option<String> {
+pub(crate) fn first_fault(root: &Path, is_project_file: impl Fn(&Path) -> bool) -> Option<String> {
     let files = std::fs::read_dir(root).ok()?.flatten().map(|entry| entry.path());
     files
-        .filter(|path| path.file_name().is_some_and(|name| spec.is_project_file(name.as_ref())))
+        .filter(|path| path.file_name().is_some_and(|name| is_project_file(name.as_ref())))
         .find_map(|path| {
             let fault = parse(&path, &disk::read_text(&path).ok()?).err()?;
             Some(format!("{} does not parse: {fault}", path.file_name()?.display()))

@@ -75,7 +75,7 @@ impl<'a> Finder<'a> {
 #[cfg(feature = "cli")]
 pub(crate) fn is_project(folder: &Path) -> bool {
     let mut markers =
-        crate::checkers::catalog::BUILT_IN.servers.iter().flat_map(|spec| &spec.root_markers);
+        crate::checkers::built_in::BUILT_IN.servers.iter().flat_map(|spec| &spec.root_markers);
     markers.any(|marker| marker.find_in(folder).is_some())
 }
 

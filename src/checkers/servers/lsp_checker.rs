@@ -59,7 +59,7 @@ impl LspChecker {
             changes: Vec::new(),
             packages: Packages::new(spec, root, site),
             must_reload: false,
-            fault: project_file::first_fault(spec, root),
+            fault: project_file::first_fault(root, |name| spec.is_project_file(name)),
         };
         Ok(Self {
             driver: Driver::spawn(program, &command, options.amended(&spec.configuration(&build)))?,
@@ -204,7 +204,9 @@ impl Checker for LspChecker {
         let mut backlog = self.backlog.lock();
         if must_reload || packages != backlog.packages {
             backlog.must_reload = true;
-            backlog.fault = project_file::first_fault(&self.spec, &self.driver.options.root);
+            backlog.fault = project_file::first_fault(&self.driver.options.root, |name| {
+                self.spec.is_project_file(name)
+            });
         }
         backlog.packages = packages;
         backlog.changes.extend(changes);

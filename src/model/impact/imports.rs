@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::{mentions, places};
-use crate::model::text::{identifiers, is_word_character};
+use crate::model::text::{identifiers, is_word_character, mentions, places};
 
 const MAX_STATEMENT_LINES: usize = 300;
 

@@ -1,6 +1,6 @@
 //! The unified format, with git's extensions.
 
-use super::{FilePatch, Hunk, Relation, file};
+use super::{FilePatch, Hunk, Relation, file, hunk_size};
 
 pub(super) fn parse(patch: &str) -> Vec<FilePatch> {
     let lines: Vec<_> = patch.lines().collect();
@@ -81,13 +81,6 @@ fn header(lines: &[&str], index: usize, is_counted_out: bool) -> Option<(FilePat
     }
     let moved = pair("rename from ", "rename to ").map(|names| of(names, Relation::Move));
     moved.or_else(|| pair("copy from ", "copy to ").map(|names| of(names, Relation::Copy)))
-}
-
-/// The two line counts of `@@ -1,4 +1,5 @@`.
-pub(super) fn hunk_size(line: &str) -> Option<(usize, usize)> {
-    let mut ranges = line.strip_prefix("@@ -")?.split(' ');
-    let mut size = || ranges.next()?.split_once(',').map_or(Some(1), |(_, size)| size.parse().ok());
-    Some((size()?, size()?))
 }
 
 /// Only a pair of prefixes is git's doing; a project may well have a folder named `a`.

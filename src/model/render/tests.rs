@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::model::position::Position;
-use crate::model::report::{Finding, NoteKind};
+use crate::model::report::{Cause, Finding, NoteKind, Report};
 
 fn problem(path: &str, line: u32, severity: Severity, message: &str) -> Diagnostic {
     Diagnostic::new(path, Position::new(line, 1), severity, message)

@@ -3,7 +3,11 @@
 use futures_util::future::try_join_all;
 use serde_json::json;
 
-use super::{Answer, Asking, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
+use crate::model::diagnostic::Diagnostic;
 
 const NO_SHELLCHECK: &str = "shellcheck is not installed, and without it next to nothing is found; \
     ask the user to install it";

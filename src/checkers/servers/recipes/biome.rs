@@ -7,7 +7,12 @@ use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
 
 #[derive(Default)]
 pub(super) struct Biome {

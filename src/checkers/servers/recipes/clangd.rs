@@ -11,14 +11,19 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use self::preambles::Preambles;
-use super::{
-    Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions,
-};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
 use crate::checkers::discovery::compile_commands;
-use crate::checkers::language::{Linking, linking};
+use crate::checkers::language::is_header;
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
 use crate::disk::is_too_broad;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
 use crate::lsp::decode::items;
 use crate::lsp::state::{Document, State};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::mentions;
 use crate::model::uri;
 
@@ -272,10 +277,6 @@ fn is_guarded(header: &str) -> bool {
         [["ifndef", tested], ["define", defined]] => tested == defined,
         _ => false,
     }
-}
-
-fn is_header(path: &Path) -> bool {
-    linking(path) == Some(Linking::Includes)
 }
 
 /// As clangd words the same error in the file itself.

@@ -6,8 +6,15 @@ use std::path::Path;
 use futures_util::future::try_join_all;
 use tokio::time::timeout;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
 use crate::lsp::state::State;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
 pub(super) struct Fallback;

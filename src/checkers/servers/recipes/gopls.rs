@@ -8,9 +8,16 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerError, ServerOptions};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::Answer;
 use crate::checkers::discovery::go;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
 use crate::lsp::state::{Document, State};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::uri;
 
 /// With more files than this, the question is about the project, and they stay unopened.

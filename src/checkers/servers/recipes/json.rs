@@ -4,7 +4,12 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
 
 /// A comment, and a trailing comma.
 const LAXITY_CODES: [&str; 2] = ["521", "519"];

@@ -5,7 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::json;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
 
 #[derive(Default)]
 pub(super) struct Lua {

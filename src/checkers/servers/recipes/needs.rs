@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::ServerOptions;
+use crate::checkers::servers::options::ServerOptions;
 use crate::config::merge_json;
 
 /// What a recipe adds to the way its server is started.

@@ -2,8 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
 use crate::checkers::discovery::python::{self, Environment};
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
 
 const NO_INTERPRETER: &str = "with `restricted`, no Python is run to find the installed packages, \
     so imports that cannot be found are not reported";

@@ -1,6 +1,11 @@
 //! ruff: a pull of an open file is ordered after every change. An unopened one always looks clean.
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
 
 pub(super) struct Ruff;
 

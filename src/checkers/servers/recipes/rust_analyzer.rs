@@ -6,11 +6,16 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
-use super::{
-    Answer, Asking, Client, Diagnostic, Needs, Publishes, Recipe, Reply, ServerError, ServerOptions,
-};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs, Publishes};
+use crate::checkers::Answer;
 use crate::checkers::discovery::cargo;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
 use crate::lsp::state::{State, Work};
+use crate::model::diagnostic::Diagnostic;
 
 #[derive(Default)]
 pub(super) struct RustAnalyzer {

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Answer, Diagnostic, Gap};
+use super::answer::AnswerExt;
 use crate::checkers::discovery::project_file;
+use crate::checkers::{Answer, Gap};
 use crate::lsp::decode::items;
+use crate::model::diagnostic::Diagnostic;
 
 const GUESSING: &str = "TypeScript is guessing the options of files that no tsconfig.json includes, \
     so errors that depend on those are not reported";

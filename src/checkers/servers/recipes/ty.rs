@@ -4,9 +4,15 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerOptions};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
 use crate::checkers::discovery::{project_file, python};
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
+use crate::lsp::client::Client;
 use crate::lsp::decode::items;
+use crate::model::diagnostic::Diagnostic;
 
 const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
 

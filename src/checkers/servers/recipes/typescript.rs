@@ -7,12 +7,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{
-    Answer, Asking, Client, Diagnostic, Needs, Publishes, Recipe, Reply, ServerError,
-    ServerOptions, tsconfig,
-};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs, Publishes, tsconfig};
+use crate::checkers::Answer;
 use crate::checkers::discovery::node;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
+use crate::model::diagnostic::Diagnostic;
 
 const NO_TYPESCRIPT: &str =
     "it has no TypeScript of its own, and `restricted` forbids the project's";

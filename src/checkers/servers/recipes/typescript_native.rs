@@ -5,9 +5,15 @@ use std::path::PathBuf;
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::{Answer, Asking, Client, Diagnostic, Needs, Recipe, Reply, ServerOptions, tsconfig};
+use super::answer::AnswerExt;
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs, tsconfig};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::client::Client;
 use crate::lsp::client::identifier;
 use crate::lsp::state::State;
+use crate::model::diagnostic::Diagnostic;
 
 pub(super) struct Native;
 

@@ -4,10 +4,14 @@
 use serde_json::json;
 
 use super::fallback::Fallback;
-use super::{
-    Answer, Asking, Client, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions,
-    Verdict,
-};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
 
 const NO_TYPES: &str =
     "templates and styles are checked, but scripts and types are not; `vue-tsc` does that";

@@ -6,8 +6,14 @@ use std::path::Path;
 use futures_util::future::try_join_all;
 use serde_json::json;
 
+use super::answer::AnswerExt;
 use super::json::is_download;
-use super::{Answer, Asking, Diagnostic, Gap, Needs, Recipe, Reply, ServerError, ServerOptions};
+use super::recipe::{Recipe, Reply};
+use super::{Asking, Needs};
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
+use crate::lsp::ServerError;
+use crate::model::diagnostic::Diagnostic;
 
 const TEMPLATE: &str =
     "a template is not YAML until it is filled in, so its errors are not reported";

@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::{Client, ServerError, is_header};
+use crate::checkers::language::is_header;
 use crate::disk::{self, Stamp};
-use crate::lsp::client::identifier;
+use crate::lsp::ServerError;
+use crate::lsp::client::{Client, identifier};
 use crate::model::text::Text;
 use crate::model::uri;
 

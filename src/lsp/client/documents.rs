@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::ServerError;
-use super::client::{Client, identifier};
-use super::state::{Document, State};
+use super::{Client, identifier};
 use crate::disk::{ChangeKind, DiskChange};
+use crate::lsp::ServerError;
+use crate::lsp::state::{Document, State};
 use crate::model::text::Text;
 use crate::model::uri;
 

@@ -1,0 +1,84 @@
+//! What a recipe knows of its server.
+
+use std::path::{Path, PathBuf};
+
+use futures_util::future::BoxFuture;
+
+use super::{Asking, Needs};
+use crate::checkers::Answer;
+use crate::checkers::servers::options::ServerOptions;
+use crate::lsp::ServerError;
+use crate::lsp::client::Client;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
+
+pub(crate) type Reply<'a, T> = BoxFuture<'a, Result<T, ServerError>>;
+
+pub(crate) trait Recipe: Send + Sync {
+    /// What the server must be started with.
+    fn needs(&self, options: &ServerOptions) -> Needs;
+
+    /// The current problems of the files asked about.
+    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer>;
+
+    fn best_verdict(&self) -> Verdict {
+        Verdict::Proven
+    }
+
+    /// Whether the server stops early at this error.
+    fn masks(&self, error: &Diagnostic) -> bool;
+
+    /// The problems of a file that only a compiler run by the server finds, on the saved files.
+    /// `None` if it runs none.
+    fn ask_compiler<'a>(
+        &'a self,
+        _client: &'a Client,
+        _path: &'a Path,
+    ) -> Option<Reply<'a, Vec<Diagnostic>>> {
+        None
+    }
+
+    /// In a workspace, before each question: the files that have changed, on disk or in memory.
+    fn hear_of(&self, _changed: &[PathBuf]) {}
+
+    /// Whether news of a change on disk is not enough, and the server must be sent the text.
+    fn needs_changed_text(&self, _client: &Client) -> bool {
+        false
+    }
+
+    /// Whether other files see a document's text only once it has been changed, not merely opened.
+    fn takes_opened_text_as_saved(&self) -> bool {
+        false
+    }
+
+    /// Whether it has no index but of the texts that it has checked, which it never forgets, and goes
+    /// through all open files at every save.
+    fn knows_only_checked_files(&self) -> bool {
+        false
+    }
+
+    /// Whether it reads a changed file outside its root again only after a [reload](Self::reload).
+    fn caches_libraries(&self) -> bool {
+        false
+    }
+
+    /// Whether it finds an unsaved file that it has once missed only on hearing that it was created.
+    fn remembers_missing_files(&self) -> bool {
+        false
+    }
+
+    /// Whether the server must be sent [`nothing`](Self::nothing) to forget a deleted file.
+    fn keeps_deleted_files(&self) -> bool {
+        false
+    }
+
+    /// A text that stands for a file which does not exist.
+    fn nothing(&self) -> &'static str {
+        ""
+    }
+
+    /// Makes a change of the project's files or packages take effect. `None` if only a restart can.
+    fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
+        Some(Box::pin(async { client.ensure_up() }))
+    }
+}
