@@ -178,6 +178,15 @@ mod tests {
     }
 
     #[test]
+    fn every_built_in_glob_compiles_and_leaves_the_identity_alone() {
+        for spec in Catalog::new(&Config::default()).unwrap().specs() {
+            let identity = spec.identity();
+            assert!(!spec.reads(Path::new("/p/notes.txt")), "{}", spec.name);
+            assert_eq!(spec.identity(), identity);
+        }
+    }
+
+    #[test]
     fn the_short_form_replaces_one_language_only() {
         let config = "[lsp.servers]\ntypescript = ['/bin/other', '--lsp']\nrust = ['mine']";
         assert_eq!(checkers(config, "a.ts"), ["other"]);

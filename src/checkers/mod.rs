@@ -5,6 +5,7 @@ pub(crate) mod catalog;
 mod checker;
 mod commands;
 pub(crate) mod discovery;
+mod glob;
 #[cfg(feature = "cli")]
 pub(crate) mod install;
 pub(crate) mod language;

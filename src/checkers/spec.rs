@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
+use super::glob::NameGlobs;
 use crate::config::{ServerConfig, merge_json};
 use crate::model::digest;
 
@@ -36,7 +37,7 @@ pub(crate) struct Spec {
     pub(super) only_if_configured: bool,
     pub(super) root_markers: Vec<Marker>,
     pub(super) split_marker: Option<Marker>,
-    project_files: Vec<String>,
+    project_files: NameGlobs,
     project_keys: BTreeMap<String, Vec<String>>,
     pub(super) package_dirs: Vec<String>,
 
@@ -79,7 +80,7 @@ impl Spec {
     }
 
     pub(crate) fn is_project_file(&self, path: &Path) -> bool {
-        self.project_files.iter().any(|pattern| is_named(path, pattern))
+        self.project_files.is_match(path)
     }
 
     /// Whether a change to this file is one for this checker to look into.
@@ -90,7 +91,7 @@ impl Spec {
     /// Whether a project file changed only in parts that are other tools' business.
     pub(crate) fn is_indifferent(&self, path: &Path, before: &str, after: &str) -> bool {
         // The first pattern that fits says what kind of file it is.
-        let kind = self.project_files.iter().find(|pattern| is_named(path, pattern));
+        let kind = self.project_files.first_match(path);
         let Some(keys) = kind.and_then(|kind| self.project_keys.get(kind)) else {
             return false;
         };
@@ -168,16 +169,4 @@ impl Spec {
 pub(crate) fn executable_name(command: &[String]) -> String {
     let executable = Path::new(command.first().map(String::as_str).unwrap_or_default());
     executable.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Whether a path ends in names that fit those of `pattern`, in which `*` is any text.
-fn is_named(path: &Path, pattern: &str) -> bool {
-    let fits = |name: &str, pattern: &str| {
-        let Some((start, rest)) = pattern.split_once('*') else { return name == pattern };
-        let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-        let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-        inner.is_some_and(|inner| inner.contains(middle))
-    };
-    let mut names = path.iter().rev().map(|name| name.to_str().unwrap_or_default());
-    pattern.rsplit('/').all(|pattern| names.next().is_some_and(|name| fits(name, pattern)))
 }

@@ -7,7 +7,7 @@ use aftercheck::{Checked, LanguageServer, Position, ServerError, ServerOptions, 
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::support::{Project, eventually, is_alive};
+use crate::support::{Project, eventually, is_alive, write_executable};
 
 const FILE: &str = "a.toy";
 
@@ -225,5 +225,23 @@ async fn a_stubborn_server_and_its_child_end_on_shutdown_and_on_drop() {
             drop(server);
         }
         eventually(async || (are_alive() == [false, false]).then_some(())).await;
+    }
+}
+
+#[tokio::test]
+async fn a_launched_program_selects_a_recipe_and_an_argument_does_not() {
+    let (project, fake) = (Project::new(&[]), env!("CARGO_BIN_EXE_aftercheck-fake-server"));
+    let (script, ruff) = (r#"{"channel": "pull"}"#, project.outside.join("ruff"));
+    write_executable(&ruff, &format!("exec '{fake}' '{script}'"));
+    for (command, verdict) in [
+        (&[fake, script, "--log", "ruff.log"][..], Verdict::Settled),
+        (&["env", "LOG=logs/ruff.log", fake, script, "ruff"], Verdict::Settled),
+        (&["env", "LOG=1", ruff.to_str().unwrap(), "server"], Verdict::Proven),
+    ] {
+        let options = ServerOptions::new(&project.root).state_dir(project.state_dir());
+        let server = LanguageServer::start(command.iter().copied(), options).await.unwrap();
+        server.open(FILE, "toy", "error here").unwrap();
+        let checked = server.diagnostics(FILE).await.unwrap();
+        assert_eq!(messages(&checked), (verdict, vec!["here"]), "{command:?}");
     }
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{compile_commands, project_file};
+use crate::checkers::glob::{self, matching};
 
 /// Alternatives with `|` between them. Each is a path or a glob, to which `#/json/pointer` adds
 /// that the file must have that key, and `=glob` that its value must match. `unless NAME` names a
@@ -52,16 +53,10 @@ fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 fn value_in(file: &Path, key: &str) -> Option<Value> {
-    let (pointer, pattern) = key.split_once('=').unwrap_or((key, "*"));
+    let (pointer, pattern) = key.split_once('=').unwrap_or((key, "**"));
     let value = project_file::read(file).pointer_mut(pointer)?.take();
-    let is_match = glob::Pattern::new(pattern).ok()?.matches(value.as_str().unwrap_or_default());
+    let is_match = pattern == "**" || glob::is_match(pattern, value.as_str().unwrap_or_default());
     is_match.then_some(value)
-}
-
-/// What exists below `folder` and matches a glob.
-pub(crate) fn matching(folder: &Path, pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    let folder = glob::Pattern::escape(&folder.to_string_lossy());
-    glob::glob(&format!("{folder}/{pattern}")).into_iter().flatten().flatten()
 }
 
 /// `folder` and those above it, up to `top`.

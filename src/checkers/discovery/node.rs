@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::marker::{matching, upward};
+use super::marker::upward;
 use super::project_file;
+use crate::checkers::glob::matching;
 use crate::disk::real_path;
 
 const BUILD_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::compile_commands;
-use super::marker::{matching, upward};
+use super::marker::upward;
 use super::python::Environment;
 use super::site::Site;
+use crate::checkers::glob::matching;
 use crate::checkers::spec::Spec;
 use crate::disk::Stamp;
 

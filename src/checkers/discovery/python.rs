@@ -10,9 +10,10 @@ use base64::engine::general_purpose::URL_SAFE;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
-use super::marker::{matching, upward};
+use super::marker::upward;
 use super::project_file;
 use super::site::Site;
+use crate::checkers::glob::matching;
 use crate::disk::{self, Stamp, real_path};
 use crate::lsp::decode::items;
 use crate::model::uri::normalize;

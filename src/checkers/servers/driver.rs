@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use serde_json::{Value, json};
 
+use super::launcher;
 use super::options::ServerOptions;
 use super::recipes::{self, Asking, Needs, Publishes, Recipe};
 use crate::checkers::Answer;
@@ -44,9 +45,7 @@ impl Driver {
         let name = options.name.get_or_insert_with(|| executable_name(command)).clone();
         options.site.toolchain.0.clone_from(&program.env);
         program.file().clone_into(&mut options.program);
-        // The server may be an argument of a launcher, such as `npx`.
-        let recipe =
-            (0..command.len()).find_map(|word| recipes::named(&executable_name(&command[word..])));
+        let recipe = launcher::program_name(command).as_deref().and_then(recipes::named);
         let needs = recipe.as_ref().map(|recipe| recipe.needs(&options)).unwrap_or_default();
         if let Some(refusal) = needs.refusal {
             return Err(ServerError::CannotStart(refusal.to_owned()));

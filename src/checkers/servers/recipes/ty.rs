@@ -9,7 +9,7 @@ use super::recipe::{Recipe, Reply};
 use super::{Asking, Needs};
 use crate::checkers::discovery::{project_file, python};
 use crate::checkers::servers::options::ServerOptions;
-use crate::checkers::{Answer, Gap};
+use crate::checkers::{Answer, Gap, glob};
 use crate::lsp::client::Client;
 use crate::lsp::decode::items;
 use crate::model::diagnostic::Diagnostic;
@@ -70,14 +70,9 @@ fn scope(root: &Path) -> Value {
 /// Its globs start at the root, and one that fits a folder fits all below it.
 fn is_left_out(path: &Path, root: &Path, scope: &Value) -> bool {
     let relative = path.strip_prefix(root).unwrap_or(path);
-    let fits = |glob: &str| {
-        let glob = glob::Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'));
-        let options =
-            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-        glob.is_ok_and(|glob| {
-            glob.as_str() == "."
-                || relative.ancestors().any(|part| glob.matches_path_with(part, options))
-        })
+    let fits = |pattern: &str| {
+        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+        pattern == "." || relative.ancestors().any(|part| glob::is_match(pattern, part))
     };
     let globs = |key| items(&scope[key]).iter().filter_map(Value::as_str);
     let last_word = globs("exclude").rfind(|glob| fits(glob.trim_start_matches('!')));
