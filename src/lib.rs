@@ -85,6 +85,7 @@ pub use config::{Config, ConfigError, ReportMode, ServerConfig, ServerEntry};
 pub use language_server::LanguageServer;
 pub use lsp::ServerError;
 pub use lsp::features::{Completions, Symbol};
+pub use model::details::{RelatedPlace, Suggestion, TextEdit};
 pub use model::diagnostic::{Diagnostic, Severity, SeverityFilter};
 pub use model::position::Position;
 pub use model::render::format_for_model;

@@ -1,15 +1,19 @@
 //! Reads diagnostics leniently and one at a time: a bad field costs only itself.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::model::details::{Details, MAX_ITEMS, MAX_TEXT_CHARACTERS, RelatedPlace, SharedDetails};
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::escape::shorten;
 use crate::model::position::{Encoding, LineIndex, Position, one_based};
+use crate::model::text::Text;
+use crate::model::uri;
 
-/// Results are kept, saved and sent on, so their size is bounded at the door.
-const MAX_TEXT_CHARACTERS: usize = 4000;
+/// How many files are read for the related places of one list. Places in further files are dropped.
+const MAX_RELATED_FILES: usize = 200;
 
 /// A whole number, also when written as `1.0` or `"1"`.
 pub(crate) fn integer(value: &Value) -> Option<i64> {
@@ -41,13 +45,50 @@ impl<'a> Positions<'a> {
     }
 }
 
+/// One diagnostic for each object in `list`, whose positions are in `text`. For the file of a
+/// related place, `read` gives the name by which we know it, and its text.
 pub(crate) fn diagnostics(
-    path: &Path,
+    (path, text): (&Path, Option<&str>),
     list: &[Value],
-    positions: &Positions<'_>,
+    encoding: Encoding,
+    read: impl Fn(&Path) -> (PathBuf, Option<Text>),
 ) -> Vec<Diagnostic> {
-    let objects = list.iter().filter(|item| item.is_object());
-    objects.map(|item| diagnostic(path, item, positions)).collect()
+    let mut files = HashMap::new();
+    for (uri, _) in list.iter().flat_map(related_information) {
+        if files.len() < MAX_RELATED_FILES {
+            files.entry(uri).or_insert_with(|| uri::to_path(uri).map(|path| read(&path)));
+        }
+    }
+    let indexed = files.iter().filter_map(|(uri, file)| {
+        let (path, text) = file.as_ref()?;
+        Some((*uri, (path, Positions::new(text.as_deref(), encoding))))
+    });
+    let indexed: HashMap<_, _> = indexed.collect();
+    let place = |(uri, related): (&str, &Value)| {
+        let (path, positions) = indexed.get(uri)?;
+        let at = positions.read(&related["location"]["range"]["start"]);
+        Some(RelatedPlace::new(
+            (*path).clone(),
+            at,
+            related["message"].as_str().unwrap_or_default(),
+        ))
+    };
+    let positions = Positions::new(text, encoding);
+    let with_details = |item: &Value| {
+        let details = SharedDetails::bounded(Details {
+            related: related_information(item).filter_map(place).collect(),
+            data: item.get("data").filter(|data| !data.is_null()).cloned(),
+            ..Details::default()
+        });
+        Diagnostic { details, ..diagnostic(path, item, &positions) }
+    };
+    list.iter().filter(|item| item.is_object()).map(with_details).collect()
+}
+
+/// The entries of a diagnostic's `relatedInformation`, each with its URI.
+fn related_information(item: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let entries = items(&item["relatedInformation"]).iter().take(MAX_ITEMS);
+    entries.filter_map(|related| Some((related["location"]["uri"].as_str()?, related)))
 }
 
 fn diagnostic(path: &Path, item: &Value, positions: &Positions<'_>) -> Diagnostic {
@@ -94,8 +135,8 @@ mod tests {
              "severity": 2, "code": 4_294_967_295_u32, "codeDescription": {}, "tags": [9]},
             {"severity": null},
         ]);
-        let positions = Positions::new(Some("x\n😀yz"), Encoding::Utf16);
-        let read = diagnostics(Path::new("/a"), items(&list), &positions);
+        let file = (Path::new("/a"), Some("x\n😀yz"));
+        let read = diagnostics(file, items(&list), Encoding::Utf16, |path| (path.into(), None));
         let summary: Vec<_> = read
             .iter()
             .map(|d| (d.line, d.column, d.end_column, d.severity, d.message.as_str()))
@@ -109,5 +150,27 @@ mod tests {
             ]
         );
         assert_eq!(read[1].code.as_deref(), Some("4294967295"));
+    }
+
+    #[test]
+    fn related_places_are_converted_with_their_own_files_text_which_is_read_once() {
+        let other = std::env::temp_dir().join("other");
+        let range = json!({"start": {"line": 0, "character": 4}});
+        let related =
+            |uri: &str| json!({"location": {"uri": uri, "range": range}, "message": "here"});
+        let related = [related("untitled:1"), json!(7), related(&uri::from_path(&other))];
+        let item = json!({"range": range, "relatedInformation": related, "data": {"id": 1}});
+        let reads = std::cell::Cell::new(0);
+        let read = |path: &Path| {
+            reads.set(reads.get() + 1);
+            (path.to_owned(), Some("😀😀x".into()))
+        };
+        let found =
+            diagnostics((Path::new("/a"), Some("plain")), &vec![item; 3], Encoding::Utf16, read);
+        assert_eq!(found[2].related(), [RelatedPlace::new(other, Position::new(1, 3), "here")]);
+        assert_eq!(
+            (found[2].column, found[2].data(), reads.get()),
+            (5, Some(&json!({"id": 1})), 1)
+        );
     }
 }

@@ -25,7 +25,12 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
             },
             "textDocument": {
                 "synchronization": {"didSave": true},
-                "diagnostic": {"dynamicRegistration": true, "relatedDocumentSupport": true},
+                "diagnostic": {
+                    "dynamicRegistration": true,
+                    "relatedDocumentSupport": true,
+                    "relatedInformation": true,
+                    "dataSupport": true,
+                },
                 "hover": {"contentFormat": ["markdown", "plaintext"]},
                 "documentSymbol": {
                     "hierarchicalDocumentSymbolSupport": true,
@@ -41,7 +46,7 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
     if wants_publishes {
         // Without `relatedInformation`, servers fold places in other files into the message.
         params["capabilities"]["textDocument"]["publishDiagnostics"] =
-            json!({"versionSupport": true, "relatedInformation": true});
+            json!({"versionSupport": true, "relatedInformation": true, "dataSupport": true});
     }
     if !options.is_null() {
         params["initializationOptions"] = options.clone();

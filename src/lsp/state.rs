@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 
-use super::decode::{self, Positions, integer, items};
+use super::decode::{self, integer, items};
 use super::{handshake, rpc};
 use crate::disk;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::json::weight;
 use crate::model::position::Encoding;
 use crate::model::text::Text;
 use crate::model::uri;
@@ -129,8 +130,17 @@ impl State {
         if list.is_empty() {
             return Vec::new();
         }
-        let text = self.text(path);
-        decode::diagnostics(path, list, &Positions::new(text.as_deref(), self.encoding))
+        let read = |related: &Path| {
+            let related = self.known_as(related);
+            let text = self.text(&related);
+            (related, text)
+        };
+        decode::diagnostics((path, self.text(path).as_deref()), list, self.encoding, read)
+    }
+
+    /// Our name for a file that the server names, perhaps through a link.
+    fn known_as(&self, path: &Path) -> PathBuf {
+        if self.documents.contains_key(path) { path.to_owned() } else { disk::real_path(path) }
     }
 
     /// What the server last published for a file. Only a recipe knows when that is current.
@@ -158,8 +168,7 @@ impl State {
 
     fn publish(&mut self, params: &Value) {
         let Some(path) = params["uri"].as_str().and_then(uri::to_path) else { return };
-        // A server that resolves links names the file differently.
-        let path = if self.documents.contains_key(&path) { path } else { disk::real_path(&path) };
+        let path = self.known_as(&path);
         let version = integer(&params["version"]).filter(|&version| version > 0);
         let list = items(&params["diagnostics"]);
         self.reports_versions |= version.is_some();
@@ -223,19 +232,6 @@ impl State {
             }
         }
     }
-}
-
-/// Roughly the memory that a value takes.
-fn weight(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(weight).sum(),
-            Value::Object(fields) => {
-                fields.iter().map(|(key, value)| key.len() + weight(value)).sum()
-            }
-            _ => 0,
-        }
 }
 
 impl rpc::Handler for watch::Sender<State> {

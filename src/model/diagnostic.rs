@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::details::{RelatedPlace, SharedDetails, Suggestion};
 use super::position::Position;
 
 /// How serious a problem is. The most serious sorts first.
@@ -65,6 +66,9 @@ impl SeverityFilter {
 }
 
 /// A problem that a checker found. Lines and columns are 1-based, and columns count code points.
+///
+/// Its [related places](Self::related), [notes](Self::notes), [suggestions](Self::suggestions) and
+/// [data](Self::data) take no part in comparisons, and are not serialized.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -93,6 +97,8 @@ pub struct Diagnostic {
     /// It anticipates the compiler, in words and codes of its own.
     #[serde(skip)]
     pub(crate) anticipates: bool,
+    #[serde(skip)]
+    pub(crate) details: SharedDetails,
 }
 
 impl Diagnostic {
@@ -115,16 +121,43 @@ impl Diagnostic {
             code: None,
             masks: false,
             anticipates: false,
+            details: SharedDetails::default(),
         }
     }
 
-    /// The same problem with its path relative to `root`, if it lies below it.
+    /// The same problem with its paths relative to `root`, where they lie below it.
     #[must_use]
     pub fn relative_to(mut self, root: &Path) -> Self {
         if let Ok(relative) = self.path.strip_prefix(root) {
             self.path = relative.to_owned();
         }
+        self.details.strip_root(root);
         self
+    }
+
+    /// Whether its severity is [`Severity::Error`].
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The other places that the checker names to explain it.
+    pub fn related(&self) -> &[RelatedPlace] {
+        self.details.get().map_or(&[], |details| &details.related)
+    }
+
+    /// The checker's remarks that have no place, such as `help: consider borrowing`.
+    pub fn notes(&self) -> &[String] {
+        self.details.get().map_or(&[], |details| &details.notes)
+    }
+
+    /// The changes that the checker proposes. They are alternatives, and none has been tried.
+    pub fn suggestions(&self) -> &[Suggestion] {
+        self.details.get().map_or(&[], |details| &details.suggestions)
+    }
+
+    /// The `data` field of LSP, which a server wants back in a request for code actions.
+    pub fn data(&self) -> Option<&serde_json::Value> {
+        self.details.get()?.data.as_ref()
     }
 
     pub(crate) fn start(&self) -> Position {
@@ -140,10 +173,6 @@ impl Diagnostic {
         let end = end.max(self.start());
         (self.end_line, self.end_column) = (end.line, end.column);
         self
-    }
-
-    pub(crate) fn is_error(&self) -> bool {
-        self.severity == Severity::Error
     }
 
     /// Whether `later` adds nothing to this: the same words at the same place, or from another tool

@@ -26,3 +26,16 @@ fn without_lone_surrogates(json: &str) -> String {
     }
     mended + rest
 }
+
+/// Roughly the memory that a value takes.
+pub(crate) fn weight(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, value)| key.len() + weight(value)).sum()
+            }
+            _ => 0,
+        }
+}

@@ -1,5 +1,6 @@
 //! Values and pure functions. Nothing here touches a file, a process or a clock.
 
+pub(crate) mod details;
 pub(crate) mod diagnostic;
 pub(crate) mod escape;
 pub(crate) mod impact;

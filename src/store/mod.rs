@@ -73,7 +73,7 @@ impl Store {
         let held = held.map(Vec::as_slice).unwrap_or_default();
         let mut diagnostics = match update {
             Update::Full(diagnostics) => diagnostics,
-            Update::Partial(more) => [held, &more].concat(),
+            Update::Partial(more) => [&more, held].concat(),
             Update::Unchanged => return false,
         };
         for diagnostic in &mut diagnostics {
@@ -82,9 +82,8 @@ impl Store {
         // Servers vary the order of one and the same result.
         diagnostics.sort();
         diagnostics.dedup();
-        if diagnostics == held {
-            return false;
-        }
+        // An equal list is stored too, since its related places and data may be newer.
+        let has_changed = diagnostics != held;
         let servers = files.entry(path.clone()).or_default();
         if diagnostics.is_empty() {
             servers.remove(&server);
@@ -94,8 +93,10 @@ impl Store {
         if servers.is_empty() {
             files.remove(&path);
         }
-        self.version.send_modify(|version| *version += 1);
-        true
+        if has_changed {
+            self.version.send_modify(|version| *version += 1);
+        }
+        has_changed
     }
 
     /// Ingests events until the stream ends. Spawn it to keep the store current.
@@ -146,5 +147,30 @@ impl Store {
         let mut diagnostics = self.by_server(path).into_values().flatten().collect();
         order_and_collapse(&mut diagnostics);
         diagnostics
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::details::{Details, SharedDetails};
+    use crate::model::diagnostic::Severity;
+    use crate::model::position::Position;
+
+    #[test]
+    fn new_data_is_kept_and_is_no_change() {
+        let (store, path) = (Store::new(), std::env::temp_dir().join("a"));
+        let with_data = |data: u8| {
+            let details = Details { data: Some(data.into()), ..Details::default() };
+            let error = Diagnostic::new(&path, Position::new(1, 1), Severity::Error, "wrong");
+            vec![Diagnostic { details: SharedDetails::bounded(details), ..error }]
+        };
+        let updates =
+            [Update::Full(with_data(0)), Update::Full(with_data(1)), Update::Partial(with_data(2))];
+        for (round, update) in (0..).zip(updates) {
+            assert_eq!(store.ingest(DiagnosticEvent::new("toy", &path, update)), round == 0);
+            let held = store.snapshot_for(&path);
+            assert_eq!((held.len(), held[0].data(), store.version()), (1, Some(&round.into()), 1));
+        }
     }
 }

@@ -4,6 +4,7 @@
 mod acp;
 mod architecture;
 mod blame;
+mod details;
 mod embedded_cargo;
 mod faults;
 mod limits;

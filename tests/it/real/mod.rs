@@ -5,6 +5,7 @@
 mod agents;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod clients;
+mod details;
 mod layouts;
 mod samples;
 #[cfg(feature = "cli")]

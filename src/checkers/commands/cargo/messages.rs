@@ -1,5 +1,7 @@
 //! Reads what cargo prints.
 
+mod details;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +9,7 @@ use cargo_metadata::Message;
 use cargo_metadata::diagnostic::{Diagnostic as Rustc, DiagnosticLevel, DiagnosticSpan};
 
 use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
-use crate::model::position::{Position, one_based};
+use crate::model::position::Position;
 use crate::model::uri::normalize;
 
 #[derive(Default)]
@@ -64,18 +66,19 @@ fn diagnostic(
     let mut expansions =
         std::iter::successors(primary, |span| span.expansion.as_ref().map(|from| &from.span));
     let in_project = |span: &DiagnosticSpan| {
-        let at = |line: usize, column: usize| {
-            Position::new(one_based(line.saturating_sub(1)), one_based(column.saturating_sub(1)))
-        };
-        let path =
-            place(Path::new(&span.file_name)).filter(|_| !span.file_name.starts_with('<'))?;
-        Some((path, at(span.line_start, span.column_start), at(span.line_end, span.column_end)))
+        place(Path::new(&span.file_name)).filter(|_| !span.file_name.starts_with('<'))
+    };
+    // The standard library's spans name a folder that exists only where it was built.
+    let elsewhere = |span: &DiagnosticSpan| {
+        Some(normalize(Path::new(&span.file_name))).filter(|it| it.is_absolute() && it.is_file())
     };
     let is_summary = severity != Severity::Error || found.message.starts_with("aborting due to");
     let whole_crate = || {
-        Some((place(crate_root).filter(|_| !is_summary)?, Position::new(1, 1), Position::new(1, 1)))
+        let start = Position::new(1, 1);
+        Some((place(crate_root).filter(|_| !is_summary)?, (start, start)))
     };
-    let (path, start, end) = expansions.find_map(in_project).or_else(whole_crate)?;
+    let located = expansions.find_map(|span| Some((in_project(span)?, details::range(span))));
+    let (path, (start, end)) = located.or_else(whole_crate)?;
     let message =
         match primary.and_then(|span| span.label.as_deref()).filter(|label| !label.is_empty()) {
             Some(label) => format!("{}: {label}", found.message),
@@ -86,6 +89,7 @@ fn diagnostic(
         code: found.code.as_ref().map(|code| code.code.clone()),
         // Any error ends the run before its later passes and the crates that depend on it.
         masks: severity == Severity::Error,
+        details: details::read(found, &in_project, &elsewhere),
         ..Diagnostic::new(path, start, severity, message).ending_at(end)
     })
 }

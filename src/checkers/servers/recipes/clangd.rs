@@ -194,10 +194,8 @@ async fn errors_through(
 
 fn read(state: &State, path: &Path) -> Build {
     let mut build = Build { problems: Vec::new(), in_headers: Vec::new(), is_capped: false };
-    for item in state.published.get(path).into_iter().flat_map(|publish| &publish.items) {
-        let Some(mut problem) = state.decode(path, std::slice::from_ref(item)).pop() else {
-            continue;
-        };
+    let published = state.published.get(path).into_iter().flat_map(|publish| &publish.items);
+    for (item, mut problem) in published.filter(|item| item.is_object()).zip(state.held(path)) {
         // Whether it has a fix to offer depends on what else is open.
         problem.message =
             problem.message.replace(" (fix available)", "").replace(" (fixes available)", "");

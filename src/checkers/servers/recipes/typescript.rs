@@ -17,6 +17,7 @@ use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::uri;
 
 const NO_TYPESCRIPT: &str =
     "it has no TypeScript of its own, and `restricted` forbids the project's";
@@ -176,8 +177,16 @@ fn as_lsp(item: &Value) -> Value {
         Some("suggestion") => 4,
         _ => 1,
     };
+    let range =
+        |span: &Value| json!({"start": position(&span["start"]), "end": position(&span["end"])});
+    let related = items(&item["relatedInformation"]).iter().filter_map(|related| {
+        let span = &related["span"];
+        let uri = uri::from_path(Path::new(span["file"].as_str()?));
+        Some(json!({"location": {"uri": uri, "range": range(span)}, "message": related["message"]}))
+    });
     json!({
-        "range": {"start": position(&item["start"]), "end": position(&item["end"])},
+        "range": range(item),
+        "relatedInformation": related.collect::<Value>(),
         "severity": severity,
         "message": item["text"],
         "source": item["source"].as_str().unwrap_or("typescript"),
