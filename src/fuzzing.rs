@@ -5,7 +5,7 @@ use std::path::Path;
 use futures_util::FutureExt;
 
 use crate::agents::hook::Invocation;
-use crate::lsp::decode::{Positions, diagnostics, items};
+use crate::lsp::decode::{diagnostics, items};
 use crate::lsp::framing;
 use crate::model::position::Encoding;
 use crate::model::render::format_for_model;
@@ -16,9 +16,14 @@ pub fn framing(mut bytes: &[u8]) {
     let read = |bytes: &mut &[u8]| framing::read(bytes).now_or_never()?.ok()?;
     while let Some(message) = read(&mut bytes) {
         assert!(read(&mut framing::frame(&message).as_slice()).is_some());
-        let positions = Positions::new(Some("a😀b\r\né"), Encoding::Utf16);
-        let found =
-            diagnostics(Path::new("/a"), items(&message["params"]["diagnostics"]), &positions);
+        let text = Some("a😀b\r\né");
+        let read = |path: &Path| (path.to_owned(), text.map(Into::into));
+        let found = diagnostics(
+            (Path::new("/a"), text),
+            items(&message["params"]["diagnostics"]),
+            Encoding::Utf16,
+            read,
+        );
         assert!(
             found
                 .iter()

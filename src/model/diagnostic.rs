@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::details::{RelatedPlace, SharedDetails, Suggestion};
+pub(crate) use super::merge::merge;
 use super::position::Position;
 
 /// How serious a problem is. The most serious sorts first.
@@ -215,11 +216,4 @@ pub(crate) fn order_and_collapse(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
     let mut seen = HashSet::new();
     diagnostics.retain(|d| seen.insert((d.path.clone(), d.start(), d.message.clone())));
-}
-
-/// Adds one checker's list to those of the checkers before it, whose wording wins.
-pub(crate) fn merge(into: &mut Vec<Diagnostic>, more: impl IntoIterator<Item = Diagnostic>) {
-    let is_fresh = |candidate: &Diagnostic| !into.iter().any(|known| known.covers(candidate));
-    let fresh: Vec<_> = more.into_iter().filter(is_fresh).collect();
-    into.extend(fresh);
 }

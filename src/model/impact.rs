@@ -3,9 +3,11 @@
 //! This only decides which files are checked before the answer and which after it. It may err
 //! either way and cost time, never a result.
 
+mod comments;
 pub(crate) mod imports;
 mod outline;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
 pub(crate) use self::outline::Name;
@@ -37,6 +39,7 @@ impl Impact {
         names.retain(|name| name.owner.as_ref().is_none_or(|owner| !owners.contains(owner)));
         let renamed: HashSet<_> = names.iter().map(|name| name.word.clone()).collect();
         let mut impact = Self { names, reaches_all_importers: false };
+        let words_after = LazyCell::new(|| identifiers(after).collect::<HashSet<_>>());
         for hunk in LineDiff::new(before, after).hunks {
             let sides = [&old.lines[hunk.before], &new.lines[hunk.after]];
             let shapes = sides.map(|side| {
@@ -56,17 +59,12 @@ impl Impact {
                         Role::Declares(names) => {
                             impact.names.extend(names.iter().cloned());
                             // One line may declare several, as in `enum { A, B };`.
-                            let is_list = side == 0 && !line.code.contains(['(', '"', '\'']);
+                            let is_list = side == 0 && is_list(&line.code);
                             let lost = identifiers(&line.code).filter(|word| {
                                 is_list
                                     && !outline::is_keyword(word)
-                                    && !mentions(after, word)
+                                    && !words_after.contains(word)
                                     && !renamed.contains(*word)
-                                    && line
-                                        .code
-                                        .trim_end()
-                                        .trim_end_matches(',')
-                                        .contains([',', '{'])
                             });
                             impact.names.extend(lost.map(Name::top_level));
                         }
@@ -111,6 +109,10 @@ impl Impact {
             .map(|name| name.word)
             .collect()
     }
+}
+
+fn is_list(code: &str) -> bool {
+    !code.contains(['(', '"', '\'']) && code.trim_end().trim_end_matches(',').contains([',', '{'])
 }
 
 /// A line without its spacing and its renamed words.

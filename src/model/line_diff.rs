@@ -6,6 +6,10 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::text::lines;
 
+/// The histogram algorithm gives the more natural diff, but its work grows with the product of lines
+/// and hunks. Above this product, the result of Myers's algorithm is used.
+const MAX_HISTOGRAM_WORK: usize = 20_000_000;
+
 /// Lines that were replaced, 0-based.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Hunk {
@@ -34,7 +38,11 @@ impl<'a> LineDiff<'a> {
         let mut input = InternedInput::default();
         input.update_before(before.iter().copied());
         input.update_after(after.iter().copied());
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        let size = before.len().max(after.len());
+        let myers = (size.saturating_mul(size) > MAX_HISTOGRAM_WORK)
+            .then(|| Diff::compute(Algorithm::Myers, &input))
+            .filter(|myers| size.saturating_mul(myers.hunks().count()) > MAX_HISTOGRAM_WORK);
+        let mut diff = myers.unwrap_or_else(|| Diff::compute(Algorithm::Histogram, &input));
         diff.postprocess_lines(&input);
         let widen = |range: Range<u32>| range.start as usize..range.end as usize;
         let hunks =
@@ -53,8 +61,12 @@ impl<'a> LineDiff<'a> {
 
     /// Whether a line of the later text is new or changed.
     pub(crate) fn wrote(&self, line: usize) -> bool {
+        self.hunk_that_wrote(line).is_some()
+    }
+
+    pub(crate) fn hunk_that_wrote(&self, line: usize) -> Option<&Hunk> {
         let started = self.hunks.partition_point(|hunk| hunk.after.start <= line);
-        self.hunks[..started].last().is_some_and(|hunk| hunk.after.contains(&line))
+        self.hunks[..started].last().filter(|hunk| hunk.after.contains(&line))
     }
 }
 
@@ -65,19 +77,22 @@ pub(crate) fn undo(before: &str, after: &str, current: &str) -> String {
         return before.to_owned();
     }
     let (ours, theirs) = (LineDiff::new(before, after), LineDiff::new(after, current));
-    let mut result = theirs.after.clone();
-    for hunk in ours.hunks.iter().rev() {
+    let (mut result, mut copied) = (Vec::new(), 0);
+    for hunk in &ours.hunks {
         let (start, end) = (hunk.after.start, hunk.after.end);
-        let overlaps = |other: &Hunk| other.before.start < end && start < other.before.end;
-        if theirs.hunks.iter().any(overlaps) {
+        let next = theirs.hunks.partition_point(|other| other.before.end <= start);
+        if theirs.hunks.get(next).is_some_and(|other| other.before.start < end) {
             continue;
         }
         let at = match theirs.fate(start) {
             Fate::Kept(line) => line,
             Fate::Replaced(lines) => lines.start,
         };
-        result.splice(at..at + hunk.after.len(), ours.before[hunk.before.clone()].iter().copied());
+        result.extend_from_slice(&theirs.after[copied..at.max(copied)]);
+        result.extend_from_slice(&ours.before[hunk.before.clone()]);
+        copied = at.max(copied) + hunk.after.len();
     }
+    result.extend_from_slice(&theirs.after[copied..]);
     result.join("\n")
 }
 

@@ -1,20 +1,34 @@
 //! New or old: pairs the problems of an earlier text with those of a later one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::hash::Hash;
 
-use super::diagnostic::Diagnostic;
+use aho_corasick::automaton::Automaton;
+use aho_corasick::nfa::noncontiguous::NFA;
+
+use super::diagnostic::{Diagnostic, Severity};
 use super::line_diff::{Fate, LineDiff};
+use super::position::{Encoding, LineIndex};
 
-/// Ways in which a problem can be an earlier one, the most certain first.
-#[derive(Clone, Copy)]
-enum Likeness {
-    SamePlace,
-    SameLine,
-    /// Its line stands elsewhere, or with other spacing.
-    Moved,
-    /// Its line was rewritten where it stood.
-    Rewritten,
+/// Only this much of a marked text is searched for, which bounds the work for each problem. If that
+/// much is found, the problem is not called fixed.
+const MAX_MARKED_CHARACTERS: usize = 80;
+
+/// What an earlier and a later problem must share to be the same, besides their [`identity`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    /// The line in the later text, and the column.
+    SamePlace(usize, u32),
+    SameLine(usize),
+    /// The number of the line's text without its spacing. The line may stand elsewhere, or the
+    /// diff may have taken an equal line for it.
+    Moved(usize),
+    /// The first later line of the hunk that rewrote its line.
+    Rewritten(usize),
 }
+
+/// A problem's keys, the most certain first.
+type Keys = [Option<Key>; 4];
 
 /// For each later problem, the index of the earlier one that it continues. Each earlier problem is
 /// used once, so a second copy of it is new.
@@ -23,39 +37,63 @@ pub(crate) fn pair(
     later: &[&Diagnostic],
     diff: &LineDiff<'_>,
 ) -> Vec<Option<usize>> {
-    let mut unpaired: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, old) in earlier.iter().enumerate() {
-        unpaired.entry(identity(old)).or_default().push(index);
-    }
-    let identities: Vec<_> = later.iter().map(|new| identity(new)).collect();
-    let mut pairs = vec![None; later.len()];
-    for likeness in [Likeness::SamePlace, Likeness::SameLine, Likeness::Moved, Likeness::Rewritten]
-    {
-        for (index, new) in later.iter().enumerate() {
-            if pairs[index].is_none()
-                && let Some(candidates) = unpaired.get_mut(&identities[index])
-                && let Some(found) =
-                    candidates.iter().position(|&old| likeness.holds(earlier[old], new, diff))
-            {
-                pairs[index] = Some(candidates.remove(found));
+    let (mut identities, mut texts) = (HashMap::new(), HashMap::new());
+    let mut describe = |problems: &[&Diagnostic],
+                        lines: &[&str],
+                        keys: fn(&Diagnostic, Key, &LineDiff<'_>) -> Keys| {
+        let mut by_line = HashMap::new();
+        let mut described = Vec::new();
+        for found in problems {
+            let line = line_of(found);
+            let text = *by_line
+                .entry(line)
+                .or_insert_with(|| number(&mut texts, squeezed(lines.get(line))));
+            described.push((
+                number(&mut identities, identity(found)),
+                keys(found, Key::Moved(text), diff),
+            ));
+        }
+        described
+    };
+    let earlier = describe(earlier, &diff.before, earlier_keys);
+    let later = describe(later, &diff.after, later_keys);
+    let (mut pairs, mut is_used) = (vec![None; later.len()], vec![false; earlier.len()]);
+    for round in 0..Keys::default().len() {
+        let mut unused: HashMap<_, VecDeque<usize>> = HashMap::new();
+        for (index, (identity, keys)) in earlier.iter().enumerate() {
+            if let Some(key) = keys[round].filter(|_| !is_used[index]) {
+                unused.entry((*identity, key)).or_default().push_back(index);
             }
+        }
+        for (paired, (identity, keys)) in
+            pairs.iter_mut().zip(&later).filter(|(it, _)| it.is_none())
+        {
+            let found = keys[round].and_then(|key| unused.get_mut(&(*identity, key))?.pop_front());
+            *paired = found.inspect(|&index| is_used[index] = true);
         }
     }
     pairs
 }
 
-impl Likeness {
-    fn holds(self, old: &Diagnostic, new: &Diagnostic, diff: &LineDiff<'_>) -> bool {
-        let (from, to) = (line_of(old), line_of(new));
-        match (self, diff.fate(from)) {
-            (Self::SamePlace, Fate::Kept(line)) => line == to && old.column == new.column,
-            (Self::SameLine, Fate::Kept(line)) => line == to,
-            // Among equal lines, the diff may have taken another one for this.
-            (Self::Moved, _) => squeezed(diff.before.get(from)).eq(squeezed(diff.after.get(to))),
-            (Self::Rewritten, Fate::Replaced(lines)) => lines.contains(&to),
-            _ => false,
+fn earlier_keys(old: &Diagnostic, moved: Key, diff: &LineDiff<'_>) -> Keys {
+    match diff.fate(line_of(old)) {
+        Fate::Kept(line) => {
+            [Some(Key::SamePlace(line, old.column)), Some(Key::SameLine(line)), Some(moved), None]
         }
+        Fate::Replaced(lines) => [None, None, Some(moved), lines.min().map(Key::Rewritten)],
     }
+}
+
+fn later_keys(new: &Diagnostic, moved: Key, diff: &LineDiff<'_>) -> Keys {
+    let line = line_of(new);
+    let rewritten = diff.hunk_that_wrote(line).map(|hunk| Key::Rewritten(hunk.after.start));
+    [Some(Key::SamePlace(line, new.column)), Some(Key::SameLine(line)), Some(moved), rewritten]
+}
+
+/// The same number for equal values, so that a long one is hashed only once.
+fn number<T: Eq + Hash>(numbers: &mut HashMap<T, usize>, value: T) -> usize {
+    let next = numbers.len();
+    *numbers.entry(value).or_insert(next)
 }
 
 /// The 0-based line of a problem.
@@ -63,13 +101,13 @@ pub(crate) fn line_of(diagnostic: &Diagnostic) -> usize {
     diagnostic.line.saturating_sub(1) as usize
 }
 
-fn squeezed<'a>(line: Option<&&'a str>) -> impl Iterator<Item = char> + 'a {
-    line.copied().unwrap_or_default().chars().filter(|c| !c.is_whitespace())
+fn squeezed(line: Option<&&str>) -> String {
+    line.copied().unwrap_or_default().split_whitespace().collect()
 }
 
 /// What must stay the same. A message may cite a place, as in `a.go:12:3` or `line 12`, and that
 /// moves.
-fn identity(diagnostic: &Diagnostic) -> impl Eq + std::hash::Hash {
+fn identity(diagnostic: &Diagnostic) -> (Severity, Option<String>, String) {
     let mut message = String::new();
     for c in diagnostic.message.chars() {
         let cites_place = message.ends_with(':') || message.ends_with("line ");
@@ -77,30 +115,80 @@ fn identity(diagnostic: &Diagnostic) -> impl Eq + std::hash::Hash {
             message.push(c);
         }
     }
-    (diagnostic.severity, diagnostic.code.as_deref(), message)
+    (diagnostic.severity, diagnostic.code.clone(), message)
+}
+
+/// [`marked_in`] for a single problem, since it reads the whole line.
+pub(crate) fn marked(found: &Diagnostic, lines: &[&str]) -> String {
+    let line = lines.get(line_of(found)).copied().unwrap_or_default();
+    LineIndex::new(line, Encoding::Utf32).slice(0, marked_columns(found)).to_owned()
 }
 
 /// The text that a problem marks on its first line.
-pub(crate) fn marked(found: &Diagnostic, lines: &[&str]) -> String {
-    let end = if found.end_line > found.line { u32::MAX } else { found.end_column };
-    let characters = (1..).zip(lines.get(line_of(found)).copied().unwrap_or_default().chars());
-    characters.filter(|(at, _)| (found.column..end).contains(at)).map(|(_, it)| it).collect()
+pub(crate) fn marked_in<'a>(found: &Diagnostic, text: &LineIndex<'a>) -> &'a str {
+    text.slice(line_of(found), marked_columns(found))
 }
 
-/// Whether a problem's line was rewritten, and what it marked does not still stand there beside an
-/// error of `now`, which could hide it.
+fn marked_columns(found: &Diagnostic) -> std::ops::Range<u32> {
+    found.column..if found.end_line > found.line { u32::MAX } else { found.end_column }
+}
+
+/// [`plainly_fixed`] for a single problem, since it reads all of `now`.
 pub(crate) fn is_plainly_fixed(old: &Diagnostic, diff: &LineDiff<'_>, now: &[Diagnostic]) -> bool {
-    let Fate::Replaced(lines) = diff.fate(line_of(old)) else { return false };
-    let marked = marked(old, &diff.before);
-    let mut troubled =
-        now.iter().filter(|found| found.is_error()).map(line_of).filter(|it| lines.contains(it));
-    marked.is_empty() || !troubled.any(|line| diff.after[line].contains(&marked))
+    matches!(diff.fate(line_of(old)), Fate::Replaced(_)) && plainly_fixed(&[old], diff, now)[0]
+}
+
+/// For each earlier problem, whether its line was rewritten, and what it marked does not still
+/// stand in that hunk on a line with an error of `now`, which could hide it.
+pub(crate) fn plainly_fixed(
+    earlier: &[&Diagnostic],
+    diff: &LineDiff<'_>,
+    now: &[Diagnostic],
+) -> Vec<bool> {
+    let before = LineIndex::of_lines(diff.before.clone(), Encoding::Utf32);
+    let mut by_hunk: HashMap<_, Vec<_>> = HashMap::new();
+    for (index, old) in earlier.iter().enumerate() {
+        if let Fate::Replaced(lines) = diff.fate(line_of(old)) {
+            let marked = marked_in(old, &before);
+            let end =
+                marked.char_indices().nth(MAX_MARKED_CHARACTERS).map_or(marked.len(), |(at, _)| at);
+            by_hunk.entry(lines).or_default().push((index, &marked[..end]));
+        }
+    }
+    let with_errors: HashSet<_> =
+        now.iter().filter(|found| found.is_error()).map(line_of).collect();
+    let mut fixed = vec![false; earlier.len()];
+    for (lines, problems) in by_hunk {
+        let lines: Vec<_> =
+            lines.filter(|it| with_errors.contains(it)).map(|it| diff.after[it]).collect();
+        let absent = absent_from(&lines, problems.iter().map(|(_, marked)| *marked).collect());
+        for (index, marked) in problems {
+            fixed[index] = absent.contains(marked);
+        }
+    }
+    fixed
+}
+
+/// Those of `texts` that are empty or in none of `lines`, found in one pass over the lines.
+fn absent_from<'a>(lines: &[&str], mut texts: HashSet<&'a str>) -> HashSet<&'a str> {
+    let sought: Vec<_> =
+        texts.iter().copied().filter(|it| !it.is_empty() && !lines.is_empty()).collect();
+    // Building fails only past 2^31 states. Then nothing is known to be absent.
+    let Ok(searcher) = NFA::new(&sought) else { return HashSet::new() };
+    let matches =
+        lines.iter().flat_map(|line| searcher.try_find_overlapping_iter((*line).into())).flatten();
+    let mut is_found = vec![false; sought.len()];
+    for index in matches.map(|found| found.pattern().as_usize()) {
+        if !std::mem::replace(&mut is_found[index], true) {
+            texts.remove(sought[index]);
+        }
+    }
+    texts
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::diagnostic::Severity;
     use crate::model::position::{Position, one_based};
 
     /// The lines of `after` with a new problem, where each `bad` is one.

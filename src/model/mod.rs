@@ -7,10 +7,13 @@ pub(crate) mod impact;
 pub(crate) mod json;
 pub(crate) mod line_diff;
 pub(crate) mod matching;
+mod merge;
 pub(crate) mod patch;
 pub(crate) mod position;
 pub(crate) mod render;
 pub(crate) mod report;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 pub(crate) mod uri;
 

@@ -1,5 +1,9 @@
 //! Converts between our positions and a server's.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::text::lines;
@@ -49,27 +53,71 @@ impl Encoding {
     }
 }
 
+/// How many characters lie between two checkpoints of a long line.
+const CHECKPOINT_STRIDE: usize = 128;
+
+/// How far into a line a character lies, in each unit.
+#[derive(Clone, Copy, Default)]
+struct Offset {
+    bytes: usize,
+    units: usize,
+    characters: usize,
+}
+
 /// A text's lines, as one server counts them.
 pub(crate) struct LineIndex<'a> {
     lines: Vec<&'a str>,
     encoding: Encoding,
+    /// Made for a long line when it is first read, since a minified file has all its problems on one.
+    checkpoints: RefCell<HashMap<usize, Vec<Offset>>>,
 }
 
 impl<'a> LineIndex<'a> {
     pub(crate) fn new(text: &'a str, encoding: Encoding) -> Self {
-        Self { lines: lines(text), encoding }
+        Self::of_lines(lines(text), encoding)
+    }
+
+    pub(crate) fn of_lines(lines: Vec<&'a str>, encoding: Encoding) -> Self {
+        Self { lines, encoding, checkpoints: RefCell::default() }
     }
 
     /// Our position for a server's 0-based one. Whatever lies past an end is moved to that end.
     pub(crate) fn decode(&self, line: usize, units: usize) -> Position {
         let last = self.lines.len() - 1;
         let (line, units) = if line > last { (last, usize::MAX) } else { (line, units) };
-        let mut used = 0;
-        let before = self.lines[line].chars().take_while(|&c| {
-            used += self.encoding.width(c);
-            used <= units
-        });
-        Position::new(one_based(line), one_based(before.count()))
+        let offset = self.last_offset(line, |offset| offset.units <= units);
+        Position::new(one_based(line), one_based(offset.characters))
+    }
+
+    /// The text between two of our columns on a 0-based line, as far as it exists.
+    pub(crate) fn slice(&self, line: usize, columns: Range<u32>) -> &'a str {
+        let Some(text) = self.lines.get(line) else { return "" };
+        let byte = |column: u32| self.last_offset(line, |it| it.characters < column as usize).bytes;
+        text.get(byte(columns.start)..byte(columns.end)).unwrap_or_default()
+    }
+
+    /// The last offset in a line for which `is_before` holds, or else the first.
+    fn last_offset(&self, line: usize, is_before: impl Fn(&Offset) -> bool) -> Offset {
+        let mut start = Offset::default();
+        if self.lines[line].len() > CHECKPOINT_STRIDE {
+            let mut checkpoints = self.checkpoints.borrow_mut();
+            let make = || self.offsets(line, start).step_by(CHECKPOINT_STRIDE).collect();
+            let checkpoints = checkpoints.entry(line).or_insert_with(make);
+            start = checkpoints[checkpoints.partition_point(&is_before).saturating_sub(1)];
+        }
+        self.offsets(line, start).take_while(is_before).last().unwrap_or(start)
+    }
+
+    /// The offsets of a line's characters from `start` on, and that of its end.
+    fn offsets(&self, line: usize, start: Offset) -> impl Iterator<Item = Offset> {
+        let mut characters = self.lines[line][start.bytes..].chars();
+        std::iter::successors(Some(start), move |offset| {
+            characters.next().map(|c| Offset {
+                bytes: offset.bytes + c.len_utf8(),
+                units: offset.units + self.encoding.width(c),
+                characters: offset.characters + 1,
+            })
+        })
     }
 
     /// A server's 0-based line and column, or `None` for a place that the text does not have.
@@ -104,7 +152,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn agrees_with_rust_analyzers_index(text in "[aé€😀\n]{0,30}") {
+        fn agrees_with_rust_analyzers_index(text in "[aé€😀\n]{0,30}|[aé€😀]{120,270}") {
             let oracle = line_index::LineIndex::new(&text);
             for (offset, _) in text.char_indices() {
                 let bytes = oracle.line_col(TextSize::try_from(offset).unwrap());

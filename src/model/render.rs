@@ -1,5 +1,6 @@
 //! The text that a model reads.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -78,13 +79,17 @@ impl Page<'_> {
         let mut text = String::new();
         let mut other_files = 0;
         let mut only_named = Vec::new();
+        // In reverse, so that a repeated path keeps its first rank.
+        let ranks: HashMap<_, _> =
+            self.first.iter().enumerate().rev().map(|(rank, path)| (path, rank)).collect();
+        let rank = |path: &PathBuf| ranks.get(path).copied().unwrap_or(self.first.len());
         for (lead, mut diagnostics) in sections {
             let mut lead = lead.map(|lead| format!("{lead}\n")).unwrap_or_default();
             order_and_collapse(&mut diagnostics);
             let mut files: Vec<_> = diagnostics.chunk_by(|a, b| a.path == b.path).collect();
-            files.sort_by_cached_key(|file| (self.rank(&file[0].path), file[0].severity));
+            files.sort_by_cached_key(|file| (rank(&file[0].path), file[0].severity));
             for file in files {
-                let is_other = self.rank(&file[0].path) == self.first.len();
+                let is_other = rank(&file[0].path) == self.first.len();
                 let room = MAX_BYTES.saturating_sub(reserved + text.len() + lead.len());
                 let block =
                     (!is_other || other_files < MAX_OTHER_FILES).then(|| self.block(file, room));
@@ -103,10 +108,6 @@ impl Page<'_> {
         }
         text.pop();
         text
-    }
-
-    fn rank(&self, path: &Path) -> usize {
-        self.first.iter().position(|first| first == path).unwrap_or(self.first.len())
     }
 
     fn name(&self, path: &Path) -> String {

@@ -1,6 +1,7 @@
 //! Sends the request for a lookup, and quotes the places in its result.
 
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -12,11 +13,12 @@ use crate::lsp::decode::{Positions, items};
 use crate::lsp::features::Symbol;
 use crate::lsp::lookup::{Declared, Found, Lookup, Place};
 use crate::model::escape::shorten;
-use crate::model::position::{Position, one_based};
-use crate::model::text::lines;
+use crate::model::position::{Encoding, LineIndex, Position, one_based};
 use crate::model::uri;
 
 const MAX_LINE_CHARACTERS: usize = 200;
+/// How many characters into a declaration its name is looked for.
+const MAX_NAME_DISTANCE: u32 = 1000;
 
 impl Client {
     /// `path` must be open.
@@ -29,69 +31,102 @@ impl Client {
                 (found.labels, found.cut) = (completions.labels, completions.cut);
             }
             Lookup::Symbols => {
-                let place = |Symbol { name, kind, container, position }| Place {
-                    declares: Some(Declared { name, kind: kind.to_owned(), container }),
-                    ..self.quote(path.to_owned(), |_| position)
+                let symbols = self.symbols(path).await?;
+                let text = self.state().text(path).unwrap_or_default();
+                let mut quoter = Quoter::new(&text);
+                let place = |Symbol { name, kind, container, position }| {
+                    quoter.place(
+                        path,
+                        position,
+                        Some(Declared { name, kind: kind.to_owned(), container }),
+                    )
                 };
-                found.places = self.symbols(path).await?.into_iter().map(place).collect();
+                found.places = symbols.into_iter().map(place).collect();
             }
             Lookup::Definition(at) => {
                 let result =
                     self.request("textDocument/definition", self.place(path, *at)?).await?;
                 let locations = items(&result).iter().chain([&result]);
-                found.places = locations.filter_map(|it| self.locate(it)).collect();
+                found.places = self.places(locations.map(|location| (location, None)));
             }
             Lookup::References(at) => {
                 let mut params = self.place(path, *at)?;
                 params["context"] = json!({"includeDeclaration": true});
                 let result = self.request("textDocument/references", params).await?;
-                found.places = items(&result).iter().filter_map(|it| self.locate(it)).collect();
+                found.places = self.places(items(&result).iter().map(|location| (location, None)));
             }
             Lookup::Declarations(query) => {
                 let result = self
                     .request("workspace/symbol", json!({"query": query.to_lowercase()}))
                     .await?;
-                found.places =
-                    items(&result).iter().filter_map(|it| self.declaration(it, query)).collect();
+                found.places = self.places(items(&result).iter().filter_map(|symbol| {
+                    Some((&symbol["location"], Some(declared(symbol, query)?)))
+                }));
             }
         }
         Ok(found)
     }
 
-    /// Servers match loosely, by scattered letters.
-    fn declaration(&self, symbol: &Value, query: &str) -> Option<Place> {
-        let name = symbol["name"]
-            .as_str()
-            .filter(|it| it.to_lowercase().contains(&query.to_lowercase()))?;
-        let container =
-            symbol["containerName"].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
-        let declared =
-            Declared { name: name.to_owned(), kind: symbol_kind(symbol).to_owned(), container };
-        let mut place = self.locate(&symbol["location"])?;
-        // Some give the start of the whole declaration, where no other lookup finds anything.
-        let text = self.state().text(&place.path).unwrap_or_default();
-        let line = lines(&text).get(place.at.line as usize - 1).copied().unwrap_or_default();
-        let columns = line.match_indices(name).map(|(at, _)| one_based(line[..at].chars().count()));
-        place.at.column =
-            columns.filter(|&column| column >= place.at.column).min().unwrap_or(place.at.column);
-        Some(Place { declares: Some(declared), ..place })
+    /// The place of each `Location` or `LocationLink`, in the same order. Each file is read once.
+    fn places<'a>(
+        &self,
+        locations: impl Iterator<Item = (&'a Value, Option<Declared>)>,
+    ) -> Vec<Place> {
+        let mut by_uri: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, (location, declares)) in locations.enumerate() {
+            let range = location.get("targetSelectionRange").unwrap_or(&location["range"]);
+            if let Some(uri) = location["uri"].as_str().or(location["targetUri"].as_str()) {
+                by_uri.entry(uri).or_default().push((index, &range["start"], declares));
+            }
+        }
+        let mut places = BTreeMap::new();
+        for (uri, starts) in by_uri {
+            let Some(path) = uri::to_path(uri).map(|path| real_path(&path)) else { continue };
+            let text = self.state().text(&path);
+            let positions = Positions::new(text.as_deref(), self.state().encoding);
+            let mut quoter = Quoter::new(text.as_deref().unwrap_or_default());
+            for (index, start, declares) in starts {
+                let at = positions.read(start);
+                let at = declares.as_ref().map_or(at, |declared| quoter.find(&declared.name, at));
+                places.insert(index, quoter.place(&path, at, declares));
+            }
+        }
+        places.into_values().collect()
+    }
+}
+
+/// `None` unless the symbol's name holds `query`. Servers match more loosely, by scattered letters.
+fn declared(symbol: &Value, query: &str) -> Option<Declared> {
+    let name =
+        symbol["name"].as_str().filter(|it| it.to_lowercase().contains(&query.to_lowercase()))?;
+    let container = symbol["containerName"].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+    Some(Declared { name: name.to_owned(), kind: symbol_kind(symbol).to_owned(), container })
+}
+
+/// Quotes the lines of one file.
+struct Quoter<'a> {
+    index: LineIndex<'a>,
+    quoted: HashMap<u32, String>,
+}
+
+impl<'a> Quoter<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { index: LineIndex::new(text, Encoding::Utf32), quoted: HashMap::new() }
     }
 
-    /// A `Location` or a `LocationLink`.
-    fn locate(&self, location: &Value) -> Option<Place> {
-        let path = uri::to_path(location["uri"].as_str().or(location["targetUri"].as_str())?)?;
-        let range = location.get("targetSelectionRange").unwrap_or(&location["range"]);
-        Some(self.quote(real_path(&path), |positions| positions.read(&range["start"])))
+    /// Where `name` next stands on the line, else `from`. Some servers give the start of the whole
+    /// declaration, where no other lookup finds anything.
+    fn find(&self, name: &str, from: Position) -> Position {
+        let columns = from.column..from.column.saturating_add(MAX_NAME_DISTANCE);
+        let ahead = self.index.slice(from.line as usize - 1, columns);
+        let skipped = ahead.find(name).map_or(0, |at| ahead[..at].chars().count());
+        Position::new(from.line, one_based(from.column as usize - 1 + skipped))
     }
 
-    fn quote(&self, path: PathBuf, at: impl FnOnce(&Positions<'_>) -> Position) -> Place {
-        let (text, encoding) = {
-            let state = self.state();
-            (state.text(&path), state.encoding)
-        };
-        let at = at(&Positions::new(text.as_deref(), encoding));
-        let line = text.as_deref().and_then(|text| lines(text).get(at.line as usize - 1).copied());
-        let text = shorten(line.unwrap_or_default().trim(), MAX_LINE_CHARACTERS);
-        Place { path, at, text, declares: None }
+    fn place(&mut self, path: &Path, at: Position, declares: Option<Declared>) -> Place {
+        let text = self.quoted.entry(at.line).or_insert_with(|| {
+            shorten(self.index.slice(at.line as usize - 1, 1..u32::MAX).trim(), MAX_LINE_CHARACTERS)
+        });
+        Place { path: path.to_owned(), at, text: text.clone(), declares }
     }
 }

@@ -1,5 +1,7 @@
 //! The import statements of Python, TypeScript and JavaScript, read loosely.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::model::text::{identifiers, is_word_character, mentions, places};
@@ -65,11 +67,11 @@ impl<'a> Imports<'a> {
         let mut lines = text.lines().map(str::trim);
         while let Some(first) = lines.find(|line| starts_statement(line)) {
             let mut statement = first.to_owned();
-            let is_open = |s: &str| {
-                s.matches(['(', '{']).count() > s.matches([')', '}']).count() || s.ends_with('\\')
-            };
+            let mut depth = bracket_balance(first);
             for _ in 0..MAX_STATEMENT_LINES {
-                let Some(next) = is_open(&statement).then(|| lines.next()).flatten() else { break };
+                let is_open = depth > 0 || statement.ends_with('\\');
+                let Some(next) = is_open.then(|| lines.next()).flatten() else { break };
+                depth += bracket_balance(next);
                 statement.extend([" ", next]);
             }
             statements.push(statement);
@@ -99,18 +101,24 @@ impl<'a> Imports<'a> {
 
     /// Whether the file gets `word` from `module`: by name, by wildcard, or as `module.word`.
     pub(crate) fn takes(&self, word: &str, module: &Module) -> bool {
+        // The module may be named like the word.
+        let as_module = usize::from(module.names.iter().any(|name| name == word));
+        let qualifier =
+            |at: usize| self.text[..at].strip_suffix('.')?.rsplit(|c| !is_word_character(c)).next();
+        let qualifiers =
+            LazyCell::new(|| places(self.text, word).filter_map(qualifier).collect::<HashSet<_>>());
         let takes = |statement: &String| {
-            // The module may be named like the word.
-            let as_module = usize::from(module.names.iter().any(|name| name == word));
-            let qualifier = |at: usize| {
-                self.text[..at].strip_suffix('.')?.rsplit(|c| !is_word_character(c)).next()
-            };
             statement.contains('*')
                 || places(statement, word).count() > as_module
-                || places(self.text, word)
-                    .filter_map(qualifier)
-                    .any(|qualifier| identifiers(statement).any(|bound| bound == qualifier))
+                || identifiers(statement).any(|bound| qualifiers.contains(bound))
         };
         self.statements.iter().filter(|statement| module.is_named_in(statement)).any(takes)
     }
+}
+
+/// How many more brackets a line opens than it closes.
+fn bracket_balance(line: &str) -> isize {
+    let step =
+        |byte| isize::from(matches!(byte, b'(' | b'{')) - isize::from(matches!(byte, b')' | b'}'));
+    line.bytes().map(step).sum()
 }

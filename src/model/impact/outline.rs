@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 
+use super::comments::without_comments;
 use super::imports;
-use crate::model::text::{identifiers, is_word_character, lines};
+use crate::model::text::{identifiers, is_word_character};
 
 /// Words that stand before the name being declared.
 #[rustfmt::skip]
@@ -20,6 +21,8 @@ const CONTROL: [&str; 13] = [
     "pass", "end",
 ];
 const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
+/// A name is copied to each line of its declaration. Longer words are data, not names.
+const MAX_NAME_BYTES: usize = 256;
 
 /// Something that other files can refer to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,7 +85,7 @@ impl Outline {
             } else if matches!(role, Role::Declares(_)) {
                 decorators.drain(..).for_each(|line| outline.lines[line].role = role.clone());
             }
-            let is_macro = blocks.iter().any(|block| block.is_macro);
+            let is_macro = blocks.last().is_some_and(|block| block.is_macro);
             outline.lines.push(Line { code, role, is_macro });
         }
         outline
@@ -125,7 +128,8 @@ impl Outline {
             self.declared.extend(alias.map(Name::top_level));
             return block.role.clone();
         }
-        let name = declared_name(code).filter(|_| !imports::starts_statement(code));
+        let name = declared_name(code)
+            .filter(|name| name.len() <= MAX_NAME_BYTES && !imports::starts_statement(code));
         let is_function = !is_macro && is_function(code);
         let own = name.map(|word| Name { word: word.to_owned(), owner: owner.clone() });
         self.declared.extend(own.clone());
@@ -216,44 +220,4 @@ fn is_function(code: &str) -> bool {
 
 pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.contains(&word)
-}
-
-/// The lines with comments and multi-line strings removed, and brackets in strings blanked.
-fn without_comments(text: &str, comment: &str) -> Vec<String> {
-    let spanning: &[(&str, &str)] = match comment {
-        "#" => &[("\"\"\"", "\"\"\""), ("'''", "'''")],
-        "--" => &[("--[[", "]]"), ("[[", "]]")],
-        _ => &[("/*", "*/"), ("`", "`")],
-    };
-    let mut closer: Option<&str> = None;
-    let strip = |line: &str| {
-        let (mut code, mut rest, mut quote) = (String::new(), line, None);
-        while let Some(c) = rest.chars().next() {
-            let mut width = c.len_utf8();
-            if let Some(end) = closer {
-                width = if rest.starts_with(end) {
-                    closer.take().map_or(width, str::len)
-                } else {
-                    width
-                };
-            } else if let Some(open) = quote {
-                width +=
-                    rest[width..].chars().next().filter(|_| c == '\\').map_or(0, char::len_utf8);
-                quote = (c != open).then_some(open);
-                code.push(if "()[]{}".contains(c) { '_' } else { c });
-            } else if let Some(&(start, end)) =
-                spanning.iter().find(|(start, _)| rest.starts_with(start))
-            {
-                (closer, width) = (Some(end), start.len());
-            } else if rest.starts_with(comment) {
-                break;
-            } else {
-                quote = matches!(c, '"' | '\'').then_some(c);
-                code.push(c);
-            }
-            rest = &rest[width..];
-        }
-        code
-    };
-    lines(text).into_iter().map(strip).collect()
 }

@@ -117,6 +117,40 @@ fn a_lost_import_or_re_export_reaches_importers() {
 }
 
 #[test]
+fn nothing_in_a_regular_expression_and_no_unclosed_opener_hides_a_later_declaration() {
+    let (declaration, closers) = ("export function late(side: number) {}", "/* note */ `text`");
+    for (line, end) in [
+        ("const tick = /`/;", closers),
+        ("const found = text.match(/[/`]+/g);", closers),
+        (r"const glob = /\/*\.ts|[/*]/;", closers),
+        (r"const bracket = [/\(/, /[(]/];", closers),
+        ("const quote = f(/'/, /\"/);", closers),
+        ("const test = () => /`/;", closers),
+        ("function f() {\n  return /`/.test(a);\n}", closers),
+        (r"const escaped = `a \` b`;", closers),
+        ("package raw\nvar slash = `\\`", closers),
+        ("if (a) /`/.test(b);", ""),
+        ("const a = 1; /* never closed", ""),
+    ] {
+        let text = format!("{line}\n{declaration}\n{end}\n");
+        assert_eq!(reach(&text, "side: number", "side: string"), "late", "{line}");
+    }
+}
+
+#[test]
+fn a_division_or_a_tag_starts_no_regular_expression() {
+    for line in [
+        "const a = b / 2; /*",
+        "const a = f(b) / c[0] / 2 /*",
+        "const a = <b></b>; /*",
+        "  / 2; /*",
+    ] {
+        let text = format!("{line}\nconst hidden = 1;\n*/\n");
+        assert_eq!(reach(&text, "= 1;", "= 2;"), "", "{line}");
+    }
+}
+
+#[test]
 fn imports_tell_which_file_takes_a_name() {
     let takes = |text| Imports::of(text).takes("area", &Module::at(Path::new("/p/shapes.py")));
     assert!(takes("from .shapes import (\n  area,\n)"));
@@ -127,7 +161,7 @@ fn imports_tell_which_file_takes_a_name() {
 
 proptest! {
     #[test]
-    fn no_text_panics(texts in [r#"([ é@#(){}<>:=,"'`\\\n]|def |x|/\*|"""|import ){0,30}"#; 2], comment in "#|//|--") {
+    fn no_text_panics(texts in [r#"([ é@#(){}<>:=,"'`/\[\]\\\n]|def |x|/\*|"""|import ){0,30}"#; 2], comment in "#|//|--") {
         let unchanged = Impact::of(&texts[0], &texts[0], &comment);
         Impact::of(&texts[0], &texts[1], &comment);
         prop_assert_eq!(unchanged, Impact::default());
