@@ -6,9 +6,9 @@ use std::fs;
 
 use anyhow::{Context, Result, bail};
 
-use self::method::Way;
+use self::method::InstallMethod;
 use super::built_in::{self, BUILT_IN, default_for, names};
-use super::discovery::program::Receipt;
+use super::discovery::program::Installation;
 use super::spec::Spec;
 use crate::config::{StateDir, create_private_dir, write_atomically};
 use crate::model::nearest;
@@ -66,18 +66,21 @@ impl Installable {
         let lock = fs::File::create(folder.with_extension("lock"))?;
         lock.lock()?;
         let pins = format!("{:?}", self.0.install);
-        if Receipt::read(state, self.name()).is_some_and(|receipt| receipt.pins == pins) {
+        if Installation::read(state, self.name())
+            .is_some_and(|installation| installation.pins == pins)
+        {
             return Ok(Installed::Already);
         }
         let mut failures = Vec::new();
-        for way in &self.0.install {
+        for method in &self.0.install {
             let _ = fs::remove_dir_all(&folder);
-            match way.clone().try_into::<Way>()?.run(&self.0.command[0], &folder, step) {
-                Ok(receipt) => {
+            match method.clone().try_into::<InstallMethod>()?.run(&self.0.command[0], &folder, step)
+            {
+                Ok(installation) => {
                     // Written last, so that an interrupted installation counts as none.
                     write_atomically(
-                        &Receipt::path(state, self.name()),
-                        &serde_json::to_vec(&Receipt { pins, ..receipt })?,
+                        &Installation::path(state, self.name()),
+                        &serde_json::to_vec(&Installation { pins, ..installation })?,
                     )?;
                     return Ok(Installed::Now);
                 }
@@ -95,8 +98,8 @@ mod tests {
 
     #[test]
     fn every_way_to_install_is_well_formed() {
-        for way in Installable::all().flat_map(|server| &server.0.install) {
-            assert!(!way.clone().try_into::<Way>().unwrap().packages.is_empty());
+        for method in Installable::all().flat_map(|server| &server.0.install) {
+            assert!(!method.clone().try_into::<InstallMethod>().unwrap().packages.is_empty());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One server, for use without a workspace.
 
-mod loan;
+mod overlay;
 mod tools;
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::checkers::discovery::locate::Candidates;
-use crate::checkers::servers::driver::{Driver, Method};
+use crate::checkers::servers::driver::{Driver, Strategy};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::spec::executable_name;
 use crate::checkers::{MAX_OVERLAYS, catalog};
@@ -41,11 +41,11 @@ pub struct LanguageServer {
 
 struct Inner {
     driver: Driver,
-    method: Method,
+    strategy: Strategy,
     /// A recipe's steps must not interleave with another question's.
-    turn: tokio::sync::Mutex<()>,
+    query_lock: tokio::sync::Mutex<()>,
     /// Held while a tool has put texts of its own in the documents.
-    loan: tokio::sync::Mutex<()>,
+    overlay_lock: tokio::sync::Mutex<()>,
 }
 
 impl LanguageServer {
@@ -80,15 +80,15 @@ impl LanguageServer {
     }
 
     async fn initialize(driver: Driver) -> Result<Self, ServerError> {
-        let method = timeout(driver.options.timeout, driver.ready())
+        let strategy = timeout(driver.options.timeout, driver.ready())
             .await
             .map_err(|_| ServerError::TimedOut)??;
         Ok(Self {
             inner: Arc::new(Inner {
                 driver,
-                method,
-                turn: tokio::sync::Mutex::default(),
-                loan: tokio::sync::Mutex::default(),
+                strategy,
+                query_lock: tokio::sync::Mutex::default(),
+                overlay_lock: tokio::sync::Mutex::default(),
             }),
             refreshes: Arc::default(),
         })
@@ -101,7 +101,7 @@ impl LanguageServer {
 
     /// Its name in events and notes.
     pub fn name(&self) -> &str {
-        &self.inner.method.name
+        &self.inner.strategy.name
     }
 
     /// Its workspace folder, with links resolved.
@@ -237,8 +237,9 @@ impl LanguageServer {
         if is_saved(self.client(), &path) {
             self.client().saved(&path)?;
         }
-        let is_heard = self.client().state().listeners.iter().any(|listener| !listener.is_closed());
-        if is_heard && let Ok(runtime) = tokio::runtime::Handle::try_current() {
+        let has_listener =
+            self.client().state().listeners.iter().any(|listener| !listener.is_closed());
+        if has_listener && let Ok(runtime) = tokio::runtime::Handle::try_current() {
             let (inner, file) = (Arc::clone(&self.inner), path.clone());
             let refresh = async move {
                 drop(timeout(inner.driver.options.timeout, inner.diagnostics(&file)).await);
@@ -282,7 +283,7 @@ impl std::fmt::Debug for LanguageServer {
 impl Inner {
     /// Asks until no document has changed in the meantime.
     async fn diagnostics(&self, path: &Path) -> Result<Checked, ServerError> {
-        let _turn = self.turn.lock().await;
+        let _query = self.query_lock.lock().await;
         let client = &self.driver.client;
         loop {
             let changes = client.state().changes;
@@ -303,7 +304,7 @@ impl Inner {
                 },
             );
             if let Some(gap) = gap {
-                checked.note(Note::incomplete(&self.method.name, gap.reason));
+                checked.note(Note::incomplete(&self.strategy.name, gap.reason));
             }
             merge(&mut checked.diagnostics, own);
             order_and_collapse(&mut checked.diagnostics);
@@ -313,19 +314,19 @@ impl Inner {
 
     async fn add_compiler(&self, path: &Path, checked: &mut Checked) -> Result<(), ServerError> {
         let client = &self.driver.client;
-        let Some(run) = self.method.recipe.ask_compiler(client, path) else { return Ok(()) };
+        let Some(run) = self.strategy.recipe.ask_compiler(client, path) else { return Ok(()) };
         let open: Vec<_> = client.state().documents.keys().cloned().collect();
         if open.iter().all(|path| is_saved(client, path)) {
             checked.diagnostics = run.await?;
         } else {
             let message = "the compiler reads only saved files, so what it alone finds is left out";
-            checked.note(Note::new(NoteKind::Info, message).about(&self.method.name));
+            checked.note(Note::new(NoteKind::Info, message).about(&self.strategy.name));
         }
         Ok(())
     }
 
     fn emit(&self, path: &Path, update: Update) {
-        let event = DiagnosticEvent::new(&self.method.name, path, update);
+        let event = DiagnosticEvent::new(&self.strategy.name, path, update);
         self.driver.client.modify(|state| state.emit(&event));
     }
 }

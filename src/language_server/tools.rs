@@ -32,12 +32,12 @@ impl Backend for LanguageServer {
                 Question::LookUp(path, lookup) => (path, Some(lookup)),
                 _ => return Err(ServerError::Unhealthy("that takes a workspace".to_owned())),
             };
-            let loan = self.lend(path, drafts).await?;
+            let guard = self.with_overlays(path, drafts).await?;
             // Before a lookup too, since a server that is still loading finds nothing.
             let mut response =
                 Response { checked: self.diagnostics(path).await?, ..Response::default() };
             if let Some(lookup) = lookup {
-                response.found = loan.look_up(path, lookup).await?;
+                response.found = guard.look_up(path, lookup).await?;
             }
             Ok(response)
         };

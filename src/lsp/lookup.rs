@@ -13,7 +13,7 @@ pub(crate) enum Lookup {
     References(Position),
     Completion(Position, usize),
     Symbols,
-    /// Of the whole project, by a part of their name.
+    /// The whole project's declarations whose name holds this text.
     Declarations(String),
 }
 

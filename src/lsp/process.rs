@@ -23,7 +23,7 @@ use super::framing::read_line;
 use crate::model::escape::shorten;
 
 /// How long a dying process gets to finish what it writes.
-pub(super) const LAST_WORDS: Duration = Duration::from_millis(100);
+pub(super) const EXIT_OUTPUT_GRACE: Duration = Duration::from_millis(100);
 
 /// A process in a group of its own, which is killed on drop.
 pub(crate) struct ProcessGroup(system::Group);
@@ -31,7 +31,7 @@ pub(crate) struct ProcessGroup(system::Group);
 pub(crate) struct Supervision {
     /// Owns the process, and says how it ended.
     pub(super) exit: BoxFuture<'static, String>,
-    /// Of its standard error.
+    /// The last line of the process's standard error.
     pub(super) last_line: Arc<Mutex<String>>,
 }
 
@@ -63,7 +63,7 @@ impl ProcessGroup {
                 .await
                 .map_or_else(|error| error.to_string(), |status| status.to_string());
             drop(self);
-            let _ = timeout(LAST_WORDS, drain).await;
+            let _ = timeout(EXIT_OUTPUT_GRACE, drain).await;
             format!("it exited ({status})")
         };
         Supervision { exit: Box::pin(exit), last_line }

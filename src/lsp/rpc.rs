@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::error::METHOD_NOT_FOUND;
-use super::process::{LAST_WORDS, Supervision};
+use super::process::{EXIT_OUTPUT_GRACE, Supervision};
 use super::{ServerError, framing};
 
 const MAX_UNSENT_BYTES: usize = 128 << 20;
@@ -63,7 +63,7 @@ impl Connection {
             let has_process = process.is_some();
             let mut exit =
                 process.map_or_else(|| Box::pin(std::future::pending()) as _, |it| it.exit);
-            // The pipes stay open to the end, or its last words would be about their closing.
+            // The pipes stay open to the end, or the server's last error would be about them.
             let (fault, may_have_exited) = tokio::select! {
                 biased;
                 _ = this.closed() => return,
@@ -78,10 +78,10 @@ impl Connection {
             // Its standard error may be a moment behind. And how it exited says more than the pipe
             // that broke just before.
             let epitaph = if may_have_exited {
-                timeout(2 * LAST_WORDS, &mut exit).await.ok()
+                timeout(2 * EXIT_OUTPUT_GRACE, &mut exit).await.ok()
             } else {
                 if has_process {
-                    sleep(LAST_WORDS).await;
+                    sleep(EXIT_OUTPUT_GRACE).await;
                 }
                 None
             };
@@ -156,7 +156,7 @@ impl Shared {
         ServerError::Down(self.down.borrow().clone().unwrap_or_default())
     }
 
-    /// The first reason stands.
+    /// Of several reasons for closing, the first is kept.
     fn close(&self, reason: String) {
         self.down.send_modify(|down| *down = down.take().or(Some(reason)));
     }
@@ -181,7 +181,7 @@ impl Shared {
             if handler.is_flooded() {
                 return Err(std::io::Error::other("it sent more than can be held"));
             }
-            // One that talks without a pause must not starve the others.
+            // A server that writes without a pause must not starve other tasks.
             tokio::task::coop::consume_budget().await;
         }
         Ok(())

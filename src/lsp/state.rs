@@ -17,7 +17,7 @@ use crate::model::uri;
 use crate::store::{DiagnosticEvent, Update};
 
 const FINISHED_KEPT: usize = 64;
-/// Of registrations, of work in progress, and of notifications not yet taken.
+/// The limit on registrations, work in progress and collected notifications together.
 const MAX_ENTRIES: usize = 10_000;
 const MAX_PUBLISHED_BYTES: usize = 256 << 20;
 
@@ -33,7 +33,7 @@ pub(crate) struct State {
     pub(crate) registrations: BTreeMap<String, Value>,
 
     /// Whether texts are sent with one more space at their end, so that none equals its file.
-    pub(crate) disguises_texts: bool,
+    pub(crate) pads_texts: bool,
     pub(crate) documents: HashMap<PathBuf, Document>,
     /// Documents as they were when closed, less their text. A version is never used twice.
     pub(super) closed: HashMap<PathBuf, Document>,
@@ -54,13 +54,14 @@ pub(crate) struct State {
     /// The latest `experimental/serverStatus`, and how many there have been.
     pub(crate) status: (Value, u64),
 
-    /// The last error or warning that it wanted a person to see.
-    pub(crate) complaint: Option<String>,
-    /// How often it has asked for its settings.
+    /// The last error or warning of `window/showMessage`.
+    pub(crate) last_warning: Option<String>,
+    /// How often the server has asked for its settings.
     pub(crate) settings_asked: u64,
-    /// A notification of the server's own that a recipe must act on, and those not yet taken.
-    pub(crate) awaited: Option<&'static str>,
-    pub(crate) inbox: Vec<Value>,
+    /// The method of a server-specific notification that the recipe must act on.
+    pub(crate) collected_method: Option<&'static str>,
+    /// The parameters of those notifications, until the recipe takes them.
+    pub(crate) collected: Vec<Value>,
 
     /// The name under which publishes become events. `None` if they cannot be trusted.
     pub(crate) publishes_as: Option<String>,
@@ -144,7 +145,7 @@ impl State {
     }
 
     /// What the server last published for a file. Only a recipe knows when that is current.
-    pub(crate) fn held(&self, path: &Path) -> Vec<Diagnostic> {
+    pub(crate) fn last_published(&self, path: &Path) -> Vec<Diagnostic> {
         self.published
             .get(path)
             .map(|publish| self.decode(path, &publish.items))
@@ -236,9 +237,9 @@ impl State {
 
 impl rpc::Handler for watch::Sender<State> {
     fn is_flooded(&self) -> bool {
-        let State { published_bytes, registrations, working_on, inbox, .. } = &*self.borrow();
+        let State { published_bytes, registrations, working_on, collected, .. } = &*self.borrow();
         *published_bytes > MAX_PUBLISHED_BYTES
-            || registrations.len() + working_on.len() + inbox.len() > MAX_ENTRIES
+            || registrations.len() + working_on.len() + collected.len() > MAX_ENTRIES
     }
 
     fn request(&self, method: &str, params: &Value) -> Option<Value> {
@@ -290,12 +291,12 @@ impl rpc::Handler for watch::Sender<State> {
             "window/showMessage" if matches!(integer(&params["type"]), Some(1 | 2)) => {
                 tracing::info!("{}", params["message"]);
                 self.send_modify(|state| {
-                    state.complaint = params["message"].as_str().map(str::to_owned);
+                    state.last_warning = params["message"].as_str().map(str::to_owned);
                 });
             }
             "window/showMessage" | "window/logMessage" => tracing::debug!("{}", params["message"]),
-            _ if self.borrow().awaited == Some(method) => {
-                self.send_modify(|state| state.inbox.push(params));
+            _ if self.borrow().collected_method == Some(method) => {
+                self.send_modify(|state| state.collected.push(params));
             }
             _ => {}
         }

@@ -55,7 +55,7 @@ impl Impact {
                     .filter(|line| !shapes[other].contains(&shape(&line.code, &renamed)))
                 {
                     match &line.role {
-                        Role::Inert => {}
+                        Role::Invisible => {}
                         Role::Declares(names) => {
                             impact.names.extend(names.iter().cloned());
                             // One line may declare several, as in `enum { A, B };`.
@@ -68,7 +68,7 @@ impl Impact {
                             });
                             impact.names.extend(lost.map(Name::top_level));
                         }
-                        Role::Wholesale => impact.reaches_all_importers = true,
+                        Role::ReachesAllImporters => impact.reaches_all_importers = true,
                         // A name that is no longer imported is no longer passed on.
                         Role::Imports => {
                             let lost = identifiers(&line.code)
@@ -90,7 +90,7 @@ impl Impact {
             .lines
             .iter()
             .map(|line| {
-                matches!(line.role, Role::Imports | Role::Wholesale)
+                matches!(line.role, Role::Imports | Role::ReachesAllImporters)
                     || imports::starts_statement(line.code.trim_start())
             })
             .collect()

@@ -19,7 +19,7 @@ pub(crate) struct Hunk {
 
 /// What became of an earlier line.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum LineMapping {
     Kept(usize),
     /// It was changed or removed, and these lines stand in its hunk's place.
     Replaced(Range<usize>),
@@ -50,12 +50,12 @@ impl<'a> LineDiff<'a> {
         Self { hunks: hunks.collect(), before, after }
     }
 
-    pub(crate) fn fate(&self, line: usize) -> Fate {
+    pub(crate) fn map_line(&self, line: usize) -> LineMapping {
         let started = self.hunks.partition_point(|hunk| hunk.before.start <= line);
         match self.hunks[..started].last() {
-            None => Fate::Kept(line),
-            Some(hunk) if hunk.before.contains(&line) => Fate::Replaced(hunk.after.clone()),
-            Some(hunk) => Fate::Kept(line - hunk.before.end + hunk.after.end),
+            None => LineMapping::Kept(line),
+            Some(hunk) if hunk.before.contains(&line) => LineMapping::Replaced(hunk.after.clone()),
+            Some(hunk) => LineMapping::Kept(line - hunk.before.end + hunk.after.end),
         }
     }
 
@@ -84,9 +84,9 @@ pub(crate) fn undo(before: &str, after: &str, current: &str) -> String {
         if theirs.hunks.get(next).is_some_and(|other| other.before.start < end) {
             continue;
         }
-        let at = match theirs.fate(start) {
-            Fate::Kept(line) => line,
-            Fate::Replaced(lines) => lines.start,
+        let at = match theirs.map_line(start) {
+            LineMapping::Kept(line) => line,
+            LineMapping::Replaced(lines) => lines.start,
         };
         result.extend_from_slice(&theirs.after[copied..at.max(copied)]);
         result.extend_from_slice(&ours.before[hunk.before.clone()]);
@@ -115,7 +115,7 @@ mod tests {
             let diff = LineDiff::new(&before, &after);
             let mut kept = Vec::new();
             for (line, text) in diff.before.iter().enumerate() {
-                if let Fate::Kept(now) = diff.fate(line) {
+                if let LineMapping::Kept(now) = diff.map_line(line) {
                     prop_assert_eq!(diff.after[now], *text);
                     kept.push(now);
                 }
@@ -133,7 +133,7 @@ mod tests {
             let (before, after) = (before.join("\n"), after.join("\r\n"));
             let diff = LineDiff::new(&before, &after);
             for line in 0..length {
-                prop_assert_eq!(diff.fate(line), Fate::Kept(if line < at { line } else { line + added }));
+                prop_assert_eq!(diff.map_line(line), LineMapping::Kept(if line < at { line } else { line + added }));
             }
         }
 

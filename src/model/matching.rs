@@ -7,7 +7,7 @@ use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
 
 use super::diagnostic::{Diagnostic, Severity};
-use super::line_diff::{Fate, LineDiff};
+use super::line_diff::{LineDiff, LineMapping};
 use super::position::{Encoding, LineIndex};
 
 /// Only this much of a marked text is searched for, which bounds the work for each problem. If that
@@ -76,11 +76,11 @@ pub(crate) fn pair(
 }
 
 fn earlier_keys(old: &Diagnostic, moved: Key, diff: &LineDiff<'_>) -> Keys {
-    match diff.fate(line_of(old)) {
-        Fate::Kept(line) => {
+    match diff.map_line(line_of(old)) {
+        LineMapping::Kept(line) => {
             [Some(Key::SamePlace(line, old.column)), Some(Key::SameLine(line)), Some(moved), None]
         }
-        Fate::Replaced(lines) => [None, None, Some(moved), lines.min().map(Key::Rewritten)],
+        LineMapping::Replaced(lines) => [None, None, Some(moved), lines.min().map(Key::Rewritten)],
     }
 }
 
@@ -135,7 +135,8 @@ fn marked_columns(found: &Diagnostic) -> std::ops::Range<u32> {
 
 /// [`plainly_fixed`] for a single problem, since it reads all of `now`.
 pub(crate) fn is_plainly_fixed(old: &Diagnostic, diff: &LineDiff<'_>, now: &[Diagnostic]) -> bool {
-    matches!(diff.fate(line_of(old)), Fate::Replaced(_)) && plainly_fixed(&[old], diff, now)[0]
+    matches!(diff.map_line(line_of(old)), LineMapping::Replaced(_))
+        && plainly_fixed(&[old], diff, now)[0]
 }
 
 /// For each earlier problem, whether its line was rewritten, and what it marked does not still
@@ -148,7 +149,7 @@ pub(crate) fn plainly_fixed(
     let before = LineIndex::of_lines(diff.before.clone(), Encoding::Utf32);
     let mut by_hunk: HashMap<_, Vec<_>> = HashMap::new();
     for (index, old) in earlier.iter().enumerate() {
-        if let Fate::Replaced(lines) = diff.fate(line_of(old)) {
+        if let LineMapping::Replaced(lines) = diff.map_line(line_of(old)) {
             let marked = marked_in(old, &before);
             let end =
                 marked.char_indices().nth(MAX_MARKED_CHARACTERS).map_or(marked.len(), |(at, _)| at);

@@ -52,7 +52,7 @@ async fn rustcs_labels_notes_and_suggestions_are_kept_and_stay_out_of_the_json()
     assert!(generic.notes()[0].starts_with("note: expected struct"), "{generic:?}");
 
     let json = serde_json::to_value(call).unwrap();
-    let keys = Vec::from_iter(json.as_object().unwrap().keys().map(String::as_str));
+    let keys: Vec<_> = json.as_object().unwrap().keys().map(String::as_str).collect();
     assert_eq!(keys.join(" "), "path line column endLine endColumn severity message source code");
 }
 

@@ -9,7 +9,7 @@ pub(crate) const MANIFEST: &str = "Cargo.toml";
 pub(crate) const NOT_IN_ANY_CRATE: &str =
     "no crate includes it; add its `mod` line, or enable its feature";
 
-/// Ours alone, so that we neither wait for the user's builds nor block them.
+/// A target folder apart from the user's, so that neither's builds wait for the other's lock.
 pub(crate) fn target_dir(state: &StateDir, root: &Path) -> PathBuf {
     state.build(root).join("target")
 }

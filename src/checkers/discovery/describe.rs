@@ -25,7 +25,7 @@ pub(crate) async fn version(
             None => program.output(&["--version".to_owned()], root).await?,
         },
     };
-    // Some describe their whole build, in JSON.
+    // Some servers give as their version a description of their whole build, in JSON.
     let described = serde_json::from_str::<serde_json::Value>(&said).unwrap_or_default();
     let said = described["Version"].as_str().unwrap_or(&said);
     let mut words = said.split_whitespace().map(|word| word.trim_start_matches('v'));
@@ -36,7 +36,7 @@ pub(crate) async fn version(
 /// What the checker takes from the project besides its sources.
 pub(crate) struct Surroundings {
     pub(crate) description: String,
-    /// What to do if they are lacking.
+    /// What to do if those inputs are missing.
     pub(crate) remedy: Option<&'static str>,
 }
 

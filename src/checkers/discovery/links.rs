@@ -13,11 +13,11 @@ use crate::model::uri::normalize;
 
 #[derive(Default)]
 pub(crate) struct Links {
-    /// The folders and files that its project files and relative imports point at.
+    /// The folders and files that a project's manifests and relative imports point at.
     pub(crate) paths: HashSet<PathBuf>,
-    /// The packages and headers that it takes from elsewhere.
+    /// The packages and headers that the project imports from elsewhere.
     pub(crate) takes: HashSet<String>,
-    /// The names by which others can take its own.
+    /// The names under which other projects can import its files.
     pub(crate) offers: HashSet<String>,
 }
 
@@ -82,7 +82,7 @@ impl Links {
     }
 }
 
-/// The name by which another project would take this file.
+/// The name by which another project would import this file.
 pub(crate) fn offered_name(root: &Path, file: &Path) -> Option<String> {
     let name = match language::name(file) {
         _ if file.ends_with("package.json") => {

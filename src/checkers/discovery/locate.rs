@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::marker::upward;
 use super::node;
-use super::program::{Program, Receipt, Source};
+use super::program::{Installation, Program, Source};
 use super::python::Environment;
 use super::site::{Site, Toolchain};
 use crate::checkers::built_in;
@@ -22,7 +22,7 @@ pub(crate) struct Candidates {
     pub(crate) programs: Vec<Program>,
     /// The best executable, if it lies in the project.
     pub(crate) in_project: Option<PathBuf>,
-    /// Why the best one does not run.
+    /// Why the best executable may not be run.
     pub(crate) refusal: Option<String>,
 }
 
@@ -41,16 +41,20 @@ impl Candidates {
             if site.is_the_projects(&executable) {
                 found.in_project = found.in_project.or(is_best.then(|| executable.clone()));
                 if site.is_restricted || !trust.covers_file(&executable) {
-                    found.refusal = found.refusal.or(is_best.then(|| distrust(&executable, site)));
+                    found.refusal =
+                        found.refusal.or(is_best.then(|| untrusted_reason(&executable, site)));
                     continue;
                 }
             }
-            let receipt = Receipt { command: vec![executable], ..Receipt::default() };
-            found.programs.push(receipt.into_program(&toolchain, source));
+            let installation =
+                Installation { command: vec![executable], ..Installation::default() };
+            found.programs.push(installation.into_program(&toolchain, source));
         }
-        let receipt =
-            built_in::run_by(spec).and_then(|known| Receipt::read(&site.state, &known.name));
-        found.programs.extend(receipt.map(|it| it.into_program(&toolchain, Source::Installed)));
+        let installation =
+            built_in::run_by(spec).and_then(|known| Installation::read(&site.state, &known.name));
+        found
+            .programs
+            .extend(installation.map(|it| it.into_program(&toolchain, Source::Installed)));
         found
     }
 
@@ -95,7 +99,7 @@ impl Candidates {
     }
 }
 
-fn distrust(executable: &Path, site: &Site) -> String {
+fn untrusted_reason(executable: &Path, site: &Site) -> String {
     let name = visible_path(executable.strip_prefix(&site.workspace).unwrap_or(executable));
     let when = if site.is_restricted { "while `restricted` is set" } else { "until it is trusted" };
     format!("{name} is inside the project and is not run {when}")
@@ -105,7 +109,7 @@ fn executables(spec: &Spec, site: &Site, root: &Path) -> Vec<(PathBuf, Source)> 
     let environment = spec.checks_python().then(|| Environment::of(root, site)).flatten();
     let packages = upward(root, &site.workspace).map(|folder| folder.join("node_modules/.bin"));
     let own = environment.iter().map(Environment::scripts).chain(packages);
-    // With nobody to vouch for the project's own, only the caller's `PATH` counts.
+    // The project's executables are candidates only where trust records can allow them.
     let own =
         env::join_paths(own.filter(|_| site.needs_trust && !is_too_broad(&site.workspace))).ok();
     let configured = spec.amendments.env.as_ref().and_then(|env| env.get("PATH"));

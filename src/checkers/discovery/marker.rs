@@ -1,4 +1,4 @@
-//! A sign, in a folder, of a project or of the tool that it uses.
+//! Marker files, which show that a folder is a project or uses a certain tool.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub(crate) struct Marker(String);
 
 /// Where a marker was found.
 #[derive(Clone, Debug)]
-pub(crate) struct Sign {
+pub(crate) struct MarkerMatch {
     pub(crate) folder: PathBuf,
     pub(crate) file: PathBuf,
     /// What the pointer led to, if there is one.
@@ -31,15 +31,15 @@ impl From<String> for Marker {
 }
 
 impl Marker {
-    pub(crate) fn find_in(&self, folder: &Path) -> Option<Sign> {
+    pub(crate) fn find_in(&self, folder: &Path) -> Option<MarkerMatch> {
         self.0.split('|').find_map(|alternative| {
             let alternative = alternative.trim();
-            let (sign, veto) = alternative.split_once(" unless ").unwrap_or((alternative, ""));
-            let (name, key) = sign.split_once('#').unwrap_or((sign, ""));
+            let (matched, veto) = alternative.split_once(" unless ").unwrap_or((alternative, ""));
+            let (name, key) = matched.split_once('#').unwrap_or((matched, ""));
             let file =
                 file_in(folder, name).filter(|_| veto.is_empty() || !folder.join(veto).exists())?;
             let value = if key.is_empty() { None } else { Some(value_in(&file, key)?) };
-            Some(Sign { folder: folder.to_owned(), file, value })
+            Some(MarkerMatch { folder: folder.to_owned(), file, value })
         })
     }
 }

@@ -13,9 +13,9 @@ use crate::disk::Stamp;
 
 #[derive(Default, PartialEq, Eq)]
 pub(crate) struct Packages {
-    /// Those that the project leads to.
+    /// The package folders found from the project's layout.
     own: Stamps,
-    /// Those that a server named, such as its interpreter's.
+    /// The package folders that a server named, such as its interpreter's.
     named: Stamps,
 }
 
@@ -28,7 +28,7 @@ impl Packages {
         if spec.checks_python() && !spec.per_file {
             places.extend(Environment::of(root, site).iter().flat_map(Environment::site_packages));
         }
-        // Usually ignored by git.
+        // The compilation database is usually ignored by git, and so not watched.
         if spec.is_project_file(compile_commands::NAME.as_ref()) {
             places.extend(compile_commands::of(root));
         }

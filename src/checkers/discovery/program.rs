@@ -17,9 +17,9 @@ use crate::lsp::process::ProcessGroup;
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
 const MAX_PROBE_BYTES: u64 = 1 << 16;
 
-/// What `install` leaves in a server's folder once it works.
+/// The record that `install` writes to a server's folder once the server works.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Receipt {
+pub(crate) struct Installation {
     /// The executable, or an interpreter and its script.
     pub(crate) command: Vec<PathBuf>,
     /// Tools that came with it, for where the user has none of their own.
@@ -29,16 +29,16 @@ pub(crate) struct Receipt {
     pub(crate) pins: String,
 }
 
-impl Receipt {
+impl Installation {
     pub(crate) fn path(state: &StateDir, name: &str) -> PathBuf {
         state.server(name).join("receipt.json")
     }
 
     pub(crate) fn read(state: &StateDir, name: &str) -> Option<Self> {
-        let receipt: Self =
+        let installation: Self =
             serde_json::from_slice(&std::fs::read(Self::path(state, name)).ok()?).ok()?;
-        (!receipt.command.is_empty() && receipt.command.iter().all(|part| part.exists()))
-            .then_some(receipt)
+        (!installation.command.is_empty() && installation.command.iter().all(|part| part.exists()))
+            .then_some(installation)
     }
 
     pub(crate) fn into_program(mut self, toolchain: &Toolchain, source: Source) -> Program {
@@ -74,7 +74,7 @@ impl Program {
         self.leading_arguments.first().unwrap_or(&self.executable)
     }
 
-    /// The one that was active in its caller's terminal.
+    /// The Python environment that was active in the caller's terminal.
     #[cfg(feature = "cli")]
     pub(crate) fn environment(&self) -> Option<PathBuf> {
         let mut named =
@@ -87,7 +87,7 @@ impl Program {
         for name in TOOLCHAIN_VARIABLES {
             command.env_remove(name);
         }
-        // A proxy would download the toolchain that a project asks for.
+        // rustup's proxy would download the toolchain that a project asks for.
         command.env("RUSTUP_AUTO_INSTALL", "0");
         command.args(&self.leading_arguments).envs(&self.env).current_dir(folder);
         command

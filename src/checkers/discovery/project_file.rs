@@ -23,8 +23,11 @@ pub(crate) fn read(path: &Path) -> Value {
     disk::read_text(path).ok().and_then(|text| parse(path, &text).ok()).unwrap_or_default()
 }
 
-/// What is wrong with a project file at `root`. A server falls back on its defaults without a word.
-pub(crate) fn first_fault(root: &Path, is_project_file: impl Fn(&Path) -> bool) -> Option<String> {
+/// Why a project file at `root` does not parse. A server would silently use its defaults instead.
+pub(crate) fn first_parse_error(
+    root: &Path,
+    is_project_file: impl Fn(&Path) -> bool,
+) -> Option<String> {
     let files = std::fs::read_dir(root).ok()?.flatten().map(|entry| entry.path());
     files
         .filter(|path| path.file_name().is_some_and(|name| is_project_file(name.as_ref())))

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::marker::{Marker, Sign};
+use super::marker::{Marker, MarkerMatch};
 use super::{cargo, go};
 use crate::checkers::spec::Spec;
 
-/// Finds markers and roots, never above the workspace's. It remembers what it saw, so it serves
-/// one look at the files.
-pub(crate) struct Finder<'a> {
+/// Finds markers and roots, never above the workspace's. Results are cached, so make a new one
+/// after files may have changed.
+pub(crate) struct MarkerCache<'a> {
     workspace: &'a Path,
-    seen: HashMap<&'a Marker, HashMap<PathBuf, Option<Rc<Sign>>>>,
+    seen: HashMap<&'a Marker, HashMap<PathBuf, Option<Rc<MarkerMatch>>>>,
 }
 
 /// The folder at which a checker runs, and the file that makes it so.
@@ -23,46 +23,51 @@ pub(crate) struct Root {
     pub(crate) marked_by: Option<PathBuf>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> MarkerCache<'a> {
     pub(crate) fn new(workspace: &'a Path) -> Self {
         Self { workspace, seen: HashMap::new() }
     }
 
     /// In `folder`, or the closest above it.
-    pub(crate) fn nearest(&mut self, marker: &'a Marker, folder: &Path) -> Option<Rc<Sign>> {
+    pub(crate) fn nearest(&mut self, marker: &'a Marker, folder: &Path) -> Option<Rc<MarkerMatch>> {
         if !folder.starts_with(self.workspace) {
             return None;
         }
         if let Some(known) = self.seen.get(marker).and_then(|folders| folders.get(folder)) {
             return known.clone();
         }
-        let sign =
+        let matched =
             marker.find_in(folder).map(Rc::new).or_else(|| self.nearest(marker, folder.parent()?));
-        self.seen.entry(marker).or_default().insert(folder.to_owned(), sign.clone());
-        sign
+        self.seen.entry(marker).or_default().insert(folder.to_owned(), matched.clone());
+        matched
     }
 
     pub(crate) fn root(&mut self, spec: &'a Spec, folder: &Path) -> Root {
-        let sign = spec.root_markers.iter().find_map(|marker| self.nearest(marker, folder));
-        let marked = sign.as_ref().map_or(self.workspace, |sign| &sign.folder);
-        let Some(sign) = self.split(spec, folder, marked).or(sign.clone()) else {
+        let matched = spec.root_markers.iter().find_map(|marker| self.nearest(marker, folder));
+        let marked = matched.as_ref().map_or(self.workspace, |matched| &matched.folder);
+        let Some(matched) = self.split(spec, folder, marked).or(matched.clone()) else {
             return Root { folder: self.workspace.to_owned(), marked_by: None };
         };
         // A package is checked with the others of the workspace that lists it.
-        let file = match sign.file.file_name().and_then(|name| name.to_str()) {
+        let file = match matched.file.file_name().and_then(|name| name.to_str()) {
             Some(cargo::MANIFEST) => {
-                cargo::workspace_of(&sign.folder, self.workspace).join(cargo::MANIFEST)
+                cargo::workspace_of(&matched.folder, self.workspace).join(cargo::MANIFEST)
             }
-            Some(go::MANIFEST) => go::work_file_of(&sign.folder)
+            Some(go::MANIFEST) => go::work_file_of(&matched.folder)
                 .filter(|file| file.starts_with(self.workspace))
-                .unwrap_or(sign.file.clone()),
-            _ => return Root { folder: sign.folder.clone(), marked_by: Some(sign.file.clone()) },
+                .unwrap_or(matched.file.clone()),
+            _ => {
+                return Root {
+                    folder: matched.folder.clone(),
+                    marked_by: Some(matched.file.clone()),
+                };
+            }
         };
         Root { folder: file.parent().unwrap_or(self.workspace).to_owned(), marked_by: Some(file) }
     }
 
     /// A part of the project at `root` that has tools of its own.
-    fn split(&mut self, spec: &'a Spec, folder: &Path, root: &Path) -> Option<Rc<Sign>> {
+    fn split(&mut self, spec: &'a Spec, folder: &Path, root: &Path) -> Option<Rc<MarkerMatch>> {
         let marker = spec.split_marker.as_ref()?;
         let own = self.nearest(marker, folder).filter(|own| !root.starts_with(&own.folder))?;
         let shared = self.nearest(marker, root);

@@ -6,16 +6,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::locate::Candidates;
-use super::roots::{Finder, Root};
+use super::roots::{MarkerCache, Root};
 use super::site::Site;
 use crate::checkers::catalog::Catalog;
 use crate::checkers::spec::Spec;
 
-/// It remembers what it saw, so it serves one look at the files.
+/// Results are cached, so make a new router after files may have changed.
 pub(crate) struct Router<'a> {
     catalog: &'a Catalog,
     site: &'a Site,
-    finder: Finder<'a>,
+    markers: MarkerCache<'a>,
     routes: HashMap<(&'a str, PathBuf), Option<Rc<Route<'a>>>>,
     usable: HashMap<(&'a str, PathBuf), bool>,
 }
@@ -28,19 +28,19 @@ pub(crate) struct Route<'a> {
 
 #[derive(Clone)]
 pub(crate) enum Reason<'a> {
-    /// Our own configuration asks for it.
+    /// aftercheck's configuration asks for the checker.
     Demanded,
-    /// This file of the project does.
+    /// This file of the project asks for the checker.
     Configured(#[cfg_attr(not(feature = "cli"), expect(dead_code))] PathBuf),
     Default,
-    /// The one that is wanted cannot run.
+    /// The checker stands in for the configured one, which cannot run.
     InsteadOf(&'a Arc<Spec>, Box<Self>),
 }
 
 impl<'a> Router<'a> {
     pub(crate) fn new(catalog: &'a Catalog, site: &'a Site) -> Self {
-        let finder = Finder::new(&site.workspace);
-        Self { catalog, site, finder, routes: HashMap::new(), usable: HashMap::new() }
+        let markers = MarkerCache::new(&site.workspace);
+        Self { catalog, site, markers, routes: HashMap::new(), usable: HashMap::new() }
     }
 
     /// `None` if the file is another checker's, or its project does not use this one.
@@ -52,7 +52,7 @@ impl<'a> Router<'a> {
         }
         let reason = self.choose(spec, folder).filter(|(chosen, _)| chosen.name == spec.name);
         let route = reason
-            .map(|(_, reason)| Rc::new(Route { root: self.finder.root(spec, folder), reason }));
+            .map(|(_, reason)| Rc::new(Route { root: self.markers.root(spec, folder), reason }));
         self.routes.insert(key, route.clone());
         route
     }
@@ -81,19 +81,19 @@ impl<'a> Router<'a> {
             return Some((demanded, Reason::Demanded));
         }
         let signs = rivals.iter().filter_map(|&rival| {
-            Some((rival, self.finder.nearest(rival.configured_by.as_ref()?, folder)?))
+            Some((rival, self.markers.nearest(rival.configured_by.as_ref()?, folder)?))
         });
-        // The nearest, and of equals the first.
-        let configured = signs.rev().max_by_key(|(_, sign)| sign.folder.as_os_str().len());
+        // The checker with the nearest marker wins, and of equally near ones the first.
+        let configured = signs.rev().max_by_key(|(_, matched)| matched.folder.as_os_str().len());
         let default = || rivals.iter().find(|rival| !rival.only_if_configured);
         match configured {
-            Some((rival, sign)) => Some((rival, Reason::Configured(sign.file.clone()))),
+            Some((rival, matched)) => Some((rival, Reason::Configured(matched.file.clone()))),
             None => Some((default()?, Reason::Default)),
         }
     }
 
     fn is_usable(&mut self, spec: &'a Spec, folder: &Path) -> bool {
-        let root = self.finder.root(spec, folder).folder;
+        let root = self.markers.root(spec, folder).folder;
         *self.usable.entry((&spec.name, root)).or_insert_with_key(|(_, root)| {
             !Candidates::find(spec, self.site, root).programs.is_empty()
         })

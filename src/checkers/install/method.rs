@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
-use crate::checkers::discovery::program::Receipt;
+use crate::checkers::discovery::program::Installation;
 
 /// For where the user has no Node.js, or too old a one.
 const NODE_PACKAGE: &str = "nodejs=26.10.0";
@@ -15,7 +15,7 @@ const NODE_PACKAGE: &str = "nodejs=26.10.0";
 /// One entry of a server's `install` list.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Way {
+pub(super) struct InstallMethod {
     via: Manager,
     pub(super) packages: Vec<String>,
     /// The folder of the executable, if not `bin`.
@@ -43,13 +43,13 @@ enum Manager {
     Micromamba,
 }
 
-impl Way {
+impl InstallMethod {
     pub(super) fn run(
         &self,
         executable: &str,
         folder: &Path,
         step: &dyn Fn(&str),
-    ) -> Result<Receipt> {
+    ) -> Result<Installation> {
         let bin = folder.join(self.bin.as_deref().unwrap_or(Path::new("bin")));
         let mut command = match self.via {
             Manager::Npm => return self.run_npm(folder, step),
@@ -78,15 +78,15 @@ impl Way {
             .env
             .iter()
             .map(|(name, path)| (name.clone(), folder.join(path).to_string_lossy().into_owned()));
-        Ok(Receipt {
+        Ok(Installation {
             command: vec![path],
             tools: Some(bin),
             env: env.collect(),
-            ..Receipt::default()
+            ..Installation::default()
         })
     }
 
-    fn run_npm(&self, folder: &Path, step: &dyn Fn(&str)) -> Result<Receipt> {
+    fn run_npm(&self, folder: &Path, step: &dyn Fn(&str)) -> Result<Installation> {
         let own_node = folder.join("node");
         let mut path = std::env::var_os("PATH").unwrap_or_default();
         let version =
@@ -128,7 +128,11 @@ impl Way {
             && micromamba(&tools)
                 .and_then(|mut it| run(it.args(&self.tools), &self.tools, step))
                 .is_ok();
-        Ok(Receipt { command, tools: has_tools.then(|| tools.join("bin")), ..Receipt::default() })
+        Ok(Installation {
+            command,
+            tools: has_tools.then(|| tools.join("bin")),
+            ..Installation::default()
+        })
     }
 }
 
@@ -164,8 +168,8 @@ fn run(command: &mut Command, packages: &[String], step: &dyn Fn(&str)) -> Resul
 /// What a command printed, or the end of its complaint.
 fn output(mut command: impl std::borrow::BorrowMut<Command>) -> Result<String> {
     let output = command.borrow_mut().stdin(Stdio::null()).output()?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    let lines: Vec<_> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let lines: Vec<_> = stderr.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     anyhow::ensure!(
         output.status.success(),
         "{} ({})",

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::launcher;
 use super::options::ServerOptions;
-use super::recipes::{self, Asking, Needs, Publishes, Recipe};
+use super::recipes::{self, PublishTrust, Query, Recipe, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::spec::executable_name;
@@ -24,12 +24,12 @@ pub(crate) struct Driver {
     pub(crate) client: Arc<Client>,
     pub(crate) options: ServerOptions,
     /// Shared, so that a caller who gives up does not undo the start.
-    handshake: Shared<BoxFuture<'static, Result<Method, ServerError>>>,
+    handshake: Shared<BoxFuture<'static, Result<Strategy, ServerError>>>,
 }
 
 /// How a server is asked, and what its answers are then worth.
 #[derive(Clone)]
-pub(crate) struct Method {
+pub(crate) struct Strategy {
     pub(crate) name: String,
     pub(crate) recipe: Arc<dyn Recipe>,
     verdict: Verdict,
@@ -46,8 +46,9 @@ impl Driver {
         options.site.toolchain.0.clone_from(&program.env);
         program.file().clone_into(&mut options.program);
         let recipe = launcher::program_name(command).as_deref().and_then(recipes::named);
-        let needs = recipe.as_ref().map(|recipe| recipe.needs(&options)).unwrap_or_default();
-        if let Some(refusal) = needs.refusal {
+        let requirements =
+            recipe.as_ref().map(|recipe| recipe.requirements(&options)).unwrap_or_default();
+        if let Some(refusal) = requirements.refusal {
             return Err(ServerError::CannotStart(refusal.to_owned()));
         }
         // A script is named, and trusted, by its path from the workspace's root.
@@ -57,8 +58,8 @@ impl Driver {
         let has_script =
             command.iter().skip(1).any(|word| Path::new(word).is_relative() && is_a_file(word));
         let mut process = program.command(if has_script { top } else { root });
-        process.args(command.iter().skip(1)).args(needs.arguments_besides(command));
-        for (name, value) in &needs.env {
+        process.args(command.iter().skip(1)).args(requirements.arguments_besides(command));
+        for (name, value) in &requirements.env {
             if value.is_empty() {
                 process.env_remove(name)
             } else {
@@ -80,17 +81,17 @@ impl Driver {
 
     fn new(client: Client, recipe: Option<Arc<dyn Recipe>>, options: ServerOptions) -> Self {
         let client = Arc::new(client);
-        let handshake = shake_hands(Arc::clone(&client), recipe, options.clone()).boxed().shared();
+        let handshake = handshake(Arc::clone(&client), recipe, options.clone()).boxed().shared();
         Self { client, options, handshake }
     }
 
-    pub(crate) async fn ready(&self) -> Result<Method, ServerError> {
+    pub(crate) async fn ready(&self) -> Result<Strategy, ServerError> {
         self.client.ensure_up()?;
         self.handshake.clone().await
     }
 
     /// `None` until the handshake is over.
-    pub(crate) fn method(&self) -> Option<&Method> {
+    pub(crate) fn strategy(&self) -> Option<&Strategy> {
         self.handshake.peek()?.as_ref().ok()
     }
 
@@ -100,15 +101,15 @@ impl Driver {
         files: &[PathBuf],
         language_ids: &BTreeMap<String, String>,
     ) -> Result<Answer, ServerError> {
-        let method = self.ready().await?;
-        let asking = Asking { client: &self.client, options: &self.options, files, language_ids };
-        let mut answer = method.recipe.ask(asking).await?;
+        let strategy = self.ready().await?;
+        let query = Query { client: &self.client, options: &self.options, files, language_ids };
+        let mut answer = strategy.recipe.ask(query).await?;
         answer.verdict = answer
             .verdict
-            .max(method.verdict)
-            .max(method.recipe.best_verdict().min(Verdict::Settled));
+            .max(strategy.verdict)
+            .max(strategy.recipe.best_verdict().min(Verdict::Settled));
         for diagnostic in answer.files.values_mut().flatten() {
-            diagnostic.masks |= diagnostic.is_error() && method.recipe.masks(diagnostic);
+            diagnostic.masks |= diagnostic.is_error() && strategy.recipe.masks(diagnostic);
         }
         Ok(answer)
     }
@@ -122,7 +123,7 @@ impl Driver {
     ) -> Result<i32, ServerError> {
         let is_opening = self.client.document(path).is_none();
         if is_opening
-            && self.method().is_some_and(|method| method.recipe.takes_opened_text_as_saved())
+            && self.strategy().is_some_and(|strategy| strategy.recipe.takes_opened_text_as_saved())
             && let Ok(saved) = disk::read_text(path)
             && saved != *text
         {
@@ -133,8 +134,8 @@ impl Driver {
 
     /// Closes a document, so that the server sees the disk again.
     pub(crate) fn close(&self, path: &Path) -> Result<(), ServerError> {
-        // Such a server would go on believing the last text that it was sent.
-        if self.method().is_some_and(|method| method.recipe.needs_changed_text(&self.client))
+        // A server that ignores file events would go on believing the last text that it was sent.
+        if self.strategy().is_some_and(|strategy| strategy.recipe.needs_changed_text(&self.client))
             && let (Some(document), Ok(saved)) = (self.client.document(path), disk::read_text(path))
             && document.text != saved
         {
@@ -145,54 +146,60 @@ impl Driver {
 
     pub(crate) fn activity(&self) -> String {
         match self.client.state().working_on.first() {
-            _ if self.method().is_none() => "still starting".to_owned(),
+            _ if self.strategy().is_none() => "still starting".to_owned(),
             Some(work) if !work.title.is_empty() => format!("still loading ({})", work.title),
             _ => "still checking".to_owned(),
         }
     }
 }
 
-async fn shake_hands(
+async fn handshake(
     client: Arc<Client>,
     known: Option<Arc<dyn Recipe>>,
     options: ServerOptions,
-) -> Result<Method, ServerError> {
-    let needs_of = |recipe: &Arc<dyn Recipe>| recipe.needs(&options);
-    let sent = known.as_ref().map(needs_of).unwrap_or_default();
+) -> Result<Strategy, ServerError> {
+    let requirements_of = |recipe: &Arc<dyn Recipe>| recipe.requirements(&options);
+    let sent = known.as_ref().map(requirements_of).unwrap_or_default();
     let initialization_options = sent.merged(&options).initialization_options;
     // A server may ask for its settings before it answers.
     client.modify(|state| state.settings = sent.merged(&options).settings);
-    let own_name =
-        client.initialize(&initialization_options, sent.publishes != Publishes::Untrusted).await?;
+    let own_name = client
+        .initialize(&initialization_options, sent.publishes != PublishTrust::Untrusted)
+        .await?;
 
     // A server that turns out to be a known one was started without what its recipe needs.
     let late = own_name.as_deref().filter(|_| known.is_none()).and_then(recipes::introduced_as);
-    let late = late.filter(|recipe| !needs_of(recipe).is_useless_without_arguments);
-    let started_wrong =
-        late.as_ref().is_some_and(|recipe| !needs_of(recipe).initialization_options.is_null());
+    let late = late.filter(|recipe| !requirements_of(recipe).is_useless_without_arguments);
+    let started_wrong = late
+        .as_ref()
+        .is_some_and(|recipe| !requirements_of(recipe).initialization_options.is_null());
     let recipe = known.or(late).unwrap_or_else(recipes::fallback);
-    let needs = needs_of(&recipe);
-    let Needs { settings, .. } = needs.merged(&options);
+    let requirements = requirements_of(&recipe);
+    let Requirements { settings, .. } = requirements.merged(&options);
     let name = options.name.clone().or(own_name).unwrap_or_else(|| "server".to_owned());
     client.modify(|state| {
         state.settings = settings.clone();
-        state.publishes_as = match needs.publishes {
-            Publishes::Trusted => Some(name.clone()),
-            Publishes::Channel(channel) => Some(format!("{name}/{channel}")),
-            Publishes::Untrusted => None,
+        state.publishes_as = match requirements.publishes {
+            PublishTrust::Trusted => Some(name.clone()),
+            PublishTrust::Channel(channel) => Some(format!("{name}/{channel}")),
+            PublishTrust::Untrusted => None,
         };
     });
     client.modify(|state| {
-        (state.awaited, state.disguises_texts) = (needs.awaits, needs.is_slowed_by_saves);
+        (state.collected_method, state.pads_texts) =
+            (requirements.collected_notification, requirements.is_slowed_by_saves);
     });
     client.notify("initialized", json!({}))?;
-    needs.greeting.into_iter().try_for_each(|method| client.notify(method, Value::Null))?;
+    requirements
+        .startup_notification
+        .into_iter()
+        .try_for_each(|method| client.notify(method, Value::Null))?;
     // Servers with a recipe ask for their settings, and would reload on hearing of them.
-    if needs.settings.is_null() && !settings.is_null() {
+    if requirements.settings.is_null() && !settings.is_null() {
         client.notify("workspace/didChangeConfiguration", json!({"settings": settings}))?;
     }
-    let is_weakened = started_wrong || needs.proof_is_overridden(&options);
-    Ok(Method {
+    let is_weakened = started_wrong || requirements.are_overridden(&options);
+    Ok(Strategy {
         name,
         recipe,
         verdict: if is_weakened { Verdict::Settled } else { Verdict::Proven },

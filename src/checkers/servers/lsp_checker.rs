@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
-use super::driver::{Driver, Method};
+use super::driver::{Driver, Strategy};
 use super::options::ServerOptions;
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
@@ -29,16 +29,16 @@ const MAX_TEXTS_SENT: usize = 500;
 pub(crate) struct LspChecker {
     spec: Arc<Spec>,
     driver: Driver,
-    backlog: Mutex<Backlog>,
+    pending: Mutex<Pending>,
 }
 
-/// What the server has yet to hear of.
-struct Backlog {
+/// The changes that have not yet been sent to the server.
+struct Pending {
     changes: Vec<DiskChange>,
     packages: Packages,
     must_reload: bool,
-    /// A project file that it cannot have understood.
-    fault: Option<String>,
+    /// Why a project file does not parse, if one does not.
+    config_error: Option<String>,
 }
 
 impl LspChecker {
@@ -51,33 +51,33 @@ impl LspChecker {
         let options = ServerOptions { site: site.clone(), ..ServerOptions::new(root) };
         let options = options.name(&spec.name);
         let build = options.build_folder();
-        // A server that needs it says so itself.
+        // If this fails, a server that needs the folder reports that itself.
         let _ = create_private_dir(&build);
         let word = |word: &String| word.replace("{build}", &build.to_string_lossy());
         let command: Vec<_> = spec.command.iter().map(word).collect();
-        let backlog = Backlog {
+        let pending = Pending {
             changes: Vec::new(),
             packages: Packages::new(spec, root, site),
             must_reload: false,
-            fault: project_file::first_fault(root, |name| spec.is_project_file(name)),
+            config_error: project_file::first_parse_error(root, |name| spec.is_project_file(name)),
         };
         Ok(Self {
             driver: Driver::spawn(program, &command, options.amended(&spec.configuration(&build)))?,
             spec: Arc::clone(spec),
-            backlog: backlog.into(),
+            pending: pending.into(),
         })
     }
 
     fn packages_now(&self) -> Packages {
         let ServerOptions { root, site, .. } = &self.driver.options;
-        self.backlog.lock().packages.renewed(&self.spec, root, site)
+        self.pending.lock().packages.renewed(&self.spec, root, site)
     }
 
     /// Whether this is a change to a sibling project, which the server takes for a library and so
     /// reads again only when reloaded.
     fn is_to_a_library(&self, change: &DiskChange) -> bool {
         let is_watched = |folder: &PathBuf| change.path.starts_with(folder);
-        self.driver.method().is_some_and(|method| method.recipe.caches_libraries())
+        self.driver.strategy().is_some_and(|strategy| strategy.recipe.caches_libraries())
             && self.spec.claims(&change.path)
             && !change.path.starts_with(&self.driver.options.root)
             && self.driver.client.state().watched_folders().iter().any(is_watched)
@@ -85,13 +85,13 @@ impl LspChecker {
 
     /// Brings the server's view up to date. Sends everything at once, so it cannot be left half
     /// done.
-    fn synchronize(&self, method: &Method, overlays: &Overlays) -> Result<(), ServerError> {
+    fn synchronize(&self, strategy: &Strategy, overlays: &Overlays) -> Result<(), ServerError> {
         let client = &self.driver.client;
-        let changes = std::mem::take(&mut self.backlog.lock().changes);
-        // News of a file that is not yet open would count as a save.
-        let tells_first = !client.state().disguises_texts;
-        client.changed_on_disk(if tells_first { &changes } else { &[] })?;
-        let needs_text = method.recipe.needs_changed_text(client);
+        let changes = std::mem::take(&mut self.pending.lock().changes);
+        // A server that gets padded texts would take an event for an unopened file as a save.
+        let sends_events_first = !client.state().pads_texts;
+        client.changed_on_disk(if sends_events_first { &changes } else { &[] })?;
+        let needs_text = strategy.recipe.needs_changed_text(client);
         let mut paths: BTreeSet<_> =
             client.state().documents.keys().chain(overlays.keys()).cloned().collect();
         if needs_text {
@@ -103,67 +103,68 @@ impl LspChecker {
         let mut touched: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         for path in unsaved.into_iter().chain(saved) {
             let Some(language_id) = self.spec.language_id(&path) else { continue };
-            let nothing = || Text::from(method.recipe.nothing());
+            let empty_text = || Text::from(strategy.recipe.empty_text());
             let wanted = match overlays.get(&path) {
-                Some(overlay) => Some(overlay.clone().unwrap_or_else(nothing)),
+                Some(overlay) => Some(overlay.clone().unwrap_or_else(empty_text)),
                 None => disk::read_text(&path)
                     .ok()
-                    .or_else(|| method.recipe.keeps_deleted_files().then(nothing)),
+                    .or_else(|| strategy.recipe.keeps_deleted_files().then(empty_text)),
             };
             match (wanted, client.document(&path)) {
                 (Some(text), Some(document)) if text == document.text => {}
                 (Some(text), document) => {
                     self.driver.set_text(&path, language_id, &text)?;
                     if document.is_none() {
-                        self.announce_unsaved(method, &path, ChangeKind::Created)?;
+                        self.announce_unsaved(strategy, &path, ChangeKind::Created)?;
                     }
-                    if !overlays.contains_key(&path) && !method.recipe.knows_only_checked_files() {
+                    if !overlays.contains_key(&path) && !strategy.recipe.knows_only_checked_files()
+                    {
                         client.saved(&path)?;
                     }
                     touched.push(path);
                 }
                 (None, Some(_)) => {
                     client.close(&path)?;
-                    self.announce_unsaved(method, &path, ChangeKind::Deleted)?;
+                    self.announce_unsaved(strategy, &path, ChangeKind::Deleted)?;
                 }
                 (None, None) => {}
             }
         }
-        method.recipe.hear_of(&touched);
-        client.changed_on_disk(if tells_first { &[] } else { &changes })
+        strategy.recipe.files_changed(&touched);
+        client.changed_on_disk(if sends_events_first { &[] } else { &changes })
     }
 
     fn announce_unsaved(
         &self,
-        method: &Method,
+        strategy: &Strategy,
         path: &Path,
         kind: ChangeKind,
     ) -> Result<(), ServerError> {
-        if path.exists() || !method.recipe.remembers_missing_files() {
+        if path.exists() || !strategy.recipe.remembers_missing_files() {
             return Ok(());
         }
         self.driver.client.changed_on_disk(&[DiskChange { path: path.to_owned(), kind }])
     }
 
-    async fn prepare(&self, overlays: &Overlays) -> Result<Method, ServerError> {
-        let method = self.driver.ready().await?;
-        let fault = self.backlog.lock().fault.clone();
-        if let Some(fault) = fault {
-            return Err(ServerError::Unhealthy(fault));
+    async fn prepare(&self, overlays: &Overlays) -> Result<Strategy, ServerError> {
+        let strategy = self.driver.ready().await?;
+        let config_error = self.pending.lock().config_error.clone();
+        if let Some(config_error) = config_error {
+            return Err(ServerError::Unhealthy(config_error));
         }
-        self.synchronize(&method, overlays)?;
-        self.reload_if_needed(&method).await.map(|()| method)
+        self.synchronize(&strategy, overlays)?;
+        self.reload_if_needed(&strategy).await.map(|()| strategy)
     }
 
-    async fn reload_if_needed(&self, method: &Method) -> Result<(), ServerError> {
+    async fn reload_if_needed(&self, strategy: &Strategy) -> Result<(), ServerError> {
         let Driver { client, options, .. } = &self.driver;
-        let must_reload = self.backlog.lock().must_reload;
-        if must_reload && let Some(reload) = method.recipe.reload(client) {
+        let must_reload = self.pending.lock().must_reload;
+        if must_reload && let Some(reload) = strategy.recipe.reload(client) {
             // The settings may name something that has only now been installed.
-            let settings = method.recipe.needs(options).merged(options).settings;
+            let settings = strategy.recipe.requirements(options).merged(options).settings;
             client.modify(|state| state.settings = settings);
             reload.await?;
-            self.backlog.lock().must_reload = false;
+            self.pending.lock().must_reload = false;
         }
         Ok(())
     }
@@ -171,9 +172,9 @@ impl LspChecker {
     fn adopt_package_folders(&self) {
         let mut named = self.driver.client.state().watched_folders();
         named.retain(|base| base.ends_with("site-packages") || base.ends_with("dist-packages"));
-        let mut backlog = self.backlog.lock();
+        let mut pending = self.pending.lock();
         for folder in named {
-            backlog.packages.adopt(folder);
+            pending.packages.adopt(folder);
         }
     }
 
@@ -197,23 +198,24 @@ impl LspChecker {
 impl Checker for LspChecker {
     fn notice(&self, changes: Vec<DiskChange>) {
         let packages = self.packages_now();
-        let calls_for_it = |change: &DiskChange| {
+        let needs_reload = |change: &DiskChange| {
             self.spec.is_project_file(&change.path) || self.is_to_a_library(change)
         };
-        let must_reload = changes.iter().any(calls_for_it);
-        let mut backlog = self.backlog.lock();
-        if must_reload || packages != backlog.packages {
-            backlog.must_reload = true;
-            backlog.fault = project_file::first_fault(&self.driver.options.root, |name| {
-                self.spec.is_project_file(name)
-            });
+        let must_reload = changes.iter().any(needs_reload);
+        let mut pending = self.pending.lock();
+        if must_reload || packages != pending.packages {
+            pending.must_reload = true;
+            pending.config_error =
+                project_file::first_parse_error(&self.driver.options.root, |name| {
+                    self.spec.is_project_file(name)
+                });
         }
-        backlog.packages = packages;
-        backlog.changes.extend(changes);
+        pending.packages = packages;
+        pending.changes.extend(changes);
     }
 
     fn has_new_packages(&self) -> bool {
-        self.packages_now() != self.backlog.lock().packages
+        self.packages_now() != self.pending.lock().packages
     }
 
     fn ask<'a>(
@@ -238,18 +240,18 @@ impl Checker for LspChecker {
     ) -> BoxFuture<'a, Result<Found, ServerError>> {
         Box::pin(async move {
             let Some(subject) = files.first() else { return Ok(Found::default()) };
-            let (method, client) = (self.prepare(overlays).await?, &self.driver.client);
+            let (strategy, client) = (self.prepare(overlays).await?, &self.driver.client);
             // A server may not have come across an unopened file, or loaded its project.
             for path in files.iter().filter(|path| client.document(path).is_none()) {
                 if let (Some(id), Ok(text)) = (self.spec.language_id(path), disk::read_text(path)) {
                     client.open_as_saved(path, id, &text)?;
                 }
             }
-            if method.recipe.knows_only_checked_files() {
+            if strategy.recipe.knows_only_checked_files() {
                 self.driver.ask(files, &self.spec.extensions).await?;
             }
             let found = client.look_up(subject, lookup).await;
-            if method.recipe.knows_only_checked_files() {
+            if strategy.recipe.knows_only_checked_files() {
                 let mut saved = files.iter().filter(|path| !overlays.contains_key(*path));
                 saved.try_for_each(|path| self.driver.close(path))?;
             }
@@ -258,7 +260,8 @@ impl Checker for LspChecker {
     }
 
     fn has_a_stale_index(&self) -> bool {
-        let keeps_all = self.driver.method().is_some_and(|it| it.recipe.knows_only_checked_files());
+        let keeps_all =
+            self.driver.strategy().is_some_and(|it| it.recipe.knows_only_checked_files());
         keeps_all && self.driver.client.state().changes > 0
     }
 
@@ -273,13 +276,13 @@ impl Checker for LspChecker {
 
     fn is_spent(&self) -> bool {
         let client = &self.driver.client;
-        let backlog = self.backlog.lock();
-        let is_behind = |method: &Method| {
-            (backlog.must_reload && method.recipe.reload(client).is_none())
-                || (backlog.changes.len() > MAX_TEXTS_SENT
-                    && method.recipe.needs_changed_text(client))
+        let pending = self.pending.lock();
+        let is_behind = |strategy: &Strategy| {
+            (pending.must_reload && strategy.recipe.reload(client).is_none())
+                || (pending.changes.len() > MAX_TEXTS_SENT
+                    && strategy.recipe.needs_changed_text(client))
         };
-        client.ensure_up().is_err() || self.driver.method().is_some_and(is_behind)
+        client.ensure_up().is_err() || self.driver.strategy().is_some_and(is_behind)
     }
 
     fn activity(&self) -> String {

@@ -54,7 +54,7 @@ impl Client {
         let version = state.last_sent(path).map_or(1, |earlier| earlier.version.saturating_add(1));
         let uri = uri::from_path(path);
         let mut sent = (**text).to_owned();
-        if state.disguises_texts {
+        if state.pads_texts {
             sent.insert(text.trim_end_matches(['\r', '\n']).len(), ' ');
         }
         if state.documents.contains_key(path) {
@@ -114,7 +114,7 @@ impl Client {
 
     /// Says that an open document's text is on disk, if the server asked to hear of saves.
     pub(crate) fn saved(&self, path: &Path) -> Result<(), ServerError> {
-        if self.state().disguises_texts {
+        if self.state().pads_texts {
             return Ok(());
         }
         let save = self.state().capabilities["textDocumentSync"]["save"].clone();

@@ -40,13 +40,13 @@ impl Name {
 
 #[derive(Clone)]
 pub(super) enum Role {
-    /// Blank, a comment, or part of a function's body.
-    Inert,
+    /// Nothing that other files can see: a blank, a comment, or part of a function's body.
+    Invisible,
     /// Part of the declaration of these names.
     Declares(Vec<Name>),
     Imports,
     /// Affects importers without naming what: a default export, a wildcard, a preprocessor line.
-    Wholesale,
+    ReachesAllImporters,
 }
 
 pub(super) struct Line {
@@ -97,10 +97,10 @@ impl Outline {
         let is_macro =
             code.strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("define"));
         if code.is_empty() || code.starts_with('@') {
-            return Role::Inert;
+            return Role::Invisible;
         }
         if code.starts_with('#') && !is_macro && indent == 0 {
-            return Role::Wholesale;
+            return Role::ReachesAllImporters;
         }
         let continues = code.starts_with([')', ']', '{', '}']);
         blocks.truncate(
@@ -114,7 +114,7 @@ impl Outline {
                 field.and_then(|rest| rest.split_once(['=', ':'])).map(|(field, _)| field.trim());
             let field = field.filter(|field| field.chars().all(is_word_character));
             self.declared.extend(field.map(|word| Name { word: word.to_owned(), owner }));
-            return Role::Inert;
+            return Role::Invisible;
         }
         if let Some(block) =
             blocks.last_mut().filter(|block| block.open_brackets > 0 || block.is_macro || continues)
@@ -140,7 +140,7 @@ impl Outline {
         let role = if code.starts_with("export default")
             || (imports::starts_statement(code) && code.contains('*'))
         {
-            Role::Wholesale
+            Role::ReachesAllImporters
         } else if imports::starts_statement(code) {
             Role::Imports
         } else {

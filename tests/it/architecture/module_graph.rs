@@ -95,8 +95,8 @@ impl ModuleGraph {
                 module.children.push((name, self.add(inline, items, read)));
                 continue;
             }
-            let mut files: Vec<_> = child.attrs.iter().filter_map(path_attribute).collect();
-            files.iter_mut().for_each(|file| *file = module.file.with_file_name(&*file));
+            let named = child.attrs.iter().filter_map(path_attribute);
+            let mut files: Vec<_> = named.map(|file| module.file.with_file_name(file)).collect();
             let usual = [folder.with_extension("rs"), folder.join("mod.rs")];
             files.extend(usual.into_iter().filter(|file| read(file).is_some()));
             assert!(!files.is_empty(), "{} has no file", folder.display());

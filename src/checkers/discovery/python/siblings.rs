@@ -10,7 +10,7 @@ use crate::lsp::decode::items;
 const MANIFEST: &str = "pyproject.toml";
 const MAX_DEPTH: usize = 5;
 
-/// The folders from which they are imported, also those that it needs only through others.
+/// The source folders of the packages that a project depends on, directly or through others.
 pub(super) fn declared(root: &Path, workspace: &Path) -> Vec<PathBuf> {
     let mut wanted = dependencies(root);
     if wanted.is_empty() || is_too_broad(workspace) {

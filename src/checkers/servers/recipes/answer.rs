@@ -13,7 +13,7 @@ pub(super) trait AnswerExt {
     fn gap(&mut self, path: &Path, reason: impl Into<String>);
 
     /// Drops the errors of a file that may come only of the server's guessing, and says why.
-    fn withhold(&mut self, path: &Path, why: Gap, is_doubtful: impl Fn(&Diagnostic) -> bool);
+    fn drop_doubtful(&mut self, path: &Path, why: Gap, is_doubtful: impl Fn(&Diagnostic) -> bool);
 
     fn has_errors_in(&self, path: &Path) -> bool;
 }
@@ -30,7 +30,7 @@ impl AnswerExt for Answer {
         self.gaps.insert(path.to_owned(), Gap::new(reason));
     }
 
-    fn withhold(&mut self, path: &Path, why: Gap, is_doubtful: impl Fn(&Diagnostic) -> bool) {
+    fn drop_doubtful(&mut self, path: &Path, why: Gap, is_doubtful: impl Fn(&Diagnostic) -> bool) {
         let Some(found) = self.files.get_mut(path) else { return };
         if found.extract_if(.., |found| found.is_error() && is_doubtful(found)).count() > 0 {
             self.gaps.insert(path.to_owned(), why);

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
 use crate::model::diagnostic::Diagnostic;
@@ -15,20 +15,20 @@ const NO_SHELLCHECK: &str = "shellcheck is not installed, and without it next to
 pub(super) struct Bash;
 
 impl Recipe for Bash {
-    fn needs(&self, _: &ServerOptions) -> Needs {
-        Needs {
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
+        Requirements {
             settings: json!({"bashIde": {"backgroundAnalysisMaxFiles": 0}}),
-            ..Needs::default()
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let Asking { client, files, options, .. } = asking;
+            let Query { client, files, options, .. } = query;
             // Until it has its settings, it drops all documents but the last.
             client.until(|state| state.settings_asked > 0).await?;
             client.fence().await?;
-            let results = try_join_all(files.iter().map(|path| asking.republished(path))).await?;
+            let results = try_join_all(files.iter().map(|path| query.republished(path))).await?;
             let mut answer =
                 Answer { files: files.iter().cloned().zip(results).collect(), ..Answer::default() };
             let named = client.state().settings["bashIde"]["shellcheckPath"].clone();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
@@ -22,22 +22,22 @@ pub(super) struct Biome {
 }
 
 impl Recipe for Biome {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
         let cache = self.cache.get_or_init(|| TempDir::with_prefix("aftercheck-").ok());
         let folder = |cache: &TempDir| ("XDG_CACHE_HOME", cache.path().display().to_string());
-        Needs { env: cache.iter().map(folder).collect(), ..Needs::default() }
+        Requirements { env: cache.iter().map(folder).collect(), ..Requirements::default() }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let Asking { client, options, .. } = asking;
-            // It registers its watchers last.
+            let Query { client, options, .. } = query;
+            // biome registers its watchers last, which shows that its configuration has loaded.
             let watchers = "workspace/didChangeWatchedFiles";
             client.until(|state| state.registered(watchers).next().is_some()).await?;
             let root = json!({"path": options.root.to_string_lossy(), "openUninitialized": false});
             let project = client.request("biome/open_project", root).await.unwrap_or(Value::Null);
             let mut files = Vec::new();
-            for path in asking.files {
+            for path in query.files {
                 let file = json!({
                     "projectKey": project["projectKey"], "path": path.to_string_lossy(),
                     "features": [], "ignoreKind": "ancestors",
@@ -45,12 +45,12 @@ impl Recipe for Biome {
                 let is_ignored = client.request("biome/is_path_ignored", file).await;
                 files.extend((is_ignored != Ok(true.into())).then_some(path));
             }
-            // It complains once a file is opened, and then publishes nothing.
+            // With a broken configuration, biome warns once a file is opened and then publishes nothing.
             let results = tokio::select! {
-                results = try_join_all(files.iter().map(|path| asking.republished(path))) => results?,
-                complaint = client.until(|state| state.complaint.is_some()) => complaint.map(|()| Vec::new())?,
+                results = try_join_all(files.iter().map(|path| query.republished(path))) => results?,
+                last_warning = client.until(|state| state.last_warning.is_some()) => last_warning.map(|()| Vec::new())?,
             };
-            asking.heed_complaint("biome lint")?;
+            query.ensure_configuration_loaded("biome lint")?;
             Ok(Answer {
                 files: files.into_iter().cloned().zip(results).collect(),
                 ..Answer::default()

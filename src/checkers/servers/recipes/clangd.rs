@@ -13,7 +13,7 @@ use serde_json::json;
 use self::preambles::Preambles;
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::discovery::compile_commands;
 use crate::checkers::language::is_header;
 use crate::checkers::servers::options::ServerOptions;
@@ -36,7 +36,7 @@ const INCLUDED: &str = "In included file: ";
 
 #[derive(Default)]
 pub(super) struct Clangd {
-    /// `None` unless it hears of every change.
+    /// `None` outside a workspace, where nothing tells the recipe of changed headers.
     preambles: Mutex<Option<Preambles>>,
 }
 
@@ -49,7 +49,7 @@ struct Build {
 }
 
 impl Recipe for Clangd {
-    fn needs(&self, ServerOptions { root, .. }: &ServerOptions) -> Needs {
+    fn requirements(&self, ServerOptions { root, .. }: &ServerOptions) -> Requirements {
         let arguments = [
             // The index would be written into the project, and headers on disk outlive a kill.
             "--background-index=false",
@@ -64,28 +64,28 @@ impl Recipe for Clangd {
         let database = folder.map(|folder| format!("--compile-commands-dir={}", folder.display()));
         let usual = Some(root.join("include")).filter(|folder| folder.is_dir());
         let guess = |folder: PathBuf| json!({"fallbackFlags": [format!("-I{}", folder.display())]});
-        Needs {
+        Requirements {
             arguments: arguments.map(str::to_owned).into_iter().chain(database).collect(),
             initialization_options: usual.map(guess).unwrap_or_default(),
-            ..Needs::default()
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let builds: Vec<_> = asking.files.iter().map(|path| self.build(asking, path)).collect();
+            let builds: Vec<_> = query.files.iter().map(|path| self.build(query, path)).collect();
             let builds: Vec<_> = stream::iter(builds).buffered(FILES_AT_ONCE).try_collect().await?;
             let mut answer = Answer::default();
-            for (path, build) in asking.files.iter().zip(builds) {
-                let build = in_context(asking, path, build).await?;
+            for (path, build) in query.files.iter().zip(builds) {
+                let build = in_context(query, path, build).await?;
                 if build.is_capped {
                     answer.gap(path, "clang stopped at its limit of errors");
                 }
                 answer.record(path, Some(build.problems));
                 if answer.has_errors_in(path)
-                    && !compile_commands::is_configured(path, &asking.options.root)
+                    && !compile_commands::is_configured(path, &query.options.root)
                 {
-                    withhold_guesses(asking, &mut answer, path);
+                    drop_guesses(query, &mut answer, path);
                 }
             }
             Ok(answer)
@@ -99,7 +99,7 @@ impl Recipe for Clangd {
             .is_some_and(|code| code.starts_with("expected") || code.starts_with("pp_"))
     }
 
-    fn hear_of(&self, changed: &[PathBuf]) {
+    fn files_changed(&self, changed: &[PathBuf]) {
         let mut preambles = self.preambles.lock();
         let preambles = preambles.get_or_insert_default();
         for path in changed {
@@ -118,10 +118,10 @@ impl Recipe for Clangd {
 }
 
 impl Clangd {
-    async fn build(&self, asking: Asking<'_>, path: &Path) -> Result<Build, ServerError> {
-        let client = asking.client;
+    async fn build(&self, query: Query<'_>, path: &Path) -> Result<Build, ServerError> {
+        let client = query.client;
         // A source file that is asked about alone has just been read or edited.
-        let is_worth_keeping = asking.files.len() == 1 && !is_header(path);
+        let is_worth_keeping = query.files.len() == 1 && !is_header(path);
         let has_preamble = self
             .preambles
             .lock()
@@ -130,7 +130,7 @@ impl Clangd {
             .map(|it| it.claim(client, path));
         let _restore = has_preamble.is_none().then(|| Restore::new(client, path));
         if has_preamble != Some(true) || preambles::rebuild(client, path).await.is_err() {
-            if !asking.open(path)? {
+            if !query.open(path)? {
                 client.reopen(path)?;
             }
             client.published_for_its_version(path).await?;
@@ -151,33 +151,35 @@ fn is_a_missing_header(error: &Diagnostic) -> bool {
 
 /// A header that is not found leaves a wall of errors. If it is a system header or lies somewhere
 /// in the project, only a flag is missing; if not, that one error is true.
-fn withhold_guesses(asking: Asking<'_>, answer: &mut Answer, path: &Path) {
+fn drop_guesses(query: Query<'_>, answer: &mut Answer, path: &Path) {
     answer.remarks.insert(GUESSING.to_owned());
     let missing: Vec<_> =
         answer.files[path].iter().filter(|it| is_a_missing_header(it)).cloned().collect();
-    let text = asking.client.state().text(path).unwrap_or_default();
+    let text = query.client.state().text(path).unwrap_or_default();
     let is_true = |error: &Diagnostic| {
         let header = error.message.split('\'').nth(1).unwrap_or_default();
         missing.contains(error)
             && !text.contains(&format!("<{header}>"))
-            && !project_files(asking).any(|file| file.ends_with(header))
+            && !project_files(query).any(|file| file.ends_with(header))
     };
-    answer.withhold(path, Gap::lasting(GUESSING), |error| !missing.is_empty() && !is_true(error));
+    answer.drop_doubtful(path, Gap::lasting(GUESSING), |error| {
+        !missing.is_empty() && !is_true(error)
+    });
 }
 
-fn project_files(asking: Asking<'_>) -> impl Iterator<Item = PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(&asking.options.root);
-    walk.max_depth(is_too_broad(&asking.options.root).then_some(1)).sort_by_file_path(Path::cmp);
+fn project_files(query: Query<'_>) -> impl Iterator<Item = PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(&query.options.root);
+    walk.max_depth(is_too_broad(&query.options.root).then_some(1)).sort_by_file_path(Path::cmp);
     walk.build().flatten().map(ignore::DirEntry::into_path)
 }
 
 /// The errors that `includer` meets in headers, `header` among them if at all possible.
 async fn errors_through(
-    asking: Asking<'_>,
+    query: Query<'_>,
     includer: &Path,
     header: &Path,
 ) -> Result<Vec<Diagnostic>, ServerError> {
-    let client = asking.client;
+    let client = query.client;
     let text = |path: &Path| client.state().text(path).unwrap_or_default();
     // In the headers that open a file, clangd skips the bodies of functions. Hence the semicolon.
     let mut probe = format!(";\n{}\n", &*text(includer));
@@ -195,7 +197,9 @@ async fn errors_through(
 fn read(state: &State, path: &Path) -> Build {
     let mut build = Build { problems: Vec::new(), in_headers: Vec::new(), is_capped: false };
     let published = state.published.get(path).into_iter().flat_map(|publish| &publish.items);
-    for (item, mut problem) in published.filter(|item| item.is_object()).zip(state.held(path)) {
+    for (item, mut problem) in
+        published.filter(|item| item.is_object()).zip(state.last_published(path))
+    {
         // Whether it has a fix to offer depends on what else is open.
         problem.message =
             problem.message.replace(" (fix available)", "").replace(" (fixes available)", "");
@@ -222,13 +226,13 @@ fn read(state: &State, path: &Path) -> Build {
 
 /// A header may rely on what its includers declare first, and is then full of false errors when
 /// built alone. Those errors are believed only if an includer meets the first of them too.
-async fn in_context(asking: Asking<'_>, header: &Path, alone: Build) -> Result<Build, ServerError> {
+async fn in_context(query: Query<'_>, header: &Path, alone: Build) -> Result<Build, ServerError> {
     let errors = alone.problems.iter().filter(|problem| problem.is_error());
     let Some(first) = errors.map(|error| error.line).min().filter(|_| is_header(header)) else {
         return Ok(alone);
     };
-    let Some(includer) = includer(asking, header) else { return Ok(alone) };
-    let mut met = errors_through(asking, &includer, header).await?;
+    let Some(includer) = includer(query, header) else { return Ok(alone) };
+    let mut met = errors_through(query, &includer, header).await?;
     met.retain(|error| error.path == header);
     if met.iter().any(|error| error.line == first) {
         return Ok(alone);
@@ -237,17 +241,17 @@ async fn in_context(asking: Asking<'_>, header: &Path, alone: Build) -> Result<B
 }
 
 /// A source file that includes `header`, by the shortest way.
-fn includer(asking: Asking<'_>, header: &Path) -> Option<PathBuf> {
+fn includer(query: Query<'_>, header: &Path) -> Option<PathBuf> {
     let includes = |path: PathBuf| {
-        asking.language_ids.get(path.extension()?.to_str()?)?;
-        let text = asking.client.state().text(&path)?;
+        query.language_ids.get(path.extension()?.to_str()?)?;
+        let text = query.client.state().text(&path)?;
         let lines: String = text
             .split_inclusive('\n')
             .filter(|line| line.contains('#') && line.contains("include"))
             .collect();
         Some((path, lines))
     };
-    let mut unreached: Vec<_> = project_files(asking).filter_map(includes).collect();
+    let mut unreached: Vec<_> = project_files(query).filter_map(includes).collect();
     // The header's own implementation is the likeliest to include it unconditionally.
     unreached.sort_by_key(|(path, _)| path.file_stem() != header.file_stem());
     let mut reached = VecDeque::from([header.to_owned()]);

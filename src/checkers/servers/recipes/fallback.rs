@@ -8,7 +8,7 @@ use tokio::time::timeout;
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::ServerError;
@@ -20,16 +20,16 @@ use crate::model::report::Verdict;
 pub(super) struct Fallback;
 
 impl Recipe for Fallback {
-    fn needs(&self, _: &ServerOptions) -> Needs {
-        Needs::default()
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
+        Requirements::default()
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let results =
-                try_join_all(asking.files.iter().map(|path| ask_about(asking, path))).await?;
+                try_join_all(query.files.iter().map(|path| ask_about(query, path))).await?;
             let mut answer = Answer::default();
-            for (path, result) in asking.files.iter().zip(results) {
+            for (path, result) in query.files.iter().zip(results) {
                 answer.record(path, result);
             }
             Ok(answer)
@@ -47,12 +47,9 @@ impl Recipe for Fallback {
     }
 }
 
-async fn ask_about(
-    asking: Asking<'_>,
-    path: &Path,
-) -> Result<Option<Vec<Diagnostic>>, ServerError> {
-    let Asking { client, options, .. } = asking;
-    let (opened, mut reopened) = (asking.open(path)?, false);
+async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnostic>>, ServerError> {
+    let Query { client, options, .. } = query;
+    let (opened, mut reopened) = (query.open(path)?, false);
     if opened {
         client.saved(path)?;
     }
@@ -71,7 +68,7 @@ async fn ask_about(
             .document(path)
             .is_some_and(|document| document.changes_seen < client.state().changes)
         {
-            reopen(asking, path)?;
+            reopen(query, path)?;
         }
         client.until(|state| state.working_on.is_empty()).await?;
         let spoke =
@@ -81,15 +78,15 @@ async fn ask_about(
             continue;
         }
         if has_answered(&client.state(), path, false) {
-            return settle(asking, path).await.map(Some);
+            return settle(query, path).await.map(Some);
         }
         if client.state().working_on.is_empty() {
             // Some servers say nothing when a clean file stays clean, but do on opening one.
             if std::mem::replace(&mut reopened, true) {
-                // One that has hung is waited for, until it is found out and restarted.
+                // A hung server is waited for, until the caller's time limit restarts it.
                 return client.fence().await.map(|()| None);
             }
-            reopen(asking, path)?;
+            reopen(query, path)?;
         }
     }
 }
@@ -121,8 +118,8 @@ fn has_answered(state: &State, path: &Path, strictly: bool) -> bool {
     }
 }
 
-async fn settle(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
-    let Asking { client, options, .. } = asking;
+async fn settle(query: Query<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let Query { client, options, .. } = query;
     let latest = |state: &State| {
         (state.published.get(path).map(|publish| publish.number), state.works_begun)
     };
@@ -141,13 +138,13 @@ async fn settle(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, Serv
         let Ok(disturbed) = timeout(quiet, client.until(|state| latest(state) != seen)).await
         else {
             client.modify(|state| state.forget_unanswered(path));
-            return Ok(client.state().held(path));
+            return Ok(client.state().last_published(path));
         };
         disturbed?;
     }
 }
 
-fn reopen(asking: Asking<'_>, path: &Path) -> Result<(), ServerError> {
-    asking.client.reopen(path)?;
-    asking.client.saved(path)
+fn reopen(query: Query<'_>, path: &Path) -> Result<(), ServerError> {
+    query.client.reopen(path)?;
+    query.client.saved(path)
 }

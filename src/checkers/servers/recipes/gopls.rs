@@ -10,7 +10,7 @@ use tokio::process::Command;
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::discovery::go;
 use crate::checkers::servers::options::ServerOptions;
@@ -32,27 +32,27 @@ pub(super) struct Gopls {
 }
 
 impl Recipe for Gopls {
-    fn needs(&self, options: &ServerOptions) -> Needs {
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
         let is_alone =
             go::is_left_out(&options.root) && options.site.toolchain.path("GOWORK").is_none();
         let env = OFFLINE.iter().copied().chain(is_alone.then_some(("GOWORK", "off")));
-        Needs {
+        Requirements {
             env: env.map(|(name, value)| (name, value.to_owned())).collect(),
-            // Its own second pass would only repeat ours.
+            // gopls's delayed second pass would only repeat the one that we request.
             settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}}),
-            // After each, it runs `go mod tidy` and waits for that.
+            // After each save, gopls runs `go mod tidy` and waits for that.
             is_slowed_by_saves: true,
-            ..Needs::default()
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let Asking { client, files, options, .. } = asking;
+            let Query { client, files, options, .. } = query;
             for path in files.iter().filter(|_| files.len() <= MAX_OPENED) {
-                asking.open(path)?;
+                query.open(path)?;
             }
-            // It does nothing unless given a Go file, which need not exist.
+            // The command does nothing unless given a Go file, which need not exist.
             let any_file = options.root.join("aftercheck.go");
             self.heed_constraints(client, &any_file)?;
             let uris: Vec<_> =
@@ -61,7 +61,7 @@ impl Recipe for Gopls {
                 json!({"command": "gopls.diagnose_files", "arguments": [{"Files": uris}]});
             client.request("workspace/executeCommand", command).await?;
 
-            let mut answer = held(&client.state())?;
+            let mut answer = published_answer(&client.state())?;
             if lacks_a_module(&answer, options).await {
                 return Err(ServerError::Unhealthy(
                     "a module is not downloaded; run `go mod download`".to_owned(),
@@ -93,7 +93,7 @@ impl Recipe for Gopls {
         true
     }
 
-    fn nothing(&self) -> &'static str {
+    fn empty_text(&self) -> &'static str {
         "//go:build ignore\n\npackage ignored\n"
     }
 }
@@ -109,15 +109,15 @@ impl Gopls {
         let before = std::mem::replace(&mut *self.constraints.lock(), now.clone());
         let is_lifted = before.iter().any(|(path, line)| now.get(path) != Some(line));
         if is_lifted && !unused.exists() && client.document(unused).is_none() {
-            client.open_as_saved(unused, "go", &self.nothing().into())?;
+            client.open_as_saved(unused, "go", &self.empty_text().into())?;
             client.close(unused)?;
         }
         Ok(())
     }
 }
 
-fn held(state: &State) -> Result<Answer, ServerError> {
-    let files = state.published.keys().map(|path| (path.clone(), state.held(path)));
+fn published_answer(state: &State) -> Result<Answer, ServerError> {
+    let files = state.published.keys().map(|path| (path.clone(), state.last_published(path)));
     let answer = Answer {
         files: files.filter(|(_, found)| !found.is_empty()).collect(),
         ..Answer::default()
@@ -145,7 +145,7 @@ async fn lacks_a_module(answer: &Answer, options: &ServerOptions) -> bool {
             .args(imports)
             .current_dir(&options.root);
         list.envs(&options.site.toolchain.0)
-            .envs(Gopls::default().needs(options).env)
+            .envs(Gopls::default().requirements(options).env)
             .envs(&options.env);
         let output = list.stdin(Stdio::null()).kill_on_drop(true).output().await;
         said.extend(output.into_iter().flat_map(|output| [output.stdout, output.stderr]).flatten());

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
@@ -24,15 +24,15 @@ const LAX_NAMES: [&str; 17] = [
 pub(super) struct Json;
 
 impl Recipe for Json {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
         // It asks us for any other schema, and we decline.
         let initialization_options = json!({"handledSchemaProtocols": ["file"]});
-        Needs { initialization_options, ..Needs::default() }
+        Requirements { initialization_options, ..Requirements::default() }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let mut answer = asking.open_and_pull().await?;
+            let mut answer = query.open_and_pull().await?;
             for (path, found) in &mut answer.files {
                 let is_laxity = |found: &Diagnostic| {
                     found.code.as_deref().is_some_and(|code| LAXITY_CODES.contains(&code))

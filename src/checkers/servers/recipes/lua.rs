@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::json;
 
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
@@ -19,7 +19,7 @@ pub(super) struct Lua {
 }
 
 impl Recipe for Lua {
-    fn needs(&self, options: &ServerOptions) -> Needs {
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
         let folder = options.build_folder();
         let diagnostics = json!({
             "workspaceDelay": -1,
@@ -28,7 +28,7 @@ impl Recipe for Lua {
             // What common hosts and test runners define.
             "globals": ["vim", "love", "ngx", "describe", "it", "before_each", "after_each"],
         });
-        Needs {
+        Requirements {
             arguments: vec![
                 "--preview".to_owned(),
                 format!("--logpath={}", folder.join("log").display()),
@@ -36,16 +36,16 @@ impl Recipe for Lua {
             ],
             is_useless_without_arguments: true,
             settings: json!({"Lua": {"diagnostics": diagnostics, "workspace": {"checkThirdParty": "Disable"}}}),
-            proof: &["/Lua/diagnostics/workspaceDelay"],
-            ..Needs::default()
+            required_settings: &["/Lua/diagnostics/workspaceDelay"],
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let client = asking.client;
-            for path in asking.files {
-                asking.open(path)?;
+            let client = query.client;
+            for path in query.files {
+                query.open(path)?;
             }
             // The globals of a changed file count only once that file has been pulled.
             let (changes, uncompiled): (_, Vec<_>) = {
@@ -54,11 +54,12 @@ impl Recipe for Lua {
                     state.documents.iter().filter(|(_, document)| document.changes_seen > compiled);
                 (state.changes, changed.map(|(path, _)| path.clone()).collect())
             };
-            for path in uncompiled.iter().chain(asking.files) {
+            for path in uncompiled.iter().chain(query.files) {
                 client.pull(path).await?;
             }
             self.compiled.store(changes, Ordering::Relaxed);
-            let files = asking.files.iter().map(|path| (path.clone(), client.state().held(path)));
+            let files =
+                query.files.iter().map(|path| (path.clone(), client.state().last_published(path)));
             Ok(Answer { files: files.collect(), ..Answer::default() })
         })
     }

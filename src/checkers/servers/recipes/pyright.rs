@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::discovery::python::{self, Environment};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
@@ -15,18 +15,20 @@ const NO_INTERPRETER: &str = "with `restricted`, no Python is run to find the in
     so imports that cannot be found are not reported";
 
 pub(super) const PYRIGHT: Pyright =
-    Pyright { section: "python", proof: &["/python/analysis/diagnosticMode"] };
-pub(super) const BASEDPYRIGHT: Pyright =
-    Pyright { section: "basedpyright", proof: &["/basedpyright/analysis/diagnosticMode"] };
+    Pyright { section: "python", required_settings: &["/python/analysis/diagnosticMode"] };
+pub(super) const BASEDPYRIGHT: Pyright = Pyright {
+    section: "basedpyright",
+    required_settings: &["/basedpyright/analysis/diagnosticMode"],
+};
 
 pub(super) struct Pyright {
     /// Where its `analysis` settings are.
     section: &'static str,
-    proof: &'static [&'static str],
+    required_settings: &'static [&'static str],
 }
 
 impl Recipe for Pyright {
-    fn needs(&self, ServerOptions { root, site, .. }: &ServerOptions) -> Needs {
+    fn requirements(&self, ServerOptions { root, site, .. }: &ServerOptions) -> Requirements {
         // In its default mode, a pull calls any unopened file clean.
         let mut analysis =
             json!({"diagnosticMode": python::diagnostic_mode(root), "autoSearchPaths": true});
@@ -47,35 +49,35 @@ impl Recipe for Pyright {
         if let Some(interpreter) = interpreter {
             settings["python"]["pythonPath"] = interpreter.to_string_lossy().into();
         }
-        Needs {
+        Requirements {
             settings,
             env: python::variables(root, site),
-            proof: self.proof,
-            ..Needs::default()
+            required_settings: self.required_settings,
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let client = asking.client;
+            let client = query.client;
             let pulls_unopened =
                 client.state().settings[self.section]["analysis"]["diagnosticMode"] == "workspace";
             let mut answer = Answer::default();
-            for path in asking.files {
+            for path in query.files {
                 // Opening is slow, but only a pull of an open file waits for the settings to load.
                 if !pulls_unopened || client.state().documents.is_empty() {
-                    asking.open(path)?;
+                    query.open(path)?;
                 }
                 let mut pulled = client.pull(path).await?;
                 // It has not come across this file yet.
-                if pulled.is_none() && asking.open(path)? {
+                if pulled.is_none() && query.open(path)? {
                     pulled = client.pull(path).await?;
                 }
                 answer.record(path, pulled);
-                if asking.options.site.is_restricted {
+                if query.options.site.is_restricted {
                     let is_import =
                         |error: &Diagnostic| error.code.as_deref() == Some("reportMissingImports");
-                    answer.withhold(path, Gap::lasting(NO_INTERPRETER), is_import);
+                    answer.drop_doubtful(path, Gap::lasting(NO_INTERPRETER), is_import);
                 }
             }
             Ok(answer)

@@ -13,14 +13,14 @@ use crate::model::diagnostic::Diagnostic;
 
 /// One question to one server.
 #[derive(Clone, Copy)]
-pub(crate) struct Asking<'a> {
+pub(crate) struct Query<'a> {
     pub(crate) client: &'a Client,
     pub(crate) options: &'a ServerOptions,
     pub(crate) files: &'a [PathBuf],
     pub(crate) language_ids: &'a BTreeMap<String, String>,
 }
 
-impl Asking<'_> {
+impl Query<'_> {
     /// Opens a file with its saved text, and returns false if it was open already.
     pub(super) fn open(&self, path: &Path) -> Result<bool, ServerError> {
         if self.client.document(path).is_some() {
@@ -36,13 +36,13 @@ impl Asking<'_> {
 
     /// For a server that complains only of a configuration which it cannot use, and then checks
     /// by its defaults or not at all. `command` shows a person the mistake.
-    pub(super) fn heed_complaint(&self, command: &str) -> Result<(), ServerError> {
-        let fault = |_| {
+    pub(super) fn ensure_configuration_loaded(&self, command: &str) -> Result<(), ServerError> {
+        let config_error = |_| {
             ServerError::Unhealthy(format!(
                 "its configuration does not load; run `{command}` to see why"
             ))
         };
-        self.client.state().complaint.as_ref().map(fault).map_or(Ok(()), Err)
+        self.client.state().last_warning.as_ref().map(config_error).map_or(Ok(()), Err)
     }
 
     /// For a server whose pull is ordered after all that precedes it, but only for an open file.
@@ -62,6 +62,6 @@ impl Asking<'_> {
             client.open_as_saved(path, &document.language_id, &document.text)?;
         }
         client.published_for_its_version(path).await?;
-        Ok(client.state().held(path))
+        Ok(client.state().last_published(path))
     }
 }

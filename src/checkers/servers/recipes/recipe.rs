@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use futures_util::future::BoxFuture;
 
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::ServerError;
@@ -16,10 +16,10 @@ pub(crate) type Reply<'a, T> = BoxFuture<'a, Result<T, ServerError>>;
 
 pub(crate) trait Recipe: Send + Sync {
     /// What the server must be started with.
-    fn needs(&self, options: &ServerOptions) -> Needs;
+    fn requirements(&self, options: &ServerOptions) -> Requirements;
 
     /// The current problems of the files asked about.
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer>;
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer>;
 
     fn best_verdict(&self) -> Verdict {
         Verdict::Proven
@@ -39,9 +39,9 @@ pub(crate) trait Recipe: Send + Sync {
     }
 
     /// In a workspace, before each question: the files that have changed, on disk or in memory.
-    fn hear_of(&self, _changed: &[PathBuf]) {}
+    fn files_changed(&self, _changed: &[PathBuf]) {}
 
-    /// Whether news of a change on disk is not enough, and the server must be sent the text.
+    /// Whether a watched-file event is not enough, and the server must be sent the text.
     fn needs_changed_text(&self, _client: &Client) -> bool {
         false
     }
@@ -51,29 +51,29 @@ pub(crate) trait Recipe: Send + Sync {
         false
     }
 
-    /// Whether it has no index but of the texts that it has checked, which it never forgets, and goes
-    /// through all open files at every save.
+    /// Whether the server indexes only the texts that it has checked, never forgets them, and checks
+    /// all open files again at every save.
     fn knows_only_checked_files(&self) -> bool {
         false
     }
 
-    /// Whether it reads a changed file outside its root again only after a [reload](Self::reload).
+    /// Whether the server rereads a file outside its root only after a [reload](Self::reload).
     fn caches_libraries(&self) -> bool {
         false
     }
 
-    /// Whether it finds an unsaved file that it has once missed only on hearing that it was created.
+    /// Whether the server, having once missed an unsaved file, needs an event for its creation.
     fn remembers_missing_files(&self) -> bool {
         false
     }
 
-    /// Whether the server must be sent [`nothing`](Self::nothing) to forget a deleted file.
+    /// Whether the server must be sent [`empty_text`](Self::empty_text) to forget a deleted file.
     fn keeps_deleted_files(&self) -> bool {
         false
     }
 
     /// A text that stands for a file which does not exist.
-    fn nothing(&self) -> &'static str {
+    fn empty_text(&self) -> &'static str {
         ""
     }
 

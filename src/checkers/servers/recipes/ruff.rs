@@ -1,7 +1,7 @@
 //! ruff: a pull of an open file is ordered after every change. An unopened one always looks clean.
 
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
@@ -10,14 +10,14 @@ use crate::model::diagnostic::Diagnostic;
 pub(super) struct Ruff;
 
 impl Recipe for Ruff {
-    fn needs(&self, _: &ServerOptions) -> Needs {
-        Needs::default()
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
+        Requirements::default()
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let answer = asking.open_and_pull().await?;
-            asking.heed_complaint("ruff check").map(|()| answer)
+            let answer = query.open_and_pull().await?;
+            query.ensure_configuration_loaded("ruff check").map(|()| answer)
         })
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs, Publishes};
+use super::{PublishTrust, Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::discovery::cargo;
 use crate::checkers::servers::options::ServerOptions;
@@ -23,10 +23,10 @@ pub(super) struct RustAnalyzer {
 }
 
 impl Recipe for RustAnalyzer {
-    fn needs(&self, options: &ServerOptions) -> Needs {
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
         let target = cargo::target_dir(&options.site.state, &options.root);
         let library = self.standard_library.get_or_init(|| standard_library(options));
-        Needs {
+        Requirements {
             initialization_options: json!({
                 // A run that it starts by itself could be mistaken for ours.
                 "checkOnSave": false,
@@ -40,17 +40,17 @@ impl Recipe for RustAnalyzer {
             }),
             options_section: Some("rust-analyzer"),
             settings: json!({}),
-            proof: &["/checkOnSave"],
-            publishes: Publishes::Channel("cargo-check"),
-            ..Needs::default()
+            required_settings: &["/checkOnSave"],
+            publishes: PublishTrust::Channel("cargo-check"),
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         let pull = move || async move {
             let mut answer = Answer::default();
-            for path in asking.files {
-                let mut pulled = asking.client.pull(path).await?;
+            for path in query.files {
+                let mut pulled = query.client.pull(path).await?;
                 pulled.iter_mut().flatten().for_each(|found| found.anticipates = true);
                 if pulled
                     .iter()
@@ -64,10 +64,10 @@ impl Recipe for RustAnalyzer {
             Ok(answer)
         };
         Box::pin(async move {
-            for path in asking.files {
-                asking.open(path)?;
+            for path in query.files {
+                query.open(path)?;
             }
-            while_quiescent(asking.client, pull).await
+            while_quiescent(query.client, pull).await
         })
     }
 
@@ -88,7 +88,7 @@ impl Recipe for RustAnalyzer {
             client.until(has_run).await?;
             // The last publishes may follow the end.
             client.fence().await?;
-            Ok(client.state().held(path))
+            Ok(client.state().last_published(path))
         };
         Some(Box::pin(while_quiescent(client, run)))
     }

@@ -39,7 +39,7 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&P
         found.retain(|error| !names_a_component(error));
     }
     match configuration.map(missing_base) {
-        None => withhold_guesses(answer, path),
+        None => drop_guesses(answer, path),
         Some(Some(base)) => {
             answer.gap(path, format!("its tsconfig.json extends `{base}`, which is not there"));
         }
@@ -65,8 +65,8 @@ fn missing_base(configuration: &Path) -> Option<String> {
     names.find(|base| !is_there(base)).map(str::to_owned)
 }
 
-fn withhold_guesses(answer: &mut Answer, path: &Path) {
-    answer.withhold(path, Gap::lasting(GUESSING), |error| {
+fn drop_guesses(answer: &mut Answer, path: &Path) {
+    answer.drop_doubtful(path, Gap::lasting(GUESSING), |error| {
         let is_relative = error.message.contains(" '.");
         code(error).is_some_and(|code| {
             OF_OPTIONS.contains(&code) || (MODULE_NOT_FOUND.contains(&code) && !is_relative)

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::discovery::{project_file, python};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap, glob};
@@ -19,29 +19,29 @@ const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
 pub(super) struct Ty;
 
 impl Recipe for Ty {
-    fn needs(&self, options: &ServerOptions) -> Needs {
-        Needs {
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
+        Requirements {
             env: python::variables(&options.root, &options.site),
             // In its default mode, a pull calls any unopened file clean.
             initialization_options: json!({"diagnosticMode": python::diagnostic_mode(&options.root)}),
             options_section: Some("ty"),
             settings: json!({}),
-            proof: &["/diagnosticMode"],
-            ..Needs::default()
+            required_settings: &["/diagnosticMode"],
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let Asking { client, files, options, .. } = asking;
+            let Query { client, files, options, .. } = query;
             let pulls_unopened = client.state().settings["ty"]["diagnosticMode"] == "workspace";
             let (mut answer, scope) = (Answer::default(), scope(&options.root));
             for path in files {
                 if !pulls_unopened {
-                    asking.open(path)?;
+                    query.open(path)?;
                 }
                 answer.record(path, client.pull(path).await?);
-                // It calls such a file clean.
+                // ty calls a file outside its `include` and `exclude` clean.
                 if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {
                     answer.gaps.insert(path.clone(), Gap::deliberate(LEFT_OUT));
                 }

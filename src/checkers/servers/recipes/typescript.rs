@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs, Publishes, tsconfig};
+use super::{PublishTrust, Query, Requirements, tsconfig};
 use crate::checkers::Answer;
 use crate::checkers::discovery::node;
 use crate::checkers::servers::options::ServerOptions;
@@ -29,7 +29,7 @@ pub(super) struct TypeScript {
 }
 
 impl Recipe for TypeScript {
-    fn needs(&self, options: &ServerOptions) -> Needs {
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
         // Its own watcher is up to two seconds late.
         let mut tsserver = json!({"useSyntaxServer": "never", "useClientFileWatcher": true});
         let mut refusal = None;
@@ -42,31 +42,30 @@ impl Recipe for TypeScript {
                 None => refusal = Some(NO_TYPESCRIPT),
             }
         }
-        Needs {
+        Requirements {
             refusal,
             initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver}),
-            proof: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
-            publishes: Publishes::Untrusted,
-            ..Needs::default()
+            required_settings: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
+            publishes: PublishTrust::Untrusted,
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let (mut configurations, sources): (BTreeSet<_>, BTreeSet<_>) =
-                asking.files.iter().cloned().partition(|path| tsconfig::is_configuration(path));
+                query.files.iter().cloned().partition(|path| tsconfig::is_configuration(path));
             let mut answer = Answer::default();
             for path in &sources {
-                let configuration = load_project(asking, path).await?;
-                answer.record(path, Some(self.check_source(asking, path).await?));
+                let configuration = load_project(query, path).await?;
+                answer.record(path, Some(self.check_source(query, path).await?));
                 tsconfig::qualify(&mut answer, path, configuration.as_deref());
                 configurations.extend(configuration);
             }
             for path in configurations {
                 let name = path.to_string_lossy();
                 let file = json!({"file": name, "projectFileName": name});
-                let found =
-                    diagnostics(asking.client, "semanticDiagnosticsSync", file, &path).await;
+                let found = diagnostics(query.client, "semanticDiagnosticsSync", file, &path).await;
                 answer.record(&path, found.ok());
             }
             Ok(answer)
@@ -97,18 +96,18 @@ impl TypeScript {
     /// missing import to appear. Reloading is slow, so that waits for an error that it might cure.
     async fn check_source(
         &self,
-        asking: Asking<'_>,
+        query: Query<'_>,
         path: &Path,
     ) -> Result<Vec<Diagnostic>, ServerError> {
-        let found = check(asking.client, path).await?;
-        let creations = asking.client.state().creations;
+        let found = check(query.client, path).await?;
+        let creations = query.client.state().creations;
         if found.is_empty() || self.creations_seen.load(Ordering::Relaxed) == creations {
             return Ok(found);
         }
-        tsserver(asking.client, "reloadProjects", json!({})).await?;
+        tsserver(query.client, "reloadProjects", json!({})).await?;
         self.creations_seen.store(creations, Ordering::Relaxed);
-        load_project(asking, path).await?;
-        check(asking.client, path).await
+        load_project(query, path).await?;
+        check(query.client, path).await
     }
 }
 
@@ -121,14 +120,14 @@ async fn configuration_of(client: &Client, source: &Path) -> Result<Option<PathB
 
 /// Returns the file's configuration. An unopened file can be checked only while an open one keeps
 /// its project loaded, and until then tsserver takes it for part of any project that imports it.
-async fn load_project(asking: Asking<'_>, path: &Path) -> Result<Option<PathBuf>, ServerError> {
+async fn load_project(query: Query<'_>, path: &Path) -> Result<Option<PathBuf>, ServerError> {
     let has_one = |folder: &&Path| {
         ["tsconfig.json", "jsconfig.json"].iter().any(|name| folder.join(name).exists())
     };
     let home = path.ancestors().find(has_one);
-    match configuration_of(asking.client, path).await {
+    match configuration_of(query.client, path).await {
         Ok(Some(file)) if file.parent() == home => Ok(Some(file)),
-        _ if asking.open(path)? => configuration_of(asking.client, path).await,
+        _ if query.open(path)? => configuration_of(query.client, path).await,
         found => found,
     }
 }

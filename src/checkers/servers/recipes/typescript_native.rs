@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs, tsconfig};
+use super::{Query, Requirements, tsconfig};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
@@ -18,23 +18,23 @@ use crate::model::diagnostic::Diagnostic;
 pub(super) struct Native;
 
 impl Recipe for Native {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
         let offline = json!({
             "disableAutomaticTypeAcquisition": true,
             "tsserver": {"automaticTypeAcquisition": {"enabled": false}},
         });
-        Needs {
+        Requirements {
             settings: json!({"js/ts": offline, "typescript": offline, "javascript": offline}),
             initialization_options: json!({"userPreferences": offline}),
-            ..Needs::default()
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let client = asking.client;
+            let client = query.client;
             let mut answer = Answer::default();
-            for path in asking.files.iter().filter(|path| !tsconfig::is_configuration(path)) {
+            for path in query.files.iter().filter(|path| !tsconfig::is_configuration(path)) {
                 answer.record(path, client.pull(path).await?);
                 let file = json!({"textDocument": identifier(path)});
                 let project = client.request("custom/projectInfo", file).await.unwrap_or_default();
@@ -46,11 +46,11 @@ impl Recipe for Native {
                         tsconfig::qualify(&mut answer, path, Some(&file));
                         // It publishes a configuration's own errors, a moment after a file of it opens.
                         let has_published = |state: &State| state.published.contains_key(&file);
-                        if !has_published(&client.state()) && asking.open(path)? {
-                            let _ = timeout(asking.options.first_wait, client.until(has_published))
+                        if !has_published(&client.state()) && query.open(path)? {
+                            let _ = timeout(query.options.first_wait, client.until(has_published))
                                 .await;
                         }
-                        answer.record(&file, Some(client.state().held(&file)));
+                        answer.record(&file, Some(client.state().last_published(&file)));
                     }
                     None => {}
                 }
@@ -64,7 +64,7 @@ impl Recipe for Native {
         tsconfig::code(error).is_some_and(|code| (1002..1200).contains(&code))
     }
 
-    /// It would have to hear of every file of a new package.
+    /// A reload would take an event for every file of a new package, so the server is restarted.
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }

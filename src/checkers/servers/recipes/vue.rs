@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::fallback::Fallback;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
@@ -19,17 +19,17 @@ const NO_TYPES: &str =
 pub(super) struct Vue;
 
 impl Recipe for Vue {
-    fn needs(&self, _: &ServerOptions) -> Needs {
-        Needs { awaits: Some("tsserver/request"), ..Needs::default() }
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
+        Requirements { collected_notification: Some("tsserver/request"), ..Requirements::default() }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let mut answer = tokio::select! {
-                answer = Fallback.ask(asking) => answer?,
-                Err(down) = decline_all(asking.client) => return Err(down),
+                answer = Fallback.ask(query) => answer?,
+                Err(down) = decline_all(query.client) => return Err(down),
             };
-            for path in asking.files {
+            for path in query.files {
                 answer.gaps.entry(path.clone()).or_insert_with(|| Gap::lasting(NO_TYPES));
             }
             Ok(answer)
@@ -47,9 +47,9 @@ impl Recipe for Vue {
 
 async fn decline_all(client: &Client) -> Result<(), ServerError> {
     loop {
-        client.until(|state| !state.inbox.is_empty()).await?;
+        client.until(|state| !state.collected.is_empty()).await?;
         let mut requests = Vec::new();
-        client.modify(|state| requests = std::mem::take(&mut state.inbox));
+        client.modify(|state| requests = std::mem::take(&mut state.collected));
         for request in requests {
             client.notify("tsserver/response", json!([[request[0][0], null]]))?;
         }

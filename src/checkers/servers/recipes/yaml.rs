@@ -9,7 +9,7 @@ use serde_json::json;
 use super::answer::AnswerExt;
 use super::json::is_download;
 use super::recipe::{Recipe, Reply};
-use super::{Asking, Needs};
+use super::{Query, Requirements};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
@@ -21,27 +21,27 @@ const TEMPLATE: &str =
 pub(super) struct Yaml;
 
 impl Recipe for Yaml {
-    fn needs(&self, _: &ServerOptions) -> Needs {
+    fn requirements(&self, _: &ServerOptions) -> Requirements {
         let off = json!({"enable": false});
-        Needs {
+        Requirements {
             settings: json!({"yaml": {"schemaStore": off, "kubernetesCRDStore": off}}),
             // It then asks us for a schema that a file names by URL, and we decline.
-            greeting: Some("yaml/registerContentRequest"),
-            ..Needs::default()
+            startup_notification: Some("yaml/registerContentRequest"),
+            ..Requirements::default()
         }
     }
 
-    fn ask<'a>(&'a self, asking: Asking<'a>) -> Reply<'a, Answer> {
+    fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            asking.client.until(|state| state.settings_asked > 0).await?;
-            let results = try_join_all(asking.files.iter().map(|path| check(asking, path))).await?;
+            query.client.until(|state| state.settings_asked > 0).await?;
+            let results = try_join_all(query.files.iter().map(|path| check(query, path))).await?;
             let mut answer = Answer::default();
-            for (path, mut found) in asking.files.iter().zip(results) {
+            for (path, mut found) in query.files.iter().zip(results) {
                 // Which tags there are is for the file's reader to say.
                 found.retain(|it| !is_download(it) && !it.message.starts_with("Unresolved tag"));
                 answer.record(path, Some(found));
-                let text = asking.client.state().text(path).unwrap_or_default();
-                answer.withhold(path, Gap::deliberate(TEMPLATE), |_| is_template(&text));
+                let text = query.client.state().text(path).unwrap_or_default();
+                answer.drop_doubtful(path, Gap::deliberate(TEMPLATE), |_| is_template(&text));
             }
             Ok(answer)
         })
@@ -52,9 +52,9 @@ impl Recipe for Yaml {
     }
 }
 
-async fn check(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
-    let client = asking.client;
-    asking.open(path)?;
+async fn check(query: Query<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let client = query.client;
+    query.open(path)?;
     client.reopen(path)?;
     // A check that had begun asks us one question, and so ends before the second fence does.
     client.fence().await?;
@@ -63,7 +63,7 @@ async fn check(asking: Asking<'_>, path: &Path) -> Result<Vec<Diagnostic>, Serve
     let document = client.document(path).ok_or_else(|| ServerError::NotOpen(path.into()))?;
     client.open_as_saved(path, &document.language_id, &document.text)?;
     client.until(|state| state.published.get(path).is_some_and(|it| it.number > seen)).await?;
-    Ok(client.state().held(path))
+    Ok(client.state().last_published(path))
 }
 
 fn is_template(text: &str) -> bool {

@@ -7,31 +7,32 @@ use crate::config::merge_json;
 
 /// What a recipe adds to the way its server is started.
 #[derive(Clone, Default)]
-pub(crate) struct Needs {
+pub(crate) struct Requirements {
     pub(super) arguments: Vec<String>,
     pub(crate) is_useless_without_arguments: bool,
     /// An empty value unsets the variable.
     pub(crate) env: Vec<(&'static str, String)>,
     /// Why the server must not be started.
     pub(crate) refusal: Option<&'static str>,
-    /// A notification of the server's own to send it after the handshake, and one to keep for the
-    /// recipe.
-    pub(crate) greeting: Option<&'static str>,
-    pub(crate) awaits: Option<&'static str>,
-    /// Whether it must never see a document as saved.
+    /// A server-specific notification to send after the handshake.
+    pub(crate) startup_notification: Option<&'static str>,
+    /// A server-specific notification that is queued for the recipe when it arrives.
+    pub(crate) collected_notification: Option<&'static str>,
+    /// Whether the server must never see a document as saved.
     pub(crate) is_slowed_by_saves: bool,
     pub(crate) settings: Value,
     pub(crate) initialization_options: Value,
-    /// JSON pointers into either of the two, whose values the proof rests on.
-    pub(super) proof: &'static [&'static str],
+    /// JSON pointers into the settings or the initialization options. If the user overrides one of
+    /// these values, answers are no longer proven.
+    pub(super) required_settings: &'static [&'static str],
     /// The section of the settings that the server also takes as its initialization options.
     pub(super) options_section: Option<&'static str>,
-    pub(crate) publishes: Publishes,
+    pub(crate) publishes: PublishTrust,
 }
 
 /// What a server's publishes are worth as events.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Publishes {
+pub(crate) enum PublishTrust {
     #[default]
     Trusted,
     /// They are independent of what a pull returns, and go by this name.
@@ -39,7 +40,7 @@ pub(crate) enum Publishes {
     Untrusted,
 }
 
-impl Needs {
+impl Requirements {
     /// The arguments that `command` does not already set.
     pub(crate) fn arguments_besides<'a>(
         &'a self,
@@ -63,12 +64,12 @@ impl Needs {
         merged
     }
 
-    pub(crate) fn proof_is_overridden(&self, user: &ServerOptions) -> bool {
+    pub(crate) fn are_overridden(&self, user: &ServerOptions) -> bool {
         let merged = self.merged(user);
         let differs = |key: &str, ours: &Value, merged: &Value| {
             ours.pointer(key).is_some_and(|needed| merged.pointer(key) != Some(needed))
         };
-        self.proof.iter().any(|key| {
+        self.required_settings.iter().any(|key| {
             differs(key, &self.settings, &merged.settings)
                 || differs(key, &self.initialization_options, &merged.initialization_options)
         })
@@ -90,13 +91,13 @@ mod tests {
             analysis(json!({"typeCheckingMode": "strict"})),
             analysis(json!({"diagnosticMode": "openFilesOnly"})),
         );
-        let needs = named("pyright-langserver").unwrap().needs(&harmless);
+        let requirements = named("pyright-langserver").unwrap().requirements(&harmless);
         assert_eq!(
-            needs.merged(&harmless).settings["python"]["analysis"],
+            requirements.merged(&harmless).settings["python"]["analysis"],
             json!({"diagnosticMode": "workspace", "autoSearchPaths": true, "typeCheckingMode": "strict"}),
         );
-        assert!(!needs.proof_is_overridden(&harmless));
-        assert!(needs.proof_is_overridden(&harmful));
+        assert!(!requirements.are_overridden(&harmless));
+        assert!(requirements.are_overridden(&harmful));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Lends a server to one caller's texts, and gives it back as it was.
+//! Puts one tool call's unsaved texts in a server's documents, and restores them afterwards.
 
 use std::path::{Path, PathBuf};
 
@@ -13,25 +13,27 @@ use crate::lsp::state::Document;
 use crate::model::text::Text;
 use crate::store::DiagnosticEvent;
 
-pub(crate) struct Loan<'a> {
+/// Restores the documents and the event listeners when dropped.
+pub(crate) struct OverlayGuard<'a> {
     server: &'a LanguageServer,
-    /// The documents that it changed, as they were.
+    /// The documents that were overlaid, as they were before.
     found: Vec<(PathBuf, Option<Document>)>,
-    /// They must not hear of results for the borrower's texts.
+    /// The event listeners, set aside so that they get no results for the overlaid texts.
     listeners: Vec<mpsc::UnboundedSender<DiagnosticEvent>>,
-    _turn: MutexGuard<'a, ()>,
+    _lock: MutexGuard<'a, ()>,
 }
 
 impl LanguageServer {
-    /// With `overlays` in place, and `subject` open.
-    pub(crate) async fn lend(
+    /// Puts `overlays` in place and opens `subject`, until the guard is dropped.
+    pub(crate) async fn with_overlays(
         &self,
         subject: &Path,
         overlays: &Overlays,
-    ) -> Result<Loan<'_>, ServerError> {
-        let turn = self.inner.loan.lock().await;
-        let mut loan = Loan { server: self, found: Vec::new(), listeners: Vec::new(), _turn: turn };
-        self.client().modify(|state| loan.listeners = std::mem::take(&mut state.listeners));
+    ) -> Result<OverlayGuard<'_>, ServerError> {
+        let lock = self.inner.overlay_lock.lock().await;
+        let mut guard =
+            OverlayGuard { server: self, found: Vec::new(), listeners: Vec::new(), _lock: lock };
+        self.client().modify(|state| guard.listeners = std::mem::take(&mut state.listeners));
         let saved =
             disk::read_text(subject).ok().filter(|_| self.client().document(subject).is_none());
         let texts =
@@ -40,25 +42,25 @@ impl LanguageServer {
             let found = self.client().document(path);
             let usual = || language::usual_id(language::extension(path));
             let id = found.as_ref().map_or_else(usual, |found| found.language_id.clone());
-            loan.found.push((path.to_owned(), found));
+            guard.found.push((path.to_owned(), found));
             self.open(path, &id, text)?;
         }
-        Ok(loan)
+        Ok(guard)
     }
 
-    /// The text that its owner has given it, else the saved one.
+    /// The text of the open document, else that of the file.
     pub(crate) fn text(&self, path: &Path) -> Option<Text> {
         self.client().state().text(path)
     }
 }
 
-impl Loan<'_> {
+impl OverlayGuard<'_> {
     pub(crate) async fn look_up(&self, path: &Path, lookup: &Lookup) -> Result<Found, ServerError> {
         self.server.limited(self.server.client().look_up(path, lookup)).await
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for OverlayGuard<'_> {
     fn drop(&mut self) {
         for (path, found) in self.found.drain(..).rev() {
             // It fails only if the server is down.
