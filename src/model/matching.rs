@@ -146,7 +146,7 @@ pub(crate) fn plainly_fixed(
     diff: &LineDiff<'_>,
     now: &[Diagnostic],
 ) -> Vec<bool> {
-    let before = LineIndex::of_lines(diff.before.clone(), Encoding::Utf32);
+    let before = LineIndex::of_lines(&diff.before, Encoding::Utf32);
     let mut by_hunk: HashMap<_, Vec<_>> = HashMap::new();
     for (index, old) in earlier.iter().enumerate() {
         if let LineMapping::Replaced(lines) = diff.map_line(line_of(old)) {

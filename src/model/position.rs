@@ -1,5 +1,6 @@
 //! Converts between our positions and a server's.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -66,7 +67,7 @@ struct Offset {
 
 /// A text's lines, as one server counts them.
 pub(crate) struct LineIndex<'a> {
-    lines: Vec<&'a str>,
+    lines: Cow<'a, [&'a str]>,
     encoding: Encoding,
     /// Made for a long line when it is first read, since a minified file has all its problems on one.
     checkpoints: RefCell<HashMap<usize, Vec<Offset>>>,
@@ -74,11 +75,11 @@ pub(crate) struct LineIndex<'a> {
 
 impl<'a> LineIndex<'a> {
     pub(crate) fn new(text: &'a str, encoding: Encoding) -> Self {
-        Self::of_lines(lines(text), encoding)
+        Self { lines: lines(text).into(), encoding, checkpoints: RefCell::default() }
     }
 
-    pub(crate) fn of_lines(lines: Vec<&'a str>, encoding: Encoding) -> Self {
-        Self { lines, encoding, checkpoints: RefCell::default() }
+    pub(crate) fn of_lines(lines: &'a [&'a str], encoding: Encoding) -> Self {
+        Self { lines: lines.into(), encoding, checkpoints: RefCell::default() }
     }
 
     /// Our position for a server's 0-based one. Whatever lies past an end is moved to that end.

@@ -84,7 +84,7 @@ fn many_equal_problems_on_one_rewritten_line_are_paired_and_found_fixed() {
     let all = Vec::from_iter(&errors);
     assert!(pair(&all, &all, &diff).into_iter().eq((0..all.len()).map(Some)));
     let fixed = plainly_fixed(&all, &diff, &errors);
-    assert_eq!(Vec::from_iter((0..all.len()).filter(|&index| !fixed[index])), [17]);
+    assert_eq!((0..all.len()).filter(|&index| !fixed[index]).collect::<Vec<_>>(), [17]);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn many_hunks_are_diffed_paired_and_undone() {
     let (before, after) = (text("old", "kept"), text("new", "kept"));
     let diff = LineDiff::new(&before, &after);
     let errors: Vec<_> = (0..PROBLEMS).map(|index| error("/a", index * 4 + 1, 1)).collect();
-    let (earlier, later) = (Vec::from_iter(&errors), Vec::from_iter(errors.iter().rev()));
+    let (earlier, later) = (Vec::from_iter(&errors), errors.iter().rev().collect::<Vec<_>>());
     assert!(pair(&earlier, &later, &diff).into_iter().eq((0..errors.len()).rev().map(Some)));
     assert!(plainly_fixed(&earlier, &diff, &errors).into_iter().all(|is_fixed| is_fixed));
     assert!(undo(&before, &after, &text("new", "theirs")) == text("old", "theirs"));

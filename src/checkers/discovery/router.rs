@@ -80,11 +80,11 @@ impl<'a> Router<'a> {
         if let Some(demanded) = rivals.iter().find(|rival| rival.is_demanded()) {
             return Some((demanded, Reason::Demanded));
         }
-        let signs = rivals.iter().filter_map(|&rival| {
+        let marked = rivals.iter().filter_map(|&rival| {
             Some((rival, self.markers.nearest(rival.configured_by.as_ref()?, folder)?))
         });
         // The checker with the nearest marker wins, and of equally near ones the first.
-        let configured = signs.rev().max_by_key(|(_, matched)| matched.folder.as_os_str().len());
+        let configured = marked.rev().max_by_key(|(_, matched)| matched.folder.as_os_str().len());
         let default = || rivals.iter().find(|rival| !rival.only_if_configured);
         match configured {
             Some((rival, matched)) => Some((rival, Reason::Configured(matched.file.clone()))),
