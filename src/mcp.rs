@@ -1,5 +1,5 @@
 //! Serves the tools over the Model Context Protocol on standard input and output, in both of its
-//! eras: with the `initialize` handshake, and with a version in each request.
+//! forms: with the `initialize` handshake, and with a version in each request.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ use crate::model::json::parse_leniently;
 use crate::tools::Tool;
 
 const STATELESS: &str = "2026-07-28";
-/// The latest first.
+/// The protocol versions that begin with `initialize`, the latest first.
 const WITH_A_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const INSTRUCTIONS: &str = "These tools ask the project's language servers. Lines and columns start at 1. \

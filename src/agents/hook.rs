@@ -7,26 +7,26 @@ use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use serde_json::Value;
 
-use super::courier::{Manner, tell_daemon};
+use super::agent::{Agent, EventKind};
+use super::batches::{self, BATCHED};
+use super::deliver::{Delivery, deliver};
 use super::journal::{self, Entry};
-use super::payload::{self, Hook, Parties};
+use super::payload::{self, Hook, Origin};
+use super::register::has_working_hooks;
+use super::reply;
 use super::routes::routes;
-use super::visits::Visits;
-use super::{Agent, Moment, batches};
+use super::session_folder::SessionFolder;
 use crate::config::Config;
 use crate::daemon::protocol::{Event, Reply};
 use crate::daemon::root;
 use crate::model::json::parse_leniently;
 use crate::model::report::{Note, NoteKind, Report};
 
-/// Marks an entry whose check is left to the batch's event, which only a guest lacks.
-pub(crate) const BATCHED: &str = "--batched";
-
 /// One call of `aftercheck hook`.
 pub(crate) struct Invocation {
-    parties: Parties,
+    origin: Origin,
     event_name: String,
-    moment: Moment,
+    kind: EventKind,
     is_batched: bool,
     payload: serde_json::Result<Value>,
     began: Instant,
@@ -36,19 +36,21 @@ impl Invocation {
     /// `None` for an event of no interest. Flags that it does not know are no reason to fail.
     pub(crate) fn new(arguments: &[String], input: &[u8]) -> Result<Option<Self>> {
         let mut words = arguments.iter().filter(|word| !word.starts_with('-'));
-        let host = Agent::named(words.next().map_or("", String::as_str))?;
+        let owner = Agent::named(words.next().map_or("", String::as_str))?;
         let payload = parse_leniently(input);
         let fields = payload.as_ref().unwrap_or(&Value::Null);
-        let parties = Parties::of(host, fields);
+        let origin = Origin::of(owner, fields);
         let own_name = match &payload {
             Ok(payload) => payload["hook_event_name"].as_str().map(str::to_owned),
             Err(_) => payload::event_name(input),
         };
         let event_name = own_name.or(words.next().cloned()).unwrap_or_default();
-        let is_batched = !parties.has_a_guest() && arguments.iter().any(|word| word == BATCHED);
-        let moment = parties.moment(&event_name);
+        // An agent that runs another's hook file fires no batch event, so it must check each call.
+        let is_batched =
+            !origin.uses_anothers_hooks() && arguments.iter().any(|word| word == BATCHED);
+        let kind = origin.event_kind(&event_name);
         let began = Instant::now();
-        Ok(moment.map(|moment| Self { parties, event_name, moment, is_batched, payload, began }))
+        Ok(kind.map(|kind| Self { origin, event_name, kind, is_batched, payload, began }))
     }
 
     pub(crate) fn hook(&self) -> Result<Hook> {
@@ -56,58 +58,60 @@ impl Invocation {
             self.payload.as_ref().map_err(ToString::to_string).map_err(anyhow::Error::msg);
         let payload = payload.context("the hook's input is not JSON")?;
         ensure!(payload.is_object(), "the hook's input is not a JSON object");
-        Ok(self.parties.read(self.moment, payload))
+        Ok(self.origin.read(self.kind, payload))
     }
 
     /// What to print, if anything.
     pub(crate) async fn answer(&self) -> Result<Option<Value>> {
         let mut hook = self.hook()?;
         let here = root::of(Path::new(""), &hook.working_dir);
-        if self.parties.has_a_guest() && self.parties.caller.has_working_hooks(&here) {
+        // The caller's own hook file fires too, and one check is enough.
+        if self.origin.uses_anothers_hooks() && has_working_hooks(self.origin.caller, &here) {
             return Ok(None);
         }
-        let (caller, visits) = (self.parties.caller, Visits::of(&hook.session.session));
+        let (caller, folder) = (self.origin.caller, SessionFolder::of(&hook.session.session));
         hook.event = if self.is_batched {
-            batches::defer(hook.event, caller, &visits)
+            batches::defer(hook.event, caller, &folder)
         } else {
-            batches::rest(hook.event, caller, self.moment, &visits)
+            batches::rest(hook.event, caller, self.kind, &folder)
         };
         let routes = routes(&hook, &here).into_iter();
         let reports = join_all(routes.map(|(root, event)| self.tell(root, &hook, event))).await;
         let told = reports.into_iter().flatten().filter(|report| !report.is_empty());
         let Some(mut report) = told.reduce(Report::joined) else { return Ok(None) };
-        // From outside a nested worktree, its own paths would name other files.
+        // Paths are shown relative to the agent's worktree. Relative to a nested one, they would
+        // name other files.
         if report.root.starts_with(&here) && here.join(".git").exists() {
             report.root = here;
         }
         Ok(self.reply(&report))
     }
 
-    /// The line that says why an edit went unchecked.
-    pub(crate) fn apology(&self, error: &anyhow::Error) -> Option<Value> {
+    /// The reply that says why an edit went unchecked, if the model is owed one.
+    pub(crate) fn failure_reply(&self, error: &anyhow::Error) -> Option<Value> {
         let here = root::of(Path::new(""), &std::env::current_dir().unwrap_or_default());
         let is_off = Config::load(&here).is_ok_and(|config| !config.enabled);
-        let is_owed = self.moment.follows_a_tool() && self.parties.is_heard(self.moment) && !is_off;
+        let is_owed = self.kind.follows_a_tool() && self.origin.is_heard(self.kind) && !is_off;
         self.reply(&unchecked(here, error)).filter(|_| is_owed && !self.is_batched)
     }
 
     fn reply(&self, report: &Report) -> Option<Value> {
-        self.parties.caller.reply(&self.event_name, self.moment, report)
+        reply::json(self.origin.caller, &self.event_name, self.kind, report)
     }
 
     async fn tell(&self, root: PathBuf, hook: &Hook, event: Event) -> Option<Report> {
         let is_owed_a_check = matches!(event, Event::Stop { may_block: true })
             || (matches!(event, Event::AfterTools(_)) && event.may_change_files());
-        let is_a_tools = self.moment.follows_a_tool() || self.moment == Moment::Before;
-        let reply = tell_daemon(
+        let is_tool_event = self.kind.follows_a_tool() || self.kind == EventKind::Before;
+        let reply = deliver(
             &root,
             &hook.session,
             event,
-            if hook.is_heard { Manner::Heard } else { Manner::Unheard },
+            if hook.is_heard { Delivery::Report } else { Delivery::Queue },
         )
         .await;
         if matches!(reply, Ok(Some(_)))
-            && (is_a_tools || !self.parties.caller.lacks_tool_events_under_acp)
+            && (is_tool_event || !self.origin.caller.lacks_tool_events_under_acp)
         {
             journal::note_hook(&root);
         }
@@ -117,9 +121,9 @@ impl Invocation {
             _ => return None,
         };
         if is_owed_a_check || !report.is_empty() {
-            // Without a state folder there is nowhere to say so either.
-            let Parties { caller, .. } = self.parties;
-            let told = caller.text(self.moment, &report);
+            // A journal that cannot be written must not fail the hook.
+            let Origin { caller, .. } = self.origin;
+            let told = reply::text(caller, self.kind, &report);
             let _ = Entry::new(
                 &caller.name,
                 &hook.session,

@@ -58,7 +58,7 @@ impl Entry {
         log(root).write_all((serde_json::to_string(self)? + "\n").as_bytes())
     }
 
-    /// The oldest first.
+    /// The workspace's entries, the oldest first.
     pub(crate) fn all(root: &Path) -> Vec<Self> {
         let bytes = log(root).parts().map(|file| fs::read(file).unwrap_or_default()).join(&b'\n');
         let lines = bytes.split(|&byte| byte == b'\n');
@@ -70,7 +70,8 @@ pub(super) fn note_hook(root: &Path) {
     let _ = write_atomically(&last_hook_file(root), format!("{:?}", SystemTime::now()).as_bytes());
 }
 
-/// Differs after each hook that fires in a workspace.
+/// A value that changes with each hook in a workspace. The ACP proxy learns from it whether its
+/// agent has hooks.
 pub(crate) fn last_hook(root: &Path) -> Option<String> {
     fs::read_to_string(last_hook_file(root)).ok()
 }

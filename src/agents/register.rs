@@ -4,38 +4,24 @@ mod command;
 mod file;
 mod mcp;
 mod settings;
+mod toml_file;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(crate) use self::command::Executable;
-pub(super) use self::command::Shell;
 pub(crate) use self::file::Rewrite;
-pub(super) use self::mcp::Mcp;
-use super::hook::BATCHED;
-use super::{Agent, Moment};
+use super::agent::{Agent, EventKind, Layout};
+use super::batches::BATCHED;
 use crate::config::Config;
 use crate::model::escape::visible_path;
 
 const PLUGIN: &str = include_str!("plugin.js");
-/// Well above the default limits, so that an entry need not change when those do.
+/// A hook entry's least timeout. It is well above the default limits, so that entries need not
+/// change when those do.
 const LEAST_TIMEOUT_SECS: u64 = 60;
-
-/// How a hook file lists the commands for one event.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Layout {
-    /// `[{"hooks": [{"type": "command", "command": …}]}]`
-    Grouped,
-    /// `[{"command": …}]`
-    Flat,
-    /// `[{"type": "command", "bash": …, "powershell": …}]`
-    ByShell,
-    Plugin,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Scope<'a> {
@@ -57,7 +43,38 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// What belongs in it, as the subject of a sentence.
+    /// An agent's hook file, and then its MCP file if that is another.
+    pub(crate) fn of(agent: &'static Agent, scope: Scope<'_>) -> Result<Vec<Self>> {
+        let (hooks, server) = match scope {
+            Scope::Project(root) => (
+                root.join(&agent.project_file),
+                agent.mcp.project_file.as_ref().map(|it| root.join(it)),
+            ),
+            Scope::User => {
+                let folder = agent.user_folder()?;
+                let is_beside = agent.mcp.is_beside && folder.ends_with(&agent.user_folder);
+                let place = folder.parent().filter(|_| is_beside).unwrap_or(&folder);
+                (
+                    folder.join(&agent.user_file),
+                    agent.mcp.user_file.as_ref().map(|it| place.join(it)),
+                )
+            }
+        };
+        let file = |path, parts| Self { agent, path, parts };
+        let commented = |path: PathBuf| {
+            Some(path.with_extension("jsonc"))
+                .filter(|it| it.exists() && agent.layout == Layout::Plugin)
+                .unwrap_or(path)
+        };
+        Ok(match server {
+            Some(server) => {
+                vec![file(hooks, &[Part::Hooks]), file(commented(server), &[Part::Server])]
+            }
+            None => vec![file(hooks, &[Part::Hooks, Part::Server])],
+        })
+    }
+
+    /// What of ours belongs in the file, as the subject of a sentence.
     pub(crate) fn contents(&self) -> &'static str {
         match self.parts {
             [Part::Hooks] => "hooks",
@@ -66,7 +83,7 @@ impl Settings {
         }
     }
 
-    /// What it takes to have exactly our current entries in it.
+    /// The rewrite after which the file has exactly our current entries.
     pub(crate) fn register(&self, program: &Executable, config: &Config) -> Result<Rewrite> {
         let (agent, longest) = (self.agent, config.edit_limit().max(config.stop_limit()));
         let seconds = (longest.as_secs() + 5).max(LEAST_TIMEOUT_SECS);
@@ -74,11 +91,13 @@ impl Settings {
             let program =
                 &program.in_place_of(self.programs_of(old, part)?.first().map(String::as_str));
             Ok(Some(match (part, agent.layout) {
-                (Part::Server, _) => agent.mcp.add(old.unwrap_or_default(), program)?,
+                (Part::Server, _) => mcp::add(agent.mcp.format, old.unwrap_or_default(), program)?,
                 (_, Layout::Plugin) => plugin(old, program, seconds)?,
-                _ => {
-                    settings::add(old.unwrap_or_default(), agent, &agent.entries(program, seconds))?
-                }
+                _ => settings::add(
+                    old.unwrap_or_default(),
+                    agent,
+                    &entries(agent, program, seconds),
+                )?,
             }))
         })
     }
@@ -86,14 +105,14 @@ impl Settings {
     pub(crate) fn unregister(&self) -> Result<Rewrite> {
         let rewrite = self.rewrite(|old, part| match (old, part, self.agent.layout) {
             (None, ..) => Ok(None),
-            (Some(old), Part::Server, _) => self.agent.mcp.remove(old),
+            (Some(old), Part::Server, _) => mcp::remove(self.agent.mcp.format, old),
             (Some(old), _, Layout::Plugin) => Ok((!is_our_plugin(old)).then(|| old.to_owned())),
             (Some(old), ..) => settings::remove(old, self.agent),
         });
         rewrite.map(Rewrite::undoing)
     }
 
-    /// The executables that our entries in it name. Empty if there are none.
+    /// The executables that our entries in the file name. Empty if there are none.
     pub(crate) fn programs(&self) -> Result<Vec<String>> {
         let mut programs = Vec::new();
         self.rewrite(|old, part| {
@@ -106,13 +125,15 @@ impl Settings {
     fn programs_of(&self, text: Option<&str>, part: Part) -> Result<Vec<String>> {
         Ok(match (text, part, self.agent.layout) {
             (None, ..) => Vec::new(),
-            (Some(text), Part::Server, _) => Vec::from_iter(self.agent.mcp.program(text)?),
+            (Some(text), Part::Server, _) => {
+                Vec::from_iter(mcp::program(self.agent.mcp.format, text)?)
+            }
             (Some(text), _, Layout::Plugin) => Vec::from_iter(plugin_program(text)),
             (Some(text), ..) => settings::programs(text, self.agent)?,
         })
     }
 
-    /// Why the agent will run none of the hooks in it, and what to do.
+    /// Why the agent will run none of the file's hooks, and what to do.
     pub(crate) fn obstacle(&self) -> Option<String> {
         let text = crate::disk::read_text(&self.path)
             .ok()
@@ -143,74 +164,48 @@ impl Settings {
     }
 }
 
-impl Agent {
-    /// The file of its hooks, and then any other.
-    pub(crate) fn settings(&'static self, scope: Scope<'_>) -> Result<Vec<Settings>> {
-        let (hooks, server) = match scope {
-            Scope::Project(root) => (
-                root.join(&self.project_file),
-                self.mcp.project_file.as_ref().map(|it| root.join(it)),
-            ),
-            Scope::User => {
-                let folder = self.user_folder()?;
-                let is_beside = self.mcp.is_beside && folder.ends_with(&self.user_folder);
-                let place = folder.parent().filter(|_| is_beside).unwrap_or(&folder);
-                (folder.join(&self.user_file), self.mcp.user_file.as_ref().map(|it| place.join(it)))
-            }
+pub(crate) fn has_hooks(agent: &'static Agent, scope: Scope<'_>) -> bool {
+    !hook_programs(agent, scope).is_empty()
+}
+
+pub(super) fn has_working_hooks(agent: &'static Agent, root: &Path) -> bool {
+    let programs = [Scope::Project(root), Scope::User].map(|scope| hook_programs(agent, scope));
+    programs.concat().iter().any(|program| Executable::named(program).can_be_found())
+}
+
+fn hook_programs(agent: &'static Agent, scope: Scope<'_>) -> Vec<String> {
+    Settings::of(agent, scope).and_then(|files| files[0].programs()).unwrap_or_default()
+}
+
+/// Our hook entries: one for each of the agent's events, in the order of a session.
+fn entries(
+    agent: &'static Agent,
+    program: &Executable,
+    seconds: u64,
+) -> Vec<(&'static str, Value)> {
+    let mut events = Vec::from_iter(&agent.events);
+    events.sort_by_key(|(_, kind)| **kind);
+    let entry = |event: &String, kind| {
+        let mut arguments = vec!["hook", &agent.name, event];
+        arguments.extend(agent.batched.contains(event).then_some(BATCHED));
+        let command = program.in_the_usual_shell(&arguments, agent.windows_shell);
+        let mut entry = match agent.layout {
+            Layout::ByShell => json!({
+                "type": "command",
+                "bash": program.in_sh(&arguments),
+                "powershell": program.in_powershell(&arguments),
+            }),
+            Layout::Flat => json!({"command": command}),
+            _ => json!({"type": "command", "command": command}),
         };
-        let file = |path, parts| Settings { agent: self, path, parts };
-        let commented = |path: PathBuf| {
-            Some(path.with_extension("jsonc"))
-                .filter(|it| it.exists() && self.layout == Layout::Plugin)
-                .unwrap_or(path)
-        };
-        Ok(match server {
-            Some(server) => {
-                vec![file(hooks, &[Part::Hooks]), file(commented(server), &[Part::Server])]
-            }
-            None => vec![file(hooks, &[Part::Hooks, Part::Server])],
-        })
-    }
-
-    pub(crate) fn has_hooks(&'static self, scope: Scope<'_>) -> bool {
-        !self.hook_programs(scope).is_empty()
-    }
-
-    pub(super) fn has_working_hooks(&'static self, root: &Path) -> bool {
-        let programs = [Scope::Project(root), Scope::User].map(|scope| self.hook_programs(scope));
-        programs.concat().iter().any(|program| Executable::named(program).can_be_found())
-    }
-
-    fn hook_programs(&'static self, scope: Scope<'_>) -> Vec<String> {
-        self.settings(scope).and_then(|files| files[0].programs()).unwrap_or_default()
-    }
-
-    /// One for each event, in the order of a session.
-    fn entries(&self, program: &Executable, seconds: u64) -> Vec<(&str, Value)> {
-        let mut events = Vec::from_iter(&self.events);
-        events.sort_by_key(|(_, moment)| **moment);
-        let entry = |event: &String, moment| {
-            let mut arguments = vec!["hook", &self.name, event];
-            arguments.extend(self.batched.contains(event).then_some(BATCHED));
-            let command = program.in_the_usual_shell(&arguments, self.windows_shell);
-            let mut entry = match self.layout {
-                Layout::ByShell => json!({
-                    "type": "command",
-                    "bash": program.in_sh(&arguments),
-                    "powershell": program.in_powershell(&arguments),
-                }),
-                Layout::Flat => json!({"command": command}),
-                _ => json!({"type": "command", "command": command}),
-            };
-            // The agents give the end of a session a short limit of their own.
-            if moment != Moment::End {
-                let key = if self.layout == Layout::ByShell { "timeoutSec" } else { "timeout" };
-                entry[key] = (seconds * if self.milliseconds { 1000 } else { 1 }).into();
-            }
-            entry
-        };
-        events.into_iter().map(|(event, &moment)| (event.as_str(), entry(event, moment))).collect()
-    }
+        // The agents give the end of a session a short limit of their own.
+        if kind != EventKind::End {
+            let key = if agent.layout == Layout::ByShell { "timeoutSec" } else { "timeout" };
+            entry[key] = (seconds * if agent.milliseconds { 1000 } else { 1 }).into();
+        }
+        entry
+    };
+    events.into_iter().map(|(event, &kind)| (event.as_str(), entry(event, kind))).collect()
 }
 
 fn plugin(old: Option<&str>, program: &Executable, seconds: u64) -> Result<String> {

@@ -4,29 +4,30 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::payload::Hook;
-use super::visits::Visits;
+use super::session_folder::SessionFolder;
 use crate::daemon::protocol::Event;
 use crate::daemon::root;
 use crate::session::call::ToolCall;
 
 /// Each workspace with its part of the event.
 pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
-    let visits = Visits::of(&hook.session.session);
-    // The folder above a deleted workspace is not one.
+    let folder = SessionFolder::of(&hook.session.session);
+    // If the workspace was deleted, `here` is some folder above it and gets no event.
     let here = (hook.working_dir.exists() || here.join(".git").exists()).then(|| here.to_owned());
-    let everywhere = || visits.roots().chain(here.clone()).collect::<Vec<_>>();
+    let everywhere = || folder.roots().chain(here.clone()).collect::<Vec<_>>();
     let parts = |call: &ToolCall| {
         if !call.paths().is_empty() {
             return split(call, &hook.working_dir);
         }
-        // A command may write wherever its session has, and end in another place than it began in.
+        // A command may write in any of the session's workspaces. Its end goes to those that heard
+        // of its start, since it may have changed the working directory.
         let roots = match hook.event {
             _ if !call.may_change_files() => None,
             Event::BeforeTool(_) => {
-                Some(everywhere()).inspect(|roots| visits.note_start(call.id(), roots))
+                Some(everywhere()).inspect(|roots| folder.note_start(call.id(), roots))
             }
-            Event::ToolEnded(_) => visits.start(call.id()),
-            _ => visits.start(call.id()).inspect(|_| visits.forget_start(call.id())),
+            Event::ToolEnded(_) => folder.start(call.id()),
+            _ => folder.start(call.id()).inspect(|_| folder.forget_start(call.id())),
         };
         let roots = roots.unwrap_or_else(|| Vec::from_iter(here.clone()));
         roots.into_iter().map(|root| (root, call.clone())).collect()
@@ -49,7 +50,7 @@ pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
         event => {
             let routes = everywhere().into_iter().map(|root| (root, event.clone())).collect();
             if *event == Event::End {
-                visits.forget();
+                folder.forget();
             }
             routes
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::agents::Agent;
+use crate::daemon::remote::Remote;
 use crate::model::diagnostic::Severity;
 
 #[derive(Parser)]
@@ -183,6 +184,12 @@ pub(super) struct Waiting {
     /// Start the servers for this command alone
     #[arg(long)]
     pub(super) no_daemon: bool,
+}
+
+impl Waiting {
+    pub(super) fn workspace(&self, root: PathBuf) -> Remote {
+        Remote { root, is_alone: self.no_daemon, limit: Some(self.timeout) }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

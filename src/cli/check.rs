@@ -10,8 +10,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::args::{CheckArgs, Waiting};
+use super::context::working_dir;
+use super::exit::Exit;
 use super::format::Output;
-use super::{Exit, say, working_dir};
+use super::terminal::say;
 use crate::checkers::Overlays;
 use crate::config::Config;
 use crate::daemon::remote::Remote;

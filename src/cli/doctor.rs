@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::time::timeout;
 
-use super::{Exit, open_workspace, say, spinner, workspace_root};
+use super::context::{open_workspace, workspace_root};
+use super::exit::Exit;
+use super::terminal::{say, spinner};
 use crate::checkers::discovery::describe;
 use crate::checkers::discovery::program::{Program, Source};
 use crate::config::Config;

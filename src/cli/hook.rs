@@ -8,20 +8,22 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
-use super::{Exit, block_on, complain, say};
+use super::context::block_on;
+use super::exit::Exit;
+use super::terminal::{complain, say};
 use crate::agents::hook::Invocation;
 
-/// A payload holds a file's text two or three times over.
+/// The limit is high because a payload holds a file's text two or three times over.
 const MAX_INPUT_BYTES: usize = 64 << 20;
-/// For an input that never ends.
+/// How long to read standard input, in case the agent never ends it.
 const INPUT_LIMIT: Duration = Duration::from_secs(3);
-/// An agent may leave the pipe open after its payload.
+/// After this long without input, a complete payload is taken: an agent may leave the pipe open.
 const PAUSE: Duration = Duration::from_millis(50);
 
 /// Succeeds whatever happens, since some agents take any other exit code as an order to block the
 /// edit.
 pub(super) fn run(arguments: &[String]) -> Exit {
-    if let Err(error) = contained(|| reply(arguments)?.map_or(Ok(()), say)) {
+    if let Err(error) = catch_panic(|| reply(arguments)?.map_or(Ok(()), say)) {
         complain(&error);
     }
     Exit::Success
@@ -34,7 +36,7 @@ fn reply(arguments: &[String]) -> Result<Option<Value>> {
     );
     let input = read_input();
     let Some(invocation) = Invocation::new(arguments, &input)? else { return Ok(None) };
-    Ok(or_apology(&invocation, || {
+    Ok(or_failure_reply(&invocation, || {
         ensure!(
             input.len() < MAX_INPUT_BYTES,
             "the hook's input is larger than {} MB",
@@ -44,21 +46,21 @@ fn reply(arguments: &[String]) -> Result<Option<Value>> {
     }))
 }
 
-fn or_apology(
+fn or_failure_reply(
     invocation: &Invocation,
     answer: impl FnOnce() -> Result<Option<Value>>,
 ) -> Option<Value> {
-    contained(answer).unwrap_or_else(|error| {
+    catch_panic(answer).unwrap_or_else(|error| {
         complain(&error);
-        invocation.apology(&error)
+        invocation.failure_reply(&error)
     })
 }
 
-fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("aftercheck has crashed")))
 }
 
-/// What is past the limit is read and dropped, since leaving it would break the agent's pipe.
+/// Reads the payload. Input past the size limit is read and dropped, since leaving it would break the agent's pipe.
 fn read_input() -> Vec<u8> {
     let (sender, chunks) = mpsc::sync_channel(16);
     std::thread::spawn(move || {
@@ -88,7 +90,7 @@ mod tests {
     fn a_panic_costs_one_line() {
         let arguments = ["copilot", "postToolUse"].map(str::to_owned);
         let invocation = Invocation::new(&arguments, b"{}").unwrap().unwrap();
-        let reply = or_apology(&invocation, || panic!("a fault")).unwrap();
+        let reply = or_failure_reply(&invocation, || panic!("a fault")).unwrap();
         assert!(reply.to_string().contains("not checked: aftercheck has crashed"), "{reply}");
     }
 }

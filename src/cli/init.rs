@@ -7,9 +7,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::args::InitArgs;
-use super::{Exit, complain, open_workspace, say, spinner, trust, working_dir, workspace_root};
+use super::context::{open_workspace, working_dir, workspace_root};
+use super::exit::Exit;
+use super::terminal::{complain, say, spinner};
+use super::trust;
 use crate::agents::Agent;
-use crate::agents::register::{Executable, Scope, Settings};
+use crate::agents::register::{Executable, Scope, Settings, has_hooks};
 use crate::config::Config;
 use crate::disk::is_too_broad;
 use crate::model::escape::{one_line, visible_path};
@@ -25,22 +28,21 @@ pub(super) async fn run(args: InitArgs) -> Result<Exit> {
         }
     };
     let agents = chosen(&args, project.filter(|_| !args.user))?;
-    // A broken configuration must not stand in the way of leaving.
+    // `--remove` reads no configuration, so that a broken one cannot prevent it.
     let config = if args.remove { Config::default() } else { Config::load(&root)? };
     let (mut exit, mut done) = (Exit::Success, Vec::new());
     for &agent in &agents {
-        let mut files = agent.settings(scope)?;
-        // The first file's record knows which folders were made for both.
+        let mut files = Settings::of(agent, scope)?;
+        // The first file is removed last: its backup knows which folders were made for both.
         if args.remove {
             files.reverse();
         }
         for file in files {
-            // Two agents may read one file.
+            // A file that two agents share keeps our entry while the other agent has hooks.
             let is_needed_by = |other: &'static Agent| {
                 agents.iter().all(|chosen| chosen.name != other.name)
-                    && other.has_hooks(scope)
-                    && other
-                        .settings(scope)
+                    && has_hooks(other, scope)
+                    && Settings::of(other, scope)
                         .is_ok_and(|all| all.iter().any(|it| it.path == file.path))
             };
             if args.remove && Agent::all().iter().any(is_needed_by) {
@@ -103,12 +105,12 @@ fn chosen(args: &InitArgs, project: Option<&Path>) -> Result<Vec<&'static Agent>
 /// Returns whether the file has entries of ours, or had until now.
 fn set_up(agent: &Agent, file: &Settings, args: &InitArgs, config: &Config) -> Result<bool> {
     let had_ours = !file.programs()?.is_empty();
-    let (rewrite, deed) = match (args.remove, had_ours) {
+    let (rewrite, verb) = match (args.remove, had_ours) {
         (true, false) => return Ok(false),
         (true, true) => (file.unregister()?, "removed from"),
         (false, _) => {
-            let deed = if had_ours { "updated in" } else { "added to" };
-            (file.register(&Executable::this_one()?, config)?, deed)
+            let verb = if had_ours { "updated in" } else { "added to" };
+            (file.register(&Executable::this_one()?, config)?, verb)
         }
     };
     let name = file.path.strip_prefix(working_dir()?).ok().filter(|_| !args.user);
@@ -117,10 +119,10 @@ fn set_up(agent: &Agent, file: &Settings, args: &InitArgs, config: &Config) -> R
     if !rewrite.is_needed() {
         say(format!("{subject} are already in {name}"))?;
     } else if args.dry_run {
-        say(format!("{subject} would be {deed} {name}\n{}", rewrite.diff(&name)))?;
+        say(format!("{subject} would be {verb} {name}\n{}", rewrite.diff(&name)))?;
     } else {
         rewrite.apply(had_ours).with_context(|| format!("cannot write {name}"))?;
-        say(format!("{subject} {deed} {name}"))?;
+        say(format!("{subject} {verb} {name}"))?;
     }
     if let Some(obstacle) = file.obstacle().filter(|_| !args.remove) {
         say(format!("warning: {name}: {obstacle}"))?;

@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Exit, complain, open_workspace, say, spinner, workspace_root};
+use super::context::{open_workspace, workspace_root};
+use super::exit::Exit;
+use super::terminal::{complain, say, spinner};
 use crate::checkers::discovery::program::Source;
 use crate::checkers::install::{Installable, Installed};
 use crate::config::{Config, StateDir};

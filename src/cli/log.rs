@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::args::{LogArgs, SimpleFormat};
-use super::{Exit, say, workspace_root};
+use super::context::workspace_root;
+use super::exit::Exit;
+use super::terminal::say;
 use crate::agents::journal::Entry;
 use crate::model::escape::{one_line, shorten, visible_path};
 

@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::args::{LookupArgs, PlaceArgs, SimpleFormat};
-use super::{Exit, complain, say, spinner, working_dir, workspace_root};
+use super::context::{working_dir, workspace_root};
+use super::exit::Exit;
+use super::terminal::{complain, say, spinner};
 use crate::checkers::Overlays;
 use crate::daemon::root;
 use crate::disk::{self, real_path};
@@ -42,7 +44,8 @@ pub(super) async fn symbols(
     ask(root.clone(), root, Lookup::Declarations(query), &options).await
 }
 
-/// A file's name may hold colons, and so may a symbol.
+/// Splits `FILE:LINE:COL` at the last number between colons, since a file's name and a symbol may
+/// both hold colons.
 fn split(place: &str) -> Option<(&str, &str, &str)> {
     let colons: Vec<_> = place.match_indices(':').map(|(at, _)| at).collect();
     let parts = |pair: &[usize]| {

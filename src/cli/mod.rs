@@ -2,64 +2,38 @@
 
 mod args;
 mod check;
+mod context;
 mod doctor;
+mod exit;
 mod format;
 mod hook;
 mod init;
 mod install;
 mod log;
 mod lookup;
+mod status;
+mod terminal;
 mod trust;
-mod upkeep;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use self::args::{Args, Command, Waiting};
-use crate::checkers::discovery::site::Toolchain;
-use crate::config::Config;
-use crate::daemon::remote::Remote;
+use self::args::{Args, Command};
+use self::context::{block_on, working_dir};
+use self::exit::Exit;
+use self::terminal::{complain, say};
 use crate::daemon::root;
-use crate::disk::real_path;
 use crate::lsp::lookup::Lookup;
-use crate::workspace::Workspace;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Success,
-    /// `check` found errors, `doctor` a problem, or `install` could not get a server.
-    Failure,
-    Usage,
-    /// Nothing was found, but not everything was covered.
-    Incomplete,
-    Interrupted,
-    AsTheAgent(u8),
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(match exit {
-            Exit::Success => 0,
-            Exit::Failure => 1,
-            Exit::Usage => 2,
-            Exit::Incomplete => 3,
-            Exit::Interrupted => 130,
-            Exit::AsTheAgent(code) => code,
-        })
-    }
-}
 
 /// The whole of the `aftercheck` binary.
 pub fn main() -> ExitCode {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    // A hook's arguments were written long ago, and no mistake in them may cost an edit its check.
+    // `hook` bypasses clap: another release may have written its arguments, and some agents take
+    // clap's exit code 2 as an order to block the edit.
     if let [command, arguments @ ..] = &words[..]
         && command == "hook"
         && !arguments.iter().any(|word| word == "--help" || word == "-h")
@@ -106,61 +80,10 @@ fn run(command: Command) -> Result<Exit> {
         Command::Doctor => block_on(doctor::run()),
         Command::Trust { revoke: true, .. } => trust::revoke(),
         Command::Trust { yes, .. } => block_on(trust::run(yes)),
-        Command::Status => block_on(upkeep::status()),
-        Command::Stop => block_on(upkeep::stop()),
+        Command::Status => block_on(status::status()),
+        Command::Stop => block_on(status::stop()),
         Command::Daemon { root } => {
             block_on(crate::daemon::server::run(&root)).map(|()| Exit::Success)
         }
     }
-}
-
-fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(work);
-    // Drops every task, and so kills every server, without waiting for a slow disk.
-    runtime.shutdown_background();
-    result
-}
-
-fn working_dir() -> Result<PathBuf> {
-    Ok(real_path(&std::env::current_dir().context("the working directory is gone")?))
-}
-
-fn workspace_root() -> Result<PathBuf> {
-    Ok(root::of(Path::new(""), &working_dir()?))
-}
-
-impl Waiting {
-    fn workspace(&self, root: PathBuf) -> Remote {
-        Remote { root, is_alone: self.no_daemon, limit: Some(self.timeout) }
-    }
-}
-
-/// In this process, with no daemon.
-fn open_workspace(root: &Path, config: Config) -> Result<Workspace> {
-    Ok(Workspace::unscanned(root, config, Toolchain::of_this_process())?)
-}
-
-/// Draws only on a terminal, and until it is dropped.
-fn spinner(message: String) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")?;
-    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    Ok(spinner.with_finish(ProgressFinish::AndClear))
-}
-
-/// Prints a line, with its colours only on a terminal. A reader that has left, such as `head`, is no failure.
-fn say(text: impl std::fmt::Display) -> Result<()> {
-    match writeln!(anstream::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
-fn complain(error: &anyhow::Error) {
-    let _ = writeln!(
-        io::stderr(),
-        "aftercheck: {}",
-        crate::model::escape::one_line(&format!("{error:#}"))
-    );
 }

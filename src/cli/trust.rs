@@ -5,8 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Exit, open_workspace, say, workspace_root};
-use crate::config::trust::{Pins, Privileges, Trust};
+use super::context::{open_workspace, workspace_root};
+use super::exit::Exit;
+use super::terminal::say;
+use crate::config::trust::{HashedPrivileges, Privileges, Trust};
 use crate::config::{Config, StateDir};
 use crate::model::escape::{one_line, visible_path};
 
@@ -20,7 +22,7 @@ pub(super) async fn run(yes: bool) -> Result<Exit> {
     grant(&root, &privileges, yes)
 }
 
-/// As a part of `init`, which says nothing where there is nothing new to trust.
+/// The trust step of `init`. It prints nothing if there is nothing new to trust.
 pub(super) async fn offer(root: &Path, is_dry_run: bool, yes: bool) -> Result<()> {
     let privileges = privileges(root).await?;
     if privileges.is_empty() || Trust::read(&StateDir::from_environment(), root).covers(&privileges)
@@ -32,7 +34,7 @@ pub(super) async fn offer(root: &Path, is_dry_run: bool, yes: bool) -> Result<()
 }
 
 fn grant(root: &Path, privileges: &Privileges, yes: bool) -> Result<Exit> {
-    let (state, pins) = (StateDir::from_environment(), Pins::from(privileges));
+    let (state, hashed) = (StateDir::from_environment(), HashedPrivileges::from(privileges));
     list(privileges, root)?;
     if Trust::read(&state, root).covers(privileges) {
         return say("They are trusted already.").map(|()| Exit::Success);
@@ -46,7 +48,7 @@ fn grant(root: &Path, privileges: &Privileges, yes: bool) -> Result<Exit> {
             return say("Nothing was trusted.").map(|()| Exit::Failure);
         }
     }
-    Trust::grant(&state, root, pins).context("cannot save the trust record")?;
+    Trust::grant(&state, root, hashed).context("cannot save the trust record")?;
     say("Trusted, until they change.").map(|()| Exit::Success)
 }
 

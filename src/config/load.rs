@@ -8,18 +8,17 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::document::Document;
-use super::trust::{Privileges, Trust};
-use super::{Config, ConfigError, StateDir, merge_json};
-use crate::disk::real_path;
-use crate::model::text::Text;
+use super::document::{Document, Schema};
+use super::error::ConfigError;
+use super::merge::merge_json;
+use super::trust::Privileges;
 
 pub(crate) const PROJECT_FILE: &str = ".aftercheck.toml";
 
 /// What is known of a configuration only from reading its files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Provenance {
-    /// What was left out, to be said once.
+    /// Which of the project's keys were ignored and why. A session is told each once.
     pub(crate) notices: Vec<String>,
     /// `file:line` for each key of `[lsp.servers]`.
     pub(crate) origins: BTreeMap<String, String>,
@@ -27,48 +26,38 @@ pub(crate) struct Provenance {
     pub(crate) short_forms: Vec<String>,
 }
 
-impl Config {
-    /// Parses a configuration file's text, with every key allowed.
-    pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
-        Self::overlay(Document::parse(&Text::from(text), "configuration")?, Document::default())
-    }
+/// The `[lsp]` table that results from the user's file and the project's.
+pub(super) struct Merged {
+    /// Null if neither file has one.
+    pub(super) table: Value,
+    pub(super) provenance: Provenance,
+}
 
-    /// Reads the user's file (`$AFTERCHECK_CONFIG`, else the platform's), overlays the project's
-    /// `.aftercheck.toml` in `root`, and obeys `AFTERCHECK_DISABLE`. What the project's file says
-    /// of commands, `env` and server settings counts only if `aftercheck trust` has pinned it.
-    pub fn load(root: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        if env::var_os("AFTERCHECK_DISABLE").is_some_and(|value| !value.is_empty() && value != "0")
-        {
-            return Ok(Self { enabled: false, ..Self::default() });
-        }
-        let root = real_path(&std::path::absolute(&root).unwrap_or_else(|_| root.as_ref().into()));
-        let trust = || Trust::read(&StateDir::from_environment(), &root);
-        Self::load_if(&root, |privileges| trust().covers(privileges))
-    }
-
-    /// As if the project's file were trusted whenever `is_trusted` says so.
-    pub(crate) fn load_if(
+impl Merged {
+    /// Reads both files. The project's privileged keys count only if `is_trusted` says so.
+    pub(super) fn read<S: Schema>(
         root: &Path,
         is_trusted: impl FnOnce(&Privileges) -> bool,
     ) -> Result<Self, ConfigError> {
-        let user = user_file().map(|path| Document::read(&path)).transpose()?.unwrap_or_default();
-        let mut project = Document::read(&root.join(PROJECT_FILE))?;
+        let user = user_file().map(|path| Document::read::<S>(&path)).transpose()?;
+        let project = Document::read::<S>(&root.join(PROJECT_FILE))?;
+        Ok(Self::new(user.unwrap_or_default(), project, root, is_trusted))
+    }
+
+    pub(super) fn new(
+        mut user: Document,
+        mut project: Document,
+        root: &Path,
+        is_trusted: impl FnOnce(&Privileges) -> bool,
+    ) -> Self {
         let servers = project.table["servers"].as_object().into_iter().flatten();
         let short_forms =
             servers.filter(|(_, entry)| entry.is_array()).map(|(key, _)| key.clone()).collect();
-        let notices = screen(&mut project.table, &user.table, root, is_trusted);
-        let mut config = Self::overlay(user, project)?;
-        config.provenance = Provenance { notices, short_forms, ..config.provenance };
-        Ok(config)
-    }
-
-    fn overlay(mut user: Document, mut project: Document) -> Result<Self, ConfigError> {
+        let notices = remove_untrusted(&mut project.table, &user.table, root, is_trusted);
         merge_json(&mut user.table, &project.table);
         user.origins.append(&mut project.origins);
-        let config: Option<Self> = serde_json::from_value(user.table)
-            .map_err(|error| ConfigError::new("configuration", error.to_string()))?;
-        let provenance = Provenance { origins: user.origins, ..Provenance::default() };
-        Ok(Self { provenance, ..config.unwrap_or_default() })
+        let provenance = Provenance { notices, origins: user.origins, short_forms };
+        Self { table: user.table, provenance }
     }
 }
 
@@ -78,8 +67,8 @@ pub(crate) fn user_file() -> Option<PathBuf> {
     named.or_else(|| Some(folder()?.join("aftercheck/config.toml")))
 }
 
-/// Takes out of the project's table what it may not set, and says so.
-fn screen(
+/// Takes out of the project's table what it may not set, and returns notices that say so.
+fn remove_untrusted(
     project: &mut Value,
     user: &Value,
     root: &Path,
@@ -106,39 +95,4 @@ fn screen(
     let keys: Vec<_> = privileges.keys.keys().map(|key| format!("`{key}`")).collect();
     notices.push(format!("{} in {PROJECT_FILE} is not trusted: {why}", keys.join(", ")));
     notices
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const USER: &str = "[lsp]\nservers.mine = { command = ['mine'], extensions = ['a'] }";
-    const PROJECT: &str = "[lsp]\nrestricted = false\n[lsp.servers]\npython = ['theirs']\n\
-        mine = { command = ['theirs'], env = { A = 'b' }, extensions = ['b'] }\n\
-        other = { command = ['theirs'], extensions = ['c'] }";
-
-    fn load(user: &str, project: &str, is_trusted: bool) -> (Value, Vec<String>) {
-        let [user, mut project] = [user, project].map(|text| Document::parse(text, "").unwrap());
-        let notices = screen(&mut project.table, &user.table, Path::new("/p"), |_| is_trusted);
-        (serde_json::json!(Config::overlay(user, project).unwrap()), notices)
-    }
-
-    #[test]
-    fn the_project_overrides_only_the_keys_it_sets() {
-        assert_eq!(
-            load("lsp = { enabled = false, stop_wait_ms = 1 }", "lsp.stop_wait_ms = 2", false),
-            load("lsp = { enabled = false, stop_wait_ms = 2 }", "", false),
-        );
-    }
-
-    #[test]
-    fn the_project_decides_what_runs_only_if_trusted_and_not_restricted() {
-        let (config, notices) = load(USER, PROJECT, false);
-        assert!(notices[1].contains("`servers.other.command`, `servers.python`"), "{notices:?}");
-        assert_eq!(config, load(&USER.replace("'a'", "'b'"), "", false).0);
-        assert_eq!(load(USER, PROJECT, true).0["servers"]["mine"]["command"][0], "theirs");
-
-        let (config, _) = load(&format!("{USER}\nrestricted = true"), PROJECT, true);
-        assert!(config["restricted"] == true && !config.to_string().contains("theirs"));
-    }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::document::File;
+use super::table::File;
 use crate::model::escape::one_line;
 
 /// Asserts that the part of a page between two `<!-- NAME -->` lines is `text`.

@@ -1,11 +1,11 @@
 //! The folder for everything that aftercheck writes.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
 use etcetera::BaseStrategy;
 
-use super::Config;
+use super::housekeeping::{self, BuildLock};
 use crate::model::digest;
 
 /// The layout of the state folder. Nothing is created until it is written.
@@ -13,8 +13,9 @@ use crate::model::digest;
 pub(crate) struct StateDir(PathBuf);
 
 impl StateDir {
-    pub(crate) fn of(config: &Config) -> Self {
-        config.state_dir.as_deref().map_or_else(Self::from_environment, Self::at)
+    /// The folder that a configuration names.
+    pub(crate) fn of(config: impl Into<Self>) -> Self {
+        config.into()
     }
 
     pub(crate) fn from_environment() -> Self {
@@ -42,6 +43,17 @@ impl StateDir {
         self.0.join("build").join(folder_name(root))
     }
 
+    /// Keeps the build folder of the project at `root` from being removed. `None` if that folder
+    /// cannot be written, which its checker will report.
+    pub(crate) fn claim_build(&self, root: &Path) -> Option<BuildLock> {
+        BuildLock::take(&self.build(root))
+    }
+
+    /// Removes expired state and excess build folders: at most once an hour, on a detached thread.
+    pub(crate) fn tidy_in_background(&self, build_budget_mb: u64) {
+        housekeeping::tidy_in_background(&self.0, build_budget_mb);
+    }
+
     /// The log and the session records of the workspace at `root`.
     #[cfg(feature = "cli")]
     pub(crate) fn workspace(&self, root: &Path) -> PathBuf {
@@ -53,32 +65,4 @@ fn folder_name(root: &Path) -> String {
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(24).collect();
     format!("{name}-{:016x}", digest(root))
-}
-
-/// Creates a folder and its missing parents, for their user alone.
-pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-/// Opens a file for appending, and if need be makes it and its folder, for their user alone.
-pub(crate) fn private_file(path: &Path) -> io::Result<fs::File> {
-    create_private_dir(path.parent().unwrap_or(path))?;
-    let mut options = fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).read(true).append(true).open(path)
-}
-
-/// Replaces a file so that a reader sees the old bytes or the new, never a part.
-#[cfg(feature = "cli")]
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    create_private_dir(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    io::Write::write_all(&mut file, bytes)?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::StateDir;
+#[cfg(feature = "cli")]
+use super::private_files::write_atomically;
+use super::state::StateDir;
 use crate::disk::Stamp;
 use crate::model::uri::normalize;
 
@@ -32,7 +34,7 @@ impl Privileges {
         self.keys.is_empty() && self.files.is_empty()
     }
 
-    /// Takes them out of the project's `[lsp]` table.
+    /// Removes the privileged keys from the project's `[lsp]` table.
     pub(super) fn take(project: &mut Value, user: &Value, root: &Path) -> Self {
         let mut keys = BTreeMap::new();
         if let Some(Value::Object(servers)) = project.get_mut("servers") {
@@ -44,7 +46,8 @@ impl Privileges {
                 let had_a_command = server.contains_key("command");
                 let take = |key| Some((format!("servers.{name}.{key}"), server.remove(key)?));
                 keys.extend(PRIVILEGED_KEYS.into_iter().filter_map(take));
-                // The rest would describe a command that does not run, or replace the user's own.
+                // Without its command, the rest of an entry is kept only if it amends a server. It
+                // must not define one that cannot run, or replace the user's short form.
                 let users = &user["servers"][name];
                 users.is_object() || (users.is_null() && !had_a_command)
             });
@@ -76,9 +79,14 @@ impl Trust {
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn grant(state: &StateDir, root: &Path, pins: Pins) -> std::io::Result<()> {
-        let record = Self { format: FORMAT, root: root.to_owned(), keys: pins.0, files: pins.1 };
-        super::write_atomically(&Self::path(state, root), &serde_json::to_vec_pretty(&record)?)
+    pub(crate) fn grant(
+        state: &StateDir,
+        root: &Path,
+        hashed: HashedPrivileges,
+    ) -> std::io::Result<()> {
+        let HashedPrivileges { keys, files } = hashed;
+        let record = Self { format: FORMAT, root: root.to_owned(), keys, files };
+        write_atomically(&Self::path(state, root), &serde_json::to_vec_pretty(&record)?)
     }
 
     pub(crate) fn path(state: &StateDir, root: &Path) -> PathBuf {
@@ -100,19 +108,24 @@ impl Trust {
     }
 }
 
-/// Privileges with their content, taken before the user is asked so that it cannot change meanwhile.
+/// Privileges with their files' hashes. The hashes are taken before the user is asked, so that a
+/// file which changes during the question is not trusted.
 #[cfg(feature = "cli")]
-pub(crate) struct Pins(BTreeMap<String, Value>, BTreeMap<PathBuf, String>);
+pub(crate) struct HashedPrivileges {
+    keys: BTreeMap<String, Value>,
+    files: BTreeMap<PathBuf, String>,
+}
 
 #[cfg(feature = "cli")]
-impl From<&Privileges> for Pins {
+impl From<&Privileges> for HashedPrivileges {
     fn from(privileges: &Privileges) -> Self {
-        let pin = |path: &PathBuf| Some((path.clone(), content_hash(path)?));
-        Self(privileges.keys.clone(), privileges.files.iter().filter_map(pin).collect())
+        let hash = |path: &PathBuf| Some((path.clone(), content_hash(path)?));
+        let files = privileges.files.iter().filter_map(hash).collect();
+        Self { keys: privileges.keys.clone(), files }
     }
 }
 
-/// Remembered by the file's stamp, since an executable is looked for at every edit.
+/// A file's SHA-256. It is cached by the file's stamp, since an executable is looked for at every edit.
 fn content_hash(path: &Path) -> Option<String> {
     static KNOWN: Mutex<BTreeMap<PathBuf, (Stamp, String)>> = Mutex::new(BTreeMap::new());
     let stamp = Stamp::of(path).filter(|_| path.is_file())?;

@@ -9,10 +9,11 @@ use crate::model::digest;
 
 pub(super) struct Address {
     folder: PathBuf,
-    /// Each name begins with the one before it.
+    /// The prefix of all the workspace's sockets.
     workspace: String,
+    /// The longer prefix of those whose daemon runs from this executable's path.
     installation: String,
-    /// Two builds may speak differently, so each has its own daemon.
+    /// The whole name. Each build has its own daemon, since their protocols may differ.
     build: String,
 }
 
@@ -44,7 +45,7 @@ impl Address {
         self.sockets_of(&self.workspace).collect()
     }
 
-    /// Those of the builds that this one has replaced.
+    /// The sockets of the builds that this executable has replaced.
     pub(super) fn outdated_sockets(&self) -> Vec<PathBuf> {
         self.sockets_of(&self.installation).filter(|socket| *socket != self.socket()).collect()
     }

@@ -50,7 +50,7 @@ pub(crate) async fn ask(
 pub(crate) async fn ask_if_running(root: &Path, request: &Request) -> Result<Option<Reply>> {
     let Ok(address) = Address::new(&StateDir::from_environment(), root) else { return Ok(None) };
     let Ok(stream) = system::connect(&address.socket()).await else { return Ok(None) };
-    // One that goes away now might as well have gone before.
+    // A daemon that exits during the exchange counts as not running.
     exchange(stream, request, &|_, _| ()).await.ok().map(succeeded).transpose()
 }
 
@@ -76,7 +76,7 @@ pub(crate) async fn stop(root: &Path) -> Result<usize> {
     Ok(stopped)
 }
 
-/// Returns once it has gone, and whether it was there.
+/// Stops the daemon at `socket` and waits for it. Returns whether there was one.
 pub(super) async fn stop_at(socket: &Path) -> bool {
     let Ok(mut stream) = system::connect(socket).await else { return false };
     let _ = protocol::write(&mut stream, &Request::Stop).await;
@@ -98,7 +98,7 @@ async fn connect_or_start(state: &StateDir, root: &Path) -> Result<Connected> {
         match started.as_mut().map(tokio::process::Child::try_wait).transpose()? {
             None => started = Some(spawn(state, root)?),
             Some(None) => sleep(CONNECT_PAUSE).await,
-            // Ours lost the race. The winner will listen soon, unless it is on its way out.
+            // Our daemon found the lock taken. Its holder will soon listen, or exit and free it.
             Some(Some(status)) if status.success() => {
                 started = None;
                 sleep(RESPAWN_PAUSE).await;

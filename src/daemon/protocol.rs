@@ -22,13 +22,14 @@ const MAX_LINE_BYTES: u64 = 256 << 20;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Request {
-    /// Unless the reply `is_heard`, what there is to tell stays queued.
+    /// An agent's event. `is_heard` says that the reply reaches the model; if it does not, what
+    /// there is to tell stays queued.
     Hook {
         caller: Caller,
         session: SessionId,
         event: Event,
         is_heard: bool,
-        /// Whether a daemon went away with this request.
+        /// Whether this is a retry, after a daemon failed to answer.
         is_repeat: bool,
     },
     Ask {
@@ -42,7 +43,7 @@ pub(crate) enum Request {
 }
 
 impl Request {
-    /// With what is left of its time limit.
+    /// The request with `spent` taken off its time limit.
     pub(super) fn after(mut self, spent: Duration) -> Self {
         match &mut self {
             Self::Hook { caller, .. } => caller.spent += spent,
@@ -53,13 +54,14 @@ impl Request {
     }
 }
 
-/// Each request brings its own, so a changed file or another terminal needs no restart.
+/// A client's configuration and toolchain. Each request carries them, so a changed file or another
+/// terminal needs no restart.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Caller {
     config: Box<Config>,
     provenance: Provenance,
     toolchain: Toolchain,
-    /// Of its time limit, before it reached the daemon.
+    /// How much of the time limit had passed before the request reached the daemon.
     pub(super) spent: Duration,
 }
 
@@ -95,7 +97,7 @@ pub(crate) enum Event {
     Prompt,
     Compacted,
     BeforeTool(ToolCall),
-    /// Its check comes with its batch.
+    /// A call has ended, and a later `AfterTools` will check it.
     ToolEnded(ToolCall),
     AfterTools(Vec<(ToolCall, Outcome)>),
     /// The agent, or a subagent, wants to end its turn. It is sent back only once.
@@ -117,7 +119,7 @@ impl Event {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
-    /// Not the last reply.
+    /// Sent any number of times before the final reply.
     Progress {
         done: usize,
         total: usize,

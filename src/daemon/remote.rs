@@ -22,9 +22,9 @@ const GRACE: Duration = Duration::from_secs(5);
 #[derive(Clone)]
 pub(crate) struct Remote {
     pub(crate) root: PathBuf,
-    /// Whether to start servers for one question alone, instead.
+    /// Whether to bypass the daemon, and start servers in this process for each question.
     pub(crate) is_alone: bool,
-    /// By default `stop_wait_ms`.
+    /// The time limit of each question. The default is `stop_wait_ms`.
     pub(crate) limit: Option<Duration>,
 }
 

@@ -30,10 +30,10 @@ const LONGEST_CALL: Duration = Duration::from_hours(1);
 
 /// Serves the workspace at `root`. Returns at once if another daemon already does.
 pub(crate) async fn run(root: &Path) -> Result<()> {
-    system::leave_the_agent();
+    system::leave_process_group();
     let state = StateDir::from_environment();
     let address = Address::new(&state, root)?;
-    let Some(lock) = win_the_lock(&address).await? else { return Ok(()) };
+    let Some(lock) = take_lock(&address).await? else { return Ok(()) };
     start_log(LogFile(log_file(&state, root)));
     // Only the lock's holder may take a socket to be stale.
     let socket = address.socket();
@@ -41,7 +41,8 @@ pub(crate) async fn run(root: &Path) -> Result<()> {
     let mut listener = Listener::bind(&socket).context("cannot listen")?;
     let own_socket = disk::identity(&socket);
     tracing::info!("serving {}", root.display());
-    // They save their sessions at once, and then see to their servers.
+    // Daemons of earlier builds save their sessions before they end their servers, so a short wait
+    // is enough.
     for outdated in address.outdated_sockets() {
         let _ = timeout(HANDOVER, client::stop_at(&outdated)).await;
         let _ = fs::remove_file(outdated.with_extension("lock")).and(fs::remove_file(outdated));
@@ -57,12 +58,13 @@ pub(crate) async fn run(root: &Path) -> Result<()> {
     drop(lock);
     service.shut_down().await;
     tracing::info!("stopped");
-    // Whoever asked us to stop learns that we have when this closes.
+    // The client that asked for the stop waits for its connection to close, so that comes last.
     stopper.map(drop)
 }
 
-/// `None` if another daemon serves. One whose socket has been deleted is left to idle out.
-async fn win_the_lock(address: &Address) -> Result<Option<File>> {
+/// `None` if another daemon serves the workspace. A daemon whose socket was deleted loses its lock
+/// file, and exits when idle.
+async fn take_lock(address: &Address) -> Result<Option<File>> {
     let (path, began) = (address.lock_file(), Instant::now());
     loop {
         let lock = private_file(&path)?;
@@ -85,8 +87,8 @@ async fn serve(listener: &mut Listener, service: &Arc<Service>) -> Result<Option
         tokio::select! {
             accepted = listener.accept() => {
                 match accepted {
-                    Ok(stream) => drop(connections.spawn(converse(stream, Arc::clone(service)))),
-                    // As when it is out of file handles, which the open connections will give back.
+                    Ok(stream) => drop(connections.spawn(answer_connection(stream, Arc::clone(service)))),
+                    // Accepting fails when file handles run out. Open connections will free some.
                     Err(_) if !connections.is_empty() => sleep(HANDOVER / 50).await,
                     Err(error) => return Err(error.into()),
                 }
@@ -114,7 +116,10 @@ async fn idle(service: &Service) {
 }
 
 /// Answers one request. Returns the connection if that was to stop.
-async fn converse(stream: Accepted, service: Arc<Service>) -> std::io::Result<Option<Accepted>> {
+async fn answer_connection(
+    stream: Accepted,
+    service: Arc<Service>,
+) -> std::io::Result<Option<Accepted>> {
     let mut stream = BufReader::new(stream);
     let request = timeout(IDLE_BEFORE_FIRST_USE, protocol::read(&mut stream)).await??;
     if matches!(request, Request::Stop) {

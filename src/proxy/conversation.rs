@@ -9,7 +9,7 @@ use futures_util::future::{AbortHandle, Aborted, BoxFuture, abortable};
 use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
 
-use super::Outbox;
+use super::outbox::Outbox;
 use super::session::{Session, mcp_server};
 use crate::acp::{self, Capability, ReadRequest};
 
@@ -23,7 +23,7 @@ pub(super) struct Conversation {
     sessions: HashMap<String, Arc<Session>>,
     /// The requests to the agent whose responses concern us, by id.
     awaited: HashMap<String, Awaited>,
-    /// The same for its requests to write a file.
+    /// The parameters of the agent's unanswered requests to write a file, by id.
     writes: HashMap<String, Value>,
     /// The responses that end a turn which is being checked, by session.
     held: HashMap<String, (Vec<u8>, AbortHandle)>,
@@ -70,7 +70,7 @@ impl Conversation {
         }
     }
 
-    pub(super) async fn hear_editor(&mut self, line: Vec<u8>) {
+    pub(super) async fn on_editor_line(&mut self, line: Vec<u8>) {
         let mut message = parsed(&line);
         let (id, method) =
             (message["id"].to_string(), message["method"].as_str().map(str::to_owned));
@@ -103,10 +103,10 @@ impl Conversation {
             }
             _ => {}
         }
-        self.tell_agent(if is_changed { encoded(&message) } else { line });
+        self.send_to_agent(if is_changed { encoded(&message) } else { line });
     }
 
-    pub(super) async fn hear_agent(&mut self, line: Vec<u8>) {
+    pub(super) async fn on_agent_line(&mut self, line: Vec<u8>) {
         let mut message = parsed(&line);
         let id = message["id"].to_string();
         match message["method"].as_str() {
@@ -114,7 +114,7 @@ impl Conversation {
                 None => return self.read(&message),
                 Some(own) if own != method => {
                     message["method"] = own.into();
-                    return self.tell_editor(encoded(&message));
+                    return self.send_to_editor(encoded(&message));
                 }
                 Some(_) => {}
             },
@@ -139,17 +139,17 @@ impl Conversation {
                 Some(Awaited::FollowUp { session, id }) => {
                     self.end_turn(&session).await;
                     message["id"] = id;
-                    return self.tell_editor(encoded(&message));
+                    return self.send_to_editor(encoded(&message));
                 }
                 None => {}
             },
         }
-        self.tell_editor(line);
+        self.send_to_editor(line);
     }
 
     pub(super) fn finish(&mut self, finished: Finished) {
         match finished {
-            Finished::Read(response) => self.tell_agent(encoded(&response)),
+            Finished::Read(response) => self.send_to_agent(encoded(&response)),
             Finished::Turn { session, errors: Some(text) } if self.to_agent.is_some() => {
                 // The editor may have cancelled the turn meanwhile.
                 let Some((held, _)) = self.held.remove(&session) else { return };
@@ -161,7 +161,7 @@ impl Conversation {
                     id.to_string(),
                     Awaited::FollowUp { session, id: parsed(&held)["id"].take() },
                 );
-                self.tell_agent(encoded(&json!({"jsonrpc": "2.0", "id": id, "method": "session/prompt", "params": params})));
+                self.send_to_agent(encoded(&json!({"jsonrpc": "2.0", "id": id, "method": "session/prompt", "params": params})));
             }
             Finished::Abandoned => {}
             Finished::Turn { session, .. } => self.release(&session, None),
@@ -169,13 +169,13 @@ impl Conversation {
     }
 
     /// Closes the agent's input, as its editor has closed ours.
-    pub(super) fn hang_up(&mut self) {
+    pub(super) fn close_agent_input(&mut self) {
         self.to_agent = None;
     }
 
     pub(super) fn release_all(mut self) {
         for (line, _) in std::mem::take(&mut self.held).into_values() {
-            self.tell_editor(line);
+            self.send_to_editor(line);
         }
     }
 
@@ -247,19 +247,19 @@ impl Conversation {
             response["result"]["stopReason"] = reason.into();
             line = encoded(&response);
         }
-        self.tell_editor(line);
+        self.send_to_editor(line);
     }
 
     fn session(&self, params: &Value) -> Option<Arc<Session>> {
         self.sessions.get(session_of(params)).cloned()
     }
 
-    /// A side that has gone is about to end the conversation.
-    fn tell_editor(&self, line: Vec<u8>) {
+    /// A failed send is ignored: the proxy is about to exit if either side has gone.
+    fn send_to_editor(&self, line: Vec<u8>) {
         let _ = self.to_editor.send(line);
     }
 
-    fn tell_agent(&self, line: Vec<u8>) {
+    fn send_to_agent(&self, line: Vec<u8>) {
         let _ = self.to_agent.as_ref().map(|outbox| outbox.send(line));
     }
 }
@@ -276,7 +276,7 @@ fn add_mcp_server(params: &mut Value, folder: &Path) -> bool {
     servers.map(|servers| servers.push(ours)).is_some()
 }
 
-/// Makes it if it is missing. `None` if `value` can have no fields.
+/// The field `key` of `value`, created if it is missing. `None` if `value` can have no fields.
 fn field<'a>(value: &'a mut Value, key: &str) -> Option<&'a mut Value> {
     (value.is_object() || value.is_null()).then(|| &mut value[key])
 }
@@ -285,7 +285,7 @@ fn session_of(params: &Value) -> &str {
     params["sessionId"].as_str().unwrap_or_default()
 }
 
-/// An empty object for anything that is not one message.
+/// The message on a line, or an empty object if the line is not one.
 fn parsed(line: &[u8]) -> Value {
     crate::model::json::parse_leniently(line).ok().filter(Value::is_object).unwrap_or(json!({}))
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::acp::Source;
-use crate::agents::courier::{Manner, tell_daemon};
+use crate::agents::deliver::{Delivery, deliver};
 use crate::agents::journal::{self, Entry};
 use crate::checkers::Overlays;
 use crate::checkers::discovery::site::variables_that_matter;
@@ -25,7 +25,7 @@ use crate::session::call::{Outcome, ToolCall};
 use crate::tools::drafts::Drafts;
 use crate::workspace::question::Question;
 
-const HARMLESS_KINDS: [&str; 5] = ["read", "search", "think", "fetch", "switch_mode"];
+const READ_ONLY_KINDS: [&str; 5] = ["read", "search", "think", "fetch", "switch_mode"];
 
 pub(super) struct Session {
     id: SessionId,
@@ -80,21 +80,21 @@ impl Session {
         paths.extend(places.filter_map(|place| place["path"].as_str()).map(PathBuf::from));
     }
 
-    /// The agent writes before it tells of a call, so the whole turn counts as one.
+    /// Opens one call for the whole turn, since an ACP agent may write before it announces a call.
     pub(super) async fn begin_turn(&self) {
         let last_hook = journal::last_hook(&self.workspace.root);
         *self.turn.lock() = Turn { last_hook, ..Turn::default() };
-        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new())), Manner::Hurried).await;
+        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new())), Delivery::QueueAtOnce).await;
     }
 
-    /// What changes from now on is the user's doing. Returns whether it falls to us to send the
-    /// agent back, as no hook is there to do so.
+    /// Closes the turn's call, so that later changes count as the user's. Returns whether the proxy
+    /// must send the agent back itself, because the agent has no hooks.
     pub(super) async fn end_turn(&self) -> bool {
         let (turn, root) = (std::mem::take(&mut *self.turn.lock()), &self.workspace.root);
         let has_hooks = journal::last_hook(root) != turn.last_hook;
-        // What a hook has told must not be told again after a later turn.
+        // If hooks checked the edits, the turn claims no file, or their errors would be told twice.
         let call = ToolCall::turn(if has_hooks { vec![root.clone()] } else { turn.edited() });
-        self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)]), Manner::Hurried).await;
+        self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)]), Delivery::QueueAtOnce).await;
         !has_hooks && Config::load(root).is_ok_and(|config| config.enabled && config.block_on_stop)
     }
 
@@ -102,7 +102,7 @@ impl Session {
     pub(super) async fn reminder(self: Arc<Self>) -> Option<String> {
         let began = Instant::now();
         let Reply::Report(mut report) =
-            self.tell(Event::Stop { may_block: true }, Manner::Heard).await?
+            self.tell(Event::Stop { may_block: true }, Delivery::Report).await?
         else {
             return None;
         };
@@ -117,7 +117,7 @@ impl Session {
         text
     }
 
-    /// The disk knows nothing of what the editor has not saved.
+    /// Adds the effect of the editor's unsaved texts to a report, which covers only the disk.
     async fn add_unsaved(&self, report: &mut Report) {
         let (drafts, mut before) = (self.drafts.current(), self.checked_drafts.lock().clone());
         before.retain(|path, _| drafts.contains_key(path));
@@ -138,8 +138,8 @@ impl Session {
     }
 
     /// A failure must not hold up the conversation.
-    async fn tell(&self, event: Event, manner: Manner) -> Option<Reply> {
-        tell_daemon(&self.workspace.root, &self.id, event, manner).await.ok().flatten()
+    async fn tell(&self, event: Event, delivery: Delivery) -> Option<Reply> {
+        deliver(&self.workspace.root, &self.id, event, delivery).await.ok().flatten()
     }
 }
 
@@ -150,11 +150,12 @@ impl Turn {
         for (kind, paths) in self.calls.values() {
             match kind.as_str() {
                 "edit" | "delete" if !paths.is_empty() => edited.extend(paths.iter().cloned()),
-                kind if HARMLESS_KINDS.contains(&kind) => {}
+                kind if READ_ONLY_KINDS.contains(&kind) => {}
                 _ => return Vec::new(),
             }
         }
-        // An agent that tells of no calls may write all the same. One that only read has not.
+        // An agent that announced no calls may have written anything. If it only read, `.` matches
+        // no file.
         match (self.calls.is_empty(), edited.is_empty()) {
             (true, _) => Vec::new(),
             (false, true) => vec![PathBuf::from(".")],

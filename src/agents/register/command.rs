@@ -4,29 +4,24 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 
-use super::BATCHED;
+use crate::agents::agent::Shell;
+use crate::agents::batches::BATCHED;
 use crate::disk::real_path;
 
 const NAME: &str = "aftercheck";
-/// With these, a machine that lacks aftercheck does not have its prompts or tools denied.
+/// These suffixes make a hook succeed on a machine that lacks aftercheck, where a failure would make
+/// the agent deny the prompt or tool.
 const SUCCESS_IN_SH: &str = " || true";
 const SUCCESS_IN_POWERSHELL: &str = "; exit 0";
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(in crate::agents) enum Shell {
-    Sh,
-    Powershell,
-}
 
 /// How an agent is to name aftercheck.
 #[derive(Clone)]
 pub(crate) struct Executable(String);
 
 impl Executable {
-    /// The bare name suits a file that others share, but only if every terminal will find it.
+    /// The running binary: by its bare name if every terminal will find that, since a hook file may
+    /// be shared, and otherwise by its path.
     pub(crate) fn this_one() -> Result<Self> {
         let own = real_path(&std::env::current_exe().context("cannot tell where aftercheck is")?);
         let is_in_an_environment = |found: &Path| {
@@ -54,7 +49,7 @@ impl Executable {
         &self.0
     }
 
-    /// One that a person has named through a variable is taken on trust.
+    /// A name that starts with a variable or `~` is assumed to exist, as only a shell can expand it.
     pub(crate) fn can_be_found(&self) -> bool {
         self.0.starts_with(['$', '~']) || which::which(&self.0).is_ok()
     }
@@ -78,7 +73,8 @@ impl Executable {
         format!("& '{}' {}{SUCCESS_IN_POWERSHELL}", self.0.replace('\'', "''"), arguments.join(" "))
     }
 
-    /// Windows has three shells, which agree only on a path without quotes.
+    /// The command for the agent's shell. Where that is unknown on Windows, the path is quoted only
+    /// if it must be, since the three shells there quote differently.
     pub(super) fn in_the_usual_shell(
         &self,
         arguments: &[&str],

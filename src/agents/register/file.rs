@@ -14,14 +14,15 @@ use crate::model::digest;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// A planned change to one file. Once applied it is stored in `init/` as the backup. A text of
 /// `None` is a file that does not exist.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Rewrite {
-    /// With links resolved, so that a link to a shared file stays one.
+    /// The file, with links resolved so that a link to a shared file stays one.
     path: PathBuf,
     before: Option<String>,
     after: Option<String>,
-    /// The nearest folder above it that was there before.
+    /// The nearest folder above the file that existed before. Those below it go with the file.
     existing_folder: PathBuf,
     #[serde(skip)]
     is_undoing: bool,
@@ -53,11 +54,11 @@ impl Rewrite {
 
     /// If nobody has touched the file since `init`, it gets back the very bytes that it had.
     pub(super) fn undoing(self) -> Self {
-        let record = self.record();
+        let backup = self.backup();
         let existing_folder =
-            record.as_ref().map_or(&self.existing_folder, |it| &it.existing_folder).clone();
-        let after = match record {
-            Some(record) if record.after == self.before => record.before,
+            backup.as_ref().map_or(&self.existing_folder, |it| &it.existing_folder).clone();
+        let after = match backup {
+            Some(backup) if backup.after == self.before => backup.before,
             _ => self.after,
         };
         Self { after, existing_folder, is_undoing: true, ..self }
@@ -82,43 +83,44 @@ impl Rewrite {
         )
     }
 
-    /// `had_ours` says that the file held hooks of ours already, so that its text is none to go back to.
+    /// Writes the file and updates its backup. `had_ours` says that the file already held our
+    /// entries, in which case its old text is no backup to restore.
     pub(crate) fn apply(mut self, had_ours: bool) -> Result<()> {
         if let Some(text) = &self.after {
             replace(&self.path, text)?;
         } else {
             fs::remove_file(&self.path)?;
             let folders = self.path.ancestors().skip(1);
-            // Fails for one that holds anything else.
+            // `remove_dir` leaves a folder that holds anything else.
             folders
                 .take_while(|it| *it != self.existing_folder)
                 .for_each(|it| drop(fs::remove_dir(it)));
         }
-        let earlier = self.record().filter(|earlier| earlier.after == self.before);
+        let earlier = self.backup().filter(|earlier| earlier.after == self.before);
         if self.is_undoing || (had_ours && earlier.is_none()) {
-            let _ = fs::remove_file(self.record_file());
+            let _ = fs::remove_file(self.backup_file());
             return Ok(());
         }
         if let Some(earlier) = earlier {
             (self.before, self.existing_folder) = (earlier.before, earlier.existing_folder);
         }
-        // Without the record, the entries are still found and removed one by one.
+        // Without the backup, the entries are still found and removed one by one.
         let _ =
-            write_atomically(&self.record_file(), &serde_json::to_vec(&self).unwrap_or_default());
+            write_atomically(&self.backup_file(), &serde_json::to_vec(&self).unwrap_or_default());
         Ok(())
     }
 
-    fn record(&self) -> Option<Self> {
-        let record: Self = serde_json::from_slice(&fs::read(self.record_file()).ok()?).ok()?;
-        (record.path == self.path).then_some(record)
+    fn backup(&self) -> Option<Self> {
+        let backup: Self = serde_json::from_slice(&fs::read(self.backup_file()).ok()?).ok()?;
+        (backup.path == self.path).then_some(backup)
     }
 
-    fn record_file(&self) -> PathBuf {
+    fn backup_file(&self) -> PathBuf {
         StateDir::from_environment().path().join(format!("init/{:016x}.json", digest(&self.path)))
     }
 }
 
-/// Atomically, and with the permissions that it had or that any new file gets.
+/// Replaces a file atomically. It keeps its permissions; a new one gets the usual ones.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;

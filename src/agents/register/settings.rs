@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectPr
 use serde_json::{Value, json};
 
 use super::command::program_of;
-use super::{Agent, Layout};
+use crate::agents::agent::{Agent, Layout};
 
 /// One of our entries, where it stands.
 struct Found {
@@ -17,7 +17,7 @@ struct Found {
     program: String,
 }
 
-/// With exactly `entries` of ours in it.
+/// `text` with exactly `entries` as our hooks.
 pub(super) fn add(text: &str, agent: &Agent, entries: &[(&str, Value)]) -> Result<String> {
     let (root, top) = open(text)?;
     let mut missing = Vec::from_iter(entries);
@@ -43,7 +43,7 @@ pub(super) fn add(text: &str, agent: &Agent, entries: &[(&str, Value)]) -> Resul
     Ok(root.to_string())
 }
 
-/// Keys that the user has added stay.
+/// Sets the keys of `wanted` in `entry`. Keys that the user has added stay.
 fn update(entry: &CstObject, wanted: &Value) {
     for (key, value) in wanted.as_object().into_iter().flatten() {
         match entry.get(key) {
@@ -55,7 +55,7 @@ fn update(entry: &CstObject, wanted: &Value) {
     }
 }
 
-/// Without our entries. `None` if nothing else is left.
+/// `text` without our hooks. `None` if nothing else is left.
 pub(super) fn remove(text: &str, agent: &Agent) -> Result<Option<String>> {
     let root = parse(text)?;
     let found = ours(&root, agent);
@@ -66,7 +66,7 @@ pub(super) fn remove(text: &str, agent: &Agent) -> Result<Option<String>> {
     Ok(tidied(&root, "hooks"))
 }
 
-/// With `entry` under `name` in the object at `key`.
+/// `text` with `entry` under `name` in the object at `key`.
 pub(super) fn set(text: &str, key: &str, name: &str, entry: &Value) -> Result<String> {
     let (root, top) = open(text)?;
     let object =
@@ -95,7 +95,7 @@ fn open(text: &str) -> Result<(CstRootNode, CstObject)> {
     Ok((root, top))
 }
 
-/// Without the object at `key` if that is empty, and `None` if then all is.
+/// The text without the object at `key` if that is empty. `None` if nothing is left then.
 fn tidied(root: &CstRootNode, key: &str) -> Option<String> {
     if let Some(field) = root.object_value().and_then(|top| top.get(key))
         && field.value().is_some_and(|value| is_bare(&value.to_string(), "{}"))
@@ -164,7 +164,7 @@ fn ours(root: &CstRootNode, agent: &Agent) -> Vec<Found> {
 }
 
 impl Found {
-    /// Takes along the containers that held nothing else, not even a comment.
+    /// Removes the entry, and the containers that held nothing else, not even a comment.
     fn remove(self) {
         let is_empty =
             |list: Option<CstArray>| list.is_some_and(|it| is_bare(&it.to_string(), "[]"));

@@ -14,7 +14,7 @@ pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
     for agent in Agent::all() {
         let mut has_hooks = false;
         for (scope, flag) in [(Scope::Project(root), ""), (Scope::User, " --user")] {
-            let Ok(files) = agent.settings(scope) else { continue };
+            let Ok(files) = Settings::of(agent, scope) else { continue };
             let (programs, name) = (files[0].programs(), workspace.name(&files[0].path));
             if let Err(error) = &programs {
                 sheet.problem(&format!("{name}: {}", error.root_cause()), None)?;
@@ -47,7 +47,7 @@ pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
                 sheet.problem(&what, Some(&remedy))?;
             }
         }
-        // A person may well use an agent without aftercheck.
+        // An agent without hooks is no problem: the user may not want aftercheck in it.
         let is_in_use = has_hooks || agent.is_in_use(Some(root));
         if is_in_use && !has_hooks {
             let line = format!(

@@ -57,11 +57,12 @@ pub(super) async fn connect(socket: &Path) -> io::Result<Connected> {
     UnixStream::connect(socket).await
 }
 
-/// The daemon does that itself, in [`leave_the_agent`].
+/// Nothing to do on Unix, where the daemon detaches itself in [`leave_process_group`].
 pub(super) fn detach(_: &mut Command) {}
 
-/// An agent may signal its whole process group. This fails only in a shell's foreground.
-pub(super) fn leave_the_agent() {
+/// Starts a new session, since an agent may signal its whole process group. That fails only for a
+/// daemon that was run in a shell's foreground.
+pub(super) fn leave_process_group() {
     let _ = rustix::process::setsid();
 }
 

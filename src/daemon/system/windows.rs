@@ -75,8 +75,8 @@ pub(super) fn detach(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
 }
 
-/// Whoever started it has done that, in [`detach`].
-pub(super) fn leave_the_agent() {}
+/// Nothing to do on Windows, where the client has detached the daemon in [`detach`].
+pub(super) fn leave_process_group() {}
 
 /// Listens from now on for the system's request to end.
 pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {

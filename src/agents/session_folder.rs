@@ -1,5 +1,8 @@
-//! The workspaces that a session has worked in. All must hear of the start and end of its turns,
-//! wherever it stands by then.
+//! What the hook processes of one session share, in a folder below `visits/` in the state folder.
+//!
+//! Its files name the workspaces that the session has changed, which must all hear of the start and
+//! end of its turns. `starts/` lists the workspaces that heard of each open command, and `marks/`
+//! holds flags as empty files.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,9 +10,9 @@ use std::path::{Path, PathBuf};
 use crate::config::{StateDir, write_atomically};
 use crate::model::digest;
 
-pub(super) struct Visits(PathBuf);
+pub(super) struct SessionFolder(PathBuf);
 
-impl Visits {
+impl SessionFolder {
     pub(super) fn of(session: &str) -> Self {
         Self(
             StateDir::from_environment()
@@ -19,7 +22,7 @@ impl Visits {
         )
     }
 
-    pub(super) fn add(&self, root: &Path) {
+    pub(super) fn add_root(&self, root: &Path) {
         let file = self.0.join(format!("{:016x}", digest(root)));
         if !file.exists() {
             // Without a state folder there is no daemon to tell either.

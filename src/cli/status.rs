@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Exit, say, workspace_root};
+use super::context::workspace_root;
+use super::exit::Exit;
+use super::terminal::say;
 use crate::daemon::client;
 use crate::daemon::protocol::{Reply, Request};
 use crate::model::count;

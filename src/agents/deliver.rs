@@ -1,4 +1,4 @@
-//! Takes an event to a workspace's daemon, and is back on time.
+//! Sends an event to a workspace's daemon, and waits no longer than the configured limit.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,40 +6,41 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio::time::{Instant, timeout_at};
 
-use super::visits::Visits;
+use super::session_folder::SessionFolder;
 use crate::config::Config;
 use crate::daemon::client;
 use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
 
-/// For the report to come back once the daemon has stopped waiting. It is taken out of the limit, as
-/// far as a tenth of that goes, since a busy machine needs the margin to start and end this process.
+/// The time allowed for the reply to arrive once the daemon has stopped waiting. Up to a tenth of
+/// the limit is set aside for it, since a busy machine needs that to start and end this process.
 const RETURN_TRIP: Duration = Duration::from_millis(200);
-/// However short the limit, a daemon must be able to start and to book the call.
+/// However short the limit, a daemon must have time to start and to record the call.
 const LEAST_WAIT: Duration = Duration::from_millis(700);
 
+/// What becomes of the problems that an event finds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner {
-    /// The reply reaches the model.
-    Heard,
-    /// What there is to tell stays queued.
-    Unheard,
-    /// Unheard, and waiting for no server.
-    Hurried,
+pub(crate) enum Delivery {
+    /// They are in the reply, which reaches the model.
+    Report,
+    /// They stay queued for a later reply.
+    Queue,
+    /// They stay queued, and the daemon replies without waiting for any server.
+    QueueAtOnce,
 }
 
 /// `None` if aftercheck is turned off, or the event was not worth starting a daemon for.
-pub(crate) async fn tell_daemon(
+pub(crate) async fn deliver(
     root: &Path,
     session: &SessionId,
     event: Event,
-    manner: Manner,
+    delivery: Delivery,
 ) -> Result<Option<Reply>> {
     let (began, config) = (Instant::now(), Config::load(root)?);
     if !config.enabled {
         return Ok(None);
     }
     if event.may_change_files() {
-        Visits::of(&session.session).add(root);
+        SessionFolder::of(&session.session).add_root(root);
     }
     let limit =
         if matches!(event, Event::Stop { .. }) { config.stop_limit() } else { config.edit_limit() };
@@ -54,12 +55,13 @@ pub(crate) async fn tell_daemon(
         Event::Prompt | Event::Compacted | Event::Stop { .. } => true,
     };
     let head_start = RETURN_TRIP.min(limit / 10);
-    let spent = if manner == Manner::Hurried { limit } else { head_start + began.elapsed() };
+    let spent =
+        if delivery == Delivery::QueueAtOnce { limit } else { head_start + began.elapsed() };
     let request = Request::Hook {
         caller: Caller::new(config).after(spent),
         session: session.clone(),
         event,
-        is_heard: manner == Manner::Heard,
+        is_heard: delivery == Delivery::Report,
         is_repeat: false,
     };
     let reply = async {

@@ -1,0 +1,32 @@
+//! Files and folders that only their user can read.
+
+use std::path::Path;
+use std::{fs, io};
+
+/// Creates a folder and its missing parents, for their user alone.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens a file for appending, and if need be makes it and its folder, for their user alone.
+pub(crate) fn private_file(path: &Path) -> io::Result<fs::File> {
+    create_private_dir(path.parent().unwrap_or(path))?;
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).read(true).append(true).open(path)
+}
+
+/// Replaces a file so that a reader sees the old bytes or the new, never a part.
+#[cfg(feature = "cli")]
+pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    create_private_dir(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    io::Write::write_all(&mut file, bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
