@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::agent::{Agent, EventKind};
+use crate::config::name_hash::NameHash;
 use crate::daemon::protocol::{Event, SessionId};
 use crate::lsp::decode::items;
-use crate::model::{digest, patch};
+use crate::model::patch;
 use crate::session::call::{Outcome, ToolCall};
 
 // Where the agents put each thing. The first that is there counts.
@@ -130,8 +131,10 @@ impl Origin {
             _ => ToolCall::command(),
         };
         // If the agent gives no id, a call's two events are paired by its tool and arguments.
-        let made_up =
-            || format!("{:x}", digest(&(tool, call.paths(), text(arguments, &["/command"]))));
+        let made_up = || {
+            let hash = NameHash::default().text(tool).paths(call.paths());
+            format!("{:x}", hash.optional_text(text(arguments, &["/command"])).finish())
+        };
         let id = text(fields, CALL_ID).map_or_else(made_up, str::to_owned);
         call.with_id(id)
     }

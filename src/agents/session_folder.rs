@@ -7,23 +7,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::config::name_hash::NameHash;
 use crate::config::{StateDir, write_atomically};
-use crate::model::digest;
 
 pub(super) struct SessionFolder(PathBuf);
 
 impl SessionFolder {
     pub(super) fn of(session: &str) -> Self {
-        Self(
-            StateDir::from_environment()
-                .path()
-                .join("visits")
-                .join(format!("{:016x}", digest(session))),
-        )
+        Self(StateDir::from_environment().path().join("visits").join(file_name(session)))
     }
 
     pub(super) fn add_root(&self, root: &Path) {
-        let file = self.0.join(format!("{:016x}", digest(root)));
+        let file = self.0.join(NameHash::default().path(root).hex());
         if !file.exists() {
             // Without a state folder there is no daemon to tell either.
             let _ = write_atomically(&file, root.to_string_lossy().as_bytes());
@@ -62,11 +57,11 @@ impl SessionFolder {
     }
 
     fn mark_file(&self, name: &str) -> PathBuf {
-        self.0.join(format!("marks/{:016x}", digest(name)))
+        self.0.join("marks").join(file_name(name))
     }
 
     fn start_file(&self, call: &str) -> PathBuf {
-        self.0.join(format!("starts/{:016x}", digest(call)))
+        self.0.join("starts").join(file_name(call))
     }
 
     pub(super) fn roots(&self) -> impl Iterator<Item = PathBuf> {
@@ -80,4 +75,9 @@ impl SessionFolder {
     pub(super) fn forget(&self) {
         let _ = fs::remove_dir_all(&self.0);
     }
+}
+
+/// An agent's ids may hold any character, so a hash stands for them.
+fn file_name(id: &str) -> String {
+    NameHash::default().text(id).hex()
 }

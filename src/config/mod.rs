@@ -7,6 +7,7 @@ pub(crate) mod load;
 #[cfg(feature = "cli")]
 pub(crate) mod log_file;
 mod merge;
+pub(crate) mod name_hash;
 mod private_files;
 #[cfg(test)]
 pub(crate) mod reference;

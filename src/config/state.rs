@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 
 use super::housekeeping::{self, BuildLock};
-use crate::model::digest;
+use super::name_hash::NameHash;
 
 /// The layout of the state folder. Nothing is created until it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,5 +64,5 @@ impl StateDir {
 fn folder_name(root: &Path) -> String {
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(24).collect();
-    format!("{name}-{:016x}", digest(root))
+    format!("{name}-{}", NameHash::default().path(root).hex())
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use crate::config::name_hash::NameHash;
 use crate::config::{StateDir, create_private_dir};
 use crate::disk::{Stamp, real_path};
 use crate::model::digest;
@@ -25,8 +26,10 @@ impl Address {
         let executable = executable()?;
         let version =
             (env!("CARGO_PKG_VERSION"), Stamp::of(&executable).map(|stamp| stamp.modified));
-        let workspace = format!("{:016x}-", digest(&(real_path(state.path()), root)));
-        let installation = format!("{workspace}{:06x}", digest(&executable) >> 40);
+        let workspace = NameHash::default().path(&real_path(state.path())).path(root).hex() + "-";
+        let place = NameHash::default().path(&executable).finish();
+        let installation = format!("{workspace}{:06x}", place >> 40);
+        // Other builds find this socket by its prefixes, so the rest needs no stable hash.
         let build = format!("{installation}{:08x}", digest(&version) >> 32);
         Ok(Self { folder, workspace, installation, build })
     }

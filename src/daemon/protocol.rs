@@ -13,6 +13,7 @@ use crate::checkers::Overlays;
 use crate::checkers::discovery::site::Toolchain;
 use crate::config::Config;
 use crate::config::load::Provenance;
+use crate::config::name_hash::NameHash;
 use crate::model::report::Report;
 use crate::session::call::{Outcome, ToolCall};
 use crate::workspace::question::{Question, Response};
@@ -88,6 +89,14 @@ impl Caller {
 pub(crate) struct SessionId {
     pub(crate) session: String,
     pub(crate) subagent: Option<String>,
+}
+
+impl SessionId {
+    /// The name of the file in which the session is saved.
+    pub(super) fn file_name(&self) -> String {
+        let hash = NameHash::default().text(&self.session).optional_text(self.subagent.as_deref());
+        hash.hex() + ".json"
+    }
 }
 
 /// What happened in an agent, whichever agent it is.

@@ -91,6 +91,6 @@ impl Sessions {
     }
 
     fn file(&self, id: &SessionId) -> PathBuf {
-        self.folder.join(format!("{:016x}.json", digest(id)))
+        self.folder.join(id.file_name())
     }
 }

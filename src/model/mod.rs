@@ -23,7 +23,8 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{plural}")
 }
 
-/// A hash that is the same in every run of one build.
+/// A hash that is the same in every run of one build. Another Rust release may change it, so it
+/// must not name a file: `config::name_hash` does that.
 pub(crate) fn digest(value: &(impl std::hash::Hash + ?Sized)) -> u64 {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)

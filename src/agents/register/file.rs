@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use serde::{Deserialize, Serialize};
 
+use crate::config::name_hash::NameHash;
 use crate::config::{StateDir, write_atomically};
 use crate::disk::real_path;
-use crate::model::digest;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -116,7 +116,8 @@ impl Rewrite {
     }
 
     fn backup_file(&self) -> PathBuf {
-        StateDir::from_environment().path().join(format!("init/{:016x}.json", digest(&self.path)))
+        let name = NameHash::default().path(&self.path).hex();
+        StateDir::from_environment().path().join(format!("init/{name}.json"))
     }
 }
 
