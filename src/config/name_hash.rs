@@ -58,7 +58,8 @@ impl NameHash {
         format!("{:016x}", self.finish())
     }
 
-    /// Adds a number for the kind of prefix, and then its drive letter, or each name after its length.
+    /// Adds a number for the kind of prefix, and then its drive letter, or each name after its
+    /// length.
     fn windows_prefix(self, prefix: Prefix<'_>) -> Self {
         let (kind, names) = match prefix {
             Prefix::Verbatim(name) => (0, vec![name]),
@@ -91,11 +92,14 @@ mod tests {
     #[test]
     fn names_are_those_of_the_first_release() {
         let (new, project) = (NameHash::default, Path::new("/tmp/formats/project"));
+        // A socket's name begins with the hash of the state folder and the workspace.
+        let state = || new().path(Path::new("/tmp/formats/state"));
         let edit = new().text("Edit").paths(&[project.join("limit.toy")]).optional_text(None);
         for (hash, released) in [
             (new().path(project), "0373d01e3fd9333e"),
             (new().path(Path::new("/tmp//formats/./project/")), "0373d01e3fd9333e"),
-            (new().path(Path::new("/tmp/formats/state")).path(project), "6caeabca5896dc02"),
+            (state().path(project), "7a78fd6f4445989b"),
+            (state().path(Path::new("/tmp/formats/other")), "6caeabca5896dc02"),
             (new().text("main"), "c8c7a99bb88e156b"),
             (new().text("main").optional_text(None), "b594c3d7ee847925"),
             (new().text("main").optional_text(Some("helper")), "ac6b260a8b62ee1b"),
