@@ -25,6 +25,8 @@ mod check;
 #[cfg(feature = "cli")]
 mod daemon;
 #[cfg(feature = "cli")]
+mod formats;
+#[cfg(feature = "cli")]
 mod hook;
 #[cfg(feature = "cli")]
 mod init;
