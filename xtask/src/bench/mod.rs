@@ -1,5 +1,6 @@
 //! Accuracy and speed. docs/benchmarks.md explains the method.
 
+mod against;
 mod agent;
 mod bare;
 mod chart;
@@ -22,9 +23,10 @@ use indicatif::ProgressBar;
 use self::agent::{Agent, Habit};
 use self::bare::{Bare, Method};
 use self::judge::Outcome;
+use self::play::Sample;
 use self::script::{Plan, Run};
 use self::subject::Subject;
-use self::tables::Results;
+use self::tables::{Comparison, Results};
 use crate::{build, install};
 
 /// After this many edits, everything starts cold again. Every other run has planted errors.
@@ -46,6 +48,9 @@ pub struct Args {
     /// Where to write the chart
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Compare the working tree with this commit, instead of with the yardsticks
+    #[arg(long, value_name = "REV", conflicts_with = "chart")]
+    against: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -55,6 +60,10 @@ pub fn run(args: &Args) -> Result<()> {
         is_wanted(if subject.only.is_empty() { &subject.language } else { "large" })
     });
     ensure!(!subjects.is_empty() || is_wanted("scale"), "there is no such part; see `--help`");
+    ensure!(
+        args.against.is_none() || !args.parts.iter().any(|part| part == "scale"),
+        "`scale` has no recorded edits to play `--against` a commit"
+    );
     let binaries = build(true)?;
     for subject in &subjects {
         ensure!(
@@ -62,6 +71,9 @@ pub fn run(args: &Args) -> Result<()> {
             "the server for {} is needed",
             subject.language
         );
+    }
+    if let Some(revision) = &args.against {
+        return compare(&subjects, args, &binaries, revision);
     }
     let progress = ProgressBar::new(subjects.len() as u64 * PASSES);
     let scripts = subjects.iter().map(|subject| record(subject, args).inspect(|_| progress.inc(1)));
@@ -80,6 +92,26 @@ pub fn run(args: &Args) -> Result<()> {
         scale::run(&binaries)?;
     }
     let ours = all.iter().flat_map(|it| [&it.ours, &it.after_a_pause, &it.after_a_read]).flatten();
+    ensure_right(ours)
+}
+
+fn compare(subjects: &[Subject], args: &Args, binaries: &Path, revision: &str) -> Result<()> {
+    let theirs = against::build(revision)?;
+    let progress = ProgressBar::new(subjects.len() as u64 * 2);
+    let scripts = subjects.iter().map(|subject| record(subject, args).inspect(|_| progress.inc(1)));
+    let scripts: Vec<_> = scripts.collect::<Result<_>>()?;
+    let mut all = Vec::new();
+    for (subject, runs) in subjects.iter().zip(&scripts) {
+        let [ours, theirs] = against::play(subject, runs, [binaries, &theirs])?;
+        all.push(Comparison { subject, ours, theirs });
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    tables::print_comparison(&all, revision);
+    ensure_right(all.iter().flat_map(|it| &it.ours))
+}
+
+fn ensure_right<'a>(ours: impl Iterator<Item = &'a Sample<'a>>) -> Result<()> {
     let wrong = ours.filter(|sample| sample.outcome >= Outcome::SilentMiss).count();
     ensure!(wrong == 0, "{wrong} of aftercheck's answers were wrong");
     Ok(())

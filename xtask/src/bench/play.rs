@@ -37,7 +37,7 @@ pub struct Sample<'a> {
     pub profile: Profile,
 }
 
-/// `keys` are those of aftercheck's configuration.
+/// Plays all runs with one checker. `keys` are those of aftercheck's configuration.
 pub fn play<'a>(
     subject: &Subject,
     runs: &'a [Run],
@@ -47,50 +47,61 @@ pub fn play<'a>(
 ) -> Result<Vec<Sample<'a>>> {
     let mut samples = Vec::new();
     for run in runs {
-        // With the time limit lifted, a slow answer shows in the times and not as an admission.
-        let project = Hooked::new(
-            binaries,
-            &format!("poll_after_edit_ms = 120000\nstop_wait_ms = 120000\n{keys}"),
-        )?;
-        subject.check_out(&project.root)?;
-        run.planting.apply(&project.root)?;
+        let project = set_up(subject, run, binaries, keys)?;
         let mut contestant = start(&project)?;
         for (number, pile) in run.piles.iter().enumerate() {
-            // An error may be named before the compiler can see it.
-            let mut named = BTreeSet::new();
-            for step in pile {
-                let is_cold = number == 0;
-                let (said, time) = contestant.answer(step, is_cold && step.batch_time.is_some())?;
-                named.extend(said.files());
-                let unnamed = &step.truth.must_name - &named;
-                let outcome = match &said {
-                    _ if step.truth.is_false_alarm(
-                        &said,
-                        &project.root,
-                        contestant.tells_only_new(),
-                    ) =>
-                    {
-                        Outcome::FalseAlarm
-                    }
-                    _ if unnamed.is_empty() => Outcome::Right,
-                    _ if unnamed.is_subset(&contestant.end_turn()?.files()) => Outcome::Late,
-                    Said { is_incomplete: true, .. } => Outcome::Admitted,
-                    _ => Outcome::SilentMiss,
-                };
-                if outcome != Outcome::Right && contestant.tells_only_new() {
-                    eprintln!(
-                        "{outcome:?}: {} in {}; unnamed: {unnamed:?}; named: {:?}",
-                        step.edit.kind,
-                        step.edit.files[0].0.display(),
-                        said.files()
-                    );
-                }
-                samples.push(Sample { step, is_cold, outcome, time, profile: said.profile });
-            }
-            if number == 0 {
-                procfs::wait_for_rest(&project.scratch);
-            }
+            samples.extend(play_pile(&project, &mut *contestant, pile, number == 0)?);
         }
+    }
+    Ok(samples)
+}
+
+/// A fresh checkout, as it is before a run's first edit.
+pub fn set_up(subject: &Subject, run: &Run, binaries: &Path, keys: &str) -> Result<Hooked> {
+    // With the time limit lifted, a slow answer shows in the times and not as an admission.
+    let project = Hooked::new(
+        binaries,
+        &format!("poll_after_edit_ms = 120000\nstop_wait_ms = 120000\n{keys}"),
+    )?;
+    subject.check_out(&project.root)?;
+    run.planting.apply(&project.root)?;
+    Ok(project)
+}
+
+pub fn play_pile<'a>(
+    project: &Hooked,
+    contestant: &mut dyn Contestant,
+    pile: &'a [Step],
+    is_cold: bool,
+) -> Result<Vec<Sample<'a>>> {
+    let mut samples = Vec::new();
+    // An error may be named before the compiler can see it.
+    let mut named = BTreeSet::new();
+    for step in pile {
+        let (said, time) = contestant.answer(step, is_cold && step.batch_time.is_some())?;
+        named.extend(said.files());
+        let unnamed = &step.truth.must_name - &named;
+        let outcome = match &said {
+            _ if step.truth.is_false_alarm(&said, &project.root, contestant.tells_only_new()) => {
+                Outcome::FalseAlarm
+            }
+            _ if unnamed.is_empty() => Outcome::Right,
+            _ if unnamed.is_subset(&contestant.end_turn()?.files()) => Outcome::Late,
+            Said { is_incomplete: true, .. } => Outcome::Admitted,
+            _ => Outcome::SilentMiss,
+        };
+        if outcome != Outcome::Right && contestant.tells_only_new() {
+            eprintln!(
+                "{outcome:?}: {} in {}; unnamed: {unnamed:?}; named: {:?}",
+                step.edit.kind,
+                step.edit.files[0].0.display(),
+                said.files()
+            );
+        }
+        samples.push(Sample { step, is_cold, outcome, time, profile: said.profile });
+    }
+    if is_cold {
+        procfs::wait_for_rest(&project.scratch);
     }
     Ok(samples)
 }

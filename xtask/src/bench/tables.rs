@@ -1,5 +1,6 @@
 //! The figures, as Markdown.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::judge::Outcome;
@@ -17,20 +18,32 @@ pub struct Results<'a> {
     pub quiet: Vec<Sample<'a>>,
 }
 
+/// The samples of the working tree and of another commit, of the same steps.
+pub struct Comparison<'a> {
+    pub subject: &'a Subject,
+    pub ours: Vec<Sample<'a>>,
+    pub theirs: Vec<Sample<'a>>,
+}
+
 pub type Class = fn(&Step) -> bool;
+
+const CLASSES: [(&str, Class); 3] = [
+    ("in a function", Step::is_in_a_body),
+    ("break other files", Step::breaks_others),
+    ("all", |_| true),
+];
+
+fn title(subject: &Subject) -> String {
+    format!("{} ({})", subject.name, subject.language)
+}
 
 impl Results<'_> {
     pub fn title(&self) -> String {
-        format!("{} ({})", self.subject.name, self.subject.language)
+        title(self.subject)
     }
 
     fn classes(&self) -> impl Iterator<Item = (&'static str, Class)> {
-        let classes: [(_, Class); 3] = [
-            ("in a function", Step::is_in_a_body),
-            ("break other files", Step::breaks_others),
-            ("all", |_| true),
-        ];
-        classes.into_iter().take(if self.subject.only.is_empty() { 3 } else { 1 })
+        CLASSES.into_iter().take(if self.subject.only.is_empty() { 3 } else { 1 })
     }
 
     /// In milliseconds: aftercheck, the floor, the usual method and the compiler.
@@ -42,14 +55,45 @@ impl Results<'_> {
 }
 
 pub fn print(all: &[Results<'_>]) {
-    accuracy(all);
+    accuracy(all.iter().flat_map(|it| {
+        let checkers = [("aftercheck", &it.ours), ("floor", &it.floor), ("quiet", &it.quiet)];
+        checkers.map(|(checker, samples)| (it.subject, checker, &samples[..]))
+    }));
     times(all);
     profiles(all);
     habits(all);
     println!();
 }
 
-fn accuracy(all: &[Results<'_>]) {
+pub fn print_comparison(all: &[Comparison<'_>], revision: &str) {
+    accuracy(all.iter().flat_map(|it| {
+        [(it.subject, "working tree", &it.ours[..]), (it.subject, revision, &it.theirs[..])]
+    }));
+    heading(&["Project", "Edits", "Count", "Working tree", revision, "Ratio"], 2);
+    for Comparison { subject, ours, theirs } in all {
+        let row = |name: &str, is_counted: &dyn Fn(&Step) -> bool| {
+            let times = |samples| {
+                let counted = timed(samples, |_| true).filter(|it| is_counted(it.step));
+                counted.map(|it| it.time).collect::<Vec<_>>()
+            };
+            let (count, [ours, theirs]) =
+                (times(ours).len(), [ours, theirs].map(|it| median(times(it)).map(ms)));
+            let cells = [whole(ours), whole(theirs), ratio(ours, theirs)].join(" | ");
+            println!("| {} | {name} | {count} | {cells} |", title(subject));
+        };
+        let kinds: BTreeSet<_> = timed(ours, |_| true).map(|it| &it.step.edit.kind).collect();
+        for kind in kinds {
+            row(kind, &|step| step.edit.kind == *kind);
+        }
+        for (name, class) in CLASSES {
+            row(name, &class);
+        }
+    }
+    println!();
+}
+
+/// Each row is a project, a checker's name and its samples.
+fn accuracy<'a>(rows: impl Iterator<Item = (&'a Subject, &'a str, &'a [Sample<'a>])>) {
     heading(
         &[
             "Project",
@@ -64,28 +108,23 @@ fn accuracy(all: &[Results<'_>]) {
         ],
         2,
     );
-    for results in all {
-        for (checker, samples) in
-            [("aftercheck", &results.ours), ("floor", &results.floor), ("quiet", &results.quiet)]
-        {
-            let outcomes = [
-                Outcome::Right,
-                Outcome::Late,
-                Outcome::Admitted,
-                Outcome::SilentMiss,
-                Outcome::FalseAlarm,
-            ];
-            let counts = outcomes.map(|outcome| {
-                samples.iter().filter(|it| it.outcome == outcome).count().to_string()
-            });
-            let breaking = samples.iter().filter(|it| !it.step.truth.must_name.is_empty()).count();
-            println!(
-                "| {} | {checker} | {} | {breaking} | {} |",
-                results.title(),
-                samples.len(),
-                counts.join(" | ")
-            );
-        }
+    for (subject, checker, samples) in rows {
+        let outcomes = [
+            Outcome::Right,
+            Outcome::Late,
+            Outcome::Admitted,
+            Outcome::SilentMiss,
+            Outcome::FalseAlarm,
+        ];
+        let counts = outcomes
+            .map(|outcome| samples.iter().filter(|it| it.outcome == outcome).count().to_string());
+        let breaking = samples.iter().filter(|it| !it.step.truth.must_name.is_empty()).count();
+        println!(
+            "| {} | {checker} | {} | {breaking} | {} |",
+            title(subject),
+            samples.len(),
+            counts.join(" | ")
+        );
     }
 }
 
