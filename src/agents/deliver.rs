@@ -1,15 +1,16 @@
 //! Sends an event to a workspace's daemon, and waits no longer than the configured limit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tokio::time::{Instant, timeout_at};
 
 use super::session_folder::SessionFolder;
 use crate::config::Config;
-use crate::daemon::client;
+use crate::daemon::client::{self, BadReply};
 use crate::daemon::protocol::{Caller, Event, Reply, Request, SessionId};
+use crate::model::report::{Note, NoteKind, Report};
 
 /// The time allowed for the reply to arrive once the daemon has stopped waiting. Up to a tenth of
 /// the limit is set aside for it, since a busy machine needs that to start and end this process.
@@ -54,6 +55,8 @@ pub(crate) async fn deliver(
         Event::BeforeTool(_) | Event::AfterTools(_) => event.may_change_files(),
         Event::Prompt | Event::Compacted | Event::Stop { .. } => true,
     };
+    let needs_a_report = delivery == Delivery::Report
+        && matches!(event, Event::AfterTools(_) | Event::Stop { may_block: true });
     let head_start = RETURN_TRIP.min(limit / 10);
     let spent =
         if delivery == Delivery::QueueAtOnce { limit } else { head_start + began.elapsed() };
@@ -72,5 +75,18 @@ pub(crate) async fn deliver(
         }
     };
     let wait = LEAST_WAIT.max(limit.saturating_sub(head_start) + RETURN_TRIP);
-    timeout_at(began + wait, reply).await.context("no answer came in time")?
+    match timeout_at(began + wait, reply).await.context("no answer came in time")?? {
+        Some(reply) if needs_a_report && !matches!(reply, Reply::Report(_)) => {
+            bail!(BadReply("it is not a report".to_owned()))
+        }
+        reply => Ok(reply),
+    }
+}
+
+/// The report that stands in for one which could not be had.
+pub(crate) fn unchecked(root: PathBuf, error: &anyhow::Error) -> Report {
+    let mut report = Report::new(root, 1);
+    let message = format!("the changes were not checked: {error:#}");
+    report.note(Note::new(NoteKind::Incomplete, message));
+    report
 }

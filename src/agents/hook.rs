@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::agent::{Agent, EventKind};
 use super::batches::{self, BATCHED};
-use super::deliver::{Delivery, deliver};
+use super::deliver::{Delivery, deliver, unchecked};
 use super::journal::{self, Entry};
 use super::payload::{self, Hook, Origin};
 use super::register::has_working_hooks;
@@ -17,10 +17,11 @@ use super::reply;
 use super::routes::routes;
 use super::session_folder::SessionFolder;
 use crate::config::Config;
+use crate::daemon::client::BadReply;
 use crate::daemon::protocol::{Event, Reply};
 use crate::daemon::root;
 use crate::model::json::parse_leniently;
-use crate::model::report::{Note, NoteKind, Report};
+use crate::model::report::Report;
 
 /// One call of `aftercheck hook`.
 pub(crate) struct Invocation {
@@ -117,7 +118,10 @@ impl Invocation {
         }
         let report = match reply {
             Ok(Some(Reply::Report(report))) => report,
-            Err(error) if is_owed_a_check && hook.is_heard => unchecked(root.clone(), &error),
+            // Even the reply to a read may have held late results, which now count as told.
+            Err(error) if hook.is_heard && (is_owed_a_check || error.is::<BadReply>()) => {
+                unchecked(root.clone(), &error)
+            }
             _ => return None,
         };
         if is_owed_a_check || !report.is_empty() {
@@ -136,11 +140,4 @@ impl Invocation {
         }
         Some(report)
     }
-}
-
-fn unchecked(root: PathBuf, error: &anyhow::Error) -> Report {
-    let mut report = Report::new(root, 1);
-    let message = format!("the changes were not checked: {error:#}");
-    report.note(Note::new(NoteKind::Incomplete, message));
-    report
 }

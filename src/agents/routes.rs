@@ -57,7 +57,7 @@ pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {
     }
 }
 
-/// One patch may name files of several workspaces.
+/// Splits a call by workspace, since one patch may name files of several.
 fn split(call: &ToolCall, working_dir: &Path) -> BTreeMap<PathBuf, ToolCall> {
     let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for path in call.paths() {

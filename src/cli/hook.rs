@@ -60,7 +60,8 @@ fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("aftercheck has crashed")))
 }
 
-/// Reads the payload. Input past the size limit is read and dropped, since leaving it would break the agent's pipe.
+/// Reads the payload. Input past the size limit is read and dropped, since leaving it would break
+/// the agent's pipe.
 fn read_input() -> Vec<u8> {
     let (sender, chunks) = mpsc::sync_channel(16);
     std::thread::spawn(move || {

@@ -14,7 +14,8 @@ pub(super) fn spinner(message: String) -> Result<ProgressBar> {
     Ok(spinner.with_finish(ProgressFinish::AndClear))
 }
 
-/// Prints a line, with its colours only on a terminal. A closed pipe, as after `head`, is no failure.
+/// Prints a line, with its colours only on a terminal. A closed pipe, as after `head`, is no
+/// failure.
 pub(super) fn say(text: impl std::fmt::Display) -> Result<()> {
     match writeln!(anstream::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

@@ -8,7 +8,8 @@ use super::private_files::private_file;
 
 const EXPIRY: Duration = Duration::from_hours(14 * 24);
 const BETWEEN_ROUNDS: Duration = Duration::from_hours(1);
-/// The lock file in each build folder. Its modification time says when a checker last started there.
+/// The lock file in each build folder. Its modification time says when a checker last started
+/// there.
 const IN_USE: &str = "in-use";
 
 /// A shared lock on a build folder, which keeps the folder from being removed.

@@ -80,13 +80,13 @@ fn remove_untrusted(
             "`restricted` in {PROJECT_FILE} has no effect; only the user's own file can set it"
         ));
     }
-    let mut harmless = project.clone();
-    let privileges = Privileges::take(&mut harmless, user, root);
+    let mut unprivileged = project.clone();
+    let privileges = Privileges::take(&mut unprivileged, user, root);
     let is_restricted = user["restricted"] == true;
     if !privileges.is_empty() && !is_restricted && is_trusted(&privileges) {
         return notices;
     }
-    *project = harmless;
+    *project = unprivileged;
     let why = match privileges {
         _ if privileges.is_empty() => return notices,
         _ if is_restricted => "`restricted` is set",

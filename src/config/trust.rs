@@ -125,7 +125,8 @@ impl From<&Privileges> for HashedPrivileges {
     }
 }
 
-/// A file's SHA-256. It is cached by the file's stamp, since an executable is looked for at every edit.
+/// A file's SHA-256. It is cached by the file's stamp, since an executable is looked for at every
+/// edit.
 fn content_hash(path: &Path) -> Option<String> {
     static KNOWN: Mutex<BTreeMap<PathBuf, (Stamp, String)>> = Mutex::new(BTreeMap::new());
     let stamp = Stamp::of(path).filter(|_| path.is_file())?;

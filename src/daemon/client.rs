@@ -23,6 +23,12 @@ const STOP_LIMIT: Duration = Duration::from_secs(10);
 const CONNECT_PAUSE: Duration = Duration::from_millis(2);
 const RESPAWN_PAUSE: Duration = Duration::from_millis(50);
 
+/// A daemon replied, but not with an answer to the request. That must never pass for a clean
+/// answer.
+#[derive(Debug, thiserror::Error)]
+#[error("the daemon's reply cannot be understood ({0}); try `aftercheck stop`")]
+pub(crate) struct BadReply(pub(crate) String);
+
 /// Asks the workspace's daemon. Where none can run, as in a sandbox, works in this process.
 pub(crate) async fn ask(
     root: &Path,
@@ -50,8 +56,14 @@ pub(crate) async fn ask(
 pub(crate) async fn ask_if_running(root: &Path, request: &Request) -> Result<Option<Reply>> {
     let Ok(address) = Address::new(&StateDir::from_environment(), root) else { return Ok(None) };
     let Ok(stream) = system::connect(&address.socket()).await else { return Ok(None) };
-    // A daemon that exits during the exchange counts as not running.
-    exchange(stream, request, &|_, _| ()).await.ok().map(succeeded).transpose()
+    match exchange(stream, request, &|_, _| ()).await {
+        Ok(reply) => succeeded(reply).map(Some),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            bail!(BadReply(error.to_string()))
+        }
+        // A daemon that exits during the exchange counts as not running.
+        Err(_) => Ok(None),
+    }
 }
 
 pub(crate) async fn ask_in_process(
@@ -124,7 +136,7 @@ async fn exchange(
     let mut stream = BufReader::new(stream);
     protocol::write(&mut stream, request).await?;
     loop {
-        match protocol::read(&mut stream).await? {
+        match protocol::read_reply(&mut stream).await? {
             Reply::Progress { done, total } => progress(done, total),
             reply => return Ok(reply),
         }

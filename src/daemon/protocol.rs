@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::checkers::Overlays;
@@ -173,4 +174,31 @@ pub(super) async fn read<T: DeserializeOwned>(
     let mut line = Vec::new();
     reader.take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await?;
     Ok(serde_json::from_slice(&line)?)
+}
+
+/// Reads a reply, and fails with `InvalidData` if it has a key that this build does not know. serde
+/// would skip that key, and take a misspelt optional one for an absent one.
+pub(super) async fn read_reply(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Reply> {
+    let received: Value = read(reader).await?;
+    let reply = Reply::deserialize(&received)?;
+    // Comparing covers every type within a reply, also the public ones, which must stay lenient.
+    match unknown_key(&received, &serde_json::to_value(&reply)?) {
+        None => Ok(reply),
+        Some(key) => {
+            Err(io::Error::new(io::ErrorKind::InvalidData, format!("unknown key `{key}`")))
+        }
+    }
+}
+
+/// The first key of `received`, at any depth, that `understood` lacks.
+fn unknown_key<'a>(received: &'a Value, understood: &Value) -> Option<&'a str> {
+    match received {
+        Value::Object(fields) => fields.iter().find_map(|(key, value)| {
+            understood.get(key).map_or(Some(key.as_str()), |known| unknown_key(value, known))
+        }),
+        Value::Array(items) => {
+            items.iter().enumerate().find_map(|(index, item)| unknown_key(item, &understood[index]))
+        }
+        _ => None,
+    }
 }

@@ -136,7 +136,8 @@ async fn answer_connection(
                 let (done, total) = *progressed.borrow_and_update();
                 protocol::write(&mut writer, &Reply::Progress { done, total }).await?;
             }
-            // A report taken for a caller who has left would never be told.
+            // The work ends when the client leaves, or a report would be marked as told and be
+            // lost.
             _ = reader.read_u8() => return Ok(None),
         }
     }

@@ -48,7 +48,7 @@ enum Awaited {
 pub(super) enum Finished {
     Read(Value),
     Abandoned,
-    /// With the text that sends the agent back, if there is one.
+    /// The check of a turn has ended. `errors` is the text that sends the agent back, if any.
     Turn {
         session: String,
         errors: Option<String>,

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::acp::Source;
-use crate::agents::deliver::{Delivery, deliver};
+use crate::agents::deliver::{Delivery, deliver, unchecked};
 use crate::agents::journal::{self, Entry};
 use crate::checkers::Overlays;
 use crate::checkers::discovery::site::variables_that_matter;
@@ -84,7 +84,7 @@ impl Session {
     pub(super) async fn begin_turn(&self) {
         let last_hook = journal::last_hook(&self.workspace.root);
         *self.turn.lock() = Turn { last_hook, ..Turn::default() };
-        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new())), Delivery::QueueAtOnce).await;
+        self.tell(Event::BeforeTool(ToolCall::turn(Vec::new()))).await;
     }
 
     /// Closes the turn's call, so that later changes count as the user's. Returns whether the proxy
@@ -94,17 +94,20 @@ impl Session {
         let has_hooks = journal::last_hook(root) != turn.last_hook;
         // If hooks checked the edits, the turn claims no file, or their errors would be told twice.
         let call = ToolCall::turn(if has_hooks { vec![root.clone()] } else { turn.edited() });
-        self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)]), Delivery::QueueAtOnce).await;
+        self.tell(Event::AfterTools(vec![(call, Outcome::Succeeded)])).await;
         !has_hooks && Config::load(root).is_ok_and(|config| config.enabled && config.block_on_stop)
     }
 
     /// The text that sends the agent back, if it has left new errors. That begins another turn.
     pub(super) async fn reminder(self: Arc<Self>) -> Option<String> {
         let began = Instant::now();
-        let Reply::Report(mut report) =
-            self.tell(Event::Stop { may_block: true }, Delivery::Report).await?
-        else {
-            return None;
+        let (root, stop) = (&self.workspace.root, Event::Stop { may_block: true });
+        let mut report = match deliver(root, &self.id, stop, Delivery::Report).await {
+            Ok(Some(Reply::Report(report))) => report,
+            Ok(_) => return None,
+            // ACP has no way to show a note, but the journal must show that the turn went
+            // unchecked.
+            Err(error) => unchecked(root.clone(), &error),
         };
         self.add_unsaved(&mut report).await;
         let text = (!report.findings.is_empty()).then(|| report.to_string());
@@ -121,10 +124,15 @@ impl Session {
     async fn add_unsaved(&self, report: &mut Report) {
         let (drafts, mut before) = (self.drafts.current(), self.checked_drafts.lock().clone());
         before.retain(|path, _| drafts.contains_key(path));
-        if drafts != before
-            && let Ok(response) =
-                self.workspace.ask(Question::WhatIf(drafts.clone()), &before, &|_, _| ()).await
-        {
+        if drafts != before {
+            let asked = self.workspace.ask(Question::WhatIf(drafts.clone()), &before, &|_, _| ());
+            let response = match asked.await {
+                Ok(response) => response,
+                Err(error) => {
+                    let message = format!("the unsaved texts were not checked: {error:#}");
+                    return report.note(Note::new(NoteKind::Incomplete, message));
+                }
+            };
             report
                 .findings
                 .retain(|it| !response.fixed.iter().any(|fixed| fixed.covers(&it.diagnostic)));
@@ -137,9 +145,10 @@ impl Session {
         *self.checked_drafts.lock() = drafts;
     }
 
-    /// A failure must not hold up the conversation.
-    async fn tell(&self, event: Event, delivery: Delivery) -> Option<Reply> {
-        deliver(&self.workspace.root, &self.id, event, delivery).await.ok().flatten()
+    /// Records an event in the daemon. A failure is ignored, as it must not hold up the
+    /// conversation.
+    async fn tell(&self, event: Event) {
+        let _ = deliver(&self.workspace.root, &self.id, event, Delivery::QueueAtOnce).await;
     }
 }
 

@@ -375,7 +375,7 @@ fn a_command_that_waits_for_its_batch_shares_no_blame_with_a_subagent() {
 }
 
 #[test]
-fn a_guests_subagent_hands_its_errors_to_its_parent() {
+fn through_anothers_hook_file_a_subagent_hands_its_errors_to_its_parent() {
     let mut binary = sample(&pulling());
     binary.env.push(("COPILOT_CLI", "1".to_owned()));
     let child = json!({"session_id": "child", "agent_id": "child", "parent_agent_id": "main"});
@@ -387,7 +387,7 @@ fn a_guests_subagent_hands_its_errors_to_its_parent() {
 }
 
 #[test]
-fn a_guests_own_hooks_count_only_if_they_can_run() {
+fn beside_anothers_hook_file_an_agents_own_hooks_count_only_if_they_can_run() {
     let (binary, input) = (sample(&pulling()), json!({"file_path": "a.toy"}));
     let stale = json!({"hooks": {"stop": [{"command": "/gone/aftercheck hook cursor stop"}]}});
     binary.project.write(".cursor/hooks.json", stale.to_string());

@@ -1,12 +1,14 @@
 //! The daemon's life.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
 
 use serde_json::json;
 
-use crate::support::binary::Binary;
-use crate::support::{Project, eventually, fake, is_alive, pulling};
+use crate::support::binary::{Binary, context};
+use crate::support::{Project, eventually, fake, holds, is_alive, pulling};
 
 fn sample(keys: &str) -> Binary {
     Binary::new(Project::new(&[("a.toy", "error old\n")]), &format!("{keys}\n{}", pulling()))
@@ -126,4 +128,66 @@ fn a_changed_configuration_applies_without_a_restart() {
             .write("b.toy", "warning one\nwarning two\n")
             .ends_with("\">\n  WARNING [2:1] two (toy)\n</diagnostics>")
     );
+}
+
+/// Starts the daemon, and puts a relay in front of its socket that changes each reply.
+fn garble_replies(binary: &Binary, garble: impl Fn(&str) -> String + Send + 'static) {
+    binary.run("check a.toy");
+    let run = fs::read_dir(binary.project.state_dir().join("run")).unwrap();
+    let mut files = run.map(|entry| entry.unwrap().path());
+    let socket = files.find(|path| path.extension().unwrap() == "sock").unwrap();
+    let real = socket.with_extension("real");
+    fs::rename(&socket, &real).unwrap();
+    let relay = UnixListener::bind(socket).unwrap();
+    std::thread::spawn(move || {
+        for mut client in relay.incoming().flatten() {
+            let (mut daemon, mut request) = (UnixStream::connect(&real).unwrap(), String::new());
+            BufReader::new(&client).read_line(&mut request).unwrap();
+            daemon.write_all(request.as_bytes()).unwrap();
+            for reply in BufReader::new(daemon).lines().map_while(Result::ok) {
+                // The client hangs up at the first line that it cannot understand.
+                let _ = writeln!(client, "{}", garble(&reply));
+            }
+        }
+    });
+}
+
+fn misspell(key: &'static str) -> impl Fn(&str) -> String {
+    move |reply| reply.replace(&format!("\"{key}\":"), &format!("\"{key}x\":"))
+}
+
+#[test]
+fn a_command_does_not_believe_a_reply_with_a_misspelt_key() {
+    for (key, command, answer) in [
+        ("diagnostics", "check a.toy", "old"),
+        ("source", "check a.toy --format json", r#""source":"toy""#),
+        ("server", "hover a.toy:1:1 --format json", r#""server":"toy""#),
+    ] {
+        let binary = sample("");
+        let expected = binary.run(command);
+        holds(&expected.stdout, answer);
+        garble_replies(&binary, misspell(key));
+        let ran = binary.run(command);
+        assert_eq!((ran.code, ran.stdout), (expected.code, expected.stdout), "{key}");
+    }
+    let binary = sample("");
+    garble_replies(&binary, misspell("servers"));
+    holds(&binary.run("status").stderr, "reply cannot be understood");
+}
+
+#[test]
+fn a_hook_does_not_take_a_reply_with_a_misspelt_key_for_a_clean_one() {
+    let binary = sample("");
+    garble_replies(&binary, misspell("findings"));
+    let read = binary.fire("PostToolUse", &json!({"tool_name": "Read"}));
+    holds(&context(&read), "not checked: the daemon's reply cannot be understood");
+    holds(&binary.write("a.toy", "error old\nerror new\n"), "ERROR [2:1] new");
+}
+
+#[test]
+fn a_hook_does_not_take_a_reply_of_another_kind_for_a_clean_one() {
+    let binary = sample("");
+    garble_replies(&binary, |_| r#""Done""#.to_owned());
+    holds(&binary.write("a.toy", "error new\n"), "it is not a report");
+    holds(&binary.fire("Stop", &json!({})).to_string(), "it is not a report");
 }

@@ -71,14 +71,8 @@ impl Hooked {
             json!({"session_id": session, "tool_name": tool, "tool_input": {"file_path": file}});
         let began = Instant::now();
         let reply = self.run(&["hook", "claude", event], &payload.to_string())?;
-        let (time, reply) =
-            (began.elapsed(), serde_json::from_str::<Value>(&reply).unwrap_or_default());
-        let parts = [
-            &reply["hookSpecificOutput"]["additionalContext"],
-            &reply["reason"],
-            &reply["systemMessage"],
-        ];
-        Ok(Told { text: parts.into_iter().filter_map(Value::as_str).collect(), time })
+        let time = began.elapsed();
+        Ok(Told { text: text_of(&reply)?, time })
     }
 
     /// The daemon's log.
@@ -96,5 +90,31 @@ impl Hooked {
 impl Drop for Hooked {
     fn drop(&mut self) {
         let _ = self.run(&["stop"], "");
+    }
+}
+
+/// The text in a hook's reply. Only an empty reply means that there was nothing to tell.
+fn text_of(reply: &str) -> Result<String> {
+    if reply.is_empty() {
+        return Ok(String::new());
+    }
+    let unknown = || format!("a hook's reply has no text: {reply}");
+    let fields: Value = serde_json::from_str(reply).with_context(unknown)?;
+    let places = ["/hookSpecificOutput/additionalContext", "/reason", "/systemMessage"];
+    let text: String = places.iter().filter_map(|place| fields.pointer(place)?.as_str()).collect();
+    Some(text).filter(|text| !text.is_empty()).with_context(unknown)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_that_is_not_understood_is_not_a_clean_one() {
+        assert_eq!(text_of("").unwrap(), "");
+        assert_eq!(text_of(r#"{"decision": "block", "reason": "why"}"#).unwrap(), "why");
+        for reply in ["{", r#"{"decision": "block", "raeson": "why"}"#] {
+            assert!(text_of(reply).is_err(), "{reply}");
+        }
     }
 }

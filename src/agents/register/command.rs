@@ -10,8 +10,8 @@ use crate::agents::batches::BATCHED;
 use crate::disk::real_path;
 
 const NAME: &str = "aftercheck";
-/// These suffixes make a hook succeed on a machine that lacks aftercheck, where a failure would make
-/// the agent deny the prompt or tool.
+/// These suffixes make a hook succeed on a machine that lacks aftercheck, where a failure would
+/// make the agent deny the prompt or tool.
 const SUCCESS_IN_SH: &str = " || true";
 const SUCCESS_IN_POWERSHELL: &str = "; exit 0";
 
@@ -36,11 +36,11 @@ impl Executable {
             return Ok(Self(NAME.to_owned()));
         }
         let path = own.to_str().context("aftercheck's own path is not Unicode; move it")?;
-        // Every shell of Windows takes forward slashes, and one of them no backslashes.
+        // Every shell on Windows takes forward slashes, while `sh` reads backslashes as escapes.
         Ok(Self(if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() }))
     }
 
-    /// As an existing entry names it.
+    /// The executable that an existing entry names.
     pub(crate) fn named(name: &str) -> Self {
         Self(name.to_owned())
     }
@@ -49,7 +49,8 @@ impl Executable {
         &self.0
     }
 
-    /// A name that starts with a variable or `~` is assumed to exist, as only a shell can expand it.
+    /// A name that starts with a variable or `~` is assumed to exist, as only a shell can expand
+    /// it.
     pub(crate) fn can_be_found(&self) -> bool {
         self.0.starts_with(['$', '~']) || which::which(&self.0).is_ok()
     }

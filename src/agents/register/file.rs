@@ -52,7 +52,8 @@ impl Rewrite {
         Ok(Self { path, before, after, existing_folder, is_undoing: false })
     }
 
-    /// If nobody has touched the file since `init`, it gets back the very bytes that it had.
+    /// Marks this as a removal. If the file is unchanged since `init`, it gets back the very bytes
+    /// of its backup.
     pub(super) fn undoing(self) -> Self {
         let backup = self.backup();
         let existing_folder =
