@@ -44,7 +44,11 @@ mod lsp;
 
 mod checkers;
 
-mod workspace;
+mod pool;
+
+mod delta;
+
+mod questions;
 
 mod session;
 
@@ -53,6 +57,8 @@ mod tools;
 mod language_server;
 
 pub mod acp;
+
+mod workspace;
 
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -89,9 +95,9 @@ pub use model::details::{RelatedPlace, Suggestion, TextEdit};
 pub use model::diagnostic::{Diagnostic, Severity, SeverityFilter};
 pub use model::position::Position;
 pub use model::render::format_for_model;
-pub use model::report::{Cause, Checked, Finding, Note, NoteKind, Report, Verdict};
+pub use model::report::{Cause, Checked, Finding, Note, NoteKind, Report, Verdict, WhatIf};
+pub use model::tool_call::{Outcome, ToolCall};
 pub use session::Session;
-pub use session::call::{Outcome, ToolCall};
 pub use store::{DiagnosticEvent, Store, Update};
 pub use tools::{Tool, ToolError};
 pub use workspace::{Workspace, WorkspaceError};

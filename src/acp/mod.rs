@@ -9,17 +9,14 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-pub use self::types::{Capability, Entry, Error, ReadRequest, ReadResponse};
+pub use self::types::{
+    Capability, EXTENSION_METHOD, Entry, Error, METHOD, ReadRequest, ReadResponse,
+};
 use crate::model::count;
 use crate::model::diagnostic::{Diagnostic, Severity, counts, order_and_collapse};
 use crate::model::report::{Checked, Verdict};
 use crate::store::Store;
-use crate::workspace::Workspace;
 
-/// The method's name in the proposal.
-pub const METHOD: &str = "diagnostics/read";
-/// Its name as an extension.
-pub const EXTENSION_METHOD: &str = "_diagnostics/read";
 /// The JSON schema of the capability, the request and the response.
 pub const SCHEMA: &str = include_str!("schema.json");
 
@@ -35,13 +32,6 @@ impl Source for Store {
         let paths = path.map_or_else(|| self.paths(), |path| vec![path.to_owned()]);
         let diagnostics = paths.iter().flat_map(|path| self.snapshot_for(path)).collect();
         Checked { verdict: Verdict::Settled, diagnostics, notes: Vec::new() }
-    }
-}
-
-/// Checks the saved files, for at most `stop_wait_ms`.
-impl Source for Workspace {
-    async fn diagnostics(&self, path: Option<&Path>) -> Checked {
-        self.check([path.unwrap_or(self.root())], self.config().stop_limit()).await
     }
 }
 
@@ -61,7 +51,7 @@ pub async fn read(source: &impl Source, request: &ReadRequest) -> Result<ReadRes
     let details = json!({"verdict": verdict, "counts": files().map(counts).collect::<Value>(), "notes": notes});
     let meta = json!({"aftercheck": details});
     // An empty list would read as clean.
-    if diagnostics.is_empty() && !verdict.is_complete() {
+    if diagnostics.is_empty() && verdict.has_gaps() {
         let notes: Vec<_> = notes.iter().map(ToString::to_string).collect();
         let message =
             format!("nothing was found, but the check is not complete. {}", notes.join("; "));

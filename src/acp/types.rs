@@ -5,8 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{EXTENSION_METHOD, METHOD};
 use crate::model::diagnostic::{Diagnostic, Severity};
+
+/// The method's name in the proposal.
+pub const METHOD: &str = "diagnostics/read";
+/// Its name as an extension.
+pub const EXTENSION_METHOD: &str = "_diagnostics/read";
 
 /// The value of `clientCapabilities.diagnostics`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

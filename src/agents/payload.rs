@@ -9,7 +9,7 @@ use crate::config::name_hash::NameHash;
 use crate::daemon::protocol::{Event, SessionId};
 use crate::lsp::decode::items;
 use crate::model::patch;
-use crate::session::call::{Outcome, ToolCall};
+use crate::model::tool_call::{Outcome, ToolCall};
 
 // Where the agents put each thing. The first that is there counts.
 #[rustfmt::skip]

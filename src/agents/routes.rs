@@ -7,7 +7,7 @@ use super::payload::Hook;
 use super::session_folder::SessionFolder;
 use crate::daemon::protocol::Event;
 use crate::daemon::root;
-use crate::session::call::ToolCall;
+use crate::model::tool_call::ToolCall;
 
 /// Each workspace with its part of the event.
 pub(super) fn routes(hook: &Hook, here: &Path) -> BTreeMap<PathBuf, Event> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
+use super::gap::Gaps;
 use crate::disk::DiskChange;
 use crate::files::snapshot::Overlays;
 use crate::lsp::ServerError;
@@ -80,7 +81,7 @@ pub(crate) trait Checker: Send + Sync {
 }
 
 /// A checker's answer to one question.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Answer {
     /// `Proven` or `Settled`. It holds for the files that have no gap.
     pub(crate) verdict: Verdict,
@@ -91,28 +92,10 @@ pub(crate) struct Answer {
     pub(crate) remarks: BTreeSet<String>,
 }
 
-/// Files whose list may be short.
-pub(crate) type Gaps = BTreeMap<PathBuf, Gap>;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Gap {
-    pub(crate) reason: String,
-    /// Whether it comes of how the project is set up, and so is worth saying only once.
-    pub(crate) is_lasting: bool,
-    /// Whether the file is not meant to be checked, so that a check of its folder lacks nothing.
-    pub(crate) is_deliberate: bool,
-}
-
-impl Gap {
-    pub(crate) fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_lasting: false, is_deliberate: false }
-    }
-
-    pub(crate) fn lasting(reason: &str) -> Self {
-        Self { is_lasting: true, ..Self::new(reason) }
-    }
-
-    pub(crate) fn deliberate(reason: &str) -> Self {
-        Self { is_deliberate: true, ..Self::lasting(reason) }
+impl Default for Answer {
+    /// A checker's word that it found nothing.
+    fn default() -> Self {
+        let (files, gaps, remarks) = Default::default();
+        Self { verdict: Verdict::Proven, files, gaps, remarks }
     }
 }

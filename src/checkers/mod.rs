@@ -5,6 +5,7 @@ pub(crate) mod catalog;
 mod checker;
 mod commands;
 pub(crate) mod discovery;
+mod gap;
 mod glob;
 #[cfg(feature = "cli")]
 pub(crate) mod install;
@@ -13,6 +14,7 @@ pub(crate) mod servers;
 pub(crate) mod spec;
 mod start;
 
-pub(crate) use self::checker::{Answer, Checker, Gap, Gaps, MAX_OVERLAYS};
+pub(crate) use self::checker::{Answer, Checker, MAX_OVERLAYS};
+pub(crate) use self::gap::{Gap, Gaps, gap_notes};
 pub(crate) use self::start::start;
 pub(crate) use crate::files::snapshot::Overlays;

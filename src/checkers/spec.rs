@@ -39,6 +39,7 @@ pub(crate) struct Spec {
     pub(super) split_marker: Option<Marker>,
     project_files: NameGlobs,
     project_keys: BTreeMap<String, Vec<String>>,
+    inputs: NameGlobs,
     pub(super) package_dirs: Vec<String>,
 
     pub(super) probe: Option<Vec<String>>,
@@ -47,7 +48,7 @@ pub(crate) struct Spec {
     pub(crate) optional: bool,
     pub(crate) whole_project: bool,
     pub(crate) per_file: bool,
-    pub(crate) supplement: bool,
+    pub(crate) previews: Option<String>,
     pub(crate) runs_project_code: bool,
     pub(super) install: Vec<toml::Table>,
     pub(super) install_hint: Option<String>,
@@ -85,7 +86,17 @@ impl Spec {
 
     /// Whether a change to this file is one for this checker to look into.
     pub(crate) fn reads(&self, path: &Path) -> bool {
-        self.claims(path) || self.is_project_file(path)
+        self.claims(path) || self.affects_all(path)
+    }
+
+    /// Whether a change to this file can alter the result for any other.
+    pub(crate) fn affects_all(&self, path: &Path) -> bool {
+        self.is_project_file(path) || self.inputs.is_match(path)
+    }
+
+    /// Whether it is asked only while `main` is late, where both check a file.
+    pub(crate) fn is_a_preview_of(&self, main: &Self) -> bool {
+        self.previews.as_ref().is_some_and(|program| *program == executable_name(&main.command))
     }
 
     /// Whether a project file changed only in parts that are other tools' business.
@@ -157,7 +168,7 @@ impl Spec {
             optional: false,
             whole_project: known.whole_project,
             per_file: known.per_file,
-            supplement: self.supplement && known.supplement,
+            previews: self.previews.as_ref().and(known.previews.clone()),
             // It may be a wrapper around the server that it replaces.
             runs_project_code: known.runs_project_code
                 || (self.runs_project_code && known.name.is_empty()),

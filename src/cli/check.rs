@@ -23,8 +23,8 @@ use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::patch;
 use crate::model::report::{Note, NoteKind};
 use crate::model::text::Text;
+use crate::questions::{Question, Response};
 use crate::tools::arguments::Arguments;
-use crate::workspace::question::{Question, Response};
 
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
@@ -73,8 +73,8 @@ pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
     }
     Ok(match checked {
         _ if checked.diagnostics.iter().any(Diagnostic::is_error) => Exit::Failure,
-        _ if checked.verdict.is_complete() => Exit::Success,
-        _ => Exit::Incomplete,
+        _ if checked.verdict.has_gaps() => Exit::Incomplete,
+        _ => Exit::Success,
     })
 }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::args::InitArgs;
 use super::context::{open_workspace, working_dir, workspace_root};
 use super::exit::Exit;
+use super::inventory::choices;
 use super::terminal::{complain, say, spinner};
 use super::trust;
 use crate::agents::Agent;
@@ -67,7 +68,7 @@ pub(super) async fn run(args: InitArgs) -> Result<Exit> {
     }
     if let Some(root) = project {
         if !args.user && !config.restricted {
-            trust::offer(root, args.dry_run, !io::stdin().is_terminal()).await?;
+            trust::offer(root, args.dry_run, !io::stdin().is_terminal())?;
         }
         languages(root).await?;
     }
@@ -135,21 +136,22 @@ async fn languages(root: &Path) -> Result<()> {
     let progress = spinner("looking through the project".to_owned())?;
     let workspace = open_workspace(root, Config::load(root)?)?;
     let mut lines = BTreeSet::new();
-    for post in workspace.posts().await {
-        let (slot, (wanted, candidates)) = (&post.slot, &post.wanted);
+    for choice in choices(&workspace.cx) {
+        let (slot, (wanted, candidates)) = (&choice.slot, &choice.wanted);
         let is_ready = slot.candidates.first_working(&slot.spec, &slot.root).await.is_some();
-        let languages = Vec::from_iter(post.languages()).join(", ");
-        if is_ready && !slot.spec.supplement {
+        let languages = Vec::from_iter(choice.languages()).join(", ");
+        if is_ready && slot.spec.previews.is_none() {
             lines.insert((0, format!("ready: {languages} ({})", slot.spec.name)));
         }
         let is_missed = if is_ready {
-            post.is_asked_for && candidates.programs.is_empty()
+            choice.is_asked_for && candidates.programs.is_empty()
         } else {
-            post.is_asked_for || !slot.spec.optional
+            choice.is_asked_for || !slot.spec.optional
         };
         if is_missed {
-            let remedy =
-                candidates.remedy(wanted, workspace.site()).unwrap_or("unset `restricted`".into());
+            let remedy = candidates
+                .remedy(wanted, &workspace.cx.setup.site)
+                .unwrap_or("unset `restricted`".into());
             lines.insert((1, format!("not ready: {languages} ({}); {remedy}", wanted.name)));
         }
     }

@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::context::{open_workspace, workspace_root};
 use super::exit::Exit;
+use super::inventory::{Choice, choices};
 use super::terminal::{complain, say, spinner};
 use crate::checkers::discovery::program::Source;
 use crate::checkers::install::{Installable, Installed};
 use crate::config::{Config, StateDir};
-use crate::workspace::examine::Post;
 
 pub(super) async fn run(names: &[String]) -> Result<Exit> {
     let mut servers = match names {
@@ -43,14 +43,15 @@ async fn needed() -> Result<Vec<Installable>> {
     let root = workspace_root()?;
     let workspace = open_workspace(&root, Config::load(&root)?)?;
     let (mut servers, mut left) = (Vec::new(), std::collections::BTreeSet::new());
-    let posts = workspace.posts().await;
-    if posts.is_empty() {
+    let all = choices(&workspace.cx);
+    if all.is_empty() {
         say("No server claims any file here. Name a language, as in `aftercheck install python`.")?;
     }
-    for Post { wanted: (spec, candidates), slot, is_asked_for, .. } in posts {
+    for Choice { wanted: (spec, candidates), slot, is_asked_for, .. } in all {
         let working = candidates.first_working(&spec, &slot.root).await;
-        let remedy =
-            candidates.remedy(&spec, workspace.site()).unwrap_or("unset `restricted`".into());
+        let remedy = candidates
+            .remedy(&spec, &workspace.cx.setup.site)
+            .unwrap_or("unset `restricted`".into());
         let why_not = match (working, Installable::of(&spec)) {
             (Some(program), _) if program.source != Source::Installed => {
                 "already present".to_owned()

@@ -15,9 +15,9 @@ use crate::disk::{self, real_path};
 use crate::lsp::lookup::Lookup;
 use crate::model::position::Position;
 use crate::model::text::Text;
+use crate::questions::{Question, Response};
 use crate::tools::arguments::Arguments;
 use crate::tools::text::describe;
-use crate::workspace::question::{Question, Response};
 
 pub(super) async fn at(args: PlaceArgs, lookup: &dyn Fn(Position) -> Lookup) -> Result<Exit> {
     let (file, line, column) =
@@ -90,7 +90,7 @@ async fn ask(root: PathBuf, path: PathBuf, lookup: Lookup, options: &LookupArgs)
             say(json)?;
         }
     }
-    Ok(if found.is_empty() && !checked.verdict.is_complete() {
+    Ok(if found.is_empty() && checked.verdict.has_gaps() {
         Exit::Incomplete
     } else {
         Exit::Success

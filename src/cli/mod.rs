@@ -9,6 +9,7 @@ mod format;
 mod hook;
 mod init;
 mod install;
+mod inventory;
 mod log;
 mod lookup;
 mod status;
@@ -79,7 +80,7 @@ fn run(command: Command) -> Result<Exit> {
         Command::Install { names } => block_on(install::run(&names)),
         Command::Doctor => block_on(doctor::run()),
         Command::Trust { revoke: true, .. } => trust::revoke(),
-        Command::Trust { yes, .. } => block_on(trust::run(yes)),
+        Command::Trust { yes, .. } => trust::run(yes),
         Command::Status => block_on(status::status()),
         Command::Stop => block_on(status::stop()),
         Command::Daemon { root } => {

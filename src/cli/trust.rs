@@ -7,14 +7,15 @@ use anyhow::{Context, Result, ensure};
 
 use super::context::{open_workspace, workspace_root};
 use super::exit::Exit;
+use super::inventory::choices;
 use super::terminal::say;
 use crate::config::trust::{HashedPrivileges, Privileges, Trust};
 use crate::config::{Config, StateDir};
 use crate::model::escape::{one_line, visible_path};
 
-pub(super) async fn run(yes: bool) -> Result<Exit> {
+pub(super) fn run(yes: bool) -> Result<Exit> {
     let root = workspace_root()?;
-    let privileges = privileges(&root).await?;
+    let privileges = privileges(&root)?;
     if privileges.is_empty() {
         say("This project has no commands or servers of its own to trust.")?;
         return Ok(Exit::Success);
@@ -23,8 +24,8 @@ pub(super) async fn run(yes: bool) -> Result<Exit> {
 }
 
 /// The trust step of `init`. It prints nothing if there is nothing new to trust.
-pub(super) async fn offer(root: &Path, is_dry_run: bool, yes: bool) -> Result<()> {
-    let privileges = privileges(root).await?;
+pub(super) fn offer(root: &Path, is_dry_run: bool, yes: bool) -> Result<()> {
+    let privileges = privileges(root)?;
     if privileges.is_empty() || Trust::read(&StateDir::from_environment(), root).covers(&privileges)
     {
         return Ok(());
@@ -60,15 +61,15 @@ pub(super) fn revoke() -> Result<Exit> {
 }
 
 /// All that would run if the project were trusted.
-async fn privileges(root: &Path) -> Result<Privileges> {
+fn privileges(root: &Path) -> Result<Privileges> {
     let mut privileges = Privileges::default();
     let config = Config::load_if(root, |asked| {
         privileges = asked.clone();
         true
     })?;
     ensure!(!config.restricted, "`restricted` is set in your configuration, so nothing is trusted");
-    for post in open_workspace(root, config)?.posts().await {
-        let candidates = [&post.wanted.1, &post.slot.candidates];
+    for choice in choices(&open_workspace(root, config)?.cx) {
+        let candidates = [&choice.wanted.1, &choice.slot.candidates];
         privileges.files.extend(candidates.into_iter().filter_map(|it| it.in_project.clone()));
     }
     Ok(privileges)

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::private_files::private_file;
+use super::private_file;
 
 const EXPIRY: Duration = Duration::from_hours(14 * 24);
 const BETWEEN_ROUNDS: Duration = Duration::from_hours(1);
@@ -14,8 +14,6 @@ const IN_USE: &str = "in-use";
 
 /// A shared lock on a build folder, which keeps the folder from being removed.
 pub(crate) struct BuildLock(#[expect(dead_code, reason = "held for its lock")] File);
-
-pub(crate) type Claim = BuildLock;
 
 impl BuildLock {
     pub(super) fn take(build_folder: &Path) -> Option<Self> {

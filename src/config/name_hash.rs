@@ -14,13 +14,11 @@ pub(crate) struct NameHash(SipHasher13);
 
 impl NameHash {
     /// Adds the UTF-8 of `text`, and then the byte 0xff.
-    #[cfg(feature = "cli")]
     pub(crate) fn text(self, text: &str) -> Self {
         self.bytes(text.as_bytes()).bytes(&[0xff])
     }
 
     /// Adds the number 0, or the number 1 and then the text.
-    #[cfg(feature = "cli")]
     pub(crate) fn optional_text(self, text: Option<&str>) -> Self {
         text.into_iter().fold(self.number(text.is_some().into()), Self::text)
     }

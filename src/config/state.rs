@@ -13,11 +13,6 @@ use super::name_hash::NameHash;
 pub(crate) struct StateDir(PathBuf);
 
 impl StateDir {
-    /// The folder that a configuration names.
-    pub(crate) fn of(config: impl Into<Self>) -> Self {
-        config.into()
-    }
-
     pub(crate) fn from_environment() -> Self {
         let named = env::var_os("AFTERCHECK_HOME").filter(|path| !path.is_empty());
         let platform =

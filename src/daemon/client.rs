@@ -15,7 +15,7 @@ use super::protocol::{self, Reply, Request};
 use super::service::Service;
 use super::system::{self, Connected};
 use crate::config::StateDir;
-use crate::workspace::check::Progress;
+use crate::questions::Progress;
 
 const ATTEMPTS: usize = 2;
 const START_LIMIT: Duration = Duration::from_secs(5);
@@ -71,7 +71,7 @@ pub(crate) async fn ask_in_process(
     request: Request,
     progress: Progress<'_>,
 ) -> Result<Reply> {
-    let service = Service::new(&StateDir::from_environment(), root);
+    let service = std::sync::Arc::new(Service::new(&StateDir::from_environment(), root));
     let reply = service.answer(request, progress).await;
     service.shut_down().await;
     succeeded(reply)

@@ -16,8 +16,8 @@ use crate::config::Config;
 use crate::config::load::Provenance;
 use crate::config::name_hash::NameHash;
 use crate::model::report::Report;
-use crate::session::call::{Outcome, ToolCall};
-use crate::workspace::question::{Question, Response};
+use crate::model::tool_call::{Outcome, ToolCall};
+use crate::questions::{Question, Response};
 
 const MAX_LINE_BYTES: u64 = 256 << 20;
 

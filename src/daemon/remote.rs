@@ -11,10 +11,10 @@ use super::protocol::{Caller, Reply, Request};
 use crate::checkers::Overlays;
 use crate::config::{Config, bounded};
 use crate::model::report::{Note, NoteKind};
+use crate::questions::Progress;
+use crate::questions::{Question, Response};
 use crate::tools::ToolError;
 use crate::tools::backend::{Answering, Backend};
-use crate::workspace::check::Progress;
-use crate::workspace::question::{Question, Response};
 
 /// How long past its limit a daemon may take before it counts as stuck.
 const GRACE: Duration = Duration::from_secs(5);

@@ -17,6 +17,7 @@ use super::client;
 use super::protocol::{self, Reply, Request};
 use super::service::{Service, log_file};
 use super::system::{self, Accepted, Listener};
+use crate::blocking::unblock;
 use crate::config::log_file::LogFile;
 use crate::config::{StateDir, private_file};
 use crate::disk;
@@ -107,9 +108,9 @@ async fn serve(listener: &mut Listener, service: &Arc<Service>) -> Result<Option
 
 async fn idle(service: &Service) {
     let Some(workspace) = service.workspace() else { return sleep(IDLE_BEFORE_FIRST_USE).await };
-    sleep(workspace.config().idle_limit()).await;
-    if workspace.look(Vec::new(), |_, tree| tree.authors.has_open_calls()).await
-        && workspace.root().exists()
+    sleep(workspace.cx.setup.config.idle_limit()).await;
+    if unblock(move || workspace.attribution.lock().has_open_calls() && workspace.root().exists())
+        .await
     {
         sleep(LONGEST_CALL).await;
     }

@@ -1,21 +1,24 @@
 //! Answers requests about one workspace, in the daemon or in a command's own process.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::protocol::{Caller, Event, Reply, Request, ServerStatus, SessionId, Status};
 use super::sessions::Sessions;
+use crate::blocking::{unblock, unblock_future};
 use crate::checkers::discovery::program::Program;
 use crate::config::StateDir;
 use crate::lsp::process::memory_of_groups;
+use crate::questions::{Progress, answer};
 use crate::session::Session;
-use crate::workspace::check::Progress;
 use crate::workspace::{Workspace, WorkspaceError};
 
 pub(super) struct Service {
     root: PathBuf,
-    /// As its latest caller sees it. `None` before the first.
+    /// As its latest caller has set it up. `None` before the first.
     workspace: Mutex<Option<Workspace>>,
     pub(super) sessions: Sessions,
 }
@@ -30,33 +33,42 @@ impl Service {
         Self { root: root.to_owned(), workspace: Mutex::default(), sessions }
     }
 
-    pub(super) async fn answer(&self, request: Request, progress: Progress<'_>) -> Reply {
+    pub(super) async fn answer(
+        self: &Arc<Self>,
+        request: Request,
+        progress: Progress<'_>,
+    ) -> Reply {
         self.try_answer(request, progress)
             .await
             .unwrap_or_else(|error| Reply::Failed(error.to_string()))
     }
 
     async fn try_answer(
-        &self,
+        self: &Arc<Self>,
         request: Request,
         progress: Progress<'_>,
     ) -> Result<Reply, WorkspaceError> {
+        let this = Arc::clone(self);
         Ok(match request {
             Request::Hook { caller, session: id, event, is_heard, is_repeat } => {
-                let (spent, workspace) = (caller.spent, self.view(caller)?);
-                let session = self.sessions.get(&id, &workspace).after(spent);
-                if is_repeat && !matches!(event, Event::BeforeTool(_)) {
-                    session.recover(event.may_change_files());
-                }
-                let reply = self.hook(&workspace, &id, &session, event, is_heard).await;
-                // Before the reply, so that whatever the agent has heard is on record.
-                self.sessions.save(&id);
-                reply
+                let hook = async move {
+                    let (spent, workspace) = (caller.spent, this.view(caller)?);
+                    let session = this.sessions.get(&id, &workspace, spent);
+                    if is_repeat && !matches!(event, Event::BeforeTool(_)) {
+                        session.recover(event.may_change_files());
+                    }
+                    let reply = this.hook(&workspace, &id, &session, event, is_heard).await;
+                    // Before the reply, so that whatever the agent has heard is on record.
+                    this.sessions.save(&id);
+                    Ok::<_, WorkspaceError>(reply)
+                };
+                unblock_future(hook).await?
             }
             Request::Ask { caller, question, drafts, limit } => {
-                Reply::Response(self.view(caller)?.answer(question, &drafts, limit, progress).await)
+                let workspace = unblock(move || this.view(caller)).await?;
+                Reply::Response(answer(&workspace.cx, question, &drafts, limit, progress).await)
             }
-            Request::Status => Reply::Status(self.status()),
+            Request::Status => Reply::Status(unblock(move || this.status()).await),
             Request::Stop => Reply::Done,
         })
     }
@@ -86,7 +98,7 @@ impl Service {
                 if id.subagent.is_some() && report.as_ref().is_none_or(|it| it.findings.is_empty())
                 {
                     let parent = SessionId { subagent: None, ..id.clone() };
-                    self.sessions.get(&parent, workspace).adopt(session);
+                    self.sessions.get(&parent, workspace, Duration::ZERO).adopt(session);
                     self.sessions.save(&parent);
                     self.sessions.close(id);
                 }
@@ -116,10 +128,11 @@ impl Service {
 
     fn status(&self) -> Status {
         let memory = memory_of_groups();
-        let slots = self.workspace().map(|workspace| workspace.slots()).unwrap_or_default();
+        let slots =
+            self.workspace().map(|workspace| workspace.cx.shared.slots.all()).unwrap_or_default();
         let servers = slots
             .iter()
-            .filter(|slot| slot.checker().is_some() || !slot.recent_answers.lock().is_empty())
+            .filter(|slot| slot.checker().is_some() || !slot.answer_times.lock().is_empty())
             .map(|slot| {
                 let checker = slot.checker();
                 let process_id = checker.as_ref().and_then(|checker| checker.process_id());
@@ -137,7 +150,7 @@ impl Service {
                     process_id,
                     memory_bytes,
                     environment: slot.candidates.programs.first().and_then(Program::environment),
-                    recent_answers: slot.recent_answers.lock().clone(),
+                    recent_answers: slot.answer_times.lock().clone(),
                 }
             });
         let mut servers: Vec<_> = servers.collect();

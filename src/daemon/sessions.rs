@@ -1,13 +1,15 @@
 //! A workspace's sessions by id. Their records are saved, so that they outlive the daemon.
+//! Everything here blocks.
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::protocol::SessionId;
+use super::session_file;
 use crate::config::write_atomically;
 use crate::model::digest;
 use crate::session::Session;
@@ -34,17 +36,18 @@ impl Sessions {
     }
 
     /// The session with this id, seeing the workspace as this caller does.
-    pub(super) fn get(&self, id: &SessionId, workspace: &Workspace) -> Session {
+    pub(super) fn get(&self, id: &SessionId, workspace: &Workspace, spent: Duration) -> Session {
         let resume = || {
-            let saved =
-                fs::read(self.file(id)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-            let session = Session::resume(workspace, saved.unwrap_or_default());
-            Live { saved: digest(&session.to_json()), session, used: Instant::now() }
+            let session = workspace.session();
+            let saved = session_file::from_json(&fs::read(self.file(id)).unwrap_or_default());
+            *session.state().lock() = saved.unwrap_or_default();
+            let json = session_file::to_json(&session.state().lock());
+            Live { saved: digest(&json), session, used: Instant::now() }
         };
         let mut all = self.live.lock();
         let live = all.entry(id.clone()).or_insert_with(resume);
         live.used = Instant::now();
-        let session = live.session.in_view_of(workspace);
+        let session = live.session.for_caller(&workspace.cx, spent);
         let oldest = all.iter().min_by_key(|(_, live)| live.used).map(|(id, _)| id.clone());
         let surplus = oldest.filter(|_| all.len() > MAX_LIVE);
         drop(all);
@@ -79,7 +82,7 @@ impl Sessions {
     }
 
     fn write(&self, id: &SessionId, live: &mut Live) {
-        let json = live.session.to_json();
+        let json = session_file::to_json(&live.session.state().lock());
         if digest(&json) != live.saved {
             match write_atomically(&self.file(id), &json) {
                 Ok(()) => live.saved = digest(&json),

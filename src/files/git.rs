@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use super::content::Content;
+use crate::model::change_set::Content;
 use crate::model::text::Text;
 
 pub(super) struct Git {
@@ -18,10 +18,11 @@ pub(super) struct Git {
     stash_length: u64,
 }
 
-/// What git has done since the last look.
+/// What git has done since it was last asked.
 #[derive(Default)]
-pub(crate) struct GitNews {
+pub(crate) struct GitActivity {
     pub(crate) head_move: Option<HeadMove>,
+    pub(crate) has_stashed: bool,
     /// Changes that come out of a stash may be anyone's.
     pub(crate) has_unstashed: bool,
 }
@@ -57,9 +58,13 @@ impl Git {
         })
     }
 
-    pub(super) fn news(&mut self) -> GitNews {
+    pub(super) fn activity(&mut self) -> GitActivity {
         let stashed = std::mem::replace(&mut self.stash_length, length(&self.stash));
-        GitNews { has_unstashed: self.stash_length < stashed, head_move: self.head_move() }
+        GitActivity {
+            has_stashed: self.stash_length > stashed,
+            has_unstashed: self.stash_length < stashed,
+            head_move: self.head_move(),
+        }
     }
 
     /// Calls `found` with each file that is on disk as git has it, and its blob's id.
@@ -115,7 +120,7 @@ impl Git {
             let mut ids =
                 fields.split(' ').filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
             Some((ids.next()?, ids.next()?, what))
-                .filter(|(old, new, _)| old != new && !what.starts_with("commit"))
+                .filter(|(old, new, _)| old != new && !is_a_commit(what))
         });
         let moves: Vec<_> = moves.collect();
         let (&(from, ..), &(_, to, what)) = (moves.first()?, moves.last()?);
@@ -124,9 +129,7 @@ impl Git {
         let both: Vec<_> = differing.intersection(&edited).cloned().collect();
         let names: Vec<_> = both.iter().map(|path| self.name(to, path)).collect();
         let texts = self.texts(&names.iter().map(String::as_str).collect::<Vec<_>>());
-        let edited_from = both
-            .into_iter()
-            .zip(texts.into_iter().map(|text| text.map_or(Content::Absent, Content::Text)));
+        let edited_from = both.into_iter().zip(texts.into_iter().map(Content::from));
         Some(HeadMove {
             description: what.to_owned(),
             followed: &differing - &edited,
@@ -151,6 +154,13 @@ impl Git {
                 .collect(),
         )
     }
+}
+
+/// Whether a reflog entry records the working tree as it stood. Continuing a rebase does, with
+/// whatever resolved the conflict.
+fn is_a_commit(what: &str) -> bool {
+    let action = what.split(':').next().unwrap_or_default();
+    action.starts_with("commit") || action.ends_with("(continue)")
 }
 
 fn length(file: &Path) -> u64 {

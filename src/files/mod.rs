@@ -1,11 +1,12 @@
-//! The workspace's files through time. Everything here blocks.
+//! The workspace's files: snapshots of them, and what notices their changes. Everything here blocks.
 
-pub(crate) mod content;
 pub(crate) mod git;
 mod log;
 pub(crate) mod private_folder;
 mod scan;
 pub(crate) mod snapshot;
-pub(crate) mod timeline;
+pub(crate) mod tracker;
 #[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]
 mod watcher;
+
+pub(crate) use self::log::Revision;

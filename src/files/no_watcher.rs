@@ -1,4 +1,4 @@
-//! Elsewhere than on Linux, events can arrive late and out of order, so files are swept instead.
+//! Elsewhere than on Linux, events can arrive late and out of order, so all files are scanned instead.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

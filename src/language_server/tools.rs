@@ -6,9 +6,9 @@ use super::LanguageServer;
 use crate::checkers::Overlays;
 use crate::lsp::ServerError;
 use crate::model::text::Text;
+use crate::questions::{Question, Response};
 use crate::tools::backend::{Answering, Backend};
 use crate::tools::{Tool, ToolError};
-use crate::workspace::question::{Question, Response};
 
 impl LanguageServer {
     /// The four tools that need no workspace, for one client: `lsp_diagnostics`, `lsp_hover`,

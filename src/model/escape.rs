@@ -28,6 +28,11 @@ pub(crate) fn message(text: &str) -> String {
     safe
 }
 
+/// A path as the model and the user know it.
+pub(crate) fn relative_name(path: &Path, root: &Path) -> String {
+    visible_path(path.strip_prefix(root).unwrap_or(path))
+}
+
 /// A path with its control characters spelled out.
 pub(crate) fn visible_path(path: &Path) -> String {
     let mut visible = String::new();

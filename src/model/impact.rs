@@ -1,7 +1,7 @@
 //! What of a change other files could notice, read from the text alone.
 //!
-//! This only decides which files are checked before the answer and which after it. It may err
-//! either way and cost time, never a result.
+//! It decides which files are checked before the answer and which after it, where a wrong guess costs
+//! only time. The removed names are also evidence of what caused an error, where no baseline says.
 
 mod comments;
 pub(crate) mod imports;
@@ -20,6 +20,8 @@ use super::text::{identifiers, is_word_character};
 pub(crate) struct Impact {
     /// What was declared, dropped or declared differently.
     pub(crate) names: BTreeSet<Name>,
+    /// The names that are gone from the text, or at least no longer declared in it.
+    pub(crate) removed: BTreeSet<Name>,
     /// Whether any file that imports this one could notice, whatever it takes from it.
     pub(crate) reaches_all_importers: bool,
 }
@@ -38,7 +40,7 @@ impl Impact {
             .collect();
         names.retain(|name| name.owner.as_ref().is_none_or(|owner| !owners.contains(owner)));
         let renamed: HashSet<_> = names.iter().map(|name| name.word.clone()).collect();
-        let mut impact = Self { names, reaches_all_importers: false };
+        let mut impact = Self { names, ..Self::default() };
         let words_after = LazyCell::new(|| identifiers(after).collect::<HashSet<_>>());
         for hunk in LineDiff::new(before, after).hunks {
             let sides = [&old.lines[hunk.before], &new.lines[hunk.after]];
@@ -81,6 +83,12 @@ impl Impact {
                 }
             }
         }
+        let declared: HashSet<_> = new.declared.iter().map(|name| &name.word).collect();
+        let is_removed = |name: &&Name| {
+            !words_after.contains(&*name.word)
+                || (old.declared.contains(name) && !declared.contains(&name.word))
+        };
+        impact.removed = impact.names.iter().filter(is_removed).cloned().collect();
         impact
     }
 

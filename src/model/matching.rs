@@ -118,12 +118,6 @@ fn identity(diagnostic: &Diagnostic) -> (Severity, Option<String>, String) {
     (diagnostic.severity, diagnostic.code.clone(), message)
 }
 
-/// [`marked_in`] for a single problem, since it reads the whole line.
-pub(crate) fn marked(found: &Diagnostic, lines: &[&str]) -> String {
-    let line = lines.get(line_of(found)).copied().unwrap_or_default();
-    LineIndex::new(line, Encoding::Utf32).slice(0, marked_columns(found)).to_owned()
-}
-
 /// The text that a problem marks on its first line.
 pub(crate) fn marked_in<'a>(found: &Diagnostic, text: &LineIndex<'a>) -> &'a str {
     text.slice(line_of(found), marked_columns(found))
@@ -131,12 +125,6 @@ pub(crate) fn marked_in<'a>(found: &Diagnostic, text: &LineIndex<'a>) -> &'a str
 
 fn marked_columns(found: &Diagnostic) -> std::ops::Range<u32> {
     found.column..if found.end_line > found.line { u32::MAX } else { found.end_column }
-}
-
-/// [`plainly_fixed`] for a single problem, since it reads all of `now`.
-pub(crate) fn is_plainly_fixed(old: &Diagnostic, diff: &LineDiff<'_>, now: &[Diagnostic]) -> bool {
-    matches!(diff.map_line(line_of(old)), LineMapping::Replaced(_))
-        && plainly_fixed(&[old], diff, now)[0]
 }
 
 /// For each earlier problem, whether its line was rewritten, and what it marked does not still

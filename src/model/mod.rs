@@ -1,9 +1,11 @@
 //! Values and pure functions. Nothing here touches a file, a process or a clock.
 
+pub(crate) mod change_set;
 pub(crate) mod details;
 pub(crate) mod diagnostic;
 pub(crate) mod escape;
 pub(crate) mod impact;
+pub(crate) mod import_graph;
 pub(crate) mod json;
 pub(crate) mod line_diff;
 pub(crate) mod matching;
@@ -15,6 +17,7 @@ pub(crate) mod report;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
+pub(crate) mod tool_call;
 pub(crate) mod uri;
 
 /// `1 error`, `2 errors`.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::text::lines;
+use super::text::{is_word_character, lines};
 
 /// A place in a text. Both numbers are 1-based, and the column counts code points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -129,6 +129,15 @@ impl<'a> LineIndex<'a> {
         let units = text.chars().take(before).map(|c| self.encoding.width(c)).sum();
         (before <= text.chars().count()).then_some((line, units))
     }
+}
+
+/// The name that a position is in, or just after.
+pub(crate) fn word_at(text: &str, at: Position) -> String {
+    let line = lines(text).get(at.line.saturating_sub(1) as usize).copied().unwrap_or_default();
+    let offset = line.char_indices().nth(at.column.saturating_sub(1) as usize);
+    let before = &line[..offset.map_or(line.len(), |(offset, _)| offset)];
+    let start = before.trim_end_matches(is_word_character).len();
+    line[start..].chars().take_while(|&c| is_word_character(c)).collect()
 }
 
 pub(crate) fn one_based(index: usize) -> u32 {

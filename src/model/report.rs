@@ -14,7 +14,6 @@ use super::diagnostic::Diagnostic;
 #[non_exhaustive]
 pub enum Verdict {
     /// The checker confirmed that it has processed this text.
-    #[default]
     Proven,
     /// A server with no recipe answered a pull, or published and then stayed quiet. A heuristic.
     Settled,
@@ -22,12 +21,28 @@ pub enum Verdict {
     Incomplete,
     /// No checker could be started.
     Unavailable,
+    /// There was nothing to check, as after an edit of a file that no checker reads.
+    #[default]
+    Unchecked,
 }
 
 impl Verdict {
     /// Whether an empty list means that the code is clean.
     pub fn is_complete(self) -> bool {
         self <= Self::Settled
+    }
+
+    /// Whether something that should have been checked was not.
+    pub(crate) fn has_gaps(self) -> bool {
+        matches!(self, Self::Incomplete | Self::Unavailable)
+    }
+
+    /// Takes in another part of the same answer. A part with nothing to check changes nothing.
+    pub(crate) fn join(&mut self, other: Self) {
+        *self = match (*self, other) {
+            (Self::Unchecked, only) | (only, Self::Unchecked) => only,
+            (one, other) => one.max(other),
+        };
     }
 }
 
@@ -77,7 +92,7 @@ impl Note {
         match self.kind {
             NoteKind::Incomplete => Verdict::Incomplete,
             NoteKind::Unavailable => Verdict::Unavailable,
-            NoteKind::Info => Verdict::Proven,
+            NoteKind::Info => Verdict::Unchecked,
         }
     }
 }
@@ -110,6 +125,20 @@ impl Checked {
     pub(crate) fn note(&mut self, note: Note) {
         add_note(&mut self.verdict, &mut self.notes, note);
     }
+}
+
+/// What some changes would do, if they were made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WhatIf {
+    /// The weakest verdict among the checkers asked.
+    pub verdict: Verdict,
+    /// The problems that they would add, of every severity.
+    pub introduced: Vec<Diagnostic>,
+    /// The problems that they would remove, at their present places.
+    pub fixed: Vec<Diagnostic>,
+    /// What the lists do not cover, and why.
+    pub notes: Vec<Note>,
 }
 
 /// What brought a problem about.
@@ -168,7 +197,7 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(root: PathBuf, max_per_file: usize) -> Self {
         Self {
-            verdict: Verdict::Proven,
+            verdict: Verdict::Unchecked,
             findings: Vec::new(),
             fixed_errors: 0,
             fixed_warnings: 0,
@@ -193,7 +222,7 @@ impl Report {
     /// One report for two workspaces. Paths outside the first stay absolute.
     #[cfg(feature = "cli")]
     pub(crate) fn joined(mut self, other: Self) -> Self {
-        self.verdict = self.verdict.max(other.verdict);
+        self.verdict.join(other.verdict);
         self.findings.extend(other.findings);
         self.edited.extend(other.edited);
         self.fixed_errors += other.fixed_errors;
@@ -205,7 +234,7 @@ impl Report {
 }
 
 fn add_note(verdict: &mut Verdict, notes: &mut Vec<Note>, note: Note) {
-    *verdict = note.verdict().max(*verdict);
+    verdict.join(note.verdict());
     if !notes.contains(&note) {
         notes.push(note);
     }

@@ -21,9 +21,9 @@ use crate::disk::real_path;
 use crate::lsp::decode::items;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::{Cause, Checked, Finding, Note, NoteKind, Report};
-use crate::session::call::{Outcome, ToolCall};
+use crate::model::tool_call::{Outcome, ToolCall};
+use crate::questions::Question;
 use crate::tools::drafts::Drafts;
-use crate::workspace::question::Question;
 
 const READ_ONLY_KINDS: [&str; 5] = ["read", "search", "think", "fetch", "switch_mode"];
 

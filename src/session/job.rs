@@ -1,248 +1,263 @@
-//! One checker's work for one session: what a caller waits for, and what goes on afterwards.
+//! One checker's work for one event of a session, as a list of tasks: those that the caller waits for,
+//! then the answer, then what goes on in the background.
 
-mod first_look;
-mod preview;
-mod sweep;
-
+use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use tokio::sync::watch;
-
-use super::ledger::{Scope, Step, Telling};
-use super::records::Records;
-use crate::checkers::Gaps;
-use crate::disk;
-use crate::files::content::Changes;
-use crate::model::count;
+use super::backlog::{Backlog, Edits, Unchecked};
+use super::check::{Check, Purpose};
+use super::checker::{CheckerId, CheckerState};
+use super::event::{Action, ActionResult, EditPart, Stage};
+use super::outbox::Outbox;
+use super::tracked::Blame;
+use crate::delta::scope::Scope;
 use crate::model::report::{Cause, Note, NoteKind};
-use crate::workspace::Workspace;
-use crate::workspace::compare::Comparison;
-use crate::workspace::lease::Demand;
-use crate::workspace::pool::Slot;
-
-/// Results are kept after each batch, so time running out loses at most one.
-const BATCH: usize = 16;
-/// An agent in mid-stride would only outdate work in the background, and wait for it.
-const IDLE_BEFORE_BACKGROUND: std::time::Duration = std::time::Duration::from_secs(1);
 
 pub(super) struct Job {
-    workspace: Workspace,
-    pub(super) slot: Arc<Slot>,
-    records: Arc<Mutex<Records>>,
-    /// Whether its caller has stopped waiting.
-    is_overdue: watch::Sender<bool>,
-    demand: Mutex<Option<Demand>>,
-    /// Whether the answer is complete without it.
-    is_dispensable: AtomicBool,
-    files_left: AtomicUsize,
-    /// Whether the part that a caller waits for is over.
-    is_answered: watch::Sender<bool>,
+    pub(super) checker: CheckerId,
+    pub(super) stage: Stage,
+    /// Whether its caller's answer is incomplete without it.
+    pub(super) is_essential: bool,
+    tasks: VecDeque<Task>,
+    /// At the end of a turn, how much longer the caller waits.
+    time_left: Option<Duration>,
 }
 
-/// The part of a job that a caller waits for.
-pub(super) enum Task {
-    /// Rings 1 and 2 of one edit.
-    FirstLook { changes: Arc<Changes>, step: Step, cause: Cause, counts_old: bool },
-    /// The files that hold the session's problems.
-    Recheck,
-    /// The whole backlog, and those files.
-    Finish,
-    /// Takes the baselines of these files while the model thinks. Nobody waits.
-    WarmUp(Vec<PathBuf>),
-    /// A supplement's look at the edited files, which counts only while `main` is late.
-    Preview { changes: Arc<Changes>, cause: Cause, main: Arc<Slot> },
-}
-
-impl Task {
-    /// Whether it waits for the checker to be idle.
-    fn gives_way(&self) -> bool {
-        matches!(self, Self::WarmUp(_) | Self::Preview { .. })
-    }
+enum Task {
+    Check(Check),
+    Run(Action),
+    /// Becomes a check of the tracked files.
+    Recheck {
+        only_if_outdated: bool,
+    },
+    /// Becomes checks of all that the backlog has left.
+    FinishBacklog,
+    CloseBacklog(Edits),
+    Answer,
 }
 
 impl Job {
-    pub(super) fn new(
-        workspace: &Workspace,
-        slot: Arc<Slot>,
-        records: &Arc<Mutex<Records>>,
-    ) -> Arc<Self> {
-        Arc::new(Self {
-            workspace: workspace.clone(),
-            slot,
-            records: Arc::clone(records),
-            is_overdue: watch::Sender::new(false),
-            demand: Mutex::default(),
-            is_dispensable: false.into(),
-            files_left: 0.into(),
-            is_answered: watch::Sender::new(false),
-        })
+    pub(super) fn edit(checker: &CheckerState, part: EditPart, blame: &Blame) -> Self {
+        let (changes, scope) = (Arc::new(part.changes), part.edited);
+        let check =
+            |purpose, scope, blame| Task::Check(Check::new(purpose, scope, &changes, blame));
+        if let Some(main) = part.previews {
+            let warm_up = Task::Run(Action::WarmUp(scope.clone().into_one_batch()));
+            let tasks = [check(Purpose::Preview(main), scope, blame), Task::Answer, warm_up];
+            return Self { is_essential: false, ..Self::new(checker, tasks) };
+        }
+        let edited = Purpose::Edited(scope.edited.iter().cloned().collect());
+        let find = (!scope.covers_root).then(|| Action::FindLikelyDependents(Arc::clone(&changes)));
+        let later = Blame::later(blame.edits.clone(), Cause::Unknown);
+        // The empty scopes are filled in by the tasks before them.
+        let rest = [
+            check(Purpose::LikelyDependents, Scope::default(), blame),
+            check(Purpose::Tracked, Scope::default(), blame),
+            Task::Answer,
+            Task::Run(Action::Pause),
+            check(Purpose::DeferredBaselines, Scope::default(), &later),
+            Task::FinishBacklog,
+        ];
+        let first = check(edited, with_tracked(scope, checker), blame);
+        Self::new(checker, [first].into_iter().chain(find.map(Task::Run)).chain(rest))
     }
 
-    /// Does `task`, and then sweeps the backlog in the background.
-    pub(super) fn run(self: Arc<Self>, task: Task) -> impl Future<Output = ()> {
-        // Before it is first polled, so that a preview cannot find the checker idle.
-        *self.demand.lock() = (!task.gives_way()).then(|| self.slot.demand());
-        self.is_dispensable.store(task.gives_way(), Relaxed);
-        async move {
-            let edit = if let Task::FirstLook { changes, step, .. } = &task {
-                Some((Arc::clone(changes), *step))
-            } else {
-                None
-            };
-            let result = match task {
-                Task::FirstLook { changes, step, cause, counts_old } => {
-                    self.first_look(&changes, step, cause, counts_old).await
+    pub(super) fn recheck(checker: &CheckerState) -> Self {
+        let recheck = Task::Recheck { only_if_outdated: false };
+        Self::new(checker, [recheck, Task::Answer, Task::Run(Action::Pause), Task::FinishBacklog])
+    }
+
+    /// The known errors come first, since they are what sends the agent back if time runs out.
+    pub(super) fn end_of_turn(checker: &CheckerState, time_left: Duration) -> Self {
+        let [first, again] =
+            [false, true].map(|only_if_outdated| Task::Recheck { only_if_outdated });
+        let tasks = [first, Task::FinishBacklog, again, Task::Answer];
+        Self { time_left: Some(time_left), ..Self::new(checker, tasks) }
+    }
+
+    /// Takes the baselines of files that were read, while the model thinks.
+    pub(super) fn warm_up(checker: &CheckerState, scope: Scope) -> Self {
+        let tasks = [Task::Answer, Task::Run(Action::WarmUp(scope.into_one_batch()))];
+        Self { is_essential: false, ..Self::new(checker, tasks) }
+    }
+
+    fn new(checker: &CheckerState, tasks: impl IntoIterator<Item = Task>) -> Self {
+        let (checker, tasks) = (checker.id.clone(), tasks.into_iter().collect());
+        Self { checker, stage: Stage::Awaited, is_essential: true, tasks, time_left: None }
+    }
+
+    /// Works through the tasks up to the next action. `None` when the job is over.
+    pub(super) fn next_action(
+        &mut self,
+        checker: &mut CheckerState,
+        outbox: &mut Outbox,
+        last_edit: u64,
+    ) -> Option<Action> {
+        loop {
+            if self.stage == Stage::Awaited && self.cannot_finish(checker) {
+                self.stage = Stage::Overdue { is_told: false };
+            }
+            if let Task::Check(check) = self.tasks.front_mut()?
+                && let Some(action) = check.next_action(self.stage)
+            {
+                return Some(action);
+            }
+            match self.tasks.pop_front()? {
+                Task::Run(action) => return Some(action),
+                // In the background there is nobody to tell of gaps, so they wait for the end of the turn.
+                Task::Check(check) if self.stage == Stage::Answered && !check.gaps.is_empty() => {
+                    self.tasks.retain(|task| !matches!(task, Task::CloseBacklog(_)));
                 }
-                Task::Recheck => self.recheck().await,
-                Task::Finish => self.finish().await,
-                Task::WarmUp(files) => return self.warm_up(files).await,
-                Task::Preview { changes, cause, main } => {
-                    return self.preview(&changes, cause, &main).await;
+                Task::Check(check) => {
+                    outbox.note_gaps(&checker.id.name, &check.gaps);
+                    if check.purpose == Purpose::Tracked {
+                        checker.backlog.mark_answered(check.edits());
+                    }
                 }
-            };
-            self.demand.lock().take();
-            let may_go_on = self.settle(result);
-            self.is_answered.send_replace(true);
-            if may_go_on {
-                tokio::time::sleep(IDLE_BEFORE_BACKGROUND).await;
-                if let Some((changes, step)) = edit {
-                    self.take_postponed_baselines(&changes, step).await;
+                Task::Recheck { only_if_outdated } => {
+                    let (files, spec) = (checker.tracked.files(), checker.spec.clone()?);
+                    checker.must_recheck = false;
+                    if !files.is_empty()
+                        && (!only_if_outdated || checker.unconfirmed().next().is_some())
+                    {
+                        // No edit is taken out, so the range of edits is empty.
+                        let blame = Blame::later(last_edit + 1..=last_edit, Cause::Unknown);
+                        let check = Check::new(
+                            Purpose::Tracked,
+                            Scope::of_files(&spec, files),
+                            &Arc::default(),
+                            &blame,
+                        );
+                        self.tasks.push_front(Task::Check(check));
+                    }
                 }
-                self.sweep_in_background().await;
+                Task::FinishBacklog => {
+                    checker.backlog.compact();
+                    if let Some(edits) = checker.backlog.edits() {
+                        self.tasks.push_front(Task::CloseBacklog(edits));
+                        return Some(Action::FindUnchecked(checker.backlog.clone()));
+                    }
+                }
+                Task::CloseBacklog(edits) => checker.backlog.close(&edits),
+                Task::Answer => self.stage = Stage::Answered,
             }
         }
     }
 
-    pub(super) async fn answered(&self) {
-        let _ = self.is_answered.subscribe().wait_for(|&answered| answered).await;
-    }
-
-    /// From now on it gives way to callers who do wait.
-    pub(super) fn give_up_waiting(&self) {
-        self.demand.lock().take();
-        self.is_overdue.send_replace(true);
-    }
-
-    fn is_overdue(&self) -> bool {
-        *self.is_overdue.borrow()
-    }
-
-    /// Compares at once. If overdue, it steps aside for others, so that one stuck request holds up
-    /// nobody.
-    async fn compare(&self, files: &[PathBuf], changes: &Arc<Changes>) -> Result<Comparison, Note> {
-        let compare = || self.workspace.compare(&self.slot, files, changes);
-        let is_in_the_way = async {
-            let _ = self.is_overdue.subscribe().wait_for(|&overdue| overdue).await;
-            self.slot.wanted().await;
-        };
-        tokio::select! {
-            compared = compare() => return compared,
-            () = is_in_the_way => {}
-        }
-        self.slot.when_idle(compare).await
-    }
-
-    fn note_gaps(&self, gaps: &Gaps) {
-        let mut records = self.records.lock();
-        for (gap, note) in self.workspace.gap_notes(&self.slot, gaps) {
-            if gap.is_lasting {
-                records.note_once_as(&gap.reason, note);
-            } else {
-                records.note(note);
+    /// Takes in the result of its action.
+    pub(super) fn finished(
+        &mut self,
+        result: ActionResult,
+        time: Duration,
+        checker: &mut CheckerState,
+        outbox: &mut Outbox,
+    ) {
+        self.time_left = self.time_left.map(|left| left.saturating_sub(time));
+        match result {
+            ActionResult::Compared(comparison) => {
+                let Some(Task::Check(check)) = self.tasks.front_mut() else { return };
+                // The background's single files say little of the pace of a full batch.
+                if matches!(check.purpose, Purpose::LikelyDependents | Purpose::Backlog { .. })
+                    && self.stage != Stage::Answered
+                {
+                    checker.record_time(time, check.under_way.len());
+                }
+                check.compared(&comparison, self.stage, checker, outbox);
+                if self.stage != Stage::Answered {
+                    self.add_files(&Purpose::DeferredBaselines, comparison.deferred);
+                }
             }
+            ActionResult::LikelyDependents(likely) => {
+                let Some(Task::Check(next)) = self.tasks.front() else { return };
+                let mut tracked = if likely.is_some() {
+                    checker.tracked.files()
+                } else {
+                    checker.tracked.unsettled_files()
+                };
+                let asked: HashSet<_> =
+                    likely.iter().flatten().chain(next.changes.keys()).collect();
+                tracked.retain(|path| !asked.contains(path));
+                self.add_files(&Purpose::LikelyDependents, likely.unwrap_or_default());
+                self.add_files(&Purpose::Tracked, tracked);
+            }
+            ActionResult::Unchecked(all) => {
+                for Unchecked { scope, edits, changes, is_doubtful, is_likely } in
+                    all.into_iter().rev()
+                {
+                    let blame = Blame::later(
+                        edits,
+                        if is_doubtful { Cause::Unknown } else { Cause::EarlierEdit },
+                    );
+                    let check = Check::new(
+                        Purpose::Backlog { is_likely },
+                        with_tracked(scope, checker),
+                        &changes,
+                        &blame,
+                    );
+                    self.tasks.push_front(Task::Check(check));
+                }
+            }
+            ActionResult::Done => {}
+            ActionResult::Stopped => self.tasks.clear(),
+            ActionResult::Failed(note) => self.failed(note, checker, outbox),
         }
     }
 
-    /// What to say if it has not answered yet.
-    pub(super) fn unfinished(&self) -> Option<Note> {
-        let left = match self.files_left.load(Relaxed) {
-            0 => String::new(),
-            _ if self.slot.spec.whole_project => String::new(),
-            files => format!(", with {} to go", count(files, "file")),
+    /// In the background the backlog stands, and the end of the turn tries again and tells.
+    fn failed(&mut self, note: Note, checker: &mut CheckerState, outbox: &mut Outbox) {
+        self.tasks.clear();
+        let (is_told, is_unavailable) =
+            (self.stage != Stage::Answered, note.kind == NoteKind::Unavailable);
+        if is_told && is_unavailable {
+            checker.backlog = Backlog::default();
+        }
+        if is_told && !(is_unavailable && checker.spec.as_ref().is_some_and(|spec| spec.optional)) {
+            checker.verdict = note.verdict();
+            outbox.note(note);
+        }
+    }
+
+    fn add_files(&mut self, purpose: &Purpose, files: Vec<PathBuf>) {
+        let check = self.tasks.iter_mut().find_map(|task| match task {
+            Task::Check(check) if check.purpose == *purpose => Some(check),
+            _ => None,
+        });
+        if let Some(check) = check {
+            check.batches.extend(files);
+        }
+    }
+
+    /// Whether the likely files that are left, or after those the rest, would take too long.
+    fn cannot_finish(&self, checker: &CheckerState) -> bool {
+        let mut checks = self.awaited_checks().filter(|it| it.batches.files_left() > 0).peekable();
+        let Some(first @ Purpose::Backlog { .. }) = checks.peek().map(|it| &it.purpose) else {
+            return false;
         };
-        let note = || {
-            Note::incomplete(
-                &self.slot.spec.name,
-                format!("{}{left}; its result will follow", self.slot.activity()),
-            )
-        };
-        (!*self.is_answered.borrow() && !self.is_dispensable.load(Relaxed)).then(note)
+        let files = checks.filter(|it| it.purpose == *first).map(|it| it.batches.files_left());
+        self.time_left
+            .zip(checker.least_time_for(files.sum()))
+            .is_some_and(|(left, needed)| needed > left)
     }
 
-    /// Tells the session of a failure, and returns whether there was none.
-    fn settle(&self, result: Result<(), Note>) -> bool {
-        let Err(note) = result else { return true };
-        let mut records = self.records.lock();
-        if note.kind == NoteKind::Unavailable {
-            records.account(&self.slot).backlog = None;
-        }
-        if note.kind != NoteKind::Unavailable || !self.slot.spec.optional {
-            records.note(note);
-        }
-        false
+    /// How many files it must still check before its answer.
+    pub(super) fn files_left(&self) -> usize {
+        self.awaited_checks().map(|check| check.under_way.len() + check.batches.files_left()).sum()
     }
 
-    fn absorb(&self, comparison: &Comparison, scope: Scope, batch: &[PathBuf]) {
-        let mut records = self.records.lock();
-        let account = records.account(&self.slot);
-        let fixed = account.ledger.absorb(comparison, scope);
-        if let Some(backlog) =
-            account.backlog.as_mut().filter(|backlog| backlog.spans(scope.first, scope.last))
-        {
-            let gaps = comparison.gaps();
-            backlog.checked.extend(batch.iter().filter(|path| !gaps.contains_key(*path)).cloned());
-        }
-        account.backlog.iter_mut().for_each(|backlog| backlog.note_fixes(&fixed));
-        let told = fixed.into_iter().filter(|entry| entry.telling == Telling::Told);
-        records.count_as_fixed(told.map(|entry| entry.diagnostic).collect());
-        let mut gaps = comparison.files.iter().filter_map(|file| file.gap.as_ref());
-        if !gaps.any(|gap| gap.is_lasting) {
-            comparison
-                .remarks
-                .iter()
-                .for_each(|it| records.note_once(Note::new(NoteKind::Info, it)));
-        }
-        records.queue.verdict = records.queue.verdict.max(comparison.verdict);
-        self.files_left.fetch_sub(batch.len().min(self.files_left.load(Relaxed)), Relaxed);
-    }
-
-    fn close_backlog(&self, first: Step, last: Step) {
-        self.records
-            .lock()
-            .account(&self.slot)
-            .backlog
-            .take_if(|backlog| backlog.spans(first, last));
-    }
-
-    /// Ring 1: the changed files that are this checker's and still exist.
-    fn edited(&self, changes: &Changes) -> Vec<PathBuf> {
-        let existing = changes
-            .iter()
-            .filter(|(_, change)| change.after.text().is_some())
-            .map(|(path, _)| path);
-        self.workspace.owned_by(&self.slot, existing.filter(|path| is_readable(path)))
-    }
-
-    /// The files that hold the session's problems. One that has gone takes its problems along.
-    fn watched_files(&self) -> Vec<PathBuf> {
-        let mut records = self.records.lock();
-        let ledger = &mut records.account(&self.slot).ledger;
-        let (present, gone): (Vec<_>, Vec<_>) =
-            ledger.watched_files().into_iter().partition(|path| path.exists());
-        let fixed = gone.iter().flat_map(|path| ledger.remove(path)).collect();
-        records.count_as_fixed(fixed);
-        present
+    fn awaited_checks(&self) -> impl Iterator<Item = &Check> {
+        let tasks = self.tasks.iter().take_while(|task| !matches!(task, Task::Answer));
+        tasks.filter_map(|task| if let Task::Check(check) = task { Some(check) } else { None })
     }
 }
 
-fn add_missing(files: &mut Vec<PathBuf>, more: Vec<PathBuf>) {
-    let known: std::collections::HashSet<_> = files.iter().cloned().collect();
-    files.extend(more.into_iter().filter(|path| !known.contains(path)));
-}
-
-fn is_readable(path: &std::path::Path) -> bool {
-    disk::read_text(path).is_ok()
+/// One question about the root must name the tracked files, to learn which of them it did not reach.
+fn with_tracked(mut scope: Scope, checker: &CheckerState) -> Scope {
+    if scope.covers_root {
+        let edited: HashSet<_> = scope.edited.iter().collect();
+        scope.rest =
+            checker.tracked.files().into_iter().filter(|it| !edited.contains(it)).collect();
+    }
+    scope
 }

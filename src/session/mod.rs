@@ -1,122 +1,86 @@
 //! One agent's dealings with a workspace: whose edit, what was told, what is pending.
+//!
+//! The [observer] makes events of calls and of changes on disk, the [state] decides, and the
+//! [runner] does what was decided.
 
-pub(crate) mod call;
-mod edits;
+pub(crate) mod attribution;
+mod backlog;
+mod check;
+mod checker;
+mod event;
 mod job;
-mod ledger;
-pub(crate) mod records;
-mod waiting;
+mod observer;
+mod outbox;
+mod route;
+mod runner;
+pub(crate) mod state;
+mod tracked;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
-use tokio::time::Instant;
-use tokio_util::task::AbortOnDropHandle;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
 
-use self::call::{Effect, Outcome, ToolCall};
-use self::edits::Plan;
-use self::job::Task;
-use self::records::Records;
-use crate::model::report::Report;
-use crate::workspace::Workspace;
-use crate::workspace::authors::{Author, CallId};
-use crate::workspace::pool::Slot;
+use self::attribution::{Attribution, SessionKey};
+use self::event::Event;
+use self::observer::Observer;
+use self::runner::{Runner, Waiter};
+use self::state::{ReportKind, State};
+use crate::blocking::unblock;
+use crate::model::report::{Note, NoteKind, Report};
+use crate::model::tool_call::{Kind, Outcome, ToolCall};
+use crate::pool::context::Context;
 
-/// One agent's view of a [`Workspace`]. It checks the agent's tool calls and queues what to tell
-/// it.
+/// The least time that refreshing the files is given, however short the limit.
+const LEAST_LIMIT: Duration = Duration::from_millis(400);
+/// What taking a report may add to the limit.
+const REPORT_ALLOWANCE: Duration = Duration::from_millis(100);
+const STILL_REFRESHING: &str = "still looking through the project's files";
+
+/// One agent's view of a [`Workspace`](crate::Workspace). It checks the agent's tool calls and queues
+/// what to tell it.
 ///
 /// No call fails, and none waits past its configured limit: what went wrong is part of the report.
 #[derive(Clone)]
 pub struct Session {
-    workspace: Workspace,
+    cx: Context,
     shared: Arc<Shared>,
+    /// The part of each limit that the caller has used up.
     spent: Duration,
 }
 
 struct Shared {
-    author: Author,
+    key: SessionKey,
+    attribution: Arc<Mutex<Attribution>>,
+    runner: Arc<Runner>,
     /// When the latest call had to end. Taking its report may use what it left.
     deadline: Mutex<Instant>,
-    records: Arc<Mutex<Records>>,
-    /// Work that nobody waits for. A newer task for the same slot ends it.
-    background: Mutex<Vec<(Arc<Slot>, AbortOnDropHandle<()>)>>,
-}
-
-impl Workspace {
-    /// A new session. Give each agent its own, and each is told of its own edits only.
-    pub fn session(&self) -> Session {
-        Session::resume(self, Records::default())
-    }
 }
 
 impl Session {
-    pub(crate) fn resume(workspace: &Workspace, records: Records) -> Self {
+    pub(crate) fn new(cx: &Context, attribution: &Arc<Mutex<Attribution>>) -> Self {
+        static SESSIONS: AtomicU64 = AtomicU64::new(0);
         let shared = Shared {
-            author: Author::default(),
+            key: SESSIONS.fetch_add(1, Ordering::Relaxed),
+            attribution: Arc::clone(attribution),
+            runner: Runner::new(State::default()),
             deadline: Instant::now().into(),
-            records: Arc::new(records.into()),
-            background: Mutex::default(),
         };
-        Self { workspace: workspace.clone(), shared: Arc::new(shared), spent: Duration::ZERO }
-    }
-
-    /// The same session, with the configuration and toolchain of another view of its workspace.
-    #[cfg(feature = "cli")]
-    pub(crate) fn in_view_of(&self, workspace: &Workspace) -> Self {
-        Self { workspace: workspace.clone(), ..self.clone() }
-    }
-
-    /// For a caller who has used up a part of each limit.
-    #[cfg(feature = "cli")]
-    pub(crate) fn after(self, spent: Duration) -> Self {
-        Self { spent, ..self }
-    }
-
-    /// The records, for [`resume`](Self::resume). Empty if they name a path that is not Unicode.
-    #[cfg(feature = "cli")]
-    pub(crate) fn to_json(&self) -> Vec<u8> {
-        serde_json::to_vec(&*self.shared.records.lock()).unwrap_or_default()
+        Self { cx: cx.clone(), shared: Arc::new(shared), spent: Duration::ZERO }
     }
 
     /// Marks the state of the files before a call. It waits for no server. Edits of named files are
     /// checked without it too, but only this keeps a person's changes apart from the call's.
     pub async fn before_tool(&self, call: &ToolCall) {
-        if call.effect == Effect::Reads {
-            return;
+        if call.kind != Kind::Read {
+            let calls = vec![(call.clone(), Outcome::Succeeded)];
+            self.observe(calls, false, |observer, mut calls| observer.open(calls.remove(0).0))
+                .await;
         }
-        let (id, call) = self.identify(call);
-        self.plan_and_wait(
-            call.paths.clone(),
-            self.workspace.config().edit_limit(),
-            move |planner| {
-                planner.open(id, &call);
-                Plan::new()
-            },
-        )
-        .await;
-    }
-
-    /// For an event with which an earlier process went away. What that took to be told may not have
-    /// arrived, and it may have taken a call's changes with it.
-    #[cfg(feature = "cli")]
-    pub(crate) fn recover(&self, ends_a_call: bool) {
-        let mut records = self.shared.records.lock();
-        records.retell();
-        if ends_a_call {
-            records.note_loss();
-        }
-    }
-
-    /// What changes from now on is not this call's doing, although its check is still to come.
-    #[cfg(feature = "cli")]
-    pub(crate) async fn tool_ended(&self, call: &ToolCall) {
-        let (id, call) = self.identify(call);
-        self.plan_and_wait(call.paths, self.workspace.config().edit_limit(), move |planner| {
-            planner.tree.authors.seal(&id);
-            Plan::new()
-        })
-        .await;
     }
 
     /// Checks what a call changed, and queues what to tell. At the time limit it returns with what
@@ -127,103 +91,194 @@ impl Session {
 
     /// [`after_tool`](Self::after_tool) for calls that ran in one step, with one check for all.
     pub async fn after_tools(&self, calls: &[(ToolCall, Outcome)]) {
-        let calls: Vec<_> =
-            calls.iter().map(|(call, outcome)| (self.identify(call), *outcome)).collect();
-        let paths_of = |effect| {
-            let matching = calls.iter().filter(|((_, call), outcome)| {
-                call.effect == effect && *outcome == Outcome::Succeeded
-            });
-            matching.flat_map(|((_, call), _)| call.paths.clone()).collect::<Vec<_>>()
-        };
-        let (edited, read) = (paths_of(Effect::Edits), paths_of(Effect::Reads));
-        self.plan_and_wait(edited.clone(), self.workspace.config().edit_limit(), move |planner| {
-            let (edit, cause) = planner.close_all(&calls);
-            let mut plan = planner.book(&edit, cause, &edited);
-            planner.add_rechecks(&mut plan);
-            planner.add_warm_ups(&mut plan, &read);
-            plan
-        })
-        .await;
+        self.observe(calls.to_vec(), false, |observer, calls| observer.close(&calls)).await;
     }
 
     /// Call this when the user speaks. It closes calls that never ended, and confirms late results
     /// so that they can be taken.
     pub async fn begin_turn(&self) {
-        let session = self.shared.author.id();
-        self.plan_and_wait(Vec::new(), self.workspace.config().edit_limit(), move |planner| {
-            let mut plan = planner.book_abandoned(&session);
-            planner.add_rechecks(&mut plan);
-            plan
+        self.observe(Vec::new(), false, |observer, _| {
+            observer.close_abandoned();
+            observer.send(Event::ReportDue(observer.tracker.revision()), &[]);
         })
         .await;
     }
 
-    /// Call this when the agent wants to stop. It finishes all checks, for at most `stop_wait_ms`.
-    /// If the report has findings, send the agent back with it; the same errors never do so twice.
+    /// Call this when the agent wants to stop. It finishes the checks that can end within
+    /// `stop_wait_ms`, and says how many files the others have left. If the report has findings,
+    /// send the agent back with it; the same errors never do so twice.
     pub async fn end_turn(&self) -> Report {
-        let config = self.workspace.config();
-        if !config.enabled || !config.block_on_stop {
+        let config = &self.cx.setup.config;
+        if !config.block_on_stop {
             return self.empty_report();
         }
-        let session = self.shared.author.id();
-        self.plan_and_wait(Vec::new(), config.stop_limit(), move |planner| {
-            planner.book_abandoned(&session);
-            let unsettled = planner.records.slots(planner.workspace, |account, _| {
-                account.backlog.is_some() || !account.ledger.is_empty()
-            });
-            unsettled.into_iter().map(|slot| (slot, Task::Finish)).collect()
+        let (began, limit) = (Instant::now(), config.stop_limit().saturating_sub(self.spent));
+        self.observe(Vec::new(), true, move |observer, _| {
+            observer.close_abandoned();
+            // The jobs for those calls give way to the ones that finish everything.
+            observer.waiters.clear();
+            observer.send(Event::TurnEnding(limit.saturating_sub(began.elapsed())), &[]);
         })
         .await;
-        self.take(Records::take_reminder).await
+        self.take(ReportKind::EndOfTurn).await
     }
 
     /// Takes what is queued, as one report about the files as they are now.
     pub async fn take_report(&self) -> Report {
-        self.take(Records::take_report).await
+        self.take(ReportKind::Untold).await
     }
 
     /// [`take_report`](Self::take_report) as text, for a synthetic user message in the next request
     /// or for the end of the tool's result. `None` when there is nothing to tell.
     pub async fn take_message(&self) -> Option<String> {
-        Some(self.take_report().await)
-            .filter(|report| !report.is_empty())
-            .map(|report| report.to_string())
+        Some(self.take_report().await).filter(|it| !it.is_empty()).map(|it| it.to_string())
     }
 
     /// Call this after the agent's context was compacted: its remaining errors are queued once
     /// more.
     pub async fn context_compacted(&self) {
-        self.shared.records.lock().retell();
+        self.shared.runner.tell(Event::Compacted);
         self.begin_turn().await;
     }
 
     /// Takes over the errors and the unchecked changes of a subagent that has finished.
     pub fn adopt(&self, subagent: &Self) {
         if !Arc::ptr_eq(&self.shared, &subagent.shared) {
-            subagent.shared.background.lock().clear();
-            let accounts = std::mem::take(&mut subagent.shared.records.lock().accounts);
-            self.shared.records.lock().inherit(accounts);
+            let checkers = subagent.shared.runner.state.lock().hand_over();
+            subagent.shared.runner.cancel_all();
+            self.shared.runner.tell(Event::Adopted(checkers));
         }
     }
 
-    fn identify(&self, call: &ToolCall) -> (CallId, ToolCall) {
-        let paths = call.paths.iter().map(|path| self.workspace.resolve(path)).collect();
-        (
-            CallId { session: self.shared.author.id(), call: call.id.clone() },
-            ToolCall { paths, ..call.clone() },
-        )
+    /// Lets `observe` send events, and waits for the jobs that they start until the limit is up.
+    async fn observe(
+        &self,
+        calls: Vec<(ToolCall, Outcome)>,
+        ends_the_turn: bool,
+        observe: impl FnOnce(&mut Observer<'_>, Vec<(ToolCall, Outcome)>) + Send + 'static,
+    ) {
+        let config = &self.cx.setup.config;
+        if !config.enabled {
+            return;
+        }
+        let limit = if ends_the_turn { config.stop_limit() } else { config.edit_limit() };
+        let deadline = Instant::now() + limit.saturating_sub(self.spent);
+        let latest = deadline.max(Instant::now() + LEAST_LIMIT);
+        *self.shared.deadline.lock() = latest;
+        let this = self.clone();
+        let Ok(waiters) =
+            timeout_at(latest, unblock(move || this.with_observer(calls, observe))).await
+        else {
+            return self
+                .shared
+                .runner
+                .tell(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
+        };
+        let worth_waiting = waiters.iter().filter(|it| ends_the_turn || !it.is_slow);
+        let _ = timeout_at(deadline, join_all(worth_waiting.map(Waiter::released))).await;
+    }
+
+    /// Refreshes the files, gives their changes to the open calls, and runs `observe`. It blocks.
+    fn with_observer(
+        &self,
+        mut calls: Vec<(ToolCall, Outcome)>,
+        observe: impl FnOnce(&mut Observer<'_>, Vec<(ToolCall, Outcome)>),
+    ) -> Vec<Waiter> {
+        let (cx, Shared { key, attribution, runner, .. }) = (&self.cx, &*self.shared);
+        let paths = calls.iter_mut().flat_map(|(call, _)| &mut call.paths);
+        paths.for_each(|path| *path = cx.setup.resolve(path));
+        let edits = calls.iter().filter(|(call, _)| call.kind == Kind::Edit);
+        let mut tracker =
+            cx.refresh(&edits.flat_map(|(call, _)| call.paths.clone()).collect::<Vec<_>>());
+        let (changes, git) = tracker.take_changes();
+        attribution.lock().record(changes, tracker.revision(), &git, std::time::Instant::now());
+        let mut observer = Observer {
+            cx,
+            tracker: &tracker,
+            attribution,
+            session: *key,
+            runner,
+            waiters: Vec::new(),
+        };
+        observe(&mut observer, calls);
+        observer.waiters
+    }
+
+    async fn take(&self, kind: ReportKind) -> Report {
+        if !self.cx.setup.config.enabled {
+            return self.empty_report();
+        }
+        let (this, (sender, mut receiver)) = (self.clone(), oneshot::channel());
+        let taken = unblock(move || {
+            this.with_observer(Vec::new(), |observer, _| {
+                observer.update_checkers();
+                // What is taken for a caller who has left would never be told.
+                if !sender.is_closed() {
+                    let _ = sender.send(this.report(kind));
+                }
+            })
+        });
+        let deadline = self.shared.deadline.lock().max(Instant::now() + REPORT_ALLOWANCE);
+        let _ = timeout_at(deadline, taken).await;
+        receiver.close();
+        receiver.try_recv().unwrap_or_else(|_| {
+            self.shared
+                .runner
+                .tell(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
+            self.report(ReportKind::StatusOnly)
+        })
+    }
+
+    fn report(&self, kind: ReportKind) -> Report {
+        let (mut report, runner) = (self.empty_report(), &self.shared.runner);
+        runner.state.lock().take_report(kind, &mut report, |job| runner.activity(job));
+        report
     }
 
     fn empty_report(&self) -> Report {
-        Report::new(
-            self.workspace.root().to_owned(),
-            self.workspace.config().max_diagnostics_per_file,
-        )
+        Report::new(self.cx.setup.root().to_owned(), self.cx.setup.config.max_diagnostics_per_file)
+    }
+}
+
+/// For the daemon, whose sessions outlive it and have a new caller with each request.
+#[cfg(feature = "cli")]
+impl Session {
+    pub(crate) fn for_caller(&self, cx: &Context, spent: Duration) -> Self {
+        Self { cx: cx.clone(), shared: Arc::clone(&self.shared), spent }
+    }
+
+    pub(crate) fn state(&self) -> &Mutex<State> {
+        &self.shared.runner.state
+    }
+
+    /// For an event with which an earlier process went away. What that took to be told may not have
+    /// arrived, and it may have taken a call's changes with it.
+    pub(crate) fn recover(&self, ends_a_call: bool) {
+        self.shared.runner.tell(Event::Compacted);
+        if ends_a_call {
+            self.shared
+                .runner
+                .tell(Event::Noted(Note::new(NoteKind::Incomplete, observer::LOST_A_CALL)));
+        }
+    }
+
+    /// What changes from now on is not this call's doing, although its check is still to come.
+    pub(crate) async fn tool_ended(&self, call: &ToolCall) {
+        self.observe(vec![(call.clone(), Outcome::Succeeded)], false, |observer, calls| {
+            observer.attribution.lock().end(observer.session, &calls[0].0);
+        })
+        .await;
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.attribution.lock().close_all(self.key);
     }
 }
 
 impl std::fmt::Debug for Session {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Session").field("workspace", &self.workspace).finish_non_exhaustive()
+        f.debug_struct("Session").field("root", &self.cx.setup.root()).finish_non_exhaustive()
     }
 }

@@ -7,13 +7,13 @@ use serde_json::Value;
 use super::ToolError;
 use crate::checkers::Overlays;
 use crate::disk::{self, MAX_SOURCE_BYTES, real_path};
+use crate::files::snapshot::text_under;
 use crate::model::diagnostic::Severity;
 use crate::model::escape::{one_line, shorten, visible_path};
 use crate::model::patch::Relation;
 use crate::model::position::{Position, one_based};
 use crate::model::text::{Text, is_word_character, lines};
 use crate::model::{count, patch, uri};
-use crate::workspace::question::text_under;
 
 type Result<T> = std::result::Result<T, ToolError>;
 

@@ -8,8 +8,9 @@ use super::ToolError;
 use crate::checkers::Overlays;
 use crate::disk;
 use crate::model::text::Text;
-use crate::workspace::Workspace;
-use crate::workspace::question::{Question, Response};
+use crate::pool::context::Context;
+use crate::questions::answer;
+use crate::questions::{Question, Response};
 
 pub(crate) type Answering<'a> = BoxFuture<'a, Result<Response, ToolError>>;
 
@@ -24,13 +25,13 @@ pub(crate) trait Backend: Send + Sync {
     }
 }
 
-impl Backend for Workspace {
+impl Backend for Context {
     fn root(&self) -> &Path {
-        self.root()
+        self.setup.root()
     }
 
     fn answer<'a>(&'a self, question: Question, drafts: &'a Overlays) -> Answering<'a> {
-        let limit = self.config().stop_limit();
-        Box::pin(async move { Ok(self.answer(question, drafts, limit, &|_, _| ()).await) })
+        let limit = self.setup.config.stop_limit();
+        Box::pin(async move { Ok(answer(self, question, drafts, limit, &|_, _| ()).await) })
     }
 }

@@ -9,7 +9,7 @@ use crate::checkers::{Overlays, language};
 use crate::disk::{self, Stamp};
 use crate::model::escape::visible_path;
 use crate::model::text::Text;
-use crate::workspace::question::Question;
+use crate::questions::Question;
 
 /// Each stands until its file changes on disk.
 #[derive(Default)]

@@ -4,6 +4,7 @@ pub(crate) mod arguments;
 pub(crate) mod backend;
 mod definitions;
 pub(crate) mod drafts;
+mod error;
 pub(crate) mod text;
 
 use std::sync::Arc;
@@ -14,17 +15,18 @@ use self::arguments::Arguments;
 use self::backend::Backend;
 use self::definitions::{DEFINITIONS, Definition, Kind};
 use self::drafts::Drafts;
+pub use self::error::ToolError;
+use crate::blocking::unblock_future;
 use crate::lsp::lookup::Lookup;
 use crate::model::diagnostic::Severity;
 use crate::model::report::{Note, NoteKind, Verdict};
-use crate::workspace::Workspace;
-use crate::workspace::question::Question;
+use crate::questions::Question;
 
 const DEFAULT_COMPLETIONS: usize = 25;
 
 /// One tool, for one client. None of them writes a file.
 ///
-/// The tools of one call of [`Workspace::tools`] or
+/// The tools of one call of [`Workspace::tools`](crate::Workspace::tools) or
 /// [`LanguageServer::tools`](crate::LanguageServer::tools) share the texts that their client has
 /// sent as `code`, and no other client sees those. Register all or some of them.
 #[derive(Clone)]
@@ -36,18 +38,6 @@ pub struct Tool {
 struct Client {
     backend: Box<dyn Backend>,
     drafts: Drafts,
-}
-
-/// Why a tool has no answer, in words that tell a model what to send instead.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ToolError(pub(crate) String);
-
-impl Workspace {
-    /// All nine tools, for one client. Each call waits for at most `stop_wait_ms`.
-    pub fn tools(&self) -> Vec<Tool> {
-        Tool::all(Box::new(self.clone()))
-    }
 }
 
 impl Tool {
@@ -76,6 +66,11 @@ impl Tool {
 
     /// The text for the model.
     pub async fn call(&self, arguments: &Value) -> Result<String, ToolError> {
+        let (tool, arguments) = (self.clone(), arguments.clone());
+        unblock_future(async move { tool.answer(&arguments).await }).await
+    }
+
+    async fn answer(&self, arguments: &Value) -> Result<String, ToolError> {
         let Client { backend, drafts } = &*self.client;
         let (root, kind) = (backend.root(), self.definition.kind);
         let arguments = Arguments::new(arguments, root)?;

@@ -8,7 +8,7 @@ use crate::model::diagnostic::{Diagnostic, Severity, tally};
 use crate::model::render::{Page, Style};
 use crate::model::report::Checked;
 use crate::model::{count, escape};
-use crate::workspace::question::{Question, Response};
+use crate::questions::{Question, Response};
 
 const MAX_PER_FILE: usize = 50;
 const MAX_PLACES: usize = 50;
@@ -48,7 +48,8 @@ pub(super) fn render(
                 (Some("The change would introduce these problems:"), &checked.diagnostics),
                 (Some("It would fix these:"), fixed),
             ];
-            let lead = clean(format!(" The change would introduce no {problems}."));
+            let is_harmless = is_clean && !checked.verdict.has_gaps();
+            let lead = is_harmless.then(|| format!(" The change would introduce no {problems}."));
             [
                 Some(format!("Nothing was written.{}", lead.unwrap_or_default())),
                 Some(page(&sections, checked, root)),
@@ -79,7 +80,7 @@ pub(crate) fn describe(
     root: &Path,
 ) -> Result<String, ToolError> {
     let notes = checked.notes.iter().map(|note| escape::message(&note.to_string()));
-    if found.is_empty() && !checked.verdict.is_complete() {
+    if found.is_empty() && checked.verdict.has_gaps() {
         return Err(ToolError(notes.collect::<Vec<_>>().join("\n")));
     }
     let places = |noun, most| {

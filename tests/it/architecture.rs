@@ -167,6 +167,20 @@ fn the_model_is_pure_and_the_library_prints_nothing() {
 }
 
 #[test]
+fn the_sessions_decisions_do_no_io_and_one_place_knows_which_checkers_cover_their_root() {
+    const EDGES: [&str; 4] = ["mod", "observer", "route", "runner"];
+    for (module, file, code) in sources() {
+        let is_an_edge = EDGES.iter().any(|name| file == format!("session/{name}.rs"));
+        let must_be_pure = (module == "session" && !is_an_edge) || file == "delta/classify.rs";
+        let signs =
+            ["fs::", "disk::", "tokio", "async", "::now()", ".elapsed()", ".exists()", ".lock()"];
+        assert!(!must_be_pure || !signs.iter().any(|it| code.contains(it)), "{file} is not pure");
+        let may_know = ["checkers/spec.rs", "delta/scope.rs"].contains(&&*file);
+        assert!(may_know || !code.contains("whole_project"), "{file} reads `whole_project`");
+    }
+}
+
+#[test]
 fn handles_can_be_shared_between_threads() {
     fn shareable<T: Clone + Send + Sync + 'static>() {}
     shareable::<aftercheck::LanguageServer>();

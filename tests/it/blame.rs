@@ -88,7 +88,7 @@ async fn a_branch_switch_gets_one_line_but_an_edit_that_is_committed_is_checked(
     project.shell("git checkout -qb other; echo error theirs > a.toy; git commit -qam theirs; git checkout -q main");
     let agent = project.agent(&pulling()).await;
     let report = agent.run("git checkout -q other").await;
-    told(&report, "Info");
+    told(&report, "Info, Unchecked");
     assert!(report.to_string().contains("moving from main to other"));
     told(
         &agent.run("echo error mine >> a.toy; git checkout -qb mine; git commit -qam mine").await,
@@ -116,7 +116,7 @@ async fn a_persons_edit_between_two_calls_is_not_blamed() {
     let agent = project.agent(&pulling()).await;
     told(&agent.write("a.toy", "two\n").await, "");
     project.shell("echo error theirs >> a.toy; echo error theirs > b.toy");
-    told(&agent.run("true").await, "");
+    told(&agent.run("true").await, "Unchecked");
     told(&agent.replace("a.toy", "two", "three").await, "");
     told(&agent.session.end_turn().await, "");
 }
@@ -297,7 +297,7 @@ async fn a_doubtful_error_that_cannot_be_told_yet_is_not_passed_over_in_silence(
     agent.session.after_tool(&call, Outcome::Succeeded).await;
     project.write("b.toy", "by a person");
     told(&agent.session.take_report().await, "fixed 1, Incomplete");
-    told(&agent.next_news().await, "Unknown a.toy:3");
+    told(&agent.next_report().await, "Unknown a.toy:3");
 }
 
 #[tokio::test]
@@ -309,4 +309,23 @@ async fn a_write_that_had_no_event_is_not_blamed_on_the_next_edit() {
     let agent = project.agent_in(&workspace);
     project.shell("echo error of a person >> ../link");
     told(&agent.replace("a.toy", "area", "size").await, "Edit b.toy:1");
+}
+
+#[tokio::test]
+async fn two_open_calls_with_one_id_both_count() {
+    for calls in
+        [[ToolCall::command(), ToolCall::command()], [["a.toy"], ["b.toy"]].map(ToolCall::edit)]
+    {
+        let project = Project::new(&[]);
+        let session = project.open(&pulling()).await.session();
+        for (call, file) in calls.iter().zip(["a.toy", "b.toy"]) {
+            session.before_tool(call).await;
+            project.write(file, "error x");
+        }
+        for call in &calls {
+            session.after_tool(call, Outcome::Succeeded).await;
+        }
+        assert_eq!(session.take_report().await.findings.len(), 2);
+        told(&session.end_turn().await, "EarlierEdit a.toy:1, EarlierEdit b.toy:1");
+    }
 }

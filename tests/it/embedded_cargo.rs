@@ -292,3 +292,27 @@ async fn two_workspaces_take_turns_with_the_private_folder() {
     };
     tokio::join!(try_name("one"), try_name("other"));
 }
+
+#[tokio::test]
+async fn an_update_of_the_lock_file_starts_a_check() {
+    let project = sample(&[
+        ("Cargo.toml", &format!("{MANIFEST}[dependencies]\nhelper = '1'\n")),
+        (
+            ".cargo/config.toml",
+            "[source]\ncrates-io.replace-with = 'own'\nown.directory = 'vendor'\n",
+        ),
+        ("src/main.rs", "fn main() {\n    helper::old();\n}\n"),
+    ]);
+    let publish = |version: &str, function: &str| {
+        let write =
+            |name: &str, text: &str| project.write(&format!("vendor/{version}/{name}"), text);
+        write("Cargo.toml", &format!("[package]\nname = 'helper'\nversion = '{version}'\n"));
+        write("src/lib.rs", &format!("pub fn {function}() {{}}\n"));
+        write(".cargo-checksum.json", r#"{"files": {}, "package": "00"}"#);
+    };
+    publish("1.0.0", "old");
+    project.shell("cargo generate-lockfile -q --offline");
+    publish("1.1.0", "new");
+    let agent = project.agent(&format!("exclude = ['vendor']\n{CARGO_ONLY}")).await;
+    told(&agent.run("cargo update -q --offline").await, "Command src/main.rs:2");
+}

@@ -204,3 +204,15 @@ fn a_name_that_is_not_unicode_costs_only_its_own_file() {
     let text = context(&binary.fire("PostToolUse", &call));
     assert!(text.contains("file=\"b.toy\"") && text.contains("its name is not Unicode"), "{text}");
 }
+
+#[test]
+fn where_nothing_was_checked_the_log_says_so() {
+    let binary = Binary::new(Project::new(&[]), &pulling());
+    for name in ["a.toy", "notes.ipynb"] {
+        assert_eq!(binary.write(name, "plain"), "");
+    }
+    let log = binary.run("log").stdout;
+    let verdicts: Vec<_> =
+        log.lines().step_by(2).filter_map(|line| line.split(['(', ',']).nth(1)).collect();
+    assert_eq!(verdicts, ["settled", "unchecked"], "{log}");
+}

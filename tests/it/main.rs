@@ -7,6 +7,8 @@ mod blame;
 mod details;
 mod embedded_cargo;
 mod faults;
+mod git;
+mod large;
 mod limits;
 mod odd_files;
 mod one_server;
@@ -17,6 +19,7 @@ mod store;
 mod support;
 mod tools;
 mod turns;
+mod what_if;
 
 #[cfg(feature = "cli")]
 mod agent_protocols;

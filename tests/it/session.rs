@@ -60,11 +60,15 @@ async fn any_tool_can_be_given_its_paths_even_ignored_ones() {
 }
 
 #[tokio::test]
-async fn a_failed_edit_queues_nothing_but_a_failed_command_is_checked() {
+async fn whatever_a_failed_call_has_changed_is_checked() {
     let project = Project::new(&[("a.toy", "")]);
     let agent = project.agent(&pulling()).await;
     let edit = ToolCall::new("edit_file", &json!({"path": "a.toy"}));
-    told(&agent.call(&edit, Outcome::Failed, || project.write("a.toy", "error one")).await, "");
+    told(&agent.call(&edit, Outcome::Failed, || ()).await, "Unchecked");
+    told(
+        &agent.call(&edit, Outcome::Failed, || project.write("a.toy", "error one")).await,
+        "Command a.toy:1",
+    );
     told(
         &agent
             .call(&ToolCall::command(), Outcome::Failed, || project.write("b.toy", "error two"))
@@ -130,7 +134,7 @@ async fn warnings_all_problems_caps_and_exclusions_are_configurable() {
     told(&run("", "a.toy").await, "");
     told(&run("include_warnings = true", "a.toy").await, "Edit a.toy:2");
     told(&run("report = 'all'", "a.toy").await, "Unknown a.toy:1");
-    told(&run("include_warnings = true\nexclude = ['gen/**']", "gen/x/a.toy").await, "");
+    told(&run("include_warnings = true\nexclude = ['gen/**']", "gen/x/a.toy").await, "Unchecked");
     let capped = project
         .agent(&format!("max_diagnostics_per_file = 1\n{}", pulling()))
         .await
@@ -146,8 +150,8 @@ async fn a_server_starts_on_the_first_edit_of_its_language_and_only_once() {
         .open(&fake(&json!({"channel": "pull", "initialize_ms": 300, "log": project.log()})))
         .await;
     let agent = project.agent_in(&workspace);
-    told(&agent.write("notes.txt", "error x").await, "");
-    told(&agent.call(&ToolCall::read(["a.toy"]), Outcome::Succeeded, || ()).await, "");
+    told(&agent.write("notes.txt", "error x").await, "Unchecked");
+    told(&agent.call(&ToolCall::read(["a.toy"]), Outcome::Succeeded, || ()).await, "Unchecked");
     assert_eq!(project.received("initialize"), 0);
     let checks =
         futures_util::future::join_all((0..10).map(|_| workspace.check(["a.toy"], AMPLE))).await;
@@ -166,7 +170,7 @@ async fn start_on_read_starts_it_earlier() {
         &agent
             .call(&ToolCall::new("read_file", &json!({"path": "a.toy"})), Outcome::Succeeded, || ())
             .await,
-        "",
+        "Unchecked",
     );
     eventually(async || (project.received("initialize") == 1).then_some(())).await;
 }
@@ -176,8 +180,8 @@ async fn when_disabled_nothing_starts_and_nothing_is_said() {
     let project = Project::new(&[]);
     let agent =
         project.agent(&format!("enabled = false\n{}", fake(&json!({"log": project.log()})))).await;
-    told(&agent.write("a.toy", "error x").await, "");
-    told(&agent.session.end_turn().await, "");
+    told(&agent.write("a.toy", "error x").await, "Unchecked");
+    told(&agent.session.end_turn().await, "Unchecked");
     assert!(!project.log().exists() && !project.state_dir().exists());
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::{Project, eventually, fake, pulling, told};
 
-/// Long enough for a look at the files, and for nothing that is held back.
+/// Long enough to refresh the files, and for nothing that is held back.
 const SHORT_LIMIT: &str = "poll_after_edit_ms = 200\n";
 
 #[tokio::test]
@@ -18,7 +18,7 @@ async fn at_the_limit_the_answer_says_so_and_the_result_follows() {
     told(&report, "Incomplete");
     assert!(report.to_string().contains("its result will follow"));
     release();
-    told(&agent.next_news().await, "EarlierEdit a.toy:1");
+    told(&agent.next_report().await, "EarlierEdit a.toy:1");
 }
 
 #[tokio::test]
@@ -29,7 +29,7 @@ async fn a_late_result_that_a_newer_edit_outdated_is_dropped() {
     told(&agent.write("a.toy", &format!("error gone\n{wait}\nerror stays")).await, "Incomplete");
     told(&agent.write("a.toy", &format!("{wait}\nerror stays")).await, "Incomplete");
     release();
-    told(&agent.next_news().await, "EarlierEdit a.toy:2");
+    told(&agent.next_report().await, "EarlierEdit a.toy:2");
     told(&agent.session.end_turn().await, "EarlierEdit a.toy:2");
 }
 
@@ -41,7 +41,7 @@ async fn what_only_the_sweep_finds_comes_later_and_is_confirmed_first() {
     told(&agent.replace("a.toy", "plain", "item").await, "");
     eventually(async || (!workspace.store().paths().is_empty()).then_some(())).await;
     project.write("b.toy", "a person's line\nmax 0\n");
-    told(&agent.next_news().await, "EarlierEdit b.toy:2");
+    told(&agent.next_report().await, "EarlierEdit b.toy:2");
 }
 
 #[tokio::test]
@@ -129,7 +129,7 @@ async fn blocking_can_be_turned_off() {
     let project = Project::new(&[]);
     let agent = project.agent(&format!("block_on_stop = false\n{}", pulling())).await;
     told(&agent.write("a.toy", "error x").await, "Edit a.toy:1");
-    told(&agent.session.end_turn().await, "");
+    told(&agent.session.end_turn().await, "Unchecked");
 }
 
 #[tokio::test]
@@ -139,7 +139,7 @@ async fn after_compaction_remaining_errors_are_told_once_more() {
     told(&agent.write("a.toy", "error old\nerror mine").await, "Edit a.toy:2");
     agent.session.context_compacted().await;
     told(&agent.session.take_report().await, "EarlierEdit a.toy:2");
-    told(&agent.run("true").await, "");
+    told(&agent.run("true").await, "Unchecked");
 }
 
 #[tokio::test]

@@ -5,7 +5,9 @@ pub(super) mod compile_commands;
 #[cfg(feature = "cli")]
 pub(crate) mod describe;
 pub(super) mod go;
-pub(crate) mod links;
+pub(crate) mod imports;
+pub(crate) mod likely;
+mod links;
 pub(crate) mod locate;
 pub(super) mod marker;
 pub(crate) mod node;
@@ -15,4 +17,6 @@ pub(super) mod project_file;
 pub(super) mod python;
 pub(crate) mod roots;
 pub(crate) mod router;
+pub(crate) mod setup;
+pub(crate) mod siblings;
 pub(crate) mod site;

@@ -1,4 +1,4 @@
-//! A language server as one of a workspace's checkers: its documents mirror the disk.
+//! A language server as one of a workspace's checkers: its documents follow the disk.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::checkers::discovery::site::{Site, Toolchain};
+use crate::config::name_hash::NameHash;
 use crate::config::{ServerConfig, StateDir, bounded};
 use crate::disk::real_path;
-use crate::model::digest;
 
 /// How to run one [`LanguageServer`](crate::LanguageServer).
 #[derive(Clone, Debug)]
@@ -101,7 +101,8 @@ impl ServerOptions {
 
     /// A folder of ours for what the server writes.
     pub(crate) fn build_folder(&self) -> PathBuf {
-        self.site.state.build(&self.root).join(format!("{:x}", digest(&self.name)))
+        let name = NameHash::default().optional_text(self.name.as_deref()).finish();
+        self.site.state.build(&self.root).join(format!("{name:x}"))
     }
 
     pub(crate) fn amended(self, config: &ServerConfig) -> Self {

@@ -2,39 +2,39 @@
 
 use anyhow::Result;
 
-use super::Sheet;
+use super::printer::Printer;
 use crate::agents::Agent;
 use crate::agents::journal::Entry;
 use crate::agents::register::{Executable, Scope, Settings};
-use crate::workspace::Workspace;
+use crate::checkers::discovery::setup::Setup;
 
-pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
-    let (root, journal) = (workspace.root(), Entry::all(workspace.root()));
+pub(super) fn examine(setup: &Setup, printer: &mut Printer) -> Result<()> {
+    let (root, journal) = (setup.root(), Entry::all(setup.root()));
     let mut has_any = false;
     for agent in Agent::all() {
         let mut has_hooks = false;
         for (scope, flag) in [(Scope::Project(root), ""), (Scope::User, " --user")] {
             let Ok(files) = Settings::of(agent, scope) else { continue };
-            let (programs, name) = (files[0].programs(), workspace.name(&files[0].path));
+            let (programs, name) = (files[0].programs(), setup.name(&files[0].path));
             if let Err(error) = &programs {
-                sheet.problem(&format!("{name}: {}", error.root_cause()), None)?;
+                printer.problem(&format!("{name}: {}", error.root_cause()), None)?;
             }
             let Some(program) = programs.unwrap_or_default().into_iter().next() else { continue };
             has_hooks = true;
             let last = journal.iter().rfind(|entry| entry.agent == agent.name);
             let last = last
                 .map_or("none has run yet".to_owned(), |it| format!("one last ran at {}", it.time));
-            Sheet::line("hooks", &format!("{}, in {name}; {last}", agent.title))?;
+            Printer::line("hooks", &format!("{}, in {name}; {last}", agent.title))?;
             let remedy = format!("run `aftercheck init {}{flag}`", agent.name);
             let is_stale = |file: &&Settings| {
                 !file
-                    .register(&Executable::named(&program), workspace.config())
+                    .register(&Executable::named(&program), &setup.config)
                     .is_ok_and(|it| !it.is_needed())
             };
             if let Some(obstacle) = files[0].obstacle() {
-                sheet.problem(&format!("{name}: {obstacle}"), None)?;
+                printer.problem(&format!("{name}: {obstacle}"), None)?;
             } else if !Executable::named(&program).can_be_found() {
-                sheet.problem(
+                printer.problem(
                     &format!("they run `{program}`, which cannot be found"),
                     Some(&remedy),
                 )?;
@@ -42,9 +42,9 @@ pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
                 let what = format!(
                     "of the {} in {}, some are missing or differ from what `init` writes",
                     file.contents(),
-                    workspace.name(&file.path)
+                    setup.name(&file.path)
                 );
-                sheet.problem(&what, Some(&remedy))?;
+                printer.problem(&what, Some(&remedy))?;
             }
         }
         // An agent without hooks is no problem: the user may not want aftercheck in it.
@@ -54,13 +54,13 @@ pub(super) fn examine(workspace: &Workspace, sheet: &mut Sheet) -> Result<()> {
                 "{} has none; to add them, run `aftercheck init {}`",
                 agent.title, agent.name
             );
-            Sheet::line("hooks", &line)?;
+            Printer::line("hooks", &line)?;
         }
         has_any |= is_in_use;
     }
     if has_any {
         Ok(())
     } else {
-        Sheet::line("hooks", "none; to add them, run `aftercheck init AGENT`")
+        Printer::line("hooks", "none; to add them, run `aftercheck init AGENT`")
     }
 }

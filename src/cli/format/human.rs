@@ -6,12 +6,12 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::Output;
 use crate::checkers::Overlays;
+use crate::files::snapshot::text_under;
 use crate::model::diagnostic::{Diagnostic, Severity, tally};
 use crate::model::render::origin;
 use crate::model::report::{Checked, Verdict};
 use crate::model::text::lines;
 use crate::model::{count, escape};
-use crate::workspace::question::text_under;
 
 impl Output<'_> {
     pub(super) fn excerpts(&self) -> String {
@@ -52,6 +52,7 @@ impl Output<'_> {
         let trust = match verdict {
             Verdict::Proven => "proven",
             Verdict::Settled => "settled",
+            Verdict::Unchecked => "there was nothing to check",
             Verdict::Incomplete | Verdict::Unavailable => "not everything was checked",
         };
         parts.push(format!("{found}{fixed} ({trust})."));

@@ -16,7 +16,7 @@ impl Output<'_> {
             "columnKind": "unicodeCodePoints",
             "originalUriBaseIds": {"ROOT": {"uri": base}},
             "invocations": [{
-                "executionSuccessful": verdict.is_complete(),
+                "executionSuccessful": !verdict.has_gaps(),
                 "toolExecutionNotifications": notes.iter().map(notification).collect::<Value>(),
             }],
             "results": diagnostics.iter().map(|found| result(found, &base)).collect::<Value>(),

@@ -82,6 +82,15 @@ impl Project {
             .count()
     }
 
+    /// The keys for a fake of which one question covers the project, as of the server that it is named after.
+    pub fn whole_project_fake(&self, script: &Value) -> String {
+        let (program, mut script) = (self.outside.join("gopls"), script.clone());
+        self.shell(&format!("ln -sf {} ../gopls", env!("CARGO_BIN_EXE_aftercheck-fake-server")));
+        script["channel"] = "whole-project".into();
+        let command = json!([program, script.to_string()]);
+        format!("servers.toy = {{ command = {command}, extensions = ['toy'] }}\n")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.outside.join("fake.log")
     }
@@ -152,7 +161,7 @@ impl Agent<'_> {
     }
 
     /// Makes harmless calls until there is something to tell.
-    pub async fn next_news(&self) -> Report {
+    pub async fn next_report(&self) -> Report {
         eventually(async || {
             Some(self.call(&ToolCall::read([""; 0]), Outcome::Succeeded, || ()).await)
                 .filter(|report| !report.is_empty())
@@ -188,7 +197,8 @@ pub fn holds(text: &str, part: &str) {
 }
 
 /// A report in short: `Cause file:line` for each finding, then `fixed N`, then the kinds of its
-/// notes.
+/// notes, then its verdict unless that is complete or one of those kinds. So an empty gist means that
+/// a checker answered.
 pub fn gist(report: &Report) -> String {
     let place = |found: &aftercheck::Finding| {
         let inside: PathBuf =
@@ -199,6 +209,10 @@ pub fn gist(report: &Report) -> String {
     parts.sort();
     parts.extend((report.fixed_errors > 0).then(|| format!("fixed {}", report.fixed_errors)));
     parts.extend(report.notes.iter().map(|note| format!("{:?}", note.kind)));
+    let verdict = format!("{:?}", report.verdict);
+    if !report.verdict.is_complete() && !parts.contains(&verdict) {
+        parts.push(verdict);
+    }
     parts.join(", ")
 }
 

@@ -15,7 +15,7 @@ const REST: Duration = Duration::from_secs(10);
 
 pub fn run(binaries: &Path) -> Result<()> {
     println!(
-        "| Files | First look | Hook, nothing changed | Both hooks of an edit, server instant | Daemon | Wake-ups in 10 s at rest |"
+        "| Files | First scan | Hook, nothing changed | Both hooks of an edit, server instant | Daemon | Wake-ups in 10 s at rest |"
     );
     println!("|--:|--:|--:|--:|--:|--:|");
     for files in [1000, 100_000] {

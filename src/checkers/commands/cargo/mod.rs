@@ -98,17 +98,18 @@ impl CargoCheck {
 
 impl Checker for CargoCheck {
     fn notice(&self, changes: Vec<DiskChange>) {
-        // Cargo itself writes the lock file.
-        if changes.iter().all(|change| change.path.ends_with("Cargo.lock")) {
+        if changes.is_empty() {
             return;
         }
+        // The run itself may have written the lock file.
+        let may_be_its_own = changes.iter().all(|change| change.path.ends_with("Cargo.lock"));
         let mut run = self.saved_run.lock();
-        if self.has_built_dependencies.load(Ordering::Relaxed) {
+        if self.has_built_dependencies.load(Ordering::Relaxed) && !may_be_its_own {
             *run = None;
         } else if let Some(run) = &mut *run {
             run.is_outdated = true;
         }
-        if changes.iter().any(|change| self.cargo.spec.is_project_file(&change.path)) {
+        if changes.iter().any(|change| self.cargo.spec.affects_all(&change.path)) {
             self.has_built_dependencies.store(false, Ordering::Relaxed);
         }
     }

@@ -56,7 +56,10 @@ async fn without_compile_commands_the_guess_is_said_once_instead_of_its_errors()
     let report = agent.write("src/b.c", wall).await;
     assert!(report.is_empty() && !report.verdict.is_complete(), "{report}");
     told(&agent.write("src/c.c", "int c = oops;\n").await, "Edit src/c.c:1");
-    told(&agent.write("src/d.c", &wall.replace("api", "misspelt")).await, "Edit src/d.c:1");
+    told(
+        &agent.write("src/d.c", &wall.replace("api", "misspelt")).await,
+        "Edit src/d.c:1, Incomplete",
+    );
 
     describe_build(&project, "build", "src/a.c", &["-IROOT/headers"]);
     let checked = workspace.check(["src/a.c"], AMPLE).await;

@@ -92,7 +92,7 @@ pub(super) async fn a_file_outside_every_tsconfig(version: &str) {
     assert!(report.to_string().contains("no tsconfig.json includes"), "{report}");
     told(
         &agent.write("scripts/two.ts", &format!("{text}const b: string = 1;\n")).await,
-        "Edit scripts/two.ts:3",
+        "Edit scripts/two.ts:3, Incomplete",
     );
 }
 

@@ -17,7 +17,7 @@ async fn generated_code_that_git_ignores_is_seen_and_a_broken_configuration_admi
     let project = with_servers(&[(".gitignore", "gen"), ("a.py", "")]);
     let agent = project.agent("servers.json.enabled = false").await;
     broke(&agent.write("a.py", "x = 1\n").await, &[]);
-    broke(&agent.run("mkdir gen; echo 'f = 1' > gen/g.py").await, &[]);
+    told(&agent.run("mkdir gen; echo 'f = 1' > gen/g.py").await, "Unchecked");
     broke(&agent.write("a.py", "from gen.g import f\n").await, &[]);
     told(&agent.write("pyrightconfig.json", "{bad").await, "Incomplete");
 }
@@ -33,14 +33,14 @@ async fn a_moved_file_keeps_its_old_errors_and_breaks_its_importers() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
-async fn an_inferred_return_type_is_found_by_the_sweep_and_hints_are_not_told() {
+async fn an_inferred_return_type_is_found_in_the_background_and_hints_are_not_told() {
     let project = with_servers(&[
         ("a.py", "def get(unused):\n    return 1\n"),
         ("b.py", "from a import get\nx: int = get(0)\n"),
     ]);
     let agent = project.agent("").await;
     broke(&agent.replace("a.py", "return 1", "return ''").await, &[]);
-    told(&agent.next_news().await, "EarlierEdit b.py:2");
+    told(&agent.next_report().await, "EarlierEdit b.py:2");
 }
 
 #[tokio::test]
@@ -51,7 +51,7 @@ async fn settings_and_new_packages_take_effect_before_the_answer() {
     let workspace = project.open("").await;
     let agent = project.agent_in(&workspace);
     project.write("old.py", "x: int = 'old'\n");
-    told(&agent.write("pyproject.toml", "[project]\nversion = '2'\n").await, "");
+    told(&agent.write("pyproject.toml", "[project]\nversion = '2'\n").await, "Unchecked");
     project.shell("rm old.py");
     broke(&agent.write("a.py", "import fresh\nimport later\n").await, &[("a.py", 1), ("a.py", 2)]);
     mended(
@@ -110,5 +110,5 @@ async fn what_an_edit_inside_a_function_mends_elsewhere_is_told_at_once_or_later
     told(&agent.session.end_turn().await, "EarlierEdit far.py:2, EarlierEdit near.py:3");
     broke(&agent.write("own.py", "from lib import f\nsum: int = f()\n").await, &[("own.py", 2)]);
     told(&agent.replace("lib.py", "''", "2").await, "fixed 2");
-    told(&agent.next_news().await, "fixed 1");
+    told(&agent.next_report().await, "fixed 1");
 }

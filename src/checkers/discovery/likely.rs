@@ -1,0 +1,135 @@
+//! Guesses from the texts which of a change's dependents it has most likely broken. The answer to an
+//! edit waits for those, and the others are checked afterwards.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use crate::checkers::language::{self, Linking};
+use crate::disk;
+use crate::model::change_set::{Change, ChangeSet, Content};
+use crate::model::impact::imports::{Imports, Module};
+use crate::model::impact::{Impact, Name, mentions};
+use crate::model::text::Text;
+
+/// With no more files than this mentioning a name, all are likely, whatever they import.
+pub(crate) const FEW: usize = 6;
+/// With more files than this using a member of that name, most mean another type's.
+const MAX_MEMBER_USERS: usize = 24;
+/// Each name or module is a search of every dependent. Past this many, all count as likely.
+const MAX_SEARCHES: usize = 256;
+
+type File<'a> = (&'a PathBuf, Text);
+
+/// The likely dependents, and the rest.
+pub(crate) fn partition(
+    dependents: &[PathBuf],
+    changes: &ChangeSet,
+    root: &Path,
+) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let read = |path| Some((path, disk::read_text(PathBuf::as_path(path)).ok()?));
+    let files = LazyCell::new(|| dependents.iter().filter_map(read).collect::<Vec<File<'_>>>());
+    let (mut likely, mut searches) = (HashSet::new(), 0);
+    for (path, change) in changes.iter().filter(|_| !dependents.is_empty()) {
+        let (Some(linking), mut impact) = (language::linking(path), impact(path, change)) else {
+            continue;
+        };
+        // What a new file declares, nobody can have used without importing it.
+        if change.before == Content::Absent && linking == Linking::Imports {
+            impact.names.clear();
+        }
+        searches += impact.names.len() + usize::from(impact.reaches_all_importers);
+        if searches > MAX_SEARCHES {
+            return (dependents.to_vec(), Vec::new());
+        }
+        if impact != Impact::default() {
+            likely.extend(users(&files, path, linking, impact, root));
+        }
+    }
+    dependents.iter().cloned().partition(|path| likely.contains(path))
+}
+
+pub(crate) fn is_noticeable(path: &Path, change: &Change) -> bool {
+    impact(path, change) != Impact::default()
+}
+
+fn impact(path: &Path, change: &Change) -> Impact {
+    let [before, after] = [&change.before, &change.after].map(|it| it.text().map(|text| &**text));
+    let comment = language::comment_marker(path);
+    let mut impact = Impact::of(before.unwrap_or_default(), after.unwrap_or_default(), comment);
+    impact.reaches_all_importers |= before.is_none() || after.is_none();
+    impact
+}
+
+fn users<'a>(
+    files: &[File<'a>],
+    path: &Path,
+    linking: Linking,
+    mut impact: Impact,
+    root: &Path,
+) -> Vec<&'a PathBuf> {
+    let (module, mut found) = (Module::at(path), Vec::new());
+    if impact.reaches_all_importers {
+        let imports_it = |text: &Text| {
+            module.is_named_in(text)
+                && (linking != Linking::Imports || Imports::of(text).any_from(&module))
+        };
+        found.extend(files.iter().filter(|(_, text)| imports_it(text)).map(|(path, _)| *path));
+    }
+    if linking == Linking::Includes {
+        let macros = macros_over(files, &impact.names, language::comment_marker(path));
+        impact.names.extend(macros.into_iter().map(|word| Name { word, owner: None }));
+    }
+    for name in &impact.names {
+        let mut mentioning: Vec<_> =
+            files.iter().filter(|(_, text)| mentions(text, &name.word)).collect();
+        // How a sibling project passes its names on is not seen from here.
+        if linking == Linking::Imports && path.starts_with(root) && mentioning.len() > FEW {
+            found.extend(importers(files, &module, name));
+            // A member can be used on a value whose type the file never imports.
+            let access = format!(".{}", name.word);
+            mentioning.retain(|(_, text)| name.owner.is_some() && text.contains(&access));
+            if mentioning.len() > MAX_MEMBER_USERS {
+                continue;
+            }
+        }
+        found.extend(mentioning.into_iter().map(|(path, _)| *path));
+    }
+    found
+}
+
+/// The files that get a common name from `module`, directly or through files that pass it on.
+fn importers<'a>(files: &[File<'a>], module: &Module, name: &Name) -> Vec<&'a PathBuf> {
+    let imported = name.owner.as_ref().unwrap_or(&name.word);
+    let mut unreached: Vec<_> =
+        files.iter().map(|(path, text)| (*path, text, Imports::of(text))).collect();
+    let (mut providers, mut found) = (vec![module.clone()], Vec::new());
+    while let Some(provider) = providers.pop() {
+        // A member can be used on a value that a function of the module returns.
+        let reaches = |imports: &Imports<'_>| {
+            imports.takes(imported, &provider)
+                || (name.owner.is_some() && provider == *module && imports.any_from(module))
+        };
+        for (path, text, _) in unreached.extract_if(.., |(_, _, imports)| reaches(imports)) {
+            providers.push(Module::at(path));
+            found.extend(mentions(text, &name.word).then_some(path));
+        }
+    }
+    found
+}
+
+/// The macros, in any header, that expand to one of `names` in the end.
+fn macros_over(files: &[File<'_>], names: &BTreeSet<Name>, comment: &str) -> BTreeSet<String> {
+    let mut words: BTreeSet<_> = names.iter().map(|name| name.word.clone()).collect();
+    loop {
+        let known = words.len();
+        for (_, header) in files.iter().filter(|(path, _)| language::linking(path).is_some()) {
+            if words.iter().any(|word| mentions(header, word)) {
+                words.extend(Impact::macros_using(header, comment, &words));
+            }
+        }
+        if words.len() == known {
+            return words;
+        }
+    }
+}

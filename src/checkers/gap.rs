@@ -1,0 +1,52 @@
+//! What an answer does not cover.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::model::count;
+use crate::model::escape::relative_name;
+use crate::model::report::Note;
+
+const GAPS_NAMED: usize = 3;
+
+/// Files whose list may be short.
+pub(crate) type Gaps = BTreeMap<PathBuf, Gap>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Gap {
+    pub(crate) reason: String,
+    /// Whether it comes of how the project is set up, and so is worth saying only once.
+    pub(crate) is_lasting: bool,
+    /// Whether the file is not meant to be checked, so that a check of its folder lacks nothing.
+    pub(crate) is_deliberate: bool,
+}
+
+impl Gap {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_lasting: false, is_deliberate: false }
+    }
+
+    pub(crate) fn lasting(reason: &str) -> Self {
+        Self { is_lasting: true, ..Self::new(reason) }
+    }
+
+    pub(crate) fn deliberate(reason: &str) -> Self {
+        Self { is_deliberate: true, ..Self::lasting(reason) }
+    }
+}
+
+/// One note for each reason why files were not covered.
+pub(crate) fn gap_notes<'a>(checker: &str, gaps: &'a Gaps, root: &Path) -> Vec<(&'a Gap, Note)> {
+    let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (path, gap) in gaps {
+        by_reason.entry(gap).or_default().push(relative_name(path, root));
+    }
+    let note = |(gap, mut names): (&'a Gap, Vec<String>)| {
+        if names.len() > GAPS_NAMED {
+            let rest = names.split_off(GAPS_NAMED).len();
+            names.push(format!("and {}", count(rest, "more file")));
+        }
+        (gap, Note::incomplete(checker, format!("{}: {}", names.join(", "), gap.reason)))
+    };
+    by_reason.into_iter().map(note).collect()
+}

@@ -1,0 +1,253 @@
+//! Finds what a checker says of the earlier snapshot: from the cache, by asking, or not at all.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::classify::Baseline;
+use super::diff::{Diff, Evidence};
+use crate::checkers::MAX_OVERLAYS;
+use crate::checkers::language::comment_marker;
+use crate::files::snapshot::Snapshot;
+use crate::model::change_set::Content;
+use crate::model::diagnostic::{Diagnostic, SeverityFilter};
+use crate::model::impact::{Impact, mentions};
+use crate::model::line_diff::LineDiff;
+use crate::model::matching::{line_of, marked_in, plainly_fixed};
+use crate::model::position::{Encoding, LineIndex};
+use crate::model::report::Note;
+use crate::model::text::{Text, identifiers};
+use crate::pool::cache::Cache;
+use crate::pool::lease::Lease;
+use crate::pool::results::{Batch, FileDiagnostics, Results};
+
+pub(super) struct Search<'a> {
+    pub(super) before: &'a Snapshot,
+    pub(super) after: &'a Results,
+    pub(super) diff: &'a Diff,
+    pub(super) severity: SeverityFilter,
+}
+
+#[derive(Default)]
+pub(super) struct Baselines {
+    pub(super) files: BTreeMap<PathBuf, Baseline>,
+    /// The earlier texts that there was no need to ask about yet.
+    pub(super) deferred: Vec<(PathBuf, Text)>,
+}
+
+enum Source {
+    Known(FileDiagnostics),
+    Checker,
+    Deferred(Text),
+    NotNeeded,
+}
+
+impl Search<'_> {
+    /// Asks about every file. `None` means: start over.
+    pub(super) async fn all(&self, lease: &mut Lease<'_>) -> Result<Option<Baselines>, Note> {
+        let paths = self.after.files.keys().collect::<Vec<_>>();
+        let files = self.ask(lease, &paths).await?;
+        Ok(files.map(|files| Baselines { files, deferred: Vec::new() }))
+    }
+
+    /// Asks only where the answer could make a diagnostic old, or show that one was fixed.
+    pub(super) async fn where_needed(&self, lease: &mut Lease<'_>) -> Baselines {
+        let (mut found, mut wanted, can_ask) =
+            (Baselines::default(), Vec::new(), self.can_ask(lease));
+        for (path, file) in &self.after.files {
+            match self.source(path, file, lease.cache(), can_ask) {
+                Source::Known(file) => _ = found.files.insert(path.clone(), exact(file)),
+                Source::Checker => wanted.push(path),
+                Source::Deferred(text) => found.deferred.push((path.clone(), text)),
+                Source::NotNeeded => {}
+            }
+        }
+        if !wanted.is_empty() {
+            let asked = if can_ask { self.ask(lease, &wanted).await } else { Ok(None) };
+            let asked =
+                asked.inspect_err(|note| tracing::info!("no baseline: {note}")).ok().flatten();
+            for (path, baseline) in asked.unwrap_or_else(|| self.last_seen(lease, &wanted)) {
+                found.files.entry(path).or_insert(baseline);
+            }
+        }
+        for (path, baseline) in &mut found.files {
+            self.add_hidden(lease, path, baseline, can_ask).await;
+        }
+        found
+    }
+
+    fn source(&self, path: &Path, now: &FileDiagnostics, cache: &Cache, can_ask: bool) -> Source {
+        let origin = self.diff.origin(path);
+        let counts = |found: &&Diagnostic| self.severity.allows(found.severity);
+        let has_any = |file: &FileDiagnostics| file.diagnostics.iter().any(|it| counts(&it));
+        if self.diff.changes.is_empty() {
+            return Source::Known(now.clone());
+        }
+        if self.diff.earlier_content(path) == Some(&Content::Absent) {
+            return Source::Known(FileDiagnostics::default());
+        }
+        let cached = cache.get(self.before, origin);
+        if let Some(old) =
+            cached.filter(|old| !can_ask || !self.has_unexplained_error(path, old, now))
+        {
+            return Source::Known(old);
+        }
+        // Old errors that the checker no longer reaches must be known when it reaches them again.
+        let is_unreached = self.after.covers_root && self.after.gaps.contains_key(path);
+        if is_unreached || cache.latest(origin).is_some_and(|(_, old)| has_any(old)) {
+            return Source::Checker;
+        }
+        let earlier = self.diff.changes.get(path).and_then(|change| change.before.text());
+        match earlier.filter(|_| !self.after.covers_root) {
+            _ if !has_any(now) => Source::NotNeeded,
+            Some(text)
+                if are_about_new_names(now.diagnostics.iter().filter(counts), &now.text, text) =>
+            {
+                Source::Deferred(text.clone())
+            }
+            _ => Source::Checker,
+        }
+    }
+
+    /// Such an error may come from a file that is not followed, of which the cache knows nothing.
+    fn has_unexplained_error(
+        &self,
+        path: &Path,
+        old: &FileDiagnostics,
+        now: &FileDiagnostics,
+    ) -> bool {
+        let is_new = is_unlike(old);
+        let mut errors = now.diagnostics.iter().zip(self.diff.evidence(path, now));
+        !self.diff.touches_declarations
+            && errors.any(|(found, evidence)| {
+                evidence == Evidence::None && found.is_error() && is_new(found)
+            })
+    }
+
+    /// Whether the checker can be shown the earlier snapshot.
+    fn can_ask(&self, lease: &Lease<'_>) -> bool {
+        self.diff.changes.len() <= MAX_OVERLAYS
+            && self.diff.changes.iter().all(|(path, change)| {
+                !matches!(change.before, Content::Opaque(_))
+                    && (lease.slot.spec.claims(path) || lease.honours_overlay(path))
+            })
+    }
+
+    /// The baselines of `paths`, and of any other file in which the checker finds something.
+    async fn ask(
+        &self,
+        lease: &mut Lease<'_>,
+        paths: &[&PathBuf],
+    ) -> Result<Option<BTreeMap<PathBuf, Baseline>>, Note> {
+        let files = paths.iter().map(|path| self.diff.origin(path).to_owned()).collect();
+        let batch = Batch { files, covers_root: self.after.covers_root };
+        let Some(mut results) = lease.check(self.before, &batch).await? else { return Ok(None) };
+        let misses_files =
+            self.diff.changes.iter().any(|(path, change)| {
+                change.after == Content::Absent && !lease.honours_overlay(path)
+            });
+        let mut baselines = BTreeMap::new();
+        for &path in paths {
+            let origin = self.diff.origin(path);
+            let mut file = results.files.remove(origin).unwrap_or_default();
+            // A server that looks for imports on disk misses a deleted file in both snapshots.
+            if misses_files && path == origin && !file.diagnostics.is_empty() {
+                let imports = Impact::import_lines(&file.text, comment_marker(path));
+                file.diagnostics.retain(|found| {
+                    imports.get(line_of(found)) != Some(&true)
+                        || !self.diff.mentions_a_removed_name(found)
+                });
+            }
+            baselines.insert(
+                path.clone(),
+                Baseline { is_exact: results.is_final(origin), ..exact(file) },
+            );
+        }
+        let others =
+            results.files.into_iter().filter(|(path, _)| !self.diff.changes.contains_key(path));
+        baselines
+            .extend(others.filter(|_| batch.covers_root).map(|(path, file)| (path, exact(file))));
+        Ok(Some(baselines))
+    }
+
+    /// The last results from before the changes, in whatever state the other files then were.
+    fn last_seen(&self, lease: &mut Lease<'_>, paths: &[&PathBuf]) -> BTreeMap<PathBuf, Baseline> {
+        let changed_at =
+            lease.cx.tracker().last_change(|path| self.diff.changes.contains_key(path));
+        let cache = lease.cache();
+        let baseline = |&path: &&PathBuf| {
+            let (_, file) =
+                cache.latest(self.diff.origin(path)).filter(|(at, _)| *at < changed_at)?;
+            Some((path.clone(), Baseline { file: file.clone(), ..Baseline::default() }))
+        };
+        paths.iter().filter_map(baseline).collect()
+    }
+
+    /// A misspelt name can hide old errors. So when diagnostics appear in a file whose text from
+    /// before such a name was deferred, it is time to ask about that text.
+    async fn add_hidden(
+        &self,
+        lease: &mut Lease<'_>,
+        path: &Path,
+        baseline: &mut Baseline,
+        can_ask: bool,
+    ) {
+        let Baseline { file: known, is_exact, hidden } = baseline;
+        let Some(text) = lease.cache().deferred.get(path).filter(|it| **it != known.text).cloned()
+        else {
+            return;
+        };
+        let is_new = is_unlike(known);
+        if !self.after.files.get(path).is_some_and(|now| now.diagnostics.iter().any(&is_new)) {
+            return;
+        }
+        let older = self.before.with(&[(path.to_owned(), Some(text))].into());
+        let batch = Batch { files: vec![path.to_owned()], covers_root: false };
+        let results = if can_ask { lease.check(&older, &batch).await.ok().flatten() } else { None };
+        match results.filter(|it| it.is_final(path)).and_then(|mut it| it.files.remove(path)) {
+            Some(FileDiagnostics { text, mut diagnostics }) => {
+                let lines = LineDiff::new(&text, &known.text);
+                let fixed =
+                    plainly_fixed(&Vec::from_iter(&diagnostics), &lines, &known.diagnostics);
+                let mut fixed = fixed.into_iter();
+                diagnostics.retain(|old| fixed.next() == Some(false) && is_new(old));
+                *hidden = FileDiagnostics { text, diagnostics };
+            }
+            None => *is_exact = false,
+        }
+    }
+}
+
+impl Baselines {
+    /// For once the comparison is confirmed.
+    pub(super) fn update_deferred(&self, cache: &mut Cache) {
+        cache.deferred.retain(|path, text| {
+            self.files.get(path).is_none_or(|it| it.file.text != *text && it.hidden.text != *text)
+        });
+        cache.deferred.extend(self.deferred.iter().cloned());
+    }
+}
+
+fn exact(file: FileDiagnostics) -> Baseline {
+    Baseline { file, is_exact: true, hidden: FileDiagnostics::default() }
+}
+
+/// Whether a diagnostic's message is none of this file's.
+fn is_unlike(file: &FileDiagnostics) -> impl Fn(&Diagnostic) -> bool {
+    let messages: HashSet<_> = file.diagnostics.iter().map(|found| &found.message).collect();
+    move |found| !messages.contains(&found.message)
+}
+
+/// Whether each diagnostic is about a name that the earlier text did not hold. Such a one is new,
+/// whatever a checker would say of that text.
+fn are_about_new_names<'a>(
+    mut all: impl Iterator<Item = &'a Diagnostic>,
+    text: &str,
+    earlier: &str,
+) -> bool {
+    let lines = LineIndex::new(text, Encoding::Utf32);
+    let old_names: HashSet<_> = identifiers(earlier).collect();
+    all.all(|found| {
+        let name = marked_in(found, &lines);
+        mentions(&found.message, name) && identifiers(name).eq([name]) && !old_names.contains(name)
+    })
+}

@@ -1,0 +1,145 @@
+//! The one comparison: what a checker says of one snapshot, beside what it says of another.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::baseline::Search;
+use super::classify::{FileDelta, classify};
+use super::diff::Diff;
+use super::unsaved::withhold_unresolved;
+use crate::checkers::{Gap, Gaps};
+use crate::files::Revision;
+use crate::files::snapshot::Snapshot;
+use crate::model::diagnostic::{Diagnostic, SeverityFilter};
+use crate::model::report::{Note, Verdict};
+use crate::pool::lease::Lease;
+use crate::pool::results::{Batch, FileDiagnostics, Results};
+
+/// For which files the checker is asked about the earlier snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Baselines {
+    /// This finds all that is new, but not all that was fixed.
+    WhereNeeded,
+    All,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Comparison {
+    /// Of the last change to anything that the checker reads. The result holds until the next.
+    pub(crate) revision: Revision,
+    pub(crate) verdict: Verdict,
+    pub(crate) files: Vec<FileDelta>,
+    pub(crate) covers_root: bool,
+    pub(crate) remarks: BTreeSet<String>,
+    /// Files whose diagnostics are all new, but may hide old ones that only a baseline would show.
+    pub(crate) deferred: Vec<PathBuf>,
+}
+
+/// Compares the files of `batch` in two snapshots that stem from the lease's latest. `None` if the
+/// disk has changed meanwhile, so that the caller must make them anew.
+pub(crate) async fn compare(
+    lease: &mut Lease<'_>,
+    (before, after): (&Snapshot, &Snapshot),
+    batch: &Batch,
+    baselines: Baselines,
+    severity: SeverityFilter,
+) -> Result<Option<Comparison>, Note> {
+    let Some(mut results) = lease.check(after, batch).await? else { return Ok(None) };
+    withhold_unresolved(lease, after, &mut results);
+    let mut changes = after.changes_since(before);
+    changes.retain(|path, _| lease.slot.spec.reads(path));
+    let diff = Diff::new(changes);
+    let deleted = select_files(lease, (before, after), batch, &diff, &mut results);
+    if baselines == Baselines::All {
+        results.files.extend(deleted.iter().map(|path| (path.clone(), FileDiagnostics::default())));
+    }
+
+    let search = Search { before, after: &results, diff: &diff, severity };
+    let found = match baselines {
+        Baselines::All if !diff.changes.is_empty() => search.all(lease).await?,
+        _ => Some(search.where_needed(lease).await),
+    };
+    let Some(mut found) = found else { return Ok(None) };
+    for path in found.files.keys().chain(&deleted).filter(|path| lease.cx.setup.includes(path)) {
+        results.files.entry(path.clone()).or_insert_with(|| clean(after, path));
+    }
+    let Some(revision) = lease.confirm(after) else { return Ok(None) };
+    found.update_deferred(lease.cache());
+
+    let Results { verdict, files, mut gaps, remarks, covers_root, is_blocked } = results;
+    let blocked = is_blocked.then(|| Gap::new("errors in another project stopped it"));
+    let delta = |(path, mut file): (PathBuf, FileDiagnostics)| {
+        let mut baseline = found.files.remove(&path);
+        for it in
+            baseline.iter_mut().flat_map(|it| [&mut it.file, &mut it.hidden]).chain([&mut file])
+        {
+            it.diagnostics.retain(|found| severity.allows(found.severity));
+        }
+        let (is_deleted, gap) = (deleted.contains(&path), gaps.remove(&path).or(blocked.clone()));
+        FileDelta {
+            is_deleted,
+            gap: gap.filter(|_| !is_deleted),
+            ..classify(path, baseline, file, &diff)
+        }
+    };
+    let files = files.into_iter().map(delta).collect();
+    let deferred = found.deferred.into_iter().map(|(path, _)| path).collect();
+    Ok(Some(Comparison { revision, verdict, files, covers_root, remarks, deferred }))
+}
+
+/// Leaves in `results` the files to compare, and returns those of the batch that have been deleted.
+fn select_files(
+    lease: &mut Lease<'_>,
+    (before, after): (&Snapshot, &Snapshot),
+    batch: &Batch,
+    diff: &Diff,
+    results: &mut Results,
+) -> BTreeSet<PathBuf> {
+    let (setup, slot) = (&lease.cx.setup, lease.slot);
+    let mut paths: BTreeSet<_> = batch.files.iter().cloned().collect();
+    if results.covers_root {
+        let earlier = lease.cache().files_with_diagnostics(before);
+        let unasked = results.files.keys().chain(results.gaps.keys()).chain(earlier);
+        let (sources, others): (Vec<_>, Vec<_>) = unasked.partition(|path| slot.spec.claims(path));
+        paths.extend(setup.files_of(&slot.spec, &slot.root, sources));
+        paths.extend(others.into_iter().filter(|path| setup.includes(path)).cloned());
+    }
+    // A checker may find fault with a project file, though it cannot be asked about one.
+    results.files.retain(|path, _| {
+        paths.contains(path) || (!slot.spec.claims(path) && diff.changes.contains_key(path))
+    });
+    // A moved file is compared under its new name.
+    diff.origins.values().for_each(|origin| _ = paths.remove(origin));
+    paths.retain(|path| !results.files.contains_key(path));
+    let (present, deleted): (BTreeSet<_>, _) =
+        paths.into_iter().partition(|path| after.exists(path));
+    if results.covers_root {
+        results.files.extend(present.iter().map(|path| (path.clone(), clean(after, path))));
+    }
+    deleted
+}
+
+fn clean(snapshot: &Snapshot, path: &Path) -> FileDiagnostics {
+    FileDiagnostics { text: snapshot.text(path).unwrap_or_default(), diagnostics: Vec::new() }
+}
+
+impl Comparison {
+    /// The files whose list may be short, and why.
+    pub(crate) fn gaps(&self) -> Gaps {
+        self.files.iter().filter_map(|file| Some((file.path.clone(), file.gap.clone()?))).collect()
+    }
+
+    /// The diagnostics that the earlier snapshot is not known to have.
+    pub(crate) fn introduced(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.files.iter().flat_map(FileDelta::appeared).map(|(found, _)| found)
+    }
+
+    /// The diagnostics that are gone, and not merely hidden by a new error or a gap.
+    pub(crate) fn fixed(&self) -> impl Iterator<Item = &Diagnostic> {
+        let is_masked = |file: &FileDelta| file.appeared().any(|(found, _)| found.masks);
+        let all_are_masked = self.covers_root && self.files.iter().any(is_masked);
+        let visible =
+            move |file: &&FileDelta| !all_are_masked && file.gap.is_none() && !is_masked(file);
+        self.files.iter().filter(visible).flat_map(FileDelta::vanished)
+    }
+}

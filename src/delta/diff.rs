@@ -1,0 +1,85 @@
+//! A change set, and what its texts alone say about the diagnostics that come after it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use crate::checkers::language::comment_marker;
+use crate::model::change_set::{ChangeSet, Content, moves};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::impact::Impact;
+use crate::model::impact::imports::Module;
+use crate::model::line_diff::LineDiff;
+use crate::model::matching::line_of;
+use crate::model::text::is_word_character;
+use crate::pool::results::FileDiagnostics;
+
+pub(super) struct Diff {
+    pub(super) changes: ChangeSet,
+    /// Where each moved file came from.
+    pub(super) origins: HashMap<PathBuf, PathBuf>,
+    /// The names and modules that the changes took away.
+    removed_names: HashSet<String>,
+    pub(super) touches_declarations: bool,
+}
+
+/// What shows, without a baseline, that a diagnostic comes of the changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Evidence {
+    None,
+    OnAWrittenLine,
+    MentionsARemovedName,
+}
+
+impl Diff {
+    pub(super) fn new(changes: ChangeSet) -> Self {
+        let (mut removed_names, mut touches_declarations) = (HashSet::new(), false);
+        for (path, change) in &changes {
+            let Some(before) = change.before.text() else { continue };
+            let after = change.after.text().map_or("", |text| text);
+            let impact = Impact::of(before, after, comment_marker(path));
+            touches_declarations |= impact != Impact::default();
+            let is_deleted = change.after == Content::Absent;
+            let removed = impact.removed.into_iter().filter(|it| !is_deleted || it.owner.is_none());
+            removed_names.extend(removed.map(|name| name.word));
+            if is_deleted {
+                removed_names.extend(Module::at(path).into_names());
+            }
+        }
+        Self { origins: moves(&changes), changes, removed_names, touches_declarations }
+    }
+
+    /// Where a file was before the changes.
+    pub(super) fn origin<'a>(&'a self, path: &'a Path) -> &'a Path {
+        self.origins.get(path).map_or(path, PathBuf::as_path)
+    }
+
+    /// What a file held before the changes, if they touched it.
+    pub(super) fn earlier_content(&self, path: &Path) -> Option<&Content> {
+        self.changes.get(self.origin(path)).map(|change| &change.before)
+    }
+
+    pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
+        // A module's name may have more than word characters.
+        ["", "-", "-."].into_iter().any(|marks| {
+            let mut words =
+                diagnostic.message.split(|c| !is_word_character(c) && !marks.contains(c));
+            words.any(|word| self.removed_names.contains(word))
+        })
+    }
+
+    /// For each of a file's diagnostics after the changes.
+    pub(super) fn evidence(&self, path: &Path, file: &FileDiagnostics) -> Vec<Evidence> {
+        let before = self.earlier_content(path).filter(|_| !file.diagnostics.is_empty());
+        let lines = before.and_then(Content::text).map(|before| LineDiff::new(before, &file.text));
+        let is_written = |found| {
+            before == Some(&Content::Absent)
+                || lines.as_ref().is_some_and(|it| it.wrote(line_of(found)))
+        };
+        let evidence = |found| match found {
+            _ if self.mentions_a_removed_name(found) => Evidence::MentionsARemovedName,
+            _ if is_written(found) => Evidence::OnAWrittenLine,
+            _ => Evidence::None,
+        };
+        file.diagnostics.iter().map(evidence).collect()
+    }
+}

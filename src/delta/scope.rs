@@ -1,0 +1,129 @@
+//! Which files a change can affect, and in what order they are checked.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use crate::checkers::discovery::imports::is_imported_by_name;
+use crate::checkers::discovery::likely;
+use crate::checkers::language;
+use crate::checkers::spec::Spec;
+use crate::model::change_set::{Change, ChangeSet, Content};
+use crate::pool::context::Context;
+use crate::pool::results::Batch;
+use crate::pool::slot::Slot;
+
+/// The files to check for a change. One that is not in it is never checked for that change.
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    pub(crate) edited: Vec<PathBuf>,
+    /// The dependents that mention a name whose declaration changed.
+    pub(crate) likely: Vec<PathBuf>,
+    /// All other files that can depend on the change.
+    pub(crate) rest: Vec<PathBuf>,
+    /// Whether one question covers the checker's root, so that no dependents need be listed.
+    pub(crate) covers_root: bool,
+}
+
+impl Scope {
+    /// Just these files. This is the only reader of `whole_project`.
+    pub(crate) fn of_files(spec: &Spec, files: Vec<PathBuf>) -> Self {
+        Self { edited: files, covers_root: spec.whole_project, ..Self::default() }
+    }
+
+    /// The changed files that are this checker's, deleted ones included.
+    pub(crate) fn of_edited(cx: &Context, slot: &Slot, changes: &ChangeSet) -> Self {
+        let readable = changes.iter().filter(|(_, it)| !matches!(it.after, Content::Opaque(_)));
+        let edited = cx.setup.files_of(&slot.spec, &slot.root, readable.map(|(path, _)| path));
+        Self::of_files(&slot.spec, edited)
+    }
+
+    /// The changed files and their dependents. It reads the project.
+    pub(crate) fn of_changes(cx: &Context, slot: &Slot, changes: &ChangeSet) -> Self {
+        let mut scope = Self::of_edited(cx, slot, changes);
+        if scope.covers_root {
+            return scope;
+        }
+        let mut dependents = dependents(cx, slot, changes);
+        dependents.retain(|path| !changes.contains_key(path));
+        (scope.likely, scope.rest) = if changes.keys().any(|path| slot.spec.affects_all(path)) {
+            (dependents, Vec::new())
+        } else {
+            likely::partition(&dependents, changes, &slot.root)
+        };
+        scope
+    }
+
+    /// The likeliest files come first.
+    pub(crate) fn into_batches(self) -> Batches {
+        let files = [self.edited, self.likely, self.rest].into_iter().flatten().collect();
+        Batches { files, owes_the_root: self.covers_root }
+    }
+
+    pub(crate) fn into_one_batch(self) -> Batch {
+        self.into_batches().next(usize::MAX).unwrap_or_default()
+    }
+}
+
+/// Whether some changes touch nothing that another file could name, so that no dependent is likely.
+pub(crate) fn stays_in_bodies(spec: &Spec, changes: &ChangeSet) -> bool {
+    changes.len() <= likely::FEW
+        && changes
+            .iter()
+            .all(|(path, it)| !spec.affects_all(path) && !likely::is_noticeable(path, it))
+}
+
+fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet) -> Vec<PathBuf> {
+    let can_be_used = |(path, _): &(&PathBuf, &Change)| {
+        spec.affects_all(path) || (!spec.per_file && language::linking(path).is_some())
+    };
+    let used: Vec<_> = changes.iter().filter(can_be_used).collect();
+    let by_imports = || {
+        let mut imports = cx.shared.imports.lock();
+        let (imports, tracker) = (imports.entry(spec.name.clone()).or_default(), cx.tracker());
+        let revision = tracker.revision();
+        if !imports.is_at(revision) {
+            // A chain of imports can pass through other projects and through generated files.
+            let files = tracker.files_under(cx.setup.root()).chain(tracker.ignored_files());
+            let read = files.filter(|path| spec.reads(path)).cloned();
+            let (sources, settings): (_, Vec<_>) = read.partition(|path| spec.claims(path));
+            drop(tracker);
+            imports.update(revision, sources, &settings);
+        }
+        imports.dependents(root, &used)
+    };
+    if used.is_empty() {
+        return Vec::new();
+    }
+    let can_narrow =
+        used.iter().all(|(path, _)| !spec.affects_all(path) && is_imported_by_name(path));
+    let reached = can_narrow.then(by_imports).flatten();
+    let is_reached =
+        |path: &&PathBuf| reached.as_ref().map_or(spec.claims(path), |it| it.contains(*path));
+    let files: Vec<_> = cx.tracker().files_under(root).filter(is_reached).cloned().collect();
+    cx.setup.files_of(spec, root, &files)
+}
+
+/// Files that have yet to be asked about.
+#[derive(Clone, Default)]
+pub(crate) struct Batches {
+    files: VecDeque<PathBuf>,
+    /// Such a checker is asked once, even about no file at all.
+    owes_the_root: bool,
+}
+
+impl Batches {
+    pub(crate) fn next(&mut self, size: usize) -> Option<Batch> {
+        let covers_root = std::mem::take(&mut self.owes_the_root);
+        let size = if covers_root { self.files.len() } else { size.min(self.files.len()) };
+        (covers_root || size > 0)
+            .then(|| Batch { files: self.files.drain(..size).collect(), covers_root })
+    }
+
+    pub(crate) fn extend(&mut self, files: Vec<PathBuf>) {
+        self.files.extend(files);
+    }
+
+    pub(crate) fn files_left(&self) -> usize {
+        self.files.len()
+    }
+}

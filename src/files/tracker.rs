@@ -1,0 +1,387 @@
+//! Follows the disk. Each refresh that finds a change makes a new revision.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::git::{Git, GitActivity};
+use super::log::{Log, Revision};
+use super::scan::{Listing, Scanner, is_ignore_file};
+use super::snapshot::{Fingerprint, Snapshot, read};
+use crate::disk::{self, ChangeKind, DiskChange, Stamp};
+use crate::model::change_set::{self, Change, ChangeSet, Content};
+use crate::model::digest;
+
+/// For copies of source files that git cannot give back.
+const MAX_COPY_BYTES: usize = 32 << 20;
+
+/// Says which files are worth reading. Of the others only the stamp is compared.
+pub(crate) type IsSource<'a> = &'a dyn Fn(&Path) -> bool;
+
+pub(crate) struct Tracker {
+    root: PathBuf,
+    /// `None` in a folder too broad to scan, where only named files are followed.
+    scanner: Option<Scanner>,
+    git: Option<Git>,
+    files: BTreeMap<PathBuf, Entry>,
+    folders: BTreeSet<PathBuf>,
+    /// Files that a caller named though no scan lists them.
+    unwatched: BTreeSet<PathBuf>,
+    /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
+    ignored: BTreeMap<PathBuf, Stamp>,
+    /// Counts the refreshes that may have met a change to a folder that is not followed.
+    unfollowed_changes: u64,
+    copy_bytes: usize,
+    began: SystemTime,
+    fingerprint: Fingerprint,
+    log: Log,
+    /// All that has changed since [`Self::take_changes`].
+    untaken: ChangeSet,
+}
+
+struct Entry {
+    stamp: Stamp,
+    /// Whether a write could follow without changing the stamp.
+    is_racy: bool,
+    stored: Stored,
+}
+
+enum Stored {
+    Blob(Box<str>),
+    Here(Content),
+}
+
+impl Tracker {
+    pub(crate) fn open(root: &Path, state_dir: &Path, is_source: IsSource<'_>) -> Self {
+        let began = SystemTime::now();
+        let mut scanner = (!disk::is_too_broad(root)).then(|| Scanner::new(root, state_dir));
+        let mut listing = Listing::default();
+        if let Some(scanner) = &mut scanner {
+            scanner.list(root, &mut listing);
+        }
+        let git = scanner.as_ref().and_then(|_| Git::open(root));
+        let mut tracker = Self {
+            root: root.to_owned(),
+            scanner,
+            git,
+            files: BTreeMap::new(),
+            folders: listing.folders,
+            unwatched: BTreeSet::new(),
+            ignored: listing
+                .ignored_files
+                .into_iter()
+                .filter(|(path, _)| is_source(path))
+                .collect(),
+            unfollowed_changes: 0,
+            copy_bytes: 0,
+            began,
+            fingerprint: Fingerprint::default(),
+            log: Log::default(),
+            untaken: ChangeSet::new(),
+        };
+        for (path, stamp) in listing.files {
+            tracker.keep(path, Some(stamp), Stored::Here(Content::Opaque(digest(&stamp))));
+        }
+        let Self { git, files, copy_bytes, .. } = &mut tracker;
+        if let Some(git) = git {
+            git.each_unmodified(|path, blob| {
+                if let Some(entry) = files.get_mut(path).filter(|_| is_source(path)) {
+                    entry.stored = Stored::Blob(blob.into());
+                }
+            });
+        }
+        for (path, entry) in
+            files.iter_mut().filter(|(_, entry)| matches!(entry.stored, Stored::Here(_)))
+        {
+            entry.stored = Stored::Here(read(
+                path,
+                Some(entry.stamp),
+                is_source(path) && *copy_bytes < MAX_COPY_BYTES,
+            ));
+            *copy_bytes += entry.stored.bytes();
+        }
+        tracker
+    }
+
+    /// Catches up with every change made before this call, and returns the files that were deleted.
+    /// `named` files are read whatever their stamp says.
+    pub(crate) fn refresh(&mut self, named: &[PathBuf], is_source: IsSource<'_>) -> Vec<PathBuf> {
+        let (events, tops, listing) = self.scan();
+        self.unfollowed_changes +=
+            u64::from(tops.iter().any(|top| !listing.files.contains_key(top) && top.exists()));
+        let mut logged = self.compare_folders(&tops, &listing);
+        logged.extend(self.compare_ignored(&tops, &listing, is_source));
+        let suspects = self.suspects(&events, &tops, listing, named);
+        let earlier = self.earlier_contents(&suspects);
+        let has_new_rules =
+            suspects.keys().any(|path| is_ignore_file(path) && self.stamp(path) != Stamp::of(path));
+        let mut changes = ChangeSet::new();
+        for ((path, is_listed), before) in suspects.into_iter().zip(earlier) {
+            let stamp = Stamp::of(&path).filter(|_| path.is_file());
+            let after = read(&path, stamp, is_source(&path));
+            // A file that was merely not followed until now has not changed.
+            let is_discovered = match (self.stamp(&path), stamp) {
+                (None, Some(stamp)) => !is_listed || (has_new_rules && stamp.touched < self.began),
+                (known, stamp) => known == stamp && matches!(before, Content::Opaque(_)),
+            };
+            self.keep(path.clone(), stamp, Stored::Here(after.clone()));
+            if before.id() != after.id() && !is_discovered {
+                self.fingerprint = self.fingerprint.swapping(&path, &before, &after);
+                logged.push(DiskChange { path: path.clone(), kind: kind(&before, &after) });
+                changes.insert(path, Change { before, after });
+            }
+        }
+        self.log.record(logged);
+        self.drop_surplus_copies();
+        change_set::extend(&mut self.untaken, &changes);
+        changes.into_iter().filter(|(_, it)| it.after == Content::Absent).map(|it| it.0).collect()
+    }
+
+    /// What the refreshes since the last call have found, and what git has done meanwhile.
+    pub(crate) fn take_changes(&mut self) -> (ChangeSet, GitActivity) {
+        let activity = self.git.as_mut().map(Git::activity).unwrap_or_default();
+        (std::mem::take(&mut self.untaken), activity)
+    }
+
+    /// The paths that had an event, those at and below which anything may have changed, and what is
+    /// there.
+    fn scan(&mut self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>, Listing) {
+        let mut listing = Listing::default();
+        let Some(scanner) = &mut self.scanner else {
+            return (BTreeSet::new(), BTreeSet::new(), listing);
+        };
+        let events = scanner.suspects();
+        let mut tops = events.clone().unwrap_or_else(|| [self.root.clone()].into());
+        tops.retain(|top| {
+            *top == self.root || top.parent().is_some_and(|parent| self.folders.contains(parent))
+        });
+        for top in &tops {
+            scanner.list(top, &mut listing);
+        }
+        (events.unwrap_or_default(), tops, listing)
+    }
+
+    fn compare_folders(&mut self, tops: &BTreeSet<PathBuf>, listing: &Listing) -> Vec<DiskChange> {
+        let known =
+            tops.iter().flat_map(|top| below(self.folders.range::<Path, _>(from(top)), top));
+        let unlisted: BTreeSet<_> =
+            known.filter(|folder| !listing.folders.contains(*folder)).cloned().collect();
+        let mut changes = Vec::new();
+        for path in unlisted {
+            self.folders.remove(&path);
+            self.scanner.iter_mut().for_each(|scanner| scanner.forget(&path));
+            changes
+                .extend((!path.exists()).then_some(DiskChange { path, kind: ChangeKind::Deleted }));
+        }
+        let created = listing.folders.iter().filter(|path| self.folders.insert((*path).clone()));
+        changes.extend(
+            created.map(|path| DiskChange { path: path.clone(), kind: ChangeKind::Created }),
+        );
+        changes
+    }
+
+    fn compare_ignored(
+        &mut self,
+        tops: &BTreeSet<PathBuf>,
+        listing: &Listing,
+        is_source: IsSource<'_>,
+    ) -> Vec<DiskChange> {
+        let known = tops.iter().flat_map(|top| {
+            below(self.ignored.range::<Path, _>(from(top)).map(|(path, _)| path), top)
+        });
+        let paths: BTreeSet<_> = known
+            .chain(listing.ignored_files.keys().filter(|path| is_source(path)))
+            .cloned()
+            .collect();
+        let mut changes = Vec::new();
+        for path in paths {
+            let now = Stamp::of(&path);
+            let before = match now {
+                Some(stamp) => self.ignored.insert(path.clone(), stamp),
+                None => self.ignored.remove(&path),
+            };
+            // One that has been named is followed like any other.
+            if before != now && !self.files.contains_key(&path) && !self.unwatched.contains(&path) {
+                let (before, now) = (read(&path, before, false), read(&path, now, false));
+                self.fingerprint = self.fingerprint.swapping(&path, &before, &now);
+                changes.push(DiskChange { path, kind: kind(&before, &now) });
+            }
+        }
+        changes
+    }
+
+    /// The files to read, each with whether a file new to us there is new on disk.
+    fn suspects(
+        &mut self,
+        events: &BTreeSet<PathBuf>,
+        tops: &BTreeSet<PathBuf>,
+        listing: Listing,
+        named: &[PathBuf],
+    ) -> BTreeMap<PathBuf, bool> {
+        let unlisted = tops
+            .iter()
+            .flat_map(|top| self.files_under(top))
+            .filter(|path| !listing.files.contains_key(*path));
+        let mut suspects: BTreeMap<_, _> = unlisted.map(|path| (path.clone(), true)).collect();
+        for (path, stamp) in listing.files {
+            self.unwatched.remove(&path);
+            if events.contains(&path)
+                || self.files.get(&path).is_none_or(|entry| entry.stamp != stamp || entry.is_racy)
+            {
+                suspects.insert(path, true);
+            }
+        }
+        let is_stale = |path: &&PathBuf| {
+            self.stamp(path) != Stamp::of(path)
+                || self.files.get(*path).is_some_and(|entry| entry.is_racy)
+        };
+        suspects.extend(self.unwatched.iter().filter(is_stale).map(|path| (path.clone(), true)));
+        for path in named {
+            let is_known = self.files.contains_key(path) || self.unwatched.contains(path);
+            if !is_known && !suspects.contains_key(path) {
+                self.unwatched.insert(path.clone());
+            }
+            suspects.entry(path.clone()).or_insert(is_known);
+        }
+        suspects
+    }
+
+    fn earlier_contents(&self, suspects: &BTreeMap<PathBuf, bool>) -> Vec<Content> {
+        let entries = || suspects.keys().map(|path| self.files.get(path));
+        let blobs = entries().flatten().filter_map(|entry| {
+            if let Stored::Blob(id) = &entry.stored { Some(&**id) } else { None }
+        });
+        let mut texts = self
+            .git
+            .as_ref()
+            .map(|git| git.texts(&blobs.collect::<Vec<_>>()))
+            .unwrap_or_default()
+            .into_iter();
+        let content = |entry: Option<&Entry>| match entry.map(|entry| (&entry.stored, entry.stamp))
+        {
+            None => Content::Absent,
+            Some((Stored::Here(content), _)) => content.clone(),
+            Some((Stored::Blob(_), stamp)) => {
+                texts.next().flatten().map_or(Content::Opaque(digest(&stamp)), Content::Text)
+            }
+        };
+        entries().map(content).collect()
+    }
+
+    fn keep(&mut self, mut path: PathBuf, stamp: Option<Stamp>, stored: Stored) {
+        self.copy_bytes += stored.bytes();
+        path.shrink_to_fit();
+        let replaced = match stamp {
+            Some(stamp) => {
+                self.files.insert(path, Entry { stamp, is_racy: stamp.is_recent(), stored })
+            }
+            None => self.files.remove(&path),
+        };
+        self.copy_bytes -= replaced.map_or(0, |entry| entry.stored.bytes());
+    }
+
+    fn drop_surplus_copies(&mut self) {
+        if self.copy_bytes <= 2 * MAX_COPY_BYTES {
+            return;
+        }
+        let mut copies: Vec<_> =
+            self.files.values_mut().filter(|entry| entry.stored.bytes() > 0).collect();
+        copies.sort_by_key(|entry| entry.stamp.touched);
+        for entry in copies {
+            if let (Stored::Here(content), true) = (&entry.stored, self.copy_bytes > MAX_COPY_BYTES)
+            {
+                self.copy_bytes -= entry.stored.bytes();
+                entry.stored = Stored::Here(Content::Opaque(content.id()));
+            }
+        }
+    }
+
+    fn stamp(&self, path: &Path) -> Option<Stamp> {
+        self.files.get(path).map(|entry| entry.stamp)
+    }
+
+    pub(crate) fn revision(&self) -> Revision {
+        self.log.revision
+    }
+
+    pub(crate) fn unfollowed_changes(&self) -> u64 {
+        self.unfollowed_changes
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot::of_disk(self.log.revision, self.fingerprint)
+    }
+
+    /// What changed after `revision`, each path once. `None` if that is too long ago to tell.
+    pub(crate) fn changes_since(&self, revision: Revision) -> Option<Vec<DiskChange>> {
+        self.log.since(revision)
+    }
+
+    /// The latest revision at which a path that `matters` has changed, or may have.
+    pub(crate) fn last_change(&self, matters: impl Fn(&Path) -> bool) -> Revision {
+        self.log.last_change(matters)
+    }
+
+    /// Whether a known file has changed on disk without an event. A write can be read before its
+    /// event is queued, and one through a hard link has none.
+    pub(crate) fn has_missed(&self, path: &Path) -> bool {
+        self.stamp(path).is_some_and(|known| Some(known) != Stamp::of(path))
+    }
+
+    /// The files at or below `top`.
+    pub(crate) fn files_under<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top)
+    }
+
+    /// The source files that git ignores, as far as they are followed.
+    pub(crate) fn ignored_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.ignored.keys()
+    }
+
+    /// What a file that was named or has changed holds now.
+    pub(crate) fn content(&self, path: &Path, is_source: IsSource<'_>) -> Content {
+        match self.files.get(path) {
+            None => Content::Absent,
+            Some(Entry { stored: Stored::Here(content @ Content::Text(_)), .. }) => content.clone(),
+            Some(entry) => read(path, Some(entry.stamp), is_source(path)),
+        }
+    }
+
+    /// For a file that may have been edited before we could see it, git's version, or else an opaque one.
+    pub(crate) fn unseen_earlier_content(&self, path: &Path) -> Option<Content> {
+        let was_unseen = self.unwatched.contains(path) || self.stamp(path)?.touched <= self.began;
+        let from_git =
+            || self.git.as_ref().and_then(|git| git.texts(&[&git.name("", path)]).pop()?);
+        was_unseen.then(|| from_git().map_or(Content::Opaque(1), Content::Text))
+    }
+}
+
+impl Stored {
+    fn bytes(&self) -> usize {
+        if let Self::Here(Content::Text(text)) = self { text.len() } else { 0 }
+    }
+}
+
+fn kind(before: &Content, after: &Content) -> ChangeKind {
+    match (before, after) {
+        (Content::Absent, _) => ChangeKind::Created,
+        (_, Content::Absent) => ChangeKind::Deleted,
+        _ => ChangeKind::Modified,
+    }
+}
+
+fn from(top: &Path) -> (Bound<&Path>, Bound<&Path>) {
+    (Bound::Included(top), Bound::Unbounded)
+}
+
+/// Paths sort by component, so all that lie below `top` follow it directly.
+fn below<'a>(
+    sorted: impl Iterator<Item = &'a PathBuf>,
+    top: &'a Path,
+) -> impl Iterator<Item = &'a PathBuf> {
+    sorted.take_while(move |path| path.starts_with(top))
+}
+
+#[cfg(test)]
+mod tests;

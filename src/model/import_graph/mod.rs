@@ -1,0 +1,15 @@
+//! Which files can depend on which, read from their import statements.
+//!
+//! A file that is left out is never checked, so every doubt adds an edge. No search path is needed:
+//! an import stands for every file whose path ends that way.
+
+pub(crate) mod c;
+mod graph;
+mod import;
+pub(crate) mod javascript;
+pub(crate) mod python;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use self::graph::ImportGraph;
+pub(crate) use self::import::{Import, Node};

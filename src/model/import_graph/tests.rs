@@ -1,0 +1,107 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use super::*;
+
+/// The dependents of the first file, or `all`. `react` is installed, and `logo.svg` exists.
+fn dependents(files: &[(&str, &str)]) -> String {
+    let node = |&(name, text): &(&str, &str)| {
+        let path = Path::new("/p").join(name);
+        let node = match path.extension().unwrap().to_str().unwrap() {
+            "py" | "pyi" => python::node(&path, text),
+            "c" | "h" => c::node(&path, text),
+            _ => javascript::node(&path, text),
+        };
+        (path, Arc::new(node))
+    };
+    let graph = ImportGraph::new(files.iter().map(node).collect(), |_, import| {
+        import.names().iter().any(|name| name.ends_with("react") || name.ends_with("logo.svg"))
+    });
+    let Some(found) = graph.dependents(&[node(&files[0]).1]) else { return "all".to_owned() };
+    let mut names: Vec<_> =
+        found.iter().map(|it| it.file_stem().unwrap().to_str().unwrap()).collect();
+    names.sort_unstable();
+    names.join(" ")
+}
+
+#[test]
+fn python_in_all_its_spellings() {
+    let package = [("pkg/a.py", ""), ("pkg/__init__.py", ""), ("pkg/b.py", ""), ("else/a.py", "")];
+    for (text, depends) in [
+        ("import pkg.a", true),
+        ("import os, pkg.a as x", true),
+        ("from pkg import b, a", true),
+        ("from pkg.a import name", true),
+        ("from pkg import (  # note\n    b,\n    a as c,\n)", true),
+        ("from pkg import b, \\\r\n    a", true),
+        ("from pkg import *", true),
+        ("from . import a", true),
+        ("from .import a", true),
+        ("from .a import*", true),
+        ("from ..pkg.a import name", true),
+        ("def f():\n    if x: from .a import name", true),
+        ("x = 1; import a", true),
+        ("'''\nfrom here (see\n'''\nimport pkg.a", true),
+        ("from .generated import name", true),
+        ("import pkg.generated", true),
+        ("from pkg import b", false),
+        ("from .b import a", false),
+        ("from else.a import name", false),
+        ("import os.path, numpy", false),
+        ("# import pkg.a\n'''\n>>> import pkg.a\n'''", false),
+    ] {
+        let found = dependents(&[&package[..], &[("pkg/user.py", text)]].concat());
+        assert_eq!(found, if depends { "user" } else { "" }, "{text}");
+    }
+}
+
+#[test]
+fn javascript_in_all_its_spellings() {
+    let module = "export {};";
+    let project = [("src/lib/index.ts", module), ("src/other.ts", module)];
+    for (text, depends) in [
+        ("import { a } from './lib';", true),
+        ("export * from \"./lib/index.js\";", true),
+        ("import {\n  a,\n} from\n  '../src/lib/';", true),
+        ("import './lib';", true),
+        ("import a = require('./lib');", true),
+        ("await import(/* name */ './lib');", true),
+        ("/** @type {import('./lib').A} */", true),
+        ("import { a } from '@/lib';", true),
+        ("import { a } from '@company/anything';", true),
+        ("import { a } from './generated';", true),
+        ("import { a } from './other';", false),
+        ("import { a } from '@/other';", false),
+        ("import React from 'react'; import logo from './logo.svg?url';", false),
+        ("Array.from('lib'); say('far from \"the lib\"');", false),
+    ] {
+        let user = format!("{module}\n{text}");
+        let found = dependents(&[&project[..], &[("src/user.ts", &user)]].concat());
+        assert_eq!(found, if depends { "user" } else { "" }, "{text}");
+    }
+}
+
+#[test]
+fn dependence_passes_through_files_and_a_global_one_reaches_all() {
+    let uses_a = "import './a';";
+    for (files, expected) in [
+        (&[("a.py", ""), ("b.py", "import a"), ("c.py", "import b"), ("d.py", "")][..], "b c"),
+        (&[("a.py", "import b"), ("b.py", "import a")], "a b"),
+        (&[("a-stubs/m.pyi", ""), ("b.py", "import a.m")], "b"),
+        (&[("__builtins__.pyi", "")], "all"),
+        (&[("a.ts", "const x = 1;")], "all"),
+        (&[("a.d.ts", "export {};")], "all"),
+        (&[("a.js", "module.exports = 1;"), ("b.js", "require('./a')")], "b"),
+        (&[("a.ios.ts", "export {};"), ("a.ts", "export {};"), ("b.ts", uses_a)], "b"),
+        (&[("src/a.ts", "export {};"), ("dist/a.d.ts", "export {};")], "all"),
+        (&[("src/a.ts", "export {};"), ("dist/other.d.ts", "export {};")], ""),
+        (&[("src/a.tsx", "export {};"), ("a.js", "export {};"), ("b.ts", uses_a)], "a b"),
+        (&[("src/a.js", "export {};"), ("a.js", "export {};"), ("b.ts", uses_a)], ""),
+        (&[("a.ts", "export {};"), ("b.ts", "import './a';\ndeclare global {}")], "all"),
+        (&[("x/a.h", ""), ("b.h", "# include <x/a.h>"), ("c.c", "#include \"b.h\"")], "b c"),
+        (&[("a.h", ""), ("b.c", "#include <stdio.h>"), ("c.c", "#include CONFIG")], "c"),
+        (&[("a.h", ""), ("b.c", "#include \"table.inc\"")], "b"),
+    ] {
+        assert_eq!(dependents(files), expected, "{files:?}");
+    }
+}

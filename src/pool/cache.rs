@@ -1,0 +1,92 @@
+//! What one checker said of recent snapshots, so that baselines need not be asked for.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use super::results::{FileDiagnostics, Results};
+use crate::files::Revision;
+use crate::files::snapshot::{Fingerprint, Snapshot};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::text::Text;
+
+const SNAPSHOTS_KEPT: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    /// The most recently used first.
+    snapshots: VecDeque<Cached>,
+    /// The last result for each saved file, whatever has changed since.
+    latest: HashMap<PathBuf, (Revision, FileDiagnostics)>,
+    /// Earlier texts that were not asked about, each kept until its file is seen without errors.
+    pub(crate) deferred: HashMap<PathBuf, Text>,
+}
+
+struct Cached {
+    fingerprint: Fingerprint,
+    files: HashMap<PathBuf, FileDiagnostics>,
+    others_are_clean: bool,
+}
+
+impl Cache {
+    pub(crate) fn get(&self, snapshot: &Snapshot, path: &Path) -> Option<FileDiagnostics> {
+        let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint)?;
+        cached.files.get(path).cloned().or_else(|| cached.others_are_clean.then(Default::default))
+    }
+
+    /// With the revision at which it was found.
+    pub(crate) fn latest(&self, path: &Path) -> Option<&(Revision, FileDiagnostics)> {
+        self.latest.get(path)
+    }
+
+    /// The files that had diagnostics in this snapshot, or when last seen.
+    pub(crate) fn files_with_diagnostics(
+        &self,
+        snapshot: &Snapshot,
+    ) -> impl Iterator<Item = &PathBuf> {
+        let cached = self.snapshots.iter().filter(|it| it.fingerprint == snapshot.fingerprint);
+        let latest = self.latest.iter().map(|(path, (_, file))| (path, file));
+        let files = cached.flat_map(|cached| &cached.files).chain(latest);
+        files.filter(|(_, file)| !file.diagnostics.is_empty()).map(|(path, _)| path)
+    }
+
+    pub(super) fn insert(&mut self, snapshot: &Snapshot, results: &Results) {
+        let files = results.files.iter().filter(|(path, _)| results.is_final(path));
+        // A clean file's text is of no use.
+        let files = files.map(|(path, file)| {
+            let kept =
+                if file.diagnostics.is_empty() { FileDiagnostics::default() } else { file.clone() };
+            (path.clone(), kept)
+        });
+        let mut files: HashMap<_, _> = files.collect();
+        if snapshot.is_disk() {
+            self.deferred.retain(|path, _| {
+                files.get(path).is_none_or(|file| file.diagnostics.iter().any(Diagnostic::is_error))
+            });
+            if results.covers_root {
+                self.latest.clear();
+            }
+            let dated = |(path, file): (&PathBuf, &FileDiagnostics)| {
+                (path.clone(), (snapshot.revision, file.clone()))
+            };
+            self.latest.extend(files.iter().map(dated));
+        }
+        let fingerprint = snapshot.fingerprint;
+        let index = self.snapshots.iter().position(|it| it.fingerprint == fingerprint);
+        let known = index.and_then(|index| self.snapshots.remove(index));
+        if let Some(mut known) = known.filter(|_| !results.covers_root) {
+            known.files.extend(files);
+            files = known.files;
+        }
+        self.snapshots.push_front(Cached {
+            fingerprint,
+            files,
+            others_are_clean: results.covers_root,
+        });
+        self.snapshots.truncate(SNAPSHOTS_KEPT);
+    }
+
+    /// For when something has changed that no fingerprint covers.
+    pub(super) fn forget_snapshots(&mut self) {
+        self.snapshots.clear();
+    }
+}

@@ -1,0 +1,67 @@
+//! All that a question or a session works with.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+
+use super::slot::Slot;
+use super::slots::Slots;
+use crate::checkers::discovery::imports::Imports;
+use crate::checkers::discovery::setup::Setup;
+use crate::checkers::discovery::siblings::Siblings;
+use crate::checkers::spec::Spec;
+use crate::disk;
+use crate::files::tracker::Tracker;
+use crate::store::{DiagnosticEvent, Store, Update};
+
+/// One workspace, as one caller has set it up.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) shared: Arc<Shared>,
+}
+
+/// What all callers of a workspace have in common. Its locks are held during I/O, so they are never
+/// taken on the runtime's thread.
+#[derive(Default)]
+pub(crate) struct Shared {
+    /// `None` until the first refresh.
+    tracker: Mutex<Option<Tracker>>,
+    pub(crate) slots: Slots,
+    pub(crate) store: Store,
+    pub(crate) siblings: Mutex<Siblings>,
+    /// By checker.
+    pub(crate) imports: Mutex<HashMap<String, Imports>>,
+}
+
+impl Context {
+    /// The tracker, caught up with the disk. `named` files are read again in any case.
+    pub(crate) fn refresh(&self, named: &[PathBuf]) -> MappedMutexGuard<'_, Tracker> {
+        let (mut tracker, store) = (self.tracker(), &self.shared.store);
+        let named: Vec<_> =
+            named.iter().filter(|path| path.starts_with(self.setup.root())).cloned().collect();
+        for deleted in tracker.refresh(&named, &|path| self.setup.is_source(path)) {
+            for server in store.by_server(&deleted).into_keys() {
+                store.ingest(DiagnosticEvent::new(server, &deleted, Update::Full(Vec::new())));
+            }
+        }
+        tracker
+    }
+
+    /// The tracker as of its last refresh.
+    pub(crate) fn tracker(&self) -> MappedMutexGuard<'_, Tracker> {
+        let open = || {
+            let Setup { config, site, .. } = &*self.setup;
+            site.state.tidy_in_background(config.build_budget_mb);
+            let state_dir = disk::real_path(site.state.path());
+            Tracker::open(self.setup.root(), &state_dir, &|path| self.setup.is_source(path))
+        };
+        MutexGuard::map(self.shared.tracker.lock(), |tracker| tracker.get_or_insert_with(open))
+    }
+
+    pub(crate) fn slot(&self, spec: &Arc<Spec>, root: &Path) -> Arc<Slot> {
+        self.shared.slots.get(spec, root, &self.setup.site)
+    }
+}

@@ -1,0 +1,318 @@
+//! The exclusive use of a checker: take a snapshot, ask about it, and confirm that the disk has not
+//! changed meanwhile. If it has, or if the checker had to be restarted, the caller starts over.
+//!
+//! Nothing is restored when a lease ends, since every question states its overlays in full. So a
+//! lease may be dropped at any point. Its methods block between their awaits.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::MutexGuard;
+use tokio::time::sleep;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::cache::Cache;
+use super::context::Context;
+use super::results::{Batch, FileDiagnostics, Results};
+use super::slot::{Running, Slot, SlotState};
+use super::slots::StartPermit;
+use crate::blocking::unblock_future;
+use crate::checkers::{self, Answer, Checker, Overlays};
+use crate::config::bounded;
+use crate::disk;
+use crate::files::Revision;
+use crate::files::snapshot::Snapshot;
+use crate::lsp::ServerError;
+use crate::model::report::{Note, NoteKind};
+use crate::store::{DiagnosticEvent, Update};
+
+/// A build script may rewrite a source file on every run.
+const MAX_SNAPSHOTS: u32 = 10;
+/// One piece of work takes several leases, with no such pause between them.
+const PAUSE: Duration = Duration::from_secs(1);
+
+pub(crate) struct Lease<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) slot: &'a Slot,
+    state: MutexGuard<'a, SlotState>,
+    start_permit: Option<StartPermit>,
+    /// A checker that had been working gets one new process if it dies.
+    may_restart: bool,
+    snapshots_taken: u32,
+    /// What was said since the last snapshot was taken.
+    unconfirmed: Vec<(Snapshot, Results)>,
+}
+
+impl<'a> Lease<'a> {
+    pub(crate) async fn take(cx: &'a Context, slot: &'a Arc<Slot>) -> Self {
+        let state = slot.state.lock().await;
+        restart_idle_timer(cx, slot);
+        let may_restart = slot.is_warm();
+        let start_permit =
+            if may_restart { None } else { Some(cx.shared.slots.start_permit(slot).await) };
+        Self {
+            cx,
+            slot,
+            state,
+            start_permit,
+            may_restart,
+            snapshots_taken: 0,
+            unconfirmed: Vec::new(),
+        }
+    }
+
+    pub(crate) fn cache(&mut self) -> &mut Cache {
+        &mut self.state.cache
+    }
+
+    /// The disk as it is now, with the checker running and told of all changes. `files` are those
+    /// that it is needed for.
+    pub(crate) async fn snapshot(&mut self, files: &[PathBuf]) -> Result<Snapshot, Note> {
+        self.unconfirmed.clear();
+        self.snapshots_taken += 1;
+        if self.snapshots_taken > MAX_SNAPSHOTS {
+            return Err(self.incomplete("the files keep changing while it runs"));
+        }
+        let (changes, snapshot) = {
+            let tracker = self.cx.refresh(&[]);
+            (tracker.changes_since(self.state.revision), tracker.snapshot())
+        };
+        let running = self.slot.running().filter(|it| it.folder == disk::identity(&self.slot.root));
+        let is_usable = running.zip(changes).is_some_and(|(Running { checker, .. }, changes)| {
+            // Packages that come with a project file's change are part of what that change did.
+            let is_explained = changes.iter().any(|it| self.slot.spec.is_project_file(&it.path));
+            if !is_explained && checker.has_new_packages() {
+                self.state.cache.forget_snapshots();
+            }
+            checker.notice(changes);
+            !checker.is_spent()
+        });
+        if !is_usable {
+            self.start(files).await?;
+        }
+        self.state.revision = snapshot.revision;
+        Ok(snapshot)
+    }
+
+    /// What the checker says of a snapshot. Files that it lacks, or that are no text, are left out.
+    /// `None` means: start over.
+    pub(crate) async fn check(
+        &mut self,
+        snapshot: &Snapshot,
+        batch: &Batch,
+    ) -> Result<Option<Results>, Note> {
+        let Some(checker) = self.slot.checker() else { return Ok(None) };
+        let with_text = |path: &PathBuf| Some((path.clone(), snapshot.text(path)?));
+        let claimed = batch.files.iter().filter(|path| self.slot.spec.claims(path));
+        let (files, texts): (Vec<_>, Vec<_>) = claimed.filter_map(with_text).unzip();
+        let (overlays, began) = (self.overlays(snapshot), Instant::now());
+        let mut answer = match self.watch(&*checker, checker.ask(&files, &overlays)).await {
+            Ok(answer) => answer,
+            Err(ServerError::NotOpen(path)) if files.contains(&path) => return Ok(None),
+            Err(ServerError::Down(_)) if std::mem::take(&mut self.may_restart) => return Ok(None),
+            Err(error) => return Err(self.incomplete(error.to_string())),
+        };
+        self.slot.record_answer_time(began.elapsed());
+        let state = if snapshot.is_disk() { "the present" } else { "an earlier state" };
+        let milliseconds = began.elapsed().as_secs_f64() * 1000.0;
+        tracing::debug!("{} answered about {state} in {milliseconds:.1} ms", self.slot.spec.name);
+
+        let is_blocked = batch.covers_root && self.remove_siblings(&mut answer);
+        let Answer { verdict, files: found, gaps, remarks } = answer;
+        let clean = texts.into_iter().map(|text| FileDiagnostics { text, diagnostics: Vec::new() });
+        let files = files.into_iter().zip(clean).collect();
+        let mut results =
+            Results { verdict, files, gaps, remarks, covers_root: batch.covers_root, is_blocked };
+        for (path, diagnostics) in found {
+            let text = |path: &PathBuf| snapshot.text(path).unwrap_or_default();
+            let unasked =
+                |path: &PathBuf| FileDiagnostics { text: text(path), diagnostics: Vec::new() };
+            results.files.entry(path).or_insert_with_key(unasked).diagnostics = diagnostics;
+        }
+        self.unconfirmed.push((snapshot.clone(), results.clone()));
+        Ok(Some(results))
+    }
+
+    /// If nothing that the checker reads has changed since `snapshot`, keeps what it has said and
+    /// returns the revision of the last such change. `None` means: start over.
+    pub(crate) fn confirm(&mut self, snapshot: &Snapshot) -> Option<Revision> {
+        let mut missed = self.slot.checker()?.open_files();
+        missed
+            .extend(self.unconfirmed.iter().flat_map(|(_, results)| results.files.keys().cloned()));
+        let tracker = self.cx.refresh(&[]);
+        missed.retain(|path| tracker.has_missed(path));
+        let last_change = tracker.last_change(|path| self.slot.spec.reads(path));
+        drop(tracker);
+        if last_change > snapshot.revision || !missed.is_empty() {
+            drop(self.cx.refresh(&missed));
+            return None;
+        }
+        for (snapshot, results) in std::mem::take(&mut self.unconfirmed) {
+            if snapshot.is_disk() {
+                self.publish(&snapshot, &results);
+            }
+            if self.sees_all_of(&snapshot) {
+                self.state.cache.insert(&snapshot, &results);
+            }
+        }
+        Some(last_change)
+    }
+
+    /// What the checker must be shown in place of the disk.
+    pub(crate) fn overlays(&self, snapshot: &Snapshot) -> Overlays {
+        let read = snapshot.replaced().filter(|(path, _)| self.slot.spec.reads(path));
+        read.map(|(path, content)| (path.clone(), content.text().cloned())).collect()
+    }
+
+    /// Whether a text in memory counts for the checker just as it would on disk.
+    pub(crate) fn honours_overlay(&self, path: &Path) -> bool {
+        self.slot.checker().is_some_and(|checker| checker.honours_overlay(path))
+    }
+
+    /// Whether the checker says the same of a snapshot as it would if that were on disk.
+    pub(crate) fn sees_all_of(&self, snapshot: &Snapshot) -> bool {
+        self.overlays(snapshot).keys().all(|path| self.honours_overlay(path))
+    }
+
+    /// Waits for an answer. A checker whose silence, over all its questions, reaches the hang limit
+    /// is ended.
+    pub(crate) async fn watch<T>(
+        &mut self,
+        checker: &dyn Checker,
+        question: impl Future<Output = Result<T, ServerError>>,
+    ) -> Result<T, ServerError> {
+        let (slot, health) = (self.slot, &mut self.state.health);
+        let configured = Duration::from_millis(self.cx.setup.config.hang_limit_ms);
+        let limit = health.hang_limit(bounded(configured));
+        let hang = async {
+            while slot.running().is_none_or(|running| running.silence < limit) {
+                let _silence = Silence { slot, began: Instant::now() };
+                sleep(limit.min(Duration::from_secs(1))).await;
+            }
+            let Some(ending) = checker.give_up(limit) else { return std::future::pending().await };
+            health.hangs += 1;
+            ending.await
+        };
+        let result = tokio::select! {
+            result = question => result,
+            error = hang => Err(error),
+        };
+        self.start_permit = None;
+        let is_healthy = result.as_ref().err().is_none_or(ServerError::is_unknown_method);
+        if let Some(running) = &mut *slot.running.lock() {
+            (running.last_answer, running.silence) =
+                (is_healthy.then(Instant::now), Duration::ZERO);
+        }
+        match &result {
+            Ok(_) => health.answered(),
+            Err(error @ ServerError::Down(_)) => {
+                tracing::warn!("{}: {error}", slot.spec.name);
+                health.crashed(error.to_string());
+            }
+            Err(_) => {}
+        }
+        result
+    }
+
+    pub(crate) fn incomplete(&self, message: impl Into<String>) -> Note {
+        Note::incomplete(&self.slot.spec.name, message)
+    }
+
+    async fn start(&mut self, files: &[PathBuf]) -> Result<(), Note> {
+        let (Slot { spec, root, candidates, .. }, site) = (self.slot, &self.cx.setup.site);
+        self.slot.stop().await;
+        if !root.is_dir() {
+            return Err(self.incomplete(format!("its folder {} is gone", root.display())));
+        }
+        if let Some(reason) = self.state.health.reason_to_pause() {
+            return Err(self.incomplete(reason));
+        }
+        let unavailable = |why: String| Note::new(NoteKind::Unavailable, why).about(&spec.name);
+        let Some(program) = candidates.first_working(spec, root).await else {
+            let kind = files.first().filter(|file| spec.claims(file)).and_then(|it| it.extension());
+            let kind = kind.map_or_else(|| "its".to_owned(), |it| format!(".{}", it.display()));
+            let why =
+                candidates.explain_absence(spec, site, &format!("{kind} files are not checked"));
+            tracing::warn!("{why}");
+            return Err(unavailable(why));
+        };
+        self.cx.shared.slots.make_room_for(spec).await;
+        tracing::info!(
+            "starting {} ({}) in {}",
+            spec.name,
+            program.executable.display(),
+            root.display()
+        );
+        let build_folder = site.state.claim_build(root).map(Arc::new);
+        let checker = checkers::start(spec, program.clone(), root, site)
+            .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
+        let (folder, silence) = (disk::identity(root), Duration::ZERO);
+        *self.slot.running.lock() = Some(Running {
+            checker,
+            folder,
+            _build_folder: build_folder,
+            last_answer: None,
+            silence,
+        });
+        Ok(())
+    }
+
+    /// What a checker finds in a project that its own only uses is for that one's checker to tell.
+    /// Returns whether that may hide anything here.
+    fn remove_siblings(&self, answer: &mut Answer) -> bool {
+        let (setup, Slot { spec, root, .. }) = (&self.cx.setup, self.slot);
+        let own = BTreeSet::from_iter(setup.files_of(spec, root, answer.files.keys()));
+        let is_foreign =
+            |path: &PathBuf| spec.claims(path) && setup.includes(path) && !own.contains(path);
+        let foreign: Vec<_> = answer.files.extract_if(.., |path, _| is_foreign(path)).collect();
+        foreign.iter().flat_map(|(_, found)| found).any(|found| found.masks)
+    }
+
+    /// Puts results for the saved files in the store.
+    fn publish(&self, disk: &Snapshot, results: &Results) {
+        let earlier = results.covers_root.then(|| self.state.cache.files_with_diagnostics(disk));
+        let paths: BTreeSet<_> =
+            results.files.keys().chain(earlier.into_iter().flatten()).collect();
+        for path in paths.into_iter().filter(|path| self.cx.setup.includes(path)) {
+            let found =
+                results.files.get(path).map(|it| it.diagnostics.clone()).unwrap_or_default();
+            let update =
+                if results.gaps.contains_key(path) { Update::Partial } else { Update::Full };
+            let event = DiagnosticEvent::new(&self.slot.spec.name, path, update(found));
+            self.cx.shared.store.ingest(event);
+        }
+    }
+}
+
+/// Once the lease is over, enforces the memory budget, and later stops the checker if it is still
+/// idle. The task keeps neither the workspace nor the slot alive.
+fn restart_idle_timer(cx: &Context, slot: &Arc<Slot>) {
+    let (shared, this) = (Arc::downgrade(&cx.shared), Arc::downgrade(slot));
+    let (idle, budget_mb) = (cx.setup.config.idle_limit(), cx.setup.config.memory_budget_mb);
+    let timer = async move {
+        drop(this.upgrade()?.state.lock().await);
+        sleep(PAUSE).await;
+        let shared = shared.upgrade()?;
+        unblock_future(async move { shared.slots.keep_to_budget(budget_mb).await }).await;
+        sleep(idle.saturating_sub(PAUSE)).await;
+        Some(this.upgrade()?.stop_unless_leased("it is idle").await)
+    };
+    let task = tokio::spawn(async { _ = timer.await });
+    *slot.idle_timer.lock() = Some(AbortOnDropHandle::new(task));
+}
+
+/// Adds to a checker's silence when dropped, so also if its caller leaves.
+struct Silence<'a> {
+    slot: &'a Slot,
+    began: Instant,
+}
+
+impl Drop for Silence<'_> {
+    fn drop(&mut self) {
+        if let Some(running) = &mut *self.slot.running.lock() {
+            running.silence += self.began.elapsed();
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! One question to a checker, and what it said.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::checkers::Gaps;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
+use crate::model::text::Text;
+
+/// The files of one question.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Batch {
+    pub(crate) files: Vec<PathBuf>,
+    /// Whether the answer is about all other files of the checker's root too.
+    pub(crate) covers_root: bool,
+}
+
+/// A file's diagnostics, with the text that their positions refer to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FileDiagnostics {
+    pub(crate) text: Text,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+/// What a checker said of one snapshot.
+#[derive(Clone, Default)]
+pub(crate) struct Results {
+    pub(crate) verdict: Verdict,
+    /// Those that were asked about and could be read, and any others in which it found something.
+    pub(crate) files: BTreeMap<PathBuf, FileDiagnostics>,
+    pub(crate) gaps: Gaps,
+    pub(crate) remarks: BTreeSet<String>,
+    /// Whether the files that are not listed are clean, rather than not asked about.
+    pub(crate) covers_root: bool,
+    /// Whether an error in a sibling project stopped the checker.
+    pub(crate) is_blocked: bool,
+}
+
+impl Results {
+    /// Whether asking again in the same state would find no more in this file. A run over the whole
+    /// root would stop at the same errors.
+    pub(crate) fn is_final(&self, path: &Path) -> bool {
+        self.covers_root || !self.gaps.contains_key(path)
+    }
+}

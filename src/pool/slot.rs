@@ -1,0 +1,172 @@
+//! The place of one checker at one root, which outlives its processes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::cache::Cache;
+use super::health::Health;
+use crate::checkers::Checker;
+use crate::checkers::discovery::locate::Candidates;
+use crate::checkers::spec::Spec;
+use crate::config::housekeeping::BuildLock;
+use crate::files::Revision;
+
+const EDITS_TIMED: usize = 3;
+const ANSWERS_TIMED: usize = 5;
+
+pub(crate) struct Slot {
+    pub(crate) spec: Arc<Spec>,
+    pub(crate) root: PathBuf,
+    pub(crate) candidates: Candidates,
+    /// Locking this is taking the lease.
+    pub(super) state: tokio::sync::Mutex<SlotState>,
+    pub(super) running: Mutex<Option<Running>>,
+    /// Stops the checker when it is idle. Each lease starts it anew.
+    pub(super) idle_timer: Mutex<Option<AbortOnDropHandle<()>>>,
+    /// How many callers wait for this checker. Work in the background does not count.
+    demand: watch::Sender<usize>,
+    /// How long the edited files took in the last edits, once it was warm.
+    edit_times: Mutex<Vec<Duration>>,
+    /// How long its last answers took, the latest first.
+    pub(crate) answer_times: Mutex<Vec<Duration>>,
+}
+
+/// What only the holder of the lease may touch.
+#[derive(Default)]
+pub(super) struct SlotState {
+    /// How far the running checker has been told of changes.
+    pub(super) revision: Revision,
+    pub(super) health: Health,
+    pub(super) cache: Cache,
+}
+
+#[derive(Clone)]
+pub(super) struct Running {
+    pub(super) checker: Arc<dyn Checker>,
+    /// The identity of its root, which may be deleted and made again under it.
+    pub(super) folder: Option<(u64, Option<SystemTime>)>,
+    pub(super) _build_folder: Option<Arc<BuildLock>>,
+    /// `None` until its first answer, and while it is unhealthy.
+    pub(super) last_answer: Option<Instant>,
+    /// How long it has been waited for since its last answer.
+    pub(super) silence: Duration,
+}
+
+/// While one exists, work in the background keeps off its slot.
+pub(crate) struct Demand(watch::Sender<usize>);
+
+impl Slot {
+    pub(super) fn new(spec: Arc<Spec>, root: PathBuf, candidates: Candidates) -> Self {
+        Self {
+            spec,
+            root,
+            candidates,
+            state: tokio::sync::Mutex::default(),
+            running: Mutex::default(),
+            idle_timer: Mutex::default(),
+            demand: watch::Sender::new(0),
+            edit_times: Mutex::default(),
+            answer_times: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn demand(&self) -> Demand {
+        self.demand.send_modify(|callers| *callers += 1);
+        Demand(self.demand.clone())
+    }
+
+    pub(super) fn is_in_demand(&self) -> bool {
+        *self.demand.borrow() > 0
+    }
+
+    pub(crate) async fn until_in_demand(&self) {
+        let _ = self.demand.subscribe().wait_for(|&callers| callers > 0).await;
+    }
+
+    pub(crate) async fn until_idle(&self) {
+        let _ = self.demand.subscribe().wait_for(|&callers| callers == 0).await;
+    }
+
+    /// Runs `work` when no caller waits for the checker, and starts it over whenever one does.
+    pub(crate) async fn when_idle<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
+        loop {
+            self.until_idle().await;
+            tokio::select! {
+                done = work() => return done,
+                () = self.until_in_demand() => {}
+            }
+        }
+    }
+
+    pub(super) fn running(&self) -> Option<Running> {
+        self.running.lock().clone()
+    }
+
+    pub(crate) fn checker(&self) -> Option<Arc<dyn Checker>> {
+        self.running().map(|running| running.checker)
+    }
+
+    pub(crate) async fn stop(&self) {
+        let running = self.running.lock().take();
+        if let Some(running) = running {
+            running.checker.shut_down().await;
+        }
+    }
+
+    pub(super) async fn stop_unless_leased(&self, because: &str) -> bool {
+        let Ok(_lease) = self.state.try_lock() else { return false };
+        tracing::info!("stopping {} because {because}", self.spec.name);
+        self.stop().await;
+        true
+    }
+
+    pub(crate) fn can_start(&self) -> bool {
+        !self.candidates.programs.is_empty()
+    }
+
+    /// Whether it is to be asked, so that its absence is worth a note.
+    pub(crate) fn is_expected(&self) -> bool {
+        !self.spec.optional || self.can_start()
+    }
+
+    pub(crate) fn is_warm(&self) -> bool {
+        self.running().is_some_and(|running| running.last_answer.is_some())
+    }
+
+    /// Why there is no answer yet.
+    pub(crate) fn activity(&self) -> String {
+        self.checker().map_or_else(|| "still starting".to_owned(), |checker| checker.activity())
+    }
+
+    pub(crate) fn record_edit_time(&self, time: Duration) {
+        keep_latest(&mut self.edit_times.lock(), time, EDITS_TIMED);
+    }
+
+    pub(super) fn record_answer_time(&self, time: Duration) {
+        keep_latest(&mut self.answer_times.lock(), time, ANSWERS_TIMED);
+    }
+
+    /// Whether its last edits, or a silence as long as they, show that waiting `limit` is in vain.
+    pub(crate) fn is_slower_than(&self, limit: Duration) -> bool {
+        let times = self.edit_times.lock();
+        let is_silent = |running: Running| running.silence > 3 * limit.max(Duration::from_secs(1));
+        (times.len() == EDITS_TIMED && times.iter().all(|&time| time > limit))
+            || self.running().is_some_and(is_silent)
+    }
+}
+
+impl Drop for Demand {
+    fn drop(&mut self) {
+        self.0.send_modify(|callers| *callers -= 1);
+    }
+}
+
+fn keep_latest(times: &mut Vec<Duration>, time: Duration, count: usize) {
+    times.insert(0, time);
+    times.truncate(count);
+}

@@ -1,0 +1,125 @@
+//! All slots of a workspace, and the limits on how many checkers start and run.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use super::slot::{Running, Slot};
+use crate::checkers::discovery::locate::Candidates;
+use crate::checkers::discovery::site::{Site, Toolchain};
+use crate::checkers::spec::Spec;
+use crate::lsp::process::memory_of_groups;
+use crate::model::digest;
+
+/// How many processes of one checker may be starting at once. Work in the background gets half.
+const MAX_STARTING: usize = 4;
+/// How many may run. The least recently used makes room for another.
+const MAX_RUNNING: usize = 16;
+
+/// A checker's name, its root, and its caller's toolchain.
+type Key = (String, PathBuf, Toolchain);
+
+#[derive(Default)]
+pub(crate) struct Slots {
+    /// Each with a digest of all that would make its process differ.
+    slots: Mutex<HashMap<Key, (u64, Arc<Slot>)>>,
+    /// How many are starting, by checker.
+    starting: Mutex<HashMap<String, watch::Sender<usize>>>,
+}
+
+/// Counts as one of the starting checkers until it is dropped.
+pub(super) struct StartPermit(watch::Sender<usize>);
+
+impl Slots {
+    /// A slot that another configuration or executable has outdated is replaced, and its process
+    /// ends with its last user.
+    pub(super) fn get(&self, spec: &Arc<Spec>, root: &Path, site: &Site) -> Arc<Slot> {
+        let candidates = Candidates::find(spec, site, root);
+        let identity = digest(&(spec.identity(), &candidates, site.is_restricted));
+        let key = (spec.name.clone(), root.to_owned(), site.toolchain.clone());
+        let mut slots = self.slots.lock();
+        if let Some((_, slot)) = slots.get(&key).filter(|(known, _)| *known == identity) {
+            return Arc::clone(slot);
+        }
+        let slot = Arc::new(Slot::new(Arc::clone(spec), root.to_owned(), candidates));
+        slots.insert(key, (identity, Arc::clone(&slot)));
+        slot
+    }
+
+    pub(crate) fn all(&self) -> Vec<Arc<Slot>> {
+        self.slots.lock().values().map(|(_, slot)| Arc::clone(slot)).collect()
+    }
+
+    pub(crate) async fn shut_down(&self) {
+        join_all(self.all().iter().map(|slot| slot.stop())).await;
+    }
+
+    /// Waits until few enough others of this checker are starting, so that some answer in time.
+    pub(super) async fn start_permit(&self, slot: &Slot) -> StartPermit {
+        let starting = self.starting.lock().entry(slot.spec.name.clone()).or_default().clone();
+        let mut changes = starting.subscribe();
+        loop {
+            let limit = if slot.is_in_demand() { MAX_STARTING } else { MAX_STARTING / 2 };
+            let mut is_admitted = false;
+            // Only a release is worth waking the others for.
+            starting.send_if_modified(|count| {
+                is_admitted = *count < limit;
+                *count += usize::from(is_admitted);
+                false
+            });
+            if is_admitted {
+                return StartPermit(starting);
+            }
+            let _ = changes.changed().await;
+        }
+    }
+
+    pub(super) async fn make_room_for(&self, spec: &Spec) {
+        let mut running = self.by_last_use();
+        running.retain(|(_, slot)| slot.spec.name == spec.name);
+        let mut count = running.len();
+        for (_, slot) in running {
+            if count >= MAX_RUNNING && slot.stop_unless_leased("too many are running").await {
+                count -= 1;
+            }
+        }
+    }
+
+    pub(super) async fn keep_to_budget(&self, budget_mb: u64) {
+        let mut running = self.by_last_use();
+        if running.len() < 2 {
+            return;
+        }
+        let memory = memory_of_groups();
+        let bytes = |running: &Running| {
+            running.checker.process_id().and_then(|id| memory.get(&id)).map_or(0, |it| *it)
+        };
+        let mut total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
+        // The latest is as good as in use.
+        running.pop();
+        for (running, slot) in running {
+            let freed = bytes(&running);
+            if total >> 20 > budget_mb && slot.stop_unless_leased("of the memory budget").await {
+                total -= freed.min(total);
+            }
+        }
+    }
+
+    fn by_last_use(&self) -> Vec<(Running, Arc<Slot>)> {
+        let mut running: Vec<_> =
+            self.all().into_iter().filter_map(|slot| Some((slot.running()?, slot))).collect();
+        running.retain(|(running, _)| running.checker.process_id().is_some());
+        running.sort_by_key(|(running, _)| running.last_answer);
+        running
+    }
+}
+
+impl Drop for StartPermit {
+    fn drop(&mut self) {
+        self.0.send_modify(|count| *count -= 1);
+    }
+}

@@ -1,0 +1,54 @@
+//! Questions and responses as values, so that they can also pass through a daemon.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::checkers::Overlays;
+use crate::lsp::lookup::{Found, Lookup};
+use crate::model::diagnostic::{Diagnostic, merge, order_and_collapse};
+use crate::model::report::{Checked, Note};
+
+/// Is told how many checks of a file are done, and of how many.
+pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Question {
+    /// The problems of files and folders.
+    Check(Vec<PathBuf>),
+    /// The problems that these changes would add and remove.
+    WhatIf(Overlays),
+    /// About a file, or the workspace's root.
+    LookUp(PathBuf, Lookup),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Response {
+    pub(crate) checked: Checked,
+    pub(crate) fixed: Vec<Diagnostic>,
+    pub(crate) found: Found,
+}
+
+impl Response {
+    pub(super) fn of_notes(notes: impl IntoIterator<Item = Note>) -> Self {
+        let mut response = Self::default();
+        notes.into_iter().for_each(|note| response.checked.note(note));
+        response
+    }
+
+    pub(super) fn with_note(mut self, note: Note) -> Self {
+        self.checked.note(note);
+        self
+    }
+
+    /// Takes in the problems and notes of another, whose wording gives way.
+    pub(crate) fn add(&mut self, other: Self) {
+        self.checked.verdict.join(other.checked.verdict);
+        merge(&mut self.checked.diagnostics, other.checked.diagnostics);
+        merge(&mut self.fixed, other.fixed);
+        order_and_collapse(&mut self.checked.diagnostics);
+        order_and_collapse(&mut self.fixed);
+        other.checked.notes.into_iter().for_each(|note| self.checked.note(note));
+    }
+}

@@ -1,0 +1,150 @@
+//! What some changes would break and fix, with the disk untouched.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use tokio::time::error::Elapsed;
+use tokio::time::{Instant, timeout_at};
+
+use super::check::unfinished;
+use super::question::Response;
+use crate::blocking::{unblock, unblock_future};
+use crate::checkers::spec::Spec;
+use crate::checkers::{Overlays, gap_notes};
+use crate::delta::classify::{FileDelta, Status};
+use crate::delta::compare::{Baselines, Comparison, compare};
+use crate::delta::scope::Scope;
+use crate::delta::unsaved::limit_notes;
+use crate::model::change_set::ChangeSet;
+use crate::model::diagnostic::{Diagnostic, SeverityFilter};
+use crate::model::report::{Note, NoteKind};
+use crate::pool::assign::{add_users, assign, take_previews};
+use crate::pool::context::Context;
+use crate::pool::lease::Lease;
+use crate::pool::results::Batch;
+use crate::pool::slot::Slot;
+
+/// Each batch switches the checker between the two snapshots, which costs it its analysis.
+const BATCH: usize = 64;
+
+struct WhatIf {
+    cx: Context,
+    drafts: Arc<Overlays>,
+    /// Those that differ from what the files hold under the drafts.
+    texts: Overlays,
+    /// With the drafts' own, since a draft can add an import.
+    changes: ChangeSet,
+}
+
+pub(super) async fn what_if(
+    cx: &Context,
+    texts: Overlays,
+    drafts: Arc<Overlays>,
+    deadline: Instant,
+) -> Result<Response, Elapsed> {
+    let cx = cx.clone();
+    let (what_if, slots, mut response) =
+        timeout_at(deadline, unblock(move || plan(cx, texts, drafts))).await?;
+    for part in join_all(slots.iter().map(|slot| what_if.ask(slot, deadline))).await {
+        response.add(part);
+    }
+    Ok(response)
+}
+
+/// The checkers concerned, and notes on the files that have none.
+fn plan(
+    cx: Context,
+    texts: Overlays,
+    drafts: Arc<Overlays>,
+) -> (Arc<WhatIf>, Vec<Arc<Slot>>, Response) {
+    let mut texts: Overlays =
+        texts.into_iter().map(|(it, text)| (cx.setup.resolve(&it), text)).collect();
+    let tracker = cx.refresh(&texts.keys().cloned().collect::<Vec<_>>());
+    let (disk, before) = (tracker.snapshot(), tracker.snapshot().with(&drafts));
+    let own = before.with(&texts).changes_since(&before);
+    texts.retain(|path, _| own.contains_key(path));
+    let changes = before.changes_since(&disk).into_iter().chain(own).collect();
+
+    let mut assigned = assign(&cx, texts.keys(), Spec::reads);
+    assigned.retain(|it| it.slot.is_expected());
+    take_previews(&mut assigned);
+    add_users(&cx, &tracker, &mut assigned);
+    drop(tracker);
+    let read: BTreeSet<_> = assigned.iter().flat_map(|it| &it.files).collect();
+    let response = Response::of_notes(texts.keys().filter(|it| !read.contains(it)).map(|path| {
+        let is_missed = assigned.is_empty() || cx.setup.is_essential(path);
+        let kind = if is_missed { NoteKind::Unavailable } else { NoteKind::Info };
+        Note::new(kind, format!("no server checks {}", cx.setup.name(path)))
+    }));
+    let slots = assigned.into_iter().map(|it| it.slot).collect();
+    (Arc::new(WhatIf { cx, drafts, texts, changes }), slots, response)
+}
+
+impl WhatIf {
+    /// The changed files and their likely dependents first, so that time runs out on the others.
+    async fn ask(self: &Arc<Self>, slot: &Arc<Slot>, deadline: Instant) -> Response {
+        let (_demand, mut response) = (slot.demand(), Response::default());
+        let (this, own) = (Arc::clone(self), Arc::clone(slot));
+        let scope = unblock(move || {
+            let mut changes = this.changes.clone();
+            changes.retain(|path, _| own.spec.reads(path));
+            Scope::of_changes(&this.cx, &own, &changes)
+        });
+        let Ok(scope) = timeout_at(deadline, scope).await else {
+            return Response::of_notes([unfinished(slot, self.texts.len())]);
+        };
+        let (mut size, mut batches) =
+            ((scope.edited.len() + scope.likely.len()).max(1), scope.into_batches());
+        while let Some(batch) = batches.next(size) {
+            let left = batch.files.len() + batches.files_left();
+            let compared = unblock_future(Arc::clone(self).compare(Arc::clone(slot), batch));
+            match timeout_at(deadline, compared)
+                .await
+                .unwrap_or_else(|_| Err(unfinished(slot, left)))
+            {
+                Ok(part) => response.add(part),
+                Err(note) => return response.with_note(note),
+            }
+            size = BATCH.max(self.texts.len());
+        }
+        response
+    }
+
+    async fn compare(self: Arc<Self>, slot: Arc<Slot>, batch: Batch) -> Result<Response, Note> {
+        let mut lease = Lease::take(&self.cx, &slot).await;
+        loop {
+            let before = lease.snapshot(&batch.files).await?.with(&self.drafts);
+            let snapshots = (&before, &before.with(&self.texts));
+            if let Some(it) =
+                compare(&mut lease, snapshots, &batch, Baselines::All, SeverityFilter::All).await?
+            {
+                return Ok(self.response(&slot, &it));
+            }
+        }
+    }
+
+    fn response(&self, slot: &Slot, comparison: &Comparison) -> Response {
+        let (setup, name) = (&self.cx.setup, &slot.spec.name);
+        let files = comparison.files.iter();
+        let relevant =
+            files.filter(|file| comparison.covers_root || self.texts.contains_key(&file.path));
+        let mut old = relevant.flat_map(FileDelta::classified);
+        let obstacle = old
+            .find(|(found, status, _)| found.masks && matches!(status, Status::Unchanged(_)))
+            .filter(|_| !comparison.introduced().any(Diagnostic::is_error))
+            .map(|(old, ..)| {
+                format!("an old error at {}:{} may hide others", setup.name(&old.path), old.line)
+            });
+        let mut gaps = comparison.gaps();
+        gaps.retain(|path, gap| !gap.is_lasting || self.texts.contains_key(path));
+        let gaps = gap_notes(name, &gaps, setup.root()).into_iter().map(|(_, note)| note);
+        let notes = obstacle.map(|why| Note::incomplete(name, why)).into_iter().chain(gaps);
+        let mut response =
+            Response::of_notes(notes.chain(limit_notes(&self.cx, slot, &self.texts)));
+        response.checked.verdict.join(comparison.verdict);
+        response.checked.diagnostics = comparison.introduced().cloned().collect();
+        response.fixed = comparison.fixed().cloned().collect();
+        response
+    }
+}

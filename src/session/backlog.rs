@@ -1,0 +1,241 @@
+//! The edits whose effect on some files has yet to be checked.
+//!
+//! Each edit lists the files that have been checked for it. So a later edit brings back only the
+//! files in its own scope.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::delta::scope::Scope;
+use crate::model::change_set::{self, ChangeSet};
+
+/// Past this, the oldest two are merged, and files that only one was checked for are checked again.
+const MAX_SEGMENTS: usize = 32;
+
+/// A session's edits are numbered from 1.
+pub(super) type Edits = RangeInclusive<u64>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Backlog(Vec<Segment>);
+
+/// One edit, or several in a row.
+#[derive(Clone, Serialize, Deserialize)]
+struct Segment {
+    edits: Edits,
+    changes: ChangeSet,
+    is_doubtful: bool,
+    /// Whether the edited files and their likely dependents have been checked.
+    is_answered: bool,
+    checked: BTreeSet<PathBuf>,
+}
+
+/// Files that have yet to be checked for the same edits.
+pub(super) struct Unchecked {
+    pub(super) scope: Scope,
+    pub(super) edits: Edits,
+    pub(super) changes: Arc<ChangeSet>,
+    pub(super) is_doubtful: bool,
+    pub(super) is_likely: bool,
+}
+
+impl Backlog {
+    pub(super) fn push(&mut self, edit: u64, changes: ChangeSet, is_doubtful: bool) {
+        self.compact();
+        let segment = Segment {
+            edits: edit..=edit,
+            changes,
+            is_doubtful,
+            is_answered: false,
+            checked: BTreeSet::new(),
+        };
+        self.0.extend(Some(segment).filter(|it| !it.changes.is_empty()));
+    }
+
+    /// Merges neighbours where that loses no work. Edits that cancel each other then vanish.
+    pub(super) fn compact(&mut self) {
+        let mut surplus = self.0.len().saturating_sub(MAX_SEGMENTS);
+        self.0.dedup_by(|later, earlier| {
+            let merges = later.is_doubtful == earlier.is_doubtful
+                && (later.checked == earlier.checked || surplus > 0);
+            if merges {
+                surplus = surplus.saturating_sub(1);
+                earlier.edits = *earlier.edits.start()..=*later.edits.end();
+                earlier.is_answered &= later.is_answered;
+                earlier.checked.retain(|path| later.checked.contains(path));
+                change_set::extend(&mut earlier.changes, &later.changes);
+            }
+            merges
+        });
+        self.0.retain(|segment| !segment.changes.is_empty());
+    }
+
+    /// `None` if it is empty.
+    pub(super) fn edits(&self) -> Option<Edits> {
+        Some(*self.0.first()?.edits.start()..=*self.0.last()?.edits.end())
+    }
+
+    pub(super) fn is_all_answered(&self) -> bool {
+        self.0.iter().all(|segment| segment.is_answered)
+    }
+
+    pub(super) fn mark_answered(&mut self, edits: &Edits) {
+        self.0.iter_mut().filter(|it| it.is_within(edits)).for_each(|it| it.is_answered = true);
+    }
+
+    pub(super) fn mark_checked(&mut self, edits: &Edits, files: &[PathBuf]) {
+        let segments = self.0.iter_mut().filter(|segment| segment.is_within(edits));
+        segments.for_each(|segment| segment.checked.extend(files.iter().cloned()));
+    }
+
+    pub(super) fn close(&mut self, edits: &Edits) {
+        self.0.retain(|segment| !segment.is_within(edits));
+    }
+
+    /// Forgets the changes to these files.
+    pub(super) fn forget(&mut self, files: &BTreeSet<PathBuf>) {
+        self.0.iter_mut().for_each(|it| it.changes.retain(|path, _| !files.contains(path)));
+        self.compact();
+    }
+
+    /// Each edit's changes, and whether they are doubtful.
+    pub(super) fn into_changes(self) -> impl Iterator<Item = (ChangeSet, bool)> {
+        self.0.into_iter().map(|segment| (segment.changes, segment.is_doubtful))
+    }
+
+    /// What is left to check, the likeliest files first. Each file is checked once for every run of
+    /// edits that it has not been checked for. Certain and doubtful edits never share a run, or no
+    /// error would have a certain cause.
+    pub(super) fn unchecked(&self, scope_of: impl Fn(&ChangeSet) -> Scope) -> Vec<Unchecked> {
+        let mut files: HashMap<PathBuf, Vec<(Run, bool)>> = HashMap::new();
+        let mut groups: BTreeMap<_, (Vec<PathBuf>, bool)> = BTreeMap::new();
+        let key = |(first, last): Run, is_likely: bool| {
+            (!is_likely, self.0[first].is_doubtful, first, last)
+        };
+        for (index, segment) in self.0.iter().enumerate() {
+            let Scope { edited, likely, rest, covers_root } = scope_of(&segment.changes);
+            if covers_root {
+                groups.insert(key((index, index), true), (edited, true));
+                continue;
+            }
+            let likely = edited.into_iter().chain(likely).map(|path| (path, true));
+            let scope = likely.chain(rest.into_iter().map(|path| (path, false)));
+            for (path, is_likely) in scope.filter(|(path, _)| !segment.checked.contains(path)) {
+                let runs = files.entry(path.clone()).or_default();
+                match runs.last_mut() {
+                    Some(((_, last), was_likely)) if *last >= index => *was_likely |= is_likely,
+                    _ => runs.push((self.run_around(index, &path), is_likely)),
+                }
+            }
+        }
+        for (path, runs) in files {
+            for (run, is_likely) in runs {
+                groups.entry(key(run, is_likely)).or_default().0.push(path.clone());
+            }
+        }
+        let unchecked = groups.into_iter().map(
+            |((is_unlikely, is_doubtful, first, last), (mut files, covers_root))| {
+                files.sort();
+                Unchecked {
+                    scope: Scope { edited: files, covers_root, ..Scope::default() },
+                    edits: *self.0[first].edits.start()..=*self.0[last].edits.end(),
+                    changes: Arc::new(self.changes_of((first, last))),
+                    is_doubtful,
+                    is_likely: !is_unlikely,
+                }
+            },
+        );
+        unchecked.filter(|it| !it.changes.is_empty()).collect()
+    }
+
+    fn run_around(&self, index: usize, path: &PathBuf) -> Run {
+        let belongs = |it: &&Segment| {
+            it.is_doubtful == self.0[index].is_doubtful && !it.checked.contains(path)
+        };
+        let earlier = self.0[..index].iter().rev().take_while(belongs).count();
+        (index - earlier, index + self.0[index + 1..].iter().take_while(belongs).count())
+    }
+
+    /// With the later edits of the same files, since a file with only an earlier edit taken out may
+    /// be one that never existed.
+    fn changes_of(&self, (first, last): Run) -> ChangeSet {
+        let mut changes = ChangeSet::new();
+        self.0[first..=last].iter().for_each(|it| change_set::extend(&mut changes, &it.changes));
+        let touched: BTreeSet<_> = changes.keys().cloned().collect();
+        for later in
+            self.0[last + 1..].iter().filter(|it| it.is_doubtful == self.0[first].is_doubtful)
+        {
+            change_set::extend(
+                &mut changes,
+                later.changes.iter().filter(|(it, _)| touched.contains(*it)),
+            );
+        }
+        changes
+    }
+}
+
+/// The indices of a first and a last segment.
+type Run = (usize, usize);
+
+impl Segment {
+    fn is_within(&self, edits: &Edits) -> bool {
+        edits.contains(self.edits.start()) && edits.contains(self.edits.end())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::change_set::change_set;
+
+    /// `x` depends on `a`, and `y` on both `a` and `b`. A capital is a doubtful edit.
+    fn left_after(script: &str) -> String {
+        let (mut backlog, mut number) = (Backlog::default(), 0);
+        for word in script.split(' ') {
+            if let Some(files) = word.strip_prefix('+') {
+                backlog.mark_checked(
+                    &(number..=number),
+                    &files.chars().map(|it| it.to_string().into()).collect::<Vec<_>>(),
+                );
+                continue;
+            }
+            number += 1;
+            let changes = change_set(&[(&word[..1].to_lowercase(), &word[1..2], &word[2..])]);
+            backlog.push(number, changes, word.starts_with(char::is_uppercase));
+        }
+        let scope_of = |changes: &ChangeSet| {
+            let edited: Vec<_> = changes.keys().cloned().collect();
+            let rest =
+                edited.contains(&"a".into()).then(|| "x".into()).into_iter().chain(["y".into()]);
+            Scope { rest: rest.collect(), edited, ..Scope::default() }
+        };
+        let describe = |it: Unchecked| {
+            let files = it.scope.edited;
+            let names = |paths: Vec<&PathBuf>| {
+                paths.iter().map(|it| it.to_str().unwrap()).collect::<String>()
+            };
+            format!("{} for {}", names(files.iter().collect()), names(it.changes.keys().collect()))
+        };
+        backlog.unchecked(scope_of).into_iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn finished_work_survives_an_edit_that_cannot_affect_it() {
+        for (script, expected) in [
+            ("a01", "a for a, xy for a"),
+            ("a01 +a", "xy for a"),
+            ("a01 +axy b01 +b", "y for b"),
+            ("a01 +ax b01 +b", "y for ab"),
+            ("a01 +axy a12 +a", "xy for a"),
+            ("a01 +a a10 +a", ""),
+            ("a01 +a b01 +by a12 +a", "y for a, x for ab, y for a"),
+            ("A01 +a b01 +b", "y for b, xy for a"),
+            ("A01 b01 +b", "a for a, y for b, xy for a"),
+        ] {
+            assert_eq!(left_after(script), expected, "{script}");
+        }
+    }
+}

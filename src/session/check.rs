@@ -1,0 +1,188 @@
+//! Some files to compare for some edits, batch by batch, and what a session makes of each result.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::backlog::Edits;
+use super::checker::{CheckerId, CheckerState};
+use super::event::{Action, Stage};
+use super::outbox::Outbox;
+use super::tracked::Blame;
+use crate::checkers::{Gap, Gaps, gap_notes};
+use crate::delta::classify::FileDelta;
+use crate::delta::compare::{Baselines, Comparison};
+use crate::delta::diff::Evidence;
+use crate::delta::scope::{Batches, Scope};
+use crate::model::change_set::ChangeSet;
+use crate::model::diagnostic::{Diagnostic, merge};
+use crate::model::report::{Cause, Finding, Note, NoteKind};
+
+/// Results are kept after each batch, so time running out loses at most one.
+const BATCH: usize = 16;
+/// Each comparison goes through all the changes, so batches grow with them to keep the work linear.
+const CHANGES_PER_FILE: usize = 8;
+
+pub(super) struct Check {
+    pub(super) purpose: Purpose,
+    pub(super) batches: Batches,
+    pub(super) changes: Arc<ChangeSet>,
+    blame: Blame,
+    /// The files of the comparison that is under way, unless that covers the root.
+    pub(super) under_way: Vec<PathBuf>,
+    files_done: usize,
+    /// Those that the agent is to hear of.
+    pub(super) gaps: Gaps,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Purpose {
+    Edited(BTreeSet<PathBuf>),
+    LikelyDependents,
+    /// The files with tracked diagnostics.
+    Tracked,
+    /// Files that the backlog has left.
+    Backlog {
+        is_likely: bool,
+    },
+    /// To learn which old errors an edit has hidden, where its answer had no need to know.
+    DeferredBaselines,
+    /// A previewing checker is quicker than this main one, and sometimes wrong. So its word counts
+    /// only where the texts back it, only while the main one is late, and is never tracked.
+    Preview(CheckerId),
+}
+
+impl Check {
+    pub(super) fn new(
+        purpose: Purpose,
+        scope: Scope,
+        changes: &Arc<ChangeSet>,
+        blame: &Blame,
+    ) -> Self {
+        let (under_way, files_done, gaps) = Default::default();
+        let (changes, blame) = (Arc::clone(changes), blame.clone());
+        Self { purpose, batches: scope.into_batches(), changes, blame, under_way, files_done, gaps }
+    }
+
+    pub(super) fn edits(&self) -> &Edits {
+        &self.blame.edits
+    }
+
+    /// `None` when it is done.
+    pub(super) fn next_action(&mut self, stage: Stage) -> Option<Action> {
+        let size = match self.purpose {
+            Purpose::Preview(_) => usize::MAX,
+            // A caller who interrupts the background then undoes little.
+            _ if stage == Stage::Answered => 1,
+            // Small batches at first show the pace early.
+            Purpose::Backlog { .. } => self.files_done.clamp(2, BATCH),
+            _ => BATCH,
+        };
+        let batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_FILE))?;
+        self.under_way = if batch.covers_root { Vec::new() } else { batch.files.clone() };
+        let changes = Arc::clone(&self.changes);
+        let is_timed = matches!(self.purpose, Purpose::Edited(_)) && self.files_done == 0;
+        let baselines = match &self.purpose {
+            Purpose::Preview(main) => {
+                return Some(Action::Preview { main: main.clone(), batch, changes });
+            }
+            Purpose::DeferredBaselines => Baselines::All,
+            _ => Baselines::WhereNeeded,
+        };
+        Some(Action::Compare { batch, changes, baselines, is_timed })
+    }
+
+    pub(super) fn compared(
+        &mut self,
+        comparison: &Comparison,
+        stage: Stage,
+        checker: &mut CheckerState,
+        outbox: &mut Outbox,
+    ) {
+        let (is_awaited, mut blame) = (stage == Stage::Awaited, self.blame.clone());
+        if let Purpose::Preview(_) = self.purpose {
+            let appeared = comparison.files.iter().flat_map(FileDelta::appeared);
+            let backed = appeared.filter(|(_, evidence)| is_awaited && *evidence != Evidence::None);
+            let finding = |(found, _): (&Diagnostic, _)| Finding {
+                cause: blame.cause,
+                diagnostic: found.clone(),
+            };
+            return outbox.next.previews.extend(backed.map(finding));
+        }
+        blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
+        checker.verdict = comparison.verdict;
+        checker.revision = checker.revision.max(comparison.revision);
+        let (fixed, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
+        if !fixed.is_empty() || (blame.answers_the_edit && is_awaited) {
+            outbox.next.verdict.join(comparison.verdict);
+        }
+        merge(&mut outbox.next.fixed, fixed);
+        for remark in comparison.remarks.iter().filter(|_| !gaps.values().any(|gap| gap.is_lasting))
+        {
+            outbox.note_once(remark, Note::new(NoteKind::Info, remark));
+        }
+        self.files_done += self.under_way.len();
+        let covered: Vec<_> =
+            self.under_way.drain(..).filter(|it| !gaps.contains_key(it)).collect();
+        checker.backlog.mark_checked(&blame.edits, &covered);
+        match &self.purpose {
+            Purpose::Edited(files) => {
+                self.gaps.append(&mut edited(
+                    files,
+                    comparison,
+                    self.edits(),
+                    is_awaited,
+                    checker,
+                    outbox,
+                ));
+            }
+            Purpose::LikelyDependents | Purpose::Backlog { .. } => self.gaps.append(&mut gaps),
+            _ => {}
+        }
+    }
+}
+
+/// Returns what the answer to an edit does not cover in the edited `files`.
+fn edited(
+    files: &BTreeSet<PathBuf>,
+    comparison: &Comparison,
+    edit: &Edits,
+    is_awaited: bool,
+    checker: &mut CheckerState,
+    outbox: &mut Outbox,
+) -> Gaps {
+    let own: HashSet<_> = checker.tracked.own().map(|entry| &entry.diagnostic).collect();
+    let (mut gaps, elsewhere): (Gaps, Gaps) =
+        comparison.gaps().into_iter().partition(|(path, _)| files.contains(path));
+    let notes = gap_notes(&checker.id.name, &elsewhere, &outbox.root);
+    outbox.next.notes_unless_in_error.extend(notes.into_iter().map(|(_, note)| note));
+    for FileDelta { path, after, .. } in
+        comparison.files.iter().filter(|it| files.contains(&it.path))
+    {
+        // A compiler stops for any error in the end, but within a file only for bad syntax, which
+        // has no code.
+        let stops_here =
+            |it: &&Diagnostic| it.masks && (it.code.is_none() || !comparison.covers_root);
+        if let Some(old) = after.diagnostics.iter().filter(stops_here).find(|it| !own.contains(it))
+        {
+            let reason = format!("an old error on line {} may hide others", old.line);
+            gaps.entry(path.clone()).or_insert(Gap::new(reason));
+        }
+        if outbox.reports_all && is_awaited {
+            let cause =
+                |found| if own.contains(found) { Cause::EarlierEdit } else { Cause::Unknown };
+            let all = after
+                .diagnostics
+                .iter()
+                .map(|it| Finding { cause: cause(it), diagnostic: it.clone() });
+            outbox.next.all_problems.insert((path.clone(), checker.id.name.clone()), all.collect());
+        }
+    }
+    let is_covered =
+        gaps.is_empty() && (elsewhere.is_empty() || own.iter().any(|it| it.is_error()));
+    // While an earlier edit is in the backlog, this one is needed to find the state before that.
+    if comparison.covers_root && is_covered && checker.backlog.edits().as_ref() == Some(edit) {
+        checker.backlog.close(edit);
+    }
+    gaps
+}

@@ -1,0 +1,81 @@
+//! What a session knows of one checker at one root.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::backlog::Backlog;
+use super::tracked::{Delivery, Entry, Tracked};
+use crate::checkers::spec::Spec;
+use crate::files::Revision;
+use crate::model::report::Verdict;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct CheckerId {
+    pub(super) name: String,
+    pub(super) root: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct CheckerState {
+    pub(super) id: CheckerId,
+    pub(super) tracked: Tracked,
+    pub(super) backlog: Backlog,
+    /// Of its latest answer.
+    pub(super) verdict: Verdict,
+    /// `None` while the caller's configuration has no such checker.
+    #[serde(skip)]
+    pub(super) spec: Option<Arc<Spec>>,
+    /// Of the last known change to anything that it reads.
+    #[serde(skip)]
+    pub(super) revision: Revision,
+    /// Whether its results may have changed in a way that the revision does not show.
+    #[serde(skip)]
+    pub(super) must_recheck: bool,
+    /// How long the last batches of dependents took, and how many files each had.
+    #[serde(skip)]
+    batch_times: Vec<(Duration, u32)>,
+}
+
+impl CheckerState {
+    pub(super) fn new(id: CheckerId) -> Self {
+        Self { id, ..Self::default() }
+    }
+
+    /// The session's diagnostics that must be found again before they can be told.
+    pub(super) fn unconfirmed(&self) -> impl Iterator<Item = &Entry> {
+        self.tracked.own().filter(|entry| entry.revision < Some(self.revision))
+    }
+
+    pub(super) fn needs_recheck(&self) -> bool {
+        self.must_recheck
+            || self.unconfirmed().any(|it| it.delivery == Delivery::Pending || it.may_return)
+    }
+
+    pub(super) fn has_work(&self) -> bool {
+        self.backlog.edits().is_some() || !self.tracked.files().is_empty()
+    }
+
+    pub(super) fn record_time(&mut self, time: Duration, files: usize) {
+        self.batch_times
+            .extend(u32::try_from(files).ok().filter(|files| *files > 0).map(|it| (time, it)));
+        while is_a_fair_sample(self.batch_times.get(1..).unwrap_or_default()) {
+            self.batch_times.remove(0);
+        }
+    }
+
+    /// How long some files would take at its best recent pace. A server speeds up as it warms, and
+    /// giving up too early would leave errors untold. `None` until enough batches have been timed.
+    pub(super) fn least_time_for(&self, files: usize) -> Option<Duration> {
+        let best = self.batch_times.iter().map(|(time, files)| *time / *files).min()?;
+        let files = files.try_into().unwrap_or(u32::MAX);
+        is_a_fair_sample(&self.batch_times).then(|| best.saturating_mul(files))
+    }
+}
+
+fn is_a_fair_sample(batches: &[(Duration, u32)]) -> bool {
+    batches.len() >= 3
+        && batches.iter().map(|(time, _)| time).sum::<Duration>() >= Duration::from_millis(500)
+}

@@ -1,0 +1,180 @@
+//! What waits to be told, and how it becomes a report.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::checker::CheckerState;
+use super::tracked::Delivery;
+use crate::checkers::{Gaps, gap_notes};
+use crate::model::diagnostic::{Diagnostic, merge};
+use crate::model::report::{Cause, Finding, Note, NoteKind, Report, Verdict};
+
+/// Holds all but the pending diagnostics, which are [tracked](super::tracked). Only `said` is saved.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Outbox {
+    /// Notes that are said only once.
+    said: BTreeSet<Note>,
+    #[serde(skip)]
+    pub(super) next: NextReport,
+    /// The previews that were told since the last edit.
+    #[serde(skip)]
+    pub(super) previewed: Vec<Diagnostic>,
+    /// Of the workspace, for the names in notes.
+    #[serde(skip)]
+    pub(super) root: PathBuf,
+    #[serde(skip)]
+    pub(super) reports_all: bool,
+}
+
+#[derive(Default)]
+pub(super) struct NextReport {
+    pub(super) verdict: Verdict,
+    notes: Vec<Note>,
+    /// Gaps outside the edited files. An agent with errors of its own to mend, in any project of
+    /// that checker, will hear of the rest when it has.
+    pub(super) notes_unless_in_error: Vec<Note>,
+    pub(super) edited: Vec<PathBuf>,
+    pub(super) fixed: Vec<Diagnostic>,
+    /// With `report = "all"`: the latest problems of the edited files, by checker.
+    pub(super) all_problems: BTreeMap<(PathBuf, String), Vec<Finding>>,
+    pub(super) previews: Vec<Finding>,
+}
+
+impl Outbox {
+    /// That a checker is unavailable is said once in a session.
+    pub(super) fn note(&mut self, note: Note) {
+        self.next.verdict.join(note.verdict());
+        if note.kind != NoteKind::Unavailable
+            || self.said.insert(Note { message: String::new(), ..note.clone() })
+        {
+            self.next.notes.push(note);
+        }
+    }
+
+    /// Unless another note on the same `subject` has been said. Its verdict counts either way.
+    pub(super) fn note_once(&mut self, subject: &str, note: Note) {
+        self.next.verdict.join(note.verdict());
+        if self.said.insert(Note::new(NoteKind::Info, subject)) {
+            self.next.notes.push(note);
+        }
+    }
+
+    pub(super) fn note_gaps(&mut self, checker: &str, gaps: &Gaps) {
+        for (gap, note) in gap_notes(checker, gaps, &self.root) {
+            if gap.is_lasting { self.note_once(&gap.reason, note) } else { self.note(note) }
+        }
+    }
+
+    /// Makes the agent hear again of what it was told.
+    pub(super) fn retell(&mut self, checkers: &mut [CheckerState]) {
+        self.said.clear();
+        let entries = checkers.iter_mut().flat_map(|checker| checker.tracked.own_mut());
+        for entry in entries.filter(|it| it.delivery == Delivery::Told && it.is_blamed_error()) {
+            (entry.delivery, entry.cause) = (Delivery::Pending, Some(Cause::EarlierEdit));
+        }
+    }
+
+    /// Moves all but the findings into `report`.
+    pub(super) fn take_status(&mut self, checkers: &[CheckerState], report: &mut Report) {
+        let next = &mut self.next;
+        let is_in_error = |note: &Note| {
+            let own = checkers.iter().filter(|it| note.server.as_ref() == Some(&it.id.name));
+            own.flat_map(|it| it.tracked.own()).any(|entry| entry.diagnostic.is_error())
+        };
+        next.notes.extend(next.notes_unless_in_error.drain(..).filter(|note| !is_in_error(note)));
+        next.notes.drain(..).for_each(|note| report.note(note));
+        report.verdict.join(std::mem::take(&mut next.verdict));
+        report.edited = std::mem::take(&mut next.edited);
+        report.fixed_errors = next.fixed.iter().filter(|fixed| fixed.is_error()).count();
+        report.fixed_warnings = std::mem::take(&mut next.fixed).len() - report.fixed_errors;
+    }
+
+    /// Moves the pending diagnostics into `report`. One whose file may have changed since it was found
+    /// stays pending.
+    pub(super) fn take_findings(
+        &mut self,
+        checkers: &mut [CheckerState],
+        last_edit: u64,
+        report: &mut Report,
+    ) {
+        let previewed = self.previewed.clone();
+        self.previewed.extend(self.next.previews.iter().map(|it| it.diagnostic.clone()));
+        report.findings.append(&mut self.next.previews);
+        // What another checker has said is not said again in other words.
+        let mut told: HashMap<PathBuf, HashMap<String, Vec<Diagnostic>>> = HashMap::new();
+        let add = |told: &mut HashMap<_, HashMap<_, Vec<_>>>, name: &String, found: &Diagnostic| {
+            told.entry(found.path.clone())
+                .or_default()
+                .entry(name.clone())
+                .or_default()
+                .push(found.clone());
+        };
+        for checker in &*checkers {
+            let entries = checker.tracked.own().filter(|it| it.delivery == Delivery::Told);
+            entries.for_each(|entry| add(&mut told, &checker.id.name, &entry.diagnostic));
+        }
+        for checker in checkers.iter_mut().filter(|checker| checker.spec.is_some()) {
+            let (name, revision) = (&checker.id.name, Some(checker.revision));
+            for entry in checker.tracked.own_mut().filter(|it| it.delivery == Delivery::Pending) {
+                let (cause, found) = (entry.cause.unwrap_or(Cause::Unknown), &entry.diagnostic);
+                let others =
+                    told.get(&found.path).into_iter().flatten().filter(|(it, _)| *it != name);
+                if entry.revision < revision {
+                    if !report.edited.is_empty() && entry.last_seen == last_edit {
+                        report.note(Note::incomplete(
+                            name,
+                            "the files changed again; its result will follow",
+                        ));
+                    }
+                    entry.cause = Some(cause.belated());
+                } else if others.flat_map(|(_, all)| all).any(|other| other.covers(found)) {
+                    entry.delivery = Delivery::Silent;
+                } else {
+                    entry.delivery = Delivery::Told;
+                    add(&mut told, name, found);
+                    report.verdict.join(checker.verdict);
+                    let is_untold = !previewed.iter().any(|preview| preview.covers(found));
+                    report
+                        .findings
+                        .extend(is_untold.then(|| Finding { cause, diagnostic: found.clone() }));
+                }
+            }
+        }
+        for problem in std::mem::take(&mut self.next.all_problems).into_values().flatten() {
+            if !report.findings.iter().any(|it| it.diagnostic.covers(&problem.diagnostic)) {
+                report.findings.push(problem);
+            }
+        }
+    }
+}
+
+/// Puts in `report` the errors that the session leaves behind, if any has not yet sent it back.
+pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut Report) {
+    (report.fixed_errors, report.fixed_warnings) = (0, 0);
+    let (mut remaining, mut sends_back) = (Vec::new(), false);
+    for checker in checkers.iter_mut().filter(|checker| checker.spec.is_some()) {
+        if !report.verdict.has_gaps()
+            && checker.unconfirmed().any(|it| it.is_blamed_error() && !it.has_blocked)
+        {
+            let why = "the files keep changing, so known errors could not be confirmed";
+            report.note(Note::incomplete(&checker.id.name, why));
+        }
+        let (revision, mut errors) = (Some(checker.revision), Vec::new());
+        for entry in
+            checker.tracked.own_mut().filter(|it| it.is_blamed_error() && it.revision >= revision)
+        {
+            sends_back |= !std::mem::replace(&mut entry.has_blocked, true)
+                && entry.delivery != Delivery::Silent;
+            if entry.delivery == Delivery::Pending {
+                entry.delivery = Delivery::Told;
+            }
+            errors.push(entry.diagnostic.clone());
+        }
+        merge(&mut remaining, errors);
+        report.verdict.join(checker.verdict);
+    }
+    let finding = |diagnostic| Finding { cause: Cause::EarlierEdit, diagnostic };
+    report.findings = remaining.into_iter().filter(|_| sends_back).map(finding).collect();
+}

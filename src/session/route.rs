@@ -1,0 +1,148 @@
+//! Splits an edit among the checkers that it concerns. It blocks.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::attribution::Edit;
+use super::checker::CheckerId;
+use super::event::{EditPart, Event, RoutedEdit};
+use crate::checkers::discovery::node::built_output_remark;
+use crate::checkers::spec::Spec;
+use crate::config::ReportMode;
+use crate::delta::scope::Scope;
+use crate::disk;
+use crate::files::tracker::Tracker;
+use crate::model::change_set::{Change, ChangeSet, Content, moves};
+use crate::model::count;
+use crate::model::report::{Cause, Note, NoteKind};
+use crate::pool::assign::{Assignment, add_users, assign, substitution_notes, take_previews};
+use crate::pool::context::Context;
+use crate::pool::slot::Slot;
+
+/// Past this, a change is a checkout or a generator's output, and is not followed file by file.
+const MAX_CHANGED_FILES: usize = 5000;
+
+pub(super) fn checker_id(slot: &Slot) -> CheckerId {
+    CheckerId { name: slot.spec.name.clone(), root: slot.root.clone() }
+}
+
+/// The events for an edit, and the slots that they name. `named` files are those that the call was
+/// meant to edit.
+pub(super) fn route(
+    cx: &Context,
+    tracker: &Tracker,
+    edit: &Edit,
+    cause: Cause,
+    named: &[PathBuf],
+) -> (Vec<Event>, Vec<Arc<Slot>>) {
+    let (setup, changes, mut events) = (&cx.setup, &edit.changes, git_events(edit));
+    let sources = changes.keys().filter(|path| setup.is_source(path));
+    let number = sources.clone().filter(|path| setup.includes(path)).count();
+    if number > MAX_CHANGED_FILES {
+        events.push(Event::Noted(incomplete(format!(
+            "{number} source files changed at once and the limit is {MAX_CHANGED_FILES}, so they were not checked; \
+            `aftercheck check` shows all current problems"
+        ))));
+        return (events, Vec::new());
+    }
+    events.extend(unreadable_notes(cx, changes).map(Event::Noted));
+    let outside = named.iter().filter(|it| !it.starts_with(setup.root()) && setup.is_essential(it));
+    let outside =
+        outside.map(|it| format!("{} is not checked: it is outside the workspace", setup.name(it)));
+    events.extend(outside.map(incomplete).map(Event::NotedOnce));
+
+    let wants_all = setup.config.report == ReportMode::All;
+    let untouched: Vec<_> =
+        named.iter().filter(|it| wants_all && !changes.contains_key(*it)).collect();
+    let minds = |spec: &Spec, path: &Path| minds(spec, path, changes.get(path));
+    let mut assigned = assign(cx, changes.keys().chain(untouched.iter().copied()), minds);
+    add_users(cx, tracker, &mut assigned);
+    // A project file alone concerns no checker that has no sources.
+    assigned.retain(|Assignment { slot, files }| {
+        files.iter().chain(tracker.files_under(&slot.root)).any(|file| slot.spec.claims(file))
+    });
+    let remarks =
+        substitution_notes(cx, &assigned).into_iter().chain(built_output_notes(cx, &assigned));
+    events.extend(remarks.map(Event::NotedOnce));
+    assigned.retain(|it| it.slot.is_expected());
+    let previews =
+        take_previews(&mut assigned).into_iter().map(|(it, main)| (it, Some(checker_id(&main))));
+    let assigned: Vec<_> = assigned.into_iter().map(|it| (it, None)).chain(previews).collect();
+
+    let part = |(Assignment { slot, files }, previews): &(Assignment, Option<CheckerId>)| {
+        // A project may take in the files of another that lies inside it.
+        let inside =
+            changes.range(slot.root.clone()..).take_while(|(it, _)| it.starts_with(&slot.root));
+        let own = files.iter().filter_map(|path| changes.get_key_value(path)).chain(inside);
+        let own = own.filter(|(path, _)| minds(&slot.spec, path));
+        let changes: ChangeSet = own.map(|(path, change)| (path.clone(), change.clone())).collect();
+        let mut edited = Scope::of_edited(cx, slot, &changes);
+        edited.edited.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
+        EditPart {
+            id: checker_id(slot),
+            spec: Arc::clone(&slot.spec),
+            changes,
+            edited,
+            previews: previews.clone(),
+        }
+    };
+    let parts: Vec<_> = assigned.iter().map(part).collect();
+    let first = BTreeSet::from_iter(named);
+    let files = named
+        .iter()
+        .filter(|it| setup.is_source(it))
+        .chain(sources.filter(|it| !first.contains(it)));
+    let files = files.filter(|path| path.to_str().is_some()).cloned().collect();
+    let cause = if edit.is_doubtful { Cause::Unknown } else { cause };
+    events.extend(
+        (!parts.is_empty())
+            .then(|| Event::Edited(RoutedEdit { cause, files, moves: moves(changes), parts })),
+    );
+    (events, assigned.into_iter().map(|(it, _)| it.slot).collect())
+}
+
+/// What came with another commit is nobody's doing.
+fn git_events(edit: &Edit) -> Vec<Event> {
+    let followed = edit.head_move.as_ref().map(|it| it.followed.clone()).unwrap_or_default();
+    let note = edit.head_move.as_ref().map(|head_move| {
+        let (what, files) = (&head_move.description, count(followed.len(), "file"));
+        Note::new(
+            NoteKind::Info,
+            format!("HEAD moved ({what}) and {files} followed; their problems count as old"),
+        )
+    });
+    let swapped = edit.git_swapped_files.then_some(Event::GitSwappedFiles(followed));
+    swapped.into_iter().chain(note.map(Event::Noted)).collect()
+}
+
+/// Not so for a name that cannot be told, or a change to another tool's part of a project file.
+fn minds(spec: &Spec, path: &Path, change: Option<&Change>) -> bool {
+    let texts = change.and_then(|change| change.before.text().zip(change.after.text()));
+    spec.reads(path)
+        && path.to_str().is_some()
+        && !texts.is_some_and(|(before, after)| spec.is_indifferent(path, before, after))
+}
+
+fn unreadable_notes(cx: &Context, changes: &ChangeSet) -> impl Iterator<Item = Note> {
+    let opaque = changes.iter().filter(|(_, change)| matches!(change.after, Content::Opaque(_)));
+    let essential =
+        opaque.filter(|(path, _)| cx.setup.is_essential(path) && cx.setup.includes(path));
+    essential.filter_map(|(path, _)| {
+        let error = disk::read_text(path).err()?;
+        Some(incomplete(format!("{} is not checked: {error}", cx.setup.name(path))))
+    })
+}
+
+/// Where an edit cannot be followed into the packages that use its files.
+fn built_output_notes(cx: &Context, assigned: &[Assignment]) -> impl Iterator<Item = Note> {
+    let packages =
+        assigned.iter().filter(|it| it.slot.spec.is_project_file("package.json".as_ref()));
+    let sources = packages.filter_map(|it| it.files.iter().find(|file| it.slot.spec.claims(file)));
+    let remarks = sources.filter_map(|file| built_output_remark(file, cx.setup.root()));
+    remarks.map(|remark| Note::new(NoteKind::Info, remark))
+}
+
+fn incomplete(message: String) -> Note {
+    Note::new(NoteKind::Incomplete, message)
+}

@@ -1,0 +1,309 @@
+//! Carries out a session's effects: one task for each job, which feeds its results back as events.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::checker::CheckerId;
+use super::event::{Action, ActionResult, Effect, Event, JobId};
+use super::state::State;
+use crate::blocking::{unblock, unblock_future};
+use crate::delta::compare::{Baselines, Comparison, compare};
+use crate::delta::scope::{Scope, stays_in_bodies};
+use crate::model::change_set::ChangeSet;
+use crate::model::report::Note;
+use crate::pool::context::Context;
+use crate::pool::lease::Lease;
+use crate::pool::results::Batch;
+use crate::pool::slot::{Demand, Slot};
+use crate::store::{DiagnosticEvent, Update};
+
+const PAUSE: Duration = Duration::from_secs(1);
+/// What the background has not reached by then waits for the next edit or the end of the turn.
+const BACKGROUND_BUDGET: Duration = Duration::from_secs(30);
+
+/// Neither of its locks is ever held during I/O.
+pub(super) struct Runner {
+    pub(super) state: Mutex<State>,
+    jobs: Mutex<HashMap<JobId, RunningJob>>,
+}
+
+type RunningJob = (Arc<Worker>, AbortOnDropHandle<()>);
+
+/// Performs the actions of one job.
+struct Worker {
+    cx: Context,
+    slot: Arc<Slot>,
+    /// The checker that this one previews.
+    main: Option<Arc<Slot>>,
+    demand: Mutex<Option<Demand>>,
+    /// Cancelled once no caller waits.
+    released: CancellationToken,
+}
+
+/// A caller's interest in a job. The job goes on in the background when this is dropped.
+pub(super) struct Waiter {
+    runner: Arc<Runner>,
+    job: JobId,
+    worker: Arc<Worker>,
+    /// Whether the checker has lately been slower than an edit's limit.
+    pub(super) is_slow: bool,
+}
+
+impl Runner {
+    pub(super) fn new(state: State) -> Arc<Self> {
+        Arc::new(Self { state: state.into(), jobs: Mutex::default() })
+    }
+
+    /// For an event that starts no job.
+    pub(super) fn tell(&self, event: Event) {
+        self.state.lock().handle(event);
+    }
+
+    /// Handles an event, and starts the jobs that it calls for. `known` slots need not be looked up.
+    pub(super) fn handle(
+        self: &Arc<Self>,
+        event: Event,
+        cx: &Context,
+        known: &[Arc<Slot>],
+    ) -> Vec<Waiter> {
+        let known = |id: &CheckerId| {
+            known.iter().find(|it| it.root == id.root && it.spec.name == id.name).cloned()
+        };
+        let (effects, mut waiters) = (self.state.lock().handle(event), Vec::new());
+        for effect in effects {
+            let Effect::Start { job, checker, spec, action, is_urgent } = effect else {
+                self.apply(effect);
+                continue;
+            };
+            let slot = known(&checker).unwrap_or_else(|| cx.slot(&spec, &checker.root));
+            let main = if let Action::Preview { main, .. } = &action { known(main) } else { None };
+            let is_slow = slot.is_slower_than(cx.setup.config.edit_limit());
+            let demand = is_urgent.then(|| slot.demand()).into();
+            let worker = Arc::new(Worker {
+                cx: cx.clone(),
+                slot,
+                main,
+                demand,
+                released: CancellationToken::new(),
+            });
+            // Locked first, since the task removes its own entry when it ends.
+            let mut jobs = self.jobs.lock();
+            let task = tokio::spawn(run(Arc::downgrade(self), job, Arc::clone(&worker), action));
+            jobs.insert(job, (Arc::clone(&worker), AbortOnDropHandle::new(task)));
+            waiters.push(Waiter { runner: Arc::clone(self), job, worker, is_slow });
+        }
+        waiters
+    }
+
+    /// Returns the job's next action, if the effect is that.
+    fn apply(&self, effect: Effect) -> Option<Action> {
+        let mut jobs = self.jobs.lock();
+        match effect {
+            Effect::Start { action, .. } | Effect::Continue(action) => return Some(action),
+            Effect::Release(job) => jobs.get(&job)?.0.release(),
+            Effect::Cancel(job) => jobs.remove(&job)?.0.release(),
+        }
+        None
+    }
+
+    pub(super) fn cancel_all(&self) {
+        self.jobs.lock().drain().for_each(|(_, (worker, _))| worker.release());
+    }
+
+    pub(super) fn activity(&self, job: JobId) -> String {
+        self.jobs
+            .lock()
+            .get(&job)
+            .map_or_else(|| "still starting".to_owned(), |(it, _)| it.slot.activity())
+    }
+}
+
+async fn run(runner: Weak<Runner>, job: JobId, worker: Arc<Worker>, mut action: Action) {
+    let (_release_on_panic, mut deadline) = (worker.released.clone().drop_guard(), None);
+    loop {
+        let began = Instant::now();
+        if matches!(action, Action::Pause) {
+            deadline = Some(began + PAUSE + BACKGROUND_BUDGET);
+        }
+        let result = match deadline {
+            Some(deadline) => {
+                timeout_at(deadline, worker.perform(action)).await.unwrap_or(ActionResult::Stopped)
+            }
+            None => worker.perform(action).await,
+        };
+        let Some(runner) = runner.upgrade() else { return };
+        let effects = runner.state.lock().handle(Event::Finished(job, result, began.elapsed()));
+        let Some(next) = effects.into_iter().fold(None, |next, it| runner.apply(it).or(next))
+        else {
+            return;
+        };
+        action = next;
+    }
+}
+
+impl Worker {
+    async fn perform(&self, action: Action) -> ActionResult {
+        let (cx, slot) = (self.cx.clone(), Arc::clone(&self.slot));
+        match action {
+            Action::Compare { batch, changes, baselines, is_timed } => {
+                let mut timer = EditTimer {
+                    worker: self,
+                    began: (is_timed && slot.is_warm()).then(Instant::now),
+                };
+                let compared = self.in_turn(|| self.compare(&batch, &changes, baselines)).await;
+                timer
+                    .began
+                    .take_if(|_| compared.is_ok())
+                    .inspect(|it| slot.record_edit_time(it.elapsed()));
+                let compared = compared.inspect_err(|note| tracing::info!("{note}"));
+                compared.map_or_else(ActionResult::Failed, ActionResult::Compared)
+            }
+            Action::FindLikelyDependents(changes) => ActionResult::LikelyDependents(
+                unblock(move || {
+                    (!stays_in_bodies(&slot.spec, &changes))
+                        .then(|| Scope::of_changes(&cx, &slot, &changes).likely)
+                })
+                .await,
+            ),
+            Action::FindUnchecked(backlog) => ActionResult::Unchecked(
+                unblock(move || {
+                    backlog.unchecked(|changes| Scope::of_changes(&cx, &slot, changes))
+                })
+                .await,
+            ),
+            Action::Pause => {
+                sleep(PAUSE).await;
+                ActionResult::Done
+            }
+            Action::Preview { batch, changes, .. } => self.preview(&batch, &changes).await,
+            Action::WarmUp(batch) => {
+                if let Some(main) = &self.main {
+                    main.until_idle().await;
+                    sleep(PAUSE).await;
+                }
+                let warm_up =
+                    || unblock_future(warm_up(cx.clone(), Arc::clone(&slot), batch.clone()));
+                slot.when_idle(warm_up)
+                    .await
+                    .map_or_else(ActionResult::Failed, |()| ActionResult::Done)
+            }
+        }
+    }
+
+    /// Runs `work` at once while a caller waits for it. After that it steps aside for those who do
+    /// wait, so that one stuck request holds up nobody.
+    async fn in_turn<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
+        let is_in_the_way = async {
+            self.released.cancelled().await;
+            self.slot.until_in_demand().await;
+        };
+        tokio::select! {
+            biased;
+            () = is_in_the_way => self.slot.when_idle(&work).await,
+            done = work() => done,
+        }
+    }
+
+    /// Taking out only these changes, and leaving everyone else's in, is what keeps a session from
+    /// being blamed for another's edit.
+    fn compare(
+        &self,
+        batch: &Batch,
+        changes: &Arc<ChangeSet>,
+        baselines: Baselines,
+    ) -> impl Future<Output = Result<Comparison, Note>> + use<> {
+        let (cx, slot, batch, changes) =
+            (self.cx.clone(), Arc::clone(&self.slot), batch.clone(), Arc::clone(changes));
+        unblock_future(async move {
+            let (mut lease, severity) =
+                (Lease::take(&cx, &slot).await, cx.setup.config.severity_filter());
+            loop {
+                let disk = lease.snapshot(&batch.files).await?;
+                let snapshots = (&disk.without(&changes), &disk);
+                if let Some(comparison) =
+                    compare(&mut lease, snapshots, &batch, baselines, severity).await?
+                {
+                    return Ok(comparison);
+                }
+            }
+        })
+    }
+
+    async fn preview(&self, batch: &Batch, changes: &Arc<ChangeSet>) -> ActionResult {
+        // It may be a while until these files are asked about again.
+        for path in &batch.files {
+            self.cx.shared.store.ingest(DiagnosticEvent::new(
+                &self.slot.spec.name,
+                path,
+                Update::Full(Vec::new()),
+            ));
+        }
+        let Some(main) = self.main.as_ref().filter(|_| self.slot.is_warm()) else {
+            return ActionResult::Done;
+        };
+        let limit = self.cx.setup.config.edit_limit();
+        // Beside a quick `main`, keeping it current would only take the processor from the next run.
+        if !main.is_slower_than(limit) && timeout(limit / 3, main.until_idle()).await.is_ok() {
+            return ActionResult::Stopped;
+        }
+        tokio::select! {
+            () = main.until_idle() => ActionResult::Done,
+            compared = self.slot.when_idle(|| self.compare(batch, changes, Baselines::WhereNeeded)) => {
+                compared.map_or(ActionResult::Done, ActionResult::Compared)
+            }
+        }
+    }
+
+    fn release(&self) {
+        self.demand.lock().take();
+        self.released.cancel();
+    }
+}
+
+/// Checks those files of the batch that have no result for the present state.
+async fn warm_up(cx: Context, slot: Arc<Slot>, mut batch: Batch) -> Result<(), Note> {
+    let mut lease = Lease::take(&cx, &slot).await;
+    loop {
+        let disk = lease.snapshot(&batch.files).await?;
+        batch.files.retain(|path| lease.cache().get(&disk, path).is_none());
+        if (batch.files.is_empty() && slot.is_warm())
+            || (lease.check(&disk, &batch).await?.is_some() && lease.confirm(&disk).is_some())
+        {
+            return Ok(());
+        }
+    }
+}
+
+/// Records an edit's check that is cut short, if it had been too slow already.
+struct EditTimer<'a> {
+    worker: &'a Worker,
+    began: Option<Instant>,
+}
+
+impl Drop for EditTimer<'_> {
+    fn drop(&mut self) {
+        let Worker { cx, slot, .. } = self.worker;
+        let time = self.began.map(|began| began.elapsed());
+        time.filter(|time| *time > cx.setup.config.edit_limit())
+            .inspect(|time| slot.record_edit_time(*time));
+    }
+}
+
+impl Waiter {
+    pub(super) async fn released(&self) {
+        self.worker.released.cancelled().await;
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        self.runner.tell(Event::TimedOut(self.job));
+        self.worker.release();
+    }
+}

@@ -1,0 +1,249 @@
+//! A session as a state machine: events go in, and effects come out. It has no I/O and no clock.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::checker::{CheckerId, CheckerState};
+use super::event::{Action, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
+use super::job::Job;
+use super::outbox::{Outbox, take_remaining_errors};
+use super::tracked::Blame;
+use crate::checkers::spec::Spec;
+use crate::files::Revision;
+use crate::model::count;
+use crate::model::report::{Cause, Note, Report};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The number of the latest edit.
+    last_edit: u64,
+    pub(super) checkers: Vec<CheckerState>,
+    /// The ids of the calls that have begun and not ended. What they changed is not saved.
+    pub(super) open_calls: Vec<String>,
+    pub(super) outbox: Outbox,
+    /// The revision of the last report, if there has been one since the workspace was opened.
+    #[serde(skip)]
+    pub(super) last_report: Option<Revision>,
+    #[serde(skip)]
+    jobs: BTreeMap<JobId, Job>,
+    #[serde(skip)]
+    last_job: JobId,
+}
+
+impl State {
+    pub(super) fn handle(&mut self, event: Event) -> Vec<Effect> {
+        match event {
+            Event::Refreshed { statuses, root, reports_all } => {
+                (self.outbox.root, self.outbox.reports_all) = (root, reports_all);
+                let rank =
+                    |it: &CheckerState| statuses.iter().position(|status| status.id == it.id);
+                self.checkers.sort_by_cached_key(rank);
+                self.checkers.iter_mut().for_each(|checker| checker.spec = None);
+                for status in statuses {
+                    let checker = self.checker(&status.id, Some(status.spec));
+                    checker.revision = checker.revision.max(status.revision);
+                    checker.must_recheck |= status.has_new_packages;
+                }
+            }
+            Event::CallOpened(id) => self.open_calls.push(id),
+            Event::CallClosed(id) => {
+                self.open_calls.extract_if(.., |open| *open == id).next();
+            }
+            Event::Rerouted { file, from, to } => {
+                let checker = self.checker(&from, None);
+                let (entries, spec) = (checker.tracked.split_off(&file), checker.spec.clone());
+                if let Some(to) = to {
+                    self.checker(&to, spec).tracked.append(entries);
+                }
+            }
+            Event::GitSwappedFiles(replaced) => {
+                for checker in &mut self.checkers {
+                    checker.tracked.git_swapped_files(|path| replaced.contains(path));
+                    // A job that is under way would go on with the changes that are forgotten here.
+                    checker.must_recheck |= checker.backlog.edits().is_some();
+                    checker.backlog.forget(&replaced);
+                }
+            }
+            Event::Edited(edit) => return self.edited(edit),
+            Event::Read(id, spec, scope) if !self.is_awaited(&id) => {
+                let job = Job::warm_up(self.checker(&id, Some(spec)), scope);
+                return self.start(job);
+            }
+            Event::Read(..) => {}
+            Event::ReportDue(revision) => {
+                self.last_report = Some(revision);
+                let is_due = |it: &&CheckerState| it.needs_recheck() && !self.is_awaited(&it.id);
+                return self
+                    .replace_jobs(self.checkers.iter().filter(is_due).map(Job::recheck).collect());
+            }
+            Event::TurnEnding(time_left) => {
+                let unfinished = self.checkers.iter().filter(|checker| checker.has_work());
+                return self
+                    .replace_jobs(unfinished.map(|it| Job::end_of_turn(it, time_left)).collect());
+            }
+            Event::Finished(id, result, time) => {
+                let Some(mut job) = self.jobs.remove(&id) else { return Vec::new() };
+                let index = self.index(&job.checker);
+                job.finished(result, time, &mut self.checkers[index], &mut self.outbox);
+                return self.advance(id, job, Effect::Continue);
+            }
+            Event::TimedOut(id) => {
+                if let Some(job) = self.jobs.get_mut(&id).filter(|job| job.stage == Stage::Awaited)
+                {
+                    job.stage = Stage::Overdue { is_told: false };
+                }
+            }
+            Event::Compacted => self.outbox.retell(&mut self.checkers),
+            Event::Adopted(checkers) => checkers.into_iter().for_each(|theirs| self.adopt(theirs)),
+            Event::Noted(note) => self.outbox.note(note),
+            Event::NotedOnce(note) => self.outbox.note_once(&note.message.clone(), note),
+        }
+        Vec::new()
+    }
+
+    fn edited(&mut self, RoutedEdit { cause, files, moves, parts }: RoutedEdit) -> Vec<Effect> {
+        self.last_edit += 1;
+        let (edit, outbox) = (self.last_edit, &mut self.outbox);
+        (outbox.previewed, outbox.next.previews) = Default::default();
+        outbox.next.edited.extend(files);
+        let job = |part: EditPart| {
+            let checker = self.checker(&part.id, Some(Arc::clone(&part.spec)));
+            let baseline_is_known = checker.backlog.is_all_answered();
+            if part.previews.is_none() {
+                let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
+                moved.for_each(|(from, to)| checker.tracked.rename(from, to));
+                checker.backlog.push(edit, part.changes.clone(), cause == Cause::Unknown);
+            }
+            Job::edit(
+                checker,
+                part,
+                &Blame { edits: edit..=edit, cause, answers_the_edit: true, baseline_is_known },
+            )
+        };
+        let jobs = parts.into_iter().map(job).collect();
+        self.replace_jobs(jobs)
+    }
+
+    fn adopt(&mut self, theirs: CheckerState) {
+        let index = self.index(&theirs.id);
+        let ours = &mut self.checkers[index];
+        ours.tracked.inherit(theirs.tracked);
+        ours.verdict.join(theirs.verdict);
+        for (changes, is_doubtful) in theirs.backlog.into_changes() {
+            self.last_edit += 1;
+            ours.backlog.push(self.last_edit, changes, is_doubtful);
+        }
+    }
+
+    /// Ends all jobs, and gives up all checkers for another session to adopt.
+    pub(super) fn hand_over(&mut self) -> Vec<CheckerState> {
+        self.jobs.clear();
+        std::mem::take(&mut self.checkers)
+    }
+
+    /// The jobs that nobody waits for give way. What they leave undone is in the backlog.
+    fn replace_jobs(&mut self, jobs: Vec<Job>) -> Vec<Effect> {
+        let is_replaced = |old: &Job| {
+            old.stage != Stage::Awaited && jobs.iter().any(|new| new.checker == old.checker)
+        };
+        let replaced = self.jobs.extract_if(.., |_, old| is_replaced(old));
+        let cancelled: Vec<_> = replaced.map(|(id, _)| Effect::Cancel(id)).collect();
+        jobs.into_iter().flat_map(|job| self.start(job)).chain(cancelled).collect()
+    }
+
+    fn start(&mut self, job: Job) -> Vec<Effect> {
+        let Some(spec) = self.checker(&job.checker, None).spec.clone() else { return Vec::new() };
+        self.last_job += 1;
+        let (id, checker, is_urgent) = (self.last_job, job.checker.clone(), job.is_essential);
+        self.advance(id, job, |action| Effect::Start { job: id, checker, spec, action, is_urgent })
+    }
+
+    fn advance(
+        &mut self,
+        id: JobId,
+        mut job: Job,
+        run: impl FnOnce(Action) -> Effect,
+    ) -> Vec<Effect> {
+        let index = self.index(&job.checker);
+        let Some(action) =
+            job.next_action(&mut self.checkers[index], &mut self.outbox, self.last_edit)
+        else {
+            return vec![Effect::Cancel(id)];
+        };
+        let release = (job.stage != Stage::Awaited).then_some(Effect::Release(id));
+        self.jobs.insert(id, job);
+        [run(action)].into_iter().chain(release).collect()
+    }
+
+    fn is_awaited(&self, checker: &CheckerId) -> bool {
+        self.jobs.values().any(|job| job.checker == *checker && job.stage == Stage::Awaited)
+    }
+
+    fn checker(&mut self, id: &CheckerId, spec: Option<Arc<Spec>>) -> &mut CheckerState {
+        let index = self.index(id);
+        let checker = &mut self.checkers[index];
+        checker.spec = spec.or(checker.spec.take());
+        checker
+    }
+
+    /// Adds the checker if it is new.
+    fn index(&mut self, id: &CheckerId) -> usize {
+        self.checkers.iter().position(|checker| checker.id == *id).unwrap_or_else(|| {
+            self.checkers.push(CheckerState::new(id.clone()));
+            self.checkers.len() - 1
+        })
+    }
+
+    /// Fills a report with all that there is to tell. `activity` says what a job's checker is doing.
+    pub(super) fn take_report(
+        &mut self,
+        kind: ReportKind,
+        report: &mut Report,
+        activity: impl Fn(JobId) -> String,
+    ) {
+        self.outbox.take_status(&self.checkers, report);
+        let mut overdue = BTreeMap::<_, (JobId, usize)>::new();
+        for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_essential) {
+            if job.stage == (Stage::Overdue { is_told: false }) {
+                job.stage = Stage::Overdue { is_told: true };
+                overdue.entry(job.checker.name.clone()).or_insert((*id, 0)).1 += job.files_left();
+            }
+        }
+        if overdue.is_empty() {
+            self.outbox.next.previews.clear();
+        }
+        for (name, (id, files)) in overdue {
+            let left = if files == 0 {
+                String::new()
+            } else {
+                format!(", with {} to go", count(files, "file"))
+            };
+            report.note(Note::incomplete(
+                &name,
+                format!("{}{left}; its result will follow", activity(id)),
+            ));
+        }
+        match kind {
+            ReportKind::Untold => {
+                self.outbox.take_findings(&mut self.checkers, self.last_edit, report);
+            }
+            ReportKind::EndOfTurn => take_remaining_errors(&mut self.checkers, report),
+            ReportKind::StatusOnly => {}
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum ReportKind {
+    /// What has not been told yet.
+    Untold,
+    /// The errors that the session leaves behind.
+    EndOfTurn,
+    /// For when the files could not be refreshed in time, so that no finding is known to be current.
+    StatusOnly,
+}
+
+#[cfg(test)]
+mod tests;

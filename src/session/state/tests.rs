@@ -1,0 +1,240 @@
+//! The state machine driven by hand, with a checker for which `bad WORDS` is an error.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::*;
+use crate::delta::classify::tests::delta;
+use crate::delta::compare::Comparison;
+use crate::delta::scope::Scope;
+use crate::model::change_set::{ChangeSet, change_set};
+use crate::model::report::{NoteKind, Verdict};
+use crate::session::event::{ActionResult, CheckerStatus};
+
+#[derive(Default)]
+struct Driver {
+    state: State,
+    files: BTreeMap<String, String>,
+    /// The actions that have been asked for, and not yet performed.
+    actions: VecDeque<(JobId, Action)>,
+    awaited: BTreeSet<JobId>,
+    time_per_file: Duration,
+    fails_with: Option<NoteKind>,
+}
+
+impl Driver {
+    fn send(&mut self, event: Event, from: JobId) {
+        for effect in self.state.handle(event) {
+            match effect {
+                Effect::Start { job, action, .. } => {
+                    self.awaited.insert(job);
+                    self.actions.push_back((job, action));
+                }
+                Effect::Continue(action) => self.actions.push_back((from, action)),
+                Effect::Release(job) => _ = self.awaited.remove(&job),
+                Effect::Cancel(job) => {
+                    self.awaited.remove(&job);
+                    self.actions.retain(|(other, _)| *other != job);
+                }
+            }
+        }
+    }
+
+    fn edit(&mut self, file: &str, text: &str, cause: Cause) {
+        let text = text.replace(',', "\n");
+        let before = self.files.insert(file.to_owned(), text.clone()).unwrap_or_default();
+        let (id, spec, previews) = Default::default();
+        let edited = Scope { edited: vec![file.into()], ..Scope::default() };
+        let parts = vec![EditPart {
+            id,
+            spec,
+            changes: change_set(&[(file, &before, &text)]),
+            edited,
+            previews,
+        }];
+        self.send(
+            Event::Edited(RoutedEdit { cause, files: vec![file.into()], moves: [].into(), parts }),
+            0,
+        );
+    }
+
+    fn perform(&self, action: Action) -> (ActionResult, Duration) {
+        let scope = |changes: &ChangeSet| {
+            let (edited, rest) =
+                self.files.keys().map(PathBuf::from).partition(|it| changes.contains_key(it));
+            Scope { edited, rest, ..Scope::default() }
+        };
+        let result = match (action, self.fails_with) {
+            (Action::Compare { .. }, Some(kind)) => ActionResult::Failed(Note::new(kind, "no")),
+            (Action::Compare { batch, changes, .. }, None) => {
+                let delta = |path: &PathBuf| {
+                    let (name, change) = (path.to_str().unwrap(), changes.get(path));
+                    let before = change.map_or(&*self.files[name], |it| it.before.text().unwrap());
+                    delta(name, Some((before, true)), &self.files[name], &changes)
+                };
+                let files = batch.files.iter().map(delta).collect();
+                let comparison =
+                    Comparison { files, verdict: Verdict::Proven, ..Comparison::default() };
+                return (
+                    ActionResult::Compared(comparison),
+                    self.time_per_file * u32::try_from(batch.files.len()).unwrap(),
+                );
+            }
+            (Action::FindLikelyDependents(_), _) => ActionResult::LikelyDependents(None),
+            (Action::FindUnchecked(backlog), _) => {
+                ActionResult::Unchecked(backlog.unchecked(scope))
+            }
+            _ => ActionResult::Done,
+        };
+        (result, Duration::ZERO)
+    }
+
+    fn run(&mut self, in_the_background: bool) {
+        while (in_the_background || !self.awaited.is_empty())
+            && let Some((job, action)) = self.actions.pop_front()
+        {
+            let (result, time) = self.perform(action);
+            self.send(Event::Finished(job, result, time), job);
+        }
+    }
+
+    fn report(&mut self, kind: ReportKind) -> String {
+        let mut report = Report::new(PathBuf::new(), 9);
+        self.state.take_report(kind, &mut report, |_| "busy".to_owned());
+        let findings =
+            report.findings.iter().map(|it| format!("{:?} {}", it.cause, it.diagnostic.message));
+        let fixed = (report.fixed_errors > 0).then(|| format!("fixed {}", report.fixed_errors));
+        let notes = report.notes.iter().map(|it| it.message.split(';').next().unwrap().to_owned());
+        let verdict = (report.verdict != Verdict::Proven).then(|| format!("{:?}", report.verdict));
+        format!(
+            "[{}]",
+            findings.chain(fixed).chain(notes).chain(verdict).collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    fn refresh(&mut self) {
+        let (id, spec, revision, root) = Default::default();
+        let statuses = vec![CheckerStatus { id, spec, revision, has_new_packages: false }];
+        self.send(Event::Refreshed { statuses, root, reports_all: false }, 0);
+    }
+}
+
+/// Plays steps, and returns the reports. `FILE=TEXT` is an edit, with `?` a doubtful one and with `:`
+/// a person's; a comma in it is a line break.
+fn play(script: &str) -> String {
+    let (mut driver, mut reports) = (Driver::default(), String::new());
+    for step in script.split("; ") {
+        match (step, step.split_once('=')) {
+            (_, Some((file, text))) => match (file.strip_suffix('?'), file.strip_suffix(':')) {
+                (Some(file), _) => driver.edit(file, text, Cause::Unknown),
+                (_, Some(file)) => {
+                    _ = driver.files.insert(file.to_owned(), text.replace(',', "\n"));
+                }
+                _ => driver.edit(file, text, Cause::Edit),
+            },
+            ("tell", _) => {
+                driver.send(Event::ReportDue(Revision::default()), 0);
+                driver.run(false);
+                reports += &driver.report(ReportKind::Untold);
+            }
+            ("timeout", _) => {
+                for job in std::mem::take(&mut driver.awaited) {
+                    driver.send(Event::TimedOut(job), 0);
+                }
+            }
+            ("idle", _) => driver.run(true),
+            ("end", _) => {
+                driver.send(Event::TurnEnding(Duration::from_secs(25)), 0);
+                driver.run(false);
+                reports += &driver.report(ReportKind::EndOfTurn);
+            }
+            ("compact", _) => driver.send(Event::Compacted, 0),
+            ("git", _) => driver.send(Event::GitSwappedFiles(BTreeSet::new()), 0),
+            ("restart", _) => {
+                let saved = serde_json::to_vec(&driver.state).unwrap();
+                driver = Driver {
+                    state: serde_json::from_slice(&saved).unwrap(),
+                    files: driver.files,
+                    ..Driver::default()
+                };
+                driver.refresh();
+            }
+            ("crash", _) => driver.fails_with = Some(NoteKind::Incomplete),
+            ("uninstall", _) => driver.fails_with = Some(NoteKind::Unavailable),
+            ("recover", _) => driver.fails_with = None,
+            ("100 files", _) => {
+                driver.files.extend((0..100).map(|n| (n.to_string(), String::new())));
+            }
+            (time, _) => {
+                driver.time_per_file =
+                    Duration::from_millis(time.trim_end_matches(" ms").parse().unwrap());
+            }
+        }
+    }
+    reports
+}
+
+#[track_caller]
+fn expect(table: &[(&str, &str)]) {
+    for (script, reports) in table {
+        assert_eq!(play(script), *reports, "{script}");
+    }
+}
+
+#[test]
+fn an_error_is_told_once_and_sends_the_agent_back_once() {
+    expect(&[
+        ("tell; end", "[Unchecked][Unchecked]"),
+        ("a=ok; tell; end", "[][]"),
+        ("a=bad x; tell; tell; end; end", "[Edit bad x][Unchecked][EarlierEdit bad x][]"),
+        ("a=bad x; tell; a=ok; tell; end", "[Edit bad x][fixed 1][]"),
+        ("a:=bad old; a=ok,bad old; tell; end", "[][]"),
+        ("a?=bad x; tell; end", "[Unknown bad x][]"),
+        ("a=bad x; tell; a:=ok; end", "[Edit bad x][]"),
+        ("a=bad x; tell; compact; tell", "[Edit bad x][EarlierEdit bad x]"),
+    ]);
+}
+
+#[test]
+fn a_hidden_error_is_neither_fixed_nor_new() {
+    expect(&[
+        ("a:=bad old; a=syntax,bad old; tell; a=bad old; tell; end", "[Edit syntax][fixed 1][]"),
+        (
+            "a=bad x; tell; a=syntax,bad x; tell; a=bad x; tell",
+            "[Edit bad x][Edit syntax][fixed 1]",
+        ),
+        ("a:=syntax,bad old; a=ok,bad old; tell; end", "[Unknown bad old, fixed 1][]"),
+        ("a=bad x; tell; git; a:=ok; end; git; a:=bad x; end", "[Edit bad x][][EarlierEdit bad x]"),
+    ]);
+}
+
+#[test]
+fn no_result_is_lost_to_a_timeout_a_failure_or_a_restart() {
+    const LATE: &str = "[busy, with 1 file to go, Incomplete]";
+    for (script, first, rest) in [
+        ("a=bad x; timeout; tell; idle; tell", LATE, "[EarlierEdit bad x]"),
+        ("a=bad x; timeout; tell; b=ok; tell; idle; tell", LATE, "[][EarlierEdit bad x]"),
+        ("a?=bad x; timeout; tell; b=ok; tell; idle; tell", LATE, "[][Unknown bad x]"),
+        ("a=bad x; timeout; tell; a=ok; tell; end", LATE, "[][]"),
+        ("a=bad x; timeout; tell; restart; end", LATE, "[EarlierEdit bad x]"),
+        ("a=bad x; b=bad y; tell", "[Edit bad x, Edit bad y]", ""),
+        ("a=bad x; tell; restart; a=ok; tell", "[Edit bad x]", "[fixed 1]"),
+        ("crash; a=bad x; tell; recover; end", "[no, Incomplete]", "[EarlierEdit bad x]"),
+        ("uninstall; a=x; tell; a=y; tell; end", "[no, Unavailable]", "[Unavailable][Unavailable]"),
+    ] {
+        assert_eq!(play(script), format!("{first}{rest}"), "{script}");
+    }
+}
+
+#[test]
+fn the_end_of_a_turn_waits_only_for_what_can_finish() {
+    expect(&[
+        ("100 files; 200 ms; a=ok; tell; end", "[][]"),
+        (
+            "100 files; 300 ms; a=bad x; tell; end",
+            "[Edit bad x][EarlierEdit bad x, busy, with 92 files to go, Incomplete]",
+        ),
+        ("100 files; 300 ms; a=ok; tell; idle; end", "[][]"),
+    ]);
+}

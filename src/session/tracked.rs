@@ -1,0 +1,427 @@
+//! The diagnostics that a session follows from one comparison to the next: its own, and old ones
+//! that an error has hidden and that must not look new when they return.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::backlog::Edits;
+use crate::delta::classify::{FileDelta, Status};
+use crate::delta::compare::Comparison;
+use crate::delta::diff::Evidence;
+use crate::files::Revision;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::line_diff::{LineDiff, LineMapping};
+use crate::model::matching::{line_of, pair, plainly_fixed};
+use crate::model::report::Cause;
+use crate::model::text::Text;
+use crate::pool::results::FileDiagnostics;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Tracked {
+    files: BTreeMap<PathBuf, Vec<Group>>,
+    /// The last edit that removed an old error which may have hidden other old ones.
+    unmasked_at: Option<u64>,
+}
+
+/// Entries whose positions refer to one text.
+#[derive(Serialize, Deserialize)]
+struct Group {
+    text: Text,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts, in a stored format")]
+pub(super) struct Entry {
+    pub(super) diagnostic: Diagnostic,
+    /// `None` for a diagnostic that is not this session's.
+    pub(super) cause: Option<Cause>,
+    #[serde(rename = "telling")]
+    pub(super) delivery: Delivery,
+    /// Whether it has sent the agent back at the end of a turn.
+    pub(super) has_blocked: bool,
+    /// The revision at which it was last found. `None` once it has been saved and loaded.
+    #[serde(skip)]
+    pub(super) revision: Option<Revision>,
+    is_hidden: bool,
+    /// Git has swapped files since it was last found. If it is gone, git may bring it back.
+    #[serde(default)]
+    pub(super) may_return: bool,
+    masks: bool,
+    /// The edits with which it was first and last found.
+    since: u64,
+    pub(super) last_seen: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Delivery {
+    Pending,
+    /// The agent knows of it, or could, so its fix is worth telling.
+    Told,
+    /// Neither it nor its fix is mentioned.
+    Silent,
+}
+
+/// Which edits a comparison took out, and what that makes of a new diagnostic.
+#[derive(Clone)]
+pub(super) struct Blame {
+    pub(super) edits: Edits,
+    pub(super) cause: Cause,
+    /// Whether this is the answer to a single edit, rather than a later check for some.
+    pub(super) answers_the_edit: bool,
+    /// Whether all earlier edits have been answered. If not, the agent may never have heard of
+    /// what the baseline has, and its fix is not worth telling.
+    pub(super) baseline_is_known: bool,
+}
+
+/// An entry that a comparison no longer finds.
+struct Missing<'a> {
+    entry: Entry,
+    text: Text,
+    file: &'a FileDelta,
+    /// Whether its own line was rewritten, which is how errors are usually fixed.
+    was_rewritten: bool,
+}
+
+impl Tracked {
+    /// Takes in a comparison, and returns the diagnostics whose fix is to be told.
+    pub(super) fn update(&mut self, comparison: &Comparison, blame: &Blame) -> Vec<Diagnostic> {
+        let mut missing = Vec::new();
+        let files = comparison.files.iter();
+        let continued: Vec<_> = files.map(|file| self.follow(file, blame, &mut missing)).collect();
+        let unmasks = |Missing { entry, file, .. }: &Missing<'_>| {
+            entry.masks
+                && entry.cause.is_none()
+                && !entry.is_hidden
+                && file.gap.is_none()
+                && !file.is_deleted
+        };
+        if missing.iter().any(unmasks) {
+            self.unmasked_at = self.unmasked_at.max(Some(*blame.edits.end()));
+        }
+        for (file, entries) in comparison.files.iter().zip(continued) {
+            self.record(file, entries, blame, comparison.revision);
+        }
+        let may_be_hidden = self.hiding_rule();
+        let (hidden, fixed): (Vec<_>, Vec<_>) = missing.into_iter().partition(|gone| {
+            gone.entry.may_return
+                || (!gone.file.is_deleted && (gone.file.gap.is_some() || may_be_hidden(gone)))
+        });
+        for Missing { mut entry, text, file, .. } in hidden {
+            if entry.may_return {
+                (entry.delivery, entry.cause) =
+                    (Delivery::Pending, entry.cause.map(Cause::belated));
+            }
+            self.push(&file.path, &text, Entry { is_hidden: true, ..entry });
+        }
+        let told = fixed.into_iter().filter(|gone| gone.entry.delivery == Delivery::Told);
+        told.map(|gone| gone.entry.diagnostic).collect()
+    }
+
+    /// For each current diagnostic of a file, the entry that it continues. The others go to `missing`.
+    fn follow<'a>(
+        &mut self,
+        file: &'a FileDelta,
+        blame: &Blame,
+        missing: &mut Vec<Missing<'a>>,
+    ) -> Vec<Option<Entry>> {
+        let mut groups = self.files.remove(&file.path).unwrap_or_default();
+        let mut continued = vec![None; file.statuses.len()];
+        if let Some(baseline) = &file.baseline {
+            let mut before = vec![None; baseline.file.diagnostics.len()];
+            for group in &mut groups {
+                group.move_into(&mut before, &baseline.file, Option::is_none);
+                // The baseline lacks these, so someone else has fixed them. If they are there now,
+                // they are there anew.
+                let is_obsolete =
+                    |it: &Entry| !it.is_hidden && !it.may_return && it.since < *blame.edits.start();
+                group
+                    .entries
+                    .retain(|it| !(baseline.is_exact && blame.answers_the_edit && is_obsolete(it)));
+            }
+            for (slot, found) in before.iter_mut().zip(&baseline.file.diagnostics) {
+                let is_known = blame.baseline_is_known && (baseline.is_exact || slot.is_some());
+                let entry = slot.get_or_insert_with(|| Entry::old(found, blame));
+                entry.diagnostic = found.clone();
+                if is_known && entry.cause.is_none() {
+                    entry.delivery = Delivery::Told;
+                }
+            }
+            for (slot, (status, _)) in continued.iter_mut().zip(&file.statuses) {
+                if let Status::Unchanged(index) = status {
+                    *slot = before[*index].take();
+                }
+            }
+            let (old, own) = before.into_iter().flatten().partition(|it| it.cause.is_none());
+            let mut vanished = Group { text: baseline.file.text.clone(), entries: old };
+            // Of two equal errors, the one that remains is the old one.
+            vanished.move_into(&mut continued, &file.after, |it| {
+                it.as_ref().is_some_and(|it| it.cause.is_some())
+            });
+            vanished.entries.extend(own);
+            let hidden = baseline.hidden.diagnostics.iter();
+            let hidden =
+                hidden.map(|old| Entry { is_hidden: true, last_seen: 0, ..Entry::old(old, blame) });
+            groups.extend([
+                Group { text: baseline.hidden.text.clone(), entries: hidden.collect() },
+                vanished,
+            ]);
+        }
+        for mut group in groups {
+            group.move_into(&mut continued, &file.after, Option::is_none);
+            if group.entries.is_empty() {
+                continue;
+            }
+            let lines = LineDiff::new(&group.text, &file.after.text);
+            let fixed = plainly_fixed(&group.diagnostics(), &lines, &file.after.diagnostics);
+            for (entry, is_plainly_fixed) in group.entries.into_iter().zip(fixed) {
+                // When one of the session's errors turns into another, the first is fixed at once.
+                let is_replaced = || {
+                    matches!(lines.map_line(line_of(&entry.diagnostic)), LineMapping::Replaced(_))
+                };
+                let was_rewritten = is_plainly_fixed || (entry.cause.is_some() && is_replaced());
+                // Such a gap may never close, and an error that is written again must be told again.
+                if !(was_rewritten && file.gap.as_ref().is_some_and(|gap| gap.is_lasting)) {
+                    missing.push(Missing { entry, text: group.text.clone(), file, was_rewritten });
+                }
+            }
+        }
+        continued
+    }
+
+    /// Writes down those of a file's current diagnostics that are to be followed.
+    fn record(
+        &mut self,
+        file: &FileDelta,
+        continued: Vec<Option<Entry>>,
+        blame: &Blame,
+        revision: Revision,
+    ) {
+        let (first, last) = blame.edits.clone().into_inner();
+        let is_exact = file.baseline.as_ref().is_some_and(|baseline| baseline.is_exact);
+        let may_be_unmasked = self.unmasked_at.is_some_and(|edit| edit >= first);
+        for ((found, status, evidence), entry) in file.classified().zip(continued) {
+            // What was thought hidden had been fixed, if this very edit took away what it names.
+            let is_made_again =
+                is_exact && blame.answers_the_edit && evidence == Evidence::MentionsARemovedName;
+            let has_evidence = evidence != Evidence::None;
+            let entry = match entry
+                .filter(|it| !(it.is_hidden && is_made_again && status == Status::New))
+            {
+                // A later check takes out earlier edits too, whose lines the answer knew nothing of.
+                Some(own @ Entry { cause: Some(Cause::Unknown), .. })
+                    if has_evidence && !blame.answers_the_edit =>
+                {
+                    Entry { cause: Some(blame.cause), ..own }
+                }
+                Some(own @ Entry { cause: Some(_), .. }) => own,
+                // An old error that has been hidden may be so in a later baseline too.
+                Some(old) if old.is_hidden || old.since > 0 => {
+                    Entry { delivery: Delivery::Silent, since: last, ..old }
+                }
+                Some(_) => continue,
+                None => {
+                    let is_certain = status == Status::New && (has_evidence || !may_be_unmasked);
+                    let cause = Some(if is_certain { blame.cause } else { Cause::Unknown });
+                    Entry {
+                        cause,
+                        delivery: Delivery::Pending,
+                        since: last,
+                        ..Entry::old(found, blame)
+                    }
+                }
+            };
+            let (diagnostic, revision, last_seen) =
+                (found.clone(), Some(revision), entry.last_seen.max(last));
+            let seen = Entry {
+                diagnostic,
+                revision,
+                last_seen,
+                is_hidden: false,
+                may_return: false,
+                ..entry
+            };
+            self.push(&file.path, &file.after.text, seen);
+        }
+    }
+
+    /// Whether one of the session's errors has come since an entry was last seen, and could be hiding
+    /// it. Any error can, by leaving a type unknown. But that doubt is too slight to hold back the
+    /// fix of one of the session's errors in another file.
+    fn hiding_rule(&self) -> impl Fn(&Missing<'_>) -> bool + use<> {
+        let (mut masking, mut any, mut by_file) = (0, 0, HashMap::<PathBuf, u64>::new());
+        for error in self.own().filter(|entry| entry.diagnostic.is_error()) {
+            let in_file = by_file.entry(error.diagnostic.path.clone()).or_default();
+            (*in_file, any) = (error.since.max(*in_file), error.since.max(any));
+            masking = masking.max(if error.masks { error.since } else { 0 });
+        }
+        move |Missing { entry, file, was_rewritten, .. }| {
+            let near = if entry.cause.is_none() {
+                any
+            } else {
+                by_file.get(&file.path).map_or(0, |it| *it)
+            };
+            masking > entry.last_seen || (!was_rewritten && near > entry.last_seen)
+        }
+    }
+
+    fn push(&mut self, path: &Path, text: &Text, entry: Entry) {
+        let groups = self.files.entry(path.to_owned()).or_default();
+        match groups.iter_mut().find(|group| group.text == *text) {
+            Some(group) => group.entries.push(entry),
+            None => groups.push(Group { text: text.clone(), entries: vec![entry] }),
+        }
+    }
+
+    /// The session's diagnostics, as far as they are not hidden.
+    pub(super) fn own(&self) -> impl Iterator<Item = &Entry> {
+        self.files.values().flatten().flat_map(|group| &group.entries).filter(|it| it.is_own())
+    }
+
+    pub(super) fn own_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.entries_mut().filter(|it| it.is_own())
+    }
+
+    fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.files.values_mut().flatten().flat_map(|group| &mut group.entries)
+    }
+
+    /// The files whose diagnostics an edit may fix or uncover.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        self.files_with(|entry| entry.is_own() || (entry.is_hidden && !entry.may_return))
+    }
+
+    /// Those that matter after an edit inside a function: with a diagnostic that is untold, hidden,
+    /// or was found late, as what such an edit breaks elsewhere is.
+    pub(super) fn unsettled_files(&self) -> Vec<PathBuf> {
+        self.files_with(|entry| match (entry.is_hidden, entry.may_return) {
+            (false, false) => {
+                entry.delivery == Delivery::Pending || entry.cause == Some(Cause::EarlierEdit)
+            }
+            (is_hidden, may_return) => is_hidden != may_return,
+        })
+    }
+
+    fn files_with(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<PathBuf> {
+        let has_one = |groups: &[Group]| groups.iter().flat_map(|it| &it.entries).any(&is_wanted);
+        self.files
+            .iter()
+            .filter(|(_, groups)| has_one(groups))
+            .map(|(path, _)| path.clone())
+            .collect()
+    }
+
+    /// Git has swapped files, so each of the session's errors must be looked for again, and so must
+    /// those that it took away earlier. What was old in the `replaced` files is forgotten.
+    pub(super) fn git_swapped_files(&mut self, replaced: impl Fn(&Path) -> bool) {
+        for group in self.files.iter_mut().filter(|(path, _)| replaced(path)).flat_map(|it| it.1) {
+            group.entries.retain(|it| it.cause.is_some());
+        }
+        for entry in self.entries_mut().filter(|entry| entry.cause.is_some()) {
+            (entry.may_return, entry.is_hidden, entry.revision) = (true, false, None);
+        }
+    }
+
+    /// Takes out a file's entries, which must then be found again.
+    pub(super) fn split_off(&mut self, path: &Path) -> Self {
+        let mut taken =
+            Self { files: self.files.remove_entry(path).into_iter().collect(), unmasked_at: None };
+        taken.entries_mut().for_each(|entry| entry.revision = None);
+        taken
+    }
+
+    pub(super) fn append(&mut self, mut other: Self) {
+        self.files.append(&mut other.files);
+    }
+
+    pub(super) fn rename(&mut self, from: &Path, to: &Path) {
+        if let Some(groups) = self.files.remove(from) {
+            self.files.insert(to.to_owned(), groups);
+        }
+    }
+
+    /// Takes over another session's errors, as yet untold.
+    pub(super) fn inherit(&mut self, other: Self) {
+        for (path, groups) in other.files {
+            for Group { text, entries } in groups {
+                for entry in entries.into_iter().filter(|entry| entry.cause.is_some()) {
+                    let (cause, delivery) = (entry.cause.map(Cause::belated), Delivery::Pending);
+                    self.push(
+                        &path,
+                        &text,
+                        Entry {
+                            cause,
+                            delivery,
+                            has_blocked: false,
+                            since: 0,
+                            last_seen: 0,
+                            ..entry
+                        },
+                    );
+                }
+            }
+        }
+    }
+}
+
+impl Group {
+    fn diagnostics(&self) -> Vec<&Diagnostic> {
+        self.entries.iter().map(|entry| &entry.diagnostic).collect()
+    }
+
+    /// Swaps each entry with the slot of the diagnostic in `file` that it is, among the open slots.
+    fn move_into(
+        &mut self,
+        slots: &mut [Option<Entry>],
+        file: &FileDiagnostics,
+        is_open: impl Fn(&Option<Entry>) -> bool,
+    ) {
+        let open: Vec<_> = (0..slots.len()).filter(|&index| is_open(&slots[index])).collect();
+        if open.is_empty() || self.entries.is_empty() {
+            return;
+        }
+        let later: Vec<_> = open.iter().map(|&index| &file.diagnostics[index]).collect();
+        let pairs = pair(&self.diagnostics(), &later, &LineDiff::new(&self.text, &file.text));
+        let mut entries: Vec<_> = self.entries.drain(..).map(Some).collect();
+        for (slot, entry) in open.into_iter().zip(pairs).filter_map(|(slot, it)| Some((slot, it?)))
+        {
+            std::mem::swap(&mut slots[slot], &mut entries[entry]);
+        }
+        self.entries.extend(entries.into_iter().flatten());
+    }
+}
+
+impl Blame {
+    /// For a check that is not the answer to an edit.
+    pub(super) fn later(edits: Edits, cause: Cause) -> Self {
+        Self { edits, cause, answers_the_edit: false, baseline_is_known: false }
+    }
+}
+
+impl Entry {
+    fn old(diagnostic: &Diagnostic, blame: &Blame) -> Self {
+        Self {
+            diagnostic: diagnostic.clone(),
+            cause: None,
+            delivery: Delivery::Silent,
+            has_blocked: false,
+            revision: None,
+            is_hidden: false,
+            may_return: false,
+            masks: diagnostic.masks,
+            since: 0,
+            last_seen: blame.edits.start().saturating_sub(1),
+        }
+    }
+
+    fn is_own(&self) -> bool {
+        self.cause.is_some() && !self.is_hidden
+    }
+
+    /// Whether it may send the agent back.
+    pub(super) fn is_blamed_error(&self) -> bool {
+        self.diagnostic.is_error() && self.cause.is_some_and(|cause| cause != Cause::Unknown)
+    }
+}

@@ -1,0 +1,157 @@
+//! The library's handle on a project. Each of its methods is a few lines on the modules before it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::acp::Source;
+use crate::blocking::unblock;
+use crate::checkers::Overlays;
+use crate::checkers::discovery::setup::Setup;
+use crate::checkers::discovery::site::Toolchain;
+use crate::config::{Config, ConfigError};
+use crate::model::report::{Checked, WhatIf};
+use crate::pool::context::Context;
+use crate::questions::{Question, Response, answer};
+use crate::session::Session;
+use crate::session::attribution::Attribution;
+use crate::store::Store;
+use crate::tools::Tool;
+
+/// Why a workspace could not be opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorkspaceError {
+    /// The root does not exist, or is a file.
+    #[error("{} is not a folder", .0.display())]
+    NotAFolder(PathBuf),
+    /// The configuration cannot be used.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+}
+
+/// A project folder with its language servers, each started when first needed.
+///
+/// Clones and [sessions](Self::session) share the servers, which end when the last is dropped.
+#[derive(Clone)]
+pub struct Workspace {
+    pub(crate) cx: Context,
+    pub(crate) attribution: Arc<Mutex<Attribution>>,
+}
+
+impl Workspace {
+    /// Takes stock of the files under `root`, so that later edits can be told from what was there.
+    /// Starts no server.
+    pub async fn open(root: impl AsRef<Path>, config: Config) -> Result<Self, WorkspaceError> {
+        let root = root.as_ref().to_owned();
+        unblock(move || {
+            let workspace = Self::unscanned(&root, config, Toolchain::of_this_process())?;
+            if workspace.cx.setup.config.enabled {
+                drop(workspace.cx.tracker());
+            }
+            Ok(workspace)
+        })
+        .await
+    }
+
+    pub(crate) fn unscanned(
+        root: &Path,
+        config: Config,
+        toolchain: Toolchain,
+    ) -> Result<Self, WorkspaceError> {
+        let real = dunce::canonicalize(root).ok().filter(|root| root.is_dir());
+        let root = real.ok_or_else(|| WorkspaceError::NotAFolder(root.to_owned()))?;
+        let cx = Context {
+            setup: Arc::new(Setup::new(&root, config, toolchain)?),
+            shared: Arc::default(),
+        };
+        Ok(Self { cx, attribution: Arc::default() })
+    }
+
+    /// The same workspace, as seen by a caller with another configuration or toolchain.
+    #[cfg(feature = "cli")]
+    pub(crate) fn for_caller(
+        &self,
+        config: Config,
+        toolchain: Toolchain,
+    ) -> Result<Self, ConfigError> {
+        let mut workspace = self.clone();
+        workspace.cx.setup = Arc::new(Setup::new(self.root(), config, toolchain)?);
+        Ok(workspace)
+    }
+
+    /// The root, with links resolved.
+    pub fn root(&self) -> &Path {
+        self.cx.setup.root()
+    }
+
+    /// The latest results for the saved files. They outlive the servers that found them.
+    pub fn store(&self) -> &Store {
+        &self.cx.shared.store
+    }
+
+    /// A new session. Give each agent its own, and each is told of its own edits only.
+    pub fn session(&self) -> Session {
+        Session::new(&self.cx, &self.attribution)
+    }
+
+    /// All nine tools, for one client. Each call waits for at most `stop_wait_ms`.
+    pub fn tools(&self) -> Vec<Tool> {
+        Tool::all(Box::new(self.cx.clone()))
+    }
+
+    /// Checks files, and the source files in folders, within `limit`. Paths are absolute or
+    /// relative to the root; `"."` is the whole project.
+    pub async fn check(
+        &self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        limit: Duration,
+    ) -> Checked {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        self.ask(Question::Check(paths), limit).await.checked
+    }
+
+    /// What would break and what would be fixed, in any file, if these files had these texts. `None`
+    /// deletes a file. Nothing is written, and the answer comes within `limit`.
+    pub async fn what_if(
+        &self,
+        texts: impl IntoIterator<Item = (impl AsRef<Path>, Option<impl AsRef<str>>)>,
+        limit: Duration,
+    ) -> WhatIf {
+        let texts = texts
+            .into_iter()
+            .map(|(path, text)| (path.as_ref().to_owned(), text.map(|it| it.as_ref().into())));
+        let Response { checked, fixed, .. } =
+            self.ask(Question::WhatIf(texts.collect()), limit).await;
+        WhatIf {
+            verdict: checked.verdict,
+            introduced: checked.diagnostics,
+            fixed,
+            notes: checked.notes,
+        }
+    }
+
+    async fn ask(&self, question: Question, limit: Duration) -> Response {
+        answer(&self.cx, question, &Overlays::new(), limit, &|_, _| ()).await
+    }
+
+    /// Stops the servers politely and waits for that. A later check starts them again.
+    pub async fn shut_down(&self) {
+        self.cx.shared.slots.shut_down().await;
+    }
+}
+
+/// Checks the saved files, for at most `stop_wait_ms`.
+impl Source for Workspace {
+    async fn diagnostics(&self, path: Option<&Path>) -> Checked {
+        self.check([path.unwrap_or(self.root())], self.cx.setup.config.stop_limit()).await
+    }
+}
+
+impl std::fmt::Debug for Workspace {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Workspace").field("root", &self.root()).finish_non_exhaustive()
+    }
+}

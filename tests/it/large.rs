@@ -1,0 +1,120 @@
+//! The work for a change is bounded by the change, not by the project.
+
+use aftercheck::{Outcome, ToolCall};
+use serde_json::json;
+
+use crate::support::{Project, eventually, fake, holds, pulling, told};
+
+const PULL: &str = "textDocument/diagnostic";
+
+/// The fake checks Python's files here, whose imports decide the scope.
+fn python_fake(project: &Project) -> String {
+    let toy = fake(&json!({"channel": "pull", "log": project.log()})).replace("['toy']", "['py']");
+    format!("servers.python.enabled = false\n{toy}")
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_depend_on_a_change_is_never_checked_for_it() {
+    let project = Project::new(&[
+        ("alone.py", "def f():\n  plain\n"),
+        ("base.py", "def g():\n  plain\n"),
+        ("pkg/middle.py", "import base\n"),
+        ("pkg/top.py", "from .middle import base\nmax 0\n"),
+    ]);
+    (0..2000).for_each(|n| {
+        project.write(&format!("m{n}.py"), format!("import m{}\nwait /never\n", n / 2));
+    });
+    let agent = project.agent(&python_fake(&project)).await;
+    told(&agent.replace("alone.py", "plain", "other").await, "");
+    told(&agent.session.end_turn().await, "");
+    assert_eq!(project.received(PULL), 1);
+    told(&agent.replace("base.py", "plain", "item").await, "");
+    told(&agent.session.end_turn().await, "EarlierEdit pkg/top.py:2");
+}
+
+#[tokio::test]
+async fn finished_background_work_survives_the_next_edit() {
+    let project = Project::new(&[("a.py", "def f():\n  one\n"), ("b.py", "def g():\n  one\n")]);
+    let (wait, release) = project.gate();
+    (0..10).for_each(|n| project.write(&format!("user{n}.py"), "import a\n"));
+    project.write("user_slow.py", format!("import a\n{wait}\n"));
+    let agent = project.agent(&python_fake(&project)).await;
+    told(&agent.replace("a.py", "one", "two").await, "");
+    eventually(async || (project.received(PULL) == 12).then_some(())).await;
+    told(&agent.replace("b.py", "one", "two").await, "");
+    release();
+    told(&agent.session.end_turn().await, "");
+    // The background may have begun the slow file once more.
+    assert!((14..=15).contains(&project.received(PULL)), "{}", project.received(PULL));
+}
+
+#[tokio::test]
+async fn the_end_of_a_turn_does_not_wait_for_what_cannot_finish() {
+    let project = Project::new(&[("a.toy", "def f():\n  plain\n"), ("b.toy", "max 0\n")]);
+    (0..3000).for_each(|n| project.write(&format!("m{n}.toy"), ""));
+    let server = fake(&json!({"channel": "pull", "delay_ms": 100, "log": project.log()}));
+    let agent = project.agent(&format!("stop_wait_ms = 15000\n{server}")).await;
+    told(&agent.replace("a.toy", "plain", "item").await, "");
+    let report = agent.session.end_turn().await;
+    told(&report, "EarlierEdit b.toy:1, Incomplete");
+    let left = report.notes[0].message.split(' ').find_map(|word| word.parse::<usize>().ok());
+    assert!(left.is_some_and(|left| (2500..3000).contains(&left)), "{report}");
+}
+
+#[tokio::test]
+async fn a_command_over_two_hundred_roots_starts_few_servers_at_once_and_loses_nothing() {
+    let project = Project::new(&[]);
+    let (wait, release) = project.gate();
+    for n in 0..200 {
+        project.write(&format!("p{n}/root"), "");
+        project.write(&format!("p{n}/a.toy"), "");
+    }
+    let server = fake(&json!({"channel": "pull", "log": project.log()}));
+    let server = server.replace("extensions", "root_markers = ['root'], extensions");
+    let agent = project.agent(&format!("poll_after_edit_ms = 3000\n{server}")).await;
+    let report =
+        agent.run(&format!("for p in p*; do printf 'error x\\n{wait}\\n' > $p/a.toy; done")).await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "with 200 files to go");
+    assert!(project.received("initialize") <= 4);
+    release();
+    let report = agent.session.end_turn().await;
+    assert!(report.findings.len() == 200 && report.verdict.is_complete(), "{report}");
+    assert!(project.received("initialize") - project.received("shutdown") <= 20);
+}
+
+#[tokio::test]
+async fn thousands_of_files_can_be_edited_or_moved_at_once() {
+    let project = Project::new(&[]);
+    (0..2400).for_each(|n| project.write(&format!("other/{n}.toy"), ""));
+    let agent = project.agent(&pulling()).await;
+    let report = agent.run("for file in other/*; do echo error x > $file; done").await;
+    assert_eq!((report.findings.len(), report.notes), (2400, vec![]));
+    told(&agent.run("mv other moved").await, "");
+}
+
+#[tokio::test]
+async fn a_line_of_megabytes_that_holds_an_error_can_be_replaced() {
+    let line = |name: &str| {
+        let words: Vec<_> = (0..700_000).map(|n| format!("{name}{n}")).collect();
+        format!("x = {{{}}} error {name}\n", words.join(", "))
+    };
+    let project = Project::new(&[("a.toy", &line("a")), ("b.toy", "plain\n")]);
+    let agent = project.agent(&pulling()).await;
+    told(&agent.write("a.toy", &line("b")).await, "Edit a.toy:1, fixed 1");
+    told(&agent.session.end_turn().await, "EarlierEdit a.toy:1");
+}
+
+#[tokio::test]
+async fn a_call_ends_at_its_limit_while_git_hangs() {
+    let project = Project::new(&[("a.toy", "")]).committed();
+    project.write("a.toy", "error x\n");
+    let agent = project.agent(&format!("poll_after_edit_ms = 200\n{}", pulling())).await;
+    // The earlier text must come from git, which then waits to read its configuration.
+    project.shell("mkfifo ../pipe; git config include.path ../../pipe");
+    agent.session.after_tool(&ToolCall::edit(["a.toy"]), Outcome::Succeeded).await;
+    told(&agent.session.take_report().await, "Incomplete");
+    project.shell("printf '[core]\\n' > .git/config; exec 3<>../pipe; rm ../pipe");
+    let follows = async || Some(agent.next_report().await).filter(|it| !it.findings.is_empty());
+    assert_eq!(eventually(follows).await.findings[0].diagnostic.message, "x");
+}
