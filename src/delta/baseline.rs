@@ -162,10 +162,10 @@ impl Search<'_> {
                 Baseline { is_exact: results.is_final(origin), ..exact(file) },
             );
         }
-        let others =
-            results.files.into_iter().filter(|(path, _)| !self.diff.changes.contains_key(path));
-        baselines
-            .extend(others.filter(|_| batch.covers_root).map(|(path, file)| (path, exact(file))));
+        if batch.covers_root && !results.is_blocked {
+            let others = results.files.into_iter().map(|(path, file)| (path, exact(file)));
+            baselines.extend(others.filter(|(path, _)| !self.diff.changes.contains_key(path)));
+        }
         Ok(Some(baselines))
     }
 

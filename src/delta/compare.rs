@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::baseline::Search;
 use super::classify::{FileDelta, classify};
-use super::diff::Diff;
+use super::diff::{Diff, Evidence};
 use super::unsaved::withhold_unresolved;
 use crate::checkers::{Gap, Gaps};
 use crate::files::Revision;
@@ -132,6 +132,14 @@ impl Comparison {
     /// The diagnostics that the earlier snapshot is not known to have.
     pub(crate) fn introduced(&self) -> impl Iterator<Item = &Diagnostic> {
         self.files.iter().flat_map(FileDelta::appeared).map(|(found, _)| found)
+    }
+
+    /// An error that is gone, and that may have hidden some of those that look introduced.
+    pub(crate) fn unmasking_fix(&self) -> Option<&Diagnostic> {
+        let may_be_old = |file: &FileDelta| file.appeared().any(|(_, it)| it == Evidence::None);
+        let anywhere = self.covers_root && self.files.iter().any(may_be_old);
+        let files = self.files.iter().filter(|file| anywhere || may_be_old(file));
+        files.flat_map(FileDelta::vanished).find(|old| old.masks)
     }
 
     /// The diagnostics that are gone, and not merely hidden by a new error or a gap.

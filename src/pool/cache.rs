@@ -50,6 +50,9 @@ impl Cache {
     }
 
     pub(super) fn insert(&mut self, snapshot: &Snapshot, results: &Results) {
+        if results.is_blocked {
+            return;
+        }
         let files = results.files.iter().filter(|(path, _)| results.is_final(path));
         // A clean file's text is of no use.
         let files = files.map(|(path, file)| {

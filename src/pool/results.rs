@@ -39,8 +39,8 @@ pub(crate) struct Results {
 
 impl Results {
     /// Whether asking again in the same state would find no more in this file. A run over the whole
-    /// root would stop at the same errors.
+    /// root would stop at the same errors, unless those are a sibling's and so are not in the result.
     pub(crate) fn is_final(&self, path: &Path) -> bool {
-        self.covers_root || !self.gaps.contains_key(path)
+        !self.is_blocked && (self.covers_root || !self.gaps.contains_key(path))
     }
 }

@@ -136,10 +136,18 @@ impl WhatIf {
             .map(|(old, ..)| {
                 format!("an old error at {}:{} may hide others", setup.name(&old.path), old.line)
             });
+        let unmasked = comparison.unmasking_fix().map(|old| {
+            let place = format!("{}:{}", setup.name(&old.path), old.line);
+            let remark = format!(
+                "the error at {place}, which this fixes, may have been hiding some of these"
+            );
+            Note::new(NoteKind::Info, remark)
+        });
         let mut gaps = comparison.gaps();
         gaps.retain(|path, gap| !gap.is_lasting || self.texts.contains_key(path));
         let gaps = gap_notes(name, &gaps, setup.root()).into_iter().map(|(_, note)| note);
-        let notes = obstacle.map(|why| Note::incomplete(name, why)).into_iter().chain(gaps);
+        let notes =
+            obstacle.map(|why| Note::incomplete(name, why)).into_iter().chain(unmasked).chain(gaps);
         let mut response =
             Response::of_notes(notes.chain(limit_notes(&self.cx, slot, &self.texts)));
         response.checked.verdict.join(comparison.verdict);

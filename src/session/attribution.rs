@@ -85,10 +85,13 @@ impl Attribution {
         }
         for (path, change) in changes {
             let owners = self.owners(&path, now);
+            let editors =
+                owners.iter().filter(|&&it| self.open[it].call.kind == Kind::Edit).count();
             for &owner in &owners {
                 let OpenCall { call, edit, .. } = &mut self.open[owner];
                 change_set::extend(&mut edit.changes, [(&path, &change)]);
-                edit.is_doubtful |= owners.len() > 1 && call.kind != Kind::Edit;
+                edit.is_doubtful |=
+                    if call.kind == Kind::Edit { editors } else { owners.len() } > 1;
             }
             self.unowned.remove(&path);
             self.unowned.extend(owners.is_empty().then_some((path, (revision, change))));
@@ -115,13 +118,16 @@ impl Attribution {
             }
         }
         let kind = |index: &usize| self.open[*index].call.kind;
-        if latest.values().any(|index| kind(index) != Kind::Turn) {
-            latest.retain(|_, index| kind(index) != Kind::Turn);
-        }
         let is_editing =
-            |index: &&usize| kind(index) == Kind::Edit && !self.open[**index].is_stalled(now);
-        let editor = latest.values().filter(is_editing).max().copied();
-        editor.map_or_else(|| latest.into_values().collect(), |index| vec![index])
+            |index: &usize| kind(index) == Kind::Edit && !self.open[*index].is_stalled(now);
+        // An edit writes its file once.
+        let has_yet_to_write =
+            |index: &usize| is_editing(index) && !self.open[*index].edit.changes.contains_key(path);
+        let mut owners: Vec<_> = latest.into_values().collect();
+        prefer(&mut owners, |index| kind(index) != Kind::Turn);
+        prefer(&mut owners, is_editing);
+        prefer(&mut owners, has_yet_to_write);
+        owners
     }
 
     /// Returns whether the call is a new one. An agent may announce a command, and then under the same
@@ -213,6 +219,13 @@ impl Attribution {
     }
 }
 
+/// Keeps only the candidates that `fit`, if there are any.
+fn prefer(candidates: &mut Vec<usize>, fit: impl Fn(&usize) -> bool) {
+    if candidates.iter().any(&fit) {
+        candidates.retain(fit);
+    }
+}
+
 impl OpenCall {
     fn is_stalled(&self, now: Instant) -> bool {
         now.duration_since(self.opened) >= LONGEST_EDIT
@@ -259,6 +272,8 @@ mod tests {
             ("+1 a b -1", "[ab]"),
             ("+1a +2 a b -2 -1a", "[b][a]"),
             ("+1 +2 a -1 -2", "[a?][a?]"),
+            ("+1a +2a a !2a -1a", "[a?][a?]"),
+            ("+1a a +2a a -2a -1a", "[a][a]"),
             ("+1a +1 a -1 -1a", "[a][]"),
             ("+1a wait +2 a -2", "[a?]"),
             ("+1 a +1 b -1 -1", "[b][a]"),

@@ -9,7 +9,7 @@ use super::checker::{CheckerId, CheckerState};
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
 use super::tracked::Blame;
-use crate::checkers::{Gap, Gaps, gap_notes};
+use crate::checkers::{Gap, Gaps};
 use crate::delta::classify::FileDelta;
 use crate::delta::compare::{Baselines, Comparison};
 use crate::delta::diff::Evidence;
@@ -137,6 +137,11 @@ impl Check {
                 ));
             }
             Purpose::LikelyDependents | Purpose::Backlog { .. } => self.gaps.append(&mut gaps),
+            // Someone else's error can stop the checker before it reaches the session's own.
+            Purpose::Tracked if stage != Stage::Answered => {
+                gaps.retain(|path, gap| !gap.is_lasting && checker.tracked.has_hidden_error(path));
+                outbox.note_gaps_unless_in_error(&checker.id.name, &gaps);
+            }
             _ => {}
         }
     }
@@ -154,8 +159,7 @@ fn edited(
     let own: HashSet<_> = checker.tracked.own().map(|entry| &entry.diagnostic).collect();
     let (mut gaps, elsewhere): (Gaps, Gaps) =
         comparison.gaps().into_iter().partition(|(path, _)| files.contains(path));
-    let notes = gap_notes(&checker.id.name, &elsewhere, &outbox.root);
-    outbox.next.notes_unless_in_error.extend(notes.into_iter().map(|(_, note)| note));
+    outbox.note_gaps_unless_in_error(&checker.id.name, &elsewhere);
     for FileDelta { path, after, .. } in
         comparison.files.iter().filter(|it| files.contains(&it.path))
     {

@@ -52,8 +52,14 @@ impl Observer<'_> {
     /// Closes calls that ran in one step, and has what they changed between them checked.
     pub(super) fn close(&mut self, calls: &[(ToolCall, Outcome)]) {
         let (mut all, mut cause) = (Edit::default(), Cause::Edit);
+        // A change from an earlier text that the agent gave runs up to now, over the later calls' too.
+        let mut covered = Vec::new();
         for (call, outcome) in calls.iter().filter(|(call, _)| call.kind != Kind::Read) {
-            let edit = self.close_one(call, *outcome == Outcome::Failed);
+            let mut edit = self.close_one(call, *outcome == Outcome::Failed);
+            edit.changes.retain(|path, _| !covered.contains(&path));
+            if call.original.is_some() && *outcome == Outcome::Succeeded {
+                covered.extend(&call.paths);
+            }
             let is_an_applied_edit = call.kind == Kind::Turn
                 || (call.kind, *outcome) == (Kind::Edit, Outcome::Succeeded);
             if !is_an_applied_edit && !edit.changes.is_empty() {

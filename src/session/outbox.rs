@@ -32,9 +32,7 @@ pub(super) struct Outbox {
 pub(super) struct NextReport {
     pub(super) verdict: Verdict,
     notes: Vec<Note>,
-    /// Gaps outside the edited files. An agent with errors of its own to mend, in any project of
-    /// that checker, will hear of the rest when it has.
-    pub(super) notes_unless_in_error: Vec<Note>,
+    notes_unless_in_error: Vec<Note>,
     pub(super) edited: Vec<PathBuf>,
     pub(super) fixed: Vec<Diagnostic>,
     /// With `report = "all"`: the latest problems of the edited files, by checker.
@@ -65,6 +63,12 @@ impl Outbox {
         for (gap, note) in gap_notes(checker, gaps, &self.root) {
             if gap.is_lasting { self.note_once(&gap.reason, note) } else { self.note(note) }
         }
+    }
+
+    /// These are dropped if the session has errors from this checker, which are then the likely cause.
+    pub(super) fn note_gaps_unless_in_error(&mut self, checker: &str, gaps: &Gaps) {
+        let notes = gap_notes(checker, gaps, &self.root);
+        self.next.notes_unless_in_error.extend(notes.into_iter().map(|(_, note)| note));
     }
 
     /// Makes the agent hear again of what it was told.

@@ -284,6 +284,12 @@ impl Tracked {
         self.entries_mut().filter(|it| it.is_own())
     }
 
+    /// Whether a file had one of the session's errors that is now out of the checker's sight.
+    pub(super) fn has_hidden_error(&self, path: &Path) -> bool {
+        let mut entries = self.files.get(path).into_iter().flatten().flat_map(|it| &it.entries);
+        entries.any(|entry| entry.is_hidden && !entry.may_return && entry.is_blamed_error())
+    }
+
     fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
         self.files.values_mut().flatten().flat_map(|group| &mut group.entries)
     }

@@ -316,3 +316,35 @@ async fn an_update_of_the_lock_file_starts_a_check() {
     let agent = project.agent(&format!("exclude = ['vendor']\n{CARGO_ONLY}")).await;
     told(&agent.run("cargo update -q --offline").await, "Command src/main.rs:2");
 }
+
+/// Two workspaces, of which `app` uses `base`.
+fn siblings(base: &str, app: &str) -> Project {
+    let manifest = |name| format!("[workspace]\n[package]\nname = '{name}'\nedition = '2021'\n");
+    Project::new(&[
+        ("base/Cargo.toml", &manifest("base")),
+        ("base/src/lib.rs", base),
+        ("app/Cargo.toml", &(manifest("app") + "[dependencies]\nbase.path = '../base'\n")),
+        ("app/src/lib.rs", app),
+    ])
+}
+
+#[tokio::test]
+async fn mending_a_sibling_is_not_blamed_for_the_old_errors_behind_it() {
+    let project = siblings("pub const A: u8 = oops;\n", "pub const B: u8 = \"old\";\n");
+    let agent = project.agent(CARGO_ONLY).await;
+    told(&agent.replace("base/src/lib.rs", "oops", "1").await, "Unknown app/src/lib.rs:1");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn a_turn_is_not_called_clean_because_another_persons_error_hides_its_own() {
+    let project = siblings("pub const A: u8 = 1;\n", "pub const B: u8 = base::A;\n");
+    let agent = project.agent(CARGO_ONLY).await;
+    told(&agent.replace("app/src/lib.rs", "::A", "::Z").await, "Edit app/src/lib.rs:1");
+    project.write("base/src/lib.rs", "pub const A: u8 = oops;\n");
+    let report = agent.session.end_turn().await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "app/src/lib.rs");
+    project.write("base/src/lib.rs", "pub const A: u8 = 2;\n");
+    told(&agent.session.end_turn().await, "EarlierEdit app/src/lib.rs:1");
+}

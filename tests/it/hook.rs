@@ -57,6 +57,18 @@ fn a_batch_of_calls_gets_one_answer() {
 }
 
 #[test]
+fn two_edits_of_one_file_in_a_batch_count_from_the_first_ones_earlier_text() {
+    let binary = sample();
+    let edit = |original: &str| {
+        let input = json!({"file_path": binary.project.root.join("a.toy")});
+        json!({"tool_name": "Edit", "tool_input": input, "tool_response": {"originalFile": original}})
+    };
+    binary.project.write("a.toy", "error first\nerror second\n");
+    let batch = json!({"tool_calls": [edit("error old\nplain\n"), edit("error first\nplain\n")]});
+    assert_eq!(context(&binary.fire("PostToolBatch", &batch)).matches("ERROR").count(), 2);
+}
+
+#[test]
 fn a_command_whose_start_was_missed_is_not_called_clean() {
     assert!(
         context(&sample().fire("PostToolUse", &json!({"tool_name": "Bash"})))

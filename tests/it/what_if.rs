@@ -3,7 +3,7 @@
 use aftercheck::{Diagnostic, Verdict};
 use serde_json::json;
 
-use crate::support::{AMPLE, Project, pulling, told};
+use crate::support::{AMPLE, Project, holds, pulling, told};
 
 fn messages(found: &[Diagnostic]) -> Vec<&str> {
     found.iter().map(|found| found.message.as_str()).collect()
@@ -40,4 +40,15 @@ async fn a_file_can_be_deleted_or_moved_and_the_same_text_is_no_change() {
     assert_eq!((moved.introduced, moved.fixed), (vec![], vec![]));
     let same = workspace.what_if([("b.toy", Some("use x\n"))], AMPLE).await;
     assert_eq!(same.verdict, Verdict::Unchecked);
+}
+
+#[tokio::test]
+async fn what_a_fixed_error_may_have_hidden_is_said_to_be_possibly_old() {
+    let project = Project::new(&[("a.toy", "syntax\nplain\nerror old\n")]);
+    let workspace = project.open(&pulling()).await;
+    let found = workspace.what_if([("a.toy", Some("\nplain\nerror old\n"))], AMPLE).await;
+    assert_eq!(messages(&found.introduced), ["old"]);
+    holds(&found.notes[0].message, "a.toy:1, which this fixes, may have been hiding");
+    let found = workspace.what_if([("a.toy", Some("error new\nplain\n"))], AMPLE).await;
+    assert_eq!((messages(&found.introduced), found.notes), (vec!["new"], vec![]));
 }

@@ -15,6 +15,7 @@ const ENDINGS: [&[&str]; 3] = [
 ];
 /// By convention, the project's own source folder.
 const ALIASES: [&str; 2] = ["@/", "~/"];
+const COMMENTS: [(&str, &str); 2] = [("/*", "*/"), ("//", "\n")];
 const MAX_SPECIFIER_BYTES: usize = 1000;
 
 pub(crate) fn node(path: &Path, text: &str) -> Node {
@@ -23,7 +24,8 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     let index = module.ends_with("index").then(|| folder.to_owned());
     let mut names: Vec<_> = index.into_iter().chain([module.clone()]).collect();
     let mut imports: Vec<_> = specifiers(text).map(|specifier| import(folder, specifier)).collect();
-    // With project references, the server reads a source file in place of what was built from it.
+    // With project references, the server reads a source file in place of what was built from it. So
+    // what may be built output gets an edge to the sources of its name: `a.js` to every `a.ts`.
     let stem = Path::new(module.file_name().unwrap_or_default());
     if is_declaration(path) {
         imports.push(Import::Optional(stem.to_owned()));
@@ -63,8 +65,8 @@ fn specifiers(text: &str) -> impl Iterator<Item = &str> {
                 if let Some(arguments) = rest.strip_prefix('(').filter(|_| word != "from") {
                     rest = arguments.trim_start();
                 }
-                while let Some(comment) = rest.strip_prefix("/*") {
-                    rest = comment.split_once("*/")?.1.trim_start();
+                while let Some((_, end)) = COMMENTS.iter().find(|it| rest.starts_with(it.0)) {
+                    rest = rest[2..].split_once(end)?.1.trim_start();
                 }
                 let quote = rest.chars().next().filter(|it| ['"', '\'', '`'].contains(it))?;
                 let (specifier, _) = rest[1..].split_once(quote)?;

@@ -66,6 +66,7 @@ fn javascript_in_all_its_spellings() {
         ("import './lib';", true),
         ("import a = require('./lib');", true),
         ("await import(/* name */ './lib');", true),
+        ("await import(\n  // why\n  './lib');", true),
         ("/** @type {import('./lib').A} */", true),
         ("import { a } from '@/lib';", true),
         ("import { a } from '@company/anything';", true),
