@@ -1,4 +1,4 @@
-//! The library's handle on a project. Each of its methods is a few lines on the modules before it.
+//! The library's handle on a project. Its methods only delegate.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -42,12 +42,12 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Takes stock of the files under `root`, so that later edits can be told from what was there.
+    /// Scans the files under `root`, so that later edits can be told from what was there.
     /// Starts no server.
     pub async fn open(root: impl AsRef<Path>, config: Config) -> Result<Self, WorkspaceError> {
         let root = root.as_ref().to_owned();
         unblock(move || {
-            let workspace = Self::unscanned(&root, config, Toolchain::of_this_process())?;
+            let workspace = Self::open_without_scan(&root, config, Toolchain::of_this_process())?;
             if workspace.cx.setup.config.enabled {
                 drop(workspace.cx.tracker());
             }
@@ -56,7 +56,7 @@ impl Workspace {
         .await
     }
 
-    pub(crate) fn unscanned(
+    pub(crate) fn open_without_scan(
         root: &Path,
         config: Config,
         toolchain: Toolchain,

@@ -58,7 +58,7 @@ pub(crate) trait Checker: Send + Sync {
     fn has_new_packages(&self) -> bool;
 
     /// Whether only a new process could give a right answer.
-    fn is_spent(&self) -> bool;
+    fn needs_restart(&self) -> bool;
 
     /// What it is doing instead of answering, such as "still starting".
     fn activity(&self) -> String;

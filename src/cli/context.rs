@@ -28,5 +28,5 @@ pub(super) fn workspace_root() -> Result<PathBuf> {
 
 /// Opens the workspace in this process, with no daemon.
 pub(super) fn open_workspace(root: &Path, config: Config) -> Result<Workspace> {
-    Ok(Workspace::unscanned(root, config, Toolchain::of_this_process())?)
+    Ok(Workspace::open_without_scan(root, config, Toolchain::of_this_process())?)
 }

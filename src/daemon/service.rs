@@ -117,7 +117,7 @@ impl Service {
         let mut latest = self.workspace.lock();
         let view = match &*latest {
             Some(workspace) => workspace.for_caller(config, toolchain)?,
-            None => Workspace::unscanned(&self.root, config, toolchain)?,
+            None => Workspace::open_without_scan(&self.root, config, toolchain)?,
         };
         Ok(latest.insert(view).clone())
     }
@@ -138,7 +138,7 @@ impl Service {
                 let process_id = checker.as_ref().and_then(|checker| checker.process_id());
                 let state = match checker {
                     None => "not running",
-                    Some(checker) if checker.is_spent() => "down",
+                    Some(checker) if checker.needs_restart() => "down",
                     Some(_) if slot.is_warm() => "ready",
                     Some(_) => "starting",
                 };

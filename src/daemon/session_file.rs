@@ -52,10 +52,10 @@ fn segments(backlog: &Value) -> Vec<Value> {
     let all = [&backlog["changes"]].into_iter().chain(mended.iter().map(|it| &it["later_changes"]));
     let segment = |(index, changes): (usize, &Value)| {
         let later_mended = mended[index..].iter().flat_map(|it| list(&it["files"]));
-        // The answer to each edit covered the edited files.
-        let is_answered = backlog["unseen_edits"] == 0;
+        // The first check of each edit covered the edited files.
+        let had_first_check = backlog["unseen_edits"] == 0;
         let edited =
-            changes.as_object().filter(|it| is_answered && it.len() == 1).into_iter().flatten();
+            changes.as_object().filter(|it| had_first_check && it.len() == 1).into_iter().flatten();
         let checked = later_mended
             .chain(edited.map(|(path, _)| json!(path)))
             .chain(list(&backlog["checked"]));
@@ -63,7 +63,7 @@ fn segments(backlog: &Value) -> Vec<Value> {
             "edits": {"start": backlog["first_step"], "end": backlog["last_step"]},
             "changes": changes,
             "is_doubtful": backlog["is_doubtful"],
-            "is_answered": is_answered,
+            "had_first_check": had_first_check,
             "checked": checked.collect::<Value>(),
         })
     };

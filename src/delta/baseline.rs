@@ -28,7 +28,7 @@ pub(super) struct Search<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Baselines {
+pub(super) struct Found {
     pub(super) files: BTreeMap<PathBuf, Baseline>,
     /// The earlier texts that there was no need to ask about yet.
     pub(super) deferred: Vec<(PathBuf, Text)>,
@@ -43,16 +43,15 @@ enum Source {
 
 impl Search<'_> {
     /// Asks about every file. `None` means: start over.
-    pub(super) async fn all(&self, lease: &mut Lease<'_>) -> Result<Option<Baselines>, Note> {
+    pub(super) async fn all(&self, lease: &mut Lease<'_>) -> Result<Option<Found>, Note> {
         let paths = self.after.files.keys().collect::<Vec<_>>();
         let files = self.ask(lease, &paths).await?;
-        Ok(files.map(|files| Baselines { files, deferred: Vec::new() }))
+        Ok(files.map(|files| Found { files, deferred: Vec::new() }))
     }
 
     /// Asks only where the answer could make a diagnostic old, or show that one was fixed.
-    pub(super) async fn where_needed(&self, lease: &mut Lease<'_>) -> Baselines {
-        let (mut found, mut wanted, can_ask) =
-            (Baselines::default(), Vec::new(), self.can_ask(lease));
+    pub(super) async fn where_needed(&self, lease: &mut Lease<'_>) -> Found {
+        let (mut found, mut wanted, can_ask) = (Found::default(), Vec::new(), self.can_ask(lease));
         for (path, file) in &self.after.files {
             match self.source(path, file, lease.cache(), can_ask) {
                 Source::Known(file) => _ = found.files.insert(path.clone(), exact(file)),
@@ -108,7 +107,8 @@ impl Search<'_> {
         }
     }
 
-    /// Such an error may come from a file that is not followed, of which the cache knows nothing.
+    /// Whether an edit inside a function seems to cause an error that its text does not explain. The cached
+    /// baseline may then be stale, through a file that is not tracked.
     fn has_unexplained_error(
         &self,
         path: &Path,
@@ -217,7 +217,7 @@ impl Search<'_> {
     }
 }
 
-impl Baselines {
+impl Found {
     /// For once the comparison is confirmed.
     pub(super) fn update_deferred(&self, cache: &mut Cache) {
         cache.deferred.retain(|path, text| {

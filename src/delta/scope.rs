@@ -15,19 +15,20 @@ use crate::pool::slot::Slot;
 /// The files to check for a change. One that is not in it is never checked for that change.
 #[derive(Clone, Default)]
 pub(crate) struct Scope {
-    pub(crate) edited: Vec<PathBuf>,
+    /// The edited files, or those that the caller named.
+    pub(crate) first: Vec<PathBuf>,
     /// The dependents that mention a name whose declaration changed.
     pub(crate) likely: Vec<PathBuf>,
     /// All other files that can depend on the change.
     pub(crate) rest: Vec<PathBuf>,
-    /// Whether one question covers the checker's root, so that no dependents need be listed.
+    /// Whether one run covers the checker's root, so that no dependents need be listed.
     pub(crate) covers_root: bool,
 }
 
 impl Scope {
     /// Just these files. This is the only reader of `whole_project`.
     pub(crate) fn of_files(spec: &Spec, files: Vec<PathBuf>) -> Self {
-        Self { edited: files, covers_root: spec.whole_project, ..Self::default() }
+        Self { first: files, covers_root: spec.whole_project, ..Self::default() }
     }
 
     /// The changed files that are this checker's, deleted ones included.
@@ -55,8 +56,8 @@ impl Scope {
 
     /// The likeliest files come first.
     pub(crate) fn into_batches(self) -> Batches {
-        let files = [self.edited, self.likely, self.rest].into_iter().flatten().collect();
-        Batches { files, owes_the_root: self.covers_root }
+        let files = [self.first, self.likely, self.rest].into_iter().flatten().collect();
+        Batches { files, root_is_pending: self.covers_root }
     }
 
     pub(crate) fn into_one_batch(self) -> Batch {
@@ -107,13 +108,13 @@ fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet)
 #[derive(Clone, Default)]
 pub(crate) struct Batches {
     files: VecDeque<PathBuf>,
-    /// Such a checker is asked once, even about no file at all.
-    owes_the_root: bool,
+    /// A checker that covers its root runs once, even if no file is listed.
+    root_is_pending: bool,
 }
 
 impl Batches {
     pub(crate) fn next(&mut self, size: usize) -> Option<Batch> {
-        let covers_root = std::mem::take(&mut self.owes_the_root);
+        let covers_root = std::mem::take(&mut self.root_is_pending);
         let size = if covers_root { self.files.len() } else { size.min(self.files.len()) };
         (covers_root || size > 0)
             .then(|| Batch { files: self.files.drain(..size).collect(), covers_root })

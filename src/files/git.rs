@@ -33,7 +33,7 @@ pub(crate) struct HeadMove {
     /// Git's own words for it.
     pub(crate) description: String,
     /// The files that changed with it, and in no other way.
-    pub(crate) followed: BTreeSet<PathBuf>,
+    pub(crate) checked_out: BTreeSet<PathBuf>,
     /// What came with it, for the files that were then edited.
     pub(crate) edited_from: BTreeMap<PathBuf, Content>,
 }
@@ -132,7 +132,7 @@ impl Git {
         let edited_from = both.into_iter().zip(texts.into_iter().map(Content::from));
         Some(HeadMove {
             description: what.to_owned(),
-            followed: &differing - &edited,
+            checked_out: &differing - &edited,
             edited_from: edited_from.collect(),
         })
     }

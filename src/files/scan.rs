@@ -15,7 +15,7 @@ const FOREIGN_FOLDERS: [&str; 7] =
 /// Files that mark such a folder: a build cache and a Python environment.
 const FOREIGN_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
-/// Ignored folders may hold generated code that the project uses, so a little of each is followed.
+/// Ignored folders may hold generated code that the project uses, so a little of each is tracked.
 const MAX_ENTRIES_OF_AN_IGNORED_FOLDER: usize = 2000;
 const MAX_IGNORED_FOLDERS: usize = 200;
 
@@ -52,13 +52,13 @@ impl Scanner {
     }
 
     /// The paths that have had an event, or `None` if everything must be compared.
-    pub(super) fn suspects(&mut self) -> Option<BTreeSet<PathBuf>> {
-        let suspects = self.watcher.as_mut().and_then(Watcher::drain);
-        let suspects = suspects.filter(|paths| !paths.iter().any(|path| is_ignore_file(path)));
-        if suspects.is_none() {
+    pub(super) fn paths_with_events(&mut self) -> Option<BTreeSet<PathBuf>> {
+        let paths = self.watcher.as_mut().and_then(Watcher::drain);
+        let paths = paths.filter(|paths| !paths.iter().any(|path| is_ignore_file(path)));
+        if paths.is_none() {
             self.ignores = ignores(&self.root);
         }
-        suspects
+        paths
     }
 
     /// Adds `top`, and all below it. Links are not followed: a file has one name.

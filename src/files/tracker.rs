@@ -1,4 +1,4 @@
-//! Follows the disk. Each refresh that finds a change makes a new revision.
+//! Tracks the files on disk. Each refresh that finds a change makes a new revision.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -21,17 +21,17 @@ pub(crate) type IsSource<'a> = &'a dyn Fn(&Path) -> bool;
 
 pub(crate) struct Tracker {
     root: PathBuf,
-    /// `None` in a folder too broad to scan, where only named files are followed.
+    /// `None` in a folder too broad to scan, where only named files are tracked.
     scanner: Option<Scanner>,
     git: Option<Git>,
     files: BTreeMap<PathBuf, Entry>,
     folders: BTreeSet<PathBuf>,
-    /// Files that a caller named though no scan lists them.
-    unwatched: BTreeSet<PathBuf>,
+    /// Files that a caller named though no scan lists them. Each refresh compares their stamps.
+    polled: BTreeSet<PathBuf>,
     /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
     ignored: BTreeMap<PathBuf, Stamp>,
-    /// Counts the refreshes that may have met a change to a folder that is not followed.
-    unfollowed_changes: u64,
+    /// Counts the refreshes that may have met a change to a folder that is not tracked.
+    untracked_folder_changes: u64,
     copy_bytes: usize,
     began: SystemTime,
     fingerprint: Fingerprint,
@@ -67,13 +67,13 @@ impl Tracker {
             git,
             files: BTreeMap::new(),
             folders: listing.folders,
-            unwatched: BTreeSet::new(),
+            polled: BTreeSet::new(),
             ignored: listing
                 .ignored_files
                 .into_iter()
                 .filter(|(path, _)| is_source(path))
                 .collect(),
-            unfollowed_changes: 0,
+            untracked_folder_changes: 0,
             copy_bytes: 0,
             began,
             fingerprint: Fingerprint::default(),
@@ -108,19 +108,19 @@ impl Tracker {
     /// `named` files are read whatever their stamp says.
     pub(crate) fn refresh(&mut self, named: &[PathBuf], is_source: IsSource<'_>) -> Vec<PathBuf> {
         let (events, tops, listing) = self.scan();
-        self.unfollowed_changes +=
+        self.untracked_folder_changes +=
             u64::from(tops.iter().any(|top| !listing.files.contains_key(top) && top.exists()));
         let mut logged = self.compare_folders(&tops, &listing);
         logged.extend(self.compare_ignored(&tops, &listing, is_source));
-        let suspects = self.suspects(&events, &tops, listing, named);
-        let earlier = self.earlier_contents(&suspects);
+        let to_read = self.files_to_read(&events, &tops, listing, named);
+        let earlier = self.earlier_contents(&to_read);
         let has_new_rules =
-            suspects.keys().any(|path| is_ignore_file(path) && self.stamp(path) != Stamp::of(path));
+            to_read.keys().any(|path| is_ignore_file(path) && self.stamp(path) != Stamp::of(path));
         let mut changes = ChangeSet::new();
-        for ((path, is_listed), before) in suspects.into_iter().zip(earlier) {
+        for ((path, is_listed), before) in to_read.into_iter().zip(earlier) {
             let stamp = Stamp::of(&path).filter(|_| path.is_file());
             let after = read(&path, stamp, is_source(&path));
-            // A file that was merely not followed until now has not changed.
+            // A file that was merely not tracked until now has not changed.
             let is_discovered = match (self.stamp(&path), stamp) {
                 (None, Some(stamp)) => !is_listed || (has_new_rules && stamp.touched < self.began),
                 (known, stamp) => known == stamp && matches!(before, Content::Opaque(_)),
@@ -151,7 +151,7 @@ impl Tracker {
         let Some(scanner) = &mut self.scanner else {
             return (BTreeSet::new(), BTreeSet::new(), listing);
         };
-        let events = scanner.suspects();
+        let events = scanner.paths_with_events();
         let mut tops = events.clone().unwrap_or_else(|| [self.root.clone()].into());
         tops.retain(|top| {
             *top == self.root || top.parent().is_some_and(|parent| self.folders.contains(parent))
@@ -201,8 +201,8 @@ impl Tracker {
                 Some(stamp) => self.ignored.insert(path.clone(), stamp),
                 None => self.ignored.remove(&path),
             };
-            // One that has been named is followed like any other.
-            if before != now && !self.files.contains_key(&path) && !self.unwatched.contains(&path) {
+            // One that has been named is tracked like any other.
+            if before != now && !self.files.contains_key(&path) && !self.polled.contains(&path) {
                 let (before, now) = (read(&path, before, false), read(&path, now, false));
                 self.fingerprint = self.fingerprint.swapping(&path, &before, &now);
                 changes.push(DiskChange { path, kind: kind(&before, &now) });
@@ -211,8 +211,9 @@ impl Tracker {
         changes
     }
 
-    /// The files to read, each with whether a file new to us there is new on disk.
-    fn suspects(
+    /// The files that may have changed. With `false`, one that is not yet tracked was only named, and
+    /// may have been there all along.
+    fn files_to_read(
         &mut self,
         events: &BTreeSet<PathBuf>,
         tops: &BTreeSet<PathBuf>,
@@ -223,32 +224,32 @@ impl Tracker {
             .iter()
             .flat_map(|top| self.files_under(top))
             .filter(|path| !listing.files.contains_key(*path));
-        let mut suspects: BTreeMap<_, _> = unlisted.map(|path| (path.clone(), true)).collect();
+        let mut to_read: BTreeMap<_, _> = unlisted.map(|path| (path.clone(), true)).collect();
         for (path, stamp) in listing.files {
-            self.unwatched.remove(&path);
+            self.polled.remove(&path);
             if events.contains(&path)
                 || self.files.get(&path).is_none_or(|entry| entry.stamp != stamp || entry.is_racy)
             {
-                suspects.insert(path, true);
+                to_read.insert(path, true);
             }
         }
         let is_stale = |path: &&PathBuf| {
             self.stamp(path) != Stamp::of(path)
                 || self.files.get(*path).is_some_and(|entry| entry.is_racy)
         };
-        suspects.extend(self.unwatched.iter().filter(is_stale).map(|path| (path.clone(), true)));
+        to_read.extend(self.polled.iter().filter(is_stale).map(|path| (path.clone(), true)));
         for path in named {
-            let is_known = self.files.contains_key(path) || self.unwatched.contains(path);
-            if !is_known && !suspects.contains_key(path) {
-                self.unwatched.insert(path.clone());
+            let is_known = self.files.contains_key(path) || self.polled.contains(path);
+            if !is_known && !to_read.contains_key(path) {
+                self.polled.insert(path.clone());
             }
-            suspects.entry(path.clone()).or_insert(is_known);
+            to_read.entry(path.clone()).or_insert(is_known);
         }
-        suspects
+        to_read
     }
 
-    fn earlier_contents(&self, suspects: &BTreeMap<PathBuf, bool>) -> Vec<Content> {
-        let entries = || suspects.keys().map(|path| self.files.get(path));
+    fn earlier_contents(&self, to_read: &BTreeMap<PathBuf, bool>) -> Vec<Content> {
+        let entries = || to_read.keys().map(|path| self.files.get(path));
         let blobs = entries().flatten().filter_map(|entry| {
             if let Stored::Blob(id) = &entry.stored { Some(&**id) } else { None }
         });
@@ -305,8 +306,8 @@ impl Tracker {
         self.log.revision
     }
 
-    pub(crate) fn unfollowed_changes(&self) -> u64 {
-        self.unfollowed_changes
+    pub(crate) fn untracked_folder_changes(&self) -> u64 {
+        self.untracked_folder_changes
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
@@ -334,7 +335,7 @@ impl Tracker {
         below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top)
     }
 
-    /// The source files that git ignores, as far as they are followed.
+    /// The source files that git ignores, as far as they are tracked.
     pub(crate) fn ignored_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.ignored.keys()
     }
@@ -350,7 +351,7 @@ impl Tracker {
 
     /// For a file that may have been edited before we could see it, git's version, or else an opaque one.
     pub(crate) fn unseen_earlier_content(&self, path: &Path) -> Option<Content> {
-        let was_unseen = self.unwatched.contains(path) || self.stamp(path)?.touched <= self.began;
+        let was_unseen = self.polled.contains(path) || self.stamp(path)?.touched <= self.began;
         let from_git =
             || self.git.as_ref().and_then(|git| git.texts(&[&git.name("", path)]).pop()?);
         was_unseen.then(|| from_git().map_or(Content::Opaque(1), Content::Text))

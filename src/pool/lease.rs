@@ -1,7 +1,7 @@
 //! The exclusive use of a checker: take a snapshot, ask about it, and confirm that the disk has not
 //! changed meanwhile. If it has, or if the checker had to be restarted, the caller starts over.
 //!
-//! Nothing is restored when a lease ends, since every question states its overlays in full. So a
+//! Nothing is restored when a lease ends, since every request states its overlays in full. So a
 //! lease may be dropped at any point. Its methods block between their awaits.
 
 use std::collections::BTreeSet;
@@ -30,8 +30,8 @@ use crate::store::{DiagnosticEvent, Update};
 
 /// A build script may rewrite a source file on every run.
 const MAX_SNAPSHOTS: u32 = 10;
-/// One piece of work takes several leases, with no such pause between them.
-const PAUSE: Duration = Duration::from_secs(1);
+/// The memory budget is enforced this long after a lease, since one piece of work takes several in a row.
+const BUDGET_DELAY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lease<'a> {
     pub(crate) cx: &'a Context,
@@ -87,7 +87,7 @@ impl<'a> Lease<'a> {
                 self.state.cache.forget_snapshots();
             }
             checker.notice(changes);
-            !checker.is_spent()
+            !checker.needs_restart()
         });
         if !is_usable {
             self.start(files).await?;
@@ -108,7 +108,8 @@ impl<'a> Lease<'a> {
         let claimed = batch.files.iter().filter(|path| self.slot.spec.claims(path));
         let (files, texts): (Vec<_>, Vec<_>) = claimed.filter_map(with_text).unzip();
         let (overlays, began) = (self.overlays(snapshot), Instant::now());
-        let mut answer = match self.watch(&*checker, checker.ask(&files, &overlays)).await {
+        let mut answer = match self.with_hang_limit(&*checker, checker.ask(&files, &overlays)).await
+        {
             Ok(answer) => answer,
             Err(ServerError::NotOpen(path)) if files.contains(&path) => return Ok(None),
             Err(ServerError::Down(_)) if std::mem::take(&mut self.may_restart) => return Ok(None),
@@ -176,12 +177,12 @@ impl<'a> Lease<'a> {
         self.overlays(snapshot).keys().all(|path| self.honours_overlay(path))
     }
 
-    /// Waits for an answer. A checker whose silence, over all its questions, reaches the hang limit
+    /// Waits for an answer. A checker whose silence, over all its requests, reaches the hang limit
     /// is ended.
-    pub(crate) async fn watch<T>(
+    pub(crate) async fn with_hang_limit<T>(
         &mut self,
         checker: &dyn Checker,
-        question: impl Future<Output = Result<T, ServerError>>,
+        request: impl Future<Output = Result<T, ServerError>>,
     ) -> Result<T, ServerError> {
         let (slot, health) = (self.slot, &mut self.state.health);
         let configured = Duration::from_millis(self.cx.setup.config.hang_limit_ms);
@@ -196,7 +197,7 @@ impl<'a> Lease<'a> {
             ending.await
         };
         let result = tokio::select! {
-            result = question => result,
+            result = request => result,
             error = hang => Err(error),
         };
         self.start_permit = None;
@@ -259,7 +260,7 @@ impl<'a> Lease<'a> {
         Ok(())
     }
 
-    /// What a checker finds in a project that its own only uses is for that one's checker to tell.
+    /// Drops the diagnostics in projects that this one depends on, which their own checkers report.
     /// Returns whether that may hide anything here.
     fn remove_siblings(&self, answer: &mut Answer) -> bool {
         let (setup, Slot { spec, root, .. }) = (&self.cx.setup, self.slot);
@@ -293,10 +294,10 @@ fn restart_idle_timer(cx: &Context, slot: &Arc<Slot>) {
     let (idle, budget_mb) = (cx.setup.config.idle_limit(), cx.setup.config.memory_budget_mb);
     let timer = async move {
         drop(this.upgrade()?.state.lock().await);
-        sleep(PAUSE).await;
+        sleep(BUDGET_DELAY).await;
         let shared = shared.upgrade()?;
         unblock_future(async move { shared.slots.keep_to_budget(budget_mb).await }).await;
-        sleep(idle.saturating_sub(PAUSE)).await;
+        sleep(idle.saturating_sub(BUDGET_DELAY)).await;
         Some(this.upgrade()?.stop_unless_leased("it is idle").await)
     };
     let task = tokio::spawn(async { _ = timer.await });

@@ -1,4 +1,4 @@
-//! One question to a checker, and what it said.
+//! One request to a checker, and what it said.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 use crate::model::text::Text;
 
-/// The files of one question.
+/// The files of one request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Batch {
     pub(crate) files: Vec<PathBuf>,

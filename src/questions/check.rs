@@ -43,7 +43,7 @@ struct Part {
     files: BTreeMap<PathBuf, Vec<Diagnostic>>,
     gaps: Gaps,
     remarks: BTreeSet<String>,
-    limits: Vec<Note>,
+    caveats: Vec<Note>,
     failure: Option<Note>,
 }
 
@@ -77,7 +77,7 @@ pub(super) async fn check(
             part.remarks.iter().filter(|&it| part.gaps.values().all(|gap| gap.reason != *it));
         let remarks = remarks.map(|it| Note::new(NoteKind::Info, it).about(&slot.spec.name));
         let mut response =
-            Response::of_notes(gaps.chain(failure).chain(remarks).chain(part.limits));
+            Response::of_notes(gaps.chain(failure).chain(remarks).chain(part.caveats));
         response.checked.verdict.join(part.verdict);
         response.checked.diagnostics = part.files.into_values().flatten().collect();
         all.add(response);
@@ -100,7 +100,7 @@ async fn check_part(
     {
         let asked = check_batch(cx.clone(), Arc::clone(slot), batch.clone(), Arc::clone(drafts));
         match timeout_at(deadline, unblock_future(asked)).await {
-            Ok(Ok((mut results, limits))) => {
+            Ok(Ok((mut results, caveats))) => {
                 for path in &batch.files {
                     let file = results.files.remove(path);
                     let deleted = || file.is_none().then(|| Gap::deliberate("it has been deleted"));
@@ -118,7 +118,7 @@ async fn check_part(
                 }
                 part.verdict.join(results.verdict);
                 part.remarks.extend(results.remarks);
-                part.limits = limits;
+                part.caveats = caveats;
                 advance(batch.files.len());
             }
             Ok(Err(note)) => part.failure = Some(note),

@@ -124,7 +124,8 @@ async fn ask(
             continue;
         }
         let overlays = lease.overlays(&snapshot);
-        let found = lease.watch(&*checker, checker.look_up(opened, &lookup, &overlays)).await;
+        let found =
+            lease.with_hang_limit(&*checker, checker.look_up(opened, &lookup, &overlays)).await;
         if lease.confirm(&snapshot).is_none() {
             continue;
         }

@@ -42,7 +42,7 @@ impl Response {
         self
     }
 
-    /// Takes in the problems and notes of another, whose wording gives way.
+    /// Takes in the problems and notes of another. Of a problem that both have, this one's wording stays.
     pub(crate) fn add(&mut self, other: Self) {
         self.checked.verdict.join(other.checked.verdict);
         merge(&mut self.checked.diagnostics, other.checked.diagnostics);

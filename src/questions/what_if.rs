@@ -95,7 +95,7 @@ impl WhatIf {
             return Response::of_notes([unfinished(slot, self.texts.len())]);
         };
         let (mut size, mut batches) =
-            ((scope.edited.len() + scope.likely.len()).max(1), scope.into_batches());
+            ((scope.first.len() + scope.likely.len()).max(1), scope.into_batches());
         while let Some(batch) = batches.next(size) {
             let left = batch.files.len() + batches.files_left();
             let compared = unblock_future(Arc::clone(self).compare(Arc::clone(slot), batch));

@@ -10,7 +10,7 @@ use crate::files::git::{GitActivity, HeadMove};
 use crate::model::change_set::{self, Change, ChangeSet};
 use crate::model::tool_call::{Kind, ToolCall};
 
-/// Changes that nobody made are kept for a call that is reported only afterwards.
+/// Changes that belong to no call are kept for a call that is reported only afterwards.
 const MAX_UNOWNED: usize = 1000;
 /// A call that is refused or fails may never be closed.
 const MAX_OPEN_CALLS: usize = 256;
@@ -42,13 +42,13 @@ impl Edit {
 
     /// Leaves only what was changed on top of another commit.
     fn rebase(&mut self, head_move: &HeadMove) {
-        self.changes.retain(|path, _| !head_move.followed.contains(path));
+        self.changes.retain(|path, _| !head_move.checked_out.contains(path));
         for (path, change) in &mut self.changes {
             if let Some(content) = head_move.edited_from.get(path) {
                 change.before = content.clone();
             }
         }
-        if !head_move.followed.is_empty() {
+        if !head_move.checked_out.is_empty() {
             self.head_move = Some(head_move.clone());
         }
     }
@@ -81,7 +81,7 @@ impl Attribution {
         now: Instant,
     ) {
         if let Some(head_move) = &git.head_move {
-            changes.retain(|path, _| !head_move.followed.contains(path));
+            changes.retain(|path, _| !head_move.checked_out.contains(path));
         }
         for (path, change) in changes {
             let owners = self.owners(&path, now);
@@ -173,13 +173,13 @@ impl Attribution {
         // An edit that failed after a long wait was probably refused, and a person did the work.
         closed.edit.is_doubtful |=
             has_failed && closed.call.kind == Kind::Edit && closed.is_stalled(now);
-        // A command that its session began meanwhile holds what either did, and may never end.
-        let is_sibling = |open: &&mut OpenCall| {
+        // A later command of this session has been given this call's changes too, and may never end.
+        let is_concurrent = |open: &&mut OpenCall| {
             open.session == session
                 && open.call.kind != Kind::Edit
                 && closed.call.kind != Kind::Edit
         };
-        for open in self.open[index..].iter_mut().filter(is_sibling) {
+        for open in self.open[index..].iter_mut().filter(is_concurrent) {
             closed.edit.append(std::mem::take(&mut open.edit));
         }
         Some(closed.edit)

@@ -29,7 +29,7 @@ struct Segment {
     changes: ChangeSet,
     is_doubtful: bool,
     /// Whether the edited files and their likely dependents have been checked.
-    is_answered: bool,
+    had_first_check: bool,
     checked: BTreeSet<PathBuf>,
 }
 
@@ -49,7 +49,7 @@ impl Backlog {
             edits: edit..=edit,
             changes,
             is_doubtful,
-            is_answered: false,
+            had_first_check: false,
             checked: BTreeSet::new(),
         };
         self.0.extend(Some(segment).filter(|it| !it.changes.is_empty()));
@@ -64,7 +64,7 @@ impl Backlog {
             if merges {
                 surplus = surplus.saturating_sub(1);
                 earlier.edits = *earlier.edits.start()..=*later.edits.end();
-                earlier.is_answered &= later.is_answered;
+                earlier.had_first_check &= later.had_first_check;
                 earlier.checked.retain(|path| later.checked.contains(path));
                 change_set::extend(&mut earlier.changes, &later.changes);
             }
@@ -78,12 +78,12 @@ impl Backlog {
         Some(*self.0.first()?.edits.start()..=*self.0.last()?.edits.end())
     }
 
-    pub(super) fn is_all_answered(&self) -> bool {
-        self.0.iter().all(|segment| segment.is_answered)
+    pub(super) fn all_had_first_check(&self) -> bool {
+        self.0.iter().all(|segment| segment.had_first_check)
     }
 
-    pub(super) fn mark_answered(&mut self, edits: &Edits) {
-        self.0.iter_mut().filter(|it| it.is_within(edits)).for_each(|it| it.is_answered = true);
+    pub(super) fn mark_first_check_done(&mut self, edits: &Edits) {
+        self.0.iter_mut().filter(|it| it.is_within(edits)).for_each(|it| it.had_first_check = true);
     }
 
     pub(super) fn mark_checked(&mut self, edits: &Edits, files: &[PathBuf]) {
@@ -116,7 +116,7 @@ impl Backlog {
             (!is_likely, self.0[first].is_doubtful, first, last)
         };
         for (index, segment) in self.0.iter().enumerate() {
-            let Scope { edited, likely, rest, covers_root } = scope_of(&segment.changes);
+            let Scope { first: edited, likely, rest, covers_root } = scope_of(&segment.changes);
             if covers_root {
                 groups.insert(key((index, index), true), (edited, true));
                 continue;
@@ -140,7 +140,7 @@ impl Backlog {
             |((is_unlikely, is_doubtful, first, last), (mut files, covers_root))| {
                 files.sort();
                 Unchecked {
-                    scope: Scope { edited: files, covers_root, ..Scope::default() },
+                    scope: Scope { first: files, covers_root, ..Scope::default() },
                     edits: *self.0[first].edits.start()..=*self.0[last].edits.end(),
                     changes: Arc::new(self.changes_of((first, last))),
                     is_doubtful,
@@ -210,10 +210,10 @@ mod tests {
             let edited: Vec<_> = changes.keys().cloned().collect();
             let rest =
                 edited.contains(&"a".into()).then(|| "x".into()).into_iter().chain(["y".into()]);
-            Scope { rest: rest.collect(), edited, ..Scope::default() }
+            Scope { rest: rest.collect(), first: edited, ..Scope::default() }
         };
         let describe = |it: Unchecked| {
-            let files = it.scope.edited;
+            let files = it.scope.first;
             let names = |paths: Vec<&PathBuf>| {
                 paths.iter().map(|it| it.to_str().unwrap()).collect::<String>()
             };

@@ -21,7 +21,7 @@ use crate::model::report::{Cause, Finding, Note, NoteKind};
 /// Results are kept after each batch, so time running out loses at most one.
 const BATCH: usize = 16;
 /// Each comparison goes through all the changes, so batches grow with them to keep the work linear.
-const CHANGES_PER_FILE: usize = 8;
+const CHANGES_PER_BATCH_FILE: usize = 8;
 
 pub(super) struct Check {
     pub(super) purpose: Purpose,
@@ -45,7 +45,7 @@ pub(super) enum Purpose {
     Backlog {
         is_likely: bool,
     },
-    /// To learn which old errors an edit has hidden, where its answer had no need to know.
+    /// To learn which old errors an edit has hidden, where its first check had no need to know.
     DeferredBaselines,
     /// A previewing checker is quicker than this main one, and sometimes wrong. So its word counts
     /// only where the texts back it, only while the main one is late, and is never tracked.
@@ -73,12 +73,12 @@ impl Check {
         let size = match self.purpose {
             Purpose::Preview(_) => usize::MAX,
             // A caller who interrupts the background then undoes little.
-            _ if stage == Stage::Answered => 1,
+            _ if stage == Stage::Background => 1,
             // Small batches at first show the pace early.
             Purpose::Backlog { .. } => self.files_done.clamp(2, BATCH),
             _ => BATCH,
         };
-        let batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_FILE))?;
+        let batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_BATCH_FILE))?;
         self.under_way = if batch.covers_root { Vec::new() } else { batch.files.clone() };
         let changes = Arc::clone(&self.changes);
         let is_timed = matches!(self.purpose, Purpose::Edited(_)) && self.files_done == 0;
@@ -113,7 +113,7 @@ impl Check {
         checker.verdict = comparison.verdict;
         checker.revision = checker.revision.max(comparison.revision);
         let (fixed, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
-        if !fixed.is_empty() || (blame.answers_the_edit && is_awaited) {
+        if !fixed.is_empty() || (blame.is_first_check && is_awaited) {
             outbox.next.verdict.join(comparison.verdict);
         }
         merge(&mut outbox.next.fixed, fixed);
@@ -127,7 +127,7 @@ impl Check {
         checker.backlog.mark_checked(&blame.edits, &covered);
         match &self.purpose {
             Purpose::Edited(files) => {
-                self.gaps.append(&mut edited(
+                self.gaps.append(&mut finish_edited_files(
                     files,
                     comparison,
                     self.edits(),
@@ -138,7 +138,7 @@ impl Check {
             }
             Purpose::LikelyDependents | Purpose::Backlog { .. } => self.gaps.append(&mut gaps),
             // Someone else's error can stop the checker before it reaches the session's own.
-            Purpose::Tracked if stage != Stage::Answered => {
+            Purpose::Tracked if stage != Stage::Background => {
                 gaps.retain(|path, gap| !gap.is_lasting && checker.tracked.has_hidden_error(path));
                 outbox.note_gaps_unless_in_error(&checker.id.name, &gaps);
             }
@@ -147,8 +147,8 @@ impl Check {
     }
 }
 
-/// Returns what the answer to an edit does not cover in the edited `files`.
-fn edited(
+/// Takes the steps that only an edit's first check needs, and returns its gaps in the edited `files`.
+fn finish_edited_files(
     files: &BTreeSet<PathBuf>,
     comparison: &Comparison,
     edit: &Edits,

@@ -19,12 +19,12 @@ pub(super) type JobId = u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
-    /// A caller waits for the job's answer.
+    /// A caller waits for the job.
     Awaited,
     /// The caller has stopped waiting, and has or has not yet been told why.
     Overdue { is_told: bool },
     /// What is left of the job goes on in the background.
-    Answered,
+    Background,
 }
 
 pub(super) enum Event {
@@ -55,7 +55,7 @@ pub(super) enum Event {
     /// The caller no longer waits for this job.
     TimedOut(JobId),
     /// The agent no longer knows what it was told.
-    Compacted,
+    Forgot,
     /// A subagent has finished, and these were its checkers.
     Adopted(Vec<CheckerState>),
     Noted(Note),
@@ -84,19 +84,20 @@ pub(super) struct EditPart {
     pub(super) id: CheckerId,
     pub(super) spec: Arc<Spec>,
     pub(super) changes: ChangeSet,
-    pub(super) edited: Scope,
-    /// The checker that this one only previews.
-    pub(super) previews: Option<CheckerId>,
+    /// The edited files alone.
+    pub(super) scope: Scope,
+    /// If this checker is only a quick preview of a slower one, that one.
+    pub(super) main: Option<CheckerId>,
 }
 
 pub(super) enum Effect {
-    /// Starts a job with its first action. If `is_urgent`, work in the background gives way to it.
+    /// Starts a job with its first action. If `is_required`, work in the background gives way to it.
     Start {
         job: JobId,
         checker: CheckerId,
         spec: Arc<Spec>,
         action: Action,
-        is_urgent: bool,
+        is_required: bool,
     },
     Continue(Action),
     /// The job's caller can stop waiting.

@@ -1,5 +1,5 @@
 //! One checker's work for one event of a session, as a list of tasks: those that the caller waits for,
-//! then the answer, then what goes on in the background.
+//! then what goes on in the background.
 
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
@@ -18,8 +18,8 @@ use crate::model::report::{Cause, Note, NoteKind};
 pub(super) struct Job {
     pub(super) checker: CheckerId,
     pub(super) stage: Stage,
-    /// Whether its caller's answer is incomplete without it.
-    pub(super) is_essential: bool,
+    /// Whether the report is incomplete without it.
+    pub(super) is_required: bool,
     tasks: VecDeque<Task>,
     /// At the end of a turn, how much longer the caller waits.
     time_left: Option<Duration>,
@@ -35,27 +35,27 @@ enum Task {
     /// Becomes checks of all that the backlog has left.
     FinishBacklog,
     CloseBacklog(Edits),
-    Answer,
+    ReleaseCaller,
 }
 
 impl Job {
     pub(super) fn edit(checker: &CheckerState, part: EditPart, blame: &Blame) -> Self {
-        let (changes, scope) = (Arc::new(part.changes), part.edited);
+        let (changes, scope) = (Arc::new(part.changes), part.scope);
         let check =
             |purpose, scope, blame| Task::Check(Check::new(purpose, scope, &changes, blame));
-        if let Some(main) = part.previews {
+        if let Some(main) = part.main {
             let warm_up = Task::Run(Action::WarmUp(scope.clone().into_one_batch()));
-            let tasks = [check(Purpose::Preview(main), scope, blame), Task::Answer, warm_up];
-            return Self { is_essential: false, ..Self::new(checker, tasks) };
+            let tasks = [check(Purpose::Preview(main), scope, blame), Task::ReleaseCaller, warm_up];
+            return Self { is_required: false, ..Self::new(checker, tasks) };
         }
-        let edited = Purpose::Edited(scope.edited.iter().cloned().collect());
+        let edited = Purpose::Edited(scope.first.iter().cloned().collect());
         let find = (!scope.covers_root).then(|| Action::FindLikelyDependents(Arc::clone(&changes)));
         let later = Blame::later(blame.edits.clone(), Cause::Unknown);
         // The empty scopes are filled in by the tasks before them.
         let rest = [
             check(Purpose::LikelyDependents, Scope::default(), blame),
             check(Purpose::Tracked, Scope::default(), blame),
-            Task::Answer,
+            Task::ReleaseCaller,
             Task::Run(Action::Pause),
             check(Purpose::DeferredBaselines, Scope::default(), &later),
             Task::FinishBacklog,
@@ -66,26 +66,29 @@ impl Job {
 
     pub(super) fn recheck(checker: &CheckerState) -> Self {
         let recheck = Task::Recheck { only_if_outdated: false };
-        Self::new(checker, [recheck, Task::Answer, Task::Run(Action::Pause), Task::FinishBacklog])
+        Self::new(
+            checker,
+            [recheck, Task::ReleaseCaller, Task::Run(Action::Pause), Task::FinishBacklog],
+        )
     }
 
     /// The known errors come first, since they are what sends the agent back if time runs out.
     pub(super) fn end_of_turn(checker: &CheckerState, time_left: Duration) -> Self {
         let [first, again] =
             [false, true].map(|only_if_outdated| Task::Recheck { only_if_outdated });
-        let tasks = [first, Task::FinishBacklog, again, Task::Answer];
+        let tasks = [first, Task::FinishBacklog, again, Task::ReleaseCaller];
         Self { time_left: Some(time_left), ..Self::new(checker, tasks) }
     }
 
     /// Takes the baselines of files that were read, while the model thinks.
     pub(super) fn warm_up(checker: &CheckerState, scope: Scope) -> Self {
-        let tasks = [Task::Answer, Task::Run(Action::WarmUp(scope.into_one_batch()))];
-        Self { is_essential: false, ..Self::new(checker, tasks) }
+        let tasks = [Task::ReleaseCaller, Task::Run(Action::WarmUp(scope.into_one_batch()))];
+        Self { is_required: false, ..Self::new(checker, tasks) }
     }
 
     fn new(checker: &CheckerState, tasks: impl IntoIterator<Item = Task>) -> Self {
         let (checker, tasks) = (checker.id.clone(), tasks.into_iter().collect());
-        Self { checker, stage: Stage::Awaited, is_essential: true, tasks, time_left: None }
+        Self { checker, stage: Stage::Awaited, is_required: true, tasks, time_left: None }
     }
 
     /// Works through the tasks up to the next action. `None` when the job is over.
@@ -107,13 +110,13 @@ impl Job {
             match self.tasks.pop_front()? {
                 Task::Run(action) => return Some(action),
                 // In the background there is nobody to tell of gaps, so they wait for the end of the turn.
-                Task::Check(check) if self.stage == Stage::Answered && !check.gaps.is_empty() => {
+                Task::Check(check) if self.stage == Stage::Background && !check.gaps.is_empty() => {
                     self.tasks.retain(|task| !matches!(task, Task::CloseBacklog(_)));
                 }
                 Task::Check(check) => {
                     outbox.note_gaps(&checker.id.name, &check.gaps);
                     if check.purpose == Purpose::Tracked {
-                        checker.backlog.mark_answered(check.edits());
+                        checker.backlog.mark_first_check_done(check.edits());
                     }
                 }
                 Task::Recheck { only_if_outdated } => {
@@ -141,7 +144,7 @@ impl Job {
                     }
                 }
                 Task::CloseBacklog(edits) => checker.backlog.close(&edits),
-                Task::Answer => self.stage = Stage::Answered,
+                Task::ReleaseCaller => self.stage = Stage::Background,
             }
         }
     }
@@ -160,12 +163,12 @@ impl Job {
                 let Some(Task::Check(check)) = self.tasks.front_mut() else { return };
                 // The background's single files say little of the pace of a full batch.
                 if matches!(check.purpose, Purpose::LikelyDependents | Purpose::Backlog { .. })
-                    && self.stage != Stage::Answered
+                    && self.stage != Stage::Background
                 {
                     checker.record_time(time, check.under_way.len());
                 }
                 check.compared(&comparison, self.stage, checker, outbox);
-                if self.stage != Stage::Answered {
+                if self.stage != Stage::Background {
                     self.add_files(&Purpose::DeferredBaselines, comparison.deferred);
                 }
             }
@@ -174,7 +177,7 @@ impl Job {
                 let mut tracked = if likely.is_some() {
                     checker.tracked.files()
                 } else {
-                    checker.tracked.unsettled_files()
+                    checker.tracked.files_after_a_body_edit()
                 };
                 let asked: HashSet<_> =
                     likely.iter().flatten().chain(next.changes.keys()).collect();
@@ -208,12 +211,13 @@ impl Job {
     /// In the background the backlog stands, and the end of the turn tries again and tells.
     fn failed(&mut self, note: Note, checker: &mut CheckerState, outbox: &mut Outbox) {
         self.tasks.clear();
-        let (is_told, is_unavailable) =
-            (self.stage != Stage::Answered, note.kind == NoteKind::Unavailable);
-        if is_told && is_unavailable {
+        let (must_tell, is_unavailable) =
+            (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
+        if must_tell && is_unavailable {
             checker.backlog = Backlog::default();
         }
-        if is_told && !(is_unavailable && checker.spec.as_ref().is_some_and(|spec| spec.optional)) {
+        if must_tell && !(is_unavailable && checker.spec.as_ref().is_some_and(|spec| spec.optional))
+        {
             checker.verdict = note.verdict();
             outbox.note(note);
         }
@@ -241,21 +245,21 @@ impl Job {
             .is_some_and(|(left, needed)| needed > left)
     }
 
-    /// How many files it must still check before its answer.
+    /// How many files it must still check before it releases its caller.
     pub(super) fn files_left(&self) -> usize {
         self.awaited_checks().map(|check| check.under_way.len() + check.batches.files_left()).sum()
     }
 
     fn awaited_checks(&self) -> impl Iterator<Item = &Check> {
-        let tasks = self.tasks.iter().take_while(|task| !matches!(task, Task::Answer));
+        let tasks = self.tasks.iter().take_while(|task| !matches!(task, Task::ReleaseCaller));
         tasks.filter_map(|task| if let Task::Check(check) = task { Some(check) } else { None })
     }
 }
 
-/// One question about the root must name the tracked files, to learn which of them it did not reach.
+/// A run over the whole root must name the tracked files, to learn which of them it did not reach.
 fn with_tracked(mut scope: Scope, checker: &CheckerState) -> Scope {
     if scope.covers_root {
-        let edited: HashSet<_> = scope.edited.iter().collect();
+        let edited: HashSet<_> = scope.first.iter().collect();
         scope.rest =
             checker.tracked.files().into_iter().filter(|it| !edited.contains(it)).collect();
     }

@@ -50,7 +50,7 @@ pub struct Session {
     cx: Context,
     shared: Arc<Shared>,
     /// The part of each limit that the caller has used up.
-    spent: Duration,
+    elapsed: Duration,
 }
 
 struct Shared {
@@ -70,7 +70,7 @@ impl Session {
             runner: Runner::new(State::default()),
             deadline: Instant::now().into(),
         };
-        Self { cx: cx.clone(), shared: Arc::new(shared), spent: Duration::ZERO }
+        Self { cx: cx.clone(), shared: Arc::new(shared), elapsed: Duration::ZERO }
     }
 
     /// Marks the state of the files before a call. It waits for no server. Edits of named files are
@@ -112,7 +112,7 @@ impl Session {
         if !config.block_on_stop {
             return self.empty_report();
         }
-        let (began, limit) = (Instant::now(), config.stop_limit().saturating_sub(self.spent));
+        let (began, limit) = (Instant::now(), config.stop_limit().saturating_sub(self.elapsed));
         self.observe(Vec::new(), true, move |observer, _| {
             observer.close_abandoned();
             // The jobs for those calls give way to the ones that finish everything.
@@ -137,7 +137,7 @@ impl Session {
     /// Call this after the agent's context was compacted: its remaining errors are queued once
     /// more.
     pub async fn context_compacted(&self) {
-        self.shared.runner.tell(Event::Compacted);
+        self.shared.runner.send(Event::Forgot);
         self.begin_turn().await;
     }
 
@@ -146,7 +146,7 @@ impl Session {
         if !Arc::ptr_eq(&self.shared, &subagent.shared) {
             let checkers = subagent.shared.runner.state.lock().hand_over();
             subagent.shared.runner.cancel_all();
-            self.shared.runner.tell(Event::Adopted(checkers));
+            self.shared.runner.send(Event::Adopted(checkers));
         }
     }
 
@@ -162,7 +162,7 @@ impl Session {
             return;
         }
         let limit = if ends_the_turn { config.stop_limit() } else { config.edit_limit() };
-        let deadline = Instant::now() + limit.saturating_sub(self.spent);
+        let deadline = Instant::now() + limit.saturating_sub(self.elapsed);
         let latest = deadline.max(Instant::now() + LEAST_LIMIT);
         *self.shared.deadline.lock() = latest;
         let this = self.clone();
@@ -172,7 +172,7 @@ impl Session {
             return self
                 .shared
                 .runner
-                .tell(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
+                .send(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
         };
         let worth_waiting = waiters.iter().filter(|it| ends_the_turn || !it.is_slow);
         let _ = timeout_at(deadline, join_all(worth_waiting.map(Waiter::released))).await;
@@ -224,7 +224,7 @@ impl Session {
         receiver.try_recv().unwrap_or_else(|_| {
             self.shared
                 .runner
-                .tell(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
+                .send(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
             self.report(ReportKind::StatusOnly)
         })
     }
@@ -243,22 +243,22 @@ impl Session {
 /// For the daemon, whose sessions outlive it and have a new caller with each request.
 #[cfg(feature = "cli")]
 impl Session {
-    pub(crate) fn for_caller(&self, cx: &Context, spent: Duration) -> Self {
-        Self { cx: cx.clone(), shared: Arc::clone(&self.shared), spent }
+    pub(crate) fn for_caller(&self, cx: &Context, elapsed: Duration) -> Self {
+        Self { cx: cx.clone(), shared: Arc::clone(&self.shared), elapsed }
     }
 
     pub(crate) fn state(&self) -> &Mutex<State> {
         &self.shared.runner.state
     }
 
-    /// For an event with which an earlier process went away. What that took to be told may not have
-    /// arrived, and it may have taken a call's changes with it.
+    /// For when the previous daemon died while it handled this event. Its last report may not have
+    /// reached the agent, and the call's changes may be lost.
     pub(crate) fn recover(&self, ends_a_call: bool) {
-        self.shared.runner.tell(Event::Compacted);
+        self.shared.runner.send(Event::Forgot);
         if ends_a_call {
             self.shared
                 .runner
-                .tell(Event::Noted(Note::new(NoteKind::Incomplete, observer::LOST_A_CALL)));
+                .send(Event::Noted(Note::new(NoteKind::Incomplete, observer::LOST_A_CALL)));
         }
     }
 

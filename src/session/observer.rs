@@ -45,7 +45,7 @@ impl Observer<'_> {
     pub(super) fn open(&mut self, call: ToolCall) {
         let id = call.id.clone();
         if self.attribution.lock().open(self.session, call, Instant::now()) {
-            self.runner.tell(Event::CallOpened(id));
+            self.runner.send(Event::CallOpened(id));
         }
     }
 
@@ -83,7 +83,7 @@ impl Observer<'_> {
 
     fn close_one(&mut self, call: &ToolCall, has_failed: bool) -> Edit {
         let was_opened = self.runner.state.lock().open_calls.contains(&call.id);
-        self.runner.tell(Event::CallClosed(call.id.clone()));
+        self.runner.send(Event::CallClosed(call.id.clone()));
         let closed = self.attribution.lock().close(self.session, call, has_failed, Instant::now());
         let since = self.runner.state.lock().last_report;
         let mut edit = closed.unwrap_or_else(|| {
@@ -139,7 +139,7 @@ impl Observer<'_> {
             self.note(LOST_A_CALL);
         }
         for id in opened {
-            self.runner.tell(Event::CallClosed(id));
+            self.runner.send(Event::CallClosed(id));
         }
         self.edited(&edit, Cause::Unknown, &[]);
     }
@@ -172,7 +172,7 @@ impl Observer<'_> {
         }
         let (root, reports_all) =
             (self.cx.setup.root().to_owned(), self.cx.setup.config.report == ReportMode::All);
-        self.runner.tell(Event::Refreshed { statuses, root, reports_all });
+        self.runner.send(Event::Refreshed { statuses, root, reports_all });
     }
 
     /// A new environment or configuration may give a file another root, which its diagnostics follow,
@@ -187,14 +187,14 @@ impl Observer<'_> {
                 let root = router.route(spec, &file).map(|route| route.root.folder.clone());
                 if root.as_ref() != Some(&from.root) {
                     let to = root.map(|root| CheckerId { root, ..from.clone() });
-                    self.runner.tell(Event::Rerouted { file, from: from.clone(), to });
+                    self.runner.send(Event::Rerouted { file, from: from.clone(), to });
                 }
             }
         }
     }
 
     fn note(&self, message: &str) {
-        self.runner.tell(Event::Noted(Note::new(NoteKind::Incomplete, message)));
+        self.runner.send(Event::Noted(Note::new(NoteKind::Incomplete, message)));
     }
 
     fn content(&self, path: &Path) -> Content {

@@ -20,7 +20,7 @@ use crate::pool::assign::{Assignment, add_users, assign, substitution_notes, tak
 use crate::pool::context::Context;
 use crate::pool::slot::Slot;
 
-/// Past this, a change is a checkout or a generator's output, and is not followed file by file.
+/// Past this, a change is a checkout or a generator's output, and is not checked file by file.
 const MAX_CHANGED_FILES: usize = 5000;
 
 pub(super) fn checker_id(slot: &Slot) -> CheckerId {
@@ -55,8 +55,8 @@ pub(super) fn route(
     let wants_all = setup.config.report == ReportMode::All;
     let untouched: Vec<_> =
         named.iter().filter(|it| wants_all && !changes.contains_key(*it)).collect();
-    let minds = |spec: &Spec, path: &Path| minds(spec, path, changes.get(path));
-    let mut assigned = assign(cx, changes.keys().chain(untouched.iter().copied()), minds);
+    let concerns = |spec: &Spec, path: &Path| concerns(spec, path, changes.get(path));
+    let mut assigned = assign(cx, changes.keys().chain(untouched.iter().copied()), concerns);
     add_users(cx, tracker, &mut assigned);
     // A project file alone concerns no checker that has no sources.
     assigned.retain(|Assignment { slot, files }| {
@@ -70,21 +70,21 @@ pub(super) fn route(
         take_previews(&mut assigned).into_iter().map(|(it, main)| (it, Some(checker_id(&main))));
     let assigned: Vec<_> = assigned.into_iter().map(|it| (it, None)).chain(previews).collect();
 
-    let part = |(Assignment { slot, files }, previews): &(Assignment, Option<CheckerId>)| {
+    let part = |(Assignment { slot, files }, main): &(Assignment, Option<CheckerId>)| {
         // A project may take in the files of another that lies inside it.
         let inside =
             changes.range(slot.root.clone()..).take_while(|(it, _)| it.starts_with(&slot.root));
         let own = files.iter().filter_map(|path| changes.get_key_value(path)).chain(inside);
-        let own = own.filter(|(path, _)| minds(&slot.spec, path));
+        let own = own.filter(|(path, _)| concerns(&slot.spec, path));
         let changes: ChangeSet = own.map(|(path, change)| (path.clone(), change.clone())).collect();
-        let mut edited = Scope::of_edited(cx, slot, &changes);
-        edited.edited.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
+        let mut scope = Scope::of_edited(cx, slot, &changes);
+        scope.first.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
         EditPart {
             id: checker_id(slot),
             spec: Arc::clone(&slot.spec),
             changes,
-            edited,
-            previews: previews.clone(),
+            scope,
+            main: main.clone(),
         }
     };
     let parts: Vec<_> = assigned.iter().map(part).collect();
@@ -104,20 +104,21 @@ pub(super) fn route(
 
 /// What came with another commit is nobody's doing.
 fn git_events(edit: &Edit) -> Vec<Event> {
-    let followed = edit.head_move.as_ref().map(|it| it.followed.clone()).unwrap_or_default();
+    let checked_out = edit.head_move.as_ref().map(|it| it.checked_out.clone()).unwrap_or_default();
     let note = edit.head_move.as_ref().map(|head_move| {
-        let (what, files) = (&head_move.description, count(followed.len(), "file"));
+        let (what, files) = (&head_move.description, count(checked_out.len(), "file"));
         Note::new(
             NoteKind::Info,
             format!("HEAD moved ({what}) and {files} followed; their problems count as old"),
         )
     });
-    let swapped = edit.git_swapped_files.then_some(Event::GitSwappedFiles(followed));
+    let swapped = edit.git_swapped_files.then_some(Event::GitSwappedFiles(checked_out));
     swapped.into_iter().chain(note.map(Event::Noted)).collect()
 }
 
-/// Not so for a name that cannot be told, or a change to another tool's part of a project file.
-fn minds(spec: &Spec, path: &Path, change: Option<&Change>) -> bool {
+/// Whether a checker reads a file. A path that is not Unicode does not count, since no report could
+/// name it, and nor does a change to another tool's part of a project file.
+fn concerns(spec: &Spec, path: &Path, change: Option<&Change>) -> bool {
     let texts = change.and_then(|change| change.before.text().zip(change.after.text()));
     spec.reads(path)
         && path.to_str().is_some()
@@ -134,7 +135,7 @@ fn unreadable_notes(cx: &Context, changes: &ChangeSet) -> impl Iterator<Item = N
     })
 }
 
-/// Where an edit cannot be followed into the packages that use its files.
+/// Where an edit cannot be traced into the packages that use its files.
 fn built_output_notes(cx: &Context, assigned: &[Assignment]) -> impl Iterator<Item = Note> {
     let packages =
         assigned.iter().filter(|it| it.slot.spec.is_project_file("package.json".as_ref()));

@@ -23,7 +23,7 @@ use crate::pool::results::Batch;
 use crate::pool::slot::{Demand, Slot};
 use crate::store::{DiagnosticEvent, Update};
 
-const PAUSE: Duration = Duration::from_secs(1);
+const BACKGROUND_DELAY: Duration = Duration::from_secs(1);
 /// What the background has not reached by then waits for the next edit or the end of the turn.
 const BACKGROUND_BUDGET: Duration = Duration::from_secs(30);
 
@@ -61,7 +61,7 @@ impl Runner {
     }
 
     /// For an event that starts no job.
-    pub(super) fn tell(&self, event: Event) {
+    pub(super) fn send(&self, event: Event) {
         self.state.lock().handle(event);
     }
 
@@ -77,14 +77,14 @@ impl Runner {
         };
         let (effects, mut waiters) = (self.state.lock().handle(event), Vec::new());
         for effect in effects {
-            let Effect::Start { job, checker, spec, action, is_urgent } = effect else {
+            let Effect::Start { job, checker, spec, action, is_required } = effect else {
                 self.apply(effect);
                 continue;
             };
             let slot = known(&checker).unwrap_or_else(|| cx.slot(&spec, &checker.root));
             let main = if let Action::Preview { main, .. } = &action { known(main) } else { None };
             let is_slow = slot.is_slower_than(cx.setup.config.edit_limit());
-            let demand = is_urgent.then(|| slot.demand()).into();
+            let demand = is_required.then(|| slot.demand()).into();
             let worker = Arc::new(Worker {
                 cx: cx.clone(),
                 slot,
@@ -129,7 +129,7 @@ async fn run(runner: Weak<Runner>, job: JobId, worker: Arc<Worker>, mut action: 
     loop {
         let began = Instant::now();
         if matches!(action, Action::Pause) {
-            deadline = Some(began + PAUSE + BACKGROUND_BUDGET);
+            deadline = Some(began + BACKGROUND_DELAY + BACKGROUND_BUDGET);
         }
         let result = match deadline {
             Some(deadline) => {
@@ -156,7 +156,8 @@ impl Worker {
                     worker: self,
                     began: (is_timed && slot.is_warm()).then(Instant::now),
                 };
-                let compared = self.in_turn(|| self.compare(&batch, &changes, baselines)).await;
+                let compared =
+                    self.run_or_give_way(|| self.compare(&batch, &changes, baselines)).await;
                 timer
                     .began
                     .take_if(|_| compared.is_ok())
@@ -178,14 +179,14 @@ impl Worker {
                 .await,
             ),
             Action::Pause => {
-                sleep(PAUSE).await;
+                sleep(BACKGROUND_DELAY).await;
                 ActionResult::Done
             }
             Action::Preview { batch, changes, .. } => self.preview(&batch, &changes).await,
             Action::WarmUp(batch) => {
                 if let Some(main) = &self.main {
                     main.until_idle().await;
-                    sleep(PAUSE).await;
+                    sleep(BACKGROUND_DELAY).await;
                 }
                 let warm_up =
                     || unblock_future(warm_up(cx.clone(), Arc::clone(&slot), batch.clone()));
@@ -198,7 +199,7 @@ impl Worker {
 
     /// Runs `work` at once while a caller waits for it. After that it steps aside for those who do
     /// wait, so that one stuck request holds up nobody.
-    async fn in_turn<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
+    async fn run_or_give_way<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
         let is_in_the_way = async {
             self.released.cancelled().await;
             self.slot.until_in_demand().await;
@@ -248,7 +249,7 @@ impl Worker {
             return ActionResult::Done;
         };
         let limit = self.cx.setup.config.edit_limit();
-        // Beside a quick `main`, keeping it current would only take the processor from the next run.
+        // If `main` is quick, a preview would only take the processor from it.
         if !main.is_slower_than(limit) && timeout(limit / 3, main.until_idle()).await.is_ok() {
             return ActionResult::Stopped;
         }
@@ -303,7 +304,7 @@ impl Waiter {
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        self.runner.tell(Event::TimedOut(self.job));
+        self.runner.send(Event::TimedOut(self.job));
         self.worker.release();
     }
 }

@@ -95,7 +95,7 @@ impl State {
                     job.stage = Stage::Overdue { is_told: false };
                 }
             }
-            Event::Compacted => self.outbox.retell(&mut self.checkers),
+            Event::Forgot => self.outbox.retell(&mut self.checkers),
             Event::Adopted(checkers) => checkers.into_iter().for_each(|theirs| self.adopt(theirs)),
             Event::Noted(note) => self.outbox.note(note),
             Event::NotedOnce(note) => self.outbox.note_once(&note.message.clone(), note),
@@ -110,8 +110,8 @@ impl State {
         outbox.next.edited.extend(files);
         let job = |part: EditPart| {
             let checker = self.checker(&part.id, Some(Arc::clone(&part.spec)));
-            let baseline_is_known = checker.backlog.is_all_answered();
-            if part.previews.is_none() {
+            let earlier_edits_were_checked = checker.backlog.all_had_first_check();
+            if part.main.is_none() {
                 let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));
                 checker.backlog.push(edit, part.changes.clone(), cause == Cause::Unknown);
@@ -119,7 +119,12 @@ impl State {
             Job::edit(
                 checker,
                 part,
-                &Blame { edits: edit..=edit, cause, answers_the_edit: true, baseline_is_known },
+                &Blame {
+                    edits: edit..=edit,
+                    cause,
+                    is_first_check: true,
+                    earlier_edits_were_checked,
+                },
             )
         };
         let jobs = parts.into_iter().map(job).collect();
@@ -156,8 +161,14 @@ impl State {
     fn start(&mut self, job: Job) -> Vec<Effect> {
         let Some(spec) = self.checker(&job.checker, None).spec.clone() else { return Vec::new() };
         self.last_job += 1;
-        let (id, checker, is_urgent) = (self.last_job, job.checker.clone(), job.is_essential);
-        self.advance(id, job, |action| Effect::Start { job: id, checker, spec, action, is_urgent })
+        let (id, checker, is_required) = (self.last_job, job.checker.clone(), job.is_required);
+        self.advance(id, job, |action| Effect::Start {
+            job: id,
+            checker,
+            spec,
+            action,
+            is_required,
+        })
     }
 
     fn advance(
@@ -205,7 +216,7 @@ impl State {
     ) {
         self.outbox.take_status(&self.checkers, report);
         let mut overdue = BTreeMap::<_, (JobId, usize)>::new();
-        for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_essential) {
+        for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_required) {
             if job.stage == (Stage::Overdue { is_told: false }) {
                 job.stage = Stage::Overdue { is_told: true };
                 overdue.entry(job.checker.name.clone()).or_insert((*id, 0)).1 += job.files_left();

@@ -1,4 +1,4 @@
-//! The diagnostics that a session follows from one comparison to the next: its own, and old ones
+//! The diagnostics that a session tracks from one comparison to the next: its own, and old ones
 //! that an error has hidden and that must not look new when they return.
 
 use std::collections::{BTreeMap, HashMap};
@@ -21,7 +21,7 @@ use crate::pool::results::FileDiagnostics;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tracked {
     files: BTreeMap<PathBuf, Vec<Group>>,
-    /// The last edit that removed an old error which may have hidden other old ones.
+    /// The last edit that removed an old error which may have masked other old ones.
     unmasked_at: Option<u64>,
 }
 
@@ -45,13 +45,17 @@ pub(super) struct Entry {
     /// The revision at which it was last found. `None` once it has been saved and loaded.
     #[serde(skip)]
     pub(super) revision: Option<Revision>,
+    /// It is no longer found, but a gap or a later error may be the reason.
     is_hidden: bool,
     /// Git has swapped files since it was last found. If it is gone, git may bring it back.
     #[serde(default)]
     pub(super) may_return: bool,
+    /// Whether it can hide others, as bad syntax does. [`Diagnostic::masks`] is not saved.
     masks: bool,
-    /// The edits with which it was first and last found.
+    /// The edit with which it was first found. For an old one, the edit with which it last came back
+    /// from being hidden, or 0.
     since: u64,
+    /// The edit with which it was last found.
     pub(super) last_seen: u64,
 }
 
@@ -69,11 +73,11 @@ pub(super) enum Delivery {
 pub(super) struct Blame {
     pub(super) edits: Edits,
     pub(super) cause: Cause,
-    /// Whether this is the answer to a single edit, rather than a later check for some.
-    pub(super) answers_the_edit: bool,
-    /// Whether all earlier edits have been answered. If not, the agent may never have heard of
+    /// Whether this is the first check for a single edit, rather than a later one for some.
+    pub(super) is_first_check: bool,
+    /// Whether all earlier edits have had their first check. If not, the agent may never have heard of
     /// what the baseline has, and its fix is not worth telling.
-    pub(super) baseline_is_known: bool,
+    pub(super) earlier_edits_were_checked: bool,
 }
 
 /// An entry that a comparison no longer finds.
@@ -90,7 +94,8 @@ impl Tracked {
     pub(super) fn update(&mut self, comparison: &Comparison, blame: &Blame) -> Vec<Diagnostic> {
         let mut missing = Vec::new();
         let files = comparison.files.iter();
-        let continued: Vec<_> = files.map(|file| self.follow(file, blame, &mut missing)).collect();
+        let continued: Vec<_> =
+            files.map(|file| self.match_entries(file, blame, &mut missing)).collect();
         let unmasks = |Missing { entry, file, .. }: &Missing<'_>| {
             entry.masks
                 && entry.cause.is_none()
@@ -121,7 +126,7 @@ impl Tracked {
     }
 
     /// For each current diagnostic of a file, the entry that it continues. The others go to `missing`.
-    fn follow<'a>(
+    fn match_entries<'a>(
         &mut self,
         file: &'a FileDelta,
         blame: &Blame,
@@ -139,19 +144,20 @@ impl Tracked {
                     |it: &Entry| !it.is_hidden && !it.may_return && it.since < *blame.edits.start();
                 group
                     .entries
-                    .retain(|it| !(baseline.is_exact && blame.answers_the_edit && is_obsolete(it)));
+                    .retain(|it| !(baseline.is_exact && blame.is_first_check && is_obsolete(it)));
             }
-            for (slot, found) in before.iter_mut().zip(&baseline.file.diagnostics) {
-                let is_known = blame.baseline_is_known && (baseline.is_exact || slot.is_some());
-                let entry = slot.get_or_insert_with(|| Entry::old(found, blame));
+            for (cell, found) in before.iter_mut().zip(&baseline.file.diagnostics) {
+                let is_known =
+                    blame.earlier_edits_were_checked && (baseline.is_exact || cell.is_some());
+                let entry = cell.get_or_insert_with(|| Entry::old(found, blame));
                 entry.diagnostic = found.clone();
                 if is_known && entry.cause.is_none() {
                     entry.delivery = Delivery::Told;
                 }
             }
-            for (slot, (status, _)) in continued.iter_mut().zip(&file.statuses) {
+            for (cell, (status, _)) in continued.iter_mut().zip(&file.statuses) {
                 if let Status::Unchanged(index) = status {
-                    *slot = before[*index].take();
+                    *cell = before[*index].take();
                 }
             }
             let (old, own) = before.into_iter().flatten().partition(|it| it.cause.is_none());
@@ -182,7 +188,8 @@ impl Tracked {
                     matches!(lines.map_line(line_of(&entry.diagnostic)), LineMapping::Replaced(_))
                 };
                 let was_rewritten = is_plainly_fixed || (entry.cause.is_some() && is_replaced());
-                // Such a gap may never close, and an error that is written again must be told again.
+                // A file with a lasting gap never shows a fix. So a rewritten error is forgotten, and
+                // is told again if it comes back.
                 if !(was_rewritten && file.gap.as_ref().is_some_and(|gap| gap.is_lasting)) {
                     missing.push(Missing { entry, text: group.text.clone(), file, was_rewritten });
                 }
@@ -191,7 +198,7 @@ impl Tracked {
         continued
     }
 
-    /// Writes down those of a file's current diagnostics that are to be followed.
+    /// Writes down those of a file's current diagnostics that are to be tracked.
     fn record(
         &mut self,
         file: &FileDelta,
@@ -205,20 +212,20 @@ impl Tracked {
         for ((found, status, evidence), entry) in file.classified().zip(continued) {
             // What was thought hidden had been fixed, if this very edit took away what it names.
             let is_made_again =
-                is_exact && blame.answers_the_edit && evidence == Evidence::MentionsARemovedName;
+                is_exact && blame.is_first_check && evidence == Evidence::MentionsARemovedName;
             let has_evidence = evidence != Evidence::None;
             let entry = match entry
                 .filter(|it| !(it.is_hidden && is_made_again && status == Status::New))
             {
-                // A later check takes out earlier edits too, whose lines the answer knew nothing of.
+                // A later check takes out earlier edits too, whose lines the first knew nothing of.
                 Some(own @ Entry { cause: Some(Cause::Unknown), .. })
-                    if has_evidence && !blame.answers_the_edit =>
+                    if has_evidence && !blame.is_first_check =>
                 {
                     Entry { cause: Some(blame.cause), ..own }
                 }
                 Some(own @ Entry { cause: Some(_), .. }) => own,
                 // An old error that has been hidden may be so in a later baseline too.
-                Some(old) if old.is_hidden || old.since > 0 => {
+                Some(old) if old.is_hidden || old.has_come_back() => {
                     Entry { delivery: Delivery::Silent, since: last, ..old }
                 }
                 Some(_) => continue,
@@ -299,14 +306,17 @@ impl Tracked {
         self.files_with(|entry| entry.is_own() || (entry.is_hidden && !entry.may_return))
     }
 
-    /// Those that matter after an edit inside a function: with a diagnostic that is untold, hidden,
-    /// or was found late, as what such an edit breaks elsewhere is.
-    pub(super) fn unsettled_files(&self) -> Vec<PathBuf> {
+    /// The files to check again after an edit that changed no declaration.
+    pub(super) fn files_after_a_body_edit(&self) -> Vec<PathBuf> {
         self.files_with(|entry| match (entry.is_hidden, entry.may_return) {
+            // An error that was found late probably came of such an edit, so another can fix it.
             (false, false) => {
                 entry.delivery == Delivery::Pending || entry.cause == Some(Cause::EarlierEdit)
             }
-            (is_hidden, may_return) => is_hidden != may_return,
+            // This edit may uncover it, or it has not been looked for since git swapped files.
+            (true, false) | (false, true) => true,
+            // Git took it away, and only git brings it back.
+            (true, true) => false,
         })
     }
 
@@ -377,32 +387,33 @@ impl Group {
         self.entries.iter().map(|entry| &entry.diagnostic).collect()
     }
 
-    /// Swaps each entry with the slot of the diagnostic in `file` that it is, among the open slots.
+    /// `cells` has one cell for each diagnostic of `file`. Swaps each entry into that of the diagnostic
+    /// which it continues, if that cell is open.
     fn move_into(
         &mut self,
-        slots: &mut [Option<Entry>],
+        cells: &mut [Option<Entry>],
         file: &FileDiagnostics,
         is_open: impl Fn(&Option<Entry>) -> bool,
     ) {
-        let open: Vec<_> = (0..slots.len()).filter(|&index| is_open(&slots[index])).collect();
+        let open: Vec<_> = (0..cells.len()).filter(|&index| is_open(&cells[index])).collect();
         if open.is_empty() || self.entries.is_empty() {
             return;
         }
         let later: Vec<_> = open.iter().map(|&index| &file.diagnostics[index]).collect();
         let pairs = pair(&self.diagnostics(), &later, &LineDiff::new(&self.text, &file.text));
         let mut entries: Vec<_> = self.entries.drain(..).map(Some).collect();
-        for (slot, entry) in open.into_iter().zip(pairs).filter_map(|(slot, it)| Some((slot, it?)))
+        for (cell, entry) in open.into_iter().zip(pairs).filter_map(|(cell, it)| Some((cell, it?)))
         {
-            std::mem::swap(&mut slots[slot], &mut entries[entry]);
+            std::mem::swap(&mut cells[cell], &mut entries[entry]);
         }
         self.entries.extend(entries.into_iter().flatten());
     }
 }
 
 impl Blame {
-    /// For a check that is not the answer to an edit.
+    /// For any check but the first for an edit.
     pub(super) fn later(edits: Edits, cause: Cause) -> Self {
-        Self { edits, cause, answers_the_edit: false, baseline_is_known: false }
+        Self { edits, cause, is_first_check: false, earlier_edits_were_checked: false }
     }
 }
 
@@ -420,6 +431,10 @@ impl Entry {
             since: 0,
             last_seen: blame.edits.start().saturating_sub(1),
         }
+    }
+
+    fn has_come_back(&self) -> bool {
+        self.cause.is_none() && self.since > 0
     }
 
     fn is_own(&self) -> bool {

@@ -85,7 +85,7 @@ impl Siblings {
     /// Those of `spec` and of the checkers that share its role.
     fn projects(&mut self, setup: &Setup, tracker: &Tracker, spec: &Spec) -> &[Sibling] {
         let caller = (serde_json::json!(setup.config).to_string(), &setup.site.toolchain);
-        let setting = digest(&(caller, tracker.unfollowed_changes()));
+        let setting = digest(&(caller, tracker.untracked_folder_changes()));
         let known = self.0.remove(&spec.name).filter(|known| known.setting == setting);
         let (mut projects, changes) = known
             .and_then(|known| Some((known.projects, Some(tracker.changes_since(known.revision)?))))

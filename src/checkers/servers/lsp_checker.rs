@@ -274,7 +274,7 @@ impl Checker for LspChecker {
         self.spec.claims(path) && path.exists()
     }
 
-    fn is_spent(&self) -> bool {
+    fn needs_restart(&self) -> bool {
         let client = &self.driver.client;
         let pending = self.pending.lock();
         let is_behind = |strategy: &Strategy| {

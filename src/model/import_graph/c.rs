@@ -16,7 +16,7 @@ fn include(line: &str) -> Option<Import> {
     let operand = words.iter().find_map(|word| directive.strip_prefix(word))?.trim_start();
     let name = operand.split(['"', '<', '>']).nth(1).and_then(|it| it.rsplit(['/', '\\']).next());
     Some(match name.map(PathBuf::from) {
-        Some(name) if operand.starts_with('<') => Import::Optional(name),
+        Some(name) if operand.starts_with('<') => Import::MaybeExternal(name),
         // Without a name it is a macro, which may stand for any file.
         name => Import::Local(Vec::from_iter(name)),
     })

@@ -22,7 +22,7 @@ impl ImportGraph {
         nodes: HashMap<PathBuf, Arc<Node>>,
         mut is_external: impl FnMut(&Path, &Import) -> bool,
     ) -> Self {
-        let known: HashSet<_> = nodes.values().flat_map(|node| tails(node)).collect();
+        let known: HashSet<_> = nodes.values().flat_map(|node| suffixes(node)).collect();
         let packages = top_level_packages(&nodes);
         let (mut importers, mut unresolved) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (path, node) in &nodes {
@@ -33,7 +33,7 @@ impl ImportGraph {
                 let names = import.names();
                 let is_known = names.iter().any(|name| known.contains(name));
                 match import {
-                    Import::Optional(_) => true,
+                    Import::MaybeExternal(_) => true,
                     Import::Local(_) => is_known || is_external(path, import),
                     Import::Dotted(_) => {
                         is_known || names[0].iter().next().is_none_or(|it| !packages.contains(it))
@@ -58,7 +58,7 @@ impl ImportGraph {
             if node.is_global {
                 return None;
             }
-            let names = tails(node).filter(|name| followed.insert(*name));
+            let names = suffixes(node).filter(|name| followed.insert(*name));
             importers.extend(names.filter_map(|name| self.importers.get(name)).flatten());
             let new = importers.drain(..).filter(|path| reached.insert(path.as_path()));
             pending.extend(new.map(|path| &self.nodes[path]));
@@ -67,7 +67,7 @@ impl ImportGraph {
     }
 
     pub(crate) fn is_imported(&self, node: &Node) -> bool {
-        tails(node).any(|name| self.importers.contains_key(name))
+        suffixes(node).any(|name| self.importers.contains_key(name))
     }
 
     pub(crate) fn nodes_under(&self, folder: &Path) -> impl Iterator<Item = (PathBuf, Arc<Node>)> {
@@ -77,7 +77,7 @@ impl ImportGraph {
 }
 
 /// `/a/b`, `a/b` and `b`, for each of a file's names.
-fn tails(node: &Node) -> impl Iterator<Item = &Path> {
+fn suffixes(node: &Node) -> impl Iterator<Item = &Path> {
     fn shorter<'a>(name: &&'a Path) -> Option<&'a Path> {
         let mut components = name.components();
         components.next();

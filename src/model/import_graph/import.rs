@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub(crate) struct Node {
-    /// The absolute paths by which it can be imported. Any tail of one names it too.
+    /// The absolute paths by which it can be imported. Any suffix of one names it too.
     pub(crate) names: Vec<PathBuf>,
     pub(crate) imports: Vec<Import>,
     /// Whether files can use what it declares without importing it.
@@ -14,10 +14,10 @@ pub(crate) struct Node {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Import {
     /// Something outside the project, unless a file has this name.
-    Optional(PathBuf),
+    MaybeExternal(PathBuf),
     /// Of the project. If no file has any of these names, it may lead to any file.
     Local(Vec<PathBuf>),
-    /// Like `Local` if its first component is one of the project's packages, else like `Optional`.
+    /// Like `Local` if its first component is one of the project's packages, else like `MaybeExternal`.
     Dotted(Vec<PathBuf>),
     /// An installed package, or else an alias for any file.
     Package(String),
@@ -26,7 +26,7 @@ pub(crate) enum Import {
 impl Import {
     pub(super) fn names(&self) -> Vec<&Path> {
         match self {
-            Self::Optional(name) => vec![name],
+            Self::MaybeExternal(name) => vec![name],
             Self::Local(names) | Self::Dotted(names) => names.iter().map(AsRef::as_ref).collect(),
             Self::Package(specifier) => vec![specifier.as_ref()],
         }

@@ -28,9 +28,9 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     // what may be built output gets an edge to the sources of its name: `a.js` to every `a.ts`.
     let stem = Path::new(module.file_name().unwrap_or_default());
     if is_declaration(path) {
-        imports.push(Import::Optional(stem.to_owned()));
+        imports.push(Import::MaybeExternal(stem.to_owned()));
     } else if path.extension().is_some_and(|it| it.to_string_lossy().contains("js")) {
-        imports.push(Import::Optional(stem.with_added_extension("ts")));
+        imports.push(Import::MaybeExternal(stem.with_added_extension("ts")));
     } else {
         names.push(module.with_added_extension("ts"));
     }
@@ -86,7 +86,7 @@ fn import(folder: &Path, specifier: &str) -> Import {
         return Import::Local(vec![without_endings(&path), path]);
     }
     match ALIASES.iter().find_map(|alias| specifier.strip_prefix(alias)) {
-        Some(tail) => Import::Local(vec![without_endings(tail.as_ref())]),
+        Some(suffix) => Import::Local(vec![without_endings(suffix.as_ref())]),
         None => Import::Package(specifier.to_owned()),
     }
 }

@@ -54,7 +54,7 @@ fn imports(folder: &Path, statement: &str) -> Vec<Import> {
         // `import a.b` binds `a` too.
         let with_parents = |module: PathBuf| {
             let parents = module.ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
-            let parents: Vec<_> = parents.map(|it| Import::Optional(it.to_owned())).collect();
+            let parents: Vec<_> = parents.map(|it| Import::MaybeExternal(it.to_owned())).collect();
             parents.into_iter().chain([Import::Dotted(vec![module])])
         };
         return names(list).iter().map(|it| as_path(it)).flat_map(with_parents).collect();

@@ -44,14 +44,14 @@ impl Driver {
     fn edit(&mut self, file: &str, text: &str, cause: Cause) {
         let text = text.replace(',', "\n");
         let before = self.files.insert(file.to_owned(), text.clone()).unwrap_or_default();
-        let (id, spec, previews) = Default::default();
-        let edited = Scope { edited: vec![file.into()], ..Scope::default() };
+        let (id, spec, main) = Default::default();
+        let scope = Scope { first: vec![file.into()], ..Scope::default() };
         let parts = vec![EditPart {
             id,
             spec,
             changes: change_set(&[(file, &before, &text)]),
-            edited,
-            previews,
+            scope,
+            main,
         }];
         self.send(
             Event::Edited(RoutedEdit { cause, files: vec![file.into()], moves: [].into(), parts }),
@@ -63,7 +63,7 @@ impl Driver {
         let scope = |changes: &ChangeSet| {
             let (edited, rest) =
                 self.files.keys().map(PathBuf::from).partition(|it| changes.contains_key(it));
-            Scope { edited, rest, ..Scope::default() }
+            Scope { first: edited, rest, ..Scope::default() }
         };
         let result = match (action, self.fails_with) {
             (Action::Compare { .. }, Some(kind)) => ActionResult::Failed(Note::new(kind, "no")),
@@ -149,7 +149,7 @@ fn play(script: &str) -> String {
                 driver.run(false);
                 reports += &driver.report(ReportKind::EndOfTurn);
             }
-            ("compact", _) => driver.send(Event::Compacted, 0),
+            ("compact", _) => driver.send(Event::Forgot, 0),
             ("git", _) => driver.send(Event::GitSwappedFiles(BTreeSet::new()), 0),
             ("restart", _) => {
                 let saved = serde_json::to_vec(&driver.state).unwrap();

@@ -145,7 +145,7 @@ impl Checker for CargoCheck {
         false
     }
 
-    fn is_spent(&self) -> bool {
+    fn needs_restart(&self) -> bool {
         false
     }
 
