@@ -1,6 +1,7 @@
 //! Which files a change can affect, and in what order they are checked.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use crate::checkers::discovery::imports::is_imported_by_name;
@@ -87,8 +88,12 @@ fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet)
             let files = tracker.files_under(cx.setup.root()).chain(tracker.ignored_files());
             let read = files.filter(|path| spec.reads(path)).cloned();
             let (sources, settings): (_, Vec<_>) = read.partition(|path| spec.claims(path));
+            let others = tracker.files_under(cx.setup.root()).filter(|path| !spec.claims(path));
+            let links = tracker.links().flat_map(|link| [link.file_name(), link.file_stem()]);
+            let redirected = others.map(|path| path.file_name()).chain(links).flatten();
+            let redirected = redirected.map(OsStr::to_owned).collect();
             drop(tracker);
-            imports.update(revision, sources, &settings);
+            imports.update(revision, sources, &settings, redirected);
         }
         imports.dependents(root, &used)
     };

@@ -26,6 +26,7 @@ pub(crate) struct Tracker {
     git: Option<Git>,
     files: BTreeMap<PathBuf, Entry>,
     folders: BTreeSet<PathBuf>,
+    links: BTreeSet<PathBuf>,
     /// Files that a caller named though no scan lists them. Each refresh compares their stamps.
     polled: BTreeSet<PathBuf>,
     /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
@@ -67,6 +68,7 @@ impl Tracker {
             git,
             files: BTreeMap::new(),
             folders: listing.folders,
+            links: listing.links.into_iter().collect(),
             polled: BTreeSet::new(),
             ignored: listing
                 .ignored_files
@@ -110,6 +112,7 @@ impl Tracker {
         let (events, tops, listing) = self.scan();
         self.untracked_folder_changes +=
             u64::from(tops.iter().any(|top| !listing.files.contains_key(top) && top.exists()));
+        self.links.extend(listing.links.iter().cloned());
         let mut logged = self.compare_folders(&tops, &listing);
         logged.extend(self.compare_ignored(&tops, &listing, is_source));
         let to_read = self.files_to_read(&events, &tops, listing, named);
@@ -338,6 +341,11 @@ impl Tracker {
     /// The source files that git ignores, as far as they are tracked.
     pub(crate) fn ignored_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.ignored.keys()
+    }
+
+    /// The symbolic links that have been seen, some of which may be gone.
+    pub(crate) fn links(&self) -> impl Iterator<Item = &PathBuf> {
+        self.links.iter()
     }
 
     /// What a file that was named or has changed holds now.

@@ -3,6 +3,7 @@
 use aftercheck::Verdict;
 use serde_json::json;
 
+use crate::support::binary::Binary;
 use crate::support::{AMPLE, Project, ask, holds, told};
 
 const CARGO_ONLY: &str = "servers.rust-analyzer.enabled = false";
@@ -234,6 +235,58 @@ async fn a_build_script_in_a_what_if_writes_nothing_in_the_project() {
     }
 }
 
+#[test]
+fn no_inherited_variable_leads_a_drafts_build_script_into_the_project() {
+    let mut binary = Binary::new(generating_sample(), CARGO_ONLY);
+    let root = binary.project.root.display().to_string();
+    binary.env.extend([("PWD", root.clone()), ("PROJECT_DIR", root)]);
+    let draft =
+        generator("second").replace("CARGO_MANIFEST_DIR", "PWD").replace("TOP", "PROJECT_DIR");
+    let answer = binary.run_with_input("check --stdin build.rs", draft.as_bytes());
+    holds(&answer.stdout, "unresolved import `generated::first`");
+    assert_eq!(binary.project.read("src/generated.rs"), "pub fn first() {}\n");
+}
+
+#[tokio::test]
+async fn what_only_the_copy_lacks_is_not_blamed_on_a_draft() {
+    let script = "fn main() {\n    if std::path::Path::new(\".git\").exists() {\n        \
+        println!(\"cargo::rustc-env=HASH=1\");\n    }\n}\n";
+    let main = "fn main() {\n    print!(env!(\"HASH\"));\n}\n";
+    let project = sample(&[("build.rs", script), ("src/main.rs", main)]).committed();
+    let draft = [("src/main.rs", Some(format!("\n{main}")))];
+    let found = project.open(CARGO_ONLY).await.what_if(draft, AMPLE).await;
+    assert_eq!((found.verdict, found.introduced), (Verdict::Incomplete, vec![]));
+    holds(&found.notes[0].message, "does not build in a copy");
+}
+
+#[tokio::test]
+async fn an_old_error_that_names_an_absolute_path_stays_old() {
+    let code =
+        "pub const A: &str = include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/gone\"));\n";
+    let project = sample(&[("src/lib.rs", code)]);
+    let draft = [("src/lib.rs", Some(format!("\n{code}")))];
+    let found = project.open(CARGO_ONLY).await.what_if(draft, AMPLE).await;
+    assert_eq!((found.introduced, found.fixed), (vec![], vec![]));
+    holds(&found.notes[0].message, "an old error at src/lib.rs:2");
+}
+
+#[tokio::test]
+async fn a_build_script_that_fails_only_in_the_copy_makes_no_old_error_new() {
+    let package = |name| format!("[package]\nname = '{name}'\nedition = '2021'\n");
+    let project = Project::new(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['x', 'y']\nresolver = '2'\n"),
+        ("x/Cargo.toml", &package("x")),
+        ("x/src/lib.rs", "pub const X: u8 = \"old\";\n"),
+        ("y/Cargo.toml", &package("y")),
+        ("y/build.rs", "fn main() {\n    std::fs::metadata(\"../.git\").unwrap();\n}\n"),
+        ("y/src/lib.rs", "pub const Y: u8 = \"old\";\n"),
+    ])
+    .committed();
+    let agent = project.agent(CARGO_ONLY).await;
+    agent.write("y/src/lib.rs", &(project.read("y/src/lib.rs") + "// note\n")).await;
+    assert_eq!(agent.session.end_turn().await.findings, []);
+}
+
 #[tokio::test]
 async fn a_build_script_in_a_baseline_writes_nothing_in_the_project() {
     let project = generating_sample();
@@ -315,6 +368,14 @@ async fn an_update_of_the_lock_file_starts_a_check() {
     publish("1.1.0", "new");
     let agent = project.agent(&format!("exclude = ['vendor']\n{CARGO_ONLY}")).await;
     told(&agent.run("cargo update -q --offline").await, "Command src/main.rs:2");
+}
+
+#[tokio::test]
+async fn a_change_to_cargos_configuration_starts_a_check() {
+    let project = sample(&[("src/main.rs", "#[cfg(strict)]\nconst A: u8 = \"\";\nfn main() {}\n")]);
+    let (agent, flags) =
+        (project.agent(CARGO_ONLY).await, "[build]\nrustflags = ['--cfg=strict']\n");
+    told(&agent.write(".cargo/config.toml", flags).await, "Edit src/main.rs:2");
 }
 
 /// Two workspaces, of which `app` uses `base`.

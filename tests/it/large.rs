@@ -3,7 +3,7 @@
 use aftercheck::{Outcome, ToolCall};
 use serde_json::json;
 
-use crate::support::{Project, eventually, fake, holds, pulling, told};
+use crate::support::{Project, eventually, fake, fake_named, holds, pulling, told};
 
 const PULL: &str = "textDocument/diagnostic";
 
@@ -30,6 +30,46 @@ async fn a_file_that_cannot_depend_on_a_change_is_never_checked_for_it() {
     assert_eq!(project.received(PULL), 1);
     told(&agent.replace("base.py", "plain", "item").await, "");
     told(&agent.session.end_turn().await, "EarlierEdit pkg/top.py:2");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
+    const MODULE: &str = "export {};\n";
+    let alias = |name| {
+        format!(r#"echo '{{"compilerOptions": {{"paths": {{"{name}": []}}}}}}' > tsconfig.json"#)
+    };
+    let installed = "mkdir -p node_modules/react";
+    let includes = "echo '#include \"a.h\"' >";
+    for (set_up, edited, user, is_in_scope) in [
+        (String::new(), ("lib/a.py", ""), "from common.a import f", false),
+        ("ln -s lib common".to_owned(), ("lib/a.py", ""), "from common.a import f", true),
+        ("ln -s lib/a.py b.py".to_owned(), ("lib/a.py", ""), "import b", true),
+        (installed.to_owned(), ("a.ts", MODULE), "import 'react';", false),
+        (installed.to_owned(), ("a.ts", "import 'react';\n"), MODULE, true),
+        (format!("{installed}; {}", alias("react")), ("a.ts", MODULE), "import 'react';", true),
+        (format!("touch b.ts; {}", alias("@/*")), ("a.ts", MODULE), "import '@/b';", false),
+        (format!("touch b.ts; {}", alias("@/b")), ("a.ts", MODULE), "import '@/b';", true),
+        (format!("{includes} b.c"), ("a.h", ""), "#include <Core>", false),
+        (format!("{includes} b.c; {includes} Core"), ("a.h", ""), "#include <Core>", true),
+        (format!("{includes} b.c; echo -include > compile_flags.txt"), ("a.h", ""), "", true),
+        (String::new(), ("a.h", ""), "", true),
+    ] {
+        let extension = edited.0.rsplit('.').next().unwrap();
+        let name = format!("user.{extension}").replace(".h", ".c");
+        let project = Project::new(&[edited, (&name, &format!("{user}\nerror old\n"))]);
+        project.shell(&set_up);
+        let stand_in = |name| {
+            fake_named(name, &json!({"channel": "pull"})).replace(", extensions = ['toy']", "")
+        };
+        let config = ["pyright", "typescript-language-server", "clangd"].map(stand_in).join("\n");
+        let workspace = project.open(&config).await;
+        let agent = project.agent_in(&workspace);
+        told(&agent.write(edited.0, &format!("{MODULE}\n")).await, "");
+        told(&agent.session.end_turn().await, "");
+        let was_checked = workspace.store().paths().contains(&project.root.join(name));
+        assert_eq!(was_checked, is_in_scope, "{set_up}; {user}");
+    }
 }
 
 #[tokio::test]

@@ -34,7 +34,7 @@ async fn a_late_result_that_a_newer_edit_outdated_is_dropped() {
 }
 
 #[tokio::test]
-async fn what_only_the_sweep_finds_comes_later_and_is_confirmed_first() {
+async fn what_only_the_background_finds_comes_later_and_is_confirmed_first() {
     let project = Project::new(&[("a.toy", "def f():\n  plain\n"), ("b.toy", "max 0\n")]);
     let workspace = project.open(&pulling()).await;
     let agent = project.agent_in(&workspace);
@@ -45,7 +45,7 @@ async fn what_only_the_sweep_finds_comes_later_and_is_confirmed_first() {
 }
 
 #[tokio::test]
-async fn the_sweep_stops_at_its_budget_and_leaves_the_rest_to_the_end_of_the_turn() {
+async fn the_background_stops_at_its_budget_and_leaves_the_rest_to_the_end_of_the_turn() {
     let project = Project::new(&[("a.toy", "def f():\n  plain\n")]);
     let (wait, release) = project.gate();
     project.write("b.toy", format!("max 0\n{wait}"));

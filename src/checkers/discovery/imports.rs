@@ -1,6 +1,7 @@
 //! Builds each checker's import graph from the files on disk, and finds a change's dependents in it.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,12 +33,14 @@ impl Imports {
         self.graph.as_ref().is_some_and(|(built_at, _)| *built_at == revision)
     }
 
-    /// Reads those of `sources` that have changed since the last time.
+    /// Reads those of `sources` that have changed since the last time. `redirected` has the names of
+    /// the project's links and other files, through which an import may reach any source.
     pub(crate) fn update(
         &mut self,
         revision: Revision,
         sources: Vec<PathBuf>,
         settings: &[PathBuf],
+        mut redirected: HashSet<OsString>,
     ) {
         let mut earlier = std::mem::take(&mut self.nodes);
         let mut nodes = HashMap::new();
@@ -52,6 +55,7 @@ impl Imports {
         let is_header = |path: &&PathBuf| language::linking(path) == Some(Linking::Includes);
         self.headers = nodes.keys().filter(is_header).cloned().collect();
         let (aliases, mut installed) = (aliases(settings), HashMap::new());
+        redirected.extend(aliases.iter().filter_map(|alias| exception_to_convention(alias)));
         let is_external = |importer: &Path, import: &Import| match import {
             Import::Package(specifier) if !aliases.iter().any(|it| specifier.starts_with(it)) => {
                 let key = (importer.with_file_name(""), package_name(specifier).to_owned());
@@ -65,7 +69,7 @@ impl Imports {
                 .any(|name| name.is_absolute() && !is_imported_by_name(name) && name.is_file()),
             _ => false,
         };
-        self.graph = Some((revision, ImportGraph::new(nodes, is_external)));
+        self.graph = Some((revision, ImportGraph::new(nodes, &redirected, is_external)));
     }
 
     /// All files that can depend on `changes`, for a checker at `root`. `None` if any can.
@@ -142,6 +146,12 @@ fn aliases(settings: &[PathBuf]) -> Vec<String> {
         settings.iter().map(|file| project_file::read(file)["compilerOptions"]["paths"].clone());
     let patterns = paths.filter_map(|paths| Some(paths.as_object()?.clone())).flatten();
     patterns.map(|(pattern, _)| pattern.split('*').next().unwrap_or_default().to_owned()).collect()
+}
+
+/// `config` for `@/config`, which then need not mean the file of that name.
+fn exception_to_convention(alias: &str) -> Option<OsString> {
+    let rest = javascript::ALIASES.iter().find_map(|prefix| alias.strip_prefix(prefix))?;
+    Path::new(rest).iter().next().map(OsStr::to_owned)
 }
 
 fn package_name(specifier: &str) -> &str {

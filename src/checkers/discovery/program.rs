@@ -90,6 +90,7 @@ impl Program {
         // rustup's proxy would download the toolchain that a project asks for.
         command.env("RUSTUP_AUTO_INSTALL", "0");
         command.args(&self.leading_arguments).envs(&self.env).current_dir(folder);
+        command.env("PWD", folder).env_remove("OLDPWD");
         command
     }
 

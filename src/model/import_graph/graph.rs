@@ -1,7 +1,7 @@
 //! The edges between files, and the walk along them.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,9 +17,11 @@ pub(crate) struct ImportGraph {
 
 impl ImportGraph {
     /// `is_external` says of an import that names no source file whether it is known to lead
-    /// elsewhere, as to an installed package or an image.
+    /// elsewhere, as to an installed package or an image. One that begins with a name in
+    /// `redirected`, such as that of a link, may lead to any file.
     pub(crate) fn new(
         nodes: HashMap<PathBuf, Arc<Node>>,
+        redirected: &HashSet<OsString>,
         mut is_external: impl FnMut(&Path, &Import) -> bool,
     ) -> Self {
         let known: HashSet<_> = nodes.values().flat_map(|node| suffixes(node)).collect();
@@ -32,7 +34,9 @@ impl ImportGraph {
             let is_resolved = |import: &Import| {
                 let names = import.names();
                 let is_known = names.iter().any(|name| known.contains(name));
+                let mut beginnings = names.iter().filter_map(|name| name.iter().next());
                 match import {
+                    _ if beginnings.any(|first| redirected.contains(first)) => false,
                     Import::MaybeExternal(_) => true,
                     Import::Local(_) => is_known || is_external(path, import),
                     Import::Dotted(_) => {

@@ -14,7 +14,7 @@ const ENDINGS: [&[&str]; 3] = [
     &["ios", "android", "native", "web"],
 ];
 /// By convention, the project's own source folder.
-const ALIASES: [&str; 2] = ["@/", "~/"];
+pub(crate) const ALIASES: [&str; 2] = ["@/", "~/"];
 const COMMENTS: [(&str, &str); 2] = [("/*", "*/"), ("//", "\n")];
 const MAX_SPECIFIER_BYTES: usize = 1000;
 

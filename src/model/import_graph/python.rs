@@ -7,6 +7,8 @@ use crate::model::text::lines;
 
 /// Stands for every module of a package, any of which `from package import *` may load.
 const ANY_MODULE: &str = "*";
+/// A name is copied for each of its parents and submodules, so its length must be bounded.
+const MAX_NAME_BYTES: usize = 256;
 
 pub(crate) fn node(path: &Path, text: &str) -> Node {
     let folder = path.parent().unwrap_or(path);
@@ -47,7 +49,8 @@ fn statements(text: &str) -> Vec<String> {
 
 fn imports(folder: &Path, statement: &str) -> Vec<Import> {
     let names = |list: &str| -> Vec<String> {
-        list.split(',').filter_map(|it| Some(it.split_whitespace().next()?.to_owned())).collect()
+        let names = list.split(',').filter_map(|it| it.split_whitespace().next());
+        names.filter(|name| name.len() <= MAX_NAME_BYTES).map(str::to_owned).collect()
     };
     let as_path = |dotted: &str| dotted.split('.').filter(|it| !it.is_empty()).collect::<PathBuf>();
     if let Some(list) = statement.strip_prefix("import ") {
@@ -62,7 +65,7 @@ fn imports(folder: &Path, statement: &str) -> Vec<Import> {
     let rest = statement["from".len()..].replace(".import ", ". import ");
     let Some((source, list)) = rest.split_once(" import ") else { return Vec::new() };
     let source = source.trim();
-    if source.contains(' ') && !source.starts_with('.') {
+    if source.len() > MAX_NAME_BYTES || (source.contains(' ') && !source.starts_with('.')) {
         return Vec::new();
     }
     let source = source.replace(' ', "");

@@ -14,7 +14,7 @@ fn dependents(files: &[(&str, &str)]) -> String {
         };
         (path, Arc::new(node))
     };
-    let graph = ImportGraph::new(files.iter().map(node).collect(), |_, import| {
+    let graph = ImportGraph::new(files.iter().map(node).collect(), &[].into(), |_, import| {
         import.names().iter().any(|name| name.ends_with("react") || name.ends_with("logo.svg"))
     });
     let Some(found) = graph.dependents(&[node(&files[0]).1]) else { return "all".to_owned() };
@@ -53,6 +53,13 @@ fn python_in_all_its_spellings() {
         let found = dependents(&[&package[..], &[("pkg/user.py", text)]].concat());
         assert_eq!(found, if depends { "user" } else { "" }, "{text}");
     }
+}
+
+#[test]
+fn a_name_that_no_module_can_have_is_left_out() {
+    let name = "a.".repeat(200_000);
+    let text = format!("import {name}a\nfrom {name}a import {}a", "a,".repeat(200_000));
+    assert_eq!(python::node("/p/a.py".as_ref(), &text).imports, []);
 }
 
 #[test]

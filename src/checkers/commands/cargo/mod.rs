@@ -25,6 +25,7 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Answer, Checker, Gap, Overlays};
 use crate::disk::DiskChange;
 use crate::lsp::ServerError;
+use crate::model::diagnostic::Diagnostic;
 
 pub(crate) struct CargoCheck {
     cargo: Arc<Cargo>,
@@ -33,6 +34,7 @@ pub(crate) struct CargoCheck {
     saved_run: Mutex<Option<SavedRun>>,
     has_built_dependencies: AtomicBool,
     private: tokio::sync::Mutex<PrivateBuild>,
+    copy_is_proven: AtomicBool,
 }
 
 struct SavedRun {
@@ -55,6 +57,7 @@ impl CargoCheck {
             saved_run: Mutex::default(),
             has_built_dependencies: false.into(),
             private: PrivateBuild::new(&site.state, root, &site.workspace).into(),
+            copy_is_proven: false.into(),
         }
     }
 
@@ -92,7 +95,31 @@ impl CargoCheck {
         let mut required = units::all_sources(&cargo.target, &cargo.root);
         required.retain(|path| path.starts_with(&cargo.top) && !path.starts_with(&cargo.target));
         private.prepare(overlays, &cargo.target, &required).map_err(unhealthy)?;
-        cargo.check(private.sources(), &private.target()).await.map(Arc::new)
+        let outcome = cargo.check(private.sources(), &private.target()).await?;
+        // A macro that misses something which the copy lacks gives an error without a code.
+        if outcome.errors().any(|it| it.code.is_none())
+            && !self.copy_is_proven.load(Ordering::Relaxed)
+        {
+            private.prepare(&Overlays::new(), &cargo.target, &required).map_err(unhealthy)?;
+            let unchanged = cargo.check(private.sources(), &private.target()).await?;
+            self.prove_copy(&unchanged).await?;
+        }
+        Ok(Arc::new(outcome))
+    }
+
+    /// Fails if the copy, with no text replaced, has an error that the saved files do not.
+    async fn prove_copy(&self, unchanged: &Outcome) -> Result<(), ServerError> {
+        if unchanged.errors().next().is_some() {
+            let saved = self.check_saved().await?;
+            let is_real = |found: &Diagnostic| saved.errors().any(|it| it.message == found.message);
+            if let Some(Diagnostic { message, .. }) = unchanged.errors().find(|it| !is_real(it)) {
+                return Err(unhealthy(format!(
+                    "unsaved texts cannot be checked, since the project does not build in a copy: {message}"
+                )));
+            }
+        }
+        self.copy_is_proven.store(true, Ordering::Relaxed);
+        Ok(())
     }
 }
 
@@ -111,6 +138,7 @@ impl Checker for CargoCheck {
         }
         if changes.iter().any(|change| self.cargo.spec.affects_all(&change.path)) {
             self.has_built_dependencies.store(false, Ordering::Relaxed);
+            self.copy_is_proven.store(false, Ordering::Relaxed);
         }
     }
 

@@ -16,8 +16,10 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
 use crate::lsp::process::{Pipes, ProcessGroup};
+use crate::model::diagnostic::Diagnostic;
 
 pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
+const BUILD_SCRIPT_FAILED: &str = "error: failed to run custom build command";
 
 pub(super) struct Cargo {
     pub(super) spec: Arc<Spec>,
@@ -34,6 +36,12 @@ pub(super) struct Outcome {
     /// The files that the compiler read.
     pub(super) covered: HashSet<PathBuf>,
     pub(super) succeeded: bool,
+}
+
+impl Outcome {
+    pub(super) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.answer.files.values().flatten().filter(|found| found.is_error())
+    }
 }
 
 impl Cargo {
@@ -55,10 +63,17 @@ impl Cargo {
             tokio::try_join!(exit, stdout.read_to_end(&mut output), stderr.read_to_end(&mut log))
                 .map_err(unhealthy)?;
 
-        let messages = Messages::read(&output, &root, tree, &self.top);
-        if !status.success() && !messages.has_errors() {
-            let log = String::from_utf8_lossy(&log)
-                .replace(&*tree.to_string_lossy(), &self.top.to_string_lossy());
+        // An error must read the same in both trees, or it would count as new.
+        let as_saved = |text: &str| {
+            text.replace(&*tree.to_string_lossy(), &self.top.to_string_lossy())
+                .replace(&*target.to_string_lossy(), &self.target.to_string_lossy())
+        };
+        let mut messages = Messages::read(&output, &root, tree, &self.top);
+        messages.files.values_mut().flatten().for_each(|it| it.message = as_saved(&it.message));
+        let log = as_saved(&String::from_utf8_lossy(&log));
+        // A build script may fail only in the copy, and its package would then look clean there.
+        let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
+        if !status.success() && (lacks_a_package || !messages.has_errors()) {
             return Err(unhealthy(messages::explain_failure(&log)));
         }
         let covered = units::sources_read(target, &root, &messages.artifacts, began).into_iter();
@@ -82,7 +97,11 @@ impl Cargo {
         command.args(own);
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
         command.arg("--manifest-path").arg(root.join(MANIFEST));
+        command.envs(self.spec.amendments.env.iter().flatten());
         if tree != self.top {
+            // Such as an agent's variable for its project folder.
+            let at_the_top = std::env::vars_os().filter(|(_, value)| Path::new(value) == self.top);
+            command.envs(at_the_top.map(|(name, _)| (name, tree))).env("PWD", root);
             for file in self.outer_configuration(tree) {
                 command.arg("--config").arg(file);
             }
@@ -92,7 +111,6 @@ impl Cargo {
         }
         command.args(for_the_compiler);
         command.env("CARGO_TARGET_DIR", target).env("CARGO_BUILD_BUILD_DIR", target);
-        command.envs(self.spec.amendments.env.iter().flatten());
         command
     }
 
