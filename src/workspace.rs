@@ -13,7 +13,7 @@ use crate::checkers::discovery::setup::Setup;
 use crate::checkers::discovery::site::Toolchain;
 use crate::config::{Config, ConfigError};
 use crate::model::report::{Checked, WhatIf};
-use crate::pool::context::Context;
+use crate::pool::Context;
 use crate::questions::{Question, Response, answer};
 use crate::session::Session;
 use crate::session::attribution::Attribution;

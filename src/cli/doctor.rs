@@ -20,7 +20,7 @@ use crate::config::Config;
 use crate::config::load::{PROJECT_FILE, user_file};
 use crate::model::count;
 use crate::model::escape::{one_line, shorten, visible_path};
-use crate::pool::context::Context;
+use crate::pool::Context;
 
 const PROOF_LIMIT: Duration = Duration::from_mins(2);
 

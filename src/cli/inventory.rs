@@ -9,13 +9,9 @@ use crate::checkers::discovery::roots::Root;
 use crate::checkers::discovery::router::Reason;
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
-use crate::delta::compare::{Baselines, compare};
-use crate::delta::scope::Scope;
+use crate::delta::{Baselines, Scope, compare};
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
-use crate::pool::assign::{Assignment, assign};
-use crate::pool::context::Context;
-use crate::pool::lease::Lease;
-use crate::pool::slot::Slot;
+use crate::pool::{Assignment, Context, Lease, Slot, assign};
 
 /// A file may be one that the checker leaves out, or in which it gives up early.
 const FILES_TRIED: usize = 4;

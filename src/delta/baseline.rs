@@ -7,7 +7,7 @@ use super::classify::Baseline;
 use super::diff::{Diff, Evidence};
 use crate::checkers::MAX_OVERLAYS;
 use crate::checkers::language::comment_marker;
-use crate::files::snapshot::Snapshot;
+use crate::files::Snapshot;
 use crate::model::change_set::Content;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::impact::{Impact, mentions};
@@ -16,9 +16,7 @@ use crate::model::matching::{line_of, marked_in, plainly_fixed};
 use crate::model::position::{Encoding, LineIndex};
 use crate::model::report::Note;
 use crate::model::text::{Text, identifiers};
-use crate::pool::cache::Cache;
-use crate::pool::lease::Lease;
-use crate::pool::results::{Batch, FileDiagnostics, Results};
+use crate::pool::{Batch, Cache, FileDiagnostics, Lease, Results};
 
 pub(super) struct Search<'a> {
     pub(super) before: &'a Snapshot,
@@ -157,10 +155,8 @@ impl Search<'_> {
                         || !self.diff.mentions_a_removed_name(found)
                 });
             }
-            baselines.insert(
-                path.clone(),
-                Baseline { is_exact: results.is_final(origin), ..exact(file) },
-            );
+            let is_exact = results.is_final(origin);
+            baselines.insert(path.clone(), Baseline { is_exact, ..exact(file) });
         }
         if batch.covers_root && !results.is_blocked {
             let others = results.files.into_iter().map(|(path, file)| (path, exact(file)));

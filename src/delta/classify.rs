@@ -7,7 +7,7 @@ use crate::checkers::Gap;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::pair;
-use crate::pool::results::FileDiagnostics;
+use crate::pool::FileDiagnostics;
 
 /// A file's diagnostics before the changes.
 #[derive(Clone, Default)]

@@ -8,12 +8,10 @@ use super::classify::{FileDelta, classify};
 use super::diff::{Diff, Evidence};
 use super::unsaved::withhold_unresolved;
 use crate::checkers::{Gap, Gaps};
-use crate::files::Revision;
-use crate::files::snapshot::Snapshot;
+use crate::files::{Revision, Snapshot};
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, Verdict};
-use crate::pool::lease::Lease;
-use crate::pool::results::{Batch, FileDiagnostics, Results};
+use crate::pool::{Batch, FileDiagnostics, Lease, Results};
 
 /// For which files the checker is asked about the earlier snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,11 +74,8 @@ pub(crate) async fn compare(
             it.diagnostics.retain(|found| severity.allows(found.severity));
         }
         let (is_deleted, gap) = (deleted.contains(&path), gaps.remove(&path).or(blocked.clone()));
-        FileDelta {
-            is_deleted,
-            gap: gap.filter(|_| !is_deleted),
-            ..classify(path, baseline, file, &diff)
-        }
+        let gap = gap.filter(|_| !is_deleted);
+        FileDelta { gap, is_deleted, ..classify(path, baseline, file, &diff) }
     };
     let files = files.into_iter().map(delta).collect();
     let deferred = found.deferred.into_iter().map(|(path, _)| path).collect();

@@ -11,7 +11,7 @@ use crate::model::impact::imports::Module;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::line_of;
 use crate::model::text::is_word_character;
-use crate::pool::results::FileDiagnostics;
+use crate::pool::FileDiagnostics;
 
 pub(super) struct Diff {
     pub(super) changes: ChangeSet,

@@ -1,8 +1,16 @@
-//! What a change did to the diagnostics. [`compare`](compare::compare) is the one way to find out.
+//! What a change did to the diagnostics. [`compare()`] is the one way to find out.
 
 mod baseline;
-pub(crate) mod classify;
-pub(crate) mod compare;
-pub(crate) mod diff;
-pub(crate) mod scope;
-pub(crate) mod unsaved;
+mod classify;
+mod compare;
+mod diff;
+mod scope;
+mod unsaved;
+
+#[cfg(test)]
+pub(crate) use self::classify::tests::delta;
+pub(crate) use self::classify::{FileDelta, Status};
+pub(crate) use self::compare::{Baselines, Comparison, compare};
+pub(crate) use self::diff::Evidence;
+pub(crate) use self::scope::{Batches, Scope, likely_dependents};
+pub(crate) use self::unsaved::{limit_notes, withhold_unresolved};

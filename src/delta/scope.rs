@@ -5,13 +5,11 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use crate::checkers::discovery::imports::is_imported_by_name;
-use crate::checkers::discovery::likely;
+use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
 use crate::model::change_set::{Change, ChangeSet, Content};
-use crate::pool::context::Context;
-use crate::pool::results::Batch;
-use crate::pool::slot::Slot;
+use crate::pool::{Batch, Context, Slot};
 
 /// The files to check for a change. One that is not in it is never checked for that change.
 #[derive(Clone, Default)]
@@ -66,12 +64,15 @@ impl Scope {
     }
 }
 
-/// Whether some changes touch nothing that another file could name, so that no dependent is likely.
-pub(crate) fn stays_in_bodies(spec: &Spec, changes: &ChangeSet) -> bool {
-    changes.len() <= likely::FEW
-        && changes
-            .iter()
-            .all(|(path, it)| !spec.affects_all(path) && !likely::is_noticeable(path, it))
+/// `None`, and the project is not read, if the changes touch nothing that another file could name.
+pub(crate) fn likely_dependents(
+    cx: &Context,
+    slot: &Slot,
+    all: &ChangeSet,
+) -> Option<Vec<PathBuf>> {
+    let matters =
+        |(path, it): (&PathBuf, _)| slot.spec.affects_all(path) || is_noticeable(path, it);
+    (all.len() > FEW || all.iter().any(matters)).then(|| Scope::of_changes(cx, slot, all).likely)
 }
 
 fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet) -> Vec<PathBuf> {

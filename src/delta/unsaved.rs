@@ -4,17 +4,14 @@ use std::path::PathBuf;
 
 use crate::checkers::language::comment_marker;
 use crate::checkers::{Gap, Overlays};
-use crate::files::snapshot::Snapshot;
+use crate::files::Snapshot;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::imports::Module;
 use crate::model::impact::{Impact, mentions};
 use crate::model::matching::line_of;
 use crate::model::report::{Note, NoteKind};
 use crate::model::text::Text;
-use crate::pool::context::Context;
-use crate::pool::lease::Lease;
-use crate::pool::results::Results;
-use crate::pool::slot::Slot;
+use crate::pool::{Context, Lease, Results, Slot};
 
 /// Keeps back the errors that may come only of a server's not finding an unsaved file.
 pub(crate) fn withhold_unresolved(lease: &Lease<'_>, snapshot: &Snapshot, results: &mut Results) {

@@ -173,6 +173,12 @@ pub struct Finding {
     pub diagnostic: Diagnostic,
 }
 
+impl Finding {
+    pub(crate) fn new(cause: Cause, diagnostic: &Diagnostic) -> Self {
+        Self { cause, diagnostic: diagnostic.clone() }
+    }
+}
+
 /// What an agent should be told. `to_string()` gives the text for the model, empty if there is
 /// none.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

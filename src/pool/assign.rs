@@ -10,7 +10,7 @@ use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::discovery::router::Reason;
 use crate::checkers::discovery::setup::Project;
 use crate::checkers::spec::Spec;
-use crate::files::tracker::Tracker;
+use crate::files::Tracker;
 use crate::model::report::{Note, NoteKind};
 
 /// A checker, and files for it.

@@ -4,8 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::results::{FileDiagnostics, Results};
-use crate::files::Revision;
-use crate::files::snapshot::{Fingerprint, Snapshot};
+use crate::files::{Fingerprint, Revision, Snapshot};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 
@@ -80,11 +79,8 @@ impl Cache {
             known.files.extend(files);
             files = known.files;
         }
-        self.snapshots.push_front(Cached {
-            fingerprint,
-            files,
-            others_are_clean: results.covers_root,
-        });
+        let others_are_clean = results.covers_root;
+        self.snapshots.push_front(Cached { fingerprint, files, others_are_clean });
         self.snapshots.truncate(SNAPSHOTS_KEPT);
     }
 

@@ -13,7 +13,7 @@ use crate::checkers::discovery::setup::Setup;
 use crate::checkers::discovery::siblings::Siblings;
 use crate::checkers::spec::Spec;
 use crate::disk;
-use crate::files::tracker::Tracker;
+use crate::files::Tracker;
 use crate::store::{DiagnosticEvent, Store, Update};
 
 /// One workspace, as one caller has set it up.
@@ -44,10 +44,15 @@ impl Context {
             named.iter().filter(|path| path.starts_with(self.setup.root())).cloned().collect();
         for deleted in tracker.refresh(&named, &|path| self.setup.is_source(path)) {
             for server in store.by_server(&deleted).into_keys() {
-                store.ingest(DiagnosticEvent::new(server, &deleted, Update::Full(Vec::new())));
+                self.forget(&server, &deleted);
             }
         }
         tracker
+    }
+
+    /// Takes what a checker found in a file out of the store.
+    pub(crate) fn forget(&self, checker: &str, path: &Path) {
+        self.shared.store.ingest(DiagnosticEvent::new(checker, path, Update::Full(Vec::new())));
     }
 
     /// The tracker as of its last refresh.

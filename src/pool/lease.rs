@@ -22,8 +22,7 @@ use crate::blocking::unblock_future;
 use crate::checkers::{self, Answer, Checker, Overlays};
 use crate::config::bounded;
 use crate::disk;
-use crate::files::Revision;
-use crate::files::snapshot::Snapshot;
+use crate::files::{Revision, Snapshot};
 use crate::lsp::ServerError;
 use crate::model::report::{Note, NoteKind};
 use crate::store::{DiagnosticEvent, Update};
@@ -52,15 +51,8 @@ impl<'a> Lease<'a> {
         let may_restart = slot.is_warm();
         let start_permit =
             if may_restart { None } else { Some(cx.shared.slots.start_permit(slot).await) };
-        Self {
-            cx,
-            slot,
-            state,
-            start_permit,
-            may_restart,
-            snapshots_taken: 0,
-            unconfirmed: Vec::new(),
-        }
+        let (snapshots_taken, unconfirmed) = Default::default();
+        Self { cx, slot, state, start_permit, may_restart, snapshots_taken, unconfirmed }
     }
 
     pub(crate) fn cache(&mut self) -> &mut Cache {
@@ -240,12 +232,8 @@ impl<'a> Lease<'a> {
             return Err(unavailable(why));
         };
         self.cx.shared.slots.make_room_for(spec).await;
-        tracing::info!(
-            "starting {} ({}) in {}",
-            spec.name,
-            program.executable.display(),
-            root.display()
-        );
+        let (name, executable) = (&spec.name, program.executable.display());
+        tracing::info!("starting {name} ({executable}) in {}", root.display());
         let build_folder = site.state.claim_build(root).map(Arc::new);
         let checker = checkers::start(spec, program.clone(), root, site)
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;

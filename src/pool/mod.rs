@@ -1,10 +1,17 @@
 //! The running checkers: one slot for each, used by one caller at a time.
 
-pub(crate) mod assign;
-pub(crate) mod cache;
-pub(crate) mod context;
+mod assign;
+mod cache;
+mod context;
 mod health;
-pub(crate) mod lease;
-pub(crate) mod results;
-pub(crate) mod slot;
+mod lease;
+mod results;
+mod slot;
 mod slots;
+
+pub(crate) use self::assign::{Assignment, add_users, assign, substitution_notes, take_previews};
+pub(crate) use self::cache::Cache;
+pub(crate) use self::context::Context;
+pub(crate) use self::lease::Lease;
+pub(crate) use self::results::{Batch, FileDiagnostics, Results};
+pub(crate) use self::slot::{Demand, Slot};

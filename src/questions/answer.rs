@@ -10,7 +10,7 @@ use super::{check, lookup, what_if};
 use crate::checkers::{MAX_OVERLAYS, Overlays};
 use crate::config::bounded;
 use crate::model::report::{Note, NoteKind};
-use crate::pool::context::Context;
+use crate::pool::Context;
 
 /// `drafts` stand in for their files, for this question alone.
 pub(crate) async fn answer(

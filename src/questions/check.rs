@@ -13,17 +13,14 @@ use super::question::{Progress, Response};
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::spec::Spec;
 use crate::checkers::{Gap, Gaps, Overlays, gap_notes};
-use crate::delta::scope::Scope;
-use crate::delta::unsaved::{limit_notes, withhold_unresolved};
+use crate::delta::{Scope, limit_notes, withhold_unresolved};
 use crate::disk;
 use crate::model::count;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::{Note, NoteKind, Verdict};
-use crate::pool::assign::{Assignment, assign, substitution_notes, take_previews};
-use crate::pool::context::Context;
-use crate::pool::lease::Lease;
-use crate::pool::results::{Batch, Results};
-use crate::pool::slot::Slot;
+use crate::pool::{
+    Assignment, Batch, Context, Lease, Results, Slot, assign, substitution_notes, take_previews,
+};
 
 /// Others get their turn between two batches.
 const BATCH: usize = 8;

@@ -11,15 +11,13 @@ use super::question::Response;
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::Overlays;
 use crate::checkers::spec::Spec;
-use crate::delta::scope::Scope;
+use crate::delta::Scope;
 use crate::files::snapshot::text_under;
 use crate::lsp::lookup::Lookup;
 use crate::model::impact::mentions;
 use crate::model::position::word_at;
 use crate::model::report::{Note, NoteKind};
-use crate::pool::assign::{Assignment, add_users, assign};
-use crate::pool::context::Context;
-use crate::pool::lease::Lease;
+use crate::pool::{Assignment, Context, Lease, add_users, assign};
 
 /// Fewer than a checker keeps open.
 const MAX_FILES_OPENED: usize = 48;
@@ -129,14 +127,11 @@ async fn ask(
         if lease.confirm(&snapshot).is_none() {
             continue;
         }
-        let found = found.map_err(|error| {
-            let is_unknown = error.is_unknown_method();
-            lease.incomplete(if is_unknown {
-                "it cannot answer that".into()
-            } else {
-                error.to_string()
-            })
-        })?;
+        let found = match found {
+            Err(error) if error.is_unknown_method() => Err("it cannot answer that".to_owned()),
+            found => found.map_err(|error| error.to_string()),
+        };
+        let found = found.map_err(|why| lease.incomplete(why))?;
         let mut response = Response { found, ..Response::default() };
         response.checked.verdict = results.verdict;
         if files.len() > opened.len()

@@ -7,4 +7,6 @@ mod question;
 mod what_if;
 
 pub(crate) use self::answer::answer;
-pub(crate) use self::question::{Progress, Question, Response};
+#[cfg(feature = "cli")]
+pub(crate) use self::question::Progress;
+pub(crate) use self::question::{Question, Response};

@@ -37,11 +37,6 @@ impl Response {
         response
     }
 
-    pub(super) fn with_note(mut self, note: Note) -> Self {
-        self.checked.note(note);
-        self
-    }
-
     /// Takes in the problems and notes of another. Of a problem that both have, this one's wording stays.
     pub(crate) fn add(&mut self, other: Self) {
         self.checked.verdict.join(other.checked.verdict);

@@ -12,18 +12,11 @@ use super::question::Response;
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, gap_notes};
-use crate::delta::classify::{FileDelta, Status};
-use crate::delta::compare::{Baselines, Comparison, compare};
-use crate::delta::scope::Scope;
-use crate::delta::unsaved::limit_notes;
+use crate::delta::{Baselines, Comparison, FileDelta, Scope, Status, compare, limit_notes};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, NoteKind};
-use crate::pool::assign::{add_users, assign, take_previews};
-use crate::pool::context::Context;
-use crate::pool::lease::Lease;
-use crate::pool::results::Batch;
-use crate::pool::slot::Slot;
+use crate::pool::{Batch, Context, Lease, Slot, add_users, assign, take_previews};
 
 /// Each batch switches the checker between the two snapshots, which costs it its analysis.
 const BATCH: usize = 64;
@@ -104,7 +97,10 @@ impl WhatIf {
                 .unwrap_or_else(|_| Err(unfinished(slot, left)))
             {
                 Ok(part) => response.add(part),
-                Err(note) => return response.with_note(note),
+                Err(note) => {
+                    response.checked.note(note);
+                    break;
+                }
             }
             size = BATCH.max(self.texts.len());
         }
@@ -126,6 +122,7 @@ impl WhatIf {
 
     fn response(&self, slot: &Slot, comparison: &Comparison) -> Response {
         let (setup, name) = (&self.cx.setup, &slot.spec.name);
+        let place = |found: &Diagnostic| format!("{}:{}", setup.name(&found.path), found.line);
         let files = comparison.files.iter();
         let relevant =
             files.filter(|file| comparison.covers_root || self.texts.contains_key(&file.path));
@@ -133,15 +130,10 @@ impl WhatIf {
         let obstacle = old
             .find(|(found, status, _)| found.masks && matches!(status, Status::Unchanged(_)))
             .filter(|_| !comparison.introduced().any(Diagnostic::is_error))
-            .map(|(old, ..)| {
-                format!("an old error at {}:{} may hide others", setup.name(&old.path), old.line)
-            });
+            .map(|(old, ..)| format!("an old error at {} may hide others", place(old)));
         let unmasked = comparison.unmasking_fix().map(|old| {
-            let place = format!("{}:{}", setup.name(&old.path), old.line);
-            let remark = format!(
-                "the error at {place}, which this fixes, may have been hiding some of these"
-            );
-            Note::new(NoteKind::Info, remark)
+            let why = "which this fixes, may have been hiding some of these";
+            Note::new(NoteKind::Info, format!("the error at {}, {why}", place(old)))
         });
         let mut gaps = comparison.gaps();
         gaps.retain(|path, gap| !gap.is_lasting || self.texts.contains_key(path));

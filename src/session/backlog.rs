@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::delta::scope::Scope;
+use crate::delta::Scope;
 use crate::model::change_set::{self, ChangeSet};
 
 /// Past this, the oldest two are merged, and files that only one was checked for are checked again.
@@ -165,14 +165,10 @@ impl Backlog {
         let mut changes = ChangeSet::new();
         self.0[first..=last].iter().for_each(|it| change_set::extend(&mut changes, &it.changes));
         let touched: BTreeSet<_> = changes.keys().cloned().collect();
-        for later in
-            self.0[last + 1..].iter().filter(|it| it.is_doubtful == self.0[first].is_doubtful)
-        {
-            change_set::extend(
-                &mut changes,
-                later.changes.iter().filter(|(it, _)| touched.contains(*it)),
-            );
-        }
+        let later =
+            self.0[last + 1..].iter().filter(|it| it.is_doubtful == self.0[first].is_doubtful);
+        let later = later.flat_map(|it| &it.changes).filter(|(path, _)| touched.contains(*path));
+        change_set::extend(&mut changes, later);
         changes
     }
 }

@@ -10,10 +10,7 @@ use super::event::{Action, Stage};
 use super::outbox::Outbox;
 use super::tracked::Blame;
 use crate::checkers::{Gap, Gaps};
-use crate::delta::classify::FileDelta;
-use crate::delta::compare::{Baselines, Comparison};
-use crate::delta::diff::Evidence;
-use crate::delta::scope::{Batches, Scope};
+use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::{Cause, Finding, Note, NoteKind};
@@ -103,10 +100,7 @@ impl Check {
         if let Purpose::Preview(_) = self.purpose {
             let appeared = comparison.files.iter().flat_map(FileDelta::appeared);
             let backed = appeared.filter(|(_, evidence)| is_awaited && *evidence != Evidence::None);
-            let finding = |(found, _): (&Diagnostic, _)| Finding {
-                cause: blame.cause,
-                diagnostic: found.clone(),
-            };
+            let finding = |(found, _): (&Diagnostic, _)| Finding::new(blame.cause, found);
             return outbox.next.previews.extend(backed.map(finding));
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
@@ -127,14 +121,9 @@ impl Check {
         checker.backlog.mark_checked(&blame.edits, &covered);
         match &self.purpose {
             Purpose::Edited(files) => {
-                self.gaps.append(&mut finish_edited_files(
-                    files,
-                    comparison,
-                    self.edits(),
-                    is_awaited,
-                    checker,
-                    outbox,
-                ));
+                let edit = &blame.edits;
+                let own = finish_edited_files(files, comparison, edit, is_awaited, checker, outbox);
+                self.gaps.extend(own);
             }
             Purpose::LikelyDependents | Purpose::Backlog { .. } => self.gaps.append(&mut gaps),
             // Someone else's error can stop the checker before it reaches the session's own.
@@ -175,10 +164,7 @@ fn finish_edited_files(
         if outbox.reports_all && is_awaited {
             let cause =
                 |found| if own.contains(found) { Cause::EarlierEdit } else { Cause::Unknown };
-            let all = after
-                .diagnostics
-                .iter()
-                .map(|it| Finding { cause: cause(it), diagnostic: it.clone() });
+            let all = after.diagnostics.iter().map(|it| Finding::new(cause(it), it));
             outbox.next.all_problems.insert((path.clone(), checker.id.name.clone()), all.collect());
         }
     }

@@ -8,12 +8,11 @@ use std::time::Duration;
 use super::backlog::{Backlog, Unchecked};
 use super::checker::{CheckerId, CheckerState};
 use crate::checkers::spec::Spec;
-use crate::delta::compare::{Baselines, Comparison};
-use crate::delta::scope::Scope;
+use crate::delta::{Baselines, Comparison, Scope};
 use crate::files::Revision;
 use crate::model::change_set::ChangeSet;
 use crate::model::report::{Cause, Note};
-use crate::pool::results::Batch;
+use crate::pool::Batch;
 
 pub(super) type JobId = u64;
 

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::backlog::{Backlog, Edits, Unchecked};
+use super::backlog::{Backlog, Edits};
 use super::check::{Check, Purpose};
 use super::checker::{CheckerId, CheckerState};
 use super::event::{Action, ActionResult, EditPart, Stage};
 use super::outbox::Outbox;
 use super::tracked::Blame;
-use crate::delta::scope::Scope;
+use crate::delta::Scope;
 use crate::model::report::{Cause, Note, NoteKind};
 
 pub(super) struct Job {
@@ -127,12 +127,8 @@ impl Job {
                     {
                         // No edit is taken out, so the range of edits is empty.
                         let blame = Blame::later(last_edit + 1..=last_edit, Cause::Unknown);
-                        let check = Check::new(
-                            Purpose::Tracked,
-                            Scope::of_files(&spec, files),
-                            &Arc::default(),
-                            &blame,
-                        );
+                        let scope = Scope::of_files(&spec, files);
+                        let check = Check::new(Purpose::Tracked, scope, &Arc::default(), &blame);
                         self.tasks.push_front(Task::Check(check));
                     }
                 }
@@ -186,20 +182,17 @@ impl Job {
                 self.add_files(&Purpose::Tracked, tracked);
             }
             ActionResult::Unchecked(all) => {
-                for Unchecked { scope, edits, changes, is_doubtful, is_likely } in
-                    all.into_iter().rev()
-                {
-                    let blame = Blame::later(
-                        edits,
-                        if is_doubtful { Cause::Unknown } else { Cause::EarlierEdit },
-                    );
-                    let check = Check::new(
-                        Purpose::Backlog { is_likely },
-                        with_tracked(scope, checker),
-                        &changes,
+                for it in all.into_iter().rev() {
+                    let cause = if it.is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
+                    let purpose = Purpose::Backlog { is_likely: it.is_likely };
+                    let (scope, blame) =
+                        (with_tracked(it.scope, checker), Blame::later(it.edits, cause));
+                    self.tasks.push_front(Task::Check(Check::new(
+                        purpose,
+                        scope,
+                        &it.changes,
                         &blame,
-                    );
-                    self.tasks.push_front(Task::Check(check));
+                    )));
                 }
             }
             ActionResult::Done => {}

@@ -31,9 +31,9 @@ use self::observer::Observer;
 use self::runner::{Runner, Waiter};
 use self::state::{ReportKind, State};
 use crate::blocking::unblock;
-use crate::model::report::{Note, NoteKind, Report};
+use crate::model::report::Report;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
-use crate::pool::context::Context;
+use crate::pool::Context;
 
 /// The least time that refreshing the files is given, however short the limit.
 const LEAST_LIMIT: Duration = Duration::from_millis(400);
@@ -169,10 +169,7 @@ impl Session {
         let Ok(waiters) =
             timeout_at(latest, unblock(move || this.with_observer(calls, observe))).await
         else {
-            return self
-                .shared
-                .runner
-                .send(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
+            return self.shared.runner.note(STILL_REFRESHING);
         };
         let worth_waiting = waiters.iter().filter(|it| ends_the_turn || !it.is_slow);
         let _ = timeout_at(deadline, join_all(worth_waiting.map(Waiter::released))).await;
@@ -222,9 +219,7 @@ impl Session {
         let _ = timeout_at(deadline, taken).await;
         receiver.close();
         receiver.try_recv().unwrap_or_else(|_| {
-            self.shared
-                .runner
-                .send(Event::Noted(Note::new(NoteKind::Incomplete, STILL_REFRESHING)));
+            self.shared.runner.note(STILL_REFRESHING);
             self.report(ReportKind::StatusOnly)
         })
     }
@@ -256,9 +251,7 @@ impl Session {
     pub(crate) fn recover(&self, ends_a_call: bool) {
         self.shared.runner.send(Event::Forgot);
         if ends_a_call {
-            self.shared
-                .runner
-                .send(Event::Noted(Note::new(NoteKind::Incomplete, observer::LOST_A_CALL)));
+            self.shared.runner.note(observer::LOST_A_CALL);
         }
     }
 

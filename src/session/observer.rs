@@ -14,15 +14,12 @@ use super::route::{self, checker_id};
 use super::runner::{Runner, Waiter};
 use crate::checkers::spec::Spec;
 use crate::config::ReportMode;
-use crate::delta::scope::Scope;
-use crate::files::Revision;
-use crate::files::tracker::Tracker;
+use crate::delta::Scope;
+use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
-use crate::model::report::{Cause, Note, NoteKind};
+use crate::model::report::Cause;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
-use crate::pool::assign::assign;
-use crate::pool::context::Context;
-use crate::pool::slot::Slot;
+use crate::pool::{Context, Slot, assign};
 
 pub(super) const LOST_A_CALL: &str = "aftercheck was restarted during a call and lost the files' earlier state, \
     so what the call broke may be missing; `aftercheck check` shows all current problems";
@@ -88,9 +85,9 @@ impl Observer<'_> {
         let since = self.runner.state.lock().last_report;
         let mut edit = closed.unwrap_or_else(|| {
             if call.kind != Kind::Edit && since.is_none() {
-                self.note("the state of the files before this command is not known, so its changes were not checked");
+                self.runner.note("the state of the files before this command is not known, so its changes were not checked");
             } else if was_opened && call.original.is_none() {
-                self.note(LOST_A_CALL);
+                self.runner.note(LOST_A_CALL);
             }
             if call.kind == Kind::Edit {
                 return self.reconstruct(call, has_failed);
@@ -136,7 +133,7 @@ impl Observer<'_> {
         let (edit, count) = self.attribution.lock().close_all(self.session);
         let opened = self.runner.state.lock().open_calls.clone();
         if opened.len() > count {
-            self.note(LOST_A_CALL);
+            self.runner.note(LOST_A_CALL);
         }
         for id in opened {
             self.runner.send(Event::CallClosed(id));
@@ -191,10 +188,6 @@ impl Observer<'_> {
                 }
             }
         }
-    }
-
-    fn note(&self, message: &str) {
-        self.runner.send(Event::Noted(Note::new(NoteKind::Incomplete, message)));
     }
 
     fn content(&self, path: &Path) -> Content {

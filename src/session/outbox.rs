@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::checker::CheckerState;
-use super::tracked::Delivery;
+use super::tracked::{Delivery, Entry};
 use crate::checkers::{Gaps, gap_notes};
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::{Cause, Finding, Note, NoteKind, Report, Verdict};
@@ -75,9 +75,8 @@ impl Outbox {
     pub(super) fn retell(&mut self, checkers: &mut [CheckerState]) {
         self.said.clear();
         let entries = checkers.iter_mut().flat_map(|checker| checker.tracked.own_mut());
-        for entry in entries.filter(|it| it.delivery == Delivery::Told && it.is_blamed_error()) {
-            (entry.delivery, entry.cause) = (Delivery::Pending, Some(Cause::EarlierEdit));
-        }
+        let told = entries.filter(|it| it.delivery == Delivery::Told && it.is_blamed_error());
+        told.for_each(Entry::requeue);
     }
 
     /// Moves all but the findings into `report`.
@@ -127,10 +126,8 @@ impl Outbox {
                     told.get(&found.path).into_iter().flatten().filter(|(it, _)| *it != name);
                 if entry.revision < revision {
                     if !report.edited.is_empty() && entry.last_seen == last_edit {
-                        report.note(Note::incomplete(
-                            name,
-                            "the files changed again; its result will follow",
-                        ));
+                        let why = "the files changed again; its result will follow";
+                        report.note(Note::incomplete(name, why));
                     }
                     entry.cause = Some(cause.belated());
                 } else if others.flat_map(|(_, all)| all).any(|other| other.covers(found)) {
@@ -140,9 +137,7 @@ impl Outbox {
                     add(&mut told, name, found);
                     report.verdict.join(checker.verdict);
                     let is_untold = !previewed.iter().any(|preview| preview.covers(found));
-                    report
-                        .findings
-                        .extend(is_untold.then(|| Finding { cause, diagnostic: found.clone() }));
+                    report.findings.extend(is_untold.then(|| Finding::new(cause, found)));
                 }
             }
         }

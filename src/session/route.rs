@@ -10,15 +10,15 @@ use super::event::{EditPart, Event, RoutedEdit};
 use crate::checkers::discovery::node::built_output_remark;
 use crate::checkers::spec::Spec;
 use crate::config::ReportMode;
-use crate::delta::scope::Scope;
+use crate::delta::Scope;
 use crate::disk;
-use crate::files::tracker::Tracker;
+use crate::files::Tracker;
 use crate::model::change_set::{Change, ChangeSet, Content, moves};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
-use crate::pool::assign::{Assignment, add_users, assign, substitution_notes, take_previews};
-use crate::pool::context::Context;
-use crate::pool::slot::Slot;
+use crate::pool::{
+    Assignment, Context, Slot, add_users, assign, substitution_notes, take_previews,
+};
 
 /// Past this, a change is a checkout or a generator's output, and is not checked file by file.
 const MAX_CHANGED_FILES: usize = 5000;
@@ -79,13 +79,8 @@ pub(super) fn route(
         let changes: ChangeSet = own.map(|(path, change)| (path.clone(), change.clone())).collect();
         let mut scope = Scope::of_edited(cx, slot, &changes);
         scope.first.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
-        EditPart {
-            id: checker_id(slot),
-            spec: Arc::clone(&slot.spec),
-            changes,
-            scope,
-            main: main.clone(),
-        }
+        let (id, spec) = (checker_id(slot), Arc::clone(&slot.spec));
+        EditPart { id, spec, changes, scope, main: main.clone() }
     };
     let parts: Vec<_> = assigned.iter().map(part).collect();
     let first = BTreeSet::from_iter(named);
@@ -95,10 +90,9 @@ pub(super) fn route(
         .chain(sources.filter(|it| !first.contains(it)));
     let files = files.filter(|path| path.to_str().is_some()).cloned().collect();
     let cause = if edit.is_doubtful { Cause::Unknown } else { cause };
-    events.extend(
-        (!parts.is_empty())
-            .then(|| Event::Edited(RoutedEdit { cause, files, moves: moves(changes), parts })),
-    );
+    if !parts.is_empty() {
+        events.push(Event::Edited(RoutedEdit { cause, files, moves: moves(changes), parts }));
+    }
     (events, assigned.into_iter().map(|(it, _)| it.slot).collect())
 }
 
@@ -107,10 +101,8 @@ fn git_events(edit: &Edit) -> Vec<Event> {
     let checked_out = edit.head_move.as_ref().map(|it| it.checked_out.clone()).unwrap_or_default();
     let note = edit.head_move.as_ref().map(|head_move| {
         let (what, files) = (&head_move.description, count(checked_out.len(), "file"));
-        Note::new(
-            NoteKind::Info,
-            format!("HEAD moved ({what}) and {files} followed; their problems count as old"),
-        )
+        let why = format!("HEAD moved ({what}) and {files} followed; their problems count as old");
+        Note::new(NoteKind::Info, why)
     });
     let swapped = edit.git_swapped_files.then_some(Event::GitSwappedFiles(checked_out));
     swapped.into_iter().chain(note.map(Event::Noted)).collect()

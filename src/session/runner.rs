@@ -13,15 +13,10 @@ use super::checker::CheckerId;
 use super::event::{Action, ActionResult, Effect, Event, JobId};
 use super::state::State;
 use crate::blocking::{unblock, unblock_future};
-use crate::delta::compare::{Baselines, Comparison, compare};
-use crate::delta::scope::{Scope, stays_in_bodies};
+use crate::delta::{Baselines, Comparison, Scope, compare, likely_dependents};
 use crate::model::change_set::ChangeSet;
-use crate::model::report::Note;
-use crate::pool::context::Context;
-use crate::pool::lease::Lease;
-use crate::pool::results::Batch;
-use crate::pool::slot::{Demand, Slot};
-use crate::store::{DiagnosticEvent, Update};
+use crate::model::report::{Note, NoteKind};
+use crate::pool::{Batch, Context, Demand, Lease, Slot};
 
 const BACKGROUND_DELAY: Duration = Duration::from_secs(1);
 /// What the background has not reached by then waits for the next edit or the end of the turn.
@@ -65,6 +60,11 @@ impl Runner {
         self.state.lock().handle(event);
     }
 
+    /// Says why the next report is incomplete.
+    pub(super) fn note(&self, message: &str) {
+        self.send(Event::Noted(Note::new(NoteKind::Incomplete, message)));
+    }
+
     /// Handles an event, and starts the jobs that it calls for. `known` slots need not be looked up.
     pub(super) fn handle(
         self: &Arc<Self>,
@@ -85,13 +85,8 @@ impl Runner {
             let main = if let Action::Preview { main, .. } = &action { known(main) } else { None };
             let is_slow = slot.is_slower_than(cx.setup.config.edit_limit());
             let demand = is_required.then(|| slot.demand()).into();
-            let worker = Arc::new(Worker {
-                cx: cx.clone(),
-                slot,
-                main,
-                demand,
-                released: CancellationToken::new(),
-            });
+            let (cx, released) = (cx.clone(), CancellationToken::new());
+            let worker = Arc::new(Worker { cx, slot, main, demand, released });
             // Locked first, since the task removes its own entry when it ends.
             let mut jobs = self.jobs.lock();
             let task = tokio::spawn(run(Arc::downgrade(self), job, Arc::clone(&worker), action));
@@ -152,10 +147,8 @@ impl Worker {
         let (cx, slot) = (self.cx.clone(), Arc::clone(&self.slot));
         match action {
             Action::Compare { batch, changes, baselines, is_timed } => {
-                let mut timer = EditTimer {
-                    worker: self,
-                    began: (is_timed && slot.is_warm()).then(Instant::now),
-                };
+                let began = (is_timed && slot.is_warm()).then(Instant::now);
+                let mut timer = EditTimer { worker: self, began };
                 let compared =
                     self.run_or_give_way(|| self.compare(&batch, &changes, baselines)).await;
                 timer
@@ -165,19 +158,14 @@ impl Worker {
                 let compared = compared.inspect_err(|note| tracing::info!("{note}"));
                 compared.map_or_else(ActionResult::Failed, ActionResult::Compared)
             }
-            Action::FindLikelyDependents(changes) => ActionResult::LikelyDependents(
-                unblock(move || {
-                    (!stays_in_bodies(&slot.spec, &changes))
-                        .then(|| Scope::of_changes(&cx, &slot, &changes).likely)
-                })
-                .await,
-            ),
-            Action::FindUnchecked(backlog) => ActionResult::Unchecked(
-                unblock(move || {
-                    backlog.unchecked(|changes| Scope::of_changes(&cx, &slot, changes))
-                })
-                .await,
-            ),
+            Action::FindLikelyDependents(changes) => {
+                let find = move || likely_dependents(&cx, &slot, &changes);
+                ActionResult::LikelyDependents(unblock(find).await)
+            }
+            Action::FindUnchecked(backlog) => {
+                let find = move || backlog.unchecked(|it| Scope::of_changes(&cx, &slot, it));
+                ActionResult::Unchecked(unblock(find).await)
+            }
             Action::Pause => {
                 sleep(BACKGROUND_DELAY).await;
                 ActionResult::Done
@@ -239,11 +227,7 @@ impl Worker {
     async fn preview(&self, batch: &Batch, changes: &Arc<ChangeSet>) -> ActionResult {
         // It may be a while until these files are asked about again.
         for path in &batch.files {
-            self.cx.shared.store.ingest(DiagnosticEvent::new(
-                &self.slot.spec.name,
-                path,
-                Update::Full(Vec::new()),
-            ));
+            self.cx.forget(&self.slot.spec.name, path);
         }
         let Some(main) = self.main.as_ref().filter(|_| self.slot.is_warm()) else {
             return ActionResult::Done;

@@ -116,15 +116,11 @@ impl State {
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));
                 checker.backlog.push(edit, part.changes.clone(), cause == Cause::Unknown);
             }
+            let blame = Blame::later(edit..=edit, cause);
             Job::edit(
                 checker,
                 part,
-                &Blame {
-                    edits: edit..=edit,
-                    cause,
-                    is_first_check: true,
-                    earlier_edits_were_checked,
-                },
+                &Blame { is_first_check: true, earlier_edits_were_checked, ..blame },
             )
         };
         let jobs = parts.into_iter().map(job).collect();
@@ -162,13 +158,8 @@ impl State {
         let Some(spec) = self.checker(&job.checker, None).spec.clone() else { return Vec::new() };
         self.last_job += 1;
         let (id, checker, is_required) = (self.last_job, job.checker.clone(), job.is_required);
-        self.advance(id, job, |action| Effect::Start {
-            job: id,
-            checker,
-            spec,
-            action,
-            is_required,
-        })
+        let start = |action| Effect::Start { job: id, checker, spec, action, is_required };
+        self.advance(id, job, start)
     }
 
     fn advance(
@@ -226,15 +217,9 @@ impl State {
             self.outbox.next.previews.clear();
         }
         for (name, (id, files)) in overdue {
-            let left = if files == 0 {
-                String::new()
-            } else {
-                format!(", with {} to go", count(files, "file"))
-            };
-            report.note(Note::incomplete(
-                &name,
-                format!("{}{left}; its result will follow", activity(id)),
-            ));
+            let left = (files > 0).then(|| format!(", with {} to go", count(files, "file")));
+            let why = activity(id) + &left.unwrap_or_default() + "; its result will follow";
+            report.note(Note::incomplete(&name, why));
         }
         match kind {
             ReportKind::Untold => {

@@ -7,16 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Edits;
-use crate::delta::classify::{FileDelta, Status};
-use crate::delta::compare::Comparison;
-use crate::delta::diff::Evidence;
+use crate::delta::{Comparison, Evidence, FileDelta, Status};
 use crate::files::Revision;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::line_diff::{LineDiff, LineMapping};
 use crate::model::matching::{line_of, pair, plainly_fixed};
 use crate::model::report::Cause;
 use crate::model::text::Text;
-use crate::pool::results::FileDiagnostics;
+use crate::pool::FileDiagnostics;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tracked {
@@ -116,8 +114,7 @@ impl Tracked {
         });
         for Missing { mut entry, text, file, .. } in hidden {
             if entry.may_return {
-                (entry.delivery, entry.cause) =
-                    (Delivery::Pending, entry.cause.map(Cause::belated));
+                entry.requeue();
             }
             self.push(&file.path, &text, Entry { is_hidden: true, ..entry });
         }
@@ -214,7 +211,7 @@ impl Tracked {
             let is_made_again =
                 is_exact && blame.is_first_check && evidence == Evidence::MentionsARemovedName;
             let has_evidence = evidence != Evidence::None;
-            let entry = match entry
+            let mut entry = match entry
                 .filter(|it| !(it.is_hidden && is_made_again && status == Status::New))
             {
                 // A later check takes out earlier edits too, whose lines the first knew nothing of.
@@ -240,17 +237,10 @@ impl Tracked {
                     }
                 }
             };
-            let (diagnostic, revision, last_seen) =
-                (found.clone(), Some(revision), entry.last_seen.max(last));
-            let seen = Entry {
-                diagnostic,
-                revision,
-                last_seen,
-                is_hidden: false,
-                may_return: false,
-                ..entry
-            };
-            self.push(&file.path, &file.after.text, seen);
+            (entry.diagnostic, entry.revision) = (found.clone(), Some(revision));
+            (entry.is_hidden, entry.may_return) = (false, false);
+            entry.last_seen = entry.last_seen.max(last);
+            self.push(&file.path, &file.after.text, entry);
         }
     }
 
@@ -362,20 +352,10 @@ impl Tracked {
     pub(super) fn inherit(&mut self, other: Self) {
         for (path, groups) in other.files {
             for Group { text, entries } in groups {
-                for entry in entries.into_iter().filter(|entry| entry.cause.is_some()) {
-                    let (cause, delivery) = (entry.cause.map(Cause::belated), Delivery::Pending);
-                    self.push(
-                        &path,
-                        &text,
-                        Entry {
-                            cause,
-                            delivery,
-                            has_blocked: false,
-                            since: 0,
-                            last_seen: 0,
-                            ..entry
-                        },
-                    );
+                for mut entry in entries.into_iter().filter(|entry| entry.cause.is_some()) {
+                    entry.requeue();
+                    (entry.has_blocked, entry.since, entry.last_seen) = (false, 0, 0);
+                    self.push(&path, &text, entry);
                 }
             }
         }
@@ -431,6 +411,11 @@ impl Entry {
             since: 0,
             last_seen: blame.edits.start().saturating_sub(1),
         }
+    }
+
+    /// It is to be told again, as the result of an earlier edit.
+    pub(super) fn requeue(&mut self) {
+        (self.delivery, self.cause) = (Delivery::Pending, self.cause.map(Cause::belated));
     }
 
     fn has_come_back(&self) -> bool {

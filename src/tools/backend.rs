@@ -8,7 +8,7 @@ use super::ToolError;
 use crate::checkers::Overlays;
 use crate::disk;
 use crate::model::text::Text;
-use crate::pool::context::Context;
+use crate::pool::Context;
 use crate::questions::answer;
 use crate::questions::{Question, Response};
 

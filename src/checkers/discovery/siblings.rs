@@ -9,8 +9,7 @@ use super::links::{Links, offered_name};
 use super::setup::{Project, Setup};
 use crate::checkers::spec::Spec;
 use crate::disk::{ChangeKind, DiskChange};
-use crate::files::Revision;
-use crate::files::tracker::Tracker;
+use crate::files::{Revision, Tracker};
 use crate::model::digest;
 
 /// Each checker's projects. Finding them takes every file's root, so they are kept between edits.

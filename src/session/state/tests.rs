@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::*;
-use crate::delta::classify::tests::delta;
-use crate::delta::compare::Comparison;
-use crate::delta::scope::Scope;
+use crate::delta::{Comparison, Scope, delta};
 use crate::model::change_set::{ChangeSet, change_set};
 use crate::model::report::{NoteKind, Verdict};
 use crate::session::event::{ActionResult, CheckerStatus};
