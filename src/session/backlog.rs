@@ -30,7 +30,13 @@ struct Segment {
     is_doubtful: bool,
     /// Whether the edited files and their likely dependents have been checked.
     had_first_check: bool,
+    #[serde(default, skip_serializing_if = "is_too_long_to_save")]
     checked: BTreeSet<PathBuf>,
+}
+
+/// A session is saved at every event. Without this list, a new daemon only checks those files again.
+fn is_too_long_to_save(checked: &BTreeSet<PathBuf>) -> bool {
+    checked.len() > 1000
 }
 
 /// Files that have yet to be checked for the same edits.
@@ -216,6 +222,19 @@ mod tests {
             format!("{} for {}", names(files.iter().collect()), names(it.changes.keys().collect()))
         };
         backlog.unchecked(scope_of).into_iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn a_long_list_of_checked_files_is_not_saved_but_its_edit_is() {
+        for (count, left) in [(1000, 0), (1001, 1001)] {
+            let files: Vec<PathBuf> = (0..count).map(|n| n.to_string().into()).collect();
+            let mut backlog = Backlog::default();
+            backlog.push(1, change_set(&[("a", "0", "1")]), false);
+            backlog.mark_checked(&(1..=1), &files);
+            let loaded: Backlog = serde_json::from_value(serde_json::json!(backlog)).unwrap();
+            let unchecked = loaded.unchecked(|_| Scope { rest: files.clone(), ..Scope::default() });
+            assert_eq!(unchecked.iter().map(|it| it.scope.first.len()).sum::<usize>(), left);
+        }
     }
 
     #[test]
