@@ -5,22 +5,58 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 
 use super::tables::{median, ms};
 use crate::hooks::Hooked;
-use crate::procfs;
+use crate::{install, procfs};
 
 const CALLS: usize = 200;
+const MODULES: usize = 2000;
+const TURNS: usize = 9;
 const REST: Duration = Duration::from_secs(10);
 
 pub fn run(binaries: &Path) -> Result<()> {
+    own_cost(binaries)?;
+    end_of_turn(binaries)
+}
+
+/// With pyright, after an edit to a module that no other imports.
+fn end_of_turn(binaries: &Path) -> Result<()> {
+    ensure!(install(binaries, "pyright")?, "pyright is needed");
+    let project = Hooked::new(binaries, "poll_after_edit_ms = 120000")?;
+    let module = |n: usize, body: &str| {
+        format!("from . import m{0}\n\ndef f() -> int:\n    return m{0}.f() + {body}\n", n / 2)
+    };
+    project.write("app/__init__.py", "")?;
+    (0..MODULES).try_for_each(|n| project.write(&format!("app/m{n}.py"), &module(n, "0")))?;
+    let last = format!("app/m{}.py", MODULES - 1);
+    let turn = |number: usize| {
+        project.fire("PreToolUse", "", "Edit", last.as_ref())?;
+        project.write(&last, &module(MODULES - 1, &number.to_string()))?;
+        let edit = project.fire("PostToolUse", "", "Edit", last.as_ref())?;
+        let stop = project.fire("Stop", "", "", last.as_ref())?;
+        let log: Vec<Value> = serde_json::from_str(&project.run(&["log", "--format=json"], "")?)?;
+        let is_proven = log.len() > 1 && log.iter().all(|entry| entry["verdict"] == "proven");
+        ensure!(is_proven, "the turn was not proven clean: {}{}", edit.text, stop.text);
+        Ok(stop.time)
+    };
+    let times: Vec<_> = (1..=TURNS).map(turn).collect::<Result<_>>()?;
+    let [median, longest] =
+        [median(times.clone()), times.into_iter().max()].map(|it| it.map_or(0.0, ms));
+    println!(
+        "\nThe end of a turn among {MODULES} Python modules: median {median:.0} ms, longest {longest:.0} ms."
+    );
+    Ok(())
+}
+
+fn own_cost(binaries: &Path) -> Result<()> {
     println!(
         "| Files | First scan | Hook, nothing changed | Both hooks of an edit, server instant | Daemon | Wake-ups in 10 s at rest |"
     );
     println!("|--:|--:|--:|--:|--:|--:|");
     for files in [1000, 100_000] {
-        let fake =
-            serde_json::json!([binaries.join("aftercheck-fake-server"), r#"{"channel": "pull"}"#]);
+        let fake = json!([binaries.join("aftercheck-fake-server"), r#"{"channel": "pull"}"#]);
         let project = Hooked::new(
             binaries,
             &format!(
@@ -38,7 +74,7 @@ pub fn run(binaries: &Path) -> Result<()> {
                 .success()
         );
         let fire = |event, tool| project.fire(event, "", tool, Path::new(&name(0)));
-        let first_look = fire("SessionStart", "")?.time;
+        let first_scan = fire("SessionStart", "")?.time;
         let unchanged = |_| {
             fire("PreToolUse", "Bash")
                 .and_then(|_| fire("PostToolUse", "Bash"))
@@ -68,7 +104,7 @@ pub fn run(binaries: &Path) -> Result<()> {
         let [unchanged, edits] = [unchanged, edits].map(|times| median(times).map_or(0.0, ms));
         println!(
             "| {files} | {:.0} ms | {unchanged:.1} ms | {edits:.1} ms | {megabytes:.1} MB | {wake_ups} |",
-            ms(first_look)
+            ms(first_scan)
         );
     }
     Ok(())
