@@ -10,8 +10,9 @@ use crate::checkers::discovery::router::Reason;
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
 use crate::delta::{Baselines, Scope, compare};
+use crate::files::Snapshot;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
-use crate::pool::{Assignment, Context, Lease, Slot, assign};
+use crate::pool::{Assignment, Context, Slot, assign};
 
 /// A file may be one that the checker leaves out, or in which it gives up early.
 const FILES_TRIED: usize = 4;
@@ -64,7 +65,6 @@ impl Choice {
 
     /// Breaks a file in memory, and returns the error that the checker then finds in it.
     pub(super) async fn prove(&self, cx: &Context) -> Result<Diagnostic, String> {
-        let mut lease = Lease::take(cx, &self.slot).await;
         let mut files = self.files.clone();
         // Scripts at the top of a project are the likeliest to be outside its build.
         files.sort_by_key(|file| !file.iter().any(|part| part == "src"));
@@ -72,19 +72,15 @@ impl Choice {
         let mut failure = "it found nothing wrong with a broken file".to_owned();
         for file in files {
             let batch = Scope::of_files(&self.slot.spec, vec![file.clone()]).into_one_batch();
-            let comparison = loop {
-                let saved = lease.snapshot(&batch.files).await.map_err(|note| note.message)?;
-                let broken = saved
-                    .text(&file)
-                    .map(|it| format!("{}\n{}\n", &*it, language::broken_line(&file)));
-                let snapshots =
-                    (&saved, &saved.with(&[(file.clone(), broken.map(Into::into))].into()));
-                let compared =
-                    compare(&mut lease, snapshots, &batch, Baselines::All, SeverityFilter::Errors);
-                if let Some(comparison) = compared.await.map_err(|note| note.message)? {
-                    break comparison;
-                }
+            let path = file.clone();
+            let snapshots = move |saved: Snapshot| {
+                let line = language::broken_line(&path);
+                let broken = saved.text(&path).map(|text| format!("{}\n{line}\n", &*text).into());
+                (saved.clone(), saved.with(&[(path.clone(), broken)].into()))
             };
+            let compared =
+                compare(cx, &self.slot, batch, Baselines::All, SeverityFilter::Errors, snapshots);
+            let comparison = compared.await.map_err(|note| note.message)?;
             if let Some(error) = comparison.introduced().find(|found| found.path == file) {
                 return Ok(error.clone());
             }

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::baseline::Search;
 use super::classify::{FileDelta, classify};
 use super::diff::{Diff, Evidence};
 use super::unsaved::withhold_unresolved;
+use crate::blocking::unblock_future;
 use crate::checkers::{Gap, Gaps};
 use crate::files::{Revision, Snapshot};
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, Verdict};
-use crate::pool::{Batch, FileDiagnostics, Lease, Results};
+use crate::pool::{Batch, Context, FileDiagnostics, Lease, Results, Slot};
 
 /// For which files the checker is asked about the earlier snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,7 @@ pub(crate) enum Baselines {
 
 #[derive(Clone, Default)]
 pub(crate) struct Comparison {
-    /// Of the last change to anything that the checker reads. The result holds until the next.
+    /// The revision of the last change to what the checker reads. The result holds until the next.
     pub(crate) revision: Revision,
     pub(crate) verdict: Verdict,
     pub(crate) files: Vec<FileDelta>,
@@ -33,9 +35,32 @@ pub(crate) struct Comparison {
     pub(crate) deferred: Vec<PathBuf>,
 }
 
-/// Compares the files of `batch` in two snapshots that stem from the lease's latest. `None` if the
-/// disk has changed meanwhile, so that the caller must make them anew.
+/// Compares the files of `batch` in two snapshots. `snapshots` makes the earlier and the later one
+/// from the disk, and is called again if the disk changes meanwhile.
 pub(crate) async fn compare(
+    cx: &Context,
+    slot: &Arc<Slot>,
+    batch: Batch,
+    baselines: Baselines,
+    severity: SeverityFilter,
+    snapshots: impl Fn(Snapshot) -> (Snapshot, Snapshot) + Send + Sync + 'static,
+) -> Result<Comparison, Note> {
+    let (cx, slot) = (cx.clone(), Arc::clone(slot));
+    unblock_future(async move {
+        let mut lease = Lease::take(&cx, &slot).await;
+        loop {
+            let (before, after) = snapshots(lease.snapshot(&batch.files).await?);
+            let attempt = attempt(&mut lease, (&before, &after), &batch, baselines, severity);
+            if let Some(comparison) = attempt.await? {
+                return Ok(comparison);
+            }
+        }
+    })
+    .await
+}
+
+/// `None` if the disk changed or the checker died meanwhile.
+async fn attempt(
     lease: &mut Lease<'_>,
     (before, after): (&Snapshot, &Snapshot),
     batch: &Batch,

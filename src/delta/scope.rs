@@ -1,7 +1,6 @@
 //! Which files a change can affect, and in what order they are checked.
 
 use std::collections::VecDeque;
-use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use crate::checkers::discovery::imports::is_imported_by_name;
@@ -80,29 +79,17 @@ fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet)
         spec.affects_all(path) || (!spec.per_file && language::linking(path).is_some())
     };
     let used: Vec<_> = changes.iter().filter(can_be_used).collect();
-    let by_imports = || {
-        let mut imports = cx.shared.imports.lock();
-        let (imports, tracker) = (imports.entry(spec.name.clone()).or_default(), cx.tracker());
-        let revision = tracker.revision();
-        if !imports.is_at(revision) {
-            // A chain of imports can pass through other projects and through generated files.
-            let files = tracker.files_under(cx.setup.root()).chain(tracker.ignored_files());
-            let read = files.filter(|path| spec.reads(path)).cloned();
-            let (sources, settings): (_, Vec<_>) = read.partition(|path| spec.claims(path));
-            let others = tracker.files_under(cx.setup.root()).filter(|path| !spec.claims(path));
-            let links = tracker.links().flat_map(|link| [link.file_name(), link.file_stem()]);
-            let redirected = others.map(|path| path.file_name()).chain(links).flatten();
-            let redirected = redirected.map(OsStr::to_owned).collect();
-            drop(tracker);
-            imports.update(revision, sources, &settings, redirected);
-        }
-        imports.dependents(root, &used)
-    };
     if used.is_empty() {
         return Vec::new();
     }
     let can_narrow =
         used.iter().all(|(path, _)| !spec.affects_all(path) && is_imported_by_name(path));
+    let by_imports = || {
+        let mut imports = cx.shared.imports.lock();
+        let imports = imports.entry(spec.name.clone()).or_default();
+        imports.update(cx.tracker(), spec, cx.setup.root());
+        imports.dependents(root, &used)
+    };
     let reached = can_narrow.then(by_imports).flatten();
     let is_reached =
         |path: &&PathBuf| reached.as_ref().map_or(spec.claims(path), |it| it.contains(*path));

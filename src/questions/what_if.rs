@@ -9,14 +9,15 @@ use tokio::time::{Instant, timeout_at};
 
 use super::check::unfinished;
 use super::question::Response;
-use crate::blocking::{unblock, unblock_future};
+use crate::blocking::unblock;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, gap_notes};
 use crate::delta::{Baselines, Comparison, FileDelta, Scope, Status, compare, limit_notes};
+use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, NoteKind};
-use crate::pool::{Batch, Context, Lease, Slot, add_users, assign, take_previews};
+use crate::pool::{Batch, Context, Slot, add_users, assign, take_previews};
 
 /// Each batch switches the checker between the two snapshots, which costs it its analysis.
 const BATCH: usize = 64;
@@ -24,9 +25,9 @@ const BATCH: usize = 64;
 struct WhatIf {
     cx: Context,
     drafts: Arc<Overlays>,
-    /// Those that differ from what the files hold under the drafts.
+    /// The proposed texts that differ from what the files hold under the drafts.
     texts: Overlays,
-    /// With the drafts' own, since a draft can add an import.
+    /// The proposal's changes and the drafts' own, since a draft can add an import.
     changes: ChangeSet,
 }
 
@@ -91,11 +92,8 @@ impl WhatIf {
             ((scope.first.len() + scope.likely.len()).max(1), scope.into_batches());
         while let Some(batch) = batches.next(size) {
             let left = batch.files.len() + batches.files_left();
-            let compared = unblock_future(Arc::clone(self).compare(Arc::clone(slot), batch));
-            match timeout_at(deadline, compared)
-                .await
-                .unwrap_or_else(|_| Err(unfinished(slot, left)))
-            {
+            let compared = timeout_at(deadline, self.compare(slot, batch)).await;
+            match compared.unwrap_or_else(|_| Err(unfinished(slot, left))) {
                 Ok(part) => response.add(part),
                 Err(note) => {
                     response.checked.note(note);
@@ -107,17 +105,16 @@ impl WhatIf {
         response
     }
 
-    async fn compare(self: Arc<Self>, slot: Arc<Slot>, batch: Batch) -> Result<Response, Note> {
-        let mut lease = Lease::take(&self.cx, &slot).await;
-        loop {
-            let before = lease.snapshot(&batch.files).await?.with(&self.drafts);
-            let snapshots = (&before, &before.with(&self.texts));
-            if let Some(it) =
-                compare(&mut lease, snapshots, &batch, Baselines::All, SeverityFilter::All).await?
-            {
-                return Ok(self.response(&slot, &it));
-            }
-        }
+    async fn compare(self: &Arc<Self>, slot: &Arc<Slot>, batch: Batch) -> Result<Response, Note> {
+        let this = Arc::clone(self);
+        let snapshots = move |disk: Snapshot| {
+            let before = disk.with(&this.drafts);
+            (before.clone(), before.with(&this.texts))
+        };
+        let comparison =
+            compare(&self.cx, slot, batch, Baselines::All, SeverityFilter::All, snapshots).await?;
+        let (this, slot) = (Arc::clone(self), Arc::clone(slot));
+        Ok(unblock(move || this.response(&slot, &comparison)).await)
     }
 
     fn response(&self, slot: &Slot, comparison: &Comparison) -> Response {

@@ -14,6 +14,7 @@ use super::event::{Action, ActionResult, Effect, Event, JobId};
 use super::state::State;
 use crate::blocking::{unblock, unblock_future};
 use crate::delta::{Baselines, Comparison, Scope, compare, likely_dependents};
+use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
 use crate::model::report::{Note, NoteKind};
 use crate::pool::{Batch, Context, Demand, Lease, Slot};
@@ -22,7 +23,7 @@ const BACKGROUND_DELAY: Duration = Duration::from_secs(1);
 /// What the background has not reached by then waits for the next edit or the end of the turn.
 const BACKGROUND_BUDGET: Duration = Duration::from_secs(30);
 
-/// Neither of its locks is ever held during I/O.
+/// A session's state and its running jobs. Neither lock is ever held during I/O.
 pub(super) struct Runner {
     pub(super) state: Mutex<State>,
     jobs: Mutex<HashMap<JobId, RunningJob>>,
@@ -55,7 +56,7 @@ impl Runner {
         Arc::new(Self { state: state.into(), jobs: Mutex::default() })
     }
 
-    /// For an event that starts no job.
+    /// Handles an event that starts no job.
     pub(super) fn send(&self, event: Event) {
         self.state.lock().handle(event);
     }
@@ -148,13 +149,10 @@ impl Worker {
         match action {
             Action::Compare { batch, changes, baselines, is_timed } => {
                 let began = (is_timed && slot.is_warm()).then(Instant::now);
-                let mut timer = EditTimer { worker: self, began };
+                let mut timer = EditTimer { worker: self, began, has_answer: false };
                 let compared =
                     self.run_or_give_way(|| self.compare(&batch, &changes, baselines)).await;
-                timer
-                    .began
-                    .take_if(|_| compared.is_ok())
-                    .inspect(|it| slot.record_edit_time(it.elapsed()));
+                timer.has_answer = compared.is_ok();
                 let compared = compared.inspect_err(|note| tracing::info!("{note}"));
                 compared.map_or_else(ActionResult::Failed, ActionResult::Compared)
             }
@@ -201,27 +199,15 @@ impl Worker {
 
     /// Taking out only these changes, and leaving everyone else's in, is what keeps a session from
     /// being blamed for another's edit.
-    fn compare(
+    async fn compare(
         &self,
         batch: &Batch,
         changes: &Arc<ChangeSet>,
         baselines: Baselines,
-    ) -> impl Future<Output = Result<Comparison, Note>> + use<> {
-        let (cx, slot, batch, changes) =
-            (self.cx.clone(), Arc::clone(&self.slot), batch.clone(), Arc::clone(changes));
-        unblock_future(async move {
-            let (mut lease, severity) =
-                (Lease::take(&cx, &slot).await, cx.setup.config.severity_filter());
-            loop {
-                let disk = lease.snapshot(&batch.files).await?;
-                let snapshots = (&disk.without(&changes), &disk);
-                if let Some(comparison) =
-                    compare(&mut lease, snapshots, &batch, baselines, severity).await?
-                {
-                    return Ok(comparison);
-                }
-            }
-        })
+    ) -> Result<Comparison, Note> {
+        let (changes, severity) = (Arc::clone(changes), self.cx.setup.config.severity_filter());
+        let snapshots = move |disk: Snapshot| (disk.without(&changes), disk);
+        compare(&self.cx, &self.slot, batch.clone(), baselines, severity, snapshots).await
     }
 
     async fn preview(&self, batch: &Batch, changes: &Arc<ChangeSet>) -> ActionResult {
@@ -265,18 +251,21 @@ async fn warm_up(cx: Context, slot: Arc<Slot>, mut batch: Batch) -> Result<(), N
     }
 }
 
-/// Records an edit's check that is cut short, if it had been too slow already.
+/// Records how long an edit's check took. One that ends without an answer counts only if it was
+/// already too slow.
 struct EditTimer<'a> {
     worker: &'a Worker,
     began: Option<Instant>,
+    has_answer: bool,
 }
 
 impl Drop for EditTimer<'_> {
     fn drop(&mut self) {
-        let Worker { cx, slot, .. } = self.worker;
-        let time = self.began.map(|began| began.elapsed());
-        time.filter(|time| *time > cx.setup.config.edit_limit())
-            .inspect(|time| slot.record_edit_time(*time));
+        if let Some(time) = self.began.map(|began| began.elapsed())
+            && (self.has_answer || time > self.worker.cx.setup.config.edit_limit())
+        {
+            self.worker.slot.record_edit_time(time);
+        }
     }
 }
 

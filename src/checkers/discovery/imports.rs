@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{compile_commands, project_file};
 use crate::checkers::language::{self, Linking};
+use crate::checkers::spec::Spec;
 use crate::disk::{self, Stamp};
-use crate::files::Revision;
+use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
 use crate::model::import_graph::{Import, ImportGraph, Node, c, javascript, python};
 
@@ -29,13 +31,34 @@ pub(crate) struct Imports {
 }
 
 impl Imports {
-    pub(crate) fn is_at(&self, revision: Revision) -> bool {
-        self.graph.as_ref().is_some_and(|(built_at, _)| *built_at == revision)
+    /// Brings the graph up to the tracker's revision. The tracker is released before any file is read.
+    pub(crate) fn update(
+        &mut self,
+        tracker: impl Deref<Target = Tracker>,
+        spec: &Spec,
+        top: &Path,
+    ) {
+        let revision = tracker.revision();
+        if self.graph.as_ref().is_some_and(|(built_at, _)| *built_at == revision) {
+            return;
+        }
+        // A chain of imports can pass through other projects and through generated files.
+        let (sources, others): (Vec<_>, Vec<_>) =
+            tracker.files_under(top).partition(|it| spec.claims(it));
+        let read =
+            others.iter().copied().chain(tracker.ignored_files()).filter(|it| spec.reads(it));
+        let (generated, settings): (Vec<_>, Vec<_>) = read.cloned().partition(|it| spec.claims(it));
+        let sources = sources.into_iter().cloned().chain(generated).collect();
+        let links = tracker.links().flat_map(|link| [link.file_name(), link.file_stem()]);
+        let names = others.iter().map(|path| path.file_name()).chain(links).flatten();
+        let redirected = names.map(OsStr::to_owned).collect();
+        drop(tracker);
+        self.rebuild(revision, sources, &settings, redirected);
     }
 
     /// Reads those of `sources` that have changed since the last time. `redirected` has the names of
     /// the project's links and other files, through which an import may reach any source.
-    pub(crate) fn update(
+    fn rebuild(
         &mut self,
         revision: Revision,
         sources: Vec<PathBuf>,
