@@ -8,11 +8,11 @@ use tokio::time::timeout;
 
 use super::client;
 use super::protocol::{Caller, Reply, Request};
+use crate::blocking::unblock;
 use crate::checkers::Overlays;
 use crate::config::{Config, bounded};
 use crate::model::report::{Note, NoteKind};
-use crate::questions::Progress;
-use crate::questions::{Question, Response};
+use crate::questions::{Progress, Question, Response};
 use crate::tools::ToolError;
 use crate::tools::backend::{Answering, Backend};
 
@@ -40,7 +40,8 @@ impl Remote {
         drafts: &Overlays,
         progress: Progress<'_>,
     ) -> Result<Response> {
-        let config = Config::load(&self.root)?;
+        let root = self.root.clone();
+        let config = unblock(move || Config::load(&root)).await?;
         let (limit, is_alone) =
             (self.limit.map_or(config.stop_limit(), bounded), self.is_alone || !config.enabled);
         let request =

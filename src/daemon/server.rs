@@ -17,7 +17,7 @@ use super::client;
 use super::protocol::{self, Reply, Request};
 use super::service::{Service, log_file};
 use super::system::{self, Accepted, Listener};
-use crate::blocking::unblock;
+use crate::blocking::{unblock, unblock_future};
 use crate::config::log_file::LogFile;
 use crate::config::{StateDir, private_file};
 use crate::disk;
@@ -55,9 +55,10 @@ pub(crate) async fn run(root: &Path) -> Result<()> {
         let _ = fs::remove_file(socket);
     }
     drop(listener);
-    service.sessions.close_all();
+    let saving = Arc::clone(&service);
+    unblock(move || saving.sessions.close_all()).await;
     drop(lock);
-    service.shut_down().await;
+    unblock_future(async move { service.shut_down().await }).await;
     tracing::info!("stopped");
     // The client that asked for the stop waits for its connection to close, so that comes last.
     stopper.map(drop)

@@ -13,6 +13,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::blocking::unblock_future;
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::servers::driver::{Driver, Strategy};
 use crate::checkers::servers::options::ServerOptions;
@@ -32,6 +33,9 @@ use crate::store::{DiagnosticEvent, Update};
 ///
 /// Paths are absolute or relative to the root. A server that dies is not restarted: every call then
 /// gives [`ServerError::Down`] at once. Dropping the last clone ends the process.
+///
+/// The methods that are not `async` resolve their path and may read that one file on the caller's
+/// thread. The others leave the disk to tokio's blocking pool.
 #[derive(Clone)]
 pub struct LanguageServer {
     inner: Arc<Inner>,
@@ -56,14 +60,17 @@ impl LanguageServer {
         options: ServerOptions,
     ) -> Result<Self, ServerError> {
         let spec = catalog::spec_for(&command.into_iter().map(Into::into).collect::<Vec<_>>());
-        let candidates = Candidates::find(&spec, &options.site, &options.root);
-        let Some(program) = candidates.first_working(&spec, &options.root).await else {
-            let name = executable_name(&spec.command);
-            return Err(ServerError::CannotStart(format!(
-                "`{name}` is not installed; put it on PATH or give its path"
-            )));
+        let spawn = async move {
+            let candidates = Candidates::find(&spec, &options.site, &options.root);
+            let Some(program) = candidates.first_working(&spec, &options.root).await else {
+                let name = executable_name(&spec.command);
+                return Err(ServerError::CannotStart(format!(
+                    "`{name}` is not installed; put it on PATH or give its path"
+                )));
+            };
+            Driver::spawn(program, &spec.command, options)
         };
-        Self::initialize(Driver::spawn(program, &spec.command, options)?).await
+        Self::initialize(unblock_future(spawn).await?).await
     }
 
     /// Initializes a server that speaks LSP over `reader` and `writer`.
@@ -80,9 +87,10 @@ impl LanguageServer {
     }
 
     async fn initialize(driver: Driver) -> Result<Self, ServerError> {
-        let strategy = timeout(driver.options.timeout, driver.ready())
-            .await
-            .map_err(|_| ServerError::TimedOut)??;
+        let limit = driver.options.timeout;
+        let ready = unblock_future(async move { driver.ready().await.map(|it| (it, driver)) });
+        let (strategy, driver) =
+            timeout(limit, ready).await.map_err(|_| ServerError::TimedOut)??;
         Ok(Self {
             inner: Arc::new(Inner {
                 driver,
@@ -146,9 +154,11 @@ impl LanguageServer {
     /// Waits for the diagnostics of an open document's current text. An empty list means clean only
     /// if the verdict [is complete](crate::Verdict::is_complete).
     pub async fn diagnostics(&self, path: impl AsRef<Path>) -> Result<Checked, ServerError> {
-        let path = self.resolve(path.as_ref())?;
-        self.refreshes.lock().remove(&path);
-        let reason = match self.limited(self.inner.diagnostics(&path)).await {
+        let asked = self.ask(path.as_ref(), async |this, path| {
+            this.refreshes.lock().remove(&path);
+            this.inner.diagnostics(&path).await
+        });
+        let reason = match asked.await {
             Err(ServerError::TimedOut) => self.inner.driver.activity(),
             Err(error @ (ServerError::Refused { .. } | ServerError::Unhealthy(_))) => {
                 error.to_string()
@@ -167,18 +177,18 @@ impl LanguageServer {
         &self,
         path: impl AsRef<Path>,
     ) -> Result<Option<Vec<Diagnostic>>, ServerError> {
-        let path = self.resolve(path.as_ref())?;
-        let pull = async {
+        let pull = self.ask(path.as_ref(), async |this, path| {
             loop {
-                let changes = self.client().state().changes;
-                let results = self.client().pull_with_related(&path).await?;
-                if self.client().state().changes == changes {
-                    return Ok(results);
+                let changes = this.client().state().changes;
+                let results = this.client().pull_with_related(&path).await?;
+                if this.client().state().changes == changes {
+                    return Ok((path, results));
                 }
             }
-        };
+        });
+        let (path, results) = pull.await?;
         let mut own = None;
-        for (file, update) in self.limited(pull).await? {
+        for (file, update) in results {
             if let (true, Update::Full(diagnostics)) = (file == path, &update) {
                 own = Some(diagnostics.clone());
             }
@@ -201,12 +211,12 @@ impl LanguageServer {
         path: impl AsRef<Path>,
         at: Position,
     ) -> Result<Option<String>, ServerError> {
-        self.limited(self.client().hover(&self.resolve(path.as_ref())?, at)).await
+        self.ask(path.as_ref(), async move |this, path| this.client().hover(&path, at).await).await
     }
 
     /// An open document's outline, flattened, in the order of the text.
     pub async fn symbols(&self, path: impl AsRef<Path>) -> Result<Vec<Symbol>, ServerError> {
-        self.limited(self.client().symbols(&self.resolve(path.as_ref())?)).await
+        self.ask(path.as_ref(), async |this, path| this.client().symbols(&path).await).await
     }
 
     /// At most `limit` completions at a position of an open document.
@@ -216,7 +226,10 @@ impl LanguageServer {
         at: Position,
         limit: usize,
     ) -> Result<Completions, ServerError> {
-        self.limited(self.client().completion(&self.resolve(path.as_ref())?, at, limit)).await
+        self.ask(path.as_ref(), async move |this, path| {
+            this.client().completion(&path, at, limit).await
+        })
+        .await
     }
 
     fn set_text(&self, path: PathBuf, language_id: &str, text: &str) -> Result<i32, ServerError> {
@@ -241,9 +254,9 @@ impl LanguageServer {
             self.client().state().listeners.iter().any(|listener| !listener.is_closed());
         if has_listener && let Ok(runtime) = tokio::runtime::Handle::try_current() {
             let (inner, file) = (Arc::clone(&self.inner), path.clone());
-            let refresh = async move {
-                drop(timeout(inner.driver.options.timeout, inner.diagnostics(&file)).await);
-            };
+            let limit = inner.driver.options.timeout;
+            let asked = unblock_future(async move { inner.diagnostics(&file).await });
+            let refresh = async move { drop(timeout(limit, asked).await) };
             self.refreshes.lock().insert(path, AbortOnDropHandle::new(runtime.spawn(refresh)));
         }
         Ok(version)
@@ -263,11 +276,20 @@ impl LanguageServer {
         if path.starts_with(self.root()) { Ok(path) } else { Err(ServerError::OutsideRoot(path)) }
     }
 
-    async fn limited<T>(
+    /// Runs `request` on the resolved path, within the time limit and off the runtime's thread.
+    async fn ask<T: Send + 'static, F: Future<Output = Result<T, ServerError>> + Send>(
         &self,
-        call: impl Future<Output = Result<T, ServerError>>,
+        path: &Path,
+        request: impl FnOnce(Self, PathBuf) -> F + Send + 'static,
     ) -> Result<T, ServerError> {
-        timeout(self.inner.driver.options.timeout, call).await.unwrap_or(Err(ServerError::TimedOut))
+        let (this, path) = (self.clone(), path.to_owned());
+        let asked = unblock_future(async move {
+            let path = this.resolve(&path)?;
+            request(this, path).await
+        });
+        timeout(self.inner.driver.options.timeout, asked)
+            .await
+            .unwrap_or(Err(ServerError::TimedOut))
     }
 }
 

@@ -56,7 +56,10 @@ impl LanguageServer {
 
 impl OverlayGuard<'_> {
     pub(crate) async fn look_up(&self, path: &Path, lookup: &Lookup) -> Result<Found, ServerError> {
-        self.server.limited(self.server.client().look_up(path, lookup)).await
+        let lookup = lookup.clone();
+        self.server
+            .ask(path, async move |this, path| this.client().look_up(&path, &lookup).await)
+            .await
     }
 }
 

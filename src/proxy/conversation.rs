@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::outbox::Outbox;
 use super::session::{Session, mcp_server};
 use crate::acp::{self, Capability, ReadRequest};
+use crate::blocking::unblock_future;
 
 const OPENING: [&str; 4] = ["session/new", "session/load", "session/resume", "session/fork"];
 
@@ -210,7 +211,7 @@ impl Conversation {
             Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
         };
         if !message["id"].is_null() {
-            self.work.push(Box::pin(answer.map(response).map(Finished::Read)));
+            self.work.push(Box::pin(unblock_future(answer).map(response).map(Finished::Read)));
         }
     }
 
@@ -229,7 +230,7 @@ impl Conversation {
 
     /// Holds back the response that ends a turn, until that has been checked.
     fn hold(&mut self, name: String, session: Arc<Session>, response: Vec<u8>) {
-        let (reminder, handle) = abortable(session.reminder());
+        let (reminder, handle) = abortable(unblock_future(session.reminder()));
         self.held.insert(name.clone(), (response, handle));
         let finished = |reminder| match reminder {
             Ok(errors) => Finished::Turn { session: name, errors },

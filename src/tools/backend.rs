@@ -9,8 +9,7 @@ use crate::checkers::Overlays;
 use crate::disk;
 use crate::model::text::Text;
 use crate::pool::Context;
-use crate::questions::answer;
-use crate::questions::{Question, Response};
+use crate::questions::{Question, Response, answer};
 
 pub(crate) type Answering<'a> = BoxFuture<'a, Result<Response, ToolError>>;
 
