@@ -60,11 +60,11 @@ pub mod acp;
 
 mod workspace;
 
-#[cfg(feature = "testing")]
-pub mod testing;
-
 #[cfg(feature = "cli")]
 mod daemon;
+
+#[cfg(feature = "testing")]
+pub mod testing;
 
 #[cfg(feature = "cli")]
 mod agents;
@@ -99,7 +99,7 @@ pub use model::report::{Cause, Checked, Finding, Note, NoteKind, Report, Verdict
 pub use model::tool_call::{Outcome, ToolCall};
 pub use session::Session;
 pub use store::{DiagnosticEvent, Store, Update};
-pub use tools::{Tool, ToolError};
+pub use tools::{Tool, ToolError, ToolResult};
 pub use workspace::{Workspace, WorkspaceError};
 
 #[cfg(doctest)]

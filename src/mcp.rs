@@ -14,7 +14,7 @@ use tokio::io::AsyncWriteExt;
 use crate::daemon::remote::Remote;
 use crate::lines::lines_of;
 use crate::model::json::parse_leniently;
-use crate::tools::Tool;
+use crate::tools::{Tool, ToolResult};
 
 const STATELESS: &str = "2026-07-28";
 /// The protocol versions that begin with `initialize`, the latest first.
@@ -124,8 +124,7 @@ async fn call(tools: &[Tool], params: &Value) -> Result<Value, Value> {
             &format!("there is no such tool; the tools are: {}", names.join(", ")),
         ));
     };
-    let outcome = tool.call(&params["arguments"]).await;
-    let (is_error, text) = (outcome.is_err(), outcome.unwrap_or_else(|error| error.to_string()));
+    let ToolResult { text, is_error } = tool.result(&params["arguments"]).await;
     Ok(json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
 }
 

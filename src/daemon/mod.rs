@@ -7,7 +7,7 @@ pub(crate) mod remote;
 pub(crate) mod root;
 pub(crate) mod server;
 mod service;
-mod session_file;
+pub(crate) mod session_file;
 mod sessions;
 #[cfg_attr(unix, path = "system/unix.rs")]
 #[cfg_attr(windows, path = "system/windows.rs")]

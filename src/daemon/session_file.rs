@@ -7,7 +7,7 @@ use crate::session::state::State;
 const FORMAT: u32 = 2;
 
 /// Empty if the state names a path that is not Unicode.
-pub(super) fn to_json(state: &State) -> Vec<u8> {
+pub(crate) fn to_json(state: &State) -> Vec<u8> {
     #[derive(serde::Serialize)]
     struct Saved<'a> {
         format: u32,
@@ -17,7 +17,7 @@ pub(super) fn to_json(state: &State) -> Vec<u8> {
 }
 
 /// `None` for a file that is damaged, or of a later format.
-pub(super) fn from_json(bytes: &[u8]) -> Option<State> {
+pub(crate) fn from_json(bytes: &[u8]) -> Option<State> {
     let mut saved: Value = serde_json::from_slice(bytes).ok()?;
     let state = match saved.get("format") {
         None => from_format_1(&saved)?,

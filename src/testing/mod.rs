@@ -32,7 +32,12 @@
 
 mod faults;
 mod language;
+#[cfg(feature = "cli")]
+mod restart;
 mod script;
 
 pub use self::faults::Fault;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use self::restart::saved_and_loaded;
 pub use self::script::{Channel, Script};

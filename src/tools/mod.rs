@@ -4,7 +4,7 @@ pub(crate) mod arguments;
 pub(crate) mod backend;
 mod definitions;
 pub(crate) mod drafts;
-mod error;
+mod result;
 pub(crate) mod text;
 
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use self::arguments::Arguments;
 use self::backend::Backend;
 use self::definitions::{DEFINITIONS, Definition, Kind};
 use self::drafts::Drafts;
-pub use self::error::ToolError;
+pub use self::result::{ToolError, ToolResult};
 use crate::blocking::unblock_future;
 use crate::lsp::lookup::Lookup;
 use crate::model::diagnostic::Severity;
@@ -64,7 +64,14 @@ impl Tool {
         self.definition.schema()
     }
 
-    /// The text for the model.
+    /// The result for the model, in the shape that model APIs and MCP want.
+    pub async fn result(&self, arguments: &Value) -> ToolResult {
+        let called = self.call(arguments).await;
+        let is_error = called.is_err();
+        ToolResult { text: called.unwrap_or_else(|error| error.to_string()), is_error }
+    }
+
+    /// The answer for the model, or why there is none.
     pub async fn call(&self, arguments: &Value) -> Result<String, ToolError> {
         let (tool, arguments) = (self.clone(), arguments.clone());
         unblock_future(async move { tool.answer(&arguments).await }).await

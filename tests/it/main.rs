@@ -14,6 +14,7 @@ mod odd_files;
 mod one_server;
 mod real;
 mod session;
+#[cfg(feature = "cli")]
 mod sessions_property;
 mod store;
 mod support;

@@ -1,9 +1,10 @@
 //! What each session is told equals the difference between two checks from scratch, however its calls
-//! overlap, fail or run out of time, and whether or not one question covers the project.
+//! overlap, fail or run out of time, whatever is restarted, and whether or not one question covers the project.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use aftercheck::testing::saved_and_loaded;
 use aftercheck::{Cause, Finding, Outcome, Report, Session, ToolCall, Workspace};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -32,7 +33,9 @@ enum Step {
     Overlap(Edit, Edit),
     /// The caller leaves before the checker answers, and then ends its turn.
     Timeout(Edit),
-    Restart,
+    RestartServers,
+    /// All is lost but what the sessions have saved.
+    RestartDaemon,
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
@@ -61,7 +64,8 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         2 => edit(SESSIONS).prop_map(|it| Step::Call(it, Outcome::Failed)),
         3 => overlap,
         2 => edit(SESSIONS).prop_map(Step::Timeout),
-        1 => Just(Step::Restart),
+        1 => Just(Step::RestartServers),
+        2 => Just(Step::RestartDaemon),
     ];
     prop::collection::vec(step, 1..25)
 }
@@ -102,6 +106,7 @@ struct Agent {
 
 struct World {
     project: Project,
+    config: String,
     workspace: Workspace,
     agents: Vec<Agent>,
     files: Vec<Lines>,
@@ -132,7 +137,15 @@ impl World {
             Agent { session: workspace.session(), introduced, sent_back, gone, heard }
         };
         let agents = (0..SESSIONS).map(agent).collect();
-        Self { project, workspace, agents, files, lines_written: 0, errors: Errors::new() }
+        Self { project, config, workspace, agents, files, lines_written: 0, errors: Errors::new() }
+    }
+
+    async fn restart_daemon(&mut self) {
+        let workspace = self.project.open(&self.config).await;
+        for agent in &mut self.agents {
+            agent.session = saved_and_loaded(&agent.session, &workspace).unwrap();
+        }
+        std::mem::replace(&mut self.workspace, workspace).shut_down().await;
     }
 
     /// Opens the call and writes the file. Returns the lines that it had.
@@ -264,7 +277,8 @@ async fn play(steps: Vec<Step>, is_whole: bool) {
             Step::Call(edit, outcome) => world.call(&edit, outcome).await,
             Step::Overlap(first, second) => world.overlap(&first, &second).await,
             Step::Timeout(edit) => world.time_out(&edit).await,
-            Step::Restart => world.workspace.shut_down().await,
+            Step::RestartServers => world.workspace.shut_down().await,
+            Step::RestartDaemon => world.restart_daemon().await,
         }
     }
     for author in 0..SESSIONS {

@@ -36,6 +36,19 @@ async fn diagnostics_are_current_by_any_name_of_the_file() {
 }
 
 #[tokio::test]
+async fn a_result_is_an_error_only_if_the_tool_has_no_answer() {
+    let project = sample();
+    let diagnostics = project.open(&pulling()).await.tools().remove(0);
+    for (uri, is_error, part) in
+        [("a.toy", false, "ERROR [2:1] old"), ("gone.toy", true, "gone.toy")]
+    {
+        let result = diagnostics.result(&json!({"uri": uri})).await;
+        assert_eq!(result.is_error, is_error, "{result:?}");
+        holds(&result.text, part);
+    }
+}
+
+#[tokio::test]
 async fn what_was_not_checked_is_never_called_clean() {
     let project = sample();
     let tools = project.open(&fake(&json!({"channel": "refusing"}))).await.tools();
