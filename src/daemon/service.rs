@@ -55,7 +55,8 @@ impl Service {
                     let (spent, workspace) = (caller.spent, this.view(caller)?);
                     let session = this.sessions.get(&id, &workspace, spent);
                     if is_repeat && !matches!(event, Event::BeforeTool(_)) {
-                        session.recover(event.may_change_files());
+                        session
+                            .recover(event.may_change_files(), matches!(event, Event::Stop { .. }));
                     }
                     let reply = this.hook(&workspace, &id, &session, event, is_heard).await;
                     // Before the reply, so that whatever the agent has heard is on record.

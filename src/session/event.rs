@@ -55,6 +55,9 @@ pub(super) enum Event {
     TimedOut(JobId),
     /// The agent no longer knows what it was told.
     Forgot,
+    /// The report that was to send the agent back never reached it.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    NotSentBack,
     /// A subagent has finished, and these were its checkers.
     Adopted(Vec<CheckerState>),
     Noted(Note),
@@ -64,7 +67,7 @@ pub(super) enum Event {
 pub(super) struct CheckerStatus {
     pub(super) id: CheckerId,
     pub(super) spec: Arc<Spec>,
-    /// Of the last change to anything that it reads.
+    /// The revision of the last change to anything that the checker reads.
     pub(super) revision: Revision,
     pub(super) has_new_packages: bool,
 }

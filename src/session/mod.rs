@@ -246,10 +246,10 @@ impl Session {
         &self.shared.runner.state
     }
 
-    /// For when the previous daemon died while it handled this event. Its last report may not have
-    /// reached the agent, and the call's changes may be lost.
-    pub(crate) fn recover(&self, ends_a_call: bool) {
-        self.shared.runner.send(Event::Forgot);
+    /// For an event that is sent again because its reply was lost, as when the daemon is killed. A
+    /// report may be on record that never reached the agent, and a call's changes may be lost.
+    pub(crate) fn recover(&self, ends_a_call: bool, ends_the_turn: bool) {
+        self.shared.runner.send(if ends_the_turn { Event::NotSentBack } else { Event::Forgot });
         if ends_a_call {
             self.shared.runner.note(observer::LOST_A_CALL);
         }

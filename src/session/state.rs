@@ -96,6 +96,11 @@ impl State {
                 }
             }
             Event::Forgot => self.outbox.retell(&mut self.checkers),
+            Event::NotSentBack => {
+                let entries = self.checkers.iter_mut().flat_map(|it| it.tracked.own_mut());
+                entries.for_each(|entry| entry.has_blocked = false);
+                self.outbox.retell(&mut self.checkers);
+            }
             Event::Adopted(checkers) => checkers.into_iter().for_each(|theirs| self.adopt(theirs)),
             Event::Noted(note) => self.outbox.note(note),
             Event::NotedOnce(note) => self.outbox.note_once(&note.message.clone(), note),

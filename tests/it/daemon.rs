@@ -1,13 +1,13 @@
 //! The daemon's life.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
 use crate::support::binary::{Binary, context};
+use crate::support::relay::{garble_replies, misspell};
 use crate::support::{Project, eventually, fake, holds, is_alive, pulling};
 
 fn sample(keys: &str) -> Binary {
@@ -130,32 +130,6 @@ fn a_changed_configuration_applies_without_a_restart() {
     );
 }
 
-/// Starts the daemon, and puts a relay in front of its socket that changes each reply.
-fn garble_replies(binary: &Binary, garble: impl Fn(&str) -> String + Send + 'static) {
-    binary.run("check a.toy");
-    let run = fs::read_dir(binary.project.state_dir().join("run")).unwrap();
-    let mut files = run.map(|entry| entry.unwrap().path());
-    let socket = files.find(|path| path.extension().unwrap() == "sock").unwrap();
-    let real = socket.with_extension("real");
-    fs::rename(&socket, &real).unwrap();
-    let relay = UnixListener::bind(socket).unwrap();
-    std::thread::spawn(move || {
-        for mut client in relay.incoming().flatten() {
-            let (mut daemon, mut request) = (UnixStream::connect(&real).unwrap(), String::new());
-            BufReader::new(&client).read_line(&mut request).unwrap();
-            daemon.write_all(request.as_bytes()).unwrap();
-            for reply in BufReader::new(daemon).lines().map_while(Result::ok) {
-                // The client hangs up at the first line that it cannot understand.
-                let _ = writeln!(client, "{}", garble(&reply));
-            }
-        }
-    });
-}
-
-fn misspell(key: &'static str) -> impl Fn(&str) -> String {
-    move |reply| reply.replace(&format!("\"{key}\":"), &format!("\"{key}x\":"))
-}
-
 #[test]
 fn a_command_does_not_believe_a_reply_with_a_misspelt_key() {
     for (key, command, answer) in [
@@ -182,6 +156,19 @@ fn a_hook_does_not_take_a_reply_with_a_misspelt_key_for_a_clean_one() {
     let read = binary.fire("PostToolUse", &json!({"tool_name": "Read"}));
     holds(&context(&read), "not checked: the daemon's reply cannot be understood");
     holds(&binary.write("a.toy", "error old\nerror new\n"), "ERROR [2:1] new");
+}
+
+#[test]
+fn an_end_of_turn_whose_reply_is_lost_still_sends_the_agent_back() {
+    let (binary, is_lost) = (sample(""), AtomicBool::new(false));
+    garble_replies(&binary, move |reply| {
+        let is_first_block =
+            reply.contains("earlier-edit") && !is_lost.swap(true, Ordering::Relaxed);
+        if is_first_block { "" } else { reply }.to_owned()
+    });
+    holds(&binary.write("a.toy", "error new\n"), "ERROR [1:1] new");
+    holds(&binary.fire("Stop", &json!({})).to_string(), "ERROR [1:1] new");
+    assert_eq!(binary.fire("Stop", &json!({})), json!(null));
 }
 
 #[test]

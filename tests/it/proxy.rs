@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::binary::Binary;
 use crate::support::peer::Peer;
+use crate::support::relay::{garble_replies, misspell};
 use crate::support::{Project, holds, pulling, write_executable};
 
 struct Talk {
@@ -196,6 +197,34 @@ fn no_prompt_follows_a_turn_that_was_cut_short_or_had_hooks_or_when_it_is_turned
         talk.turn(reason, work);
         talk.turn_ends(reason);
     }
+}
+
+#[test]
+fn a_turn_whose_report_cannot_be_read_is_checked_again() {
+    let mut talk = Talk::begin("", &json!({}));
+    garble_replies(&talk.binary, misspell("findings"));
+    talk.turn("end_turn", break_on_disk);
+    holds(&talk.agent.line(), "ERROR [1:1] new");
+}
+
+#[test]
+fn a_turn_that_gets_no_report_ends_and_is_logged_as_incomplete() {
+    let mut talk = Talk::begin("", &json!({}));
+    garble_replies(&talk.binary, |_| r#""Done""#.to_owned());
+    talk.turn("end_turn", break_on_disk);
+    talk.turn_ends("end_turn");
+    holds(&talk.binary.run("log").stdout, "incomplete");
+}
+
+#[test]
+fn a_turn_whose_unsaved_texts_cannot_be_checked_is_logged_as_incomplete() {
+    let mut talk = Talk::begin("", &json!({}));
+    garble_replies(&talk.binary, |reply| {
+        if reply.starts_with(r#"{"Response""#) { r#""Done""# } else { reply }.to_owned()
+    });
+    talk.turn("end_turn", |talk| talk.write_unsaved("a.toy", "error new\n"));
+    talk.turn_ends("end_turn");
+    holds(&talk.binary.run("log").stdout, "incomplete");
 }
 
 #[test]

@@ -4,6 +4,8 @@
 pub mod binary;
 #[cfg(feature = "cli")]
 pub mod peer;
+#[cfg(feature = "cli")]
+pub mod relay;
 
 use std::fs;
 use std::path::{Path, PathBuf};
