@@ -214,7 +214,7 @@ impl Search<'_> {
 }
 
 impl Found {
-    /// For once the comparison is confirmed.
+    /// Records which texts are still deferred. Call it once the comparison is confirmed.
     pub(super) fn update_deferred(&self, cache: &mut Cache) {
         cache.deferred.retain(|path, text| {
             self.files.get(path).is_none_or(|it| it.file.text != *text && it.hidden.text != *text)

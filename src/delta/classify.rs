@@ -13,7 +13,7 @@ use crate::pool::FileDiagnostics;
 #[derive(Clone, Default)]
 pub(crate) struct Baseline {
     pub(crate) file: FileDiagnostics,
-    /// If not, more than the changes may have differed, and what it lacks need not be new.
+    /// Whether only the changes differed. If not, what the baseline lacks need not be new.
     pub(crate) is_exact: bool,
     /// Still older diagnostics, which an error in `file` may have been hiding.
     pub(crate) hidden: FileDiagnostics,
@@ -35,7 +35,7 @@ pub(crate) struct FileDelta {
     /// `None` if there was no need to know, or no way.
     pub(crate) baseline: Option<Baseline>,
     pub(crate) after: FileDiagnostics,
-    /// For each diagnostic of `after`.
+    /// One status for each diagnostic of `after`.
     pub(crate) statuses: Vec<(Status, Evidence)>,
     /// Why `after` may be short.
     pub(crate) gap: Option<Gap>,
@@ -71,13 +71,13 @@ impl FileDelta {
         all.map(|(found, &(status, evidence))| (found, status, evidence))
     }
 
-    /// Those that the baseline does not have.
+    /// The diagnostics that the baseline does not have.
     pub(crate) fn appeared(&self) -> impl Iterator<Item = (&Diagnostic, Evidence)> {
         let unpaired = self.classified().filter(|(_, it, _)| !matches!(it, Status::Unchanged(_)));
         unpaired.map(|(found, _, evidence)| (found, evidence))
     }
 
-    /// Those that only the baseline has. They are fixed, unless something hides them.
+    /// The diagnostics that only the baseline has. They are fixed, unless something hides them.
     pub(crate) fn vanished(&self) -> impl Iterator<Item = &Diagnostic> {
         let before = self.baseline.iter().flat_map(|baseline| &baseline.file.diagnostics);
         let mut before: Vec<_> = before.map(Some).collect();

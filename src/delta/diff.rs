@@ -67,7 +67,7 @@ impl Diff {
         })
     }
 
-    /// For each of a file's diagnostics after the changes.
+    /// The evidence for each diagnostic that a file has after the changes.
     pub(super) fn evidence(&self, path: &Path, file: &FileDiagnostics) -> Vec<Evidence> {
         let before = self.earlier_content(path).filter(|_| !file.diagnostics.is_empty());
         let lines = before.and_then(Content::text).map(|before| LineDiff::new(before, &file.text));

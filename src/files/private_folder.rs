@@ -17,7 +17,7 @@ use crate::model::text::Text;
 
 /// Larger files are data, and are copied only if the checker is known to read them.
 const MAX_FILE_BYTES: u64 = 64 << 20;
-/// For all files that git ignores, the smallest first.
+/// How much is copied of the files that git ignores, the smallest first.
 const MAX_IGNORED_BYTES: u64 = 256 << 20;
 
 pub(crate) struct PrivateFolder {

@@ -21,7 +21,7 @@ pub(crate) type Overlays = BTreeMap<PathBuf, Option<Text>>;
 pub(crate) struct Snapshot {
     pub(crate) revision: Revision,
     pub(crate) fingerprint: Fingerprint,
-    /// From the disk to this snapshot.
+    /// The changes that lead from the disk to this snapshot.
     replaced: Arc<ChangeSet>,
 }
 

@@ -13,7 +13,7 @@ use crate::disk::{self, ChangeKind, DiskChange, Stamp};
 use crate::model::change_set::{self, Change, ChangeSet, Content};
 use crate::model::digest;
 
-/// For copies of source files that git cannot give back.
+/// The memory for copies of source files that git cannot give back.
 const MAX_COPY_BYTES: usize = 32 << 20;
 
 /// Says which files are worth reading. Of the others only the stamp is compared.

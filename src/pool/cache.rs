@@ -32,7 +32,7 @@ impl Cache {
         cached.files.get(path).cloned().or_else(|| cached.others_are_clean.then(Default::default))
     }
 
-    /// With the revision at which it was found.
+    /// A file's latest result, with the revision at which it was found.
     pub(crate) fn latest(&self, path: &Path) -> Option<&(Revision, FileDiagnostics)> {
         self.latest.get(path)
     }
@@ -84,7 +84,7 @@ impl Cache {
         self.snapshots.truncate(SNAPSHOTS_KEPT);
     }
 
-    /// For when something has changed that no fingerprint covers.
+    /// Call this when something has changed that no fingerprint covers.
     pub(super) fn forget_snapshots(&mut self) {
         self.snapshots.clear();
     }

@@ -32,7 +32,7 @@ pub(crate) struct Shared {
     pub(crate) slots: Slots,
     pub(crate) store: Store,
     pub(crate) siblings: Mutex<Siblings>,
-    /// By checker.
+    /// Each checker's import graph, by its name.
     pub(crate) imports: Mutex<HashMap<String, Imports>>,
 }
 

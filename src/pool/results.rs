@@ -27,7 +27,7 @@ pub(crate) struct FileDiagnostics {
 #[derive(Clone, Default)]
 pub(crate) struct Results {
     pub(crate) verdict: Verdict,
-    /// Those that were asked about and could be read, and any others in which it found something.
+    /// The files that were asked about and could be read, and any others with a diagnostic.
     pub(crate) files: BTreeMap<PathBuf, FileDiagnostics>,
     pub(crate) gaps: Gaps,
     pub(crate) remarks: BTreeSet<String>,

@@ -29,7 +29,7 @@ struct Plan {
     named: BTreeSet<PathBuf>,
     folders: Vec<PathBuf>,
     assigned: Vec<Assignment>,
-    /// On what no checker gets.
+    /// Notes on the files that no checker gets.
     notes: Vec<Note>,
 }
 

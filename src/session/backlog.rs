@@ -165,7 +165,7 @@ impl Backlog {
         (index - earlier, index + self.0[index + 1..].iter().take_while(belongs).count())
     }
 
-    /// With the later edits of the same files, since a file with only an earlier edit taken out may
+    /// Includes the later edits of the same files. A file with only an earlier edit taken out may
     /// be one that never existed.
     fn changes_of(&self, (first, last): Run) -> ChangeSet {
         let mut changes = ChangeSet::new();

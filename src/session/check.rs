@@ -28,7 +28,7 @@ pub(super) struct Check {
     /// The files of the comparison that is under way, unless that covers the root.
     pub(super) under_way: Vec<PathBuf>,
     files_done: usize,
-    /// Those that the agent is to hear of.
+    /// The gaps that the agent is to hear of.
     pub(super) gaps: Gaps,
 }
 
@@ -42,7 +42,7 @@ pub(super) enum Purpose {
     Backlog {
         is_likely: bool,
     },
-    /// To learn which old errors an edit has hidden, where its first check had no need to know.
+    /// Learns which old errors an edit has hidden, where its first check had no need to know.
     DeferredBaselines,
     /// A previewing checker is quicker than this main one, and sometimes wrong. So its word counts
     /// only where the texts back it, only while the main one is late, and is never tracked.

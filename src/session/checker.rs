@@ -23,12 +23,12 @@ pub(super) struct CheckerState {
     pub(super) id: CheckerId,
     pub(super) tracked: Tracked,
     pub(super) backlog: Backlog,
-    /// Of its latest answer.
+    /// The verdict of its latest answer.
     pub(super) verdict: Verdict,
     /// `None` while the caller's configuration has no such checker.
     #[serde(skip)]
     pub(super) spec: Option<Arc<Spec>>,
-    /// Of the last known change to anything that it reads.
+    /// The revision of the last known change to anything that the checker reads.
     #[serde(skip)]
     pub(super) revision: Revision,
     /// Whether its results may have changed in a way that the revision does not show.

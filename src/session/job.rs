@@ -201,7 +201,7 @@ impl Job {
         }
     }
 
-    /// In the background the backlog stands, and the end of the turn tries again and tells.
+    /// Ends the job. A failure in the background is not told: the end of the turn tries again.
     fn failed(&mut self, note: Note, checker: &mut CheckerState, outbox: &mut Outbox) {
         self.tasks.clear();
         let (must_tell, is_unavailable) =

@@ -30,7 +30,7 @@ pub(super) struct Observer<'a> {
     pub(super) attribution: &'a Mutex<Attribution>,
     pub(super) session: SessionKey,
     pub(super) runner: &'a Arc<Runner>,
-    /// For the jobs that have been started.
+    /// One waiter for each job that has been started.
     pub(super) waiters: Vec<Waiter>,
 }
 
@@ -110,7 +110,7 @@ impl Observer<'_> {
         edit
     }
 
-    /// For an edit of which we hear only afterwards.
+    /// Works out what an edit changed, when its call was never opened.
     fn reconstruct(&self, call: &ToolCall, has_failed: bool) -> Edit {
         let changes =
             self.attribution.lock().claim(|path, _| call.paths.iter().any(|it| it == path));

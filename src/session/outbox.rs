@@ -21,7 +21,7 @@ pub(super) struct Outbox {
     /// The previews that were told since the last edit.
     #[serde(skip)]
     pub(super) previewed: Vec<Diagnostic>,
-    /// Of the workspace, for the names in notes.
+    /// The workspace's root, from which notes name files.
     #[serde(skip)]
     pub(super) root: PathBuf,
     #[serde(skip)]
@@ -51,7 +51,7 @@ impl Outbox {
         }
     }
 
-    /// Unless another note on the same `subject` has been said. Its verdict counts either way.
+    /// Queues a note, unless one on the same `subject` has been said. Its verdict counts either way.
     pub(super) fn note_once(&mut self, subject: &str, note: Note) {
         self.next.verdict.join(note.verdict());
         if self.said.insert(Note::new(NoteKind::Info, subject)) {

@@ -391,7 +391,7 @@ impl Group {
 }
 
 impl Blame {
-    /// For any check but the first for an edit.
+    /// The blame for any check but an edit's first.
     pub(super) fn later(edits: Edits, cause: Cause) -> Self {
         Self { edits, cause, is_first_check: false, earlier_edits_were_checked: false }
     }
