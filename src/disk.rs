@@ -1,11 +1,15 @@
 //! The few ways in which the project's files are read.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use parking_lot::Mutex;
+
+use crate::model::digest;
 use crate::model::text::Text;
 use crate::model::uri::normalize;
 
@@ -93,6 +97,39 @@ impl From<&Metadata> for Stamp {
         #[cfg(not(unix))]
         let (inode, touched) = (0, modified);
         Self { size: metadata.len(), inode, modified, touched }
+    }
+}
+
+/// Values that are made from files, each kept until one of its files changes.
+pub(crate) struct Memo<T>(Mutex<BTreeMap<PathBuf, (u64, T)>>);
+
+impl<T: Clone> Memo<T> {
+    /// A daemon outlives many projects.
+    const MAX_VALUES: usize = 2000;
+
+    pub(crate) const fn new() -> Self {
+        Self(Mutex::new(BTreeMap::new()))
+    }
+
+    pub(crate) fn get(
+        &self,
+        key: &Path,
+        files: &[impl AsRef<Path>],
+        make: impl FnOnce() -> T,
+    ) -> T {
+        let stamps: Vec<_> = files.iter().map(|it| (it.as_ref(), Stamp::of(it.as_ref()))).collect();
+        let state = digest(&stamps);
+        if let Some((_, value)) = self.0.lock().get(key).filter(|(known, _)| *known == state) {
+            return value.clone();
+        }
+        let is_settled = !stamps.iter().any(|(_, stamp)| stamp.is_some_and(|it| it.is_recent()));
+        let value = make();
+        let mut values = self.0.lock();
+        if values.len() >= Self::MAX_VALUES {
+            values.clear();
+        }
+        values.extend(is_settled.then(|| (key.to_owned(), (state, value.clone()))));
+        value
     }
 }
 

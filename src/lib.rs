@@ -87,7 +87,9 @@ pub mod fuzzing;
 pub mod cli;
 
 pub use checkers::servers::options::ServerOptions;
-pub use config::{Config, ConfigError, ReportMode, ServerConfig, ServerEntry};
+pub use config::{
+    Config, ConfigError, OutputFormat, ReportMode, RuleLevel, ServerConfig, ServerEntry,
+};
 pub use language_server::LanguageServer;
 pub use lsp::ServerError;
 pub use lsp::features::{Completions, Symbol};

@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::config::log_file::LogFile;
-use crate::config::{StateDir, write_atomically};
+use crate::config::{Config, StateDir, write_atomically};
 use crate::daemon::protocol::SessionId;
 use crate::model::report::{Report, Verdict};
 
@@ -29,6 +29,9 @@ pub(crate) struct Entry {
     pub(crate) verdict: Verdict,
     /// Empty if there was nothing to tell.
     pub(crate) told: String,
+    /// The rules that the project's file then had turned off or down.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) lowered_rules: Vec<String>,
 }
 
 impl Entry {
@@ -51,6 +54,9 @@ impl Entry {
             waited_ms: began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
             verdict: report.verdict,
             told,
+            lowered_rules: Config::load(&report.root)
+                .map(|it| it.provenance.lowered_rules)
+                .unwrap_or_default(),
         }
     }
 

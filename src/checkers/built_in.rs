@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::adoption::OtherChecker;
 use super::spec::{Spec, executable_name};
 
 pub(super) static BUILT_IN: LazyLock<BuiltIn> =
@@ -15,6 +16,8 @@ pub(super) static BUILT_IN: LazyLock<BuiltIn> =
 pub(super) struct BuiltIn {
     pub(super) languages: BTreeMap<String, Language>,
     pub(super) servers: Vec<Spec>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(super) others: Vec<OtherChecker>,
 }
 
 /// `servers.toml` explains the fields.
@@ -57,13 +60,15 @@ pub(super) fn default_for(language: &str) -> Option<&'static Spec> {
     BUILT_IN.servers.iter().filter(checks_it).find(|spec| !spec.only_if_configured)
 }
 
-/// The built-in server that a command's executable belongs to.
+/// The built-in server that a command's executable belongs to. An executable that we run as a
+/// command is not taken for one, since a user may mean a language server that it also has.
 pub(super) fn running(command: &[String]) -> Option<&'static Spec> {
     let name = executable_name(command);
-    BUILT_IN.servers.iter().find(|spec| spec.command[0] == name || spec.aliases.contains(&name))
+    let mut servers = BUILT_IN.servers.iter().filter(|spec| spec.output.is_none());
+    servers.find(|spec| spec.command[0] == name || spec.aliases.contains(&name))
 }
 
-/// The built-in server that `spec` runs, unless it names an executable by its path.
+/// The built-in checker that `spec` runs, unless it names an executable by its path.
 pub(super) fn run_by(spec: &Spec) -> Option<&'static Spec> {
-    running(&spec.command).filter(|known| known.command[0] == spec.command[0])
+    BUILT_IN.servers.iter().find(|known| spec.command.first() == known.command.first())
 }

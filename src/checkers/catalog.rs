@@ -9,7 +9,7 @@ use super::built_in::{BUILT_IN, Language, default_for, names, running};
 use super::discovery::marker::Marker;
 use super::language;
 use super::spec::{Spec, executable_name};
-use crate::config::{Config, ConfigError, ServerConfig, ServerEntry};
+use crate::config::{Config, ConfigError, FILES, ServerConfig, ServerEntry};
 use crate::model::nearest;
 
 /// The checkers in force, in the order in which their wording is preferred.
@@ -30,6 +30,20 @@ impl Catalog {
             |key: &&String| !config.servers.contains_key(*key) && names().all(|name| name != *key);
         if let Some(key) = config.provenance.short_forms.iter().find(is_unknown) {
             return Err(located(key, unknown(key)));
+        }
+        for key in config.rules.keys() {
+            let name = key.split('/').next().unwrap_or_default();
+            let known = || specs.iter().map(|spec| spec.name.as_str());
+            // A checker that the project's file defines is missing while that is not trusted.
+            if !known().any(|it| it.eq_ignore_ascii_case(name))
+                && config.provenance.notices.is_empty()
+            {
+                let nearest = nearest(name, known()).unwrap_or_default();
+                return Err(located(
+                    key,
+                    format!("`{name}` is no checker; the nearest is `{nearest}`"),
+                ));
+            }
         }
         specs.retain(|spec| spec.amendments.enabled != Some(false) && !spec.extensions.is_empty());
         Ok(Self(specs.into_iter().map(Arc::new).collect()))
@@ -71,6 +85,11 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
         None => Spec::named(key),
     };
     amend(&mut spec, &config);
+    if spec.output.is_none() && spec.takes_files() {
+        return Err(format!(
+            "`{key}` takes `{FILES}`, so it needs an `output`: \"gnu\", \"sarif\" or \"github\""
+        ));
+    }
     let is_defined = !spec.command.is_empty() && !spec.extensions.is_empty();
     // Turning off a name that nearly is a server's would leave that server on.
     let is_misspelt = names().any(|name| strsim::osa_distance(key, name) <= 2 && name != key);
@@ -89,7 +108,15 @@ fn apply(specs: &mut Vec<Spec>, key: &str, entry: &ServerEntry) -> Result<(), St
 
 fn amend(spec: &mut Spec, config: &ServerConfig) {
     if let Some(command) = &config.command {
-        spec.set_command(command, running(command));
+        // The same executable at another path, unless it is now to be a language server.
+        let is_the_same = executable_name(command) == executable_name(&spec.command)
+            && !command.iter().any(|word| word.ends_with("lsp"));
+        let own = Some(spec.clone()).filter(|_| is_the_same && spec.output.is_some());
+        let known = own.as_ref().or(running(command)).filter(|_| config.output.is_none());
+        spec.set_command(command, known);
+    }
+    if let Some(format) = config.output {
+        spec.set_output(format);
     }
     if let Some(extensions) = &config.extensions {
         let bare = extensions.iter().map(|extension| extension.trim_start_matches(['*', '.']));
@@ -125,7 +152,7 @@ fn unknown(key: &str) -> String {
 /// unless the language is turned off.
 fn take_over(specs: &mut [Spec], name: &str, language: &Language, config: &ServerConfig) -> Spec {
     let gives_way = |spec: &&mut Spec| {
-        !spec.languages.is_empty() && (!spec.is_linter() || config.enabled == Some(false))
+        !spec.languages.is_empty() && (!spec.is_additional() || config.enabled == Some(false))
     };
     for other in specs.iter_mut().filter(gives_way) {
         other.extensions.retain(|extension, _| !language.extensions.contains_key(extension));
@@ -198,7 +225,7 @@ mod tests {
     fn the_long_form_adds_amends_and_disables() {
         let config = "[lsp.servers]\nlint = { command = ['lint'], extensions = ['.py'] }\n\
             gopls.enabled = false\nclangd.extensions = ['cu']";
-        assert_eq!(checkers(config, "a.py"), ["pyright", "lint"]);
+        assert_eq!(checkers(config, "a.py"), ["ty", "lint"]);
         assert_eq!(checkers(config, "a.go"), [""; 0]);
         assert_eq!(checkers(config, "a.cu"), ["clangd"]);
     }

@@ -58,7 +58,9 @@ pub(crate) trait Checker: Send + Sync {
     fn has_new_packages(&self) -> bool;
 
     /// Whether only a new process could give a right answer.
-    fn needs_restart(&self) -> bool;
+    fn needs_restart(&self) -> bool {
+        false
+    }
 
     /// What it is doing instead of answering, such as "still starting".
     fn activity(&self) -> String;
@@ -75,9 +77,14 @@ pub(crate) trait Checker: Send + Sync {
         None
     }
 
-    fn process_id(&self) -> Option<u32>;
+    /// `None` for one that has no process between questions.
+    fn process_id(&self) -> Option<u32> {
+        None
+    }
 
-    fn shut_down(&self) -> BoxFuture<'_, ()>;
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// A checker's answer to one question.
@@ -90,12 +97,26 @@ pub(crate) struct Answer {
     pub(crate) gaps: Gaps,
     /// What is worth saying once about how the checker sees the project.
     pub(crate) remarks: BTreeSet<String>,
+    /// The files for which the project has no build settings, so that the checker had to guess them.
+    pub(crate) unbuilt: BTreeSet<PathBuf>,
+    /// Whether it was stopped by errors that are another checker's to report.
+    pub(crate) is_blocked: bool,
+    /// Whether its earlier answers would now be given with other severities.
+    pub(crate) outdates_earlier_ones: bool,
 }
 
 impl Default for Answer {
     /// A checker's word that it found nothing.
     fn default() -> Self {
-        let (files, gaps, remarks) = Default::default();
-        Self { verdict: Verdict::Proven, files, gaps, remarks }
+        let (files, gaps, remarks, unbuilt, is_blocked, outdates_earlier_ones) = Default::default();
+        Self {
+            verdict: Verdict::Proven,
+            files,
+            gaps,
+            remarks,
+            unbuilt,
+            is_blocked,
+            outdates_earlier_ones,
+        }
     }
 }

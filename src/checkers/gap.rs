@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::spec::Spec;
 use crate::model::count;
 use crate::model::escape::relative_name;
 use crate::model::report::Note;
@@ -19,15 +20,33 @@ pub(crate) struct Gap {
     pub(crate) is_lasting: bool,
     /// Whether the file is not meant to be checked, so that a check of its folder lacks nothing.
     pub(crate) is_deliberate: bool,
+    /// Whether it comes of errors that another checker reports, and so goes without saying beside those.
+    pub(crate) follows_errors: bool,
 }
 
 impl Gap {
     pub(crate) fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_lasting: false, is_deliberate: false }
+        Self {
+            reason: reason.into(),
+            is_lasting: false,
+            is_deliberate: false,
+            follows_errors: false,
+        }
     }
 
     pub(crate) fn lasting(reason: &str) -> Self {
         Self { is_lasting: true, ..Self::new(reason) }
+    }
+
+    /// The gap of every file, when errors that another checker reports have stopped this one.
+    pub(crate) fn blocked(spec: &Spec) -> Self {
+        if spec.is_a_linter {
+            return Self {
+                follows_errors: true,
+                ..Self::new("it gave up, as the code does not compile")
+            };
+        }
+        Self::new("errors in another project stopped it")
     }
 
     pub(crate) fn deliberate(reason: &str) -> Self {

@@ -1,4 +1,4 @@
-//! The one dialect of globs for checkers: globset's, in which only `**` crosses a `/`.
+//! Patterns for checkers. The one dialect of globs is globset's, in which only `**` crosses a `/`.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::{fmt, fs, iter};
 
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
 use parking_lot::Mutex;
+use regex::Regex;
 use serde::Deserialize;
 
 /// Projects bring patterns of their own, and a daemon outlives many projects.
@@ -54,15 +55,30 @@ fn parse(pattern: &str) -> Result<Glob, globset::Error> {
 
 /// Whether the whole of `path` matches. A malformed pattern matches nothing.
 pub(crate) fn is_match(pattern: &str, path: impl AsRef<Path>) -> bool {
-    type Cache = HashMap<String, Option<GlobMatcher>>;
-    static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-    let mut cache = CACHE.lock();
+    static CACHE: Cache<GlobMatcher> = LazyLock::new(Mutex::default);
+    let compile = || parse(pattern).ok().map(|glob| glob.compile_matcher());
+    with_compiled(&CACHE, pattern, compile, |matcher| matcher.is_match(path))
+}
+
+/// Whether a regular expression is found in `text`. One that is malformed matches nothing.
+pub(crate) fn is_regex_match(pattern: &str, text: &str) -> bool {
+    static CACHE: Cache<Regex> = LazyLock::new(Mutex::default);
+    with_compiled(&CACHE, pattern, || Regex::new(pattern).ok(), |regex| regex.is_match(text))
+}
+
+type Cache<T> = LazyLock<Mutex<HashMap<String, Option<T>>>>;
+
+fn with_compiled<T>(
+    cache: &Cache<T>,
+    pattern: &str,
+    compile: impl FnOnce() -> Option<T>,
+    matches: impl FnOnce(&T) -> bool,
+) -> bool {
+    let mut cache = cache.lock();
     if cache.len() >= MAX_CACHED {
         cache.clear();
     }
-    let compile = || parse(pattern).ok().map(|glob| glob.compile_matcher());
-    let matcher = cache.entry(pattern.to_owned()).or_insert_with(compile);
-    matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
+    cache.entry(pattern.to_owned()).or_insert_with(compile).as_ref().is_some_and(matches)
 }
 
 /// What exists below `folder` and matches `pattern`, each folder's entries in the order of their

@@ -1,18 +1,22 @@
 //! Everything that can check a file. No other folder knows a server by name.
 
+mod adoption;
 mod built_in;
 pub(crate) mod catalog;
 mod checker;
 mod commands;
 pub(crate) mod discovery;
 mod gap;
-mod glob;
+pub(crate) mod glob;
+pub(crate) mod grade;
 #[cfg(feature = "cli")]
 pub(crate) mod install;
+mod kinds;
 pub(crate) mod language;
 pub(crate) mod servers;
 pub(crate) mod spec;
 mod start;
+pub(crate) mod suppression;
 
 pub(crate) use self::checker::{Answer, Checker, MAX_OVERLAYS};
 pub(crate) use self::gap::{Gap, Gaps, gap_notes};

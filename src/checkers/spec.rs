@@ -6,10 +6,11 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::adoption::{Adoption, Dialect};
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
 use super::glob::NameGlobs;
-use crate::config::{ServerConfig, merge_json};
+use crate::config::{FILES, OutputFormat, ServerConfig, merge_json};
 use crate::model::digest;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -18,6 +19,21 @@ pub(crate) enum Protocol {
     #[default]
     Lsp,
     Cargo,
+    /// A command that is run for each question.
+    Command,
+    /// The daemon of mypy.
+    Mypy,
+}
+
+/// How a command prints its findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Output {
+    Gnu,
+    Sarif,
+    Github,
+    GoVet,
+    GolangciLint,
 }
 
 /// `servers.toml` explains the fields.
@@ -30,7 +46,18 @@ pub(crate) struct Spec {
     pub(crate) command: Vec<String>,
     pub(super) aliases: Vec<String>,
     pub(super) protocol: Protocol,
+    pub(super) output: Option<Output>,
+    pub(super) counts_bytes: bool,
+    pub(super) is_a_library: bool,
     defaults: ServerConfig,
+
+    pub(super) adoption: Adoption,
+    pub(crate) stands_in: bool,
+    pub(super) replaces_stand_ins: bool,
+    pub(super) built_with: Option<Marker>,
+    pub(crate) foreign: Vec<Dialect>,
+    pub(crate) is_a_linter: bool,
+    pub(crate) after: Option<String>,
 
     pub(super) role: Option<String>,
     pub(super) configured_by: Option<Marker>,
@@ -52,6 +79,8 @@ pub(crate) struct Spec {
     pub(crate) runs_project_code: bool,
     pub(super) install: Vec<toml::Table>,
     pub(super) install_hint: Option<String>,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "for `doctor`"))]
+    pub(crate) broken: Option<String>,
     #[cfg_attr(not(test), allow(dead_code, reason = "for the docs"))]
     pub(super) caveat: String,
 
@@ -76,7 +105,7 @@ impl Spec {
         self.language_id(path).is_some()
     }
 
-    pub(super) fn checks_python(&self) -> bool {
+    pub(crate) fn checks_python(&self) -> bool {
         self.extensions.contains_key("py")
     }
 
@@ -117,23 +146,55 @@ impl Spec {
         self.name == other.name || (self.role.is_some() && self.role == other.role)
     }
 
-    pub(super) fn is_linter(&self) -> bool {
+    /// Whether it runs beside a language's own checker, where a project has adopted it.
+    pub(super) fn is_additional(&self) -> bool {
         self.only_if_configured && self.role.is_none()
     }
 
     /// Whether it can say what a name means.
     pub(crate) fn can_look_up(&self) -> bool {
-        self.protocol == Protocol::Lsp && !self.is_linter()
+        self.protocol == Protocol::Lsp && !self.is_additional()
     }
 
     /// Whether the configuration asks for it, whatever the project says.
     pub(super) fn is_demanded(&self) -> bool {
         self.amendments.enabled == Some(true)
-            || (self.has_chosen_command() && self.only_if_configured)
+            || (self.has_chosen_command() && (self.only_if_configured || self.stands_in))
+    }
+
+    /// Whether the configuration has all its errors count, although the project may not have adopted it.
+    pub(crate) fn is_imposed(&self) -> bool {
+        self.amendments.enabled == Some(true) || self.has_own_settings()
+    }
+
+    pub(super) fn has_own_settings(&self) -> bool {
+        self.amendments.settings.is_some() || self.amendments.initialization_options.is_some()
+    }
+
+    /// Makes it a command that prints its findings in this format.
+    pub(super) fn set_output(&mut self, format: OutputFormat) {
+        (self.protocol, self.is_a_library, self.stands_in) = (Protocol::Command, false, false);
+        self.whole_project = !self.takes_files();
+        self.is_a_linter |= !self.replaces_stand_ins;
+        // The command is the user's, so the project's arguments are not added to it.
+        self.adoption = Adoption::default();
+        self.output = Some(match format {
+            OutputFormat::Gnu => Output::Gnu,
+            OutputFormat::Sarif => Output::Sarif,
+            OutputFormat::Github => Output::Github,
+        });
     }
 
     pub(crate) fn has_chosen_command(&self) -> bool {
         self.amendments.command.is_some()
+    }
+
+    pub(super) fn takes_files(&self) -> bool {
+        self.command.iter().any(|word| word == FILES)
+    }
+
+    pub(crate) fn has_chosen_output(&self) -> bool {
+        self.amendments.output.is_some()
     }
 
     /// Equal for two specs that would start the same process and ask it the same way.
@@ -160,6 +221,13 @@ impl Spec {
             command: command.to_vec(),
             aliases: Vec::new(),
             protocol: known.protocol,
+            output: known.output,
+            counts_bytes: known.counts_bytes,
+            is_a_library: known.is_a_library,
+            // Only a known server's errors can be told apart into certain ones and others.
+            stands_in: known.stands_in,
+            built_with: known.built_with.clone(),
+            foreign: known.foreign.clone(),
             defaults: known.defaults.clone(),
             project_keys: known.project_keys.clone(),
             probe: known.probe.clone(),

@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use super::Checker;
 use super::commands::cargo::CargoCheck;
+use super::commands::command::CommandChecker;
+use super::commands::mypy::Mypy;
+use super::commands::tool::Tool;
 use super::discovery::program::Program;
 use super::discovery::site::Site;
+use super::discovery::usage::Usage;
 use super::servers::lsp_checker::LspChecker;
 use super::spec::{Protocol, Spec};
 use crate::lsp::ServerError;
@@ -18,8 +22,13 @@ pub(crate) fn start(
     root: &Path,
     site: &Site,
 ) -> Result<Arc<dyn Checker>, ServerError> {
+    let arguments = Usage::of(spec, root, &site.workspace).arguments;
     Ok(match spec.protocol {
-        Protocol::Cargo => Arc::new(CargoCheck::new(spec, program, root, site)),
-        Protocol::Lsp => Arc::new(LspChecker::start(spec, &program, root, site)?),
+        Protocol::Cargo => Arc::new(CargoCheck::new(spec, program, root, site, arguments)),
+        Protocol::Lsp => Arc::new(LspChecker::start(spec, &program, root, site, arguments)?),
+        Protocol::Command => {
+            Arc::new(CommandChecker::new(Tool::new(spec, program, root, site, arguments)?))
+        }
+        Protocol::Mypy => Arc::new(Mypy::start(Tool::new(spec, program, root, site, arguments)?)?),
     })
 }

@@ -12,10 +12,12 @@ use tokio::time::timeout;
 use self::printer::Printer;
 use super::context::{open_workspace, workspace_root};
 use super::exit::Exit;
-use super::inventory::{Choice, choices};
+use super::inventory::{Choice, choices, not_run};
+use super::log::lowered_rules_notice;
 use super::terminal::{say, spinner};
 use crate::checkers::discovery::describe;
 use crate::checkers::discovery::program::{Program, Source};
+use crate::checkers::discovery::usage::Usage;
 use crate::config::Config;
 use crate::config::load::{PROJECT_FILE, user_file};
 use crate::model::count;
@@ -27,7 +29,7 @@ const PROOF_LIMIT: Duration = Duration::from_mins(2);
 pub(super) async fn run() -> Result<Exit> {
     let root = workspace_root()?;
     let cx = open_workspace(&root, Config::load(&root)?)?.cx;
-    let mut printer = Printer::default();
+    let (mut printer, mut unchecked) = (Printer::default(), Vec::new());
     say(format!("workspace {}", visible_path(&root)))?;
     let files = user_file().into_iter().chain([root.join(PROJECT_FILE)]);
     for file in files.filter(|file| file.exists()) {
@@ -45,6 +47,9 @@ pub(super) async fn run() -> Result<Exit> {
     for notice in &cx.setup.config.provenance.notices {
         printer.problem(&notice.replace("ask the user to ", ""), None)?;
     }
+    if let Some(notice) = lowered_rules_notice(&cx.setup.config.provenance.lowered_rules) {
+        Printer::line("rules", &notice)?;
+    }
     hooks::examine(&cx.setup, &mut printer)?;
     if cx.setup.config.enabled {
         let all = choices(&cx);
@@ -54,16 +59,25 @@ pub(super) async fn run() -> Result<Exit> {
                 Some("run this in a project's folder"),
             )?;
         }
-        for choice in all {
-            examine(&cx, &choice, &mut printer).await?;
+        for choice in &all {
+            examine(&cx, choice, &mut printer).await?;
             choice.slot.stop().await;
+        }
+        for (name, file) in not_run(&cx, &all) {
+            say(format!("\n{name}: adopted, as {} shows", one_line(&cx.setup.name(&file))))?;
+            let remedy = "its findings are not told; to have them, define it as a command under [lsp.servers]";
+            Printer::line("not run", remedy)?;
+            unchecked.push(name);
         }
     } else {
         let remedy = "remove `enabled = false`, and unset AFTERCHECK_DISABLE";
         printer.problem("aftercheck is turned off", Some(remedy))?;
     }
     if printer.problems == 0 {
-        return say("\nAll is well.").map(|()| Exit::Success);
+        let not_run =
+            format!("What runs works, but CI can still fail on {}.", unchecked.join(", "));
+        let summary = if unchecked.is_empty() { "All is well." } else { &not_run };
+        return say(format!("\n{summary}")).map(|()| Exit::Success);
     }
     say(format!("\n{}.", count(printer.problems, "problem"))).map(|()| Exit::Failure)
 }
@@ -96,6 +110,16 @@ async fn examine(cx: &Context, choice: &Choice, printer: &mut Printer) -> Result
     Printer::line("version", version.as_deref().unwrap_or("unknown"))?;
     Printer::line("executable", &executable(program))?;
     Printer::line("root", &root(cx, choice))?;
+    for (words, files) in choice.standings(cx) {
+        let which = format!("{}, such as {}", count(files.len(), "file"), cx.setup.name(files[0]));
+        let which =
+            if files.len() == choice.files.len() { String::new() } else { format!("; {which}") };
+        Printer::line("standing", &format!("{words}{which}"))?;
+    }
+    let arguments = Usage::of(spec, &slot.root, &site.workspace).arguments;
+    if !arguments.is_empty() {
+        Printer::line("arguments", &arguments.join(" "))?;
+    }
     if let Some(found) = describe::surroundings(spec, site, &slot.root, &choice.files[0]) {
         Printer::line("environment", &found.description)?;
         found
@@ -108,7 +132,11 @@ async fn examine(cx: &Context, choice: &Choice, printer: &mut Printer) -> Result
         printer.problem(&absence(), remedy.as_deref())?;
     }
     match proof {
-        Ok(error) => {
+        Ok(None) => Printer::line(
+            "proof",
+            &format!("it ran, and its output could be read, in {seconds:.1} s"),
+        ),
+        Ok(Some(error)) => {
             let (file, message) = (cx.setup.name(&error.path), shorten(&error.message, 60));
             Printer::line(
                 "proof",

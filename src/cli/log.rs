@@ -1,5 +1,6 @@
 //! `aftercheck log`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,6 +10,8 @@ use super::context::workspace_root;
 use super::exit::Exit;
 use super::terminal::say;
 use crate::agents::journal::Entry;
+use crate::config::Config;
+use crate::config::load::PROJECT_FILE;
 use crate::model::escape::{one_line, shorten, visible_path};
 
 pub(super) fn run(args: &LogArgs) -> Result<Exit> {
@@ -25,7 +28,21 @@ pub(super) fn run(args: &LogArgs) -> Result<Exit> {
         }
         SimpleFormat::Human => entries.iter().try_for_each(|entry| say(describe(entry, &root)))?,
     }
+    // The entries count too, since an agent may have put the file back.
+    let mut lowered = Config::load(&root).map(|it| it.provenance.lowered_rules).unwrap_or_default();
+    lowered.extend(entries.iter().flat_map(|entry| entry.lowered_rules.clone()));
+    if let (SimpleFormat::Human, Some(notice)) = (args.format, lowered_rules_notice(&lowered)) {
+        say(format!("\nNote: {notice}."))?;
+    }
     Ok(Exit::Success)
+}
+
+pub(super) fn lowered_rules_notice(rules: &[String]) -> Option<String> {
+    let rules =
+        Vec::from_iter(rules.iter().map(String::as_str).collect::<BTreeSet<_>>()).join(", ");
+    let notice =
+        format!("{PROJECT_FILE}, which an agent can write, turns rules off or down: {rules}");
+    (!rules.is_empty()).then(|| one_line(&notice))
 }
 
 fn describe(entry: &Entry, root: &Path) -> String {

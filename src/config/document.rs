@@ -27,7 +27,7 @@ pub(super) trait Schema: DeserializeOwned {
 pub(super) struct Document {
     /// The `[lsp]` table, with only the keys that it sets. Null if there is none.
     pub(super) table: Value,
-    /// `file:line` for each key of `[lsp.servers]`.
+    /// `file:line` for each key of `[lsp.servers]` and `[lsp.rules]`.
     pub(super) origins: BTreeMap<String, String>,
 }
 
@@ -60,10 +60,13 @@ impl Document {
         if let Some((path, problem)) = file.first_bad_value() {
             return Err(mistake(offset_of(&keys, &path), &problem));
         }
-        let origin_of = |name: &String| (name.clone(), place(offset_of(&keys, &["servers", name])));
         let table = toml::from_str::<Value>(text).map_err(located)?["lsp"].clone();
-        let servers = table["servers"].as_object().into_iter().flatten();
-        let origins = servers.map(|(name, _)| origin_of(name)).collect();
+        let mut origins = BTreeMap::new();
+        for part in ["servers", "rules"] {
+            for (name, _) in table[part].as_object().into_iter().flatten() {
+                origins.insert(name.clone(), place(offset_of(&keys, &[part, name])));
+            }
+        }
         Ok(Self { table, origins })
     }
 }

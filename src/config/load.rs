@@ -20,10 +20,12 @@ pub(crate) const PROJECT_FILE: &str = ".aftercheck.toml";
 pub(crate) struct Provenance {
     /// Which of the project's keys were ignored and why. A session is told each once.
     pub(crate) notices: Vec<String>,
-    /// `file:line` for each key of `[lsp.servers]`.
+    /// `file:line` for each key of `[lsp.servers]` and `[lsp.rules]`.
     pub(crate) origins: BTreeMap<String, String>,
     /// The project's keys in the short form, which must name a language even while not trusted.
     pub(crate) short_forms: Vec<String>,
+    /// The rules that the project's file turns off or down, which an agent can have written.
+    pub(crate) lowered_rules: Vec<String>,
 }
 
 /// The `[lsp]` table that results from the user's file and the project's.
@@ -53,10 +55,13 @@ impl Merged {
         let servers = project.table["servers"].as_object().into_iter().flatten();
         let short_forms =
             servers.filter(|(_, entry)| entry.is_array()).map(|(key, _)| key.clone()).collect();
+        let rules = project.table["rules"].as_object().into_iter().flatten();
+        let lowered = rules.filter(|(_, level)| *level != "error");
+        let lowered_rules = lowered.map(|(key, level)| format!("\"{key}\" = {level}")).collect();
         let notices = remove_untrusted(&mut project.table, &user.table, root, is_trusted);
         merge_json(&mut user.table, &project.table);
         user.origins.append(&mut project.origins);
-        let provenance = Provenance { notices, origins: user.origins, short_forms };
+        let provenance = Provenance { notices, origins: user.origins, short_forms, lowered_rules };
         Self { table: user.table, provenance }
     }
 }

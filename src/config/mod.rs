@@ -11,6 +11,7 @@ pub(crate) mod name_hash;
 mod private_files;
 #[cfg(test)]
 pub(crate) mod reference;
+pub(crate) mod rules;
 mod servers;
 mod state;
 mod table;
@@ -20,10 +21,10 @@ pub(crate) mod trust;
 
 pub use self::error::ConfigError;
 pub(crate) use self::merge::merge_json;
-#[cfg(feature = "cli")]
-pub(crate) use self::private_files::write_atomically;
-pub(crate) use self::private_files::{create_private_dir, private_file};
-pub use self::servers::{ServerConfig, ServerEntry};
+pub(crate) use self::private_files::{create_private_dir, private_file, write_atomically};
+pub use self::rules::RuleLevel;
+pub(crate) use self::servers::FILES;
+pub use self::servers::{OutputFormat, ServerConfig, ServerEntry};
 pub(crate) use self::state::StateDir;
 pub(crate) use self::table::bounded;
 pub use self::table::{Config, ReportMode};

@@ -21,7 +21,6 @@ pub(crate) fn private_file(path: &Path) -> io::Result<fs::File> {
 }
 
 /// Replaces a file so that a reader sees the old bytes or the new, never a part.
-#[cfg(feature = "cli")]
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_private_dir(folder)?;

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize, de};
 use serde_json::Value;
 
+/// The argument of a command that stands for the files to check.
+pub(crate) const FILES: &str = "{files}";
+
 /// One key of `[lsp.servers]`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -52,6 +55,9 @@ pub struct ServerConfig {
     pub command: Option<Vec<String>>,
     /// The file extensions that it checks. Required for a new server.
     pub extensions: Option<Vec<String>>,
+    /// Makes it a command that prints its findings, rather than a
+    /// language server: `"gnu"`, `"sarif"` or `"github"`.
+    pub output: Option<OutputFormat>,
     /// The language id under which its documents are opened. The default is the usual one for the
     /// extension, else the extension.
     pub language_id: Option<String>,
@@ -71,4 +77,18 @@ pub struct ServerConfig {
     pub first_wait_ms: Option<u64>,
     /// Without a recipe: how long it must then stay quiet. The default is 300.
     pub settle_wait_ms: Option<u64>,
+}
+
+/// How a command prints its findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum OutputFormat {
+    /// Lines of the form `FILE:LINE[:COLUMN]: [SEVERITY:] MESSAGE`.
+    Gnu,
+    /// A SARIF 2.1 log.
+    Sarif,
+    /// The annotations of GitHub Actions, such as `::error file=a,line=1::MESSAGE`.
+    Github,
 }

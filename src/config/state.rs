@@ -38,6 +38,11 @@ impl StateDir {
         self.0.join("build").join(folder_name(root))
     }
 
+    /// The part of that folder for what one checker writes.
+    pub(crate) fn checker_build(&self, root: &Path, checker: Option<&str>) -> PathBuf {
+        self.build(root).join(format!("{:x}", NameHash::default().optional_text(checker).finish()))
+    }
+
     /// Keeps the build folder of the project at `root` from being removed. `None` if that folder
     /// cannot be written, which its checker will report.
     pub(crate) fn claim_build(&self, root: &Path) -> Option<BuildLock> {

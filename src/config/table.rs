@@ -12,7 +12,8 @@ use serde_json::json;
 use super::document::{Document, Schema};
 use super::error::ConfigError;
 use super::load::{Merged, Provenance};
-use super::servers::ServerEntry;
+use super::rules::RuleLevel;
+use super::servers::{FILES, ServerEntry};
 use super::state::StateDir;
 use super::trust::{Privileges, Trust};
 use crate::disk::real_path;
@@ -30,6 +31,8 @@ pub struct Config {
     pub enabled: bool,
     /// The longest that one after-tool call may wait. Not a delay.
     pub poll_after_edit_ms: u64,
+    /// How long after an edit a linter is waited for, if a compiler or type checker has answered.
+    pub lint_wait_ms: u64,
     /// How many problems of one file the model is shown.
     #[cfg_attr(test, schemars(range(min = 1)))]
     pub max_diagnostics_per_file: usize,
@@ -58,6 +61,8 @@ pub struct Config {
     /// When true, none of the project's code is run, trusted or not. Only the user's file can set
     /// it.
     pub restricted: bool,
+    /// Levels for findings, by `"CHECKER/CODE"`.
+    pub rules: BTreeMap<String, RuleLevel>,
     /// Commands by language, and server definitions by name.
     pub servers: BTreeMap<String, ServerEntry>,
     /// Where installed servers and build folders live. Defaults to `$AFTERCHECK_HOME`, else the
@@ -73,6 +78,7 @@ impl Default for Config {
         Self {
             enabled: true,
             poll_after_edit_ms: 5000,
+            lint_wait_ms: 1000,
             max_diagnostics_per_file: 20,
             include_warnings: false,
             report: ReportMode::New,
@@ -85,6 +91,7 @@ impl Default for Config {
             build_budget_mb: 10_240,
             hang_limit_ms: 120_000,
             restricted: false,
+            rules: BTreeMap::new(),
             servers: BTreeMap::new(),
             state_dir: None,
             provenance: Provenance::default(),
@@ -149,6 +156,10 @@ impl Config {
         bounded(Duration::from_millis(self.poll_after_edit_ms))
     }
 
+    pub(crate) fn lint_limit(&self) -> Duration {
+        bounded(Duration::from_millis(self.lint_wait_ms))
+    }
+
     pub(crate) fn idle_limit(&self) -> Duration {
         bounded(Duration::from_secs(self.idle_exit_secs))
     }
@@ -205,6 +216,20 @@ impl Schema for File {
                 let problem = format!("the command of `{name}` is empty; name an executable first");
                 return Some((vec!["servers", name, "command"], problem));
             }
+            let mut words = command.into_iter().flatten();
+            if words.any(|word| word.contains(FILES) && word != FILES) {
+                let problem = format!(
+                    "`{FILES}` must be an argument of its own, so that no shell reads the files' names"
+                );
+                return Some((vec!["servers", name, "command"], problem));
+            }
+        }
+        let lacks_a_part = |key: &&String| {
+            key.split_once('/').is_none_or(|(name, code)| name.is_empty() || code.is_empty())
+        };
+        if let Some(key) = config.rules.keys().find(lacks_a_part) {
+            let problem = format!("`{key}` is not of the form CHECKER/CODE, as `ruff/E5*` is");
+            return Some((vec!["rules", key], problem));
         }
         Some((vec!["exclude"], config.exclusions(Path::new("")).err()?.to_string()))
     }

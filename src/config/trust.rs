@@ -6,7 +6,6 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -14,10 +13,11 @@ use sha2::{Digest, Sha256};
 #[cfg(feature = "cli")]
 use super::private_files::write_atomically;
 use super::state::StateDir;
-use crate::disk::Stamp;
+use crate::disk::Memo;
 use crate::model::uri::normalize;
 
-const PRIVILEGED_KEYS: [&str; 4] = ["command", "env", "settings", "initialization_options"];
+const PRIVILEGED_KEYS: [&str; 5] =
+    ["command", "output", "env", "settings", "initialization_options"];
 const FORMAT: u32 = 1;
 
 /// What a project asks for that needs trust.
@@ -128,20 +128,15 @@ impl From<&Privileges> for HashedPrivileges {
 /// A file's SHA-256. It is cached by the file's stamp, since an executable is looked for at every
 /// edit.
 fn content_hash(path: &Path) -> Option<String> {
-    static KNOWN: Mutex<BTreeMap<PathBuf, (Stamp, String)>> = Mutex::new(BTreeMap::new());
-    let stamp = Stamp::of(path).filter(|_| path.is_file())?;
-    if let Some((_, hash)) = KNOWN.lock().get(path).filter(|(known, _)| *known == stamp) {
-        return Some(hash.clone());
-    }
-    let is_settled = !stamp.is_recent();
-    let (mut file, mut hasher) = (fs::File::open(path).ok()?, Sha256::new());
-    let mut buffer = vec![0; 1 << 16];
-    while let length @ 1.. = file.read(&mut buffer).ok()? {
-        hasher.update(&buffer[..length]);
-    }
-    let hash = hex(&hasher.finalize());
-    KNOWN.lock().extend(is_settled.then(|| (path.to_owned(), (stamp, hash.clone()))));
-    Some(hash)
+    static KNOWN: Memo<Option<String>> = Memo::new();
+    KNOWN.get(path, &[path], || {
+        let mut file = path.is_file().then(|| fs::File::open(path).ok())??;
+        let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+        while let length @ 1.. = file.read(&mut buffer).ok()? {
+            hasher.update(&buffer[..length]);
+        }
+        Some(hex(&hasher.finalize()))
+    })
 }
 
 fn hex(bytes: &[u8]) -> String {

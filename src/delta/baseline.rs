@@ -74,7 +74,7 @@ impl Search<'_> {
 
     fn source(&self, path: &Path, now: &FileDiagnostics, cache: &Cache, can_ask: bool) -> Source {
         let origin = self.diff.origin(path);
-        let counts = |found: &&Diagnostic| self.severity.allows(found.severity);
+        let counts = |found: &&Diagnostic| found.can_count(self.severity);
         let has_any = |file: &FileDiagnostics| file.diagnostics.iter().any(|it| counts(&it));
         if self.diff.changes.is_empty() {
             return Source::Known(now.clone());
@@ -117,16 +117,20 @@ impl Search<'_> {
         let mut errors = now.diagnostics.iter().zip(self.diff.evidence(path, now));
         !self.diff.touches_declarations
             && errors.any(|(found, evidence)| {
-                evidence == Evidence::None && found.is_error() && is_new(found)
+                evidence == Evidence::None
+                    && found.can_count(SeverityFilter::Errors)
+                    && is_new(found)
             })
     }
 
     /// Whether the checker can be shown the earlier snapshot.
     fn can_ask(&self, lease: &Lease<'_>) -> bool {
+        let spec = &lease.slot.spec;
         self.diff.changes.len() <= MAX_OVERLAYS
             && self.diff.changes.iter().all(|(path, change)| {
                 !matches!(change.before, Content::Opaque(_))
-                    && (lease.slot.spec.claims(path) || lease.honours_overlay(path))
+                    && ((spec.claims(path) && !spec.is_project_file(path))
+                        || lease.honours_overlay(path))
             })
     }
 
@@ -156,7 +160,8 @@ impl Search<'_> {
                 });
             }
             let is_exact = results.is_final(origin);
-            baselines.insert(path.clone(), Baseline { is_exact, ..exact(file) });
+            let is_blocked = results.is_blocked && lease.slot.spec.is_a_linter;
+            baselines.insert(path.clone(), Baseline { is_exact, is_blocked, ..exact(file) });
         }
         if batch.covers_root && !results.is_blocked {
             let others = results.files.into_iter().map(|(path, file)| (path, exact(file)));
@@ -187,7 +192,7 @@ impl Search<'_> {
         baseline: &mut Baseline,
         can_ask: bool,
     ) {
-        let Baseline { file: known, is_exact, hidden } = baseline;
+        let Baseline { file: known, is_exact, hidden, .. } = baseline;
         let Some(text) = lease.cache().deferred.get(path).filter(|it| **it != known.text).cloned()
         else {
             return;
@@ -224,7 +229,7 @@ impl Found {
 }
 
 fn exact(file: FileDiagnostics) -> Baseline {
-    Baseline { file, is_exact: true, hidden: FileDiagnostics::default() }
+    Baseline { file, is_exact: true, ..Baseline::default() }
 }
 
 /// Whether a diagnostic's message is none of this file's.

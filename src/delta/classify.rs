@@ -15,6 +15,8 @@ pub(crate) struct Baseline {
     pub(crate) file: FileDiagnostics,
     /// Whether only the changes differed. If not, what the baseline lacks need not be new.
     pub(crate) is_exact: bool,
+    /// Whether it is a linter's, and empty because the code did not compile.
+    pub(crate) is_blocked: bool,
     /// Still older diagnostics, which an error in `file` may have been hiding.
     pub(crate) hidden: FileDiagnostics,
 }
@@ -26,6 +28,9 @@ pub(crate) enum Status {
     Unchanged(usize),
     /// The baseline is missing or inexact, and the texts do not tell.
     Unknown,
+    /// It is not to be told: a stand-in found it, and the code is not certain to fail there, or a
+    /// linter found it, and could not check the earlier snapshot.
+    Uncertain,
 }
 
 /// What the changes did to one file's diagnostics.
@@ -49,7 +54,7 @@ pub(super) fn classify(
     diff: &Diff,
 ) -> FileDelta {
     let none = Baseline::default();
-    let Baseline { file: before, is_exact, .. } = baseline.as_ref().unwrap_or(&none);
+    let Baseline { file: before, is_exact, is_blocked, .. } = baseline.as_ref().unwrap_or(&none);
     let pairs = if before.diagnostics.is_empty() || after.diagnostics.is_empty() {
         vec![None; after.diagnostics.len()]
     } else {
@@ -59,6 +64,8 @@ pub(super) fn classify(
     let status = |(paired, evidence)| match paired {
         Some(index) => (Status::Unchanged(index), evidence),
         None if *is_exact || evidence != Evidence::None => (Status::New, evidence),
+        // A later check will take out the edit that broke the code too.
+        None if *is_blocked => (Status::Uncertain, evidence),
         None => (Status::Unknown, evidence),
     };
     let statuses = pairs.into_iter().zip(diff.evidence(&path, &after)).map(status).collect();
@@ -71,9 +78,10 @@ impl FileDelta {
         all.map(|(found, &(status, evidence))| (found, status, evidence))
     }
 
-    /// The diagnostics that the baseline does not have.
+    /// The diagnostics that count, and that the baseline does not have.
     pub(crate) fn appeared(&self) -> impl Iterator<Item = (&Diagnostic, Evidence)> {
-        let unpaired = self.classified().filter(|(_, it, _)| !matches!(it, Status::Unchanged(_)));
+        let unpaired =
+            self.classified().filter(|(_, it, _)| matches!(it, Status::New | Status::Unknown));
         unpaired.map(|(found, _, evidence)| (found, evidence))
     }
 
@@ -133,7 +141,7 @@ pub(crate) mod tests {
         let letter = |(_, status, _)| match status {
             Status::New => 'N',
             Status::Unchanged(_) => '=',
-            Status::Unknown => '?',
+            Status::Unknown | Status::Uncertain => '?',
         };
         delta.classified().map(letter).chain(delta.vanished().map(|_| '-')).collect()
     }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::baseline::Search;
+use super::certainty::mark_uncertain;
 use super::classify::{FileDelta, classify};
 use super::diff::{Diff, Evidence};
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
+use crate::checkers::suppression::changed_settings;
 use crate::checkers::{Gap, Gaps};
 use crate::files::{Revision, Snapshot};
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
@@ -33,6 +35,8 @@ pub(crate) struct Comparison {
     pub(crate) remarks: BTreeSet<String>,
     /// Files whose diagnostics are all new, but may hide old ones that only a baseline would show.
     pub(crate) deferred: Vec<PathBuf>,
+    /// The changed lines that may have turned a rule off.
+    pub(crate) changed_settings: String,
 }
 
 /// Compares the files of `batch` in two snapshots. `snapshots` makes the earlier and the later one
@@ -82,29 +86,42 @@ async fn attempt(
         Baselines::All if !diff.changes.is_empty() => search.all(lease).await?,
         _ => Some(search.where_needed(lease).await),
     };
-    let Some(mut found) = found else { return Ok(None) };
+    let Some(found) = found else { return Ok(None) };
     for path in found.files.keys().chain(&deleted).filter(|path| lease.cx.setup.includes(path)) {
         results.files.entry(path.clone()).or_insert_with(|| clean(after, path));
     }
-    let Some(revision) = lease.confirm(after) else { return Ok(None) };
-    found.update_deferred(lease.cache());
-
     let Results { verdict, files, mut gaps, remarks, covers_root, is_blocked } = results;
-    let blocked = is_blocked.then(|| Gap::new("errors in another project stopped it"));
+    let blocked = is_blocked.then(|| Gap::blocked(&lease.slot.spec));
     let delta = |(path, mut file): (PathBuf, FileDiagnostics)| {
-        let mut baseline = found.files.remove(&path);
+        let mut baseline = found.files.get(&path).cloned();
         for it in
             baseline.iter_mut().flat_map(|it| [&mut it.file, &mut it.hidden]).chain([&mut file])
         {
-            it.diagnostics.retain(|found| severity.allows(found.severity));
+            it.diagnostics.retain(|found| found.can_count(severity));
         }
         let (is_deleted, gap) = (deleted.contains(&path), gaps.remove(&path).or(blocked.clone()));
         let gap = gap.filter(|_| !is_deleted);
         FileDelta { gap, is_deleted, ..classify(path, baseline, file, &diff) }
     };
-    let files = files.into_iter().map(delta).collect();
+    let mut files: Vec<_> = files.into_iter().map(delta).collect();
+    if mark_uncertain(lease, (before, after), &diff, &mut files).await.is_none() {
+        return Ok(None);
+    }
+    let Some(revision) = lease.confirm(after) else { return Ok(None) };
+    found.update_deferred(lease.cache());
     let deferred = found.deferred.into_iter().map(|(path, _)| path).collect();
-    Ok(Some(Comparison { revision, verdict, files, covers_root, remarks, deferred }))
+    let settings =
+        |(path, it): (&PathBuf, _)| changed_settings(it, lease.slot.spec.affects_all(path));
+    let changed_settings = diff.changes.iter().map(settings).collect();
+    Ok(Some(Comparison {
+        revision,
+        verdict,
+        files,
+        covers_root,
+        remarks,
+        deferred,
+        changed_settings,
+    }))
 }
 
 /// Leaves in `results` the files to compare, and returns those of the batch that have been deleted.

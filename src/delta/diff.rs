@@ -58,6 +58,10 @@ impl Diff {
         self.changes.get(self.origin(path)).map(|change| &change.before)
     }
 
+    pub(super) fn removes(&self, name: &str) -> bool {
+        self.removed_names.contains(name)
+    }
+
     pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
         // A module's name may have more than word characters.
         ["", "-", "-."].into_iter().any(|marks| {

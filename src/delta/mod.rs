@@ -1,6 +1,7 @@
 //! What a change did to the diagnostics. [`compare()`] is the one way to find out.
 
 mod baseline;
+mod certainty;
 mod classify;
 mod compare;
 mod diff;

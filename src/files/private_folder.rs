@@ -1,13 +1,13 @@
 //! A copy of the workspace with some texts replaced, for checkers that read only the disk.
 //!
 //! Such checkers run the project's code, which may write beside its sources. So every file is a
-//! real copy, and no link leads back into the project.
+//! real copy, and no link leads back into the project, except for a linter to its npm packages.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::scan::{Listing, Scanner};
 use super::snapshot::Overlays;
@@ -17,6 +17,7 @@ use crate::model::text::Text;
 
 /// Larger files are data, and are copied only if the checker is known to read them.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const PACKAGES: &str = "node_modules";
 /// How much is copied of the files that git ignores, the smallest first.
 const MAX_IGNORED_BYTES: u64 = 256 << 20;
 
@@ -26,6 +27,20 @@ pub(crate) struct PrivateFolder {
     path: PathBuf,
     /// What each copy was made from, and its stamp then. Keyed by its path in the workspace.
     copies: HashMap<PathBuf, (Original, Stamp)>,
+    /// Those of the copies that git ignores.
+    ignored: BTreeSet<PathBuf>,
+    reader: Reader,
+    /// The time that the files of the latest update were given.
+    time: SystemTime,
+}
+
+/// The kind of tool that works in the folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reader {
+    /// It runs build scripts, and compares the times of files with those of its output.
+    Build,
+    /// It needs the project's npm packages, and may compare times only to the second.
+    Linter,
 }
 
 #[derive(Clone, PartialEq)]
@@ -37,12 +52,15 @@ enum Original {
 }
 
 impl PrivateFolder {
-    pub(crate) fn new(workspace: &Path, state_dir: &Path, path: &Path) -> Self {
+    pub(crate) fn new(workspace: &Path, state_dir: &Path, path: &Path, reader: Reader) -> Self {
         Self {
             workspace: workspace.to_owned(),
             state_dir: disk::real_path(state_dir),
             path: disk::real_path(path),
             copies: HashMap::new(),
+            ignored: BTreeSet::new(),
+            reader,
+            time: SystemTime::UNIX_EPOCH,
         }
     }
 
@@ -53,8 +71,9 @@ impl PrivateFolder {
     /// Makes the folder show the workspace under `overlays`, and writes only what differs. Packages
     /// and build output are left out, except for the files in `required`.
     ///
-    /// A file that is written gets the current time, which is how build tools see that it changed.
+    /// A file that is written gets a later time, which is how build tools see that it changed.
     pub(crate) fn show(&mut self, overlays: &Overlays, required: &[PathBuf]) -> io::Result<()> {
+        self.advance_time();
         let (files, folders) = self.contents(overlays, required);
         let mut was_modified = self.remove_surplus(&files, &folders)?;
         folders.iter().try_for_each(|folder| create_private_dir(&self.copy_of(folder)))?;
@@ -65,7 +84,7 @@ impl PrivateFolder {
         if was_modified {
             for (path, (original, _)) in std::mem::take(&mut self.copies) {
                 if !matches!(original, Original::Link(_)) {
-                    touch(&self.copy_of(&path))?;
+                    disk::set_modified(&self.copy_of(&path), self.time)?;
                 }
                 self.record(path, original);
             }
@@ -73,15 +92,53 @@ impl PrivateFolder {
         Ok(())
     }
 
+    /// Like [`show`](Self::show), for a tool that writes nothing, when only the `changed` files differ
+    /// from last time. Returns false, having done nothing, if a file has come or gone.
+    pub(crate) fn show_again(
+        &mut self,
+        overlays: &Overlays,
+        changed: &[PathBuf],
+    ) -> io::Result<bool> {
+        let replaced = self.copies.iter().filter(|(_, (it, _))| matches!(it, Original::Text(_)));
+        let paths = changed.iter().chain(overlays.keys()).chain(replaced.map(|(path, _)| path));
+        let original = |path: &PathBuf| {
+            self.copies.get(path).filter(|(it, _)| !matches!(it, Original::Link(_)))?;
+            let saved = || Stamp::of(path).filter(|_| path.is_file()).map(Original::File);
+            let original =
+                overlays.get(path).map_or_else(saved, |text| text.clone().map(Original::Text));
+            Some((path.clone(), original?))
+        };
+        let Some(files) = paths.map(original).collect::<Option<BTreeMap<_, _>>>() else {
+            return Ok(false);
+        };
+        self.advance_time();
+        files.into_iter().try_for_each(|(path, it)| self.update(path, it).map(drop)).map(|()| true)
+    }
+
+    /// The files that it shows and git does not ignore, by their paths in the workspace.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.copies.keys().filter(|path| !self.ignored.contains(*path))
+    }
+
+    fn advance_time(&mut self) {
+        let step = Duration::from_secs(u64::from(self.reader == Reader::Linter));
+        self.time = SystemTime::now().max(self.time + step);
+    }
+
     /// The files and folders to show, by their paths in the workspace.
     fn contents(
-        &self,
+        &mut self,
         overlays: &Overlays,
         required: &[PathBuf],
     ) -> (BTreeMap<PathBuf, Original>, BTreeSet<PathBuf>) {
         let mut listing = Listing::default();
         Scanner::without_watcher(&self.workspace, &self.state_dir)
             .list(&self.workspace, &mut listing);
+        self.ignored = listing.ignored_files.keys().cloned().collect();
+        let with_packages =
+            listing.folders.iter().filter(|_| self.reader == Reader::Linter && cfg!(unix));
+        let packages: Vec<_> =
+            with_packages.flat_map(|it| self.packages(&it.join(PACKAGES))).collect();
         let mut ignored = Vec::from_iter(listing.ignored_files);
         ignored.sort_by_key(|(_, stamp)| stamp.size);
         let mut ignored_bytes = 0;
@@ -96,6 +153,7 @@ impl PrivateFolder {
             .chain(required.filter_map(|path| Some((path.clone(), Stamp::of(&path)?))))
             .map(|(path, stamp)| (path, Original::File(stamp)))
             .chain(listing.links.into_iter().filter_map(|link| self.redirect(link)))
+            .chain(packages)
             .collect();
         for (path, text) in overlays {
             match text {
@@ -111,6 +169,27 @@ impl PrivateFolder {
         // An overlay can make a folder of a link, through which nothing may be written.
         files.retain(|path, _| !folders.contains(path));
         (files, folders)
+    }
+
+    /// A link for each package in `folder`, so that a cache beside them is written in the copy. A
+    /// package of the workspace leads to its copy.
+    fn packages(&self, folder: &Path) -> Vec<(PathBuf, Original)> {
+        let link = |entry: fs::DirEntry| {
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            if name.starts_with('@') {
+                return self.packages(&path);
+            }
+            let target = disk::real_path(&path);
+            let is_own = target
+                .strip_prefix(&self.workspace)
+                .is_ok_and(|it| it.iter().all(|part| part != PACKAGES));
+            let target = if is_own { self.copy_of(&target) } else { target };
+            Vec::from_iter(
+                (!name.starts_with('.') || name == ".bin")
+                    .then_some((path, Original::Link(target))),
+            )
+        };
+        fs::read_dir(folder).into_iter().flatten().flatten().flat_map(link).collect()
     }
 
     /// A link into the project leads into the copy instead. One to a folder above it is dropped.
@@ -161,10 +240,10 @@ impl PrivateFolder {
         let is_known = is_intact && is_settled && recorded.is_some_and(|(it, _)| it == original);
         let is_current = is_known || (found.is_some() && holds(&copy, &path, &original));
         // Generated files come from the saved texts, so whatever reads an overlay must run again.
-        if !is_current || matches!(original, Original::Text(_)) {
+        if !is_current || (self.reader == Reader::Build && matches!(original, Original::Text(_))) {
             // Removed first, since writing to a link would write to its target.
             found.map_or(Ok(()), |_| fs::remove_file(&copy))?;
-            match write(&copy, &path, &original) {
+            match write(&copy, &path, &original, self.time) {
                 Err(it)
                     if matches!(it.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {}
                 written => written?,
@@ -198,20 +277,16 @@ fn holds(copy: &Path, path: &Path, original: &Original) -> bool {
     }
 }
 
-fn write(copy: &Path, path: &Path, original: &Original) -> io::Result<()> {
+fn write(copy: &Path, path: &Path, original: &Original, time: SystemTime) -> io::Result<()> {
     match original {
-        // On some systems a copy keeps the time of its original.
-        Original::File(_) => fs::copy(path, copy).and_then(|_| touch(copy)),
+        Original::File(_) => fs::copy(path, copy).map(drop),
         Original::Text(text) => fs::write(copy, text.as_bytes()),
         #[cfg(unix)]
-        Original::Link(target) => std::os::unix::fs::symlink(target, copy),
+        Original::Link(target) => return std::os::unix::fs::symlink(target, copy),
         #[cfg(not(unix))]
         Original::Link(_) => Err(ErrorKind::Unsupported.into()),
     }
-}
-
-fn touch(copy: &Path) -> io::Result<()> {
-    disk::set_modified(copy, SystemTime::now())
+    .and_then(|()| disk::set_modified(copy, time))
 }
 
 #[cfg(all(test, unix))]
@@ -228,7 +303,7 @@ mod tests {
             fs::write(root.join(name), "saved").unwrap();
         }
         let root = disk::real_path(&root);
-        let folder = PrivateFolder::new(&root, &state, &state.join("copy"));
+        let folder = PrivateFolder::new(&root, &state, &state.join("copy"), Reader::Build);
         (scratch, root, folder)
     }
 
@@ -261,7 +336,9 @@ mod tests {
         let stamp = stamp_of(&untouched);
         let draft = overlays(&root, &[("src/a.rs", Some("draft"))]);
         folder.show(&draft, &[]).unwrap();
-        PrivateFolder::new(&root, scratch.path(), folder.path()).show(&draft, &[]).unwrap();
+        PrivateFolder::new(&root, scratch.path(), folder.path(), Reader::Build)
+            .show(&draft, &[])
+            .unwrap();
         assert_eq!(stamp_of(&untouched), stamp);
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::details::{RelatedPlace, SharedDetails, Suggestion};
+use super::kind::{Counts, Kind};
 pub(crate) use super::merge::merge;
 use super::position::Position;
 
@@ -99,6 +100,10 @@ pub struct Diagnostic {
     #[serde(skip)]
     pub(crate) anticipates: bool,
     #[serde(skip)]
+    pub(crate) kind: Option<Kind>,
+    #[serde(skip)]
+    pub(crate) counts: Counts,
+    #[serde(skip)]
     pub(crate) details: SharedDetails,
 }
 
@@ -122,6 +127,8 @@ impl Diagnostic {
             code: None,
             masks: false,
             anticipates: false,
+            kind: None,
+            counts: Counts::Always,
             details: SharedDetails::default(),
         }
     }
@@ -139,6 +146,11 @@ impl Diagnostic {
     /// Whether its severity is [`Severity::Error`].
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Whether a change can be blamed for it, when only `severity` is of interest.
+    pub(crate) fn can_count(&self, severity: SeverityFilter) -> bool {
+        severity.allows(self.severity) && self.counts != Counts::Never
     }
 
     /// The other places that the checker names to explain it.
@@ -177,10 +189,12 @@ impl Diagnostic {
     }
 
     /// Whether `later` adds nothing to this: the same words at the same place, or from another tool
-    /// the same code on an overlapping range. An anticipation also stands for the compiler's error
-    /// on its lines, and adds nothing to one anywhere in its file.
+    /// the same code on an overlapping range, or the same kind on the same line. Tools place a syntax
+    /// error differently, so there the same file is enough. An anticipation also stands for the
+    /// compiler's error on its lines, and adds nothing to one anywhere in its file.
     pub(crate) fn covers(&self, later: &Self) -> bool {
-        let same_words = self.start() == later.start() && self.message == later.message;
+        let same_words = (self.start(), &self.message) == (later.start(), &later.message)
+            && self.severity <= later.severity;
         let same_code = self.code.is_some()
             && self.code == later.code
             && self.start() <= later.end()
@@ -188,8 +202,22 @@ impl Diagnostic {
         let same_lines = self.line <= later.end_line && later.line <= self.end_line;
         let anticipated = self.severity == later.severity
             && (later.anticipates || (self.anticipates && same_lines));
+        let same_kind = self.kind_and_line().is_some()
+            && (self.severity, self.kind_and_line()) == (later.severity, later.kind_and_line());
         self.path == later.path
-            && (same_words || (self.source != later.source && (same_code || anticipated)))
+            && (same_words
+                || (self.source != later.source && (same_code || same_kind || anticipated)))
+    }
+
+    /// The line is 0 for a syntax error.
+    pub(super) fn kind_and_line(&self) -> Option<(Kind, u32)> {
+        Some(match self.kind? {
+            Kind::Syntax => (Kind::Syntax, 0),
+            // Not every tool tells these apart.
+            Kind::Member => (Kind::Attribute, self.line),
+            Kind::SurplusArgument => (Kind::MissingArgument, self.line),
+            kind => (kind, self.line),
+        })
     }
 }
 

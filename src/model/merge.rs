@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::diagnostic::{Diagnostic, Severity};
+use super::kind::Kind;
 use super::position::Position;
 
 /// Adds those of `more` that nothing in `into` [covers](Diagnostic::covers), so that the wording of
@@ -21,7 +22,7 @@ pub(crate) fn merge(into: &mut Vec<Diagnostic>, more: impl IntoIterator<Item = D
 
 /// Answers `covers` for a whole list in logarithmic time.
 struct Index<'a> {
-    words: HashSet<(&'a Path, Position, &'a str)>,
+    words: HashSet<(&'a Path, Position, &'a str, Severity)>,
     ranges: HashMap<(&'a Path, Rule<'a>), Ranges<'a>>,
 }
 
@@ -29,6 +30,7 @@ struct Index<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Rule<'a> {
     SameCode(&'a str),
+    SameKind(Kind, Severity),
     /// The earlier problem anticipates the compiler. The ranges are whole lines.
     EarlierAnticipates(Severity),
     /// The later one does. The ranges are the whole file.
@@ -48,7 +50,11 @@ fn rules(
         if is_earlier { (by_lines, by_file) } else { (by_file, by_lines) };
     let by_code =
         found.code.as_deref().map(|code| (Rule::SameCode(code), found.start(), found.end()));
-    [Some(always), found.anticipates.then_some(if_anticipating), by_code].into_iter().flatten()
+    let by_kind = |(kind, at)| (Rule::SameKind(kind, found.severity), line(at), line(at));
+    let by_kind = found.kind_and_line().map(by_kind);
+    [Some(always), found.anticipates.then_some(if_anticipating), by_code, by_kind]
+        .into_iter()
+        .flatten()
 }
 
 impl<'a> Index<'a> {
@@ -61,13 +67,17 @@ impl<'a> Index<'a> {
             }
         }
         Self {
-            words: known.iter().map(|it| (&*it.path, it.start(), &*it.message)).collect(),
+            words: known
+                .iter()
+                .map(|it| (&*it.path, it.start(), &*it.message, it.severity))
+                .collect(),
             ranges: lists.into_iter().map(|(key, list)| (key, Ranges::new(list))).collect(),
         }
     }
 
     fn covers(&self, later: &Diagnostic) -> bool {
-        self.words.contains(&(&*later.path, later.start(), &*later.message))
+        let mut as_grave = Severity::ALL.into_iter().filter(|it| *it <= later.severity);
+        as_grave.any(|it| self.words.contains(&(&*later.path, later.start(), &*later.message, it)))
             || rules(later, false).any(|(rule, start, end)| {
                 let ranges = self.ranges.get(&(&*later.path, rule));
                 ranges.is_some_and(|ranges| ranges.overlap(start, end, later.source.as_deref()))
@@ -114,11 +124,13 @@ mod tests {
     fn problems() -> impl Strategy<Value = Vec<Diagnostic>> {
         let at = || (1..6u32, 1..4u32).prop_map(|(line, column)| Position::new(line, column));
         let words = ("[ab]", "[ab]", option::of("[ab]"), option::of("[ab]"));
-        let problem = (words, at(), at(), 0..2usize, proptest::bool::weighted(0.2)).prop_map(
-            |((path, message, source, code), start, end, severity, anticipates)| Diagnostic {
+        let kind = option::of(proptest::sample::select(vec![Kind::Syntax, Kind::Name]));
+        let problem = (words, at(), at(), 0..2usize, proptest::bool::weighted(0.2), kind).prop_map(
+            |((path, message, source, code), start, end, severity, anticipates, kind)| Diagnostic {
                 source,
                 code,
                 anticipates,
+                kind,
                 ..Diagnostic::new(path, start, Severity::ALL[severity], message).ending_at(end)
             },
         );

@@ -1,5 +1,6 @@
 //! Values and pure functions. Nothing here touches a file, a process or a clock.
 
+pub(crate) mod certainty;
 pub(crate) mod change_set;
 pub(crate) mod details;
 pub(crate) mod diagnostic;
@@ -7,6 +8,7 @@ pub(crate) mod escape;
 pub(crate) mod impact;
 pub(crate) mod import_graph;
 pub(crate) mod json;
+pub(crate) mod kind;
 pub(crate) mod line_diff;
 pub(crate) mod matching;
 mod merge;

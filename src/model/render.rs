@@ -29,7 +29,7 @@ pub fn format_for_model(
         first: &[],
         max_per_file,
         notes: &[],
-        fixed: None,
+        tallies: String::new(),
         style: Style::Tagged,
     };
     page.render(vec![(None, kept)])
@@ -67,7 +67,8 @@ pub(crate) struct Page<'a> {
     pub(crate) first: &'a [PathBuf],
     pub(crate) max_per_file: usize,
     pub(crate) notes: &'a [Note],
-    pub(crate) fixed: Option<String>,
+    /// Status lines that count what went away.
+    pub(crate) tallies: String,
     pub(crate) style: Style,
 }
 
@@ -127,7 +128,7 @@ impl Page<'_> {
     }
 
     fn status_lines(&self) -> String {
-        let mut status = self.fixed.as_ref().map(|n| format!("  fixed: {n}\n")).unwrap_or_default();
+        let mut status = self.tallies.clone();
         let mut notes = Vec::from_iter(self.notes);
         notes.sort_by_key(|note| note.kind);
         let lines = notes.iter().map(|note| {

@@ -192,6 +192,9 @@ pub struct Report {
     pub fixed_errors: usize,
     /// The same for warnings, if the configuration includes them.
     pub fixed_warnings: usize,
+    /// How many of the session's errors went away only because they were suppressed.
+    #[serde(default)]
+    pub silenced_errors: usize,
     /// What was not checked, and why.
     pub notes: Vec<Note>,
     /// The files that the call changed.
@@ -207,6 +210,7 @@ impl Report {
             findings: Vec::new(),
             fixed_errors: 0,
             fixed_warnings: 0,
+            silenced_errors: 0,
             notes: Vec::new(),
             edited: Vec::new(),
             root,
@@ -218,7 +222,7 @@ impl Report {
     pub fn is_empty(&self) -> bool {
         self.findings.is_empty()
             && self.notes.is_empty()
-            && self.fixed_errors + self.fixed_warnings == 0
+            && self.fixed_errors + self.fixed_warnings + self.silenced_errors == 0
     }
 
     pub(crate) fn note(&mut self, note: Note) {
@@ -233,6 +237,7 @@ impl Report {
         self.edited.extend(other.edited);
         self.fixed_errors += other.fixed_errors;
         self.fixed_warnings += other.fixed_warnings;
+        self.silenced_errors += other.silenced_errors;
         self.max_per_file = self.max_per_file.max(other.max_per_file);
         other.notes.into_iter().for_each(|note| self.note(note));
         self

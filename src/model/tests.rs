@@ -122,6 +122,7 @@ fn a_page_ranks_many_edited_files() {
     let first: Vec<PathBuf> = (0..PROBLEMS).rev().map(|index| format!("/{index}").into()).collect();
     let errors = first.iter().map(|path| error(path, 1, 1)).collect();
     let (root, style) = (Path::new("/"), Style::Tagged);
-    let page = Page { root, first: &first, max_per_file: 5, notes: &[], fixed: None, style };
+    let page =
+        Page { root, first: &first, max_per_file: 5, notes: &[], tallies: String::new(), style };
     assert!(page.render(vec![(None, errors)]).starts_with("<diagnostics file=\"49999\">"));
 }

@@ -7,8 +7,12 @@ use std::sync::Arc;
 use super::context::Context;
 use super::slot::Slot;
 use crate::checkers::discovery::locate::Candidates;
+use crate::checkers::discovery::program::{Program, Source};
+use crate::checkers::discovery::python;
 use crate::checkers::discovery::router::Reason;
 use crate::checkers::discovery::setup::Project;
+use crate::checkers::discovery::site::Site;
+use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::spec::Spec;
 use crate::files::Tracker;
 use crate::model::report::{Note, NoteKind};
@@ -67,6 +71,33 @@ pub(crate) fn take_previews(assigned: &mut Vec<Assignment>) -> Vec<(Assignment, 
     previews
 }
 
+/// The stand-ins among `assigned` that have files of an adopted checker, each with those files and
+/// that checker's slot.
+pub(crate) fn stand_in_previews(
+    cx: &Context,
+    assigned: &[Assignment],
+) -> Vec<(Assignment, Arc<Slot>)> {
+    let (mut router, mut previews) = (cx.setup.router(), Vec::new());
+    for Assignment { slot, files } in
+        assigned.iter().filter(|it| it.slot.spec.stands_in && it.slot.can_start())
+    {
+        for main in assigned {
+            let is_mains = |file: &&PathBuf| matches!(standing(&mut router, &slot.spec, file, ""), Standing::Preview(it) if it.name == main.slot.spec.name);
+            let files: Vec<_> = files
+                .iter()
+                .filter(|it| slot.spec.claims(it) && main.files.contains(it))
+                .filter(is_mains)
+                .cloned()
+                .collect();
+            if !files.is_empty() {
+                previews
+                    .push((Assignment { slot: Arc::clone(slot), files }, Arc::clone(&main.slot)));
+            }
+        }
+    }
+    previews
+}
+
 /// Where what runs is not what the project asks for, and why.
 pub(crate) fn substitution_notes(cx: &Context, assigned: &[Assignment]) -> Vec<Note> {
     let (site, mut router) = (&cx.setup.site, cx.setup.router());
@@ -82,13 +113,38 @@ pub(crate) fn substitution_notes(cx: &Context, assigned: &[Assignment]) -> Vec<N
                 notes.push(absent.explain_absence(wanted, site, &instead));
             }
         }
+        let is_adopted =
+            route.as_ref().is_some_and(|it| matches!(it.reason, Reason::Configured(_)));
+        let declared_by = route.as_ref().and_then(|it| it.usage.declared_by.as_ref());
         let consequence = match candidates.programs.first() {
-            _ if candidates.refusal.is_none() || candidates.in_project.is_none() => continue,
-            Some(other) => format!("{} runs instead", cx.setup.name(other.file())),
-            None if spec.optional => format!("{} is not asked", spec.name),
+            None if spec.optional && (is_adopted || candidates.in_project.is_some()) => {
+                "it is not asked".to_owned()
+            }
+            Some(other) if candidates.refusal.is_some() && candidates.in_project.is_some() => {
+                format!("{} runs instead", cx.setup.name(other.file()))
+            }
+            Some(other) => {
+                let file = declared_by.filter(|_| is_a_substitute(other, slot, site));
+                notes.extend(file.map(|file| format!(
+                    "the {} that {} declares is not installed, so {} runs instead; ask the user to install the project's dependencies",
+                    spec.name, cx.setup.name(file), cx.setup.name(other.file())
+                )));
+                continue;
+            }
             None => continue,
         };
         notes.push(candidates.explain_absence(spec, site, &consequence));
     }
     notes.into_iter().map(|note| Note::new(NoteKind::Info, note)).collect()
+}
+
+/// Whether a program is another than the one that the project declares. Without an environment or a
+/// lock file, a Python project's own tools are those on `PATH`.
+fn is_a_substitute(program: &Program, Slot { spec, root, .. }: &Slot, site: &Site) -> bool {
+    match program.source {
+        _ if spec.has_chosen_command() || site.is_restricted => false,
+        Source::Project => false,
+        Source::Path if spec.checks_python() => python::has_an_environment(root, site),
+        Source::Path | Source::Installed => true,
+    }
 }

@@ -19,6 +19,7 @@ use super::results::{Batch, FileDiagnostics, Results};
 use super::slot::{Running, Slot, SlotState};
 use super::slots::StartPermit;
 use crate::blocking::unblock_future;
+use crate::checkers::grade::Grader;
 use crate::checkers::{self, Answer, Checker, Overlays};
 use crate::config::bounded;
 use crate::disk;
@@ -42,17 +43,31 @@ pub(crate) struct Lease<'a> {
     snapshots_taken: u32,
     /// What was said since the last snapshot was taken.
     unconfirmed: Vec<(Snapshot, Results)>,
+    /// Whether the checker has since changed its mind about some of that.
+    is_outdated: bool,
 }
 
 impl<'a> Lease<'a> {
     pub(crate) async fn take(cx: &'a Context, slot: &'a Arc<Slot>) -> Self {
-        let state = slot.state.lock().await;
+        let mut state = slot.state.lock().await;
+        if state.rules != cx.setup.config.rules {
+            (state.rules, state.cache) = (cx.setup.config.rules.clone(), Cache::default());
+        }
         restart_idle_timer(cx, slot);
         let may_restart = slot.is_warm();
         let start_permit =
             if may_restart { None } else { Some(cx.shared.slots.start_permit(slot).await) };
-        let (snapshots_taken, unconfirmed) = Default::default();
-        Self { cx, slot, state, start_permit, may_restart, snapshots_taken, unconfirmed }
+        let (snapshots_taken, unconfirmed, is_outdated) = Default::default();
+        Self {
+            cx,
+            slot,
+            state,
+            start_permit,
+            may_restart,
+            snapshots_taken,
+            unconfirmed,
+            is_outdated,
+        }
     }
 
     pub(crate) fn cache(&mut self) -> &mut Cache {
@@ -63,6 +78,7 @@ impl<'a> Lease<'a> {
     /// that it is needed for.
     pub(crate) async fn snapshot(&mut self, files: &[PathBuf]) -> Result<Snapshot, Note> {
         self.unconfirmed.clear();
+        self.is_outdated = false;
         self.snapshots_taken += 1;
         if self.snapshots_taken > MAX_SNAPSHOTS {
             return Err(self.incomplete("the files keep changing while it runs"));
@@ -112,8 +128,20 @@ impl<'a> Lease<'a> {
         let milliseconds = began.elapsed().as_secs_f64() * 1000.0;
         tracing::debug!("{} answered about {state} in {milliseconds:.1} ms", self.slot.spec.name);
 
-        let is_blocked = batch.covers_root && self.remove_siblings(&mut answer);
-        let Answer { verdict, files: found, gaps, remarks } = answer;
+        answer.is_blocked |= batch.covers_root && self.remove_siblings(&mut answer);
+        let Answer {
+            verdict,
+            files: found,
+            gaps,
+            remarks,
+            unbuilt,
+            is_blocked,
+            outdates_earlier_ones,
+        } = answer;
+        if outdates_earlier_ones {
+            self.state.cache = Cache::default();
+            self.is_outdated = !self.unconfirmed.is_empty();
+        }
         let clean = texts.into_iter().map(|text| FileDiagnostics { text, diagnostics: Vec::new() });
         let files = files.into_iter().zip(clean).collect();
         let mut results =
@@ -123,6 +151,11 @@ impl<'a> Lease<'a> {
             let unasked =
                 |path: &PathBuf| FileDiagnostics { text: text(path), diagnostics: Vec::new() };
             results.files.entry(path).or_insert_with_key(unasked).diagnostics = diagnostics;
+        }
+        let mut grader = Grader::new(&self.cx.setup, &self.slot.spec);
+        for (path, FileDiagnostics { text, diagnostics }) in &mut results.files {
+            let gap = grader.grade(path, text, unbuilt.contains(path), diagnostics);
+            results.gaps.extend(gap.map(|gap| (path.clone(), gap)));
         }
         self.unconfirmed.push((snapshot.clone(), results.clone()));
         Ok(Some(results))
@@ -138,7 +171,7 @@ impl<'a> Lease<'a> {
         missed.retain(|path| tracker.has_missed(path));
         let last_change = tracker.last_change(|path| self.slot.spec.reads(path));
         drop(tracker);
-        if last_change > snapshot.revision || !missed.is_empty() {
+        if last_change > snapshot.revision || !missed.is_empty() || self.is_outdated {
             drop(self.cx.refresh(&missed));
             return None;
         }

@@ -9,7 +9,9 @@ mod results;
 mod slot;
 mod slots;
 
-pub(crate) use self::assign::{Assignment, add_users, assign, substitution_notes, take_previews};
+pub(crate) use self::assign::{
+    Assignment, add_users, assign, stand_in_previews, substitution_notes, take_previews,
+};
 pub(crate) use self::cache::Cache;
 pub(crate) use self::context::Context;
 pub(crate) use self::lease::Lease;

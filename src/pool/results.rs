@@ -33,7 +33,7 @@ pub(crate) struct Results {
     pub(crate) remarks: BTreeSet<String>,
     /// Whether the files that are not listed are clean, rather than not asked about.
     pub(crate) covers_root: bool,
-    /// Whether an error in a sibling project stopped the checker.
+    /// Whether it was stopped by an error that a sibling project's checker, or the compiler, reports.
     pub(crate) is_blocked: bool,
 }
 

@@ -14,6 +14,7 @@ use crate::checkers::Checker;
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::spec::Spec;
 use crate::config::housekeeping::BuildLock;
+use crate::config::rules::Rules;
 use crate::files::Revision;
 
 const EDITS_TIMED: usize = 3;
@@ -43,6 +44,8 @@ pub(super) struct SlotState {
     pub(super) revision: Revision,
     pub(super) health: Health,
     pub(super) cache: Cache,
+    /// Those by which the cached results were graded.
+    pub(super) rules: Rules,
 }
 
 #[derive(Clone)]
@@ -90,6 +93,12 @@ impl Slot {
 
     pub(crate) async fn until_idle(&self) {
         let _ = self.demand.subscribe().wait_for(|&callers| callers == 0).await;
+    }
+
+    /// Waits for the comparison that is under way, even if that has gone on in the background.
+    pub(crate) async fn until_answered(&self) {
+        self.until_idle().await;
+        drop(self.state.lock().await);
     }
 
     /// Runs `work` when no caller waits for the checker, and starts it over whenever one does.
@@ -149,6 +158,10 @@ impl Slot {
 
     pub(super) fn record_answer_time(&self, time: Duration) {
         keep_latest(&mut self.answer_times.lock(), time, ANSWERS_TIMED);
+    }
+
+    pub(crate) fn last_edit_time(&self) -> Option<Duration> {
+        self.edit_times.lock().first().copied()
     }
 
     /// Whether its last edits, or a silence as long as they, show that waiting `limit` is in vain.

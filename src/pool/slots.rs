@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use super::slot::{Running, Slot};
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::discovery::site::{Site, Toolchain};
+use crate::checkers::discovery::usage::Usage;
 use crate::checkers::spec::Spec;
 use crate::lsp::process::memory_of_groups;
 use crate::model::digest;
@@ -39,7 +40,8 @@ impl Slots {
     /// ends with its last user.
     pub(super) fn get(&self, spec: &Arc<Spec>, root: &Path, site: &Site) -> Arc<Slot> {
         let candidates = Candidates::find(spec, site, root);
-        let identity = digest(&(spec.identity(), &candidates, site.is_restricted));
+        let arguments = Usage::of(spec, root, &site.workspace).arguments;
+        let identity = digest(&(spec.identity(), &candidates, site.is_restricted, arguments));
         let key = (spec.name.clone(), root.to_owned(), site.toolchain.clone());
         let mut slots = self.slots.lock();
         if let Some((_, slot)) = slots.get(&key).filter(|(known, _)| *known == identity) {

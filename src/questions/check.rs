@@ -101,7 +101,12 @@ async fn check_part(
                 for path in &batch.files {
                     let file = results.files.remove(path);
                     let deleted = || file.is_none().then(|| Gap::deliberate("it has been deleted"));
-                    let gap = results.gaps.remove(path).or_else(deleted);
+                    let blocked = || results.is_blocked.then(|| Gap::blocked(&slot.spec));
+                    let gap = results
+                        .gaps
+                        .remove(path)
+                        .or_else(deleted)
+                        .or_else(|| blocked().filter(|_| slot.spec.is_a_linter));
                     let gap = gap.filter(|gap| !gap.is_deliberate || plan.named.contains(path));
                     part.gaps.extend(gap.map(|gap| (path.clone(), gap)));
                     part.files.insert(path.clone(), file.unwrap_or_default().diagnostics);
@@ -217,6 +222,10 @@ impl Plan {
             checkable.iter().map(|it| unavailable(&setup.name(it), "its server is turned off")),
         );
         take_previews(&mut assigned);
+        for Assignment { slot, files } in &mut assigned {
+            *files = setup.files_of(&slot.spec, &slot.root, &*files);
+        }
+        assigned.retain(|it| !it.files.is_empty());
         notes.extend(substitution_notes(cx, &assigned));
         Self { named: named.into_iter().collect(), folders, assigned, notes }
     }

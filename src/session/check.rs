@@ -8,11 +8,12 @@ use super::backlog::Edits;
 use super::checker::{CheckerId, CheckerState};
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
-use super::tracked::Blame;
+use super::tracked::{Blame, Delivery};
 use crate::checkers::{Gap, Gaps};
 use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge};
+use crate::model::kind::Kind;
 use crate::model::report::{Cause, Finding, Note, NoteKind};
 
 /// Results are kept after each batch, so time running out loses at most one.
@@ -106,11 +107,16 @@ impl Check {
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
         checker.verdict = comparison.verdict;
         checker.revision = checker.revision.max(comparison.revision);
-        let (fixed, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
-        if !fixed.is_empty() || (blame.is_first_check && is_awaited) {
+        let (gone, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
+        if !gone.fixed.is_empty()
+            || !gone.silenced.is_empty()
+            || (blame.is_first_check && is_awaited)
+        {
             outbox.next.verdict.join(comparison.verdict);
         }
-        merge(&mut outbox.next.fixed, fixed);
+        merge(&mut outbox.next.fixed, gone.fixed);
+        merge(&mut outbox.next.silenced, gone.silenced);
+        defer_unused(checker, outbox.defers_unused, !gaps.is_empty());
         for remark in comparison.remarks.iter().filter(|_| !gaps.values().any(|gap| gap.is_lasting))
         {
             outbox.note_once(remark, Note::new(NoteKind::Info, remark));
@@ -132,6 +138,19 @@ impl Check {
                 outbox.note_gaps_unless_in_error(&checker.id.name, &gaps);
             }
             _ => {}
+        }
+    }
+}
+
+/// What is not used yet waits for the end of the turn, unless it keeps the checker from other files.
+fn defer_unused(checker: &mut CheckerState, may_defer: bool, has_gaps: bool) {
+    for entry in checker.tracked.own_mut().filter(|it| it.diagnostic.kind == Some(Kind::Unused)) {
+        let is_in_the_way = entry.diagnostic.masks && has_gaps;
+        // One that has outlasted a turn is not put off again.
+        let is_fresh = entry.delivery == Delivery::Pending && !entry.has_blocked;
+        if is_fresh || entry.delivery == Delivery::Deferred {
+            entry.delivery =
+                if may_defer && !is_in_the_way { Delivery::Deferred } else { Delivery::Pending };
         }
     }
 }

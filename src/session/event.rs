@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::backlog::{Backlog, Unchecked};
 use super::checker::{CheckerId, CheckerState};
 use crate::checkers::spec::Spec;
+use crate::config::rules::Rules;
 use crate::delta::{Baselines, Comparison, Scope};
 use crate::files::Revision;
 use crate::model::change_set::ChangeSet;
@@ -32,6 +33,8 @@ pub(super) enum Event {
         statuses: Vec<CheckerStatus>,
         root: PathBuf,
         reports_all: bool,
+        defers_unused: bool,
+        rules: Rules,
     },
     CallOpened(String),
     CallClosed(String),

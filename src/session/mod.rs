@@ -162,7 +162,8 @@ impl Session {
             return;
         }
         let limit = if ends_the_turn { config.stop_limit() } else { config.edit_limit() };
-        let deadline = Instant::now() + limit.saturating_sub(self.elapsed);
+        let began = Instant::now();
+        let deadline = began + limit.saturating_sub(self.elapsed);
         let latest = deadline.max(Instant::now() + LEAST_LIMIT);
         *self.shared.deadline.lock() = latest;
         let this = self.clone();
@@ -171,8 +172,17 @@ impl Session {
         else {
             return self.shared.runner.note(STILL_REFRESHING);
         };
-        let worth_waiting = waiters.iter().filter(|it| ends_the_turn || !it.is_slow);
-        let _ = timeout_at(deadline, join_all(worth_waiting.map(Waiter::released))).await;
+        // A compiler's answer is not held back for a linter that is slow.
+        let hurries_linters = !ends_the_turn && !waiters.iter().all(Waiter::is_a_linter);
+        let wait = async |waiter: &Waiter| match waiter {
+            Waiter { is_slow: true, .. } if !ends_the_turn => {}
+            Waiter { is_a_slow_linter: true, .. } if hurries_linters => {}
+            _ if hurries_linters && waiter.is_a_linter() => {
+                _ = timeout_at(began + config.lint_limit(), waiter.released()).await;
+            }
+            _ => waiter.released().await,
+        };
+        let _ = timeout_at(deadline, join_all(waiters.iter().map(wait))).await;
     }
 
     /// Refreshes the files, gives their changes to the open calls, and runs `observe`. It blocks.

@@ -167,9 +167,14 @@ impl Observer<'_> {
                 });
             }
         }
-        let (root, reports_all) =
-            (self.cx.setup.root().to_owned(), self.cx.setup.config.report == ReportMode::All);
-        self.runner.send(Event::Refreshed { statuses, root, reports_all });
+        let config = &self.cx.setup.config;
+        self.runner.send(Event::Refreshed {
+            statuses,
+            root: self.cx.setup.root().to_owned(),
+            reports_all: config.report == ReportMode::All,
+            defers_unused: config.block_on_stop,
+            rules: config.rules.clone(),
+        });
     }
 
     /// A new environment or configuration may give a file another root, which its diagnostics follow,

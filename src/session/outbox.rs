@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checker::CheckerState;
 use super::tracked::{Delivery, Entry};
-use crate::checkers::{Gaps, gap_notes};
+use crate::checkers::{Gap, Gaps, gap_notes};
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::{Cause, Finding, Note, NoteKind, Report, Verdict};
 
@@ -26,15 +26,20 @@ pub(super) struct Outbox {
     pub(super) root: PathBuf,
     #[serde(skip)]
     pub(super) reports_all: bool,
+    /// Whether there will be an end of the turn, for which what is not used yet can wait.
+    #[serde(skip)]
+    pub(super) defers_unused: bool,
 }
 
 #[derive(Default)]
 pub(super) struct NextReport {
     pub(super) verdict: Verdict,
     notes: Vec<Note>,
-    notes_unless_in_error: Vec<Note>,
+    /// Each with whether any checker's errors explain it, rather than only its own checker's.
+    notes_unless_in_error: Vec<(Note, bool)>,
     pub(super) edited: Vec<PathBuf>,
     pub(super) fixed: Vec<Diagnostic>,
+    pub(super) silenced: Vec<Diagnostic>,
     /// With `report = "all"`: the latest problems of the edited files, by checker.
     pub(super) all_problems: BTreeMap<(PathBuf, String), Vec<Finding>>,
     pub(super) previews: Vec<Finding>,
@@ -61,14 +66,22 @@ impl Outbox {
 
     pub(super) fn note_gaps(&mut self, checker: &str, gaps: &Gaps) {
         for (gap, note) in gap_notes(checker, gaps, &self.root) {
-            if gap.is_lasting { self.note_once(&gap.reason, note) } else { self.note(note) }
+            match gap {
+                Gap { follows_errors: true, .. } => {
+                    self.next.notes_unless_in_error.push((note, true));
+                }
+                Gap { is_lasting: true, .. } => self.note_once(&gap.reason, note),
+                _ => self.note(note),
+            }
         }
     }
 
     /// These are dropped if the session has errors from this checker, which are then the likely cause.
     pub(super) fn note_gaps_unless_in_error(&mut self, checker: &str, gaps: &Gaps) {
         let notes = gap_notes(checker, gaps, &self.root);
-        self.next.notes_unless_in_error.extend(notes.into_iter().map(|(_, note)| note));
+        self.next
+            .notes_unless_in_error
+            .extend(notes.into_iter().map(|(gap, note)| (note, gap.follows_errors)));
     }
 
     /// Makes the agent hear again of what it was told.
@@ -82,15 +95,18 @@ impl Outbox {
     /// Moves all but the findings into `report`.
     pub(super) fn take_status(&mut self, checkers: &[CheckerState], report: &mut Report) {
         let next = &mut self.next;
-        let is_in_error = |note: &Note| {
-            let own = checkers.iter().filter(|it| note.server.as_ref() == Some(&it.id.name));
+        let is_in_error = |(note, of_any): &(Note, bool)| {
+            let own =
+                checkers.iter().filter(|it| *of_any || note.server.as_ref() == Some(&it.id.name));
             own.flat_map(|it| it.tracked.own()).any(|entry| entry.diagnostic.is_error())
         };
-        next.notes.extend(next.notes_unless_in_error.drain(..).filter(|note| !is_in_error(note)));
+        let unexplained = next.notes_unless_in_error.drain(..).filter(|it| !is_in_error(it));
+        next.notes.extend(unexplained.map(|(note, _)| note));
         next.notes.drain(..).for_each(|note| report.note(note));
         report.verdict.join(std::mem::take(&mut next.verdict));
         report.edited = std::mem::take(&mut next.edited);
         report.fixed_errors = next.fixed.iter().filter(|fixed| fixed.is_error()).count();
+        report.silenced_errors = std::mem::take(&mut next.silenced).len();
         report.fixed_warnings = std::mem::take(&mut next.fixed).len() - report.fixed_errors;
     }
 
@@ -151,8 +167,8 @@ impl Outbox {
 
 /// Puts in `report` the errors that the session leaves behind, if any has not yet sent it back.
 pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut Report) {
-    (report.fixed_errors, report.fixed_warnings) = (0, 0);
-    let (mut remaining, mut sends_back) = (Vec::new(), false);
+    (report.fixed_errors, report.fixed_warnings, report.silenced_errors) = (0, 0, 0);
+    let (mut remaining, mut have_blocked, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for checker in checkers.iter_mut().filter(|checker| checker.spec.is_some()) {
         if !report.verdict.has_gaps()
             && checker.unconfirmed().any(|it| it.is_blamed_error() && !it.has_blocked)
@@ -161,19 +177,28 @@ pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut 
             report.note(Note::incomplete(&checker.id.name, why));
         }
         let (revision, mut errors) = (Some(checker.revision), Vec::new());
-        for entry in
-            checker.tracked.own_mut().filter(|it| it.is_blamed_error() && it.revision >= revision)
-        {
-            sends_back |= !std::mem::replace(&mut entry.has_blocked, true)
-                && entry.delivery != Delivery::Silent;
-            if entry.delivery == Delivery::Pending {
-                entry.delivery = Delivery::Told;
+        for entry in checker.tracked.own_mut().filter(|it| it.revision >= revision) {
+            if entry.is_blamed_error() {
+                let list = if entry.has_blocked { &mut have_blocked } else { &mut others };
+                list.push(entry.diagnostic.clone());
+                errors.push(entry.diagnostic.clone());
+                entry.has_blocked = true;
+                if entry.delivery != Delivery::Silent {
+                    entry.delivery = Delivery::Told;
+                }
+            } else if entry.delivery == Delivery::Deferred {
+                // It cannot send the agent back, so it goes out with the next report.
+                entry.requeue();
+                entry.has_blocked = true;
             }
-            errors.push(entry.diagnostic.clone());
         }
         merge(&mut remaining, errors);
         report.verdict.join(checker.verdict);
     }
+    // A problem that has sent the agent back does not do so again in another checker's words.
+    let known = have_blocked.len();
+    merge(&mut have_blocked, others);
     let finding = |diagnostic| Finding { cause: Cause::EarlierEdit, diagnostic };
-    report.findings = remaining.into_iter().filter(|_| sends_back).map(finding).collect();
+    report.findings =
+        remaining.into_iter().filter(|_| have_blocked.len() > known).map(finding).collect();
 }

@@ -17,7 +17,8 @@ use crate::model::change_set::{Change, ChangeSet, Content, moves};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::pool::{
-    Assignment, Context, Slot, add_users, assign, substitution_notes, take_previews,
+    Assignment, Context, Slot, add_users, assign, stand_in_previews, substitution_notes,
+    take_previews,
 };
 
 /// Past this, a change is a checkout or a generator's output, and is not checked file by file.
@@ -66,8 +67,8 @@ pub(super) fn route(
         substitution_notes(cx, &assigned).into_iter().chain(built_output_notes(cx, &assigned));
     events.extend(remarks.map(Event::NotedOnce));
     assigned.retain(|it| it.slot.is_expected());
-    let previews =
-        take_previews(&mut assigned).into_iter().map(|(it, main)| (it, Some(checker_id(&main))));
+    let previews = take_previews(&mut assigned).into_iter().chain(stand_in_previews(cx, &assigned));
+    let previews = previews.map(|(it, main)| (it, Some(checker_id(&main))));
     let assigned: Vec<_> = assigned.into_iter().map(|it| (it, None)).chain(previews).collect();
 
     let part = |(Assignment { slot, files }, main): &(Assignment, Option<CheckerId>)| {
@@ -79,6 +80,9 @@ pub(super) fn route(
         let changes: ChangeSet = own.map(|(path, change)| (path.clone(), change.clone())).collect();
         let mut scope = Scope::of_edited(cx, slot, &changes);
         scope.first.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
+        if main.is_some() && slot.spec.stands_in {
+            scope.first.clone_from(files);
+        }
         let (id, spec) = (checker_id(slot), Arc::clone(&slot.spec));
         EditPart { id, spec, changes, scope, main: main.clone() }
     };

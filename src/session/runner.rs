@@ -35,7 +35,7 @@ type RunningJob = (Arc<Worker>, AbortOnDropHandle<()>);
 struct Worker {
     cx: Context,
     slot: Arc<Slot>,
-    /// The checker that this one previews.
+    /// The checker that this one previews, or the compiler that it runs after.
     main: Option<Arc<Slot>>,
     demand: Mutex<Option<Demand>>,
     /// Cancelled once no caller waits.
@@ -49,6 +49,8 @@ pub(super) struct Waiter {
     worker: Arc<Worker>,
     /// Whether the checker has lately been slower than an edit's limit.
     pub(super) is_slow: bool,
+    /// Whether it is a linter that was slower than a linter's limit at the last edit.
+    pub(super) is_a_slow_linter: bool,
 }
 
 impl Runner {
@@ -73,6 +75,7 @@ impl Runner {
         cx: &Context,
         known: &[Arc<Slot>],
     ) -> Vec<Waiter> {
+        let (config, all) = (&cx.setup.config, known);
         let known = |id: &CheckerId| {
             known.iter().find(|it| it.root == id.root && it.spec.name == id.name).cloned()
         };
@@ -83,8 +86,17 @@ impl Runner {
                 continue;
             };
             let slot = known(&checker).unwrap_or_else(|| cx.slot(&spec, &checker.root));
-            let main = if let Action::Preview { main, .. } = &action { known(main) } else { None };
-            let is_slow = slot.is_slower_than(cx.setup.config.edit_limit());
+            let compiler = all
+                .iter()
+                .find(|it| it.root == slot.root && spec.after.as_ref() == Some(&it.spec.name));
+            let main = if let Action::Preview { main, .. } = &action {
+                known(main)
+            } else {
+                compiler.cloned()
+            };
+            let is_slow = slot.is_slower_than(config.edit_limit());
+            let is_a_slow_linter =
+                spec.is_a_linter && slot.last_edit_time() > Some(config.lint_limit());
             let demand = is_required.then(|| slot.demand()).into();
             let (cx, released) = (cx.clone(), CancellationToken::new());
             let worker = Arc::new(Worker { cx, slot, main, demand, released });
@@ -92,7 +104,13 @@ impl Runner {
             let mut jobs = self.jobs.lock();
             let task = tokio::spawn(run(Arc::downgrade(self), job, Arc::clone(&worker), action));
             jobs.insert(job, (Arc::clone(&worker), AbortOnDropHandle::new(task)));
-            waiters.push(Waiter { runner: Arc::clone(self), job, worker, is_slow });
+            waiters.push(Waiter {
+                runner: Arc::clone(self),
+                job,
+                worker,
+                is_slow,
+                is_a_slow_linter,
+            });
         }
         waiters
     }
@@ -148,6 +166,9 @@ impl Worker {
         let (cx, slot) = (self.cx.clone(), Arc::clone(&self.slot));
         match action {
             Action::Compare { batch, changes, baselines, is_timed } => {
+                if let Some(compiler) = self.main.as_ref().filter(|_| is_timed) {
+                    compiler.until_answered().await;
+                }
                 let began = (is_timed && slot.is_warm()).then(Instant::now);
                 let mut timer = EditTimer { worker: self, began, has_answer: false };
                 let compared =
@@ -215,7 +236,9 @@ impl Worker {
         for path in &batch.files {
             self.cx.forget(&self.slot.spec.name, path);
         }
-        let Some(main) = self.main.as_ref().filter(|_| self.slot.is_warm()) else {
+        // Starting a stand-in takes little from the checker that it previews.
+        let is_ready = self.slot.is_warm() || self.slot.spec.stands_in;
+        let Some(main) = self.main.as_ref().filter(|_| is_ready) else {
             return ActionResult::Done;
         };
         let limit = self.cx.setup.config.edit_limit();
@@ -261,15 +284,22 @@ struct EditTimer<'a> {
 
 impl Drop for EditTimer<'_> {
     fn drop(&mut self) {
+        let Worker { cx, slot, .. } = self.worker;
+        let config = &cx.setup.config;
+        let limit = if slot.spec.is_a_linter { config.lint_limit() } else { config.edit_limit() };
         if let Some(time) = self.began.map(|began| began.elapsed())
-            && (self.has_answer || time > self.worker.cx.setup.config.edit_limit())
+            && (self.has_answer || time > limit)
         {
-            self.worker.slot.record_edit_time(time);
+            slot.record_edit_time(time);
         }
     }
 }
 
 impl Waiter {
+    pub(super) fn is_a_linter(&self) -> bool {
+        self.worker.slot.spec.is_a_linter
+    }
+
     pub(super) async fn released(&self) {
         self.worker.released.cancelled().await;
     }

@@ -11,8 +11,10 @@ use super::job::Job;
 use super::outbox::{Outbox, take_remaining_errors};
 use super::tracked::Blame;
 use crate::checkers::spec::Spec;
+use crate::config::{RuleLevel, rules};
 use crate::files::Revision;
 use crate::model::count;
+use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::{Cause, Note, Report};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -35,8 +37,17 @@ pub(crate) struct State {
 impl State {
     pub(super) fn handle(&mut self, event: Event) -> Vec<Effect> {
         match event {
-            Event::Refreshed { statuses, root, reports_all } => {
-                (self.outbox.root, self.outbox.reports_all) = (root, reports_all);
+            Event::Refreshed { statuses, root, reports_all, defers_unused, rules } => {
+                let outbox = &mut self.outbox;
+                (outbox.root, outbox.reports_all, outbox.defers_unused) =
+                    (root, reports_all, defers_unused);
+                for CheckerState { id, tracked, .. } in &mut self.checkers {
+                    let level =
+                        |it: &Diagnostic| rules::level(&rules, &id.name, it.code.as_deref());
+                    let is_off =
+                        |it: &Diagnostic| level(it).is_some_and(|it| it != RuleLevel::Error);
+                    merge(&mut outbox.next.silenced, tracked.remove_errors(is_off));
+                }
                 let rank =
                     |it: &CheckerState| statuses.iter().position(|status| status.id == it.id);
                 self.checkers.sort_by_cached_key(rank);
@@ -119,6 +130,7 @@ impl State {
             if part.main.is_none() {
                 let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));
+                checker.tracked.doubt_what_is_defined(&part.changes);
                 checker.backlog.push(edit, part.changes.clone(), cause == Cause::Unknown);
             }
             let blame = Blame::later(edit..=edit, cause);

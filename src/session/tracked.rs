@@ -7,13 +7,17 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Edits;
+use crate::checkers::suppression::silences;
 use crate::delta::{Comparison, Evidence, FileDelta, Status};
 use crate::files::Revision;
+use crate::model::certainty::{Site, adds_a_definition};
+use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::kind::{Counts, Kind};
 use crate::model::line_diff::{LineDiff, LineMapping};
 use crate::model::matching::{line_of, pair, plainly_fixed};
 use crate::model::report::Cause;
-use crate::model::text::Text;
+use crate::model::text::{Text, lines};
 use crate::pool::FileDiagnostics;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -38,7 +42,7 @@ pub(super) struct Entry {
     pub(super) cause: Option<Cause>,
     #[serde(rename = "telling")]
     pub(super) delivery: Delivery,
-    /// Whether it has sent the agent back at the end of a turn.
+    /// Whether it was left at the end of a turn, at which an error sends the agent back.
     pub(super) has_blocked: bool,
     /// The revision at which it was last found. `None` once it has been saved and loaded.
     #[serde(skip)]
@@ -50,6 +54,9 @@ pub(super) struct Entry {
     pub(super) may_return: bool,
     /// Whether it can hide others, as bad syntax does. [`Diagnostic::masks`] is not saved.
     masks: bool,
+    /// A stand-in's error is certain only while nothing defines this attribute.
+    #[serde(default)]
+    missing_attribute: Option<String>,
     /// The edit with which it was first found. For an old one, the edit with which it last came back
     /// from being hidden, or 0.
     since: u64,
@@ -60,6 +67,8 @@ pub(super) struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Delivery {
     Pending,
+    /// The next edit may well remove it, so it waits for the end of the turn.
+    Deferred,
     /// The agent knows of it, or could, so its fix is worth telling.
     Told,
     /// Neither it nor its fix is mentioned.
@@ -78,6 +87,12 @@ pub(super) struct Blame {
     pub(super) earlier_edits_were_checked: bool,
 }
 
+/// The diagnostics that are no longer found.
+pub(super) struct Gone {
+    pub(super) fixed: Vec<Diagnostic>,
+    pub(super) silenced: Vec<Diagnostic>,
+}
+
 /// An entry that a comparison no longer finds.
 struct Missing<'a> {
     entry: Entry,
@@ -88,8 +103,8 @@ struct Missing<'a> {
 }
 
 impl Tracked {
-    /// Takes in a comparison, and returns the diagnostics whose fix is to be told.
-    pub(super) fn update(&mut self, comparison: &Comparison, blame: &Blame) -> Vec<Diagnostic> {
+    /// Takes in a comparison, and returns the diagnostics whose going is to be told.
+    pub(super) fn update(&mut self, comparison: &Comparison, blame: &Blame) -> Gone {
         let mut missing = Vec::new();
         let files = comparison.files.iter();
         let continued: Vec<_> =
@@ -119,7 +134,17 @@ impl Tracked {
             self.push(&file.path, &text, Entry { is_hidden: true, ..entry });
         }
         let told = fixed.into_iter().filter(|gone| gone.entry.delivery == Delivery::Told);
-        told.map(|gone| gone.entry.diagnostic).collect()
+        let (silenced, fixed): (Vec<_>, Vec<_>) =
+            told.partition(|Missing { entry, text, file, .. }| {
+                let lines = LineDiff::new(text, &file.after.text);
+                entry.diagnostic.is_error()
+                    && silences(&lines, &comparison.changed_settings, &entry.diagnostic)
+            });
+        let diagnostics =
+            |all: Vec<Missing<'_>>| all.into_iter().map(|it| it.entry.diagnostic).collect();
+        // That an old error was suppressed is neither a fix nor the session's concern.
+        let silenced = silenced.into_iter().filter(|it| it.entry.cause.is_some()).collect();
+        Gone { fixed: diagnostics(fixed), silenced: diagnostics(silenced) }
     }
 
     /// For each current diagnostic of a file, the entry that it continues. The others go to `missing`.
@@ -148,7 +173,9 @@ impl Tracked {
                     blame.earlier_edits_were_checked && (baseline.is_exact || cell.is_some());
                 let entry = cell.get_or_insert_with(|| Entry::old(found, blame));
                 entry.diagnostic = found.clone();
-                if is_known && entry.cause.is_none() {
+                // Most of a stand-in's old errors were never shown to be certain.
+                let is_real = found.counts == Counts::Always || found.kind == Some(Kind::Name);
+                if is_known && is_real && entry.cause.is_none() {
                     entry.delivery = Delivery::Told;
                 }
             }
@@ -210,7 +237,7 @@ impl Tracked {
             // What was thought hidden had been fixed, if this very edit took away what it names.
             let is_made_again =
                 is_exact && blame.is_first_check && evidence == Evidence::MentionsARemovedName;
-            let has_evidence = evidence != Evidence::None;
+            let has_evidence = evidence != Evidence::None && status != Status::Uncertain;
             let mut entry = match entry
                 .filter(|it| !(it.is_hidden && is_made_again && status == Status::New))
             {
@@ -226,6 +253,7 @@ impl Tracked {
                     Entry { delivery: Delivery::Silent, since: last, ..old }
                 }
                 Some(_) => continue,
+                None if status == Status::Uncertain => continue,
                 None => {
                     let is_certain = status == Status::New && (has_evidence || !may_be_unmasked);
                     let cause = Some(if is_certain { blame.cause } else { Cause::Unknown });
@@ -233,6 +261,7 @@ impl Tracked {
                         cause,
                         delivery: Delivery::Pending,
                         since: last,
+                        missing_attribute: missing_attribute(found, &file.after.text),
                         ..Entry::old(found, blame)
                     }
                 }
@@ -330,6 +359,29 @@ impl Tracked {
         }
     }
 
+    /// A stand-in's error about an attribute is no longer certain once `changes` define that, as when
+    /// a subclass is written after its base.
+    pub(super) fn doubt_what_is_defined(&mut self, changes: &ChangeSet) {
+        let is_defined = |name: &String| adds_a_definition(changes, name);
+        for entry in
+            self.own_mut().filter(|it| it.missing_attribute.as_ref().is_some_and(is_defined))
+        {
+            entry.cause = Some(Cause::Unknown);
+        }
+    }
+
+    /// Takes out the session's errors for which `is_off` holds, and returns those that were told.
+    pub(super) fn remove_errors(
+        &mut self,
+        is_off: impl Fn(&Diagnostic) -> bool,
+    ) -> Vec<Diagnostic> {
+        let is_off =
+            |it: &mut Entry| it.is_own() && it.diagnostic.is_error() && is_off(&it.diagnostic);
+        let removed =
+            self.files.values_mut().flatten().flat_map(|it| it.entries.extract_if(.., &is_off));
+        removed.filter(|it| it.delivery == Delivery::Told).map(|it| it.diagnostic).collect()
+    }
+
     /// Takes out a file's entries, which must then be found again.
     pub(super) fn split_off(&mut self, path: &Path) -> Self {
         let mut taken =
@@ -408,6 +460,7 @@ impl Entry {
             is_hidden: false,
             may_return: false,
             masks: diagnostic.masks,
+            missing_attribute: None,
             since: 0,
             last_seen: blame.edits.start().saturating_sub(1),
         }
@@ -430,4 +483,9 @@ impl Entry {
     pub(super) fn is_blamed_error(&self) -> bool {
         self.diagnostic.is_error() && self.cause.is_some_and(|cause| cause != Cause::Unknown)
     }
+}
+
+fn missing_attribute(error: &Diagnostic, text: &str) -> Option<String> {
+    let is_inferred = (error.counts, error.kind) == (Counts::IfCertain, Some(Kind::Attribute));
+    is_inferred.then(|| Some(Site { lines: &lines(text), error }.last_word()?.text.to_owned()))?
 }

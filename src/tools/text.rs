@@ -66,7 +66,7 @@ fn page(sections: &[(Option<&str>, &Vec<Diagnostic>)], checked: &Checked, root: 
         first: &[],
         max_per_file: MAX_PER_FILE,
         notes: &checked.notes,
-        fixed: None,
+        tallies: String::new(),
         style: Style::Tagged,
     };
     page.render(sections.iter().map(|&(lead, found)| (lead, found.clone())).collect())

@@ -27,6 +27,8 @@ mod agent_protocols;
 #[cfg(feature = "cli")]
 mod check;
 #[cfg(feature = "cli")]
+mod commands;
+#[cfg(feature = "cli")]
 mod daemon;
 #[cfg(feature = "cli")]
 mod formats;

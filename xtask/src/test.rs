@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 6] = [
+const TOOLS: [(&str, &str); 9] = [
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -33,6 +33,18 @@ const TOOLS: [(&str, &str); 6] = [
     (
         "python/bin/poetry",
         "python3 -m venv python && python/bin/pip install -q uv==0.13.15 poetry==2.5.3",
+    ),
+    (
+        "frameworks/bin/django-admin",
+        "python3 -m venv frameworks && frameworks/bin/pip install -q django==5.2.20 pydantic==2.14.4",
+    ),
+    (
+        "typed/bin/dmypy",
+        "python3 -m venv typed && typed/bin/pip install -q mypy==2.5.0 django==5.2.20 django-stubs==6.1.4 pydantic==2.14.4",
+    ),
+    (
+        "linted/node_modules/.bin/eslint",
+        "npm install --no-audit --no-fund --prefix linted eslint@9.39.4 typescript-eslint@8.78.0 typescript@5.9.3",
     ),
     (
         "conda/with-six/bin/python",

@@ -43,6 +43,10 @@ impl Candidates {
                 if site.is_restricted || !trust.covers_file(&executable) {
                     found.refusal =
                         found.refusal.or(is_best.then(|| untrusted_reason(&executable, site)));
+                    // Another version would judge by other rules, and run the project's configuration.
+                    if is_best && spec.runs_project_code && spec.is_additional() {
+                        return found;
+                    }
                     continue;
                 }
             }

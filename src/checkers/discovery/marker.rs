@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::{compile_commands, project_file};
 use crate::checkers::glob::{self, matching};
+use crate::disk;
 
 /// Alternatives with `|` between them. Each is a path or a glob, to which `#/json/pointer` adds
 /// that the file must have that key, and `=glob` that its value must match. `unless NAME` names a
-/// file beside which it does not count.
+/// file beside which it does not count. `~text` adds that the file must hold that text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub(crate) struct Marker(String);
@@ -36,8 +37,12 @@ impl Marker {
             let alternative = alternative.trim();
             let (matched, veto) = alternative.split_once(" unless ").unwrap_or((alternative, ""));
             let (name, key) = matched.split_once('#').unwrap_or((matched, ""));
-            let file =
-                file_in(folder, name).filter(|_| veto.is_empty() || !folder.join(veto).exists())?;
+            let (name, text) = name.split_once('~').unwrap_or((name, ""));
+            let holds_text = |file: &PathBuf| {
+                text.is_empty() || disk::read_text(file).is_ok_and(|it| it.contains(text))
+            };
+            let file = file_in(folder, name).filter(holds_text);
+            let file = file.filter(|_| veto.is_empty() || !folder.join(veto).exists())?;
             let value = if key.is_empty() { None } else { Some(value_in(&file, key)?) };
             Some(MarkerMatch { folder: folder.to_owned(), file, value })
         })

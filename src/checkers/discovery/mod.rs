@@ -14,9 +14,14 @@ pub(crate) mod node;
 pub(super) mod packages;
 pub(crate) mod program;
 pub(super) mod project_file;
-pub(super) mod python;
+pub(crate) mod python;
 pub(crate) mod roots;
 pub(crate) mod router;
 pub(crate) mod setup;
 pub(crate) mod siblings;
 pub(crate) mod site;
+pub(crate) mod standing;
+mod tooling;
+#[cfg(feature = "cli")]
+pub(crate) mod unsupported;
+pub(crate) mod usage;

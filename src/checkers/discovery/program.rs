@@ -74,6 +74,13 @@ impl Program {
         self.leading_arguments.first().unwrap_or(&self.executable)
     }
 
+    /// Node.js in this program's environment: the one that came with it, or else that on `PATH`.
+    pub(crate) fn under_node(&self, leading_arguments: Vec<PathBuf>) -> Option<Self> {
+        let own = Some(self.executable.clone()).filter(|_| !self.leading_arguments.is_empty());
+        let executable = own.or_else(|| which::which_in("node", self.env.get("PATH"), "/").ok())?;
+        Some(Self { executable, leading_arguments, ..self.clone() })
+    }
+
     /// The Python environment that was active in the caller's terminal.
     #[cfg(feature = "cli")]
     pub(crate) fn environment(&self) -> Option<PathBuf> {

@@ -1,10 +1,10 @@
-//! Reads the JSON and TOML files that configure a project.
+//! Reads the JSON, TOML, YAML and INI files that configure a project.
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::disk;
+use crate::disk::{self, Memo};
 
 /// Null for a file of another format.
 pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, String> {
@@ -18,9 +18,24 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, String> {
     }
 }
 
-/// Null for a file that is missing or does not parse.
+/// Null for a file that is missing or does not parse. Unlike [`parse`], it also reads YAML and INI,
+/// of which each tool accepts another dialect.
 pub(crate) fn read(path: &Path) -> Value {
-    disk::read_text(path).ok().and_then(|text| parse(path, &text).ok()).unwrap_or_default()
+    static KNOWN: Memo<Option<Value>> = Memo::new();
+    let read = || {
+        let text = disk::read_text(path).ok()?;
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("yaml" | "yml") => serde_saphyr::from_str(&text).ok(),
+            Some("ini" | "cfg") => {
+                let mut parser = configparser::ini::Ini::new();
+                parser.set_multiline(true);
+                parser.set_inline_comment_symbols(Some(&[]));
+                serde_json::to_value(parser.read(text.into()).ok()?).ok()
+            }
+            _ => parse(path, &text).ok(),
+        }
+    };
+    KNOWN.get(path, &[path], read).unwrap_or_default()
 }
 
 /// Why a project file at `root` does not parse. A server would silently use its defaults instead.

@@ -11,6 +11,7 @@ use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 use super::marker::upward;
+use super::program::{Program, Source};
 use super::project_file;
 use super::site::Site;
 use crate::checkers::glob::matching;
@@ -86,6 +87,12 @@ impl Environment {
     }
 }
 
+/// Whether the project has an environment of its own, or a lock file from which to make one.
+pub(crate) fn has_an_environment(root: &Path, site: &Site) -> bool {
+    Environment::of(root, site).is_some()
+        || matching(root, "{uv,poetry,pdm,Pipfile,pixi}.lock").next().is_some()
+}
+
 /// The variables with which a checker finds the project's environment and its sibling packages.
 pub(crate) fn variables(root: &Path, site: &Site) -> Vec<(&'static str, String)> {
     let mut variables = Vec::new();
@@ -102,6 +109,25 @@ pub(crate) fn variables(root: &Path, site: &Site) -> Vec<(&'static str, String)>
         variables.extend(path.map(|path| ("PYTHONPATH", path.to_string_lossy().into_owned())));
     }
     variables
+}
+
+/// Where a checker written in Python looks for modules first. The folders that are installed in
+/// editable mode are named, so that they can be replaced by their copies.
+pub(crate) fn import_path(root: &Path, site: &Site, program: &Program) -> Vec<PathBuf> {
+    let packages: Vec<_> =
+        Environment::of(root, site).iter().flat_map(Environment::site_packages).collect();
+    let lists = packages
+        .iter()
+        .flat_map(|it| matching(it, "*.pth"))
+        .filter_map(|it| disk::read_text(&it).ok());
+    let editable =
+        lists.flat_map(|text| text.lines().map(|it| real_path(it.as_ref())).collect::<Vec<_>>());
+    let editable = editable.filter(|it| it.starts_with(&site.workspace) && it.is_dir());
+    let own = program.env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+    let mut path: Vec<_> = editable.chain(own).collect();
+    // One that `install` got finds the project's plugins only there.
+    path.extend(packages.into_iter().filter(|_| program.source == Source::Installed));
+    path
 }
 
 /// Folders of the workspace from which the project imports, though nothing installs them.

@@ -6,8 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::locate::Candidates;
+use super::marker::MarkerMatch;
 use super::roots::{MarkerCache, Root};
 use super::site::Site;
+use super::usage::Usage;
 use crate::checkers::catalog::Catalog;
 use crate::checkers::spec::Spec;
 
@@ -15,7 +17,8 @@ use crate::checkers::spec::Spec;
 pub(crate) struct Router<'a> {
     catalog: &'a Catalog,
     site: &'a Site,
-    markers: MarkerCache<'a>,
+    pub(super) markers: MarkerCache<'a>,
+    usages: HashMap<(&'a str, PathBuf), Rc<Usage>>,
     routes: HashMap<(&'a str, PathBuf), Option<Rc<Route<'a>>>>,
     usable: HashMap<(&'a str, PathBuf), bool>,
 }
@@ -24,6 +27,9 @@ pub(crate) struct Router<'a> {
 pub(crate) struct Route<'a> {
     pub(crate) root: Root,
     pub(crate) reason: Reason<'a>,
+    pub(crate) usage: Rc<Usage>,
+    /// Whether the project or the configuration has chosen it, for the files that `usage` covers.
+    pub(super) is_adopted: bool,
 }
 
 #[derive(Clone)]
@@ -40,7 +46,12 @@ pub(crate) enum Reason<'a> {
 impl<'a> Router<'a> {
     pub(crate) fn new(catalog: &'a Catalog, site: &'a Site) -> Self {
         let markers = MarkerCache::new(&site.workspace);
-        Self { catalog, site, markers, routes: HashMap::new(), usable: HashMap::new() }
+        let (usages, routes, usable) = Default::default();
+        Self { catalog, site, markers, usages, routes, usable }
+    }
+
+    pub(super) fn specs(&self) -> &'a [Arc<Spec>] {
+        self.catalog.specs()
     }
 
     /// `None` if the file is another checker's, or its project does not use this one.
@@ -51,8 +62,16 @@ impl<'a> Router<'a> {
             return known.clone();
         }
         let reason = self.choose(spec, folder).filter(|(chosen, _)| chosen.name == spec.name);
-        let route = reason
-            .map(|(_, reason)| Rc::new(Route { root: self.markers.root(spec, folder), reason }));
+        let route = reason.map(|(_, reason)| {
+            let (root, usage) = (self.markers.root(spec, folder), self.usage(spec, folder));
+            let is_the_projects = match reason {
+                Reason::Configured(_) => true,
+                Reason::Default => false,
+                _ => usage.evidence().is_some() || self.configuration(spec, folder).is_some(),
+            };
+            let is_adopted = spec.is_imposed() || (is_the_projects && !usage.is_waived);
+            Rc::new(Route { root, reason, usage, is_adopted })
+        });
         self.routes.insert(key, route.clone());
         route
     }
@@ -60,12 +79,14 @@ impl<'a> Router<'a> {
     /// The checker that has the role of `spec` in a folder.
     fn choose(&mut self, spec: &Spec, folder: &Path) -> Option<(&'a Arc<Spec>, Reason<'a>)> {
         let specs = self.catalog.specs();
-        let rivals: Vec<_> = specs.iter().filter(|other| other.shares_role_with(spec)).collect();
+        let mut rivals: Vec<_> =
+            specs.iter().filter(|other| other.shares_role_with(spec)).collect();
         let (wanted, reason) = self.wanted(&rivals, folder)?;
         if rivals.len() == 1 || self.is_usable(wanted, folder) {
             return Some((wanted, reason));
         }
-        // The default comes last, and is the best stand-in.
+        // The default is the best substitute, and then the later ones.
+        rivals.sort_by_key(|rival| !rival.only_if_configured);
         Some(match rivals.into_iter().rev().find(|rival| self.is_usable(rival, folder)) {
             Some(stand_in) => (stand_in, Reason::InsteadOf(wanted, Box::new(reason))),
             None => (wanted, reason),
@@ -80,19 +101,52 @@ impl<'a> Router<'a> {
         if let Some(demanded) = rivals.iter().find(|rival| rival.is_demanded()) {
             return Some((demanded, Reason::Demanded));
         }
-        let marked = rivals.iter().filter_map(|&rival| {
-            Some((rival, self.markers.nearest(rival.configured_by.as_ref()?, folder)?))
-        });
-        // The checker with the nearest marker wins, and of equally near ones the first.
-        let configured = marked.rev().max_by_key(|(_, matched)| matched.folder.as_os_str().len());
-        let default = || rivals.iter().find(|rival| !rival.only_if_configured);
-        match configured {
-            Some((rival, matched)) => Some((rival, Reason::Configured(matched.file.clone()))),
-            None => Some((default()?, Reason::Default)),
+        let mut marked = Vec::new();
+        let mut used = Vec::new();
+        for &rival in rivals {
+            let usage = self.usage(rival, folder);
+            if usage.is_waived && rival.role.is_none() {
+                continue;
+            }
+            marked.extend(self.configuration(rival, folder).map(|it| (rival, it)));
+            let evidence = usage.evidence().filter(|_| !rival.adoption.needs_configuration);
+            used.extend(evidence.map(|file| (rival, file.clone())));
         }
+        // The checker with the nearest marker wins, and of equally near ones the first. But one that
+        // the project runs beats one whose configuration merely lies at its top.
+        let is_used = |spec: &Spec| used.iter().any(|(it, _)| it.name == spec.name);
+        let nearest = marked
+            .iter()
+            .rev()
+            .max_by_key(|(rival, it)| (it.folder.as_os_str().len(), is_used(rival)));
+        let nearest = nearest.filter(|(rival, it)| {
+            used.is_empty() || is_used(rival) || it.folder != self.site.workspace
+        });
+        if let Some((rival, file)) =
+            nearest.map(|(rival, it)| (*rival, it.file.clone())).or(used.first().cloned())
+        {
+            return Some((rival, Reason::Configured(file)));
+        }
+        let amended = rivals.iter().rfind(|rival| rival.role.is_some() && rival.has_own_settings());
+        let default = rivals.iter().find(|rival| !rival.only_if_configured);
+        let stand_in = rivals.iter().rfind(|rival| rival.stands_in);
+        Some((amended.or(default).or(stand_in)?, Reason::Default))
     }
 
-    fn is_usable(&mut self, spec: &'a Spec, folder: &Path) -> bool {
+    fn configuration(&mut self, spec: &'a Spec, folder: &Path) -> Option<Rc<MarkerMatch>> {
+        self.markers.nearest(spec.configured_by.as_ref()?, folder)
+    }
+
+    fn usage(&mut self, spec: &'a Spec, folder: &Path) -> Rc<Usage> {
+        if spec.adoption.commands.is_empty() {
+            return Rc::default();
+        }
+        let key = (spec.name.as_str(), self.markers.root(spec, folder).folder);
+        let find = |(_, root): &(_, PathBuf)| Rc::new(Usage::of(spec, root, &self.site.workspace));
+        Rc::clone(self.usages.entry(key).or_insert_with_key(find))
+    }
+
+    pub(super) fn is_usable(&mut self, spec: &'a Spec, folder: &Path) -> bool {
         let root = self.markers.root(spec, folder).folder;
         *self.usable.entry((&spec.name, root)).or_insert_with_key(|(_, root)| {
             !Candidates::find(spec, self.site, root).programs.is_empty()

@@ -8,6 +8,7 @@ use ignore::gitignore::Gitignore;
 
 use super::router::Router;
 use super::site::{Site, Toolchain};
+use super::standing::standing;
 use crate::checkers::catalog::Catalog;
 use crate::checkers::spec::Spec;
 use crate::config::{Config, ConfigError, StateDir};
@@ -121,6 +122,7 @@ impl Setup {
             spec.claims(path)
                 && self.includes(path)
                 && router.route(spec, path).is_some_and(|route| route.root.folder == root)
+                && standing(&mut router, spec, path, "").is_asked()
         };
         files.into_iter().filter(is_its_own).cloned().collect()
     }

@@ -77,17 +77,28 @@ const LAUNCHERS: &[Launcher] = &[
 ];
 
 /// The name of the executable, or of the program that it launches. `None` if that cannot be told.
-pub(super) fn program_name(mut command: &[String]) -> Option<String> {
-    loop {
-        let name = executable_name(command);
-        // A package may be named with its version, as in `ruff@0.5`, and Python as `python3`.
-        let name = name.split('@').next()?;
-        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        match LAUNCHERS.iter().find(|launcher| lists(launcher.names, unversioned)) {
-            Some(launcher) => command = launcher.launched(&command[1..])?,
-            None => return Some(name.to_owned()),
-        }
+pub(crate) fn program_name(mut command: &[String]) -> Option<String> {
+    while launcher_of(command).is_some() {
+        command = launched(command)?;
     }
+    Some(unversioned_name(command))
+}
+
+/// What `command` launches, if it begins with a launcher.
+pub(crate) fn launched(command: &[String]) -> Option<&[String]> {
+    launcher_of(command)?.launched(&command[1..])
+}
+
+fn launcher_of(command: &[String]) -> Option<&'static Launcher> {
+    let name = unversioned_name(command);
+    // Python may be named `python3`.
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    LAUNCHERS.iter().find(|launcher| lists(launcher.names, name))
+}
+
+/// A package may be named with its version, as in `ruff@0.5`.
+fn unversioned_name(command: &[String]) -> String {
+    executable_name(command).split('@').next().unwrap_or_default().to_owned()
 }
 
 impl Launcher {

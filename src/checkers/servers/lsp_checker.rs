@@ -12,11 +12,11 @@ use super::driver::{Driver, Strategy};
 use super::options::ServerOptions;
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
-use crate::checkers::discovery::project_file;
 use crate::checkers::discovery::site::Site;
+use crate::checkers::discovery::{node, project_file};
 use crate::checkers::spec::Spec;
 use crate::checkers::{Answer, Checker, Overlays};
-use crate::config::create_private_dir;
+use crate::config::{create_private_dir, write_atomically};
 use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
@@ -47,14 +47,18 @@ impl LspChecker {
         program: &Program,
         root: &Path,
         site: &Site,
+        arguments: Vec<String>,
     ) -> Result<Self, ServerError> {
-        let options = ServerOptions { site: site.clone(), ..ServerOptions::new(root) };
+        let options = ServerOptions { site: site.clone(), arguments, ..ServerOptions::new(root) };
         let options = options.name(&spec.name);
         let build = options.build_folder();
         // If this fails, a server that needs the folder reports that itself.
         let _ = create_private_dir(&build);
         let word = |word: &String| word.replace("{build}", &build.to_string_lossy());
-        let command: Vec<_> = spec.command.iter().map(word).collect();
+        let mut command: Vec<_> = spec.command.iter().map(word).collect();
+        let hosted = spec.is_a_library.then(|| host(spec, program, &build)).transpose()?;
+        command.extend(options.arguments.iter().filter(|_| spec.is_a_library).cloned());
+        let program = hosted.as_ref().unwrap_or(program);
         let pending = Pending {
             changes: Vec::new(),
             packages: Packages::new(spec, root, site),
@@ -195,11 +199,27 @@ impl LspChecker {
     }
 }
 
+/// The program that serves an npm package's checker, which has no server of its own.
+fn host(spec: &Spec, program: &Program, build: &Path) -> Result<Program, ServerError> {
+    let script = build.join("eslint_server.cjs");
+    write_atomically(&script, include_bytes!("eslint_server.cjs"))
+        .map_err(|error| ServerError::CannotStart(format!("{}: {error}", script.display())))?;
+    let package = spec.npm_package.as_ref().and_then(|it| node::package_near(program.file(), it));
+    let hosted = package.and_then(|package| program.under_node(vec![script, package]));
+    hosted.ok_or_else(|| {
+        ServerError::CannotStart("it needs Node.js on PATH, and its npm package".to_owned())
+    })
+}
+
 impl Checker for LspChecker {
     fn notice(&self, changes: Vec<DiskChange>) {
         let packages = self.packages_now();
         let needs_reload = |change: &DiskChange| {
-            self.spec.is_project_file(&change.path) || self.is_to_a_library(change)
+            let is_outdated =
+                |it: &Strategy| self.spec.claims(&change.path) && it.recipe.is_outdated_by(change);
+            self.spec.is_project_file(&change.path)
+                || self.is_to_a_library(change)
+                || self.driver.strategy().is_some_and(is_outdated)
         };
         let must_reload = changes.iter().any(needs_reload);
         let mut pending = self.pending.lock();
@@ -271,7 +291,7 @@ impl Checker for LspChecker {
 
     /// Servers look for imported files on disk, and read their project files only from there.
     fn honours_overlay(&self, path: &Path) -> bool {
-        self.spec.claims(path) && path.exists()
+        self.spec.claims(path) && !self.spec.is_project_file(path) && path.exists()
     }
 
     fn needs_restart(&self) -> bool {

@@ -7,7 +7,6 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::checkers::discovery::site::{Site, Toolchain};
-use crate::config::name_hash::NameHash;
 use crate::config::{ServerConfig, StateDir, bounded};
 use crate::disk::real_path;
 
@@ -22,6 +21,8 @@ pub struct ServerOptions {
     pub(crate) env: BTreeMap<String, String>,
     /// Its executable or script, once that is known.
     pub(crate) program: PathBuf,
+    /// Those with which the project runs the checker's own command.
+    pub(crate) arguments: Vec<String>,
     pub(crate) first_wait: Duration,
     pub(crate) settle_wait: Duration,
     pub(crate) timeout: Duration,
@@ -47,6 +48,7 @@ impl ServerOptions {
             initialization_options: Value::Null,
             env: BTreeMap::new(),
             program: PathBuf::new(),
+            arguments: Vec::new(),
             first_wait: Duration::from_secs(3),
             settle_wait: Duration::from_millis(300),
             timeout: Duration::from_mins(2),
@@ -101,8 +103,7 @@ impl ServerOptions {
 
     /// A folder of ours for what the server writes.
     pub(crate) fn build_folder(&self) -> PathBuf {
-        let name = NameHash::default().optional_text(self.name.as_deref()).finish();
-        self.site.state.build(&self.root).join(format!("{name:x}"))
+        self.site.state.checker_build(&self.root, self.name.as_deref())
     }
 
     pub(crate) fn amended(self, config: &ServerConfig) -> Self {

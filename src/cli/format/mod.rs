@@ -56,7 +56,7 @@ impl Output<'_> {
             first: self.named,
             max_per_file: self.max_per_file,
             notes: &self.checked.notes,
-            fixed: self.fixed(),
+            tallies: self.fixed().map(|fixed| format!("  fixed: {fixed}\n")).unwrap_or_default(),
             style: Style::Tagged,
         };
         let lead = self.what_if.map(|_| "The change would introduce these problems:");

@@ -25,12 +25,15 @@ impl Report {
         let fixed = [(self.fixed_errors, "error"), (self.fixed_warnings, "warning")];
         let fixed: Vec<_> =
             fixed.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
+        let fixed = (!fixed.is_empty()).then(|| format!("  fixed: {}\n", fixed.join(", ")));
+        let silenced = (self.silenced_errors > 0)
+            .then(|| format!("  silenced: {}\n", count(self.silenced_errors, "error")));
         let page = Page {
             root: &self.root,
             first: &self.edited,
             max_per_file: self.max_per_file,
             notes: &self.notes,
-            fixed: (!fixed.is_empty()).then(|| fixed.join(", ")),
+            tallies: [fixed, silenced].into_iter().flatten().collect(),
             style,
         };
         page.render(sections.into())

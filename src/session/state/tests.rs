@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::*;
+use crate::config::rules::Rules;
 use crate::delta::{Comparison, Scope, delta};
 use crate::model::change_set::{ChangeSet, change_set};
 use crate::model::report::{NoteKind, Verdict};
@@ -114,7 +115,16 @@ impl Driver {
     fn refresh(&mut self) {
         let (id, spec, revision, root) = Default::default();
         let statuses = vec![CheckerStatus { id, spec, revision, has_new_packages: false }];
-        self.send(Event::Refreshed { statuses, root, reports_all: false }, 0);
+        self.send(
+            Event::Refreshed {
+                statuses,
+                root,
+                reports_all: false,
+                defers_unused: true,
+                rules: Rules::new(),
+            },
+            0,
+        );
     }
 }
 

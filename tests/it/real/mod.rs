@@ -11,6 +11,7 @@ mod samples;
 #[cfg(feature = "cli")]
 mod set_up;
 mod special;
+mod standing;
 mod tools;
 
 use aftercheck::{Cause, LanguageServer, Position, Report, ServerOptions, Verdict};

@@ -34,7 +34,7 @@ pub fn pyright() -> Sample {
             "stale: int = 'old'\n\ndef area(side: int) -> int:\n    return side * side\n",
         ),
         user: ("report.py", "from shapes import area\n\ntotal = area(2)\nstale: int = 'old'\n"),
-        others: &[("pyproject.toml", "")],
+        others: &[("pyproject.toml", "[tool.pyright]\n")],
         typo: ("side * side", "side * sidf"),
         wide: ("    return len('é😀') * sidf", "sidf"),
     }

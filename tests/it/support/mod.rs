@@ -114,8 +114,9 @@ impl Project {
 
 /// The keys of `[lsp]` as a whole file, with ample limits unless it sets its own.
 pub fn with_ample_limits(keys: &str) -> String {
-    let limits =
-        ["poll_after_edit_ms", "stop_wait_ms"].into_iter().filter(|key| !keys.contains(key));
+    let limits = ["poll_after_edit_ms", "lint_wait_ms", "stop_wait_ms"]
+        .into_iter()
+        .filter(|key| !keys.contains(key));
     let limits: Vec<_> = limits.map(|key| format!("{key} = {}", AMPLE.as_millis())).collect();
     format!("[lsp]\n{}\n{keys}", limits.join("\n"))
 }
@@ -198,7 +199,7 @@ pub fn holds(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
 }
 
-/// A report in short: `Cause file:line` for each finding, then `fixed N`, then the kinds of its
+/// A report in short: `Cause file:line` for each finding, then `fixed N` and `silenced N`, then the kinds of its
 /// notes, then its verdict unless that is complete or one of those kinds. So an empty gist means that
 /// a checker answered.
 pub fn gist(report: &Report) -> String {
@@ -210,6 +211,9 @@ pub fn gist(report: &Report) -> String {
     let mut parts: Vec<_> = report.findings.iter().map(place).collect();
     parts.sort();
     parts.extend((report.fixed_errors > 0).then(|| format!("fixed {}", report.fixed_errors)));
+    parts.extend(
+        (report.silenced_errors > 0).then(|| format!("silenced {}", report.silenced_errors)),
+    );
     parts.extend(report.notes.iter().map(|note| format!("{:?}", note.kind)));
     let verdict = format!("{:?}", report.verdict);
     if !report.verdict.is_complete() && !parts.contains(&verdict) {

@@ -21,12 +21,12 @@ pub(super) struct Messages {
 
 impl Messages {
     /// Reads the output of a run at `root` in `tree`, naming files by their place under `top`.
-    pub(super) fn read(output: &[u8], root: &Path, tree: &Path, top: &Path) -> Self {
+    pub(super) fn read(output: &str, root: &Path, tree: &Path, top: &Path) -> Self {
         let mut messages = Self::default();
         let place = |file: &Path| {
             normalize(&root.join(file)).strip_prefix(tree).ok().map(|inside| top.join(inside))
         };
-        for message in Message::parse_stream(String::from_utf8_lossy(output).as_bytes()).flatten() {
+        for message in Message::parse_stream(output.as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(unit) => {
                     messages.artifacts.extend(unit.filenames.into_iter().map(Into::into));

@@ -16,7 +16,8 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::private_build::{PrivateBuild, remove_shared_target};
-use self::run::{Cargo, NOT_REACHED, Outcome, unhealthy};
+use self::run::{Cargo, NOT_REACHED, Outcome};
+use super::process::unhealthy;
 use crate::blocking::unblock_future;
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
 use crate::checkers::discovery::program::Program;
@@ -43,20 +44,32 @@ struct SavedRun {
 }
 
 impl CargoCheck {
-    pub(crate) fn new(spec: &Arc<Spec>, program: Program, root: &Path, site: &Site) -> Self {
+    pub(crate) fn new(
+        spec: &Arc<Spec>,
+        program: Program,
+        root: &Path,
+        site: &Site,
+        arguments: Vec<String>,
+    ) -> Self {
+        // In one target folder, a linter would keep the compiler waiting for its lock.
+        let own = spec.is_a_linter.then(|| site.state.checker_build(root, Some(&spec.name)));
         let cargo = Cargo {
             spec: Arc::clone(spec),
             program,
             root: root.to_owned(),
             top: site.workspace.clone(),
-            target: target_dir(&site.state, root),
+            target: own
+                .as_ref()
+                .map_or_else(|| target_dir(&site.state, root), |it| it.join("target")),
+            arguments: if spec.has_chosen_command() { Vec::new() } else { arguments },
         };
-        remove_shared_target(&site.state, root, &cargo.target);
+        remove_shared_target(&site.state, root, &target_dir(&site.state, root));
+        let home = own.unwrap_or_else(|| site.state.build(root)).join("private");
         Self {
             cargo: Arc::new(cargo),
             saved_run: Mutex::default(),
             has_built_dependencies: false.into(),
-            private: PrivateBuild::new(&site.state, root, &site.workspace).into(),
+            private: PrivateBuild::new(&site.state, home, &site.workspace).into(),
             copy_is_proven: false.into(),
         }
     }
@@ -154,6 +167,17 @@ impl Checker for CargoCheck {
                 self.check_unsaved(overlays).await
             }?;
             let mut answer = outcome.answer.clone();
+            if self.cargo.spec.is_a_linter {
+                let is_no_lint =
+                    |it: &Diagnostic| it.code.as_ref().is_none_or(|code| code.starts_with('E'));
+                if outcome.errors().any(is_no_lint) {
+                    return Ok(Answer { is_blocked: true, ..Answer::default() });
+                }
+                // The project need not lint every crate and target.
+                if outcome.succeeded {
+                    return Ok(answer);
+                }
+            }
             let reason = if outcome.succeeded { NOT_IN_ANY_CRATE } else { NOT_REACHED };
             for path in files.iter().filter(|path| {
                 !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
@@ -173,16 +197,9 @@ impl Checker for CargoCheck {
         false
     }
 
-    fn needs_restart(&self) -> bool {
-        false
-    }
-
     fn activity(&self) -> String {
-        "cargo check is still running".to_owned()
-    }
-
-    fn process_id(&self) -> Option<u32> {
-        None
+        let command = if self.cargo.spec.is_a_linter { "clippy" } else { "check" };
+        format!("cargo {command} is still running")
     }
 
     fn shut_down(&self) -> BoxFuture<'_, ()> {

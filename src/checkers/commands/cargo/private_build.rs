@@ -11,7 +11,7 @@ use std::time::Duration;
 use crate::checkers::Overlays;
 use crate::config::{StateDir, create_private_dir, private_file};
 use crate::disk;
-use crate::files::private_folder::PrivateFolder;
+use crate::files::private_folder::{PrivateFolder, Reader};
 
 const LOCK_RETRY: Duration = Duration::from_millis(50);
 
@@ -21,9 +21,16 @@ pub(super) struct PrivateBuild {
 }
 
 impl PrivateBuild {
-    pub(super) fn new(state: &StateDir, root: &Path, workspace: &Path) -> Self {
-        let home = state.build(root).join("private");
-        Self { folder: PrivateFolder::new(workspace, state.path(), &home.join("sources")), home }
+    pub(super) fn new(state: &StateDir, home: PathBuf, workspace: &Path) -> Self {
+        Self {
+            folder: PrivateFolder::new(
+                workspace,
+                state.path(),
+                &home.join("sources"),
+                Reader::Build,
+            ),
+            home,
+        }
     }
 
     pub(super) fn sources(&self) -> &Path {

@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 
-use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
 use super::messages::{self, Messages};
 use super::units;
+use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
-use crate::lsp::process::{Pipes, ProcessGroup};
 use crate::model::diagnostic::Diagnostic;
 
 pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
@@ -29,6 +28,8 @@ pub(super) struct Cargo {
     pub(super) top: PathBuf,
     /// The target folder for the saved files.
     pub(super) target: PathBuf,
+    /// Those with which the project runs it.
+    pub(super) arguments: Vec<String>,
 }
 
 pub(super) struct Outcome {
@@ -54,14 +55,7 @@ impl Cargo {
         }
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
         let command = self.command(tree, &root, target).await;
-        let (mut process, Pipes { mut stdout, mut stderr, .. }) = ProcessGroup::spawn(command)
-            .map_err(|error| ServerError::CannotStart(error.to_string()))?;
-        let (mut output, mut log) = (Vec::new(), Vec::new());
-        // Killing the group closes the pipes that a build script's child may hold.
-        let exit = async move { process.wait().await };
-        let (status, ..) =
-            tokio::try_join!(exit, stdout.read_to_end(&mut output), stderr.read_to_end(&mut log))
-                .map_err(unhealthy)?;
+        let Finished { status, stdout: output, stderr: log } = process::run(command).await?;
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -70,7 +64,7 @@ impl Cargo {
         };
         let mut messages = Messages::read(&output, &root, tree, &self.top);
         messages.files.values_mut().flatten().for_each(|it| it.message = as_saved(&it.message));
-        let log = as_saved(&String::from_utf8_lossy(&log));
+        let log = as_saved(&log);
         // A build script may fail only in the copy, and its package would then look clean there.
         let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
         if !status.success() && (lacks_a_package || !messages.has_errors()) {
@@ -80,7 +74,7 @@ impl Cargo {
         let covered = covered.filter_map(|path| Some(self.top.join(path.strip_prefix(tree).ok()?)));
         let covered: HashSet<_> = covered.collect();
         let mut answer = Answer { files: messages.files, ..Answer::default() };
-        if !status.success() && tree == self.top {
+        if !status.success() && tree == self.top && !self.spec.is_a_linter {
             let mut skipped = self.crate_roots().await;
             skipped.retain(|path| !covered.contains(path) && !answer.files.contains_key(path));
             answer.gaps = skipped.into_iter().map(|path| (path, Gap::new(NOT_REACHED))).collect();
@@ -91,9 +85,9 @@ impl Cargo {
     async fn command(&self, tree: &Path, root: &Path, target: &Path) -> Command {
         // In a copy it runs there, since paths in its configuration are relative to where it runs.
         let mut command = self.program.command(root);
-        let words = self.spec.command.get(1..).unwrap_or_default();
+        let words: Vec<_> = self.spec.command.iter().skip(1).chain(&self.arguments).collect();
         let (own, for_the_compiler) =
-            words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+            words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
         command.arg("--manifest-path").arg(root.join(MANIFEST));
@@ -150,8 +144,4 @@ impl Cargo {
 async fn stdout(mut command: Command) -> Option<Vec<u8>> {
     let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
     output.status.success().then_some(output.stdout)
-}
-
-pub(super) fn unhealthy(reason: impl std::fmt::Display) -> ServerError {
-    ServerError::Unhealthy(reason.to_string())
 }

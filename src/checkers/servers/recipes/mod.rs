@@ -4,6 +4,7 @@ mod answer;
 mod bash;
 mod biome;
 mod clangd;
+mod eslint;
 mod fallback;
 mod gopls;
 mod json;

@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
+use crate::disk::DiskChange;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
@@ -59,6 +60,11 @@ pub(crate) trait Recipe: Send + Sync {
 
     /// Whether the server rereads a file outside its root only after a [reload](Self::reload).
     fn caches_libraries(&self) -> bool {
+        false
+    }
+
+    /// Whether this change to one of its source files takes effect only after a [reload](Self::reload).
+    fn is_outdated_by(&self, _change: &DiskChange) -> bool {
         false
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    bash, biome, clangd, gopls, json, lua, pyright, ruff, rust_analyzer, ty, typescript,
+    bash, biome, clangd, eslint, gopls, json, lua, pyright, ruff, rust_analyzer, ty, typescript,
     typescript_native, vue, yaml,
 };
 
@@ -17,6 +17,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "bash-language-server" => Arc::new(bash::Bash),
         "biome" => Arc::new(biome::Biome::default()),
         "clangd" => Arc::new(clangd::Clangd::default()),
+        "eslint" => Arc::new(eslint::Eslint::default()),
         "gopls" => Arc::new(gopls::Gopls::default()),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),

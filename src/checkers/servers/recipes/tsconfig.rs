@@ -66,6 +66,7 @@ fn missing_base(configuration: &Path) -> Option<String> {
 }
 
 fn drop_guesses(answer: &mut Answer, path: &Path) {
+    answer.unbuilt.insert(path.to_owned());
     answer.drop_doubtful(path, Gap::lasting(GUESSING), |error| {
         let is_relative = error.message.contains(" '.");
         code(error).is_some_and(|code| {

@@ -4,9 +4,16 @@ mod basedpyright;
 mod bash_language_server;
 mod biome;
 mod clangd;
+mod clippy;
+mod eslint;
+mod go_vet;
+mod golangci_lint;
 mod gopls;
 mod lua_language_server;
+mod mypy;
 mod others;
+mod oxlint;
+mod pyrefly;
 mod pyright;
 mod ruff;
 mod rust_analyzer;
@@ -70,4 +77,28 @@ async fn a_deletion_is_blamed_for_what_follows_from_it(package: &str) {
     broke(&agent.run("rm list.ts").await, &[("near.ts", 1)]);
     told(&agent.session.end_turn().await, "EarlierEdit far.ts:2, EarlierEdit near.ts:1");
     mended(&agent.write("list.ts", "export const list = [3];\n").await);
+}
+
+/// A workflow whose one step runs `command`.
+fn workflow(command: &str) -> (&'static str, String) {
+    (".github/workflows/ci.yml", format!("jobs:\n  check:\n    steps:\n    - run: {command}\n"))
+}
+
+/// What a linter must do with a replacement in `file` that breaks this line, beside an old finding:
+/// tell only that, in a what-if too, send the agent back for it, and write nothing.
+async fn lints(project: &Project, file: &str, (from, to): (&str, &str), line: u32) {
+    project.shell("git init -q; git add -A");
+    let workspace = project.open("").await;
+    let draft = [(file, Some(project.read(file).replace(from, to)))];
+    let what_if = workspace.what_if(draft, AMPLE).await;
+    let errors = what_if.introduced.iter().filter(|found| found.is_error());
+    assert_eq!(errors.map(|it| it.line).collect::<Vec<_>>(), [line], "{what_if:?}");
+    let agent = project.agent_in(&workspace);
+    for _ in 0..3 {
+        told(&agent.replace(file, from, to).await, &format!("Edit {file}:{line}"));
+        told(&agent.replace(file, to, from).await, "fixed 1");
+    }
+    agent.replace(file, from, to).await;
+    told(&agent.session.end_turn().await, &format!("EarlierEdit {file}:{line}"));
+    project.shell("test -z \"$(git ls-files --others -x Cargo.lock)\"");
 }

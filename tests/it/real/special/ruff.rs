@@ -4,7 +4,7 @@ use super::*;
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn twenty_alternating_edits_from_a_cold_start() {
     let project = with_servers(&[("ruff.toml", ""), ("a.py", "print(old)\nx = 1\nprint(x)\n")]);
-    let agent = project.agent("servers.pyright.enabled = false").await;
+    let agent = project.agent("").await;
     for _ in 0..10 {
         broke(&agent.replace("a.py", "(x)", "(y)").await, &[("a.py", 3)]);
         mended(&agent.replace("a.py", "(y)", "(x)").await);
@@ -13,16 +13,32 @@ async fn twenty_alternating_edits_from_a_cold_start() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
-async fn it_runs_beside_the_type_checker_only_where_configured() {
-    let project = with_servers(&[
-        ("own/pyproject.toml", "[tool.ruff.lint]\nselect = ['F']\n"),
-        ("usual/pyproject.toml", ""),
-    ]);
-    let agent = project.agent("include_warnings = true").await;
-    let text = "import os\nx: int = ''\n";
-    assert_eq!(sources(&agent.write("own/a.py", text).await), ["Pyright", "Ruff"]);
-    assert_eq!(sources(&agent.write("usual/a.py", text).await), ["Pyright"]);
-    assert_eq!(agent.replace("own/pyproject.toml", "'F'", "'E'").await.fixed_warnings, 1);
+async fn its_findings_count_as_the_projects_command_says() {
+    let text = "import os\nx = os == None\nprint(nope)\n";
+    for (config, command, expected) in [
+        ("", "pytest", "Edit a.py:3"),
+        ("[tool.ruff.lint]\nselect = ['E711', 'F']", "pytest", "Edit a.py:2, Edit a.py:3"),
+        ("[tool.ruff.lint]\nselect = ['E711']", "ruff check --exit-zero", "Edit a.py:3"),
+        ("[tool.ruff.lint]\nselect = ['E711']", "ruff format --check", "Edit a.py:3"),
+        ("", "ruff check --select E711 .", "Edit a.py:2, Edit a.py:3"),
+    ] {
+        let (name, workflow) = workflow(command);
+        let project = with_servers(&[("pyproject.toml", config), (name, &workflow)]);
+        told(&project.agent("").await.write("a.py", text).await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_import_that_is_not_used_yet_waits_for_the_end_of_the_turn() {
+    let project = with_servers(&[("ruff.toml", "lint.select = ['F']")]);
+    let agent = project.agent("").await;
+    told(&agent.write("a.py", "import os\nimport sys\n").await, "");
+    told(&agent.replace("a.py", "sys\n", "sys\nprint(os)\n").await, "");
+    told(&agent.session.end_turn().await, "EarlierEdit a.py:2");
+    told(&agent.replace("a.py", "sys\n", "sys  # noqa: F401\n").await, "silenced 1");
+    let without_an_end = project.agent("block_on_stop = false").await;
+    told(&without_an_end.write("b.py", "import os\n").await, "Edit b.py:1");
 }
 
 #[tokio::test]

@@ -10,11 +10,11 @@ async fn other_files() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
-async fn it_replaces_pyright_where_configured_and_sees_new_folders_and_packages() {
+async fn it_is_the_default_and_sees_new_folders_and_packages() {
     let project =
-        with_servers(&[("own/pyproject.toml", "[tool.ty]\n"), ("usual/pyproject.toml", "")]);
+        with_servers(&[("own/pyproject.toml", ""), ("other/pyproject.toml", "[tool.pyright]\n")]);
     let agent = project.agent("").await;
-    assert_eq!(sources(&agent.write("usual/a.py", "import later\n").await), ["Pyright"]);
+    assert_eq!(sources(&agent.write("other/a.py", "import later\n").await), ["Pyright"]);
     assert_eq!(sources(&agent.write("own/a.py", "import new.b\nimport later\n").await), ["ty"]);
     mended(&agent.write("own/new/b.py", "").await);
     mended(&agent.run("cd own; python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; touch later.py").await);

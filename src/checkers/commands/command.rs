@@ -1,0 +1,128 @@
+//! Any command that prints its findings, run once for each question.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+
+use super::output::{self, Printed};
+use super::process::{self, unhealthy};
+use super::tool::{Tool, hung};
+use crate::checkers::discovery::packages::Packages;
+use crate::checkers::spec::Output;
+use crate::checkers::{Answer, Checker, Overlays};
+use crate::config::FILES;
+use crate::disk::DiskChange;
+use crate::files::private_folder::PrivateFolder;
+use crate::lsp::ServerError;
+use crate::model::diagnostic::Severity;
+
+pub(crate) struct CommandChecker {
+    tool: Tool,
+    copy: Mutex<PrivateFolder>,
+    packages: Mutex<Packages>,
+    /// The mildest severity that has been seen to make the command fail.
+    mildest_failing: Mutex<Severity>,
+}
+
+impl CommandChecker {
+    pub(crate) fn new(tool: Tool) -> Self {
+        let (copy, packages) = (tool.private_folder().into(), tool.packages().into());
+        Self { tool, copy, packages, mildest_failing: Severity::Error.into() }
+    }
+
+    async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
+        let Tool { spec, arguments, .. } = &self.tool;
+        if files.is_empty() && spec.takes_files() {
+            return Ok(Answer::default());
+        }
+        let mut overlays = overlays.clone();
+        overlays.retain(|path, _| self.honours_overlay(path));
+        let tree = self.tree(&overlays)?;
+        let (mut command, build) = (self.tool.command(&tree), self.tool.build(&tree));
+        for word in spec.command.iter().skip(1) {
+            match word.as_str() {
+                FILES => command.args(files.iter().map(|file| self.tool.argument_for(file))),
+                "{arguments}" => command.args(arguments),
+                word => command.arg(word.replace("{build}", &build.to_string_lossy())),
+            };
+        }
+        let finished = process::run(command).await?;
+        if finished.has_crashed() {
+            return Err(ServerError::Down(finished.describe()));
+        }
+        let unreadable = |why: &str| unhealthy(format!("{why}; {}", finished.describe()));
+        let findings = match output::read(spec.output.unwrap_or(Output::Gnu), &finished) {
+            Ok(Printed::Findings(findings)) => self.tool.locate(findings, &tree)?,
+            Ok(Printed::DoesNotCompile) => {
+                return Ok(Answer { is_blocked: true, ..Answer::default() });
+            }
+            Err(why) => return Err(unreadable(why)),
+        };
+        let labels = findings.values().flatten().map(|it| it.severity.unwrap_or(Severity::Error));
+        let (gravest, has_failed) = (labels.min(), !finished.status.success());
+        if has_failed && gravest.is_none() {
+            return Err(unreadable("it failed without a finding that can be read"));
+        }
+        // What fails a built-in one is known from the project's command, which is not the one run here.
+        if !spec.has_chosen_output() {
+            return Ok(self
+                .tool
+                .answer(findings, &overlays, |label| label.unwrap_or(Severity::Error)));
+        }
+        let mut mildest = self.mildest_failing.lock();
+        let known = *mildest;
+        *mildest = known.max(gravest.filter(|_| has_failed).unwrap_or(known));
+        let answer = self
+            .tool
+            .answer(findings, &overlays, |label| weigh(label, has_failed.then_some(*mildest)));
+        Ok(Answer { outdates_earlier_ones: *mildest != known, ..answer })
+    }
+
+    /// The folder that shows the workspace under `overlays`.
+    fn tree(&self, overlays: &Overlays) -> Result<PathBuf, ServerError> {
+        if overlays.is_empty() {
+            return Ok(self.tool.site.workspace.clone());
+        }
+        let mut copy = self.copy.lock();
+        copy.show(overlays, &[]).map_err(unhealthy)?;
+        Ok(copy.path().to_owned())
+    }
+}
+
+/// A finding is an error if it makes the command fail. `failing` is `None` if the command passed.
+fn weigh(label: Option<Severity>, failing: Option<Severity>) -> Severity {
+    let label = label.unwrap_or(Severity::Error);
+    if Some(label) <= failing { Severity::Error } else { label.max(Severity::Warning) }
+}
+
+impl Checker for CommandChecker {
+    fn notice(&self, _: Vec<DiskChange>) {
+        *self.packages.lock() = self.tool.packages();
+    }
+
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(self.check(files, overlays))
+    }
+
+    fn honours_overlay(&self, path: &Path) -> bool {
+        self.tool.honours_overlay(path)
+    }
+
+    fn has_new_packages(&self) -> bool {
+        self.tool.packages() != *self.packages.lock()
+    }
+
+    fn activity(&self) -> String {
+        "still running".to_owned()
+    }
+
+    fn give_up(&self, limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
+        Some(hung(limit))
+    }
+}

@@ -1,0 +1,308 @@
+//! mypy's daemon. It reads only the disk, so it works in a private folder, for the saved files too.
+//! One daemon then answers about every snapshot, and no change escapes it, although it compares the
+//! times of files only to the second.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
+use tempfile::TempDir;
+use tokio::process::Command;
+use tokio::task::AbortHandle;
+
+use super::output::{Finding, gnu};
+use super::process::{self, Finished, unhealthy};
+use super::tool::{Tool, hung};
+use crate::checkers::discovery::packages::Packages;
+use crate::checkers::discovery::python::Environment;
+use crate::checkers::discovery::usage::Usage;
+use crate::checkers::{Answer, Checker, Gap, Overlays};
+use crate::disk::DiskChange;
+use crate::files::private_folder::PrivateFolder;
+use crate::files::snapshot::text_under;
+use crate::lsp::ServerError;
+use crate::model::certainty::is_in_a_function;
+use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::matching::line_of;
+use crate::model::text::lines;
+
+#[rustfmt::skip]
+const OUTPUT_FLAGS: [&str; 7] = [
+    "--show-column-numbers", "--show-error-end", "--show-error-codes", "--hide-error-context",
+    "--no-pretty", "--no-color-output", "--no-error-summary",
+];
+const START_POLL: Duration = Duration::from_millis(10);
+const DUPLICATE: &str = "another file has its module name, so mypy cannot check both; \
+    name the sources under `files` in its configuration";
+
+pub(crate) struct Mypy {
+    tool: Tool,
+    copy: Mutex<PrivateCopy>,
+    /// Holds its status file and its socket, for which the state folder's path may be too long.
+    temporary: TempDir,
+    process_id: Option<u32>,
+    /// Says how the daemon ended.
+    exit: Shared<BoxFuture<'static, String>>,
+    daemon: AbortHandle,
+    packages: Packages,
+    is_outdated: AtomicBool,
+    /// Whether the project hides the errors of files that are only imported.
+    follows_silently: bool,
+}
+
+/// The private folder, and what in it is checked.
+struct PrivateCopy {
+    folder: PrivateFolder,
+    /// The files that have changed on disk since it was last brought up to date.
+    changed: Vec<PathBuf>,
+    /// What mypy is told to check, by the paths in the workspace.
+    sources: BTreeSet<PathBuf>,
+    duplicates: BTreeSet<PathBuf>,
+}
+
+impl Mypy {
+    pub(crate) fn start(tool: Tool) -> Result<Self, ServerError> {
+        let (changed, sources, duplicates) = Default::default();
+        let mut copy = PrivateCopy { folder: tool.private_folder(), changed, sources, duplicates };
+        copy.show_all(&tool, &Overlays::new())?;
+        let temporary = TempDir::with_prefix("aftercheck-").map_err(unhealthy)?;
+        let mut command = dmypy(&tool, copy.folder.path(), &temporary);
+        command.args(["daemon", "--"]).args(&tool.arguments).args(OUTPUT_FLAGS);
+        if let Some(environment) = Environment::of(&tool.root, &tool.site) {
+            command.arg("--python-executable").arg(environment.interpreter());
+        }
+        // The daemon refuses to start with other values of these two.
+        let is_silent = |line: &str| line.contains("follow_imports") && line.contains("silent");
+        let follows_silently =
+            tool.any_setting(is_silent) || tool.arguments.iter().any(|it| it == "silent");
+        command
+            .arg("--local-partial-types")
+            .args(follows_silently.then_some("--follow-imports=normal"));
+        let spawned = process::spawn(command)?;
+        let process_id = spawned.0.id();
+        let task = tokio::spawn(process::finish(spawned));
+        let daemon = task.abort_handle();
+        let exit = task.map(|ended| match ended {
+            Ok(Ok(finished)) => finished.describe(),
+            _ => "it was stopped".to_owned(),
+        });
+        let (packages, is_outdated, exit) = (tool.packages(), false.into(), exit.boxed().shared());
+        Ok(Self {
+            tool,
+            copy: copy.into(),
+            temporary,
+            process_id,
+            exit,
+            daemon,
+            packages,
+            is_outdated,
+            follows_silently,
+        })
+    }
+
+    async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
+        let mut overlays = overlays.clone();
+        overlays.retain(|path, _| self.honours_overlay(path));
+        let tree = self.copy.lock().show(&self.tool, &overlays)?;
+        let mut findings = loop {
+            let Some(finished) = self.run(&tree).await? else { return Ok(Answer::default()) };
+            let mut printed = gnu::read(&finished.stdout);
+            printed.iter_mut().for_each(Finding::include_last_character);
+            let findings = self.tool.locate(printed, &tree)?;
+            if finished.status.success() || !findings.is_empty() {
+                break findings;
+            }
+            if !self.copy.lock().leave_out_duplicate(&self.tool, &finished) {
+                return Err(unhealthy(finished.describe()));
+            }
+        };
+        let duplicates = {
+            let copy = self.copy.lock();
+            findings.retain(|path, _| !self.follows_silently || copy.sources.contains(path));
+            copy.duplicates.clone()
+        };
+        let mut answer =
+            self.tool.answer(findings, &overlays, |label| label.unwrap_or(Severity::Error));
+        self.drop_what_only_the_daemon_finds(&mut answer, &overlays).await;
+        // An error without a code is one at which mypy stops, as it does at bad syntax.
+        let stops = |it: &Diagnostic| {
+            it.is_error() && it.code.as_deref().is_none_or(|code| code == "syntax")
+        };
+        answer.files.values_mut().flatten().for_each(|it| it.masks = stops(it));
+        let has_stopped = answer.files.values().flatten().any(|it| it.masks);
+        for path in files.iter().filter(|path| !answer.files.contains_key(*path)) {
+            let stopped = has_stopped.then(|| Gap::new("an error elsewhere stopped it"));
+            let gap = duplicates.contains(path).then(|| Gap::lasting(DUPLICATE)).or(stopped);
+            answer.gaps.extend(gap.map(|gap| (path.clone(), gap)));
+        }
+        Ok(answer)
+    }
+
+    /// `None` if there is nothing to check.
+    async fn run(&self, tree: &Path) -> Result<Option<Finished>, ServerError> {
+        let sources: Vec<_> =
+            self.copy.lock().sources.iter().map(|it| self.tool.argument_for(it)).collect();
+        if sources.is_empty() {
+            return Ok(None);
+        }
+        let mut command = dmypy(&self.tool, tree, &self.temporary);
+        command.arg("check").args(sources);
+        let asked = async {
+            while std::fs::metadata(status_file(&self.temporary)).map_or(0, |it| it.len()) == 0 {
+                tokio::time::sleep(START_POLL).await;
+            }
+            process::run(command).await
+        };
+        let finished = tokio::select! {
+            finished = asked => finished?,
+            ending = self.exit.clone() => return Err(ServerError::Down(ending)),
+        };
+        if finished.has_crashed()
+            || finished.stderr.contains("Daemon ")
+            || finished.stdout.contains("Daemon crashed")
+        {
+            self.is_outdated.store(true, Ordering::Relaxed);
+            return Err(ServerError::Down(finished.describe()));
+        }
+        Ok(Some(finished))
+    }
+
+    /// The daemon never infers a variable's type from another scope, as `mypy` did before version 2.
+    async fn drop_what_only_the_daemon_finds(&self, answer: &mut Answer, overlays: &Overlays) {
+        let is_in_doubt = |found: &Diagnostic| {
+            found.code.as_deref() == Some("var-annotated")
+                && !is_in_a_function(
+                    &lines(&text_under(overlays, &found.path).unwrap_or_default()),
+                    line_of(found),
+                )
+        };
+        if !answer.files.values().flatten().any(is_in_doubt) {
+            return;
+        }
+        let Tool { program, root, arguments, .. } = &self.tool;
+        let is_set_to = |value: &str| {
+            self.tool.any_setting(|line| {
+                line.contains("local_partial_types") && line.to_lowercase().contains(value)
+            })
+        };
+        let version = program.output(&["--version".to_owned()], root).await.unwrap_or_default();
+        let is_the_default =
+            !version.contains(" 0.") && !version.contains(" 1.") && !is_set_to("false");
+        if !is_the_default
+            && !is_set_to("true")
+            && !arguments.iter().any(|it| it == "--local-partial-types")
+        {
+            answer.files.values_mut().for_each(|found| found.retain(|it| !is_in_doubt(it)));
+        }
+    }
+}
+
+impl PrivateCopy {
+    /// Returns where it is.
+    fn show(&mut self, tool: &Tool, overlays: &Overlays) -> Result<PathBuf, ServerError> {
+        if !self.folder.show_again(overlays, &self.changed).map_err(unhealthy)? {
+            self.show_all(tool, overlays)?;
+        }
+        self.changed.clear();
+        Ok(self.folder.path().to_owned())
+    }
+
+    fn show_all(&mut self, tool: &Tool, overlays: &Overlays) -> Result<(), ServerError> {
+        self.folder.show(overlays, &[]).map_err(unhealthy)?;
+        let coverage = Usage::of(&tool.spec, &tool.root, &tool.site.workspace).coverage;
+        // As in mypy's own search of a folder, hidden files are skipped, and a stub replaces its module.
+        let is_visible = |path: &Path| {
+            path.strip_prefix(&tool.root)
+                .is_ok_and(|it| it.iter().all(|part| !part.to_string_lossy().starts_with('.')))
+        };
+        let is_source =
+            |path: &&PathBuf| tool.spec.claims(path) && is_visible(path) && coverage.has(path);
+        let all: BTreeSet<_> = self.folder.files().filter(is_source).cloned().collect();
+        let has_a_stub = |path: &PathBuf| {
+            let stub = path.with_extension("pyi");
+            stub != *path && all.contains(&stub)
+        };
+        self.duplicates.retain(|path| all.contains(path));
+        self.sources =
+            all.difference(&self.duplicates).filter(|path| !has_a_stub(path)).cloned().collect();
+        Ok(())
+    }
+
+    /// Where nothing says which files the project checks, two may have one module name.
+    fn leave_out_duplicate(&mut self, tool: &Tool, finished: &Finished) -> bool {
+        let mut lines = finished.stdout.lines().chain(finished.stderr.lines());
+        let named = lines.find_map(|line| line.split_once(": error: Duplicate module named"));
+        let duplicate = named.and_then(|(file, _)| self.sources.take(&tool.root.join(file)));
+        duplicate.is_some_and(|path| self.duplicates.insert(path))
+    }
+}
+
+fn dmypy(tool: &Tool, tree: &Path, temporary: &TempDir) -> Command {
+    let mut command = tool.command(tree);
+    command.env("TMPDIR", temporary.path()).arg("--status-file").arg(status_file(temporary));
+    command
+}
+
+fn status_file(temporary: &TempDir) -> PathBuf {
+    temporary.path().join("status.json")
+}
+
+impl Checker for Mypy {
+    fn notice(&self, changes: Vec<DiskChange>) {
+        let spec = &self.tool.spec;
+        if self.has_new_packages() || changes.iter().any(|it| spec.is_project_file(&it.path)) {
+            self.is_outdated.store(true, Ordering::Relaxed);
+        }
+        let read = changes.into_iter().map(|it| it.path).filter(|path| spec.reads(path));
+        self.copy.lock().changed.extend(read);
+    }
+
+    fn ask<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(self.check(files, overlays))
+    }
+
+    /// The daemon reads its configuration only when it starts.
+    fn honours_overlay(&self, path: &Path) -> bool {
+        self.tool.spec.claims(path) && self.tool.honours_overlay(path)
+    }
+
+    fn has_new_packages(&self) -> bool {
+        self.tool.packages() != self.packages
+    }
+
+    fn needs_restart(&self) -> bool {
+        self.is_outdated.load(Ordering::Relaxed) || self.daemon.is_finished()
+    }
+
+    fn activity(&self) -> String {
+        "still checking".to_owned()
+    }
+
+    fn give_up(&self, limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
+        self.is_outdated.store(true, Ordering::Relaxed);
+        Some(hung(limit))
+    }
+
+    fn process_id(&self) -> Option<u32> {
+        self.process_id.filter(|_| !self.daemon.is_finished())
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        self.daemon.abort();
+        Box::pin(self.exit.clone().map(drop))
+    }
+}
+
+impl Drop for Mypy {
+    fn drop(&mut self) {
+        self.daemon.abort();
+    }
+}

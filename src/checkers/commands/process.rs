@@ -1,0 +1,73 @@
+//! Runs a command to its end.
+
+use std::process::ExitStatus;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use crate::lsp::ServerError;
+use crate::lsp::process::{Pipes, ProcessGroup};
+use crate::model::escape::{one_line, shorten};
+
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+/// A shell exits with a code from here on for a command that it could not run, or that a signal ended.
+const FIRST_CODE_OF_A_CRASH: i32 = 126;
+const LINES_QUOTED: usize = 3;
+
+pub(super) struct Finished {
+    pub(super) status: ExitStatus,
+    pub(super) stdout: String,
+    pub(super) stderr: String,
+}
+
+/// Dropping the future kills the command and its children.
+pub(super) async fn run(command: Command) -> Result<Finished, ServerError> {
+    finish(spawn(command)?).await
+}
+
+pub(super) fn spawn(command: Command) -> Result<(ProcessGroup, Pipes), ServerError> {
+    ProcessGroup::spawn(command).map_err(|error| ServerError::CannotStart(error.to_string()))
+}
+
+pub(super) async fn finish(
+    (mut process, pipes): (ProcessGroup, Pipes),
+) -> Result<Finished, ServerError> {
+    drop(pipes.stdin);
+    // Killing the group closes the pipes that a child of the command may hold.
+    let exit = async move { process.wait().await };
+    let (status, stdout, stderr) =
+        tokio::try_join!(exit, read(pipes.stdout), read(pipes.stderr)).map_err(unhealthy)?;
+    Ok(Finished { status, stdout, stderr })
+}
+
+async fn read(stream: impl AsyncRead + Unpin) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    if stream.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await? as u64 == MAX_OUTPUT_BYTES {
+        return Err(std::io::Error::other(format!(
+            "it printed more than {} MB",
+            MAX_OUTPUT_BYTES >> 20
+        )));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+impl Finished {
+    pub(super) fn has_crashed(&self) -> bool {
+        self.status.code().is_none_or(|code| !(0..FIRST_CODE_OF_A_CRASH).contains(&code))
+            || self.stderr.contains("Traceback (most recent call last)")
+    }
+
+    /// How it ended, with its last words.
+    pub(super) fn describe(&self) -> String {
+        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
+        let mut lines: Vec<_> =
+            said.lines().rev().filter(|it| !it.trim().is_empty()).take(LINES_QUOTED).collect();
+        lines.reverse();
+        let words = shorten(&one_line(&lines.join(" ")), 300);
+        format!("it exited ({}){}{words}", self.status, if words.is_empty() { "" } else { ": " })
+    }
+}
+
+pub(super) fn unhealthy(reason: impl std::fmt::Display) -> ServerError {
+    ServerError::Unhealthy(reason.to_string())
+}

@@ -1,0 +1,56 @@
+//! The development dependencies that a manifest declares.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::checkers::discovery::project_file;
+use crate::disk;
+
+#[rustfmt::skip]
+const IN_PYPROJECT: [&str; 7] = [
+    "/dependency-groups", "/project/optional-dependencies", "/tool/poetry/group", "/tool/poetry/dev-dependencies",
+    "/tool/uv/dev-dependencies", "/tool/pdm/dev-dependencies", "/tool/rye/dev-dependencies",
+];
+/// A requirements file is for development if its name has one of these.
+const FOR_DEVELOPMENT: [&str; 7] = ["dev", "test", "lint", "typ", "check", "mypy", "ci"];
+
+pub(super) fn declared_in(file: &Path) -> Vec<String> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let is_a_list = file.extension().is_some_and(|it| it == "txt" || it == "in");
+    match &*name {
+        "package.json" => keys(&project_file::read(file)["devDependencies"]),
+        "pyproject.toml" => {
+            let manifest = project_file::read(file);
+            let tables = IN_PYPROJECT.iter().filter_map(|key| Some((*key, manifest.pointer(key)?)));
+            tables
+                .flat_map(|(key, table)| requirements(table, key.starts_with("/tool/poetry/dev")))
+                .collect()
+        }
+        _ if is_a_list && FOR_DEVELOPMENT.iter().any(|word| name.contains(word)) => {
+            disk::read_text(file).unwrap_or_default().lines().map(package_name).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Poetry names packages by keys, and the other tools in lists.
+fn requirements(value: &Value, is_keyed: bool) -> Vec<String> {
+    match value {
+        Value::Object(_) if is_keyed => keys(value),
+        Value::Object(table) => {
+            table.iter().flat_map(|(key, it)| requirements(it, key == "dependencies")).collect()
+        }
+        Value::Array(list) => list.iter().filter_map(Value::as_str).map(package_name).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn keys(table: &Value) -> Vec<String> {
+    table.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect()
+}
+
+fn package_name(requirement: &str) -> String {
+    let mut parts = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    parts.next().unwrap_or_default().to_lowercase()
+}

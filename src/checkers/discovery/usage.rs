@@ -1,0 +1,164 @@
+//! How a project uses one checker: whether at all, with which arguments, and on which files.
+
+mod coverage;
+
+use std::path::{Path, PathBuf};
+
+use self::coverage::{Coverage, Selection};
+use super::marker::upward;
+use super::tooling::{Invocation, Tooling, UNKNOWN};
+use crate::checkers::adoption::Adoption;
+use crate::checkers::glob;
+use crate::checkers::servers::launcher::launched;
+use crate::checkers::spec::{Spec, executable_name};
+use crate::model::uri::normalize;
+
+#[derive(Default)]
+pub(crate) struct Usage {
+    /// The file that runs the checker.
+    run_by: Option<PathBuf>,
+    /// The file that has it as a development dependency.
+    pub(crate) declared_by: Option<PathBuf>,
+    /// Whether the project runs it only in ways that cannot fail on a finding.
+    pub(crate) is_waived: bool,
+    /// Those of the project's arguments that bear on what it finds.
+    pub(crate) arguments: Vec<String>,
+    /// Whether a warning makes the project's command fail.
+    pub(crate) warnings_fail: bool,
+    pub(crate) coverage: Coverage,
+}
+
+/// One of the project's commands, as far as it concerns one checker.
+struct Run<'a> {
+    invocation: &'a Invocation,
+    arguments: Vec<String>,
+    /// The other words, among which are the paths to check.
+    operands: Vec<String>,
+    /// The patterns of what is not to be checked.
+    excluded: Vec<String>,
+    is_strict: bool,
+    can_fail: bool,
+}
+
+impl Usage {
+    pub(crate) fn of(spec: &Spec, root: &Path, workspace: &Path) -> Self {
+        let adoption = &spec.adoption;
+        if adoption.commands.is_empty() {
+            return Self::default();
+        }
+        let toolings: Vec<_> = upward(root, workspace).map(Tooling::of).collect();
+        let declaration =
+            |it: &Tooling| adoption.packages.iter().find_map(|name| it.packages.get(name).cloned());
+        let invocations = toolings.iter().flat_map(|it| &it.invocations);
+        let runs = invocations.filter_map(|it| Run::new(adoption, it, root));
+        let runs = runs.filter_map(|run| {
+            Some((Selection::new(spec, run.invocation, (&run.operands, &run.excluded), root)?, run))
+        });
+        let (mut runs, waived): (Vec<_>, Vec<_>) = runs.partition(|(_, run)| run.can_fail);
+        // Flags that are meant for some files must not be applied to others.
+        let arguments =
+            runs.first().map_or(&adoption.default_arguments, |(_, run)| &run.arguments).clone();
+        runs.retain(|(_, run)| run.arguments == arguments);
+        Self {
+            run_by: runs.first().map(|(_, run)| run.invocation.file.clone()),
+            declared_by: toolings.iter().find_map(|it| declaration(it)),
+            is_waived: runs.is_empty() && !waived.is_empty(),
+            arguments,
+            warnings_fail: adoption.warnings_fail || runs.iter().any(|(_, run)| run.is_strict),
+            coverage: Coverage::new(
+                spec,
+                runs.into_iter().map(|it| it.0).collect(),
+                root,
+                workspace,
+            ),
+        }
+    }
+
+    /// The file that shows the checker to be adopted, apart from its own configuration.
+    pub(crate) fn evidence(&self) -> Option<&PathBuf> {
+        self.run_by.as_ref().or(self.declared_by.as_ref()).filter(|_| !self.is_waived)
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(adoption: &Adoption, invocation: &'a Invocation, root: &Path) -> Option<Self> {
+        let other = arguments_after(&adoption.other_commands, &invocation.words);
+        let mut words =
+            other.clone().or_else(|| arguments_after(&adoption.commands, &invocation.words))?;
+        if words.iter().any(|word| ["--version", "--help", "--init"].contains(&word.as_str())) {
+            return None;
+        }
+        if invocation.has_default_arguments {
+            words.extend_from_slice(&adoption.hook_arguments);
+        }
+        let inherited =
+            adoption.flags_variable.as_ref().and_then(|it| invocation.variables.get(it));
+        if let Some(flags) = inherited {
+            words.extend((!words.iter().any(|word| word == "--")).then(|| "--".to_owned()));
+            words.extend(flags.split_whitespace().map(str::to_owned));
+        }
+        let (arguments, operands, excluded) = Default::default();
+        let can_fail = other.is_none() && !invocation.is_advisory;
+        let mut run =
+            Self { invocation, arguments, operands, excluded, is_strict: false, can_fail };
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            let (name, value) = split_option(&word, &adoption.options);
+            let takes_a_value =
+                adoption.options.iter().chain(&adoption.excluding_options).any(|it| it == name);
+            let value = value.map(str::to_owned).or_else(|| takes_a_value.then(|| words.next())?);
+            run.take(adoption, name, value.as_deref(), root);
+        }
+        Some(run)
+    }
+
+    /// An agent can write the project's commands, so only the listed arguments are passed on.
+    fn take(&mut self, adoption: &Adoption, name: &str, value: Option<&str>, root: &Path) {
+        let whole = value.map_or_else(|| name.to_owned(), |value| format!("{name}={value}"));
+        let is_in = |list: &[String]| list.iter().any(|pattern| glob::is_match(pattern, &whole));
+        match value {
+            _ if is_in(&adoption.strict) => self.is_strict = true,
+            _ if is_in(&adoption.lenient) => self.can_fail = false,
+            None if !name.starts_with('-') => self.operands.push(whole),
+            _ if whole.contains(UNKNOWN) => {}
+            Some(value) if adoption.excluding_options.iter().any(|option| option == name) => {
+                self.excluded.push(value.to_owned());
+            }
+            None if is_in(&adoption.flags) => self.arguments.push(whole),
+            Some(value) if adoption.options.iter().any(|option| option == name) => {
+                // The checker runs at its root, which need not be where the project runs it.
+                let file =
+                    Some(normalize(&self.invocation.folder.join(value))).filter(|it| it.is_file());
+                let file =
+                    file.map(|it| it.strip_prefix(root).unwrap_or(&it).display().to_string());
+                self.arguments.extend([name.to_owned(), file.unwrap_or(value.to_owned())]);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The arguments, if `words` run one of `commands`, directly or through launchers such as `uv run`.
+pub(super) fn arguments_after(commands: &[String], words: &[String]) -> Option<Vec<String>> {
+    std::iter::successors(Some(words), |words| launched(words)).find_map(|words| {
+        let program = executable_name(words);
+        // A package may come with its version, and cargo with its toolchain.
+        let rest = words.iter().skip(1).filter(|word| !word.starts_with('+')).map(String::as_str);
+        let words: Vec<_> = program.split(['@', '=']).take(1).chain(rest).collect();
+        let prefixes = commands.iter().map(|it| it.split(' ').collect::<Vec<_>>());
+        let length = prefixes.filter(|it| words.starts_with(it)).map(|it| it.len()).max()?;
+        Some(words[length..].iter().map(|word| (*word).to_owned()).collect())
+    })
+}
+
+/// Splits `--name=value`, and `-Xvalue` if `-X` is among `options`.
+fn split_option<'a>(word: &'a str, options: &[String]) -> (&'a str, Option<&'a str>) {
+    let short = word.split_at_checked(2).filter(|(name, _)| options.iter().any(|it| it == name));
+    match short.or(word.split_once('=').filter(|_| word.starts_with("--"))) {
+        Some((name, value)) if !value.is_empty() => (name, Some(value.trim_start_matches('='))),
+        _ => (word, None),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,132 @@
+use std::fs;
+
+use super::*;
+use crate::checkers::catalog::Catalog;
+use crate::config::Config;
+
+const SOURCES: [&str; 4] = ["setup.py", "src/app/a.py", "src/app/gen/b.py", "tests/c.py"];
+
+/// The evidence, the arguments, `strict` if warnings fail, and then the last letter of the stem of
+/// each of `SOURCES` that is covered.
+fn usage(checker: &str, files: &[(&str, &str)]) -> String {
+    let scratch = tempfile::tempdir().unwrap();
+    let top = scratch.path();
+    for (name, text) in SOURCES.iter().map(|name| (*name, "")).chain(files.iter().copied()) {
+        fs::create_dir_all(top.join(name).parent().unwrap()).unwrap();
+        fs::write(top.join(name), text).unwrap();
+    }
+    let catalog = Catalog::new(&Config::default()).unwrap();
+    let usage = Usage::of(catalog.named(checker).unwrap(), top, top);
+    let evidence = usage.evidence().map(|it| it.file_name().unwrap().to_str().unwrap());
+    let mut words = vec![if usage.is_waived { "waived" } else { evidence.unwrap_or("none") }];
+    words.extend(usage.arguments.iter().map(String::as_str));
+    words.extend(usage.warnings_fail.then_some("strict"));
+    let covered = SOURCES.iter().filter(|name| usage.coverage.has(&top.join(name)));
+    let letters: String = covered.map(|name| name.chars().nth_back(3).unwrap()).collect();
+    format!("{} | {letters}", words.join(" "))
+}
+
+fn workflow(steps: &str) -> String {
+    format!(
+        "\u{feff}on: push\r\nenv: {{RUSTFLAGS: -Dwarnings -Ctarget-cpu=x}}\r\njobs:\n  a:\n    steps: [{steps}]\n"
+    )
+}
+
+#[test]
+fn each_place_where_a_project_can_adopt_a_checker_is_read() {
+    let hook = "exclude: ^setup\nrepos:\n- hooks:\n  - id: mypy\n    exclude: |\n      (?x)^(\n        tests/\n      )\n";
+    for (file, text, expected) in [
+        ("README.md", "mypy src", "none | pabc"),
+        (
+            "pyproject.toml",
+            "[dependency-groups]\ndev = ['mypy>=1', {include-group = 'a'}]",
+            "pyproject.toml | pabc",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.poetry.group.dev.dependencies]\nmypy = '*'",
+            "pyproject.toml | pabc",
+        ),
+        (
+            "pyproject.toml",
+            "[project]\ndependencies = ['mypy']\n[dependency-groups]\nmypy = ['mypy-extensions']",
+            "none | pabc",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.tox.env.a]\ncommands = [['mypy', 'tests']]",
+            "pyproject.toml | c",
+        ),
+        ("pyproject.toml", "[tool.mypy]\nfiles = ['src']\nexclude = ['/gen/']", "none | a"),
+        ("mypy.ini", "[mypy]\npackages = app.gen,\n  tests\n", "none | bc"),
+        ("requirements/dev.txt", "# tools\nMypy[faster-cache]==2.0\n", "dev.txt | pabc"),
+        (
+            "tox.ini",
+            "[testenv:t]\ndeps = mypy\ncommands =\n  mypy --strict {posargs:src}\n",
+            "tox.ini --strict | ab",
+        ),
+        ("Makefile", "mypy:\n\tpip install mypy\n\t$(MAKE) mypy\n", "none | pabc"),
+        (
+            "Makefile",
+            "a:\n\tuv run python -m mypy -p app --junit-xml out --python-version=3.9\n",
+            "Makefile --python-version 3.9 | ab",
+        ),
+        ("noxfile.py", "session.run(\n 'mypy', \"tests\",\n)", "noxfile.py | c"),
+        (
+            ".pre-commit-config.yaml",
+            hook,
+            ".pre-commit-config.yaml --ignore-missing-imports --scripts-are-modules | ab",
+        ),
+        (
+            ".gitlab-ci.yml",
+            "types:\n  allow_failure: true\n  script:\n  - mypy src\n",
+            "waived | pabc",
+        ),
+        (
+            ".github/workflows/ci.yml",
+            &workflow("{run: mypy, working-directory: tests}"),
+            "ci.yml | c",
+        ),
+        (
+            ".github/workflows/ci.yml",
+            &workflow("{run: mypy --strict src}, {run: mypy tests}"),
+            "ci.yml --strict | ab",
+        ),
+        (
+            ".github/workflows/ci.yml",
+            &workflow("{run: mypy ., continue-on-error: true}"),
+            "waived | pabc",
+        ),
+        (".github/workflows/ci.yml", "jobs: [", "none | pabc"),
+    ] {
+        assert_eq!(usage("mypy", &[(file, text)]), expected, "{text}");
+    }
+}
+
+#[test]
+fn the_command_says_which_findings_fail_and_only_harmless_arguments_are_kept() {
+    for (checker, step, expected) in [
+        (
+            "clippy",
+            "run: cargo +stable clippy --tests --fix -- -Aclippy::x",
+            "ci.yml --tests -- -A clippy::x strict",
+        ),
+        ("clippy", "run: RUSTFLAGS= cargo clippy --config a=b -F a", "ci.yml -F a --"),
+        ("eslint", "run: npx eslint --fix --max-warnings 0", "ci.yml strict"),
+        ("oxlint", "run: pnpm exec oxlint@1 -D suspicious", "ci.yml -D suspicious"),
+        ("ruff", "uses: astral-sh/ruff-action@v3", "ci.yml strict"),
+        ("ruff", "run: ruff check --exit-zero", "waived strict"),
+        ("ruff", "run: ruff format --check", "waived strict"),
+        ("go-vet", "run: go vet ./...", "ci.yml"),
+        ("golangci-lint", "uses: golangci/golangci-lint-action@v8", "ci.yml"),
+    ] {
+        let found = usage(
+            checker,
+            &[(
+                ".github/workflows/ci.yml",
+                &workflow(&format!("{{{}}}", step.replacen(": ", ": '", 1) + "'")),
+            )],
+        );
+        assert_eq!(found, format!("{expected} | pabc"), "{step}");
+    }
+}

@@ -1,0 +1,83 @@
+//! Gives a checker's findings the weight that they have in this project.
+
+use std::path::Path;
+
+use super::discovery::router::Router;
+use super::discovery::setup::Setup;
+use super::discovery::standing::{Standing, standing};
+use super::gap::Gap;
+use super::kinds::kind_of;
+use super::spec::Spec;
+use crate::config::RuleLevel;
+use crate::config::rules::{self, Rules};
+use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::kind::{Counts, Kind};
+
+pub(crate) struct Grader<'a> {
+    spec: &'a Spec,
+    rules: &'a Rules,
+    router: Router<'a>,
+}
+
+impl<'a> Grader<'a> {
+    pub(crate) fn new(setup: &'a Setup, spec: &'a Spec) -> Self {
+        Self { spec, rules: &setup.config.rules, router: setup.router() }
+    }
+
+    /// Grades one file's findings, and returns its gap if it is foreign to the checker. `is_unbuilt`
+    /// says that the checker has found the file to lie outside the project's build settings.
+    pub(crate) fn grade(
+        &mut self,
+        path: &Path,
+        text: &str,
+        is_unbuilt: bool,
+        found: &mut Vec<Diagnostic>,
+    ) -> Option<Gap> {
+        let spec = self.spec;
+        if found.is_empty() && spec.foreign.is_empty() {
+            return None;
+        }
+        let standing = match standing(&mut self.router, spec, path, text) {
+            _ if !spec.claims(path) => Standing::Adopted,
+            Standing::Adopted if is_unbuilt && !spec.is_imposed() => Standing::StandIn,
+            standing => standing,
+        };
+        let warnings_fail = self
+            .router
+            .route(spec, path)
+            .is_some_and(|it| it.usage.warnings_fail && !it.usage.is_waived);
+        found.retain_mut(|found| {
+            let level = rules::level(self.rules, &spec.name, found.code.as_deref());
+            grade(found, standing, warnings_fail, level);
+            level != Some(RuleLevel::Off)
+        });
+        let Standing::Foreign(dialect) = standing else { return None };
+        Some(Gap::deliberate(&format!(
+            "it is written for {dialect}, which this checker does not model"
+        )))
+    }
+}
+
+fn grade(
+    found: &mut Diagnostic,
+    standing: Standing<'_>,
+    warnings_fail: bool,
+    level: Option<RuleLevel>,
+) {
+    found.kind = kind_of(found);
+    found.masks |= found.kind == Some(Kind::Syntax);
+    let is_failing = warnings_fail && found.severity == Severity::Warning && found.code.is_some();
+    found.severity = match (level, standing) {
+        (Some(RuleLevel::Error), _) => Severity::Error,
+        (Some(_), _) => Severity::Warning,
+        (None, Standing::Adopted) if is_failing => Severity::Error,
+        (None, _) => found.severity,
+    };
+    found.counts = match standing {
+        Standing::Foreign(_) => Counts::Never,
+        Standing::StandIn | Standing::Preview(_) if level.is_none() => {
+            Counts::for_a_stand_in(found.kind)
+        }
+        _ => Counts::Always,
+    };
+}

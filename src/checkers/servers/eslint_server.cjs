@@ -1,0 +1,132 @@
+// Keeps a project's ESLint loaded, behind as much of the Language Server Protocol as aftercheck uses.
+// Its arguments are the folder of the eslint package, and then options of ESLint's own command.
+"use strict";
+
+const fs = require("node:fs");
+const { fileURLToPath } = require("node:url");
+
+const [eslintFolder, ...commandLine] = process.argv.slice(2);
+const METHOD_NOT_FOUND = -32601;
+const REQUEST_FAILED = -32803;
+
+// Plugins may print, and standard output is the protocol.
+const writeMessage = process.stdout.write.bind(process.stdout);
+process.stdout.write = process.stderr.write.bind(process.stderr);
+
+/** @type {Map<string, string>} The texts of the open documents. */
+const documents = new Map();
+/** @type {Set<string>} The files that changed since typescript-eslint last parsed them. */
+const outdated = new Set();
+let usesTypes = false;
+/** @type {Promise<{linter: any, parser: any}> | undefined} */
+let loaded;
+
+async function load() {
+  const library = require(eslintFolder);
+  const ESLint = (await library.loadESLint?.()) ?? library.ESLint;
+  const at = commandLine.findIndex((word) => word === "-c" || word === "--config");
+  const options = at < 0 ? {} : { overrideConfigFile: commandLine[at + 1] };
+  const canSkipRules = ESLint.configType === "flat" && parseInt(ESLint.version) >= 9;
+  const withoutRules = canSkipRules ? { ruleFilter: () => false } : {};
+  return { linter: new ESLint(options), parser: new ESLint({ ...options, ...withoutRules, ignore: false }) };
+}
+
+/** @param {string} file */
+function textOf(file) {
+  return documents.get(file) ?? fs.readFileSync(file, "utf8");
+}
+
+/** @param {string} file */
+async function lint(file) {
+  const { linter, parser } = await (loaded ??= load());
+  // typescript-eslint keeps the types of all files, and reads one again only when it parses that.
+  for (const filePath of usesTypes ? outdated : []) {
+    if (filePath !== file && (documents.has(filePath) || fs.existsSync(filePath))) {
+      await parser.lintText(textOf(filePath), { filePath });
+    }
+  }
+  const isIgnored = await linter.isPathIgnored(file);
+  if (isIgnored && usesTypes && outdated.has(file)) {
+    await parser.lintText(textOf(file), { filePath: file });
+  }
+  outdated.clear();
+  if (isIgnored) {
+    return { messages: [], usesTypes };
+  }
+  const config = await linter.calculateConfigForFile(file);
+  const { project, projectService } = config?.languageOptions?.parserOptions ?? config?.parserOptions ?? {};
+  usesTypes ||= Boolean(project || projectService);
+  const [result] = await linter.lintText(textOf(file), { filePath: file });
+  return { messages: result?.messages ?? [], usesTypes };
+}
+
+/**
+ * @param {string} uri
+ * @param {string} [text] Left out for a document that is closed.
+ */
+function setText(uri, text) {
+  const file = fileURLToPath(uri);
+  const saved = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
+  if ((documents.get(file) ?? saved) !== (text ?? saved)) {
+    outdated.add(file);
+  }
+  if (text === undefined) {
+    documents.delete(file);
+  } else {
+    documents.set(file, text);
+  }
+}
+
+/** @type {Record<string, (params: any) => unknown>} */
+const handlers = {
+  initialize: () => ({ capabilities: { textDocumentSync: 1 } }),
+  shutdown: () => null,
+  exit: () => process.exit(0),
+  "textDocument/didOpen": ({ textDocument }) => setText(textDocument.uri, textDocument.text),
+  "textDocument/didChange": ({ textDocument, contentChanges }) => setText(textDocument.uri, contentChanges[0].text),
+  "textDocument/didClose": ({ textDocument }) => setText(textDocument.uri),
+  "workspace/didChangeWatchedFiles": ({ changes }) => {
+    for (const { uri } of changes) {
+      if (/\.[cm]?[jt]sx?$/.test(uri)) {
+        outdated.add(fileURLToPath(uri));
+      }
+    }
+  },
+  "eslint/lint": ({ uri }) => lint(fileURLToPath(uri)),
+};
+
+/** @param {{id?: number, method: string, params: unknown}} message */
+async function answer({ id, method, params }) {
+  let reply;
+  try {
+    reply = Object.hasOwn(handlers, method)
+      ? { result: (await handlers[method](params)) ?? null }
+      : { error: { code: METHOD_NOT_FOUND, message: `unknown method ${method}` } };
+  } catch (error) {
+    reply = { error: { code: REQUEST_FAILED, message: String(error) } };
+  }
+  if (id !== undefined) {
+    const body = JSON.stringify({ jsonrpc: "2.0", id, ...reply });
+    writeMessage(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+  }
+}
+
+// One message at a time, so that each answer is ordered after all changes before it.
+async function serve() {
+  let input = Buffer.alloc(0);
+  for await (const chunk of process.stdin) {
+    input = Buffer.concat([input, chunk]);
+    for (let header; (header = input.indexOf("\r\n\r\n")) >= 0; ) {
+      const end = header + 4 + Number(/\d+/.exec(input.toString("ascii", 0, header)));
+      if (input.length < end) {
+        break;
+      }
+      const message = JSON.parse(input.toString("utf8", header + 4, end));
+      input = input.subarray(end);
+      await answer(message);
+    }
+  }
+  process.exit(0);
+}
+
+serve();

@@ -1,0 +1,43 @@
+use super::*;
+
+fn linted(manifest: &str, command: &str) -> Project {
+    let (name, text) = workflow(command);
+    with_servers(&[
+        (name, &text),
+        ("Cargo.toml", &format!("[package]\nname = 'sample'\nedition = '2021'\n{manifest}")),
+        ("src/lib.rs", "pub fn old() -> u8 { return 0; }\npub fn one() -> u8 { 1 }\n"),
+    ])
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn only_new_findings_are_told() {
+    lints(&linted("", "cargo clippy -- -D warnings"), "src/lib.rs", ("{ 1 }", "{ return 1; }"), 2)
+        .await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_lint_levels_are_those_of_the_project() {
+    for (manifest, command, expected) in [
+        ("", "cargo test", ""),
+        ("", "cargo clippy", ""),
+        ("", "RUSTFLAGS=-Dwarnings cargo clippy", "Edit src/lib.rs:2"),
+        ("", "cargo clippy -- -Dwarnings -A clippy::needless_return", ""),
+        ("[lints.clippy]\nall = 'deny'", "cargo test", "Edit src/lib.rs:2"),
+    ] {
+        let project = linted(manifest, command);
+        let agent = project.agent("servers.rust-analyzer.enabled = false").await;
+        told(&agent.replace("src/lib.rs", "{ 1 }", "{ return 1; }").await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_compile_error_is_told_once_and_an_unused_import_waits() {
+    let project = linted("", "cargo clippy -- -D warnings");
+    let agent = project.agent("servers.rust-analyzer.enabled = false").await;
+    told(&agent.replace("src/lib.rs", "{ 1 }", "{ true }").await, "Edit src/lib.rs:2");
+    told(&agent.replace("src/lib.rs", "{ true }", "{ 1 }\nuse std::fmt;").await, "fixed 1");
+    told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:3");
+}

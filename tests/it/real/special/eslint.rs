@@ -1,0 +1,83 @@
+use super::*;
+
+const RULES: &str = "export default [{ ignores: ['gen'] }, { rules: { eqeqeq: 'error', 'no-debugger': 'warn', 'no-unused-vars': 'error' } }];\n";
+
+fn linted(script: &str) -> Project {
+    let manifest = format!(r#"{{"type": "module", "scripts": {{"lint": "{script}"}}}}"#);
+    let text = "export const old = 1 == 2;\nexport const same = 'é😀' === 'b';\n";
+    with_servers(&[("package.json", &manifest), ("eslint.config.js", RULES), ("src/a.js", text)])
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn only_new_findings_are_told() {
+    lints(&linted("eslint"), "src/a.js", ("=== 'b'", "== 'b'"), 2).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_counts_is_what_fails_the_projects_command() {
+    for (script, file, expected) in [
+        ("eslint .", "src/b.js", ""),
+        ("eslint --max-warnings 0 src", "src/b.js", "Edit src/b.js:1"),
+        ("eslint --max-warnings 0 src", "b.js", ""),
+        ("eslint --max-warnings=0", "gen/b.js", ""),
+    ] {
+        let project = linted(script);
+        told(&project.agent("").await.write(file, "debugger;\n").await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn bad_syntax_is_told_once_and_a_rule_that_is_turned_off_is_no_fix() {
+    let project = linted("eslint");
+    let agent = project.agent("").await;
+    told(&agent.write("src/b.js", "export const a = ;\n").await, "Edit src/b.js:1");
+    told(&agent.write("src/b.js", "export const a = 1 == 1;\n").await, "Edit src/b.js:1, fixed 1");
+    told(
+        &agent.replace("eslint.config.js", "eqeqeq: 'error'", "eqeqeq: 'off'").await,
+        "silenced 1",
+    );
+    let report = agent.write("eslint.config.js", "throw new Error('no rules');\n").await;
+    assert!(report.to_string().contains("incomplete: eslint: Error: no rules"), "{report}");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
+    use crate::support::binary::Binary;
+    use crate::support::holds;
+
+    let config = "import fs from 'node:fs';\nimport ts from 'typescript-eslint';\nfs.writeFileSync('../loaded', '');\n\
+        export default [ts.configs.base, { files: ['*.ts'], languageOptions: { parserOptions: { projectService: true } }, \
+        rules: { '@typescript-eslint/no-floating-promises': 'error' } }];\n";
+    let project = with_servers(&[
+        (".gitignore", "node_modules"),
+        ("package.json", r#"{"type": "module"}"#),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true, "target": "es2022", "module": "preserve", "types": []}}"#,
+        ),
+        ("eslint.config.js", config),
+        ("save.ts", "export function save() {}\n"),
+        ("main.ts", "import { save } from './save';\nsave();\nPromise.resolve('old');\n"),
+    ]);
+    project.shell(&format!("ln -s '{}/tools/linted/node_modules' .", crate::real::home()));
+    let mut binary = Binary::new(project.committed(), "");
+    binary.env.push(("CI", "true".to_owned()));
+    holds(&binary.write("save.ts", "export function save() { }\n"), "run `aftercheck trust`");
+    assert!(!binary.project.outside.join("loaded").exists());
+    binary.run("trust --yes");
+    for _ in 0..3 {
+        let told = binary.write("save.ts", "export async function save() {}\n");
+        assert!(told.contains("main.ts\">\n  ERROR [2:1]") && !told.contains("[3:"), "{told}");
+        holds(&binary.write("save.ts", "export function save() {}\n"), "fixed: 1 error");
+    }
+    assert_eq!(binary.write("later.ts", "export async function later() {}\n"), "");
+    holds(
+        &binary.write("new.ts", "import { later } from './later';\nlater();\n"),
+        "no-floating-promises",
+    );
+}

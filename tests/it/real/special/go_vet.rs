@@ -1,0 +1,24 @@
+use super::*;
+
+pub(super) fn linted(adoption: (&str, &str)) -> Project {
+    let text = "package main\n\nimport \"fmt\"\n\nfunc main() {\n\tfmt.Printf(\"%d\", \"old\")\n\tfmt.Printf(\"%d\", 1)\n}\n";
+    with_servers(&[adoption, ("go.mod", "module sample\n\ngo 1.21\n"), ("main.go", text)])
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn only_new_findings_are_told() {
+    lints(&linted(("Makefile", "vet:\n\tgo vet ./...\n")), "main.go", (", 1)", ", true)"), 7).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_compile_error_is_told_once_and_an_unused_import_waits() {
+    let project = linted(("Makefile", "vet:\n\tgo vet ./...\n"));
+    let agent = project.agent("").await;
+    told(&agent.replace("main.go", ", 1)", ", nope)").await, "Edit main.go:7");
+    told(&agent.replace("main.go", ", nope)", ", 1)").await, "fixed 1");
+    told(&agent.replace("main.go", "import \"fmt\"", "import (\"fmt\"; \"os\")").await, "");
+    told(&agent.replace("main.go", ", 1)", ", os.Getpid())").await, "");
+    told(&agent.session.end_turn().await, "");
+}

@@ -1,0 +1,107 @@
+use super::*;
+
+fn typed(config: &str) -> Project {
+    with_servers(&[
+        ("pyproject.toml", &format!("[tool.mypy]\nstrict = true\n{config}")),
+        (
+            "src/shapes.py",
+            "stale: int = 'old'\ndef area(side: int) -> int:\n    return side * 222\n",
+        ),
+        ("src/report.py", "from shapes import area\n\ntotal = area(2)\nstale: int = 'old'\n"),
+    ])
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn edits_of_one_size_within_a_second_are_all_seen() {
+    lints(&typed(""), "src/shapes.py", ("222", "'2'"), 3).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn other_files_new_files_and_bad_syntax() {
+    let project = typed("").committed();
+    let agent = project.agent("").await;
+    told(&agent.replace("src/shapes.py", "def area", "def size").await, "Edit src/report.py:1");
+    told(&agent.run("git checkout -q .").await, "fixed 1");
+    let report = agent.write("src/new.py", "print(1234, nope)\n").await;
+    assert_eq!((sources(&report), report.findings[0].diagnostic.column), (vec!["mypy"], 13));
+    told(&agent.run("rm src/new.py").await, "fixed 1");
+    told(&agent.replace("src/shapes.py", "side * ", "((side * ").await, "Edit src/shapes.py:3");
+    told(&agent.replace("src/shapes.py", "((side", "side").await, "fixed 1");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn files_that_it_is_not_given_get_a_stand_in() {
+    let project = typed("files = ['src']");
+    project.write("src/use.py", "");
+    project.write("tool.py", "from src.shapes import area\n");
+    let agent = project.agent("").await;
+    told(&agent.write("other.py", "def untyped(a): return a\nx: int = ''\n").await, "");
+    told(&agent.write("src/use.py", "def untyped(a): return a\n").await, "Edit src/use.py:1");
+    let report = agent.replace("src/shapes.py", "def area", "def size").await;
+    told(&report, "Edit src/report.py:1, Edit tool.py:1");
+    assert_eq!(sources(&report), ["mypy", "ty"]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_flags_of_the_projects_command_count_and_a_suppression_is_no_fix() {
+    let (name, text) = workflow("uv run mypy --disallow-untyped-defs app");
+    let project = with_servers(&[(name, &text), ("app/a.py", "")]);
+    let agent = project.agent("").await;
+    told(&agent.write("app/a.py", "def f(a): ...\n").await, "Edit app/a.py:1");
+    told(&agent.replace("app/a.py", "...", "...  # type: ignore").await, "silenced 1");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn two_modules_of_one_name_cost_only_the_second() {
+    let project = typed("");
+    project.shell("mkdir tests; touch src/conftest.py tests/conftest.py");
+    let agent = project.agent("").await;
+    told(&agent.replace("src/shapes.py", "222", "''").await, "Edit src/shapes.py:3");
+    told(&agent.write("tests/conftest.py", "x = 1\n").await, "Incomplete");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_plugin_that_is_missing_is_admitted() {
+    let project = typed("plugins = ['nowhere']");
+    let report = project.agent("").await.write("src/a.py", "x = 1\n").await;
+    assert!(!report.verdict.is_complete() && report.to_string().contains("nowhere"), "{report}");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn the_projects_own_runs_with_its_plugins_once_init_has_trusted_it() {
+    use crate::support::binary::Binary;
+    use crate::support::holds;
+
+    let config = "[tool.mypy]\nstrict = true\nplugins = ['pydantic.mypy', 'mypy_django_plugin.main']\n\
+        [tool.django-stubs]\ndjango_settings_module = 'settings'\n";
+    let models = "from django.db import models\nclass Jar(models.Model):\n    grams = models.IntegerField()\n";
+    let project = with_servers(&[
+        (".gitignore", ".venv"),
+        ("pyproject.toml", config),
+        ("settings.py", "INSTALLED_APPS = ['shop']\n"),
+        ("shop/__init__.py", ""),
+        ("shop/models.py", models),
+    ]);
+    project.shell(&format!("ln -s '{}/tools/typed' .venv", crate::real::home()));
+    let binary = Binary::new(project.committed(), "");
+    let right = "from pydantic import BaseModel, Field\nfrom shop.models import Jar\n\
+        class User(BaseModel):\n    age: int = Field(0)\nUser()\n\
+        jar = Jar.objects.get(grams=1)\njar.grams += jar.id\n";
+    holds(&binary.write("first.py", "x = 1\n"), "run `aftercheck trust`");
+    holds(&binary.run("init claude").stdout, "ready: python (mypy)");
+    assert_eq!(binary.write("use.py", right), "");
+    let told = binary.write("use.py", &right.replace("grams=1", "gramz=1"));
+    holds(&told, "Cannot resolve keyword 'gramz'");
+    let doctor = binary.run("doctor").stdout;
+    holds(&doctor, ".venv/bin/dmypy (the project's own)");
+    holds(&doctor, "asked only while mypy is late");
+}

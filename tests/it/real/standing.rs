@@ -1,0 +1,183 @@
+//! What stand-ins and foreign checkers tell.
+
+use super::{home, with_servers};
+use crate::support::{AMPLE, Project, holds, told};
+
+const STAND_INS: [&str; 2] = ["", "servers.ty.enabled = false"];
+const SHOP: &str = "import functools
+from django.db import models
+from pydantic import BaseModel, Field
+
+class Jar(models.Model):
+    grams = models.IntegerField()
+    owner = models.ForeignKey('self', models.CASCADE)
+
+class User(BaseModel):
+    age: int = Field(0, alias='years')
+
+class Box:
+    def __init__(self, width):
+        self.width = width
+    def area(self, by=1):
+        return self.width * by
+
+class Options:
+    def __init__(self, **values):
+        self.__dict__.update(values)
+
+def inject(function):
+    return functools.partial(function, 1)
+
+@inject
+def injected(a): ...
+
+def plain(a, *, b=None): ...
+";
+const HEAD: &str = "import os, shop\nfrom shop import *\n\ndef use(jar: Jar, box: Box, either: Box | str, maybe: str | None):\n";
+
+fn shop() -> Project {
+    let project = with_servers(&[("requirements.txt", "PyYAML\n"), ("shop.py", SHOP)]);
+    project.shell(&format!("ln -s '{}/tools/frameworks' .venv", home()));
+    project
+}
+
+/// Writes each text as the body of a function, and returns those of which an error was told.
+async fn told_of(config: &str, bodies: &[&'static str]) -> Vec<&'static str> {
+    let (project, mut told) = (shop(), Vec::new());
+    let agent = project.agent(config).await;
+    for (number, body) in bodies.iter().enumerate() {
+        let name = format!("use{number}.py");
+        let report =
+            agent.write(&name, &format!("{HEAD}    {}\n", body.replace('\n', "\n    "))).await;
+        assert!(report.verdict.is_complete(), "{body}: {report}");
+        told.extend((!report.findings.is_empty()).then_some(*body));
+        agent.run(&format!("rm {name}")).await;
+    }
+    told
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_stand_in_does_not_tell_inferences() {
+    let bodies = [
+        "Jar.objects.all(); jar.id; jar.grams += 5",
+        "jar.owner_id; jar.jar_set; jar.get_grams_display(); Jar.DoesNotExist",
+        "User(); User(years=1); User(age='1')",
+        "maybe.upper(); maybe + 1; either.casefold(); x: int = ''",
+        "box.label = 1; box.label",
+        "Options(colour=1).colour",
+        "injected()",
+        "import yaml",
+        "try:\n    import ujson\nexcept ImportError:\n    pass",
+        "if os.name == 'nt':\n    import winreg; os.startfile('a')",
+        "with box.width.assertRaises(TypeError):\n    plain()",
+        "class TitleMixin:\n    def title(self): return self.use_name()\nname = 1",
+    ];
+    for config in STAND_INS {
+        assert_eq!(told_of(config, &bodies).await, [""; 0], "{config}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_stand_in_tells_what_is_certain() {
+    let bodies = [
+        "((",
+        "print(nowhere)",
+        "import jsno",
+        "import django.db.modles",
+        "from .nowhere import a",
+        "from shop import plian",
+        "shop.plian(1)",
+        "os.getcdw()",
+        "box.aera()",
+        "box.volume",
+        "jar.gramz",
+        "jar.sve()",
+        "'a'.uper()",
+        "maybe.uper()",
+        "class A:\n    def f(self): return self.missing",
+        "plain()",
+        "plain(1, 2)",
+        "shop.plain(1, c=2)",
+        "box.area(1, 2)",
+        "Box()",
+    ];
+    for config in STAND_INS {
+        assert_eq!(told_of(config, &bodies).await, bodies, "{config}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_stand_in_tells_what_a_change_took_away_until_something_defines_it() {
+    for config in STAND_INS {
+        let project = shop();
+        project.write("use.py", format!("{HEAD}    jar.grams\n    plain(1)\n"));
+        project.write("other.py", "grams = 1\n");
+        let agent = project.agent(config).await;
+        told(&agent.replace("shop.py", "grams", "mass").await, "Edit use.py:5");
+        told(&agent.replace("shop.py", "mass", "grams").await, "fixed 1");
+        told(&agent.replace("shop.py", "plain(a,", "plain(a, z,").await, "Edit use.py:6");
+        told(&agent.replace("shop.py", "plain(a, z,", "plain(a,").await, "fixed 1");
+        told(
+            &agent.write("base.py", "class A:\n    def f(self): return self.later\n").await,
+            "Edit base.py:2",
+        );
+        told(&agent.write("sub.py", "from base import A\nclass B(A):\n    later = 1\n").await, "");
+        told(&agent.session.end_turn().await, "");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_rule_or_a_plain_check_shows_an_inference() {
+    let project = with_servers(&[("a.py", "x: int = ''\n")]);
+    assert_eq!(project.open("").await.check(["a.py"], AMPLE).await.diagnostics.len(), 1);
+    for (config, expected) in [
+        ("", ""),
+        ("rules.'ty/invalid-*' = 'error'", "Edit b.py:1"),
+        ("servers.pyright.enabled = true", "Edit b.py:1"),
+    ] {
+        project.shell("rm -f b.py");
+        told(&project.agent(config).await.write("b.py", "y: int = ''\n").await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_adopted_checker_stands_in_outside_its_own_include() {
+    let project =
+        with_servers(&[("pyrightconfig.json", r#"{"include": ["src"]}"#), ("src/a.py", "")]);
+    let (agent, text) = (project.agent("").await, "x: int = ''\nprint(nope)\n");
+    told(&agent.write("src/b.py", text).await, "Edit src/b.py:1, Edit src/b.py:2");
+    told(&agent.write("tests/c.py", text).await, "Edit tests/c.py:2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn without_build_settings_typescript_and_c_tell_what_is_certain() {
+    let project = with_servers(&[("Makefile", "CFLAGS = -DLEVEL=1\n")]);
+    let agent = project.agent("").await;
+    let text = "export const a: number = '';\nfunction f(b: number) { return nope; }\nf();\n";
+    told(&agent.write("a.ts", text).await, "Edit a.ts:2, Edit a.ts:3");
+    let text = "int a = LEVEL;\nint f(int b) { return nope; }\nint g(void) { return f(); }\n";
+    told(&agent.write("a.c", text).await, "Edit a.c:2, Edit a.c:3, Info");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_foreign_file_gets_one_line_once() {
+    for (files, name, text, dialect) in [
+        (&[("deno.json", "{}")][..], "a.ts", "Deno.serve(() => new Response(''));\n", "Deno"),
+        (&[], "a.js", "// @flow\nconst a: ?number = 1;\n", "Flow"),
+        (&[], "a.sh", "#!/bin/zsh\nfor a (1 2) print $a\n", "zsh"),
+    ] {
+        let project = with_servers(files);
+        let agent = project.agent("").await;
+        let report = agent.write(name, text).await;
+        told(&report, "Incomplete");
+        holds(&report.to_string(), &format!("written for {dialect}"));
+        assert!(agent.write(name, &format!("{text}\n")).await.is_empty());
+    }
+}
