@@ -22,6 +22,7 @@ pub struct Hooked {
 /// What a hook told the model, and how long its whole process took.
 pub struct Told {
     pub text: String,
+    pub sends_back: bool,
     pub time: Duration,
 }
 
@@ -34,13 +35,14 @@ impl Hooked {
             fs::create_dir(scratch.join(folder))?;
         }
         std::os::unix::fs::symlink(server_home().join("servers"), scratch.join("state/servers"))?;
-        fs::write(scratch.join("config.toml"), format!("[lsp]\n{keys}"))?;
-        Ok(Self {
-            root: scratch.join("project"),
-            program: binaries.join("aftercheck"),
-            scratch,
-            _cleanup: cleanup,
-        })
+        let (root, program) = (scratch.join("project"), binaries.join("aftercheck"));
+        let hooked = Self { root, program, scratch, _cleanup: cleanup };
+        hooked.configure(keys)?;
+        Ok(hooked)
+    }
+
+    pub fn configure(&self, keys: &str) -> Result<()> {
+        Ok(fs::write(self.scratch.join("config.toml"), format!("[lsp]\n{keys}"))?)
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<()> {
@@ -72,7 +74,9 @@ impl Hooked {
         let began = Instant::now();
         let reply = self.run(&["hook", "claude", event], &payload.to_string())?;
         let time = began.elapsed();
-        Ok(Told { text: text_of(&reply)?, time })
+        let sends_back =
+            serde_json::from_str::<Value>(&reply).is_ok_and(|it| it["decision"] == "block");
+        Ok(Told { text: text_of(&reply)?, sends_back, time })
     }
 
     /// The daemon's log.

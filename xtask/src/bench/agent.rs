@@ -63,7 +63,7 @@ impl Contestant for Agent<'_> {
     }
 }
 
-fn read(text: &str) -> Said {
+pub fn read(text: &str) -> Said {
     let (mut said, mut file) = (Said::default(), PathBuf::new());
     for line in text.lines().map(str::trim_start) {
         if let Some(name) = line.strip_prefix("<diagnostics file=\"") {

@@ -1,5 +1,6 @@
 //! Seeded edits.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,9 @@ const ATTEMPTS: usize = 1000;
 
 /// Each file's text, by its path from the root. `None` is no file.
 pub type Texts = Vec<(PathBuf, Option<String>)>;
+
+/// For each kind of edit, a pattern and its replacement.
+pub type Rules = BTreeMap<String, (String, String)>;
 
 pub struct Edit {
     pub kind: String,
@@ -32,21 +36,33 @@ impl Edit {
     }
 
     pub fn of_kind(kind: &str, subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Self> {
-        let sources = subject.sources(root);
-        let rule = subject
-            .edits
+        Self::by_rule(kind, &subject.edits, &subject.sources(root), root, rng)
+    }
+
+    /// A kind that has no rule deletes a file.
+    pub fn by_rule(
+        kind: &str,
+        rules: &Rules,
+        sources: &[PathBuf],
+        root: &Path,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let rule = rules
             .get(kind)
             .map(|(pattern, replacement)| Regex::new(pattern).map(|pattern| (pattern, replacement)))
             .transpose()?;
         let attempt = |_| {
-            let path = &sources[rng.usize(..sources.len())];
+            let path = rng.choice(sources)?;
             let text = fs::read_to_string(path).ok()?;
             let Some((pattern, replacement)) = &rule else {
                 // Without its root a crate has no place for an error to be.
                 return (!path.ends_with("lib.rs")).then(|| (path.clone(), None));
             };
-            let found = rng.choice(pattern.captures_iter(&text).collect::<Vec<_>>())?;
-            if kind == "rename" {
+            let places = pattern.captures_iter(&text).filter(|found| {
+                found.name("called").is_none_or(|name| is_called(name.as_str(), &text))
+            });
+            let found = rng.choice(places.collect::<Vec<_>>())?;
+            if kind == "rename" && replacement.is_empty() {
                 let name = Regex::new(&format!(r"\b{}\b", &found[1])).ok()?;
                 return Some((path.clone(), Some(name.replace_all(&text, "${0}Zq").into_owned())));
             }
@@ -90,4 +106,9 @@ pub fn planting(subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Edit> {
         }
     }
     Ok(Edit { kind: "planting".to_owned(), files })
+}
+
+fn is_called(name: &str, text: &str) -> bool {
+    let call = Regex::new(&format!(r"(?m)^ *(return |raise |\w+ = )?{name}\("));
+    call.is_ok_and(|call| call.is_match(text))
 }

@@ -5,6 +5,7 @@ mod agent;
 mod bare;
 mod chart;
 mod edits;
+mod histories;
 mod judge;
 mod play;
 mod profile;
@@ -34,7 +35,10 @@ const EDITS_IN_A_RUN: usize = 20;
 const PASSES: u64 = 6;
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Args {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// Only these: languages, `large` for the large project, `scale` for the generated trees
     parts: Vec<String>,
     /// How many random edits to make in each project. The large one gets a third
@@ -53,7 +57,16 @@ pub struct Args {
     against: Option<String>,
 }
 
+#[derive(clap::Subcommand)]
+enum Other {
+    /// Replay real commits of public projects, seed breaks in them, and judge by their own commands
+    Histories(histories::Args),
+}
+
 pub fn run(args: &Args) -> Result<()> {
+    if let Some(Other::Histories(args)) = &args.other {
+        return histories::run(args);
+    }
     let is_wanted = |part: &str| args.parts.is_empty() || args.parts.iter().any(|it| it == part);
     let mut subjects = Subject::all()?;
     subjects.retain(|subject| {

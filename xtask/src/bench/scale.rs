@@ -28,6 +28,7 @@ fn end_of_turn(binaries: &Path) -> Result<()> {
     let module = |n: usize, body: &str| {
         format!("from . import m{0}\n\ndef f() -> int:\n    return m{0}.f() + {body}\n", n / 2)
     };
+    project.write("pyrightconfig.json", "{}")?;
     project.write("app/__init__.py", "")?;
     (0..MODULES).try_for_each(|n| project.write(&format!("app/m{n}.py"), &module(n, "0")))?;
     let last = format!("app/m{}.py", MODULES - 1);

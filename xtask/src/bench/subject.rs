@@ -27,7 +27,7 @@ pub struct Subject {
     #[serde(default)]
     pub only: Vec<String>,
     #[serde(default)]
-    pub edits: BTreeMap<String, (String, String)>,
+    pub edits: super::edits::Rules,
 }
 
 /// One error of the batch compiler.
@@ -37,6 +37,22 @@ pub struct Error {
     pub file: PathBuf,
     pub line: u32,
     pub message: String,
+}
+
+impl Error {
+    /// Those in the output of a command that ran in `folder`.
+    pub fn all_in(output: &str, pattern: &Regex, folder: &Path, root: &Path) -> Result<Vec<Self>> {
+        let error = |found: regex::Captures<'_>| {
+            let file = folder.join(&found["file"]);
+            let file = file.canonicalize().unwrap_or_else(|_| file.components().collect());
+            let file = file.strip_prefix(root).unwrap_or(&file).to_owned();
+            Ok(Self { file, line: found["line"].parse()?, message: found["message"].to_owned() })
+        };
+        let mut errors: Vec<_> = pattern.captures_iter(output).map(error).collect::<Result<_>>()?;
+        errors.sort();
+        errors.dedup();
+        Ok(errors)
+    }
 }
 
 impl Subject {
@@ -96,19 +112,11 @@ impl Subject {
             .current_dir(root);
         let output = command.env("SERVERS", server_home().join("servers")).output()?;
         let text = String::from_utf8_lossy(&output.stdout);
-        let error = |found: regex::Captures<'_>| {
-            let file: PathBuf = root.join(&found["file"]).components().collect();
-            let file = file.strip_prefix(root).unwrap_or(&file).to_owned();
-            Ok(Error { file, line: found["line"].parse()?, message: found["message"].to_owned() })
-        };
-        let mut errors: Vec<_> =
-            Regex::new(&self.error)?.captures_iter(&text).map(error).collect::<Result<_>>()?;
+        let errors = Error::all_in(&text, &Regex::new(&self.error)?, root, root)?;
         ensure!(
             output.status.success() || !errors.is_empty(),
             "the compiler failed without an error:\n{text}"
         );
-        errors.sort();
-        errors.dedup();
         Ok(errors)
     }
 }

@@ -253,7 +253,7 @@ fn ratio(time: Option<f64>, to: Option<f64>) -> String {
     time.zip(to).map_or_else(String::new, |(time, to)| format!("{:.2}", time / to))
 }
 
-fn heading(columns: &[&str], of_text: usize) {
+pub fn heading(columns: &[&str], of_text: usize) {
     println!(
         "\n| {} |\n|{}{}",
         columns.join(" | "),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::tool;
 
-const EXPECTED: &str = "<diagnostics file=\"report.py\">\n  ERROR [2:1] Argument missing";
+const EXPECTED: &str = "<diagnostics file=\"report.py\">\n  ERROR [2:1] No argument provided";
 
 /// The first trial finds the home folder empty, and the others share its server.
 pub(super) fn run(package: &str, bin: &Path, scratch: &Path) -> Result<()> {

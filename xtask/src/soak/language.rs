@@ -21,7 +21,7 @@ pub const REAL: [Language; 4] = [
         library: ("py/libSESSION.py", "def NAME() -> int:\n    return VALUE\n"),
         user: ("py/userSESSION.py", "from libSESSION import areaSESSION\n"),
         sound: "1",
-        project_file: ("py/pyproject.toml", ""),
+        project_file: ("py/pyproject.toml", "[tool.pyright]\n"),
     },
     Language {
         server: "typescript-language-server",

@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
 
     fn fire(&mut self, event: &str, limit: Duration) -> Result<String> {
         let file = self.fill(self.language.library.0);
-        let Told { text, time } =
+        let Told { text, time, .. } =
             self.project.fire(event, &self.number.to_string(), "Write", Path::new(&file))?;
         if event != "PreToolUse" {
             self.history.push_back(format!("{event} with {:?}: {text}", self.errors()));

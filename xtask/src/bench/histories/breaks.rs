@@ -1,0 +1,119 @@
+//! Seeded breaks, each a turn of its own.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use fastrand::Rng;
+use indicatif::ProgressBar;
+
+use super::judge::{Errors, Judge, Rejected};
+use super::project::{Checkout, Project};
+use super::session::Session;
+use crate::bench::agent::read;
+use crate::bench::edits::{Edit, Rules};
+use crate::bench::subject::Subject;
+
+/// How many edits are tried for each break that is wanted.
+const ATTEMPTS: usize = 8;
+
+pub struct Break {
+    edit: Edit,
+    /// For a certain break it has no files: naming any will do.
+    rejected: Rejected,
+}
+
+pub struct Caught {
+    /// `None` if only a linter rejects it.
+    pub at_once: Option<bool>,
+    pub by_the_end: bool,
+}
+
+/// Finds edits that the judges reject, or under a stand-in, that are certain to fail.
+pub fn seed(
+    project: &Project,
+    checkout: &Checkout,
+    judges: &[Judge],
+    rng: &mut Rng,
+) -> Result<Vec<Break>> {
+    checkout.reset(&checkout.last)?;
+    let (rules, mut sources) = (rules(project, checkout)?, checkout.sources()?);
+    // Samples and documents are seldom part of what a project checks.
+    sources.retain(|it| {
+        !it.iter().any(|part| ["docs", "examples", "_examples"].iter().any(|it| part == *it))
+    });
+    let mut kinds: Vec<_> = rules.keys().collect();
+    rng.shuffle(&mut kinds);
+    let mut breaks = Vec::new();
+    for kind in kinds.iter().cycle().take(project.breaks * ATTEMPTS) {
+        if breaks.len() == project.breaks {
+            break;
+        }
+        let Ok(edit) = Edit::by_rule(kind, &rules, &sources, checkout.root(), rng) else {
+            continue;
+        };
+        let files = [edit.files[0].0.clone()];
+        let undo = Edit { kind: String::new(), files: edit.apply(checkout.root())? };
+        if project.stand_in {
+            let file = [("FILE", &*files[0].to_string_lossy())];
+            let is_code = checkout.shell(Path::new(""), &checkout.language.is_code, &file)?;
+            undo.apply(checkout.root())?;
+            let rejected = Errors::default().since(&Errors::default());
+            breaks.extend(is_code.status.success().then_some(Break { edit, rejected }));
+            continue;
+        }
+        let after = Errors::find(judges, checkout, &files)?;
+        undo.apply(checkout.root())?;
+        if !after.is_empty() {
+            let rejected = after.since(&Errors::find(judges, checkout, &files)?);
+            breaks.extend((!rejected.by_any.is_empty()).then_some(Break { edit, rejected }));
+        }
+    }
+    if breaks.len() < project.breaks {
+        bail!("only {} of {} edits broke anything", breaks.len(), project.breaks * ATTEMPTS);
+    }
+    Ok(breaks)
+}
+
+fn rules(project: &Project, checkout: &Checkout) -> Result<Rules> {
+    if project.stand_in {
+        return Ok(checkout.language.certain.clone());
+    }
+    let subject = Subject::all()?.into_iter().find(|it| it.language == project.language);
+    let mut rules = subject.context("no edits are known for the language")?.edits;
+    rules.remove("harmless");
+    rules.extend(checkout.language.breaks.clone());
+    Ok(rules)
+}
+
+pub fn play(
+    checkout: &Checkout,
+    session: &Session<'_>,
+    Break { edit, rejected }: &Break,
+    progress: &ProgressBar,
+) -> Result<Caught> {
+    let (file, text) = &edit.files[0];
+    let original = fs::read(checkout.root().join(file))?;
+    let answer = session.write(file, text.as_deref().map(str::as_bytes))?;
+    let end = session.end_turn()?;
+    let diff = checkout.git(&["diff", "-U0"])?;
+    session.write(file, Some(&original))?;
+    session.end_turn()?;
+    let (at_once, later) = (read(&answer.text).files(), read(&end.text).files());
+    let are_among =
+        |files: &BTreeSet<PathBuf>, named| files.is_subset(named) && !BTreeSet::is_empty(named);
+    let is_a_lint = rejected.by_a_compiler.is_empty() && !rejected.by_any.is_empty();
+    let named = &at_once | &later;
+    let caught = Caught {
+        at_once: (!is_a_lint).then(|| are_among(&rejected.by_a_compiler, &at_once)),
+        by_the_end: end.sends_back && are_among(&rejected.by_any, &named),
+    };
+    if !caught.by_the_end || caught.at_once == Some(false) {
+        let (kind, files) = (&edit.kind, &rejected.by_any);
+        let when = if caught.by_the_end { "late" } else { "missed" };
+        let told = format!("{}\n{}", answer.text, end.text);
+        progress.suspend(|| eprintln!("{when}: `{kind}`, which breaks {files:?}\n{diff}{told}\n"));
+    }
+    Ok(caught)
+}

@@ -1,0 +1,158 @@
+//! Real commits and seeded breaks in public projects, judged by those projects' own commands.
+
+mod breaks;
+mod commit;
+mod judge;
+mod project;
+mod replay;
+mod session;
+mod tables;
+mod warm;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use indicatif::ProgressBar;
+
+use self::commit::Commit;
+use self::judge::Judge;
+use self::project::{Checkout, Language, Project};
+use self::session::Session;
+use crate::build;
+use crate::hooks::Hooked;
+
+const NO_LIMITS: &str = "poll_after_edit_ms = 600000\nstop_wait_ms = 600000\n";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these of the pinned projects
+    names: Vec<String>,
+    /// A folder with clones of the pinned projects, each under its name. The others are downloaded
+    #[arg(long, value_name = "FOLDER")]
+    clones: Option<PathBuf>,
+    /// Replay this git checkout, which is only read, instead of the pinned projects
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["names", "clones"])]
+    checkout: Option<PathBuf>,
+    /// The checkout has adopted no type checker: seed only breaks that are certain to fail
+    #[arg(long, requires = "checkout")]
+    stand_in: bool,
+    /// A script that installs the checkout's dependencies, in place of the usual one for its language
+    #[arg(long, value_name = "SCRIPT", requires = "checkout")]
+    prepare: Option<String>,
+    /// A script that prints the checkout's errors as FILE:LINE: MESSAGE, in place of the commands found in it
+    #[arg(long, value_name = "SCRIPT", requires = "checkout")]
+    judge: Vec<String>,
+    /// How many commits to take from each project
+    #[arg(long)]
+    commits: Option<usize>,
+    /// How many of the latest commits to pass over
+    #[arg(long, default_value_t = 0)]
+    skip: usize,
+    /// How many breaks to seed in each project
+    #[arg(long)]
+    breaks: Option<usize>,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Keep aftercheck's time limits, which are otherwise lifted
+    #[arg(long)]
+    limits: bool,
+    /// A line for `[lsp]`, such as `servers.ty.enabled = false`
+    #[arg(long, value_name = "LINE")]
+    set: Vec<String>,
+}
+
+struct Results<'a> {
+    project: &'a Project,
+    judges: Vec<String>,
+    commits: Vec<replay::Replayed>,
+    breaks: Vec<breaks::Caught>,
+    warm: Option<warm::Warm>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (projects, binaries) = (projects(args)?, build(true)?);
+    let steps = projects.iter().map(|it| (it.commits + it.breaks) as u64).sum();
+    let progress = ProgressBar::new(steps);
+    let (mut all, mut failed) = (Vec::new(), Vec::new());
+    for project in &projects {
+        progress.suspend(|| eprintln!("{}", project.name()));
+        // One project that cannot be set up must not cost the figures of the others.
+        match measure(project, args, &binaries, &progress) {
+            Ok(results) => all.push(results),
+            Err(error) => failed.push(format!("{}: {error:#}", project.name())),
+        }
+    }
+    progress.finish_and_clear();
+    tables::print(&all);
+    ensure!(failed.is_empty(), "{}", failed.join("\n"));
+    let commits = all.iter().filter(|it| !it.project.stand_in).flat_map(|it| &it.commits);
+    let wrong = commits.filter(|it| it.is_correct && it.end.sends_back).count();
+    ensure!(wrong == 0, "{wrong} correct commits were sent back under an adopted checker");
+    Ok(())
+}
+
+fn projects(args: &Args) -> Result<Vec<Project>> {
+    let mut projects = Project::pinned()?;
+    for name in &args.names {
+        ensure!(projects.iter().any(|it| it.name() == name), "no pinned project is called {name}");
+    }
+    projects.retain(|it| args.names.is_empty() || args.names.iter().any(|name| name == it.name()));
+    if let Some(folder) = &args.checkout {
+        let folder = std::path::absolute(folder)?;
+        projects = vec![Project {
+            url: folder.display().to_string(),
+            commit: "HEAD".to_owned(),
+            language: Language::of(&folder)?,
+            commits: 20,
+            breaks: 20,
+            stand_in: args.stand_in,
+            warm: None,
+        }];
+    }
+    for project in &mut projects {
+        project.commits = args.commits.unwrap_or(project.commits);
+        project.breaks = args.breaks.unwrap_or(project.breaks);
+        let clone = args.clones.as_ref().map(|it| std::path::absolute(it.join(project.name())));
+        if let Some(clone) = clone.transpose()?.filter(|it| it.exists()) {
+            project.url = clone.display().to_string();
+        }
+    }
+    Ok(projects)
+}
+
+fn measure<'a>(
+    project: &'a Project,
+    args: &Args,
+    binaries: &Path,
+    progress: &ProgressBar,
+) -> Result<Results<'a>> {
+    let mut language = Language::all()?.remove(&project.language).context("unknown language")?;
+    language.prepare = args.prepare.clone().unwrap_or(language.prepare);
+    if !args.judge.is_empty() {
+        language.judges = args.judge.iter().map(|it| Judge::custom(it)).collect();
+    }
+    let keys = if args.limits { "" } else { NO_LIMITS }.to_owned() + &args.set.join("\n");
+    let hooked = Hooked::new(binaries, &keys)?;
+    let checkout = Checkout::new(&project.url, &project.commit, language, hooked)?;
+    checkout.hooked.run(&["trust", "--yes"], "")?;
+    checkout.hooked.run(&["install"], "")?;
+
+    let (judges, mut rng) = (Judge::of(&checkout)?, Rng::with_seed(args.seed));
+    let commits = Commit::latest(&checkout, project.commits, args.skip)?;
+    let verdicts = replay::judge(&checkout, &judges, &commits)?;
+    let seeded = breaks::seed(project, &checkout, &judges, &mut rng)?;
+
+    checkout.reset(commits.first().map_or(&checkout.last, |it| &it.parent))?;
+    let session = Session::start(&checkout)?;
+    let commits = progress.wrap_iter(commits.iter().zip(&verdicts));
+    let commits = commits.map(|it| replay::play(&checkout, &session, it, progress));
+    let commits = commits.collect::<Result<_>>()?;
+    session.reset(&checkout.last)?;
+    let breaks = progress.wrap_iter(seeded.iter());
+    let breaks = breaks.map(|it| breaks::play(&checkout, &session, it, progress));
+    let breaks = breaks.collect::<Result<_>>()?;
+    let warm = project.warm.map(|it| warm::measure((project, it), &checkout, &judges, &mut rng));
+    let names = judges.iter().map(|it| format!("{} {}", it.name, it.arguments).trim().to_owned());
+    Ok(Results { project, judges: names.collect(), commits, breaks, warm: warm.transpose()? })
+}
