@@ -14,7 +14,10 @@ use crate::model::nearest;
 
 /// The checkers in force, in the order in which their wording is preferred.
 #[derive(Debug)]
-pub(crate) struct Catalog(Vec<Arc<Spec>>);
+pub(crate) struct Catalog {
+    specs: Vec<Arc<Spec>>,
+    turned_off: Vec<Arc<Spec>>,
+}
 
 impl Catalog {
     pub(crate) fn new(config: &Config) -> Result<Self, ConfigError> {
@@ -45,16 +48,22 @@ impl Catalog {
                 ));
             }
         }
-        specs.retain(|spec| spec.amendments.enabled != Some(false) && !spec.extensions.is_empty());
-        Ok(Self(specs.into_iter().map(Arc::new).collect()))
+        specs.retain(|spec| !spec.extensions.is_empty());
+        let (turned_off, specs) =
+            specs.into_iter().map(Arc::new).partition(|it| it.amendments.enabled == Some(false));
+        Ok(Self { specs, turned_off })
+    }
+
+    pub(crate) fn has_turned_off_a_rival_of(&self, spec: &Spec) -> bool {
+        self.turned_off.iter().any(|it| it.shares_role_with(spec))
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Arc<Spec>> {
-        self.0.iter().find(|spec| spec.name == name)
+        self.specs.iter().find(|spec| spec.name == name)
     }
 
     pub(crate) fn specs(&self) -> &[Arc<Spec>] {
-        &self.0
+        &self.specs
     }
 }
 

@@ -41,7 +41,7 @@ impl Installable {
         let of_language = Self::all().map(|server| server.0).find(|spec| {
             !spec.only_if_configured && spec.languages.iter().any(|name| name == language)
         });
-        match BUILT_IN.servers.iter().find(is_called_so).or(of_language).or(default_for(language)) {
+        match of_language.or(BUILT_IN.servers.iter().find(is_called_so)).or(default_for(language)) {
             Some(Spec { name, install_hint: Some(hint), .. }) => {
                 bail!("aftercheck has no way to get {name}; {hint}")
             }

@@ -25,7 +25,7 @@ fn doctor_gives_the_command_that_mends_each_problem() {
     insta::assert_snapshot!(ran.stdout.split_once("\n\n").unwrap().1, @"
     python: ty, as api/pyproject.toml calls for it
       PROBLEM      ty is not installed
-      to mend it   run `aftercheck install ty`
+      to mend it   run `aftercheck install python`
 
     python: ruff, as api/pyproject.toml calls for it
       PROBLEM      ruff is not installed

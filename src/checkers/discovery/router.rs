@@ -89,6 +89,13 @@ impl<'a> Router<'a> {
         rivals.sort_by_key(|rival| !rival.only_if_configured);
         Some(match rivals.into_iter().rev().find(|rival| self.is_usable(rival, folder)) {
             Some(stand_in) => (stand_in, Reason::InsteadOf(wanted, Box::new(reason))),
+            // Whoever turns one stand-in off does not want to be told to install another.
+            None if matches!(reason, Reason::Default)
+                && wanted.stands_in
+                && self.catalog.has_turned_off_a_rival_of(wanted) =>
+            {
+                return None;
+            }
             None => (wanted, reason),
         })
     }

@@ -10,6 +10,11 @@ mod pyright {
         Binary::new(with_servers(files), "")
     }
 
+    /// One with pyright, and one with the default.
+    fn both(files: &[(&str, &str)]) -> [Binary; 2] {
+        ["servers.ty.enabled = false", ""].map(|config| Binary::new(with_servers(files), config))
+    }
+
     /// `script` makes an environment and prints its folder. The module `installed` is put there.
     fn environment(binary: &Binary, script: &str) -> String {
         binary.project.shell(&format!(
@@ -36,16 +41,17 @@ mod pyright {
             ),
             ("poetry -q env use python3 && poetry env info --path", None, "Poetry made it"),
         ] {
-            let mut binary =
-                binary(&[("pyproject.toml", MANIFEST), ("a.py", "import installed\n")]);
-            binary.env.extend(variable.map(|(name, value)| (name, value.to_owned())));
-            assert_eq!(binary.run("check a.py").code, 1);
-            environment(&binary, script);
-            let (checked, doctor) = (binary.run("check a.py"), binary.run("doctor"));
-            assert!(
-                checked.code == 0 && doctor.stdout.contains(reason),
-                "{script}: {checked:?} {doctor:?}"
-            );
+            for mut binary in both(&[("pyproject.toml", MANIFEST), ("a.py", "import installed\n")])
+            {
+                binary.env.extend(variable.map(|(name, value)| (name, value.to_owned())));
+                assert_eq!(binary.run("check a.py").code, 1);
+                environment(&binary, script);
+                let (checked, doctor) = (binary.run("check a.py"), binary.run("doctor"));
+                assert!(
+                    checked.code == 0 && doctor.stdout.contains(reason),
+                    "{script}: {checked:?} {doctor:?}"
+                );
+            }
         }
     }
 
@@ -53,38 +59,40 @@ mod pyright {
     #[ignore = "needs the real server: run `cargo xtask test`"]
     fn a_conda_environment_is_found_when_active_or_named() {
         let prefix = format!("{}/tools/conda/with-six", home());
-        let mut binary = binary(&[("a.py", "import six\nimport not_there\n")]);
-        let doctor = |binary: &Binary| binary.run("doctor").stdout;
-        binary.env.push(("CONDA_PREFIX", prefix.clone()));
-        assert!(doctor(&binary).contains(&format!("{prefix}, as it is active")));
-        assert_eq!(
-            binary.run("check --summary --severity warning").stdout.lines().next(),
-            Some("a.py: 1 error")
-        );
+        for mut binary in both(&[("a.py", "import six\nimport not_there\n")]) {
+            let doctor = |binary: &Binary| binary.run("doctor").stdout;
+            binary.env.push(("CONDA_PREFIX", prefix.clone()));
+            assert!(doctor(&binary).contains(&format!("{prefix}, as it is active")));
+            assert_eq!(
+                binary.run("check --summary --severity warning").stdout.lines().next(),
+                Some("a.py: 1 error")
+            );
 
-        binary.env.push(("CONDA_DEFAULT_ENV", "base".to_owned()));
-        assert!(doctor(&binary).contains("the Python on PATH"));
-        binary.project.write("environment.yml", "name: \"with-six\"  # ours\r\n");
-        binary.project.write("../home/.conda/environments.txt", format!("{prefix}\n"));
-        assert!(doctor(&binary).contains(&format!("{prefix}, as environment.yml names it")));
+            binary.env.push(("CONDA_DEFAULT_ENV", "base".to_owned()));
+            assert!(doctor(&binary).contains("the Python on PATH"));
+            binary.project.write("environment.yml", "name: \"with-six\"  # ours\r\n");
+            binary.project.write("../home/.conda/environments.txt", format!("{prefix}\n"));
+            assert!(doctor(&binary).contains(&format!("{prefix}, as environment.yml names it")));
+        }
     }
 
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
     fn two_terminals_each_get_answers_for_their_own_environment() {
-        let mut binary = binary(&[("a.py", "import installed\n")]);
-        let with = environment(
-            &binary,
-            "python3 -m venv --without-pip .venv ../one ../two ../other/.venv; cd ../one; pwd",
-        );
-        for _ in 0..2 {
-            for (prefix, code) in [(with.clone(), 0), (with.replace("/one", "/two"), 1)] {
-                binary.env.push(("VIRTUAL_ENV", prefix));
-                assert_eq!(binary.run("check a.py").code, code);
+        for mut binary in both(&[("a.py", "import installed\n")]) {
+            let with = environment(
+                &binary,
+                "python3 -m venv --without-pip .venv ../one ../two ../other/.venv; cd ../one; pwd",
+            );
+            for _ in 0..2 {
+                for (prefix, code) in [(with.clone(), 0), (with.replace("/one", "/two"), 1)] {
+                    binary.env.push(("VIRTUAL_ENV", prefix));
+                    assert_eq!(binary.run("check a.py").code, code);
+                }
             }
+            binary.env.push(("VIRTUAL_ENV", with.replace("/one", "/other/.venv")));
+            assert!(binary.run("doctor").stdout.contains("ROOT/.venv, as it is the project's own"));
         }
-        binary.env.push(("VIRTUAL_ENV", with.replace("/one", "/other/.venv")));
-        assert!(binary.run("doctor").stdout.contains("ROOT/.venv, as it is the project's own"));
     }
 
     #[test]
@@ -111,7 +119,7 @@ mod pyright {
             ("app/main.py", "from core import gone\n"),
         ]);
         let ran = binary.run_in("core", "check");
-        assert!(ran.stdout.contains("\"gone\" is unknown import symbol"), "{ran:?}");
+        assert!(ran.stdout.contains("`core` has no member `gone`"), "{ran:?}");
     }
 
     #[test]
@@ -120,8 +128,8 @@ mod pyright {
         let mut binary = binary(&[]);
         binary.env.push(("HOME", binary.project.root.display().to_string()));
         for (name, clean, broken) in [
-            ("a.py", "x: int = 1\n", "x: int = ''\n"),
-            ("a.ts", "let x: number = 1;\n", "let x: number = '';\n"),
+            ("a.py", "x = 1\n", "x = y\n"),
+            ("a.ts", "let x = 1;\n", "let x = y;\n"),
             ("a.c", "int x = 1;\n", "int x = y;\n"),
             ("a.go", "package a\nvar X int = 1\n", "package a\nvar X int = \"\"\n"),
             ("a.lua", "print(1)\n", "print(y)\n"),
@@ -136,6 +144,7 @@ mod pyright {
     #[ignore = "needs the real server: run `cargo xtask test`"]
     fn restricted_checks_without_running_the_projects_interpreter_or_typescript() {
         let binary = binary(&[
+            ("pyrightconfig.json", "{}"),
             ("a.py", "import installed\nx: int = ''\n"),
             ("tsconfig.json", "{}"),
             ("a.ts", "let x: number = '';\n"),
@@ -174,7 +183,7 @@ mod pyright {
         let ran = binary.run("doctor");
         assert!(ran.code == 0 && !ran.stdout.contains("version      unknown"), "{}", ran.stdout);
         for expected in [
-            "python: pyright, as it is the default\n  version      1.1.414",
+            "python: pyright, as pyproject.toml calls for it\n  version      1.1.414",
             "root         ., marked by go.mod; 2 files",
         ] {
             assert!(ran.stdout.contains(expected), "{}", ran.stdout);
@@ -198,7 +207,7 @@ mod pyright {
              python3 -m venv --without-pip .venv; cp '{0}/servers/ty/bin/ty' .venv/bin",
             home()
         ));
-        let told = binary.write("a.py", "x: int = ''\n");
+        let told = binary.write("a.py", "x = y\n");
         let note = "note: .venv/bin/ty is inside the project and is not run until it is trusted, \
             so pyright checks instead; ask the user to run `aftercheck trust`";
         assert!(told.contains("(Pyright") && told.contains(note), "{told}");

@@ -60,7 +60,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Other {
     /// Replay real commits of public projects, seed breaks in them, and judge by their own commands
-    Histories(histories::Args),
+    Histories(Box<histories::Args>),
 }
 
 pub fn run(args: &Args) -> Result<()> {

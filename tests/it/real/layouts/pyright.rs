@@ -1,5 +1,8 @@
 use super::*;
 
+/// Adopted, so that no import is excused as uncertain.
+const BOTH: [&str; 2] = ["servers.pyright.enabled = true", "servers.ty.enabled = true"];
+
 /// `app` uses `base` through `middle`, and declares that.
 fn packages(checker: &str) -> Project {
     let manifest = |name, needs| {
@@ -59,7 +62,10 @@ async fn separate_environments() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn tests_find_a_package_under_src() {
     let project = with_servers(&[("pyproject.toml", ""), ("src/a/__init__.py", "x = 1\n")]);
-    broke(&project.agent("").await.write("tests/test_a.py", "from a import x\n").await, &[]);
+    for (number, config) in BOTH.iter().enumerate() {
+        let name = format!("tests/test_{number}.py");
+        broke(&project.agent(config).await.write(&name, "from a import x\n").await, &[]);
+    }
 }
 
 #[tokio::test]
@@ -74,7 +80,10 @@ async fn a_module_named_setup_marks_no_root_and_pytests_path_counts() {
         ("app/commands/run.py", "area = 1\n"),
     ]);
     breaks_its_siblings(&project, "app/commands/run.py", "area", &[("app/main.py", 1)]).await;
-    broke(&project.agent("").await.write("tests/test_a.py", "import helper\n").await, &[]);
+    for (number, config) in BOTH.iter().enumerate() {
+        let name = format!("tests/test_{number}.py");
+        broke(&project.agent(config).await.write(&name, "import helper\n").await, &[]);
+    }
 }
 
 #[tokio::test]
@@ -99,7 +108,7 @@ async fn the_parts_of_a_namespace_package() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_error_follows_its_file_to_a_new_root() {
     let project = with_servers(&[]);
-    let agent = project.agent("").await;
+    let agent = project.agent("servers.pyright.enabled = true").await;
     broke(&agent.write("svc/a.py", "import dep\n").await, &[("svc/a.py", 1)]);
     agent
         .run("python3 -m venv --without-pip svc/env; cd svc/env/lib/*/site-packages; touch dep.py")

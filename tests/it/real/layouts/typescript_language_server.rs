@@ -91,8 +91,8 @@ pub(super) async fn a_file_outside_every_tsconfig(version: &str) {
     told(&report, "Incomplete");
     assert!(report.to_string().contains("no tsconfig.json includes"), "{report}");
     told(
-        &agent.write("scripts/two.ts", &format!("{text}const b: string = 1;\n")).await,
-        "Edit scripts/two.ts:3, Incomplete",
+        &agent.write("scripts/two.ts", &format!("{text}const b: string = 1;\nnope();\n")).await,
+        "Edit scripts/two.ts:4, Incomplete",
     );
 }
 

@@ -10,13 +10,13 @@ async fn other_files() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
-async fn it_replaces_pyright_where_configured_and_sees_new_folders_and_packages() {
+async fn it_replaces_the_stand_in_where_configured_and_sees_new_folders_and_packages() {
     let project = with_servers(&[
         ("own/pyproject.toml", "[tool.basedpyright]\n"),
         ("usual/pyproject.toml", ""),
     ]);
     let agent = project.agent("").await;
-    assert_eq!(sources(&agent.write("usual/a.py", "import later\n").await), ["Pyright"]);
+    assert_eq!(sources(&agent.write("usual/a.py", "import later\n").await), ["ty"]);
     assert_eq!(
         sources(&agent.write("own/a.py", "import new.b\nimport later\n").await),
         ["basedpyright"]

@@ -20,7 +20,7 @@ async fn it_runs_beside_the_type_checker_and_follows_its_configuration() {
     let text = "debugger;\nexport const a: string = 1;\n";
     assert_eq!(sources(&agent.write("a.ts", text).await), ["biome", "typescript"]);
     broke(&agent.write("skipped.ts", "debugger;\n").await, &[]);
-    mended(&agent.write("biome.json", r#"{"linter": {"enabled": false}}"#).await);
+    told(&agent.write("biome.json", r#"{"linter": {"enabled": false}}"#).await, "silenced 1");
 }
 
 #[tokio::test]

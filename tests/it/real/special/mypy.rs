@@ -27,8 +27,8 @@ async fn other_files_new_files_and_bad_syntax() {
     let report = agent.write("src/new.py", "print(1234, nope)\n").await;
     assert_eq!((sources(&report), report.findings[0].diagnostic.column), (vec!["mypy"], 13));
     told(&agent.run("rm src/new.py").await, "fixed 1");
-    told(&agent.replace("src/shapes.py", "side * ", "((side * ").await, "Edit src/shapes.py:3");
-    told(&agent.replace("src/shapes.py", "((side", "side").await, "fixed 1");
+    told(&agent.replace("src/shapes.py", "side * ", "side) * ").await, "Edit src/shapes.py:3");
+    told(&agent.replace("src/shapes.py", "side) * ", "side * ").await, "fixed 1");
     told(&agent.session.end_turn().await, "");
 }
 

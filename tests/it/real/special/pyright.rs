@@ -1,5 +1,7 @@
 use super::*;
 
+const ADOPTED: (&str, &str) = ("pyproject.toml", "[tool.pyright]\n");
+
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn other_files() {
@@ -14,7 +16,7 @@ async fn other_files() {
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn generated_code_that_git_ignores_is_seen_and_a_broken_configuration_admitted() {
-    let project = with_servers(&[(".gitignore", "gen"), ("a.py", "")]);
+    let project = with_servers(&[ADOPTED, (".gitignore", "gen"), ("a.py", "")]);
     let agent = project.agent("servers.json.enabled = false").await;
     broke(&agent.write("a.py", "x = 1\n").await, &[]);
     told(&agent.run("mkdir gen; echo 'f = 1' > gen/g.py").await, "Unchecked");
@@ -35,6 +37,7 @@ async fn a_moved_file_keeps_its_old_errors_and_breaks_its_importers() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_inferred_return_type_is_found_in_the_background_and_hints_are_not_told() {
     let project = with_servers(&[
+        ADOPTED,
         ("a.py", "def get(unused):\n    return 1\n"),
         ("b.py", "from a import get\nx: int = get(0)\n"),
     ]);
@@ -46,12 +49,14 @@ async fn an_inferred_return_type_is_found_in_the_background_and_hints_are_not_to
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn settings_and_new_packages_take_effect_before_the_answer() {
-    let project =
-        with_servers(&[("pyproject.toml", ""), ("a.py", ""), ("b.py", "def f(x):\n    pass\n")]);
+    let project = with_servers(&[ADOPTED, ("a.py", ""), ("b.py", "def f(x):\n    pass\n")]);
     let workspace = project.open("").await;
     let agent = project.agent_in(&workspace);
     project.write("old.py", "x: int = 'old'\n");
-    told(&agent.write("pyproject.toml", "[project]\nversion = '2'\n").await, "Unchecked");
+    told(
+        &agent.write("pyproject.toml", "[tool.pyright]\n[project]\nversion = '2'\n").await,
+        "Unchecked",
+    );
     project.shell("rm old.py");
     broke(&agent.write("a.py", "import fresh\nimport later\n").await, &[("a.py", 1), ("a.py", 2)]);
     mended(
@@ -75,7 +80,7 @@ async fn settings_and_new_packages_take_effect_before_the_answer() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_old_error_that_a_misspelt_name_hid_is_not_blamed_on_its_repair() {
     let text = "def make() -> str: ...\nvalue = make()\nold: int = value\n";
-    let project = with_servers(&[("pyproject.toml", ""), ("a.py", text)]);
+    let project = with_servers(&[ADOPTED, ("a.py", text)]);
     let agent = project.agent("").await;
     broke(&agent.replace("a.py", "= make", "= mkae").await, &[("a.py", 2)]);
     broke(&agent.replace("a.py", "def ", "\ndef ").await, &[]);
@@ -88,8 +93,7 @@ async fn an_old_error_that_a_misspelt_name_hid_is_not_blamed_on_its_repair() {
 async fn a_misspelt_name_excuses_no_later_breakage_and_its_undoing_brings_nothing_new() {
     let text =
         "from lib import f\ndef one():\n    return f(1)\ndef two():\n    return int().nope\n";
-    let project =
-        with_servers(&[("pyproject.toml", ""), ("lib.py", "def f(a): ...\n"), ("a.py", text)]);
+    let project = with_servers(&[ADOPTED, ("lib.py", "def f(a): ...\n"), ("a.py", text)]);
     let agent = project.agent("").await;
     broke(&agent.replace("a.py", "int()", "itn()").await, &[("a.py", 5)]);
     broke(&agent.replace("lib.py", "(a)", "(a, b)").await, &[("a.py", 3)]);
@@ -100,7 +104,7 @@ async fn a_misspelt_name_excuses_no_later_breakage_and_its_undoing_brings_nothin
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn what_an_edit_inside_a_function_mends_elsewhere_is_told_at_once_or_later() {
     let project = with_servers(&[
-        ("pyproject.toml", ""),
+        ADOPTED,
         ("lib.py", "def f():\n    return 1\n"),
         ("near.py", "from lib import f\nvalue = f()\nsum: int = f()\n"),
         ("far.py", "from near import value\nsum: int = value\n"),

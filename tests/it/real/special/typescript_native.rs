@@ -25,7 +25,7 @@ async fn it_is_chosen_for_an_installed_typescript_7_and_sees_new_packages_and_op
     let checked = workspace.check(["."], AMPLE).await;
     assert!(checked.diagnostics.iter().all(|found| found.severity == aftercheck::Severity::Hint));
     broke(&agent.replace("tsconfig.json", "false", "true").await, &[("b.ts", 1)]);
-    mended(&agent.replace("tsconfig.json", "true", "false").await);
+    told(&agent.replace("tsconfig.json", "true", "false").await, "silenced 1");
     broke(
         &agent.replace("tsconfig.json", "false", "false, \"strictt\": 1").await,
         &[("tsconfig.json", 1)],

@@ -10,6 +10,9 @@ use super::project::{Checkout, git_bytes};
 /// A file with more hunks, such as a lock file, is written at once.
 const MOST_HUNKS: usize = 20;
 
+/// `None` is no file.
+type Content = Option<Vec<u8>>;
+
 pub struct Commit {
     pub id: String,
     pub parent: String,
@@ -42,8 +45,8 @@ impl Commit {
         checkout.git(&log)?.lines().map(commit).collect()
     }
 
-    /// Each file's content after each of its hunks. `None` is no file.
-    pub fn edits(&self, checkout: &Checkout) -> Result<Vec<(&PathBuf, Option<Vec<u8>>)>> {
+    /// Each file's content after each of its hunks.
+    pub fn edits(&self, checkout: &Checkout) -> Result<Vec<(&PathBuf, Content)>> {
         let mut edits = Vec::new();
         for file in &self.files {
             let name = file.to_string_lossy();

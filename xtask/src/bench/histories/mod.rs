@@ -40,7 +40,7 @@ pub struct Args {
     /// A script that installs the checkout's dependencies, in place of the usual one for its language
     #[arg(long, value_name = "SCRIPT", requires = "checkout")]
     prepare: Option<String>,
-    /// A script that prints the checkout's errors as FILE:LINE: MESSAGE, in place of the commands found in it
+    /// A script that prints the checkout's errors as `FILE:LINE: MESSAGE`, in place of the commands found in it
     #[arg(long, value_name = "SCRIPT", requires = "checkout")]
     judge: Vec<String>,
     /// How many commits to take from each project
