@@ -152,7 +152,10 @@ impl Inquiry<'_, '_> {
         if let Some(library) = package.first().and_then(|it| Library::of(&it.path)) {
             return Ok(!library.texts().any(|text| mentions(&text, last)));
         }
-        Ok(!self.sources.expect_a_package(path, first))
+        // An import inside a function is the usual way to use an optional package.
+        let may_be_optional = certainty::is_in_a_function(site.lines, line_of(site.error))
+            && !self.sources.import_a_near_miss(first);
+        Ok(!may_be_optional && !self.sources.expect_a_package(path, first))
     }
 
     async fn is_missing_member(&mut self, site: &Site<'_>, name: Word<'_>) -> Asked<bool> {

@@ -42,9 +42,12 @@ pub(crate) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    /// The name with which the marked text ends.
+    /// The name with which the marked text ends, apart from the alias of an import.
     pub(crate) fn last_word(&self) -> Option<Word<'a>> {
-        self.word_before(self.error.end())
+        let start = self.error.start();
+        self.word_before(self.marked().split_once(" as ").map_or(self.error.end(), |(name, _)| {
+            Position::new(start.line, start.column - 1 + one_based(name.chars().count()))
+        }))
     }
 
     /// What stands before the dot that precedes `word`, if that is a name.
@@ -219,9 +222,10 @@ pub(crate) fn adds_a_definition(changes: &ChangeSet, name: &str) -> bool {
 
 /// Whether a module can have global names that its text does not show.
 pub(crate) fn makes_globals(text: &str) -> bool {
-    ["globals()", "exec(", "sys.modules[__name__]", "import builtins"]
-        .iter()
-        .any(|it| text.contains(it))
+    // With a second argument, `exec` has a namespace of its own.
+    let executes = |line: &str| line.split_once("exec(").is_some_and(|it| !it.1.contains(','));
+    ["globals()", "sys.modules[__name__]", "import builtins"].iter().any(|it| text.contains(it))
+        || text.lines().any(executes)
 }
 
 pub(crate) fn uses_reflection(text: &str) -> bool {

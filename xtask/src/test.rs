@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 9] = [
+const TOOLS: [(&str, &str); 10] = [
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -29,6 +29,10 @@ const TOOLS: [(&str, &str); 9] = [
     (
         "node_modules/.bin/pnpm",
         "npm install --no-audit --no-fund --prefix . pnpm@10.18.3 typescript@4.8.4",
+    ),
+    (
+        "older/node_modules/.bin/pyright",
+        "npm install --no-audit --no-fund --prefix older pyright@1.1.408",
     ),
     (
         "python/bin/poetry",

@@ -2,7 +2,7 @@
 //! One daemon then answers about every snapshot, and no change escapes it, although it compares the
 //! times of files only to the second.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -35,6 +35,8 @@ const OUTPUT_FLAGS: [&str; 7] = [
     "--show-column-numbers", "--show-error-end", "--show-error-codes", "--hide-error-context",
     "--no-pretty", "--no-color-output", "--no-error-summary",
 ];
+/// The daemon finds these only in a module whose text has just changed, and forgets them at its next run.
+const ABOUT_IGNORES: [&str; 2] = ["unused-ignore", "ignore-without-code"];
 const START_POLL: Duration = Duration::from_millis(10);
 const DUPLICATE: &str = "another file has its module name, so mypy cannot check both; \
     name the sources under `files` in its configuration";
@@ -62,12 +64,15 @@ struct PrivateCopy {
     /// What mypy is told to check, by the paths in the workspace.
     sources: BTreeSet<PathBuf>,
     duplicates: BTreeSet<PathBuf>,
+    /// The files that last had a finding [`ABOUT_IGNORES`], and whether their copy then had a line added.
+    to_reread: BTreeMap<PathBuf, bool>,
 }
 
 impl Mypy {
     pub(crate) fn start(tool: Tool) -> Result<Self, ServerError> {
-        let (changed, sources, duplicates) = Default::default();
-        let mut copy = PrivateCopy { folder: tool.private_folder(), changed, sources, duplicates };
+        let (changed, sources, duplicates, to_reread) = Default::default();
+        let folder = tool.private_folder();
+        let mut copy = PrivateCopy { folder, changed, sources, duplicates, to_reread };
         copy.show_all(&tool, &Overlays::new())?;
         let temporary = TempDir::with_prefix("aftercheck-").map_err(unhealthy)?;
         let mut command = dmypy(&tool, copy.folder.path(), &temporary);
@@ -121,7 +126,8 @@ impl Mypy {
             }
         };
         let duplicates = {
-            let copy = self.copy.lock();
+            let mut copy = self.copy.lock();
+            copy.reread_next_time(&findings);
             findings.retain(|path, _| !self.follows_silently || copy.sources.contains(path));
             copy.duplicates.clone()
         };
@@ -204,11 +210,32 @@ impl Mypy {
 impl PrivateCopy {
     /// Returns where it is.
     fn show(&mut self, tool: &Tool, overlays: &Overlays) -> Result<PathBuf, ServerError> {
+        let overlays = &mut overlays.clone();
+        for (path, is_longer) in &mut self.to_reread {
+            *is_longer = !*is_longer;
+            if let Some(text) = text_under(overlays, path).filter(|_| *is_longer) {
+                overlays.insert(path.clone(), Some(format!("{}\n", &*text).into()));
+            }
+        }
         if !self.folder.show_again(overlays, &self.changed).map_err(unhealthy)? {
             self.show_all(tool, overlays)?;
         }
         self.changed.clear();
         Ok(self.folder.path().to_owned())
+    }
+
+    fn reread_next_time(&mut self, findings: &BTreeMap<PathBuf, Vec<Finding>>) {
+        let is_about_an_ignore =
+            |it: &Finding| it.code.as_deref().is_some_and(|code| ABOUT_IGNORES.contains(&code));
+        // A run that stops at bad syntax shows nothing of the other files.
+        if !findings.values().flatten().any(|it| it.code.as_deref() == Some("syntax")) {
+            self.to_reread.retain(|path, _| {
+                findings.get(path).is_some_and(|it| it.iter().any(is_about_an_ignore))
+            });
+        }
+        for (path, _) in findings.iter().filter(|(_, it)| it.iter().any(is_about_an_ignore)) {
+            self.to_reread.entry(path.clone()).or_default();
+        }
     }
 
     fn show_all(&mut self, tool: &Tool, overlays: &Overlays) -> Result<(), ServerError> {

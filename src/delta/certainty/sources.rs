@@ -159,6 +159,14 @@ impl<'a> Sources<'a> {
             || importers.any(|(path, _)| self.before.text(path).is_some_and(|text| imports(&text)))
     }
 
+    /// Whether some file imports a package whose name is one slip away.
+    pub(super) fn import_a_near_miss(&self, name: &str) -> bool {
+        self.texts().any(|text| {
+            let mut packages = certainty::imported_packages(&lines(text)).into_iter();
+            packages.any(|it| strsim::osa_distance(it.text, name) == 1)
+        })
+    }
+
     /// A package's name may differ from its module's in case, in its dashes and by a prefix.
     pub(super) fn settings_hold(&self, text: &str) -> bool {
         let plain = |text: &str| text.to_lowercase().replace('-', "_");

@@ -31,6 +31,9 @@ def inject(function):
 @inject
 def injected(a): ...
 
+def run(code, scope):
+    exec(code, scope)
+
 def plain(a, *, b=None): ...
 ";
 const HEAD: &str = "import os, shop\nfrom shop import *\n\ndef use(jar: Jar, box: Box, either: Box | str, maybe: str | None):\n";
@@ -41,14 +44,15 @@ fn shop() -> Project {
     project
 }
 
-/// Writes each text as the body of a function, and returns those of which an error was told.
+/// Writes each text as the body of a function, and returns those of which an error was told. A line
+/// that starts with `<` comes after the function.
 async fn told_of(config: &str, bodies: &[&'static str]) -> Vec<&'static str> {
     let (project, mut told) = (shop(), Vec::new());
     let agent = project.agent(config).await;
     for (number, body) in bodies.iter().enumerate() {
         let name = format!("use{number}.py");
-        let report =
-            agent.write(&name, &format!("{HEAD}    {}\n", body.replace('\n', "\n    "))).await;
+        let indented = body.replace('\n', "\n    ").replace("    <", "");
+        let report = agent.write(&name, &format!("{HEAD}    {indented}\n")).await;
         assert!(report.verdict.is_complete(), "{body}: {report}");
         told.extend((!report.findings.is_empty()).then_some(*body));
         agent.run(&format!("rm {name}")).await;
@@ -68,6 +72,7 @@ async fn a_stand_in_does_not_tell_inferences() {
         "Options(colour=1).colour",
         "injected()",
         "import yaml",
+        "import an_optional_package",
         "try:\n    import ujson\nexcept ImportError:\n    pass",
         "if os.name == 'nt':\n    import winreg; os.startfile('a')",
         "with box.width.assertRaises(TypeError):\n    plain()",
@@ -84,7 +89,9 @@ async fn a_stand_in_tells_what_is_certain() {
     let bodies = [
         "((",
         "print(nowhere)",
-        "import jsno",
+        "import functols",
+        "pass\n<import nowhere",
+        "from shop import plian as plain",
         "import django.db.modles",
         "from .nowhere import a",
         "from shop import plian",

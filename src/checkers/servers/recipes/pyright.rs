@@ -53,6 +53,8 @@ impl Recipe for Pyright {
             settings,
             env: python::variables(root, site),
             required_settings: self.required_settings,
+            // Older releases, such as 1.1.408, answer nothing until they hear of settings.
+            startup_notification: Some("workspace/didChangeConfiguration"),
             ..Requirements::default()
         }
     }

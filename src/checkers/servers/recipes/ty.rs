@@ -41,6 +41,7 @@ impl Recipe for Ty {
                     query.open(path)?;
                 }
                 answer.record(path, client.pull(path).await?);
+                answer.files.get_mut(path).into_iter().flatten().for_each(drop_search_paths);
                 // ty calls a file outside its `include` and `exclude` clean.
                 if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {
                     answer.gaps.insert(path.clone(), Gap::deliberate(LEFT_OUT));
@@ -57,6 +58,13 @@ impl Recipe for Ty {
     /// Its environment is fixed when it starts.
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
+    }
+}
+
+/// An unresolved import lists every folder that was searched, which is long and does not help to mend it.
+fn drop_search_paths(found: &mut Diagnostic) {
+    if let Some((message, _)) = found.message.split_once("info: Searched in the following paths") {
+        found.message = message.trim_end().to_owned();
     }
 }
 

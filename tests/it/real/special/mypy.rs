@@ -105,3 +105,18 @@ fn the_projects_own_runs_with_its_plugins_once_init_has_trusted_it() {
     holds(&doctor, ".venv/bin/dmypy (the project's own)");
     holds(&doctor, "asked only while mypy is late");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn unused_ignores_stay_old_or_new_though_the_daemon_forgets_them() {
+    let project = typed("warn_unused_ignores = true");
+    project.write("src/old.py", "old = 1  # type: ignore\n");
+    project.write("src/value.py", "value = 1\n");
+    let agent = project.agent("").await;
+    told(&agent.write("src/a.py", "a = 1\n").await, "");
+    let text = "from value import value\nb: int = value  # type: ignore\n";
+    told(&agent.write("src/b.py", text).await, "Edit src/b.py:2");
+    told(&agent.write("src/a.py", "a = 2\n").await, "");
+    told(&agent.write("src/old.py", "old = 2  # type: ignore\n").await, "");
+    told(&agent.write("src/value.py", "value = ''\n").await, "fixed 1");
+}

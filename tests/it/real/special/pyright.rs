@@ -116,3 +116,12 @@ async fn what_an_edit_inside_a_function_mends_elsewhere_is_told_at_once_or_later
     told(&agent.replace("lib.py", "''", "2").await, "fixed 2");
     told(&agent.next_report().await, "fixed 1");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_release_that_waits_to_hear_of_settings_answers() {
+    let server = format!("{}/tools/older/node_modules/.bin/pyright-langserver", home());
+    let project = with_servers(&[ADOPTED]);
+    let agent = project.agent(&format!("servers.pyright.command = ['{server}', '--stdio']")).await;
+    broke(&agent.write("a.py", "x: int = ''\n").await, &[("a.py", 1)]);
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use regex::bytes::Regex;
 
-use super::project::{Checkout, git_bytes};
+use super::project::{Checkout, MEDIA, git_bytes};
 
 /// A file with more hunks, such as a lock file, is written at once.
 const MOST_HUNKS: usize = 20;
@@ -39,7 +39,10 @@ impl Commit {
                     .take(2)
                     .all(|mode| mode.starts_with("100") || mode == "000000")
             };
-            let files = fields.chunks_exact(2).filter(is_regular).map(|it| it[1].into()).collect();
+            let files = fields.chunks_exact(2).filter(is_regular).map(|it| PathBuf::from(it[1]));
+            let is_media =
+                |file: &PathBuf| MEDIA.iter().any(|it| file.extension() == Some(it.as_ref()));
+            let files = files.filter(|file| !is_media(file)).collect();
             Ok(Self { id: id.to_owned(), parent, files })
         };
         checkout.git(&log)?.lines().map(commit).collect()

@@ -12,6 +12,9 @@ use crate::bench::edits::Rules;
 use crate::hooks::Hooked;
 use crate::server_home;
 
+/// No checker reads these, and a clone that was made without large files lacks them.
+pub const MEDIA: [&str; 6] = ["gif", "png", "jpg", "mp4", "pdf", "sketch"];
+
 /// `projects.toml` explains the fields.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -82,6 +85,10 @@ impl Language {
 impl Checkout {
     pub fn new(source: &str, commit: &str, language: Language, hooked: Hooked) -> Result<Self> {
         git(&hooked.root, &["clone", "--quiet", "--shared", "--no-checkout", "--", source, "."])?;
+        let media = MEDIA.map(|extension| format!("!*.{extension}"));
+        let mut sparse = vec!["sparse-checkout", "set", "--no-cone", "/*"];
+        sparse.extend(media.iter().map(String::as_str));
+        git(&hooked.root, &sparse)?;
         git(&hooked.root, &["checkout", "--quiet", "--detach", commit])?;
         let last = git(&hooked.root, &["rev-parse", "HEAD"])?.trim().to_owned();
         let checkout = Self { hooked, language, last };
