@@ -17,6 +17,9 @@ pub(crate) struct Adoption {
     pub(super) options: Vec<String>,
     pub(super) default_arguments: Vec<String>,
     pub(super) hook_arguments: Vec<String>,
+    pub(super) isolated_arguments: Vec<String>,
+    pub(super) ignoring_options: Vec<String>,
+    pub(super) configuring_options: Vec<String>,
     pub(super) flags_variable: Option<String>,
     pub(super) strict: Vec<String>,
     pub(super) lenient: Vec<String>,
@@ -27,6 +30,14 @@ pub(crate) struct Adoption {
     pub(super) excluding_options: Vec<String>,
     pub(super) excludes_by_regex: bool,
     pub(super) follows_imports: bool,
+}
+
+impl Adoption {
+    pub(super) fn takes_a_value(&self, option: &str) -> bool {
+        let Self { options, ignoring_options, configuring_options, excluding_options, .. } = self;
+        let all = [options, ignoring_options, configuring_options, excluding_options];
+        all.into_iter().flatten().any(|it| it == option)
+    }
 }
 
 /// A dialect or environment that a checker does not model.

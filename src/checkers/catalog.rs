@@ -54,6 +54,11 @@ impl Catalog {
         Ok(Self { specs, turned_off })
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn has_turned_off(&self, name: &str) -> bool {
+        self.turned_off.iter().any(|it| it.name == name)
+    }
+
     pub(crate) fn has_turned_off_a_rival_of(&self, spec: &Spec) -> bool {
         self.turned_off.iter().any(|it| it.shares_role_with(spec))
     }

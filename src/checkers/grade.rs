@@ -1,6 +1,7 @@
 //! Gives a checker's findings the weight that they have in this project.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use super::discovery::router::Router;
 use super::discovery::setup::Setup;
@@ -42,12 +43,13 @@ impl<'a> Grader<'a> {
             Standing::Adopted if is_unbuilt && !spec.is_imposed() => Standing::StandIn,
             standing => standing,
         };
-        let warnings_fail = self
-            .router
-            .route(spec, path)
-            .is_some_and(|it| it.usage.warnings_fail && !it.usage.is_waived);
+        let usage =
+            self.router.route(spec, path).map(|it| Rc::clone(&it.usage)).unwrap_or_default();
+        let warnings_fail = usage.warnings_fail && !usage.is_waived;
         found.retain_mut(|found| {
-            let level = rules::level(self.rules, &spec.name, found.code.as_deref());
+            let is_ignored = found.code.as_ref().is_some_and(|it| usage.ignored_codes.contains(it));
+            let level = rules::level(self.rules, &spec.name, found.code.as_deref())
+                .or(is_ignored.then_some(RuleLevel::Warning));
             grade(found, standing, warnings_fail, level);
             level != Some(RuleLevel::Off)
         });

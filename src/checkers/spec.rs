@@ -147,7 +147,7 @@ impl Spec {
     }
 
     /// Whether it runs beside a language's own checker, where a project has adopted it.
-    pub(super) fn is_additional(&self) -> bool {
+    pub(crate) fn is_additional(&self) -> bool {
         self.only_if_configured && self.role.is_none()
     }
 

@@ -65,7 +65,11 @@ pub(super) async fn run() -> Result<Exit> {
         }
         for (name, file) in not_run(&cx, &all) {
             say(format!("\n{name}: adopted, as {} shows", one_line(&cx.setup.name(&file))))?;
-            let remedy = "its findings are not told; to have them, define it as a command under [lsp.servers]";
+            let remedy = if cx.setup.catalog.has_turned_off(name) {
+                "it has `enabled = false` under [lsp.servers], so its findings are not told"
+            } else {
+                "its findings are not told; to have them, define it as a command under [lsp.servers]"
+            };
             Printer::line("not run", remedy)?;
             unchecked.push(name);
         }

@@ -57,7 +57,11 @@ impl Merged {
             servers.filter(|(_, entry)| entry.is_array()).map(|(key, _)| key.clone()).collect();
         let rules = project.table["rules"].as_object().into_iter().flatten();
         let lowered = rules.filter(|(_, level)| *level != "error");
-        let lowered_rules = lowered.map(|(key, level)| format!("\"{key}\" = {level}")).collect();
+        let lowered = lowered.map(|(key, level)| format!("\"{key}\" = {level}"));
+        let servers = project.table["servers"].as_object().into_iter().flatten();
+        let turned_off = servers.filter(|(_, entry)| entry["enabled"] == false);
+        let lowered_rules =
+            lowered.chain(turned_off.map(|(key, _)| format!("all of {key}"))).collect();
         let notices = remove_untrusted(&mut project.table, &user.table, root, is_trusted);
         merge_json(&mut user.table, &project.table);
         user.origins.append(&mut project.origins);

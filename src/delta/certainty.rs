@@ -15,7 +15,7 @@ use super::diff::{Diff, Evidence};
 use crate::checkers::{Checker, Overlays};
 use crate::files::Snapshot;
 use crate::lsp::ServerError;
-use crate::lsp::lookup::{Lookup, Place};
+use crate::lsp::lookup::{Found, Lookup, Place};
 use crate::model::certainty::{self, Parts, Site, Word};
 use crate::model::kind::{Counts, Kind};
 use crate::model::matching::line_of;
@@ -25,6 +25,7 @@ use crate::pool::Lease;
 
 /// How many classes are followed through their bases. A larger hierarchy is taken to be open.
 const MAX_CLASSES: usize = 24;
+const MAX_MEMBERS: usize = 1000;
 #[rustfmt::skip]
 const BUILT_IN_CLASSES: &[&str] = &[
     "str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "tuple", "Literal", "LiteralString",
@@ -99,7 +100,7 @@ impl Inquiry<'_, '_> {
                 name.is_none_or(|it| !self.sources.settings_hold(&format!("D{}", it.text)))
             }
             (_, None) => false,
-            (_, Some(_)) if site.is_assigned() => false,
+            (_, Some(name)) if site.is_assigned() || certainty::is_of_a_mock(name.text) => false,
             (_, Some(name)) if self.diff.removes(name.text) && !self.has_moved(site, name) => true,
             (Some(Kind::Member), Some(name)) => {
                 !is_python || self.is_missing_member(site, name).await?
@@ -170,9 +171,10 @@ impl Inquiry<'_, '_> {
             let is_a_submodule = ["", "py", "pyi"]
                 .iter()
                 .any(|it| path.with_file_name(name.text).with_extension(it).exists());
-            !(mentions(&text, name.text)
-                || is_a_submodule
-                || (is_own && certainty::makes_globals(&text)))
+            // Stubs leave out private names.
+            let may_be_hidden =
+                if is_own { certainty::makes_globals(&text) } else { name.text.starts_with('_') };
+            !(mentions(&text, name.text) || is_a_submodule || may_be_hidden)
         };
         let is_lacking = if places.is_empty() {
             !self.sources.define(name.text)
@@ -198,6 +200,12 @@ impl Inquiry<'_, '_> {
         let mut hierarchy = self.hierarchy(self.sources.classes(class), true).await?;
         if !hierarchy.is_open && !hierarchy.files.is_empty() && !self.sources.mix_in(class) {
             return Ok(true);
+        }
+        // Other code may have put a field on a library's object, as middleware does on a request.
+        if hierarchy.files.is_empty() && !site.is_called() {
+            let members =
+                self.look_up(path, Lookup::Completion(name.at, MAX_MEMBERS)).await?.labels;
+            return Ok(members.iter().any(|member| certainty::is_a_near_miss(name.text, member)));
         }
         hierarchy.files.insert(path.clone());
         for file in &hierarchy.files {
@@ -252,13 +260,17 @@ impl Inquiry<'_, '_> {
         Ok(hierarchy)
     }
 
-    /// A checker that cannot say finds none.
     async fn definitions(&mut self, path: &Path, at: Position) -> Asked<Vec<Place>> {
-        let (files, lookup) = ([path.to_owned()], Lookup::Definition(at));
+        Ok(self.look_up(path, Lookup::Definition(at)).await?.places)
+    }
+
+    /// A checker that cannot say finds nothing.
+    async fn look_up(&mut self, path: &Path, lookup: Lookup) -> Asked<Found> {
+        let files = [path.to_owned()];
         let request = self.checker.look_up(&files, &lookup, &self.overlays);
         match self.lease.with_hang_limit(&*self.checker, request).await {
             Err(error @ ServerError::Down(_)) => Err(error),
-            found => Ok(found.unwrap_or_default().places),
+            found => Ok(found.unwrap_or_default()),
         }
     }
 }

@@ -14,8 +14,8 @@ use super::text::{identifiers, is_word_character, mentions, places};
 /// A condition with one of these picks the code that fits the platform or the versions at hand.
 #[rustfmt::skip]
 const GUARDS: &[&str] = &[
-    "hasattr", "getattr", "platform", "os.name", "version", "type_checking", "windows", "win32", "py2",
-    "py3", "find_spec", "sys.modules",
+    "hasattr", "getattr", "sys.platform", "platform.", "os.name", "version_info", "__version__", "sys.version",
+    "django.version", "version(", "type_checking", "windows", "win32", "py2", "py3", "find_spec", "sys.modules",
 ];
 const TESTS_FOR_FAILURE: &[&str] = &["raises", "suppress(", "xfail", "expectedfailure"];
 /// Code with one of these can make names that its text does not show.
@@ -60,6 +60,10 @@ impl<'a> Site<'a> {
     pub(crate) fn is_assigned(&self) -> bool {
         let rest = self.split(self.error.end()).1.trim_start();
         rest.starts_with('=') && !rest.starts_with("==")
+    }
+
+    pub(crate) fn is_called(&self) -> bool {
+        self.split(self.error.end()).1.starts_with('(')
     }
 
     /// The marked text on its first line.
@@ -137,7 +141,12 @@ impl<'a> Site<'a> {
             _ => "TypeError",
         };
         let clauses = self.siblings(line + 1..self.lines.len(), line).map(|it| self.lines[it]);
-        clauses.take_while(|it| first_word(it) == "except").any(|it| it.contains(exception))
+        // Around more than one line, a handler of everything would excuse any misspelling.
+        let is_a_probe = self.lines.get(line + 2).is_some_and(|it| first_word(it) == "except");
+        let catches_all =
+            |clause: &str| clause.contains("except:") || mentions(clause, "Exception");
+        let mut clauses = clauses.take_while(|it| first_word(it) == "except");
+        clauses.any(|it| it.contains(exception) || (is_a_probe && catches_all(it)))
     }
 
     /// Those of `lines` that are in the same block as `line`, and as deep.
@@ -226,6 +235,17 @@ pub(crate) fn makes_globals(text: &str) -> bool {
     let executes = |line: &str| line.split_once("exec(").is_some_and(|it| !it.1.contains(','));
     ["globals()", "sys.modules[__name__]", "import builtins"].iter().any(|it| text.contains(it))
         || text.lines().any(executes)
+}
+
+/// Whether `wrong` is a slip or two away from `right`.
+pub(crate) fn is_a_near_miss(wrong: &str, right: &str) -> bool {
+    (1..=1 + usize::from(wrong.len() > 5)).contains(&strsim::osa_distance(wrong, right))
+}
+
+/// A test can replace anything with a mock, which has these attributes.
+pub(crate) fn is_of_a_mock(name: &str) -> bool {
+    ["assert_", "call_", "await_", "mock_", "_mock"].iter().any(|part| name.contains(part))
+        || ["called", "return_value", "side_effect", "method_calls"].contains(&name)
 }
 
 pub(crate) fn uses_reflection(text: &str) -> bool {

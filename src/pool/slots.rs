@@ -47,7 +47,13 @@ impl Slots {
         if let Some((_, slot)) = slots.get(&key).filter(|(known, _)| *known == identity) {
             return Arc::clone(slot);
         }
-        let slot = Arc::new(Slot::new(Arc::clone(spec), root.to_owned(), candidates));
+        let mut spec = Arc::clone(spec);
+        // While the project's own executable waits for trust, no answer without it is complete.
+        if spec.is_additional() && candidates.in_project.is_some() && candidates.programs.is_empty()
+        {
+            Arc::make_mut(&mut spec).optional = false;
+        }
+        let slot = Arc::new(Slot::new(spec, root.to_owned(), candidates));
         slots.insert(key, (identity, Arc::clone(&slot)));
         slot
     }

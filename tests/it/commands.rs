@@ -156,8 +156,8 @@ fn a_rule_that_the_project_turns_off_silences_and_is_announced() {
         &binary.run("check a.my").stderr,
         ".aftercheck.toml:2: `lnit` is no checker; the nearest is `lint`",
     );
-    binary.project.write(".aftercheck.toml", "");
-    holds(&binary.run("log").stdout, r#"turns rules off or down: "lint/B*" = "off""#);
+    binary.project.write(".aftercheck.toml", "lsp.servers.mypy.enabled = false");
+    holds(&binary.run("log").stdout, r#"turns rules off or down: "lint/B*" = "off", all of mypy"#);
 }
 
 #[test]

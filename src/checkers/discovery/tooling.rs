@@ -21,7 +21,7 @@ use crate::lsp::decode::items;
 #[rustfmt::skip]
 const SOURCES: &[&str] = &[
     ".github/workflows/*.y*ml", ".gitlab-ci.yml", "{Makefile,makefile,GNUmakefile,justfile,Justfile}",
-    "package.json", "tox.ini", "pyproject.toml", "noxfile.py", "scripts/{lint,check,typecheck}*",
+    "package.json", "tox.ini", "pyproject.toml", "noxfile.py", "scripts/{lint,check,typecheck,test,ci}*",
     ".pre-commit-config.yaml", "*requirements*.{txt,in}", "requirements/*.{txt,in}",
 ];
 const TASKS_IN_PYPROJECT: [&str; 6] = [
@@ -120,6 +120,9 @@ fn of_pre_commit(shell: &Shell, config: &Value) -> Vec<Invocation> {
         for mut invocation in shell.run(entry) {
             invocation.words.extend(strings(&hook["args"]));
             invocation.has_default_arguments = hook["entry"].is_null() && hook["args"].is_null();
+            invocation.is_isolated = ["entry", "language", "additional_dependencies"]
+                .iter()
+                .all(|key| hook[key].is_null());
             if hook["pass_filenames"] != false {
                 invocation.words.push(".".to_owned());
                 invocation.only = patterns("files").map(str::to_owned).collect();

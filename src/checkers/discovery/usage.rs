@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use self::coverage::{Coverage, Selection};
 use super::marker::upward;
 use super::tooling::{Invocation, Tooling, UNKNOWN};
-use crate::checkers::adoption::Adoption;
 use crate::checkers::glob;
 use crate::checkers::servers::launcher::launched;
 use crate::checkers::spec::{Spec, executable_name};
@@ -23,6 +22,8 @@ pub(crate) struct Usage {
     pub(crate) is_waived: bool,
     /// Those of the project's arguments that bear on what it finds.
     pub(crate) arguments: Vec<String>,
+    /// The codes of the findings on which the project's command does not fail.
+    pub(crate) ignored_codes: Vec<String>,
     /// Whether a warning makes the project's command fail.
     pub(crate) warnings_fail: bool,
     pub(crate) coverage: Coverage,
@@ -36,6 +37,7 @@ struct Run<'a> {
     operands: Vec<String>,
     /// The patterns of what is not to be checked.
     excluded: Vec<String>,
+    ignored_codes: Vec<String>,
     is_strict: bool,
     can_fail: bool,
 }
@@ -50,20 +52,22 @@ impl Usage {
         let declaration =
             |it: &Tooling| adoption.packages.iter().find_map(|name| it.packages.get(name).cloned());
         let invocations = toolings.iter().flat_map(|it| &it.invocations);
-        let runs = invocations.filter_map(|it| Run::new(adoption, it, root));
+        let runs = invocations.filter_map(|it| Run::new(spec, it, root));
         let runs = runs.filter_map(|run| {
             Some((Selection::new(spec, run.invocation, (&run.operands, &run.excluded), root)?, run))
         });
         let (mut runs, waived): (Vec<_>, Vec<_>) = runs.partition(|(_, run)| run.can_fail);
+        let main = main_run(runs.iter().map(|(_, run)| run));
+        let arguments = main.map_or(&adoption.default_arguments, |run| &run.arguments).clone();
+        let ignored_codes = main.map(|run| run.ignored_codes.clone()).unwrap_or_default();
         // Flags that are meant for some files must not be applied to others.
-        let arguments =
-            runs.first().map_or(&adoption.default_arguments, |(_, run)| &run.arguments).clone();
         runs.retain(|(_, run)| run.arguments == arguments);
         Self {
             run_by: runs.first().map(|(_, run)| run.invocation.file.clone()),
             declared_by: toolings.iter().find_map(|it| declaration(it)),
             is_waived: runs.is_empty() && !waived.is_empty(),
             arguments,
+            ignored_codes,
             warnings_fail: adoption.warnings_fail || runs.iter().any(|(_, run)| run.is_strict),
             coverage: Coverage::new(
                 spec,
@@ -81,7 +85,8 @@ impl Usage {
 }
 
 impl<'a> Run<'a> {
-    fn new(adoption: &Adoption, invocation: &'a Invocation, root: &Path) -> Option<Self> {
+    fn new(spec: &Spec, invocation: &'a Invocation, root: &Path) -> Option<Self> {
+        let adoption = &spec.adoption;
         let other = arguments_after(&adoption.other_commands, &invocation.words);
         let mut words =
             other.clone().or_else(|| arguments_after(&adoption.commands, &invocation.words))?;
@@ -91,29 +96,40 @@ impl<'a> Run<'a> {
         if invocation.has_default_arguments {
             words.extend_from_slice(&adoption.hook_arguments);
         }
+        if invocation.is_isolated {
+            words.extend_from_slice(&adoption.isolated_arguments);
+        }
         let inherited =
             adoption.flags_variable.as_ref().and_then(|it| invocation.variables.get(it));
         if let Some(flags) = inherited {
             words.extend((!words.iter().any(|word| word == "--")).then(|| "--".to_owned()));
             words.extend(flags.split_whitespace().map(str::to_owned));
         }
-        let (arguments, operands, excluded) = Default::default();
+        let (arguments, operands, excluded, ignored_codes) = Default::default();
         let can_fail = other.is_none() && !invocation.is_advisory;
-        let mut run =
-            Self { invocation, arguments, operands, excluded, is_strict: false, can_fail };
+        let mut run = Self {
+            invocation,
+            arguments,
+            operands,
+            excluded,
+            ignored_codes,
+            is_strict: false,
+            can_fail,
+        };
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
             let (name, value) = split_option(&word, &adoption.options);
-            let takes_a_value =
-                adoption.options.iter().chain(&adoption.excluding_options).any(|it| it == name);
+            let takes_a_value = adoption.takes_a_value(name);
             let value = value.map(str::to_owned).or_else(|| takes_a_value.then(|| words.next())?);
-            run.take(adoption, name, value.as_deref(), root);
+            run.take(spec, name, value.as_deref(), root);
         }
         Some(run)
     }
 
     /// An agent can write the project's commands, so only the listed arguments are passed on.
-    fn take(&mut self, adoption: &Adoption, name: &str, value: Option<&str>, root: &Path) {
+    fn take(&mut self, spec: &Spec, name: &str, value: Option<&str>, root: &Path) {
+        let adoption = &spec.adoption;
+        let is_one_of = |options: &[String]| options.iter().any(|option| option == name);
         let whole = value.map_or_else(|| name.to_owned(), |value| format!("{name}={value}"));
         let is_in = |list: &[String]| list.iter().any(|pattern| glob::is_match(pattern, &whole));
         match value {
@@ -121,11 +137,19 @@ impl<'a> Run<'a> {
             _ if is_in(&adoption.lenient) => self.can_fail = false,
             None if !name.starts_with('-') => self.operands.push(whole),
             _ if whole.contains(UNKNOWN) => {}
-            Some(value) if adoption.excluding_options.iter().any(|option| option == name) => {
+            Some(value) if is_one_of(&adoption.excluding_options) => {
                 self.excluded.push(value.to_owned());
             }
+            Some(code) if is_one_of(&adoption.ignoring_options) => {
+                self.ignored_codes.push(code.to_owned());
+            }
+            // The server cannot be given this file, so it would not judge as the command does.
+            Some(value) if is_one_of(&adoption.configuring_options) => {
+                let file = self.invocation.folder.join(value);
+                self.can_fail &= !file.is_file() || spec.is_project_file(&file);
+            }
             None if is_in(&adoption.flags) => self.arguments.push(whole),
-            Some(value) if adoption.options.iter().any(|option| option == name) => {
+            Some(value) if is_one_of(&adoption.options) => {
                 // The checker runs at its root, which need not be where the project runs it.
                 let file =
                     Some(normalize(&self.invocation.folder.join(value))).filter(|it| it.is_file());
@@ -136,6 +160,16 @@ impl<'a> Run<'a> {
             _ => {}
         }
     }
+}
+
+/// The run whose arguments count. A file may have several for the same paths, of which one only sorts
+/// imports, say, or is stricter than what CI calls. So the plainest is taken.
+fn main_run<'a>(mut runs: impl Iterator<Item = &'a Run<'a>> + Clone) -> Option<&'a Run<'a>> {
+    let all = runs.clone();
+    let first = runs.next()?;
+    let alike = all
+        .filter(|it| it.invocation.file == first.invocation.file && it.operands == first.operands);
+    alike.min_by_key(|it| it.arguments.len())
 }
 
 /// The arguments, if `words` run one of `commands`, directly or through launchers such as `uv run`.

@@ -159,11 +159,12 @@ impl<'a> Sources<'a> {
             || importers.any(|(path, _)| self.before.text(path).is_some_and(|text| imports(&text)))
     }
 
-    /// Whether some file imports a package whose name is one slip away.
+    /// Whether some file imports a package of nearly this name.
     pub(super) fn import_a_near_miss(&self, name: &str) -> bool {
         self.texts().any(|text| {
             let mut packages = certainty::imported_packages(&lines(text)).into_iter();
-            packages.any(|it| strsim::osa_distance(it.text, name) == 1)
+            // A longer name, such as `ujson`, is a package of its own.
+            packages.any(|it| certainty::is_a_near_miss(name, it.text) && !name.contains(it.text))
         })
     }
 

@@ -61,7 +61,11 @@ impl CargoCheck {
             target: own
                 .as_ref()
                 .map_or_else(|| target_dir(&site.state, root), |it| it.join("target")),
-            arguments: if spec.has_chosen_command() { Vec::new() } else { arguments },
+            arguments: if spec.is_a_linter && !spec.has_chosen_command() {
+                arguments
+            } else {
+                Vec::new()
+            },
         };
         remove_shared_target(&site.state, root, &target_dir(&site.state, root));
         let home = own.unwrap_or_else(|| site.state.build(root)).join("private");

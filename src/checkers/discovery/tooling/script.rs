@@ -30,6 +30,8 @@ pub(crate) struct Invocation {
     pub(crate) is_advisory: bool,
     /// Whether it is a pre-commit hook with the arguments that the hook's author chose.
     pub(crate) has_default_arguments: bool,
+    /// Whether it is a pre-commit hook in an environment that has none of the project's packages.
+    pub(crate) is_isolated: bool,
     /// Regular expressions. It is given the files that match all of `only`, and none of `except`.
     pub(crate) only: Vec<String>,
     pub(crate) except: Vec<String>,

@@ -71,11 +71,13 @@ fn each_place_where_a_project_can_adopt_a_checker_is_read() {
             "a:\n\tuv run python -m mypy -p app --junit-xml out --python-version=3.9\n",
             "Makefile --python-version 3.9 | ab",
         ),
+        ("Makefile", "a:\n\tmypy --strict src\nb:\n\tmypy src\n", "Makefile | ab"),
+        ("scripts/test.sh", "set -e\nmypy src\n", "test.sh | ab"),
         ("noxfile.py", "session.run(\n 'mypy', \"tests\",\n)", "noxfile.py | c"),
         (
             ".pre-commit-config.yaml",
             hook,
-            ".pre-commit-config.yaml --ignore-missing-imports --scripts-are-modules | ab",
+            ".pre-commit-config.yaml --ignore-missing-imports --scripts-are-modules --no-site-packages | ab",
         ),
         (
             ".gitlab-ci.yml",
@@ -117,6 +119,10 @@ fn the_command_says_which_findings_fail_and_only_harmless_arguments_are_kept() {
         ("ruff", "uses: astral-sh/ruff-action@v3", "ci.yml strict"),
         ("ruff", "run: ruff check --exit-zero", "waived strict"),
         ("ruff", "run: ruff format --check", "waived strict"),
+        ("ruff", "run: ruff check --select I --fix . && ruff check .", "ci.yml strict"),
+        ("pyright", "run: pyright -p setup.py", "waived"),
+        ("pyright", "run: pyright -p .", "ci.yml"),
+        ("cargo-check", "run: cargo test", "ci.yml strict"),
         ("go-vet", "run: go vet ./...", "ci.yml"),
         ("golangci-lint", "uses: golangci/golangci-lint-action@v8", "ci.yml"),
     ] {

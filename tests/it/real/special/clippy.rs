@@ -41,3 +41,15 @@ async fn a_compile_error_is_told_once_and_an_unused_import_waits() {
     told(&agent.replace("src/lib.rs", "{ true }", "{ 1 }\nuse std::fmt;").await, "fixed 1");
     told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:3");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn without_it_the_compilers_warnings_count_where_ci_denies_them() {
+    for (command, expected) in
+        [("cargo test", ""), ("RUSTFLAGS=-Dwarnings cargo test", "Edit src/lib.rs:2")]
+    {
+        let project = linted("", command);
+        let agent = project.agent("servers.rust-analyzer.enabled = false").await;
+        told(&agent.replace("src/lib.rs", "fn one", "fn One").await, expected);
+    }
+}

@@ -68,6 +68,7 @@ fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
     let mut binary = Binary::new(project.committed(), "");
     binary.env.push(("CI", "true".to_owned()));
     holds(&binary.write("save.ts", "export function save() { }\n"), "run `aftercheck trust`");
+    assert_eq!(binary.run("check save.ts").code, 3);
     assert!(!binary.project.outside.join("loaded").exists());
     binary.run("trust --yes");
     for _ in 0..3 {
@@ -80,4 +81,14 @@ fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
         &binary.write("new.ts", "import { later } from './later';\nlater();\n"),
         "no-floating-promises",
     );
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_component_is_linted_if_the_configuration_takes_it_in() {
+    let project = linted("eslint");
+    let agent = project.agent("servers.vue-language-server.enabled = false").await;
+    told(&agent.write("src/b.vue", "1 == 2;\n").await, "");
+    project.write("eslint.config.js", RULES.replace("{ rules", "{ files: ['**/*.vue'], rules"));
+    told(&agent.write("src/c.vue", "1 == 2;\n").await, "Edit src/c.vue:1");
 }

@@ -120,3 +120,15 @@ async fn unused_ignores_stay_old_or_new_though_the_daemon_forgets_them() {
     told(&agent.write("src/old.py", "old = 2  # type: ignore\n").await, "");
     told(&agent.write("src/value.py", "value = ''\n").await, "fixed 1");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn as_a_pre_commit_hook_it_sees_only_the_hooks_packages() {
+    let text = "import pydantic\nnumber: int = pydantic.VERSION\n";
+    for (rest, expected) in [("", ""), (", additional_dependencies: [pydantic]", "Edit a.py:2")] {
+        let hook = format!("repos: [{{hooks: [{{id: mypy{rest}}}]}}]");
+        let project = with_servers(&[(".pre-commit-config.yaml", &hook)]);
+        project.shell(&format!("ln -s '{}/tools/frameworks' .venv", crate::real::home()));
+        told(&project.agent("").await.write("a.py", text).await, expected);
+    }
+}

@@ -120,7 +120,8 @@ async fn what_an_edit_inside_a_function_mends_elsewhere_is_told_at_once_or_later
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_release_that_waits_to_hear_of_settings_answers() {
-    let server = format!("{}/tools/older/node_modules/.bin/pyright-langserver", home());
+    let server =
+        format!("{}/tools/older/node_modules/.bin/pyright-langserver", crate::real::home());
     let project = with_servers(&[ADOPTED]);
     let agent = project.agent(&format!("servers.pyright.command = ['{server}', '--stdio']")).await;
     broke(&agent.write("a.py", "x: int = ''\n").await, &[("a.py", 1)]);

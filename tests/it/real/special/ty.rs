@@ -44,3 +44,11 @@ async fn a_file_that_it_leaves_out_is_not_called_clean() {
         );
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_rule_that_the_projects_command_ignores_does_not_count() {
+    let (name, text) = workflow("ty check --ignore invalid-assignment");
+    let project = with_servers(&[(name, &text)]);
+    told(&project.agent("").await.write("a.py", "a: int = ''\nlen(1)\n").await, "Edit a.py:2");
+}

@@ -63,9 +63,10 @@ pub fn seed(
             breaks.extend(is_code.status.success().then_some(Break { edit, rejected }));
             continue;
         }
-        let after = Errors::find(judges, checkout, &files)?;
+        let after = Errors::find(judges, checkout, &files);
         undo.apply(checkout.root())?;
-        if !after.is_empty() {
+        // A judge can crash on an edit, as a plugin does that imports the code. That names no file.
+        if let Some(after) = after.ok().filter(|it| !it.is_empty()) {
             let rejected = after.since(&Errors::find(judges, checkout, &files)?);
             breaks.extend((!rejected.by_any.is_empty()).then_some(Break { edit, rejected }));
         }

@@ -30,7 +30,7 @@ impl Commit {
         log.extend([&skip, &checkout.last, "--"]);
         log.extend(sources.iter().map(String::as_str));
         let commit = |id: &str| {
-            let parent = format!("{id}^");
+            let parent = checkout.git(&["rev-parse", &format!("{id}^")])?.trim().to_owned();
             let raw = checkout.git(&["diff", "--raw", "-z", "--no-renames", &parent, id])?;
             let fields: Vec<_> = raw.split('\0').collect();
             let is_regular = |entry: &&[&str]| {

@@ -1,6 +1,7 @@
 //! The project's own commands. They are found and read without any of aftercheck's code.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -27,7 +28,12 @@ pub struct Judge {
     within: Option<String>,
     error: Option<String>,
     is_a_linter: bool,
+    #[serde(skip)]
+    known: RefCell<BTreeMap<Question, Vec<Error>>>,
 }
+
+/// A commit, the folder in which a judge runs, and the files that it is given.
+type Question = (String, PathBuf, String);
 
 /// The errors of one state: those of compilers and type checkers, and those of linters.
 #[derive(Clone, Default)]
@@ -36,6 +42,7 @@ pub struct Errors([Vec<Error>; 2]);
 /// The files in which a change made new errors.
 pub struct Rejected {
     pub by_a_compiler: BTreeSet<PathBuf>,
+    /// The same, or if there are none, a linter's.
     pub by_any: BTreeSet<PathBuf>,
 }
 
@@ -62,6 +69,8 @@ impl Judge {
     }
 
     fn errors(&self, checkout: &Checkout, changed: &[PathBuf]) -> Result<Vec<Error>> {
+        let is_unchanged = checkout.git(&["diff", "--quiet"]).is_ok();
+        let commit = checkout.git(&["rev-parse", "HEAD"])?;
         let root = checkout.root();
         let changed: Vec<_> = changed.iter().filter(|it| checkout.language.has(it)).collect();
         let folder_of = |file: &'_ PathBuf| {
@@ -75,12 +84,19 @@ impl Judge {
         for folder in changed.iter().map(|it| folder_of(it)).collect::<BTreeSet<_>>() {
             let files = changed.iter().filter(|it| folder_of(it) == folder);
             let files: Vec<_> = files.map(|it| root.join(it).display().to_string()).collect();
-            let variables = [("ARGUMENTS", &*self.arguments), ("FILES", &files.join(" "))];
+            let files = if self.run.contains("$FILES") { files.join(" ") } else { String::new() };
+            let key = (commit.clone(), folder.clone(), files.clone());
+            if let Some(known) = self.known.borrow().get(&key).filter(|_| is_unchanged) {
+                errors.extend_from_slice(known);
+                continue;
+            }
+            let variables = [("ARGUMENTS", &*self.arguments), ("FILES", &files)];
             let output = checkout.shell(&folder, &self.run, &variables)?;
             let text = String::from_utf8_lossy(&output.stdout);
             let found = Error::all_in(&text, &pattern, &root.join(&folder), root)?;
             let has_run = output.status.success() || !found.is_empty();
             ensure!(has_run, "{} failed without an error:\n{text}", self.name);
+            self.known.borrow_mut().extend(is_unchanged.then(|| (key, found.clone())));
             errors.extend(found);
         }
         Ok(errors)
@@ -104,7 +120,9 @@ impl Errors {
     pub fn since(&self, before: &Self) -> Rejected {
         let [by_a_compiler, by_a_linter] =
             [0, 1].map(|kind| History::new(&before.0[kind]).advance(&self.0[kind]).must_name);
-        Rejected { by_any: &by_a_compiler | &by_a_linter, by_a_compiler }
+        // Of code that does not compile, a linter may blame any file.
+        let by_any = if by_a_compiler.is_empty() { by_a_linter } else { by_a_compiler.clone() };
+        Rejected { by_a_compiler, by_any }
     }
 }
 

@@ -121,7 +121,7 @@ impl Checkout {
 
     /// A script that finds the project's own tools first, and then those that `install` got.
     pub fn script(&self, folder: &Path, script: &str) -> Command {
-        let path = "$PWD/node_modules/.bin:$TOP/node_modules/.bin:$TOP/.venv/bin:$PATH:\
+        let path = "$PWD/node_modules/.bin:$TOP/node_modules/.bin:$TOP/.venv/bin:$TOOLS/tools/node/bin:$PATH:\
                     $TOOLS/tools/python/bin:$TOOLS/servers/gopls/bin:$TOOLS/servers/golangci-lint/bin";
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1\nPATH=\"{path}\"\n{script}")]);

@@ -43,7 +43,7 @@ impl Tool {
         match self {
             Self::Mypy => {
                 "daemon=\"dmypy --status-file $SCRATCH/dmypy.json\"
-                 $daemon run -- --cache-dir=/dev/null $ARGUMENTS
+                 $daemon run -- --cache-dir=/dev/null --follow-imports=normal --local-partial-types $ARGUMENTS
                  while read -r file; do $daemon recheck >/dev/null; [ $? -lt 2 ] && echo done || break; done
                  $daemon stop"
             }
