@@ -30,6 +30,7 @@ pub(crate) struct Adoption {
     pub(super) excluding_options: Vec<String>,
     pub(super) excludes_by_regex: bool,
     pub(super) follows_imports: bool,
+    pub(super) skips_inner_roots: bool,
 }
 
 impl Adoption {

@@ -35,10 +35,12 @@ pub(crate) fn assign<'a>(
     cx.setup.projects(files, wants).into_iter().map(assignment).collect()
 }
 
-/// Gives each project's files to the projects that use it, too.
+/// Gives each project's files to the projects that use it, too. Their linters are left out: they would
+/// seldom find what their compilers do not, and each is slow to start.
 pub(crate) fn add_users(cx: &Context, tracker: &Tracker, assigned: &mut Vec<Assignment>) {
     for Assignment { slot, files } in assigned.clone() {
-        if slot.spec.per_file || slot.spec.previews.is_some() || !slot.can_start() {
+        let Spec { per_file, is_a_linter, previews, .. } = &*slot.spec;
+        if *per_file || *is_a_linter || previews.is_some() || !slot.can_start() {
             continue;
         }
         let used = Project { spec: Arc::clone(&slot.spec), root: slot.root.clone(), files };

@@ -2,7 +2,9 @@
 //! One daemon then answers about every snapshot, and no change escapes it, although it compares the
 //! times of files only to the second.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod ignores;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -14,6 +16,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::task::AbortHandle;
 
+use self::ignores::Ignores;
 use super::output::{Finding, gnu};
 use super::process::{self, Finished, unhealthy};
 use super::tool::{Tool, hung};
@@ -35,8 +38,6 @@ const OUTPUT_FLAGS: [&str; 7] = [
     "--show-column-numbers", "--show-error-end", "--show-error-codes", "--hide-error-context",
     "--no-pretty", "--no-color-output", "--no-error-summary",
 ];
-/// The daemon finds these only in a module whose text has just changed, and forgets them at its next run.
-const ABOUT_IGNORES: [&str; 2] = ["unused-ignore", "ignore-without-code"];
 const START_POLL: Duration = Duration::from_millis(10);
 const DUPLICATE: &str = "another file has its module name, so mypy cannot check both; \
     name the sources under `files` in its configuration";
@@ -44,6 +45,7 @@ const DUPLICATE: &str = "another file has its module name, so mypy cannot check 
 pub(crate) struct Mypy {
     tool: Tool,
     copy: Mutex<PrivateCopy>,
+    ignores: Mutex<Ignores>,
     /// Holds its status file and its socket, for which the state folder's path may be too long.
     temporary: TempDir,
     process_id: Option<u32>,
@@ -64,15 +66,12 @@ struct PrivateCopy {
     /// What mypy is told to check, by the paths in the workspace.
     sources: BTreeSet<PathBuf>,
     duplicates: BTreeSet<PathBuf>,
-    /// The files that last had a finding [`ABOUT_IGNORES`], and whether their copy then had a line added.
-    to_reread: BTreeMap<PathBuf, bool>,
 }
 
 impl Mypy {
     pub(crate) fn start(tool: Tool) -> Result<Self, ServerError> {
-        let (changed, sources, duplicates, to_reread) = Default::default();
-        let folder = tool.private_folder();
-        let mut copy = PrivateCopy { folder, changed, sources, duplicates, to_reread };
+        let (changed, sources, duplicates) = Default::default();
+        let mut copy = PrivateCopy { folder: tool.private_folder(), changed, sources, duplicates };
         copy.show_all(&tool, &Overlays::new())?;
         let temporary = TempDir::with_prefix("aftercheck-").map_err(unhealthy)?;
         let mut command = dmypy(&tool, copy.folder.path(), &temporary);
@@ -99,6 +98,7 @@ impl Mypy {
         Ok(Self {
             tool,
             copy: copy.into(),
+            ignores: Mutex::default(),
             temporary,
             process_id,
             exit,
@@ -112,7 +112,27 @@ impl Mypy {
     async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
         let mut overlays = overlays.clone();
         overlays.retain(|path, _| self.honours_overlay(path));
-        let tree = self.copy.lock().show(&self.tool, &overlays)?;
+        let mut answer = self.check_once(files, &overlays).await?;
+        if answer.files.values().flatten().any(|it| it.masks) {
+            return Ok(answer);
+        }
+        let in_doubt = self.ignores.lock().in_doubt(&answer);
+        for path in in_doubt {
+            self.ignores.lock().reread(&path);
+            let again = self.check_once(files, &overlays).await?;
+            self.ignores.lock().record(&path, &again);
+        }
+        self.ignores.lock().complete(&mut answer);
+        Ok(answer)
+    }
+
+    async fn check_once(
+        &self,
+        files: &[PathBuf],
+        overlays: &Overlays,
+    ) -> Result<Answer, ServerError> {
+        let texts = self.ignores.lock().texts_for(overlays);
+        let tree = self.copy.lock().show(&self.tool, &texts)?;
         let mut findings = loop {
             let Some(finished) = self.run(&tree).await? else { return Ok(Answer::default()) };
             let mut printed = gnu::read(&finished.stdout);
@@ -126,14 +146,13 @@ impl Mypy {
             }
         };
         let duplicates = {
-            let mut copy = self.copy.lock();
-            copy.reread_next_time(&findings);
+            let copy = self.copy.lock();
             findings.retain(|path, _| !self.follows_silently || copy.sources.contains(path));
             copy.duplicates.clone()
         };
         let mut answer =
-            self.tool.answer(findings, &overlays, |label| label.unwrap_or(Severity::Error));
-        self.drop_what_only_the_daemon_finds(&mut answer, &overlays).await;
+            self.tool.answer(findings, overlays, |label| label.unwrap_or(Severity::Error));
+        self.drop_what_only_the_daemon_finds(&mut answer, overlays).await;
         // An error without a code is one at which mypy stops, as it does at bad syntax.
         let stops = |it: &Diagnostic| {
             it.is_error() && it.code.as_deref().is_none_or(|code| code == "syntax")
@@ -210,32 +229,11 @@ impl Mypy {
 impl PrivateCopy {
     /// Returns where it is.
     fn show(&mut self, tool: &Tool, overlays: &Overlays) -> Result<PathBuf, ServerError> {
-        let overlays = &mut overlays.clone();
-        for (path, is_longer) in &mut self.to_reread {
-            *is_longer = !*is_longer;
-            if let Some(text) = text_under(overlays, path).filter(|_| *is_longer) {
-                overlays.insert(path.clone(), Some(format!("{}\n", &*text).into()));
-            }
-        }
         if !self.folder.show_again(overlays, &self.changed).map_err(unhealthy)? {
             self.show_all(tool, overlays)?;
         }
         self.changed.clear();
         Ok(self.folder.path().to_owned())
-    }
-
-    fn reread_next_time(&mut self, findings: &BTreeMap<PathBuf, Vec<Finding>>) {
-        let is_about_an_ignore =
-            |it: &Finding| it.code.as_deref().is_some_and(|code| ABOUT_IGNORES.contains(&code));
-        // A run that stops at bad syntax shows nothing of the other files.
-        if !findings.values().flatten().any(|it| it.code.as_deref() == Some("syntax")) {
-            self.to_reread.retain(|path, _| {
-                findings.get(path).is_some_and(|it| it.iter().any(is_about_an_ignore))
-            });
-        }
-        for (path, _) in findings.iter().filter(|(_, it)| it.iter().any(is_about_an_ignore)) {
-            self.to_reread.entry(path.clone()).or_default();
-        }
     }
 
     fn show_all(&mut self, tool: &Tool, overlays: &Overlays) -> Result<(), ServerError> {
@@ -285,7 +283,10 @@ impl Checker for Mypy {
             self.is_outdated.store(true, Ordering::Relaxed);
         }
         let read = changes.into_iter().map(|it| it.path).filter(|path| spec.reads(path));
-        self.copy.lock().changed.extend(read);
+        for path in read {
+            self.ignores.lock().notice(path.clone());
+            self.copy.lock().changed.push(path);
+        }
     }
 
     fn ask<'a>(

@@ -17,6 +17,8 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 const documents = new Map();
 /** @type {Set<string>} The files that changed since typescript-eslint last parsed them. */
 const outdated = new Set();
+/** @type {Map<string, string>} The text that it last parsed for each file. */
+const parsed = new Map();
 let usesTypes = false;
 /** @type {Promise<{linter: any, parser: any}> | undefined} */
 let loaded;
@@ -36,18 +38,26 @@ function textOf(file) {
   return documents.get(file) ?? fs.readFileSync(file, "utf8");
 }
 
+/**
+ * @param {any} eslint
+ * @param {string} filePath
+ */
+function lintWith(eslint, filePath) {
+  const text = textOf(filePath);
+  parsed.set(filePath, text);
+  return eslint.lintText(text, { filePath });
+}
+
 /** @param {string} file */
 async function lint(file) {
   const { linter, parser } = await (loaded ??= load());
   // typescript-eslint keeps the types of all files, and reads one again only when it parses that.
-  for (const filePath of usesTypes ? outdated : []) {
-    if (filePath !== file && (documents.has(filePath) || fs.existsSync(filePath))) {
-      await parser.lintText(textOf(filePath), { filePath });
-    }
-  }
   const isIgnored = await linter.isPathIgnored(file);
-  if (isIgnored && usesTypes && outdated.has(file)) {
-    await parser.lintText(textOf(file), { filePath: file });
+  for (const filePath of usesTypes ? outdated : []) {
+    const exists = documents.has(filePath) || fs.existsSync(filePath);
+    if ((filePath !== file || isIgnored) && exists && textOf(filePath) !== parsed.get(filePath)) {
+      await lintWith(parser, filePath);
+    }
   }
   outdated.clear();
   if (isIgnored) {
@@ -56,7 +66,7 @@ async function lint(file) {
   const config = await linter.calculateConfigForFile(file);
   const { project, projectService } = config?.languageOptions?.parserOptions ?? config?.parserOptions ?? {};
   usesTypes ||= Boolean(project || projectService);
-  const [result] = await linter.lintText(textOf(file), { filePath: file });
+  const [result] = await lintWith(linter, file);
   return { messages: result?.messages ?? [], usesTypes };
 }
 

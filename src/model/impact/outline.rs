@@ -102,7 +102,7 @@ impl Outline {
         if code.starts_with('#') && !is_macro && indent == 0 {
             return Role::ReachesAllImporters;
         }
-        let continues = code.starts_with([')', ']', '{', '}']);
+        let continues = code.starts_with([')', ']', '{', '}', '>']);
         blocks.truncate(
             blocks.partition_point(|block| block.indent < indent + usize::from(continues)),
         );
@@ -174,7 +174,9 @@ fn open_brackets(before: isize, code: &str, role: &Role) -> isize {
         '}' if is_import => -1,
         _ => 0,
     };
-    if starts_body { 0 } else { before + code.chars().map(step).sum::<isize>() }
+    // Type parameters that are wrapped begin at the end of a line, and end at the start of one.
+    let angles = isize::from(code.ends_with('<')) - isize::from(code.starts_with('>'));
+    if starts_body { 0 } else { before + angles + code.chars().map(step).sum::<isize>() }
 }
 
 /// The last name before the first sign that a declaration's name is over.

@@ -167,3 +167,11 @@ proptest! {
         prop_assert_eq!(unchanged, Impact::default());
     }
 }
+
+#[test]
+fn a_parameter_after_wrapped_type_parameters_is_part_of_the_signature() {
+    let text = "export function combine<\n  T,\n>(\n  first: T,\n  second: T,\n): T {\n  return first\n}\n";
+    let names = |old, new| Impact::of(text, &text.replace(old, new), "//").names;
+    assert_eq!(names("  second: T,\n", ""), [Name::top_level("combine")].into());
+    assert_eq!(names("return first", "return second"), [].into());
+}

@@ -100,7 +100,15 @@ impl Selection {
         let is_known = !operands.iter().any(|word| word.contains(UNKNOWN));
         let paths: Vec<_> = named.filter(|it| is_known && is_source(it)).collect();
         let overlaps = |path: &Path| path.starts_with(root) || root.starts_with(path);
+        let is_marked = || spec.root_markers.iter().any(|it| it.find_in(&run.folder).is_some());
+        let names_root =
+            || run.words.iter().any(|word| word.contains(&relative(root, &run.folder)));
+        let is_of_an_outer_root = spec.adoption.skips_inner_roots
+            && !run.folder.starts_with(root)
+            && is_marked()
+            && !names_root();
         let is_about_root = overlaps(&run.folder)
+            && !is_of_an_outer_root
             && (paths.is_empty()
                 || paths.iter().any(|it| !matches!(it, Pattern::Path(it) if !overlaps(it))));
         let Invocation { folder, only, except, .. } = run.clone();

@@ -136,3 +136,16 @@ fn the_command_says_which_findings_fail_and_only_harmless_arguments_are_kept() {
         assert_eq!(found, format!("{expected} | pabc"), "{step}");
     }
 }
+
+#[test]
+fn cargo_at_the_top_is_not_about_an_excluded_crate_unless_it_names_that() {
+    for (command, is_used) in [("", false), ("--manifest-path fuzz/Cargo.toml", true)] {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path();
+        fs::write(top.join("Cargo.toml"), "").unwrap();
+        fs::write(top.join("Makefile"), format!("a:\n\tcargo clippy {command}\n")).unwrap();
+        let catalog = Catalog::new(&Config::default()).unwrap();
+        let usage = Usage::of(catalog.named("clippy").unwrap(), &top.join("fuzz"), top);
+        assert_eq!(usage.evidence().is_some(), is_used, "{command}");
+    }
+}

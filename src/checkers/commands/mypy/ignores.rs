@@ -1,0 +1,106 @@
+//! Findings about `type: ignore` comments. After its first run, mypy's daemon has those only for the
+//! last module whose text changed. So they are remembered, and where they matter a module is made to change.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::checkers::{Answer, Overlays};
+use crate::files::snapshot::text_under;
+use crate::model::diagnostic::{Diagnostic, order_and_collapse};
+use crate::model::matching::line_of;
+use crate::model::position::one_based;
+use crate::model::text::lines;
+
+const CODES: [&str; 2] = ["unused-ignore", "ignore-without-code"];
+/// Each costs a run of the daemon.
+const MAX_REREAD: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Ignores {
+    /// Each finding with the text of its line, by which it is found again after an edit.
+    known: BTreeMap<PathBuf, Vec<(String, Diagnostic)>>,
+    /// The files that have changed since the last answer.
+    changed: BTreeSet<PathBuf>,
+    /// Those that have ever changed, the latest last.
+    edited: Vec<PathBuf>,
+    /// Those of the last question.
+    overlays: Overlays,
+    /// The files whose copy has a line added.
+    padded: BTreeSet<PathBuf>,
+}
+
+impl Ignores {
+    pub(super) fn notice(&mut self, path: PathBuf) {
+        self.edited.retain(|it| *it != path);
+        self.edited.push(path.clone());
+        self.changed.insert(path);
+    }
+
+    /// The texts that the daemon is to see for a question about `overlays`.
+    pub(super) fn texts_for(&mut self, overlays: &Overlays) -> Overlays {
+        let last = std::mem::replace(&mut self.overlays, overlays.clone());
+        let all = last.keys().chain(overlays.keys());
+        all.filter(|it| last.get(*it) != overlays.get(*it)).for_each(|it| self.notice(it.clone()));
+        let padded = self.padded.iter().filter_map(|path| {
+            Some((path.clone(), Some(format!("{}\n#\n", &*text_under(overlays, path)?).into())))
+        });
+        overlays.clone().into_iter().chain(padded).collect()
+    }
+
+    /// The edited files for which the lack of such findings in `answer` proves nothing.
+    pub(super) fn in_doubt(&self, answer: &Answer) -> Vec<PathBuf> {
+        let may_have_one = |path: &PathBuf| {
+            self.known.contains_key(path)
+                || (self.changed.len() > 1
+                    && self.changed.contains(path)
+                    && text_under(&self.overlays, path)
+                        .is_some_and(|it| it.contains("type: ignore")))
+        };
+        let lacking = self.edited.iter().rev().filter(|it| found_in(answer, it).next().is_none());
+        lacking.filter(|it| may_have_one(it)).take(MAX_REREAD).cloned().collect()
+    }
+
+    /// Makes the daemon read the file at its next run.
+    pub(super) fn reread(&mut self, path: &Path) {
+        if !self.padded.remove(path) {
+            self.padded.insert(path.to_owned());
+        }
+    }
+
+    /// Takes what `answer` has for the file to be all that there is.
+    pub(super) fn record(&mut self, path: &Path, answer: &Answer) {
+        let text = text_under(&self.overlays, path).unwrap_or_default();
+        let lines = lines(&text);
+        let with_line = |it: &Diagnostic| Some(((*lines.get(line_of(it))?).to_owned(), it.clone()));
+        self.known.insert(path.to_owned(), found_in(answer, path).filter_map(with_line).collect());
+        self.known.retain(|_, found| !found.is_empty());
+    }
+
+    /// Remembers those in `answer`, and adds to it those that the daemon has forgotten.
+    pub(super) fn complete(&mut self, answer: &mut Answer) {
+        self.changed.clear();
+        let has_some = |answer: &Answer, path: &Path| found_in(answer, path).next().is_some();
+        for path in answer.files.keys().filter(|path| has_some(answer, path)) {
+            self.record(path, answer);
+        }
+        for (path, known) in &self.known {
+            let text = text_under(&self.overlays, path).filter(|_| !has_some(answer, path));
+            let text = text.unwrap_or_default();
+            let lines = lines(&text);
+            let moved = known.iter().filter_map(|(wanted, found)| {
+                let same = (0..lines.len()).filter(|&index| lines[index] == wanted);
+                let line = one_based(same.min_by_key(|index| index.abs_diff(line_of(found)))?);
+                Some(Diagnostic { line, end_line: line, ..found.clone() })
+            });
+            for found in moved {
+                answer.files.entry(path.clone()).or_default().push(found);
+            }
+        }
+        answer.files.values_mut().for_each(order_and_collapse);
+    }
+}
+
+fn found_in<'a>(answer: &'a Answer, path: &Path) -> impl Iterator<Item = &'a Diagnostic> + use<'a> {
+    let all = answer.files.get(path).into_iter().flatten();
+    all.filter(|it| it.code.as_deref().is_some_and(|code| CODES.contains(&code)))
+}
