@@ -161,7 +161,16 @@ impl Inquiry<'_, '_> {
 
     async fn is_missing_member(&mut self, site: &Site<'_>, name: Word<'_>) -> Asked<bool> {
         let Some(module) = site.receiver(name).or_else(|| site.imported_module()) else {
-            return Ok(!self.sources.may_generate(name.text) && !self.sources.define(name.text));
+            // As in `from . import name`, which takes a sibling or a name from `__init__.py`.
+            let package = self.sources.any_text(&site.error.path.with_file_name("__init__.py")).0;
+            let is_from_the_package =
+                site.lines[line_of(site.error)].trim_start().starts_with("from . ");
+            let may_exist = if is_from_the_package {
+                mentions(&package, name.text) || certainty::makes_globals(&package)
+            } else {
+                self.sources.define(name.text)
+            };
+            return Ok(!self.sources.may_generate(name.text) && !may_exist);
         };
         let mut places = self.definitions(&site.error.path, module.at).await?;
         places.retain(|it| it.path != site.error.path);

@@ -17,7 +17,7 @@ const GUARDS: &[&str] = &[
     "hasattr", "getattr", "sys.platform", "platform.", "os.name", "version_info", "__version__", "sys.version",
     "django.version", "version(", "type_checking", "windows", "win32", "py2", "py3", "find_spec", "sys.modules",
 ];
-const TESTS_FOR_FAILURE: &[&str] = &["raises", "suppress(", "xfail", "expectedfailure"];
+const TESTS_FOR_FAILURE: &[&str] = &["raises", "xfail", "expectedfailure"];
 /// Code with one of these can make names that its text does not show.
 const REFLECTION: &[&str] =
     &["setattr", "__dict__", "globals()", "vars(", "exec(", "metaclass", "sys.modules"];
@@ -125,6 +125,7 @@ impl<'a> Site<'a> {
                 conditions.any(|it| holds(it, GUARDS))
             }
             "def" | "class" => (index > 0) && holds(index - 1, TESTS_FOR_FAILURE),
+            "with" if holds(index, &["suppress("]) => self.lines[index].contains(self.exception()),
             _ => holds(index, TESTS_FOR_FAILURE),
         };
         holds(line, TESTS_FOR_FAILURE)
@@ -132,21 +133,25 @@ impl<'a> Site<'a> {
             || enclosing(self.lines, line).any(is_a_guard)
     }
 
-    /// Whether the `try` on this line handles what the error would raise.
-    fn catches(&self, line: usize) -> bool {
-        let exception = match self.error.kind {
+    /// What the error would raise. Any handler around an import is taken to be meant for it.
+    fn exception(&self) -> &'static str {
+        match self.error.kind {
             Some(Kind::Import | Kind::Member) => "",
             Some(Kind::Name) => "NameError",
             Some(Kind::Attribute) => "AttributeError",
             _ => "TypeError",
-        };
+        }
+    }
+
+    /// Whether the `try` on this line handles what the error would raise.
+    fn catches(&self, line: usize) -> bool {
         let clauses = self.siblings(line + 1..self.lines.len(), line).map(|it| self.lines[it]);
         // Around more than one line, a handler of everything would excuse any misspelling.
         let is_a_probe = self.lines.get(line + 2).is_some_and(|it| first_word(it) == "except");
         let catches_all =
             |clause: &str| clause.contains("except:") || mentions(clause, "Exception");
         let mut clauses = clauses.take_while(|it| first_word(it) == "except");
-        clauses.any(|it| it.contains(exception) || (is_a_probe && catches_all(it)))
+        clauses.any(|it| it.contains(self.exception()) || (is_a_probe && catches_all(it)))
     }
 
     /// Those of `lines` that are in the same block as `line`, and as deep.

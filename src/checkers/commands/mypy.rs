@@ -2,10 +2,12 @@
 //! One daemon then answers about every snapshot, and no change escapes it, although it compares the
 //! times of files only to the second.
 
+mod django;
 mod ignores;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::task::AbortHandle;
 
+use self::django::Models;
 use self::ignores::Ignores;
 use super::output::{Finding, gnu};
 use super::process::{self, Finished, unhealthy};
@@ -46,6 +49,8 @@ pub(crate) struct Mypy {
     tool: Tool,
     copy: Mutex<PrivateCopy>,
     ignores: Mutex<Ignores>,
+    /// Set at the first run. `None` without Django's plugin.
+    models: OnceLock<Option<Models>>,
     /// Holds its status file and its socket, for which the state folder's path may be too long.
     temporary: TempDir,
     process_id: Option<u32>,
@@ -99,6 +104,7 @@ impl Mypy {
             tool,
             copy: copy.into(),
             ignores: Mutex::default(),
+            models: OnceLock::new(),
             temporary,
             process_id,
             exit,
@@ -133,6 +139,16 @@ impl Mypy {
     ) -> Result<Answer, ServerError> {
         let texts = self.ignores.lock().texts_for(overlays);
         let tree = self.copy.lock().show(&self.tool, &texts)?;
+        self.models.get_or_init(|| {
+            let has_the_plugin = self.tool.any_setting(|line| line.contains(django::PLUGIN));
+            let models = has_the_plugin.then(|| {
+                let copy = self.copy.lock();
+                Models::among(copy.folder.files().filter(|it| self.tool.spec.claims(it)), overlays)
+            })?;
+            let are_drafts = overlays.keys().any(|path| models.differ_in(path));
+            self.is_outdated.fetch_or(are_drafts, Ordering::Relaxed);
+            Some(models)
+        });
         let mut findings = loop {
             let Some(finished) = self.run(&tree).await? else { return Ok(Answer::default()) };
             let mut printed = gnu::read(&finished.stdout);
@@ -279,7 +295,12 @@ fn status_file(temporary: &TempDir) -> PathBuf {
 impl Checker for Mypy {
     fn notice(&self, changes: Vec<DiskChange>) {
         let spec = &self.tool.spec;
-        if self.has_new_packages() || changes.iter().any(|it| spec.is_project_file(&it.path)) {
+        let models = self.models.get().into_iter().flatten();
+        let outdates = |DiskChange { path, .. }: &DiskChange| {
+            spec.is_project_file(path)
+                || (spec.claims(path) && models.clone().any(|it| it.differ_in(path)))
+        };
+        if self.has_new_packages() || changes.iter().any(outdates) {
             self.is_outdated.store(true, Ordering::Relaxed);
         }
         let read = changes.into_iter().map(|it| it.path).filter(|path| spec.reads(path));

@@ -127,7 +127,9 @@ impl<'a> Router<'a> {
             .rev()
             .max_by_key(|(rival, it)| (it.folder.as_os_str().len(), is_used(rival)));
         let nearest = nearest.filter(|(rival, it)| {
-            used.is_empty() || is_used(rival) || it.folder != self.site.workspace
+            is_used(rival)
+                || it.folder != self.site.workspace
+                || (used.is_empty() && !(rival.stands_in && self.runs_a_replacement(folder)))
         });
         if let Some((rival, file)) =
             nearest.map(|(rival, it)| (*rival, it.file.clone())).or(used.first().cloned())
@@ -138,6 +140,12 @@ impl<'a> Router<'a> {
         let default = rivals.iter().find(|rival| !rival.only_if_configured);
         let stand_in = rivals.iter().rfind(|rival| rival.stands_in);
         Some((amended.or(default).or(stand_in)?, Reason::Default))
+    }
+
+    /// Whether a command of the project runs a checker that replaces stand-ins.
+    fn runs_a_replacement(&mut self, folder: &Path) -> bool {
+        let mut replacements = self.specs().iter().filter(|it| it.replaces_stand_ins);
+        replacements.any(|spec| self.usage(spec, folder).run_by.is_some())
     }
 
     fn configuration(&mut self, spec: &'a Spec, folder: &Path) -> Option<Rc<MarkerMatch>> {

@@ -15,7 +15,7 @@ use crate::model::uri::normalize;
 #[derive(Default)]
 pub(crate) struct Usage {
     /// The file that runs the checker.
-    run_by: Option<PathBuf>,
+    pub(super) run_by: Option<PathBuf>,
     /// The file that has it as a development dependency.
     pub(crate) declared_by: Option<PathBuf>,
     /// Whether the project runs it only in ways that cannot fail on a finding.

@@ -48,6 +48,8 @@ fn a_line_is_guarded_where_its_failure_is_expected_or_avoided() {
         ),
         ("try:\n  «get_ipython»()\nexcept Exception:\n  pass", Kind::Name, true),
         ("try:\n  a()\n  «typo»\nexcept:\n  pass", Kind::Name, false),
+        ("with suppress(NameError):\n  «unicode»", Kind::Name, true),
+        ("with suppress(KeyError):\n  «typo»", Kind::Name, false),
         ("if conversion or version > 1:\n  «typo»", Kind::Name, false),
         ("if os.name == 'nt':\n  a\nelse:\n  if b:\n    «os.x»", Kind::Member, true),
         ("if os.name == 'nt':\n  a\nif b:\n  c\nelse:\n  «os.x»", Kind::Member, false),

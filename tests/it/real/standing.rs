@@ -193,3 +193,13 @@ async fn a_foreign_file_gets_one_line_once() {
         assert!(agent.write(name, &format!("{text}\n")).await.is_empty());
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_stand_in_tells_of_a_missing_sibling_module() {
+    for config in STAND_INS {
+        let project = with_servers(&[("app/__init__.py", ""), ("app/tools.py", "")]);
+        let agent = project.agent(config).await;
+        told(&agent.write("app/a.py", "from . import tools, tolls\n").await, "Edit app/a.py:1");
+    }
+}

@@ -101,6 +101,10 @@ fn the_projects_own_runs_with_its_plugins_once_init_has_trusted_it() {
     assert_eq!(binary.write("use.py", right), "");
     let told = binary.write("use.py", &right.replace("grams=1", "gramz=1"));
     holds(&told, "Cannot resolve keyword 'gramz'");
+    let lid = "class Lid(models.Model):\n    jar = models.ForeignKey(Jar, models.CASCADE)\n";
+    assert_eq!(binary.write("shop/models.py", &format!("{models}{lid}")), "");
+    let text = "from shop.models import Lid\nLid.objects.get(jar__grams=1).jar_id\n";
+    assert_eq!(binary.write("later.py", text), "");
     let doctor = binary.run("doctor").stdout;
     holds(&doctor, ".venv/bin/dmypy (the project's own)");
     holds(&doctor, "asked only while mypy is late");
@@ -129,6 +133,18 @@ async fn as_a_pre_commit_hook_it_sees_only_the_hooks_packages() {
         let hook = format!("repos: [{{hooks: [{{id: mypy{rest}}}]}}]");
         let project = with_servers(&[(".pre-commit-config.yaml", &hook)]);
         project.shell(&format!("ln -s '{}/tools/frameworks' .venv", crate::real::home()));
+        told(&project.agent("").await.write("a.py", text).await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn where_ci_runs_it_pyrights_configuration_is_only_for_editors() {
+    // mypy does not look into a function without annotations.
+    let text = "def f():\n    return 1 + ''\n";
+    for (command, expected) in [("mypy .", ""), ("mypy . && pyright", "Edit a.py:2")] {
+        let (name, steps) = workflow(command);
+        let project = with_servers(&[(name, &steps), ("pyproject.toml", "[tool.pyright]\n")]);
         told(&project.agent("").await.write("a.py", text).await, expected);
     }
 }
