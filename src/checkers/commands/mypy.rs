@@ -154,7 +154,12 @@ impl Mypy {
             let mut printed = gnu::read(&finished.stdout);
             printed.iter_mut().for_each(Finding::include_last_character);
             let findings = self.tool.locate(printed, &tree)?;
-            if finished.status.success() || !findings.is_empty() {
+            // The daemon's client also fails on a mere note about the configuration.
+            let has_only_notes = finished.status.code() == Some(1)
+                && finished.stderr.is_empty()
+                && finished.stdout.lines().map(|line| line.contains(": note: ")).min()
+                    == Some(true);
+            if finished.status.success() || !findings.is_empty() || has_only_notes {
                 break findings;
             }
             if !self.copy.lock().leave_out_duplicate(&self.tool, &finished) {

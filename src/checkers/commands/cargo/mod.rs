@@ -28,6 +28,8 @@ use crate::disk::DiskChange;
 use crate::lsp::ServerError;
 use crate::model::diagnostic::Diagnostic;
 
+const NEEDS_NIGHTLY: &str = "E0554";
+
 pub(crate) struct CargoCheck {
     cargo: Arc<Cargo>,
     /// A run on the saved files goes on when its caller stops waiting, since it may be building
@@ -174,11 +176,14 @@ impl Checker for CargoCheck {
             if self.cargo.spec.is_a_linter {
                 let is_no_lint =
                     |it: &Diagnostic| it.code.as_ref().is_none_or(|code| code.starts_with('E'));
-                if outcome.errors().any(is_no_lint) {
+                // A target for a nightly compiler, such as a benchmark, stops no other.
+                let counted =
+                    || outcome.errors().filter(|it| it.code.as_deref() != Some(NEEDS_NIGHTLY));
+                if counted().any(is_no_lint) {
                     return Ok(Answer { is_blocked: true, ..Answer::default() });
                 }
                 // The project need not lint every crate and target.
-                if outcome.succeeded {
+                if outcome.succeeded || (outcome.errors().count() > 0 && counted().count() == 0) {
                     return Ok(answer);
                 }
             }

@@ -53,3 +53,15 @@ async fn without_it_the_compilers_warnings_count_where_ci_denies_them() {
         told(&agent.replace("src/lib.rs", "fn one", "fn One").await, expected);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_benchmark_that_needs_nightly_does_not_stop_it() {
+    let project = linted("", "cargo clippy --tests --benches -- -Dclippy::all");
+    project.write("src/lib.rs", "pub fn one() -> u8 { 1 }\n");
+    project.write("benches/speed.rs", "#![feature(test)]\n");
+    let agent = project.agent("servers.rust-analyzer.enabled = false").await;
+    told(&agent.replace("src/lib.rs", "{ 1 }", "{ 2 }").await, "");
+    let report = agent.replace("src/lib.rs", "{ 2 }", "{ return 2; }").await;
+    assert_eq!(report.findings[0].diagnostic.code.as_deref(), Some("clippy::needless_return"));
+}

@@ -101,6 +101,7 @@ fn the_projects_own_runs_with_its_plugins_once_init_has_trusted_it() {
     assert_eq!(binary.write("use.py", right), "");
     let told = binary.write("use.py", &right.replace("grams=1", "gramz=1"));
     holds(&told, "Cannot resolve keyword 'gramz'");
+    holds(&binary.write("use.py", right), "fixed: 1 error");
     let lid = "class Lid(models.Model):\n    jar = models.ForeignKey(Jar, models.CASCADE)\n";
     assert_eq!(binary.write("shop/models.py", &format!("{models}{lid}")), "");
     let text = "from shop.models import Lid\nLid.objects.get(jar__grams=1).jar_id\n";
@@ -147,4 +148,12 @@ async fn where_ci_runs_it_pyrights_configuration_is_only_for_editors() {
         let project = with_servers(&[(name, &steps), ("pyproject.toml", "[tool.pyright]\n")]);
         told(&project.agent("").await.write("a.py", text).await, expected);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_note_about_its_configuration_is_no_failure() {
+    let config = "[tool.mypy]\nwarn_unused_configs = true\n[[tool.mypy.overrides]]\nmodule = 'gone'\nignore_errors = true\n";
+    let project = with_servers(&[("pyproject.toml", config)]);
+    told(&project.agent("").await.write("a.py", "a = 1\n").await, "");
 }
