@@ -11,6 +11,7 @@ pub(crate) struct Adoption {
     pub(super) packages: Vec<String>,
     pub(super) commands: Vec<String>,
     pub(super) other_commands: Vec<String>,
+    pub(super) partial_commands: Vec<String>,
     pub(super) needs_configuration: bool,
 
     pub(super) flags: Vec<String>,
@@ -18,6 +19,7 @@ pub(crate) struct Adoption {
     pub(super) default_arguments: Vec<String>,
     pub(super) hook_arguments: Vec<String>,
     pub(super) isolated_arguments: Vec<String>,
+    pub(super) partial_arguments: Vec<String>,
     pub(super) ignoring_options: Vec<String>,
     pub(super) configuring_options: Vec<String>,
     pub(super) flags_variable: Option<String>,

@@ -38,6 +38,8 @@ struct Run<'a> {
     /// The patterns of what is not to be checked.
     excluded: Vec<String>,
     ignored_codes: Vec<String>,
+    /// Whether it runs only some of the checker's checks, as `go test` does of `go vet`'s.
+    is_partial: bool,
     is_strict: bool,
     can_fail: bool,
 }
@@ -57,6 +59,9 @@ impl Usage {
             Some((Selection::new(spec, run.invocation, (&run.operands, &run.excluded), root)?, run))
         });
         let (mut runs, waived): (Vec<_>, Vec<_>) = runs.partition(|(_, run)| run.can_fail);
+        if runs.iter().any(|(_, run)| !run.is_partial) {
+            runs.retain(|(_, run)| !run.is_partial);
+        }
         let main = main_run(runs.iter().map(|(_, run)| run));
         let arguments = main.map_or(&adoption.default_arguments, |run| &run.arguments).clone();
         let ignored_codes = main.map(|run| run.ignored_codes.clone()).unwrap_or_default();
@@ -88,8 +93,10 @@ impl<'a> Run<'a> {
     fn new(spec: &Spec, invocation: &'a Invocation, root: &Path) -> Option<Self> {
         let adoption = &spec.adoption;
         let other = arguments_after(&adoption.other_commands, &invocation.words);
-        let mut words =
-            other.clone().or_else(|| arguments_after(&adoption.commands, &invocation.words))?;
+        let partial = arguments_after(&adoption.partial_commands, &invocation.words);
+        let is_partial = partial.is_some();
+        let whole = || arguments_after(&adoption.commands, &invocation.words);
+        let mut words = other.clone().or(partial).or_else(whole)?;
         if words.iter().any(|word| ["--version", "--help", "--init"].contains(&word.as_str())) {
             return None;
         }
@@ -105,7 +112,8 @@ impl<'a> Run<'a> {
             words.extend((!words.iter().any(|word| word == "--")).then(|| "--".to_owned()));
             words.extend(flags.split_whitespace().map(str::to_owned));
         }
-        let (arguments, operands, excluded, ignored_codes) = Default::default();
+        let arguments = if is_partial { adoption.partial_arguments.clone() } else { Vec::new() };
+        let (operands, excluded, ignored_codes) = Default::default();
         let can_fail = other.is_none() && !invocation.is_advisory;
         let mut run = Self {
             invocation,
@@ -113,6 +121,7 @@ impl<'a> Run<'a> {
             operands,
             excluded,
             ignored_codes,
+            is_partial,
             is_strict: false,
             can_fail,
         };
@@ -148,7 +157,7 @@ impl<'a> Run<'a> {
                 let file = self.invocation.folder.join(value);
                 self.can_fail &= !file.is_file() || spec.is_project_file(&file);
             }
-            None if is_in(&adoption.flags) => self.arguments.push(whole),
+            None if is_in(&adoption.flags) && !self.is_partial => self.arguments.push(whole),
             Some(value) if is_one_of(&adoption.options) => {
                 // The checker runs at its root, which need not be where the project runs it.
                 let file =
@@ -185,10 +194,12 @@ pub(super) fn arguments_after(commands: &[String], words: &[String]) -> Option<V
     })
 }
 
-/// Splits `--name=value`, and `-Xvalue` if `-X` is among `options`.
+/// Splits `--name=value`, and `-name=value` or `-Xvalue` if that name is among `options`.
 fn split_option<'a>(word: &'a str, options: &[String]) -> (&'a str, Option<&'a str>) {
-    let short = word.split_at_checked(2).filter(|(name, _)| options.iter().any(|it| it == name));
-    match short.or(word.split_once('=').filter(|_| word.starts_with("--"))) {
+    let is_listed = |name: &str| options.iter().any(|it| it == name);
+    let short = word.split_at_checked(2).filter(|(name, _)| is_listed(name));
+    let long = word.split_once('=').filter(|(name, _)| name.starts_with("--") || is_listed(name));
+    match short.or(long) {
         Some((name, value)) if !value.is_empty() => (name, Some(value.trim_start_matches('='))),
         _ => (word, None),
     }

@@ -107,6 +107,8 @@ fn each_place_where_a_project_can_adopt_a_checker_is_read() {
 
 #[test]
 fn the_command_says_which_findings_fail_and_only_harmless_arguments_are_kept() {
+    let catalog = Catalog::new(&Config::default()).unwrap();
+    let of_go_test = catalog.named("go-vet").unwrap().adoption.partial_arguments.join(" ");
     for (checker, step, expected) in [
         (
             "clippy",
@@ -124,6 +126,9 @@ fn the_command_says_which_findings_fail_and_only_harmless_arguments_are_kept() {
         ("pyright", "run: pyright -p .", "ci.yml"),
         ("cargo-check", "run: cargo test", "ci.yml strict"),
         ("go-vet", "run: go vet ./...", "ci.yml"),
+        ("go-vet", "run: go test; go vet -tags=a -printf=false", "ci.yml -tags a -printf=false"),
+        ("go-vet", "run: go test -short=false -tags a", &format!("ci.yml {of_go_test} -tags a")),
+        ("go-vet", "run: go test -vet=off ./...", "waived"),
         ("golangci-lint", "uses: golangci/golangci-lint-action@v8", "ci.yml"),
     ] {
         let found = usage(

@@ -22,3 +22,13 @@ async fn a_compile_error_is_told_once_and_an_unused_import_waits() {
     told(&agent.replace("main.go", ", 1)", ", os.Getpid())").await, "");
     told(&agent.session.end_turn().await, "");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn where_only_go_test_runs_only_the_checks_that_fail_it_count() {
+    let project = linted(("Makefile", "test:\n\tgo test -short=false ./...\n"));
+    lints(&project, "main.go", (", 1)", ", true)"), 7).await;
+    let agent = project.agent("").await;
+    told(&agent.replace("main.go", "main() {", "main() { x := 1; x = x").await, "");
+    told(&agent.session.end_turn().await, "");
+}
