@@ -186,7 +186,7 @@ impl Inquiry<'_, '_> {
             !(mentions(&text, name.text) || is_a_submodule || may_be_hidden)
         };
         let is_lacking = if places.is_empty() {
-            !self.sources.define(name.text)
+            !self.sources.define(name.text) && !self.sources.have_a_plain_folder(module.text)
         } else {
             places.iter().all(lacks_it)
         };

@@ -242,6 +242,14 @@ pub(crate) fn makes_globals(text: &str) -> bool {
         || text.lines().any(executes)
 }
 
+/// Whether a module runs other files, and may give them a global of this name.
+pub(crate) fn hands_out(text: &str, name: &str) -> bool {
+    let runs_others = ["exec(", "exec_module(", "execfile(", "run_path(", "builtins"];
+    let forms =
+        [format!("'{name}'"), format!("\"{name}\""), format!(".{name} = "), format!("{name}=")];
+    runs_others.iter().any(|it| text.contains(it)) && forms.iter().any(|it| text.contains(it))
+}
+
 /// Whether `wrong` is a slip or two away from `right`.
 pub(crate) fn is_a_near_miss(wrong: &str, right: &str) -> bool {
     (1..=1 + usize::from(wrong.len() > 5)).contains(&strsim::osa_distance(wrong, right))
@@ -249,7 +257,8 @@ pub(crate) fn is_a_near_miss(wrong: &str, right: &str) -> bool {
 
 /// A test can replace anything with a mock, which has these attributes.
 pub(crate) fn is_of_a_mock(name: &str) -> bool {
-    ["assert_", "call_", "await_", "mock_", "_mock"].iter().any(|part| name.contains(part))
+    ["assert_", "call_", "await_", "mock_", "_mock_"].iter().any(|start| name.starts_with(start))
+        || name.ends_with("_mock")
         || ["called", "return_value", "side_effect", "method_calls"].contains(&name)
 }
 

@@ -97,10 +97,16 @@ impl<'a> Sources<'a> {
 
     /// Whether a global name can come to `file` in a way that only running shows.
     pub(super) fn may_inject(&self, file: &Path, name: &str) -> bool {
-        // Only gettext's name is worth reading the whole project for.
+        // Only gettext's name, and one that the files beside it rely on, is worth reading the whole project for.
+        let is_used_nearby = || {
+            let mut others =
+                self.paths().iter().filter(|it| it.parent() == file.parent() && *it != file);
+            others.any(|path| self.before.text(path).is_some_and(|text| mentions(&text, name)))
+        };
         let installs = |text: &Text| text.contains(".install(") || text.contains("builtins");
         certainty::makes_globals(&self.any_text(file).0)
             || (name == "_" && self.texts().any(installs))
+            || (is_used_nearby() && self.texts().any(|text| certainty::hands_out(text, name)))
     }
 
     /// The files and 0-based lines of the classes of this name.
@@ -124,6 +130,13 @@ impl<'a> Sources<'a> {
 
     pub(super) fn have_a_package(&self, name: &str) -> bool {
         ["", "src"].iter().any(|top| self.slot.root.join(top).join(name).is_dir())
+    }
+
+    /// Whether a folder of this name is no package, so that an installed one would be imported instead.
+    pub(super) fn have_a_plain_folder(&self, name: &str) -> bool {
+        let folders = self.paths().iter().flat_map(|path| path.ancestors().skip(1));
+        let mut named = folders.filter(|it| it.starts_with(&self.slot.root) && it.ends_with(name));
+        named.any(|folder| !self.after.exists(&folder.join("__init__.py")))
     }
 
     /// Whether a build may make a module of this name, as from a `.pyx` or a `.proto` file.

@@ -203,3 +203,22 @@ async fn a_stand_in_tells_of_a_missing_sibling_module() {
         told(&agent.write("app/a.py", "from . import tools, tolls\n").await, "Edit app/a.py:1");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_stand_in_does_not_tell_what_a_loader_or_an_installed_package_provides() {
+    for config in STAND_INS {
+        let project = with_servers(&[
+            ("tests/load.py", "def load(code):\n    exec(code, {'uri': str})\n"),
+            ("tests/requests/one.py", "request = uri('/')\n"),
+            ("tests/test_old.py", "import requests\n"),
+        ]);
+        let agent = project.agent(config).await;
+        told(&agent.write("tests/requests/two.py", "request = uri('/')\n").await, "");
+        told(&agent.write("tests/test_new.py", "import requests\nrequests.get('/')\n").await, "");
+        told(
+            &agent.write("tests/requests/three.py", "request = url('/')\n").await,
+            "Edit tests/requests/three.py:1",
+        );
+    }
+}
