@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 /// The live processes with this folder in their environment or as their working directory, and
 /// their command lines.
@@ -41,27 +42,25 @@ pub fn wake_ups(id: u32) -> u32 {
         .sum()
 }
 
-/// Waits, for at most a minute, until the processes of a folder have all but stopped computing.
-pub fn wait_for_rest(folder: &Path) {
+/// What the processes of a folder have used, with their children that have ended.
+pub fn processor_time(folder: &Path) -> Duration {
     let ticks = |(id, _): (u32, String)| {
         let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
-        Some(
-            stat.rsplit_once(") ")?
-                .1
-                .split(' ')
-                .skip(11)
-                .take(2)
-                .flat_map(str::parse::<u64>)
-                .sum::<u64>(),
-        )
+        let times = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(4);
+        Some(times.flat_map(str::parse::<u64>).sum::<u64>())
     };
+    Duration::from_millis(10 * started_in(folder).into_iter().filter_map(ticks).sum::<u64>())
+}
+
+/// Waits, for at most a minute, until the processes of a folder have all but stopped computing.
+pub fn wait_for_rest(folder: &Path) {
     let mut last = None;
     for _ in 0..120 {
-        let now: u64 = started_in(folder).into_iter().filter_map(ticks).sum();
-        if last.replace(now).is_some_and(|last| last.abs_diff(now) < 3) {
+        let now = processor_time(folder);
+        if last.replace(now).is_some_and(|last| last.abs_diff(now) < Duration::from_millis(30)) {
             return;
         }
-        std::thread::sleep(std::time::Duration::from_millis(500));
+        std::thread::sleep(Duration::from_millis(500));
     }
 }
 

@@ -14,6 +14,7 @@ use super::session::Session;
 use crate::bench::agent::read;
 use crate::bench::edits::{Edit, Rules};
 use crate::bench::subject::Subject;
+use crate::hooks::Told;
 
 /// How many edits are tried for each break that is wanted.
 const ATTEMPTS: usize = 8;
@@ -28,6 +29,11 @@ pub struct Caught {
     /// `None` if only a linter rejects it.
     pub at_once: Option<bool>,
     pub by_the_end: bool,
+    pub kind: String,
+    /// Whether the edit's own answer named every file that a judge rejects.
+    pub is_named_at_once: bool,
+    pub answer: Told,
+    pub end: Told,
 }
 
 /// Finds edits that the judges reject, or under a stand-in, that are certain to fail.
@@ -35,15 +41,14 @@ pub fn seed(
     project: &Project,
     checkout: &Checkout,
     judges: &[Judge],
+    only_kinds: Option<&[&str]>,
     rng: &mut Rng,
 ) -> Result<Vec<Break>> {
     checkout.reset(&checkout.last)?;
-    let (rules, mut sources) = (rules(project, checkout)?, checkout.sources()?);
-    // Samples and documents are seldom part of what a project checks.
-    sources.retain(|it| {
-        !it.iter().any(|part| ["docs", "examples", "_examples"].iter().any(|it| part == *it))
-    });
+    let (rules, sources) = (rules(project, checkout)?, sources(checkout)?);
     let mut kinds: Vec<_> = rules.keys().collect();
+    kinds.retain(|kind| only_kinds.is_none_or(|it| it.contains(&kind.as_str())));
+    let compilers: Vec<_> = judges.iter().filter(|it| !it.is_a_linter).collect();
     rng.shuffle(&mut kinds);
     let mut breaks = Vec::new();
     for kind in kinds.iter().cycle().take(project.breaks * ATTEMPTS) {
@@ -63,12 +68,19 @@ pub fn seed(
             breaks.extend(is_code.status.success().then_some(Break { edit, rejected }));
             continue;
         }
-        let after = Errors::find(judges, checkout, &files);
         undo.apply(checkout.root())?;
-        // A judge can crash on an edit, as a plugin does that imports the code. That names no file.
-        if let Some(after) = after.ok().filter(|it| !it.is_empty()) {
+        // Where a compiler rejects an edit, what the linters say is not needed.
+        for judges in [compilers.clone(), judges.iter().collect()] {
+            edit.apply(checkout.root())?;
+            let after = Errors::find(judges.iter().copied(), checkout, &files);
+            undo.apply(checkout.root())?;
+            // A judge can crash on an edit, as a plugin does that imports the code. That names no file.
+            let Some(after) = after.ok().filter(|it| !it.is_empty()) else { continue };
             let rejected = after.since(&Errors::find(judges, checkout, &files)?);
-            breaks.extend((!rejected.by_any.is_empty()).then_some(Break { edit, rejected }));
+            if !rejected.by_any.is_empty() {
+                breaks.push(Break { edit, rejected });
+                break;
+            }
         }
     }
     if breaks.len() < project.breaks {
@@ -77,12 +89,30 @@ pub fn seed(
     Ok(breaks)
 }
 
+/// Samples and documents are seldom part of what a project checks.
+fn sources(checkout: &Checkout) -> Result<Vec<PathBuf>> {
+    let mut sources = checkout.sources()?;
+    sources.retain(|it| {
+        !it.iter().any(|part| ["docs", "examples", "_examples"].iter().any(|it| part == *it))
+    });
+    Ok(sources)
+}
+
+/// An edit inside a function that no compiler rejects.
+pub fn harmless(project: &Project, checkout: &Checkout, rng: &mut Rng) -> Result<Edit> {
+    Edit::by_rule("harmless", &usual_rules(project)?, &sources(checkout)?, checkout.root(), rng)
+}
+
+fn usual_rules(project: &Project) -> Result<Rules> {
+    let subject = Subject::all()?.into_iter().find(|it| it.language == project.language);
+    Ok(subject.context("no edits are known for the language")?.edits)
+}
+
 fn rules(project: &Project, checkout: &Checkout) -> Result<Rules> {
     if project.stand_in {
         return Ok(checkout.language.certain.clone());
     }
-    let subject = Subject::all()?.into_iter().find(|it| it.language == project.language);
-    let mut rules = subject.context("no edits are known for the language")?.edits;
+    let mut rules = usual_rules(project)?;
     rules.remove("harmless");
     rules.extend(checkout.language.breaks.clone());
     Ok(rules)
@@ -109,11 +139,15 @@ pub fn play(
     let caught = Caught {
         at_once: (!is_a_lint).then(|| are_among(&rejected.by_a_compiler, &at_once)),
         by_the_end: end.sends_back && are_among(&rejected.by_any, &named),
+        kind: edit.kind.clone(),
+        is_named_at_once: are_among(&rejected.by_any, &at_once),
+        answer,
+        end,
     };
     if !caught.by_the_end || caught.at_once == Some(false) {
         let (kind, files) = (&edit.kind, &rejected.by_any);
         let when = if caught.by_the_end { "late" } else { "missed" };
-        let told = format!("{}\n{}", answer.text, end.text);
+        let told = format!("{}\n{}", caught.answer.text, caught.end.text);
         progress.suspend(|| eprintln!("{when}: `{kind}`, which breaks {files:?}\n{diff}{told}\n"));
     }
     Ok(caught)

@@ -27,7 +27,7 @@ pub struct Judge {
     pub arguments: String,
     within: Option<String>,
     error: Option<String>,
-    is_a_linter: bool,
+    pub is_a_linter: bool,
     #[serde(skip)]
     known: RefCell<BTreeMap<Question, Vec<Error>>>,
 }
@@ -105,7 +105,11 @@ impl Judge {
 
 impl Errors {
     /// What the judges say of the checkout as it is, as far as the `changed` files can bear on it.
-    pub fn find(judges: &[Judge], checkout: &Checkout, changed: &[PathBuf]) -> Result<Self> {
+    pub fn find<'a>(
+        judges: impl IntoIterator<Item = &'a Judge>,
+        checkout: &Checkout,
+        changed: &[PathBuf],
+    ) -> Result<Self> {
         let mut errors = Self::default();
         for judge in judges {
             errors.0[usize::from(judge.is_a_linter)].extend(judge.errors(checkout, changed)?);

@@ -7,9 +7,11 @@ mod project;
 mod replay;
 mod session;
 mod tables;
+mod timing;
 mod warm;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -54,9 +56,12 @@ pub struct Args {
     breaks: Option<usize>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// Keep aftercheck's time limits, which are otherwise lifted
+    /// Keep aftercheck's time limits, and measure its waits after a first minute. Commits are then not judged
     #[arg(long)]
     limits: bool,
+    /// The folder of another build to measure
+    #[arg(long, value_name = "FOLDER")]
+    binaries: Option<PathBuf>,
     /// A line for `[lsp]`, such as `servers.ty.enabled = false`
     #[arg(long, value_name = "LINE")]
     set: Vec<String>,
@@ -68,10 +73,13 @@ struct Results<'a> {
     commits: Vec<replay::Replayed>,
     breaks: Vec<breaks::Caught>,
     warm: Option<warm::Warm>,
+    /// The processor time that follows the answer to a harmless edit.
+    background: Option<Duration>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (projects, binaries) = (projects(args)?, build(true)?);
+    let other = args.binaries.as_ref().map(std::path::absolute).transpose()?;
+    let (projects, binaries) = (projects(args)?, other.map_or_else(|| build(true), Ok)?);
     let steps = projects.iter().map(|it| (it.commits + it.breaks) as u64).sum();
     let progress = ProgressBar::new(steps);
     let (mut all, mut failed) = (Vec::new(), Vec::new());
@@ -84,9 +92,14 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     progress.finish_and_clear();
-    tables::print(&all);
+    if args.limits {
+        timing::print(&all);
+    } else {
+        tables::print(&all);
+    }
     ensure!(failed.is_empty(), "{}", failed.join("\n"));
-    let commits = all.iter().filter(|it| !it.project.stand_in).flat_map(|it| &it.commits);
+    let commits =
+        all.iter().filter(|it| !it.project.stand_in && !args.limits).flat_map(|it| &it.commits);
     let wrong = commits.filter(|it| it.is_correct && it.end.sends_back).count();
     ensure!(wrong == 0, "{wrong} correct commits were sent back under an adopted checker");
     Ok(())
@@ -140,11 +153,15 @@ fn measure<'a>(
 
     let (judges, mut rng) = (Judge::of(&checkout)?, Rng::with_seed(args.seed));
     let commits = Commit::latest(&checkout, project.commits, args.skip)?;
-    let verdicts = replay::judge(&checkout, &judges, &commits)?;
-    let seeded = breaks::seed(project, &checkout, &judges, &mut rng)?;
+    let verdicts = replay::judge(&checkout, if args.limits { &[] } else { &judges }, &commits)?;
+    let kinds = args.limits.then_some(&timing::KINDS[..]);
+    let seeded = breaks::seed(project, &checkout, &judges, kinds, &mut rng)?;
 
     checkout.reset(commits.first().map_or(&checkout.last, |it| &it.parent))?;
     let session = Session::start(&checkout)?;
+    if args.limits {
+        timing::first_minute(project, &checkout, &session, &mut rng)?;
+    }
     let commits = progress.wrap_iter(commits.iter().zip(&verdicts));
     let commits = commits.map(|it| replay::play(&checkout, &session, it, progress));
     let commits = commits.collect::<Result<_>>()?;
@@ -152,7 +169,21 @@ fn measure<'a>(
     let breaks = progress.wrap_iter(seeded.iter());
     let breaks = breaks.map(|it| breaks::play(&checkout, &session, it, progress));
     let breaks = breaks.collect::<Result<_>>()?;
-    let warm = project.warm.map(|it| warm::measure((project, it), &checkout, &judges, &mut rng));
+    let background = args
+        .limits
+        .then(|| timing::background(project, &checkout, &session, &mut rng))
+        .transpose()?;
+    let warm = project
+        .warm
+        .filter(|_| !args.limits)
+        .map(|it| warm::measure((project, it), &checkout, &judges, &mut rng));
     let names = judges.iter().map(|it| format!("{} {}", it.name, it.arguments).trim().to_owned());
-    Ok(Results { project, judges: names.collect(), commits, breaks, warm: warm.transpose()? })
+    Ok(Results {
+        project,
+        judges: names.collect(),
+        commits,
+        breaks,
+        warm: warm.transpose()?,
+        background,
+    })
 }

@@ -14,6 +14,8 @@ pub struct Replayed {
     /// Whether the project's own commands find no new error in it.
     pub is_correct: bool,
     pub edits: Vec<Told>,
+    /// For each edit of a source file, whether a compiler or type checker examined it before the answer.
+    pub examined: Vec<bool>,
     pub end: Told,
 }
 
@@ -38,9 +40,16 @@ pub fn play(
     progress: &ProgressBar,
 ) -> Result<Replayed> {
     session.reset(&commit.parent)?;
-    let edits = commit.edits(checkout)?;
-    let edits = edits.iter().map(|(file, content)| session.write(file, content.as_deref()));
-    let (edits, end) = (edits.collect::<Result<_>>()?, session.end_turn()?);
+    let (mut edits, mut examined) = (Vec::new(), Vec::new());
+    for (file, content) in commit.edits(checkout)? {
+        let earlier = checkout.hooked.log();
+        edits.push(session.write(file, content.as_deref())?);
+        let log = checkout.hooked.log();
+        let is_a_source = content.is_some() && checkout.language.has(file);
+        examined
+            .extend(is_a_source.then(|| has_examined(log.strip_prefix(&earlier).unwrap_or(&log))));
+    }
+    let end = session.end_turn()?;
     // As `git commit` would, this moves HEAD and leaves the files.
     session.reset(&commit.id)?;
     let is_correct = rejected.by_any.is_empty();
@@ -52,5 +61,15 @@ pub fn play(
     if let Some(remark) = remark {
         progress.suspend(|| eprintln!("{} {remark}\n{}\n", commit.id, end.text));
     }
-    Ok(Replayed { is_correct, edits, end })
+    Ok(Replayed { is_correct, edits, examined, end })
+}
+
+/// Reads a part of the daemon's log.
+fn has_examined(log: &str) -> bool {
+    const LINTERS: [&str; 7] =
+        ["ruff", "eslint", "oxlint", "biome", "clippy", "go-vet", "golangci-lint"];
+    let mut answers = log.lines().filter_map(|line| {
+        line.split_once(" answered about the present").or(line.split_once(" has an interim answer"))
+    });
+    answers.any(|(start, _)| !LINTERS.iter().any(|name| start.ends_with(name)))
 }

@@ -3,9 +3,7 @@
 use super::Results;
 use super::breaks::Caught;
 use super::replay::Replayed;
-use crate::bench::agent::read;
-use crate::bench::tables::{heading, median, ms};
-use crate::hooks::Told;
+use crate::bench::tables::{heading, ms};
 
 pub fn print(all: &[Results<'_>]) {
     let columns = [
@@ -27,12 +25,6 @@ pub fn print(all: &[Results<'_>]) {
         if group.len() > 1 {
             accuracy(title, "", &group);
         }
-    }
-    heading(&["Project", "Edits", "Incomplete", "Wait", "Turns", "Incomplete", "Wait"], 1);
-    for it in all {
-        let edits = times(it.commits.iter().flat_map(|it| &it.edits));
-        let ends = times(it.commits.iter().map(|it| &it.end));
-        println!("| {} | {edits} | {ends} |", it.project.name());
     }
     let warm: Vec<_> = all.iter().filter_map(|it| Some((it.project, it.warm.as_ref()?))).collect();
     if !warm.is_empty() {
@@ -59,16 +51,8 @@ fn accuracy(title: &str, judges: &str, group: &[&Results<'_>]) {
     );
 }
 
-fn share(cases: impl Iterator<Item = bool>) -> String {
+pub fn share(cases: impl Iterator<Item = bool>) -> String {
     let cases: Vec<_> = cases.collect();
     let hits = cases.iter().filter(|it| **it).count();
     if cases.is_empty() { String::new() } else { format!("{hits} of {}", cases.len()) }
-}
-
-/// How many answers there were, how many were incomplete, and the median wait in milliseconds.
-fn times<'a>(answers: impl Iterator<Item = &'a Told>) -> String {
-    let answers: Vec<_> = answers.collect();
-    let incomplete = answers.iter().filter(|it| read(&it.text).is_incomplete).count();
-    let wait = median(answers.iter().map(|it| it.time).collect()).map_or(0.0, ms);
-    format!("{} | {incomplete} | {wait:.0}", answers.len())
 }

@@ -1,0 +1,128 @@
+//! What is measured with the time limits kept.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use super::Results;
+use super::breaks::{Caught, harmless};
+use super::project::{Checkout, Project};
+use super::session::Session;
+use super::tables::share;
+use crate::bench::agent::read;
+use crate::bench::tables::{heading, median};
+use crate::hooks::Told;
+use crate::procfs;
+
+/// The kinds of break that are seeded.
+pub const KINDS: [&str; 3] = ["typo", "argument", "rename"];
+const FIRST_MINUTE: Duration = Duration::from_mins(1);
+
+/// An edit starts the checkers. Nothing counts until a minute after it.
+pub fn first_minute(
+    project: &Project,
+    checkout: &Checkout,
+    session: &Session<'_>,
+    rng: &mut Rng,
+) -> Result<()> {
+    let began = Instant::now();
+    during_a_harmless_edit(project, checkout, session, rng, || {
+        std::thread::sleep(FIRST_MINUTE.saturating_sub(began.elapsed()));
+    })
+}
+
+/// The processor time from the answer to a harmless edit until all is at rest, or for a minute.
+pub fn background(
+    project: &Project,
+    checkout: &Checkout,
+    session: &Session<'_>,
+    rng: &mut Rng,
+) -> Result<Duration> {
+    let scratch = &checkout.hooked.scratch;
+    procfs::wait_for_rest(scratch);
+    during_a_harmless_edit(project, checkout, session, rng, || {
+        let earlier = procfs::processor_time(scratch);
+        // Work in the background begins after a second.
+        std::thread::sleep(Duration::from_secs(2));
+        procfs::wait_for_rest(scratch);
+        procfs::processor_time(scratch).saturating_sub(earlier)
+    })
+}
+
+fn during_a_harmless_edit<T>(
+    project: &Project,
+    checkout: &Checkout,
+    session: &Session<'_>,
+    rng: &mut Rng,
+    meanwhile: impl FnOnce() -> T,
+) -> Result<T> {
+    let (file, text) = harmless(project, checkout, rng)?.files.remove(0);
+    let original = std::fs::read(checkout.root().join(&file))?;
+    session.write(&file, text.as_deref().map(str::as_bytes))?;
+    let result = meanwhile();
+    session.write(&file, Some(&original))?;
+    session.end_turn().map(|_| result)
+}
+
+pub fn print(all: &[Results<'_>]) {
+    let rows: Vec<_> = all.iter().map(figures).collect();
+    let names = all.iter().map(|it| it.project.name());
+    heading(&[""].into_iter().chain(names).collect::<Vec<_>>(), 1);
+    for (index, (title, _)) in rows.first().into_iter().flatten().enumerate() {
+        let cells: Vec<_> = rows.iter().map(|figures| &*figures[index].1).collect();
+        println!("| {title} | {} |", cells.join(" | "));
+    }
+}
+
+fn figures(
+    Results { commits, breaks, background, .. }: &Results<'_>,
+) -> Vec<(&'static str, String)> {
+    let (renames, slips): (Vec<&Caught>, Vec<_>) =
+        breaks.iter().partition(|it| it.kind == "rename");
+    let ends = || commits.iter().map(|it| &it.end);
+    let is_incomplete = |told: &Told| read(&told.text).is_incomplete;
+    let lines = commits.iter().map(|it| it.edits.iter().map(status_lines).sum::<usize>());
+    let is_accounted_for = |it: &&Caught| it.by_the_end || is_incomplete(&it.end);
+    vec![
+        (
+            "Edits examined in time",
+            share(commits.iter().flat_map(|it| it.examined.iter().copied())),
+        ),
+        ("Wait for an edit", wait(commits.iter().flat_map(|it| &it.edits))),
+        ("Typos and wrong calls told at once", share(slips.iter().map(|it| it.is_named_at_once))),
+        ("Wait for those", wait(slips.iter().map(|it| &it.answer))),
+        (
+            "Renames with all files named at once",
+            share(renames.iter().map(|it| it.is_named_at_once)),
+        ),
+        ("Breaks that sent the agent back", share(breaks.iter().map(|it| it.by_the_end))),
+        (
+            "The same, or admitted to be incomplete",
+            share(breaks.iter().map(|it| is_accounted_for(&it))),
+        ),
+        ("Turns that ended complete", share(ends().map(|it| !is_incomplete(it)))),
+        ("Wait at the end of a turn", wait(ends())),
+        (
+            "Turns that waited out the limit",
+            share(ends().map(|it| it.time > Duration::from_secs(24))),
+        ),
+        ("Most status lines in a turn", lines.max().unwrap_or_default().to_string()),
+        ("Processor time after a harmless edit", seconds(*background)),
+    ]
+}
+
+fn status_lines(told: &Told) -> usize {
+    let is_one = |line: &&str| {
+        ["incomplete: ", "unavailable: ", "note: "].iter().any(|it| line.starts_with(it))
+    };
+    told.text.lines().map(str::trim_start).filter(is_one).count()
+}
+
+fn wait<'a>(answers: impl Iterator<Item = &'a Told>) -> String {
+    seconds(median(answers.map(|it| it.time).collect()))
+}
+
+fn seconds(time: Option<Duration>) -> String {
+    time.map(|it| format!("{:.1} s", it.as_secs_f64())).unwrap_or_default()
+}
