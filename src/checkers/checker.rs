@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 
@@ -29,6 +29,17 @@ pub(crate) trait Checker: Send + Sync {
         files: &'a [PathBuf],
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>>;
+
+    /// What it has found by the time that it is done with the edited file, in an answer that it
+    /// began after `since` and that may take much longer. It needs no lease.
+    fn interim(&self, _since: Instant) -> Option<BoxFuture<'_, Answer>> {
+        None
+    }
+
+    /// How long the answer that is under way will take at the least, if it can tell.
+    fn least_time_left(&self) -> Option<Duration> {
+        None
+    }
 
     /// Answers about the first of `files`, which it has just been [asked](Self::ask) about, so that
     /// it is loaded and current. The others are those in which it may find something.

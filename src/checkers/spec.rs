@@ -32,6 +32,7 @@ pub(super) enum Output {
     Gnu,
     Sarif,
     Github,
+    Pyrefly,
     GoVet,
     GolangciLint,
 }
@@ -71,11 +72,12 @@ pub(crate) struct Spec {
 
     pub(super) probe: Option<Vec<String>>,
     pub(super) npm_package: Option<String>,
-    pub(super) least_major: u32,
+    pub(super) least_version: Option<(u32, u32)>,
     pub(crate) optional: bool,
     pub(crate) whole_project: bool,
     pub(crate) per_file: bool,
     pub(crate) previews: Option<String>,
+    pub(crate) previewed_by: Option<String>,
     pub(crate) runs_project_code: bool,
     pub(super) install: Vec<toml::Table>,
     pub(super) install_hint: Option<String>,
@@ -149,6 +151,11 @@ impl Spec {
     /// Whether it runs beside a language's own checker, where a project has adopted it.
     pub(crate) fn is_additional(&self) -> bool {
         self.only_if_configured && self.role.is_none()
+    }
+
+    /// Whether it has an [interim](super::Checker::interim) answer, with which it previews itself.
+    pub(crate) fn has_an_interim_answer(&self) -> bool {
+        self.protocol == Protocol::Cargo && !self.is_a_linter
     }
 
     /// Whether it can say what a name means.
@@ -232,11 +239,12 @@ impl Spec {
             project_keys: known.project_keys.clone(),
             probe: known.probe.clone(),
             npm_package: known.npm_package.clone(),
-            least_major: known.least_major,
+            least_version: known.least_version,
             optional: false,
             whole_project: known.whole_project,
             per_file: known.per_file,
             previews: self.previews.as_ref().and(known.previews.clone()),
+            previewed_by: known.previewed_by.clone(),
             // It may be a wrapper around the server that it replaces.
             runs_project_code: known.runs_project_code
                 || (self.runs_project_code && known.name.is_empty()),

@@ -18,11 +18,12 @@ use crate::lsp::ServerError;
 /// Starts a checker without waiting for it.
 pub(crate) fn start(
     spec: &Arc<Spec>,
-    program: Program,
+    mut program: Program,
     root: &Path,
     site: &Site,
 ) -> Result<Arc<dyn Checker>, ServerError> {
     let arguments = Usage::of(spec, root, &site.workspace).arguments;
+    program.has_low_priority = spec.is_a_linter;
     Ok(match spec.protocol {
         Protocol::Cargo => Arc::new(CargoCheck::new(spec, program, root, site, arguments)),
         Protocol::Lsp => Arc::new(LspChecker::start(spec, &program, root, site, arguments)?),

@@ -99,6 +99,7 @@ pub(super) enum Command {
 }
 
 #[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "flags")]
 pub(super) struct InitArgs {
     /// The agents [default: those that are in use]
     #[arg(value_name = "AGENT", long_help = format!("Any of: {} [default: those that are in use]", Agent::names()))]
@@ -109,6 +110,9 @@ pub(super) struct InitArgs {
     /// Show the changes, and make none
     #[arg(long)]
     pub(super) dry_run: bool,
+    /// Start the checkers and let them load the project, without being asked
+    #[arg(long, conflicts_with_all = ["dry_run", "remove"])]
+    pub(super) warm_up: bool,
     /// Take the hooks out again
     #[arg(long)]
     pub(super) remove: bool,

@@ -11,7 +11,7 @@ use super::context::{open_workspace, working_dir, workspace_root};
 use super::exit::Exit;
 use super::inventory::choices;
 use super::terminal::{complain, say, spinner};
-use super::trust;
+use super::{trust, warm_up};
 use crate::agents::Agent;
 use crate::agents::register::{Executable, Scope, Settings, has_hooks};
 use crate::config::Config;
@@ -71,6 +71,9 @@ pub(super) async fn run(args: InitArgs) -> Result<Exit> {
             trust::offer(root, args.dry_run, !io::stdin().is_terminal())?;
         }
         languages(root).await?;
+        if !args.dry_run {
+            warm_up::offer(root, args.warm_up).await?;
+        }
     }
     say("")?;
     if !args.user && working_dir()? != root {

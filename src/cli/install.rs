@@ -9,6 +9,7 @@ use super::terminal::{complain, say, spinner};
 use crate::checkers::discovery::program::Source;
 use crate::checkers::install::{Installable, Installed};
 use crate::config::{Config, StateDir};
+use crate::pool::quicker_rival;
 
 pub(super) async fn run(names: &[String]) -> Result<Exit> {
     let mut servers = match names {
@@ -48,6 +49,9 @@ async fn needed() -> Result<Vec<Installable>> {
         say("No server claims any file here. Name a language, as in `aftercheck install python`.")?;
     }
     for Choice { wanted: (spec, candidates), slot, is_asked_for, .. } in all {
+        let quicker = quicker_rival(&workspace.cx, &workspace.cx.tracker(), &slot);
+        servers
+            .extend(quicker.filter(|it| !it.can_start()).and_then(|it| Installable::of(&it.spec)));
         let working = candidates.first_working(&spec, &slot.root).await;
         let remedy = candidates
             .remedy(&spec, &workspace.cx.setup.site)

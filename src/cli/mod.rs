@@ -15,6 +15,7 @@ mod lookup;
 mod status;
 mod terminal;
 mod trust;
+mod warm_up;
 
 use std::path::Path;
 use std::process::ExitCode;

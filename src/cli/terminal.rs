@@ -31,3 +31,10 @@ pub(super) fn complain(error: &anyhow::Error) {
         crate::model::escape::one_line(&format!("{error:#}"))
     );
 }
+
+pub(super) fn confirm(question: &str) -> Result<bool> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,6 +1,6 @@
 //! `aftercheck trust`. It is never a daemon request or a tool, since an agent could make those.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::context::{open_workspace, workspace_root};
 use super::exit::Exit;
 use super::inventory::choices;
-use super::terminal::say;
+use super::terminal::{confirm, say};
 use crate::config::trust::{HashedPrivileges, Privileges, Trust};
 use crate::config::{Config, StateDir};
 use crate::model::escape::{one_line, visible_path};
@@ -80,11 +80,4 @@ fn list(privileges: &Privileges, root: &Path) -> Result<()> {
     let keys = privileges.keys.iter().map(|(key, value)| format!("{key} = {value}"));
     let files = privileges.files.iter().map(|it| visible_path(it.strip_prefix(root).unwrap_or(it)));
     keys.chain(files).try_for_each(|line| say(format!("  {}", one_line(&line))))
-}
-
-fn confirm(question: &str) -> Result<bool> {
-    write!(io::stderr(), "{question} [y/N] ")?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

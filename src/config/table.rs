@@ -156,6 +156,11 @@ impl Config {
         bounded(Duration::from_millis(self.poll_after_edit_ms))
     }
 
+    /// Past this, an error that a preview has found is told without waiting for the checker itself.
+    pub(crate) fn preview_limit(&self) -> Duration {
+        self.edit_limit() / 5
+    }
+
     pub(crate) fn lint_limit(&self) -> Duration {
         bounded(Duration::from_millis(self.lint_wait_ms))
     }

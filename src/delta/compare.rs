@@ -37,6 +37,8 @@ pub(crate) struct Comparison {
     pub(crate) deferred: Vec<PathBuf>,
     /// The changed lines that may have turned a rule off.
     pub(crate) changed_settings: String,
+    /// Whether the checker finds fault with a project file, and so may misread the sources.
+    pub(crate) rejects_settings: bool,
 }
 
 /// Compares the files of `batch` in two snapshots. `snapshots` makes the earlier and the later one
@@ -76,6 +78,9 @@ async fn attempt(
     let mut changes = after.changes_since(before);
     changes.retain(|path, _| lease.slot.spec.reads(path));
     let diff = Diff::new(changes);
+    let rejects_settings = results.files.iter().any(|(path, file)| {
+        lease.slot.spec.is_project_file(path) && file.diagnostics.iter().any(Diagnostic::is_error)
+    });
     let deleted = select_files(lease, (before, after), batch, &diff, &mut results);
     if baselines == Baselines::All {
         results.files.extend(deleted.iter().map(|path| (path.clone(), FileDiagnostics::default())));
@@ -121,6 +126,7 @@ async fn attempt(
         remarks,
         deferred,
         changed_settings,
+        rejects_settings,
     }))
 }
 

@@ -1,14 +1,18 @@
 //! Which files a change can affect, and in what order they are checked.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::checkers::discovery::imports::is_imported_by_name;
+use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
 use crate::model::change_set::{Change, ChangeSet, Content};
 use crate::pool::{Batch, Context, Slot};
+
+const SIDE_FOLDERS: [&str; 7] =
+    ["example", "examples", "samples", "demo", "benches", "benchmarks", "fuzz"];
 
 /// The files to check for a change. One that is not in it is never checked for that change.
 #[derive(Clone, Default)]
@@ -42,13 +46,7 @@ impl Scope {
         if scope.covers_root {
             return scope;
         }
-        let mut dependents = dependents(cx, slot, changes);
-        dependents.retain(|path| !changes.contains_key(path));
-        (scope.likely, scope.rest) = if changes.keys().any(|path| slot.spec.affects_all(path)) {
-            (dependents, Vec::new())
-        } else {
-            likely::partition(&dependents, changes, &slot.root)
-        };
+        (scope.likely, scope.rest) = sorted_dependents(cx, slot, slot, changes);
         scope
     }
 
@@ -63,20 +61,52 @@ impl Scope {
     }
 }
 
-/// `None`, and the project is not read, if the changes touch nothing that another file could name.
+/// `None`, and the project is not read, if the changes touch nothing that another file could name. The
+/// files are those of `owner`, which is another slot if this one only previews it.
 pub(crate) fn likely_dependents(
     cx: &Context,
     slot: &Slot,
+    owner: &Slot,
     all: &ChangeSet,
 ) -> Option<Vec<PathBuf>> {
     let matters =
         |(path, it): (&PathBuf, _)| slot.spec.affects_all(path) || is_noticeable(path, it);
-    (all.len() > FEW || all.iter().any(matters)).then(|| Scope::of_changes(cx, slot, all).likely)
+    (all.len() > FEW || all.iter().any(matters)).then(|| sorted_dependents(cx, slot, owner, all).0)
+}
+
+/// Whether a path below `top` is of an example, a benchmark or a fuzz target, which are checked last.
+pub(crate) fn is_aside(path: &Path, top: &Path) -> bool {
+    let mut parts = path.strip_prefix(top).into_iter().flatten();
+    parts.any(|part| SIDE_FOLDERS.iter().any(|name| part == *name))
+}
+
+/// The likely dependents, those nearest to the change first, and the rest.
+fn sorted_dependents(
+    cx: &Context,
+    slot: &Slot,
+    owner: &Slot,
+    changes: &ChangeSet,
+) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let mut all = cx.setup.files_of(&owner.spec, &owner.root, &dependents(cx, slot, changes));
+    all.retain(|path| !changes.contains_key(path));
+    let edited = changes.keys().next().cloned().unwrap_or_default();
+    all.sort_by_cached_key(|path| {
+        let shared = path.iter().zip(&edited).take_while(|(one, other)| one == other).count();
+        (is_aside(path, cx.setup.root()), Reverse(shared))
+    });
+    if changes.keys().any(|path| slot.spec.affects_all(path)) {
+        return (all, Vec::new());
+    }
+    likely::partition(&all, changes, &slot.root)
 }
 
 fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet) -> Vec<PathBuf> {
-    let can_be_used = |(path, _): &(&PathBuf, &Change)| {
-        spec.affects_all(path) || (!spec.per_file && language::linking(path).is_some())
+    let infers = counts_inferences(cx, spec, root);
+    let can_be_used = |(path, change): &(&PathBuf, &Change)| {
+        spec.affects_all(path)
+            || (!spec.per_file
+                && language::linking(path).is_some()
+                && !is_contained(path, change, infers))
     };
     let used: Vec<_> = changes.iter().filter(can_be_used).collect();
     if used.is_empty() {
@@ -88,13 +118,22 @@ fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet)
         let mut imports = cx.shared.imports.lock();
         let imports = imports.entry(spec.name.clone()).or_default();
         imports.update(cx.tracker(), spec, cx.setup.root());
-        imports.dependents(root, &used)
+        imports.dependents(root, &used, infers)
     };
     let reached = can_narrow.then(by_imports).flatten();
-    let is_reached =
-        |path: &&PathBuf| reached.as_ref().map_or(spec.claims(path), |it| it.contains(*path));
-    let files: Vec<_> = cx.tracker().files_under(root).filter(is_reached).cloned().collect();
-    cx.setup.files_of(spec, root, &files)
+    let mut files: Vec<_> =
+        cx.tracker().files_under(root).filter(|it| spec.claims(it)).cloned().collect();
+    if let Some(reached) = reached {
+        // A member that is gone is certain to fail, even on a value whose type is only inferred.
+        let members = if infers { Vec::new() } else { likely::changed_members(changes) };
+        files.retain(|path| reached.contains(path) || likely::uses_any(path, &members));
+    }
+    files
+}
+
+/// Whether an error counts that follows from an inferred type, as it does not from a stand-in.
+fn counts_inferences(cx: &Context, spec: &Spec, root: &Path) -> bool {
+    !spec.stands_in || !cx.setup.config.rules.is_empty() || cx.setup.router().adopts(spec, root)
 }
 
 /// Files that have yet to be asked about.

@@ -7,6 +7,7 @@ mod system;
 
 use std::collections::HashMap;
 use std::io;
+use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
@@ -101,4 +102,20 @@ pub(crate) fn memory_of_groups() -> HashMap<u32, u64> {
         }
     }
     groups.into_iter().map(|(id, group)| (id, memory[&group])).collect()
+}
+
+/// The processor time of a sleeping process group, in clock ticks. `None` if any member wants the
+/// processor or the disk, and where there is no `/proc`.
+pub(crate) fn ticks_at_rest(id: u32) -> Option<u64> {
+    // The fields after the name are the state, the parent and the group, and later the two times.
+    let read = |folder: PathBuf| {
+        let stat = std::fs::read_to_string(folder.join("stat")).ok()?;
+        let (_, fields) = stat.rsplit_once(") ")?;
+        let numbers: Vec<_> = fields.split(' ').map(|it| it.parse().unwrap_or(0_u64)).collect();
+        let ticks = numbers.get(11..13)?.iter().sum::<u64>();
+        Some((*numbers.get(2)?, (!fields.starts_with(['R', 'D'])).then_some(ticks)))
+    };
+    let (group, _) = read(format!("/proc/{id}").into())?;
+    let all = std::fs::read_dir("/proc").ok()?.flatten().filter_map(|it| read(it.path()));
+    all.filter(|it| it.0 == group).map(|(_, ticks)| ticks).sum()
 }

@@ -3,7 +3,6 @@
 //! It decides which files are checked before the answer and which after it, where a wrong guess costs
 //! only time. The removed names are also evidence of what caused an error, where no baseline says.
 
-mod comments;
 pub(crate) mod imports;
 mod outline;
 

@@ -2,11 +2,13 @@
 
 pub(crate) mod certainty;
 pub(crate) mod change_set;
+mod comments;
 pub(crate) mod details;
 pub(crate) mod diagnostic;
 pub(crate) mod escape;
 pub(crate) mod impact;
 pub(crate) mod import_graph;
+pub(crate) mod interface;
 pub(crate) mod json;
 pub(crate) mod kind;
 pub(crate) mod line_diff;

@@ -17,6 +17,9 @@ use crate::checkers::spec::Spec;
 use crate::files::Tracker;
 use crate::model::report::{Note, NoteKind};
 
+/// With more files than this, loading a project takes about as long as an edit may wait.
+pub(crate) const LARGE_PROJECT: usize = 400;
+
 /// A checker, and files for it.
 #[derive(Clone)]
 pub(crate) struct Assignment {
@@ -35,9 +38,16 @@ pub(crate) fn assign<'a>(
     cx.setup.projects(files, wants).into_iter().map(assignment).collect()
 }
 
-/// Gives each project's files to the projects that use it, too. Their linters are left out: they would
-/// seldom find what their compilers do not, and each is slow to start.
-pub(crate) fn add_users(cx: &Context, tracker: &Tracker, assigned: &mut Vec<Assignment>) {
+/// Gives each project's files to the projects that use it, too. Returns those that have no files but
+/// such, each with the one that it uses.
+///
+/// Their linters are left out: they would seldom find what their compilers do not, and each is slow to start.
+pub(crate) fn add_users(
+    cx: &Context,
+    tracker: &Tracker,
+    assigned: &mut Vec<Assignment>,
+) -> Vec<(Arc<Slot>, Arc<Slot>)> {
+    let mut added = Vec::new();
     for Assignment { slot, files } in assigned.clone() {
         let Spec { per_file, is_a_linter, previews, .. } = &*slot.spec;
         if *per_file || *is_a_linter || previews.is_some() || !slot.can_start() {
@@ -46,15 +56,18 @@ pub(crate) fn add_users(cx: &Context, tracker: &Tracker, assigned: &mut Vec<Assi
         let used = Project { spec: Arc::clone(&slot.spec), root: slot.root.clone(), files };
         let users = cx.shared.siblings.lock().users_of(&cx.setup, tracker, &used);
         for Project { spec, root, files } in users {
-            match assigned
-                .iter_mut()
-                .find(|it| it.slot.root == root && it.slot.spec.name == spec.name)
-            {
-                Some(known) => known.files.extend(files),
-                None => assigned.push(Assignment { slot: cx.slot(&spec, &root), files }),
+            let is_it =
+                |it: &&mut Assignment| it.slot.root == root && it.slot.spec.name == spec.name;
+            if let Some(known) = assigned.iter_mut().find(is_it) {
+                known.files.extend(files);
+            } else {
+                let other = cx.slot(&spec, &root);
+                added.push((Arc::clone(&other), Arc::clone(&slot)));
+                assigned.push(Assignment { slot: other, files });
             }
         }
     }
+    added
 }
 
 /// Takes out the checkers that only preview another one here, each with that other's slot.
@@ -98,6 +111,13 @@ pub(crate) fn stand_in_previews(
         }
     }
     previews
+}
+
+/// The quicker checker that previews this one, if its project is large enough to need that.
+pub(crate) fn quicker_rival(cx: &Context, tracker: &Tracker, main: &Slot) -> Option<Arc<Slot>> {
+    let spec = cx.setup.catalog.named(main.spec.previewed_by.as_ref()?)?;
+    let mut files = tracker.files_under(&main.root).filter(|file| spec.claims(file));
+    files.nth(LARGE_PROJECT).map(|_| cx.slot(spec, &main.root))
 }
 
 /// Where what runs is not what the project asks for, and why.

@@ -25,6 +25,7 @@ use crate::config::bounded;
 use crate::disk;
 use crate::files::{Revision, Snapshot};
 use crate::lsp::ServerError;
+use crate::lsp::process::ticks_at_rest;
 use crate::model::report::{Note, NoteKind};
 use crate::store::{DiagnosticEvent, Update};
 
@@ -128,6 +129,9 @@ impl<'a> Lease<'a> {
         let milliseconds = began.elapsed().as_secs_f64() * 1000.0;
         tracing::debug!("{} answered about {state} in {milliseconds:.1} ms", self.slot.spec.name);
 
+        answer.remarks.extend(
+            self.never_ready().map(|cause| format!("{cause}, so another version runs instead")),
+        );
         answer.is_blocked |= batch.covers_root && self.remove_siblings(&mut answer);
         let Answer {
             verdict,
@@ -212,13 +216,18 @@ impl<'a> Lease<'a> {
         let (slot, health) = (self.slot, &mut self.state.health);
         let configured = Duration::from_millis(self.cx.setup.config.hang_limit_ms);
         let limit = health.hang_limit(bounded(configured));
+        let never_ready = health.never_ready.len();
         let hang = async {
-            while slot.running().is_none_or(|running| running.silence < limit) {
+            let (step, mut idle_for) = (limit.min(Duration::from_secs(1)), None);
+            while idle_for.is_none() && slot.running().is_none_or(|it| it.silence < limit) {
                 let _silence = Silence { slot, began: Instant::now() };
-                sleep(limit.min(Duration::from_secs(1))).await;
+                sleep(step).await;
+                idle_for =
+                    health.fails_its_trial(|| ticks_at_rest(checker.process_id()?), step, limit);
             }
-            let Some(ending) = checker.give_up(limit) else { return std::future::pending().await };
-            health.hangs += 1;
+            let ending = checker.give_up(idle_for.unwrap_or(limit));
+            let Some(ending) = ending else { return std::future::pending().await };
+            health.hangs += u32::from(idle_for.is_none());
             ending.await
         };
         let result = tokio::select! {
@@ -226,6 +235,7 @@ impl<'a> Lease<'a> {
             error = hang => Err(error),
         };
         self.start_permit = None;
+        self.may_restart |= health.never_ready.len() > never_ready;
         let is_healthy = result.as_ref().err().is_none_or(ServerError::is_unknown_method);
         if let Some(running) = &mut *slot.running.lock() {
             (running.last_answer, running.silence) =
@@ -256,13 +266,22 @@ impl<'a> Lease<'a> {
             return Err(self.incomplete(reason));
         }
         let unavailable = |why: String| Note::new(NoteKind::Unavailable, why).about(&spec.name);
+        let (mut candidates, never_ready) = (candidates.clone(), &self.state.health.never_ready);
+        candidates.programs.retain(|it| !never_ready.contains(it));
         let Some(program) = candidates.first_working(spec, root).await else {
             let kind = files.first().filter(|file| spec.claims(file)).and_then(|it| it.extension());
             let kind = kind.map_or_else(|| "its".to_owned(), |it| format!(".{}", it.display()));
-            let why =
-                candidates.explain_absence(spec, site, &format!("{kind} files are not checked"));
+            let consequence = format!("{kind} files are not checked");
+            let why = match self.never_ready() {
+                Some(cause) => {
+                    format!("{cause}, so {consequence}; ask the user to install another version")
+                }
+                None => candidates.explain_absence(spec, site, &consequence),
+            };
             tracing::warn!("{why}");
-            return Err(unavailable(why));
+            // The absence of an optional checker is not mentioned, but its failure is.
+            let has_failed = spec.optional && self.never_ready().is_some();
+            return Err(if has_failed { self.incomplete(why) } else { unavailable(why) });
         };
         self.cx.shared.slots.make_room_for(spec).await;
         let (name, executable) = (&spec.name, program.executable.display());
@@ -270,6 +289,10 @@ impl<'a> Lease<'a> {
         let build_folder = site.state.claim_build(root).map(Arc::new);
         let checker = checkers::start(spec, program.clone(), root, site)
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
+        // A command of the user's may hand its work to a process elsewhere, as `docker` does.
+        if !spec.has_chosen_command() {
+            self.state.health.put_on_trial(program);
+        }
         let (folder, silence) = (disk::identity(root), Duration::ZERO);
         *self.slot.running.lock() = Some(Running {
             checker,
@@ -279,6 +302,11 @@ impl<'a> Lease<'a> {
             silence,
         });
         Ok(())
+    }
+
+    fn never_ready(&self) -> Option<String> {
+        let program = self.state.health.never_ready.first()?;
+        Some(format!("{} starts and never answers", self.cx.setup.name(program.file())))
     }
 
     /// Drops the diagnostics in projects that this one depends on, which their own checkers report.

@@ -19,6 +19,7 @@ use crate::files::Revision;
 
 const EDITS_TIMED: usize = 3;
 const ANSWERS_TIMED: usize = 5;
+const START_POLL: Duration = Duration::from_millis(20);
 
 pub(crate) struct Slot {
     pub(crate) spec: Arc<Spec>,
@@ -120,6 +121,14 @@ impl Slot {
         self.running().map(|running| running.checker)
     }
 
+    /// Its checker, once a caller has started that. `None` if all have left without.
+    pub(crate) async fn until_running(&self) -> Option<Arc<dyn Checker>> {
+        while self.checker().is_none() && self.is_in_demand() {
+            tokio::time::sleep(START_POLL).await;
+        }
+        self.checker()
+    }
+
     pub(crate) async fn stop(&self) {
         let running = self.running.lock().take();
         if let Some(running) = running {
@@ -164,12 +173,33 @@ impl Slot {
         self.edit_times.lock().first().copied()
     }
 
+    /// An interim answer shows that it has loaded the project.
+    pub(crate) fn record_interim_answer(&self) {
+        if let Some(running) = &mut *self.running.lock() {
+            running.last_answer = Some(Instant::now());
+        }
+    }
+
+    /// How long it has been waited for since its last answer.
+    pub(crate) fn silence(&self) -> Duration {
+        self.running().map_or(Duration::ZERO, |running| running.silence)
+    }
+
+    /// Whether it has been silent for longer than `limit`, and so will likely stay so for as long again.
+    /// That does not follow for one that begins anew with each edit.
+    pub(crate) fn is_stalled(&self, limit: Duration) -> bool {
+        self.silence() > limit && !(self.spec.has_an_interim_answer() && self.is_warm())
+    }
+
     /// Whether its last edits, or a silence as long as they, show that waiting `limit` is in vain.
     pub(crate) fn is_slower_than(&self, limit: Duration) -> bool {
-        let times = self.edit_times.lock();
-        let is_silent = |running: Running| running.silence > 3 * limit.max(Duration::from_secs(1));
+        let times = self.edit_times.lock().clone();
         (times.len() == EDITS_TIMED && times.iter().all(|&time| time > limit))
-            || self.running().is_some_and(is_silent)
+            || self.is_stalled(3 * limit.max(Duration::from_secs(1)))
+    }
+
+    pub(crate) fn least_time_left(&self) -> Option<Duration> {
+        self.checker()?.least_time_left()
     }
 }
 

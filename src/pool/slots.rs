@@ -16,7 +16,7 @@ use crate::checkers::spec::Spec;
 use crate::lsp::process::memory_of_groups;
 use crate::model::digest;
 
-/// How many processes of one checker may be starting at once. Work in the background gets half.
+/// How many processes of one checker may be starting at once, given the cores. Work in the background gets half.
 const MAX_STARTING: usize = 4;
 /// How many may run. The least recently used makes room for another.
 const MAX_RUNNING: usize = 16;
@@ -70,8 +70,10 @@ impl Slots {
     pub(super) async fn start_permit(&self, slot: &Slot) -> StartPermit {
         let starting = self.starting.lock().entry(slot.spec.name.clone()).or_default().clone();
         let mut changes = starting.subscribe();
+        let most =
+            std::thread::available_parallelism().map_or(0, usize::from).clamp(2, MAX_STARTING);
         loop {
-            let limit = if slot.is_in_demand() { MAX_STARTING } else { MAX_STARTING / 2 };
+            let limit = if slot.is_in_demand() { most } else { most / 2 };
             let mut is_admitted = false;
             // Only a release is worth waking the others for.
             starting.send_if_modified(|count| {
@@ -109,6 +111,8 @@ impl Slots {
         let mut total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
         // The latest is as good as in use.
         running.pop();
+        // A linter's result can follow, so its restart costs the agent no time.
+        running.sort_by_key(|(_, slot)| !slot.spec.is_a_linter);
         for (running, slot) in running {
             let freed = bytes(&running);
             if total >> 20 > budget_mb && slot.stop_unless_leased("of the memory budget").await {

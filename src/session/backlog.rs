@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::delta::Scope;
+use crate::delta::{Scope, is_aside};
 use crate::model::change_set::{self, ChangeSet};
 
 /// Past this, the oldest two are merged, and files that only one was checked for are checked again.
@@ -30,6 +30,13 @@ struct Segment {
     is_doubtful: bool,
     /// Whether the edited files and their likely dependents have been checked.
     had_first_check: bool,
+    /// Whether a turn has ended without it.
+    #[serde(skip)]
+    is_left_over: bool,
+    /// Found once, by whichever copy of the backlog needs it first. A file that comes to depend on the
+    /// changes later does so by an edit, for which it is checked.
+    #[serde(skip)]
+    scope: Arc<OnceLock<Scope>>,
     #[serde(default, skip_serializing_if = "is_too_long_to_save")]
     checked: BTreeSet<PathBuf>,
 }
@@ -45,7 +52,18 @@ pub(super) struct Unchecked {
     pub(super) edits: Edits,
     pub(super) changes: Arc<ChangeSet>,
     pub(super) is_doubtful: bool,
-    pub(super) is_likely: bool,
+    pub(super) urgency: Urgency,
+}
+
+/// In the order in which files are checked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Urgency {
+    Likely,
+    Unlikely,
+    /// An example or the like.
+    Aside,
+    /// The end of an earlier turn has counted it as not reached, so no other waits for it.
+    LeftOver,
 }
 
 impl Backlog {
@@ -56,6 +74,8 @@ impl Backlog {
             changes,
             is_doubtful,
             had_first_check: false,
+            is_left_over: false,
+            scope: Arc::default(),
             checked: BTreeSet::new(),
         };
         self.0.extend(Some(segment).filter(|it| !it.changes.is_empty()));
@@ -66,11 +86,15 @@ impl Backlog {
         let mut surplus = self.0.len().saturating_sub(MAX_SEGMENTS);
         self.0.dedup_by(|later, earlier| {
             let merges = later.is_doubtful == earlier.is_doubtful
-                && (later.checked == earlier.checked || surplus > 0);
+                && ((later.checked == earlier.checked
+                    && later.is_left_over == earlier.is_left_over)
+                    || surplus > 0);
             if merges {
                 surplus = surplus.saturating_sub(1);
                 earlier.edits = *earlier.edits.start()..=*later.edits.end();
                 earlier.had_first_check &= later.had_first_check;
+                earlier.is_left_over &= later.is_left_over;
+                earlier.scope = Arc::default();
                 earlier.checked.retain(|path| later.checked.contains(path));
                 change_set::extend(&mut earlier.changes, &later.changes);
             }
@@ -92,6 +116,10 @@ impl Backlog {
         self.0.iter_mut().filter(|it| it.is_within(edits)).for_each(|it| it.had_first_check = true);
     }
 
+    pub(super) fn mark_left_over(&mut self, last_edit: u64) {
+        self.0.iter_mut().for_each(|it| it.is_left_over |= *it.edits.end() <= last_edit);
+    }
+
     pub(super) fn mark_checked(&mut self, edits: &Edits, files: &[PathBuf]) {
         let segments = self.0.iter_mut().filter(|segment| segment.is_within(edits));
         segments.for_each(|segment| segment.checked.extend(files.iter().cloned()));
@@ -103,7 +131,10 @@ impl Backlog {
 
     /// Forgets the changes to these files.
     pub(super) fn forget(&mut self, files: &BTreeSet<PathBuf>) {
-        self.0.iter_mut().for_each(|it| it.changes.retain(|path, _| !files.contains(path)));
+        for segment in &mut self.0 {
+            segment.changes.retain(|path, _| !files.contains(path));
+            segment.scope = Arc::default();
+        }
         self.compact();
     }
 
@@ -112,45 +143,57 @@ impl Backlog {
         self.0.into_iter().map(|segment| (segment.changes, segment.is_doubtful))
     }
 
-    /// What is left to check, the likeliest files first. Each file is checked once for every run of
+    /// What is left to check, the most urgent files first. Each file is checked once for every run of
     /// edits that it has not been checked for. Certain and doubtful edits never share a run, or no
     /// error would have a certain cause.
-    pub(super) fn unchecked(&self, scope_of: impl Fn(&ChangeSet) -> Scope) -> Vec<Unchecked> {
-        let mut files: HashMap<PathBuf, Vec<(Run, bool)>> = HashMap::new();
+    pub(super) fn unchecked(
+        &self,
+        top: &Path,
+        scope_of: impl Fn(&ChangeSet) -> Scope,
+    ) -> Vec<Unchecked> {
+        let mut files: HashMap<PathBuf, Vec<(Run, Urgency)>> = HashMap::new();
         let mut groups: BTreeMap<_, (Vec<PathBuf>, bool)> = BTreeMap::new();
-        let key = |(first, last): Run, is_likely: bool| {
-            (!is_likely, self.0[first].is_doubtful, first, last)
-        };
+        let key = |(first, last): Run, urgency| (urgency, self.0[first].is_doubtful, first, last);
         for (index, segment) in self.0.iter().enumerate() {
-            let Scope { first: edited, likely, rest, covers_root } = scope_of(&segment.changes);
+            let Scope { first: edited, likely, rest, covers_root } =
+                segment.scope.get_or_init(|| scope_of(&segment.changes)).clone();
+            let at_most = if segment.is_left_over { Urgency::LeftOver } else { Urgency::Likely };
             if covers_root {
-                groups.insert(key((index, index), true), (edited, true));
+                groups.insert(key((index, index), at_most), (edited, true));
                 continue;
             }
-            let likely = edited.into_iter().chain(likely).map(|path| (path, true));
-            let scope = likely.chain(rest.into_iter().map(|path| (path, false)));
-            for (path, is_likely) in scope.filter(|(path, _)| !segment.checked.contains(path)) {
-                let runs = files.entry(path.clone()).or_default();
+            let with = |urgency| {
+                move |path: PathBuf| {
+                    let urgency = if is_aside(&path, top) { Urgency::Aside } else { urgency };
+                    (path, urgency)
+                }
+            };
+            let scope = edited.into_iter().map(|path| (path, Urgency::Likely));
+            let scope = scope.chain(likely.into_iter().map(with(Urgency::Likely)));
+            let scope = scope.chain(rest.into_iter().map(with(Urgency::Unlikely)));
+            for (path, urgency) in scope.filter(|(path, _)| !segment.checked.contains(path)) {
+                let (runs, urgency) =
+                    (files.entry(path.clone()).or_default(), urgency.max(at_most));
                 match runs.last_mut() {
-                    Some(((_, last), was_likely)) if *last >= index => *was_likely |= is_likely,
-                    _ => runs.push((self.run_around(index, &path), is_likely)),
+                    Some(((_, last), known)) if *last >= index => *known = urgency.min(*known),
+                    _ => runs.push((self.run_around(index, &path), urgency)),
                 }
             }
         }
         for (path, runs) in files {
-            for (run, is_likely) in runs {
-                groups.entry(key(run, is_likely)).or_default().0.push(path.clone());
+            for (run, urgency) in runs {
+                groups.entry(key(run, urgency)).or_default().0.push(path.clone());
             }
         }
         let unchecked = groups.into_iter().map(
-            |((is_unlikely, is_doubtful, first, last), (mut files, covers_root))| {
+            |((urgency, is_doubtful, first, last), (mut files, covers_root))| {
                 files.sort();
                 Unchecked {
                     scope: Scope { first: files, covers_root, ..Scope::default() },
                     edits: *self.0[first].edits.start()..=*self.0[last].edits.end(),
                     changes: Arc::new(self.changes_of((first, last))),
                     is_doubtful,
-                    is_likely: !is_unlikely,
+                    urgency,
                 }
             },
         );
@@ -221,7 +264,12 @@ mod tests {
             };
             format!("{} for {}", names(files.iter().collect()), names(it.changes.keys().collect()))
         };
-        backlog.unchecked(scope_of).into_iter().map(describe).collect::<Vec<_>>().join(", ")
+        backlog
+            .unchecked("".as_ref(), scope_of)
+            .into_iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     #[test]
@@ -232,7 +280,8 @@ mod tests {
             backlog.push(1, change_set(&[("a", "0", "1")]), false);
             backlog.mark_checked(&(1..=1), &files);
             let loaded: Backlog = serde_json::from_value(serde_json::json!(backlog)).unwrap();
-            let unchecked = loaded.unchecked(|_| Scope { rest: files.clone(), ..Scope::default() });
+            let unchecked = loaded
+                .unchecked("".as_ref(), |_| Scope { rest: files.clone(), ..Scope::default() });
             assert_eq!(unchecked.iter().map(|it| it.scope.first.len()).sum::<usize>(), left);
         }
     }

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::backlog::Edits;
-use super::checker::{CheckerId, CheckerState};
+use super::backlog::{Edits, Urgency};
+use super::checker::CheckerState;
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
 use super::tracked::{Blame, Delivery};
 use crate::checkers::{Gap, Gaps};
-use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope};
+use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope, Status};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::kind::Kind;
@@ -40,14 +40,12 @@ pub(super) enum Purpose {
     /// The files with tracked diagnostics.
     Tracked,
     /// Files that the backlog has left.
-    Backlog {
-        is_likely: bool,
-    },
+    Backlog(Urgency),
     /// Learns which old errors an edit has hidden, where its first check had no need to know.
     DeferredBaselines,
-    /// A previewing checker is quicker than this main one, and sometimes wrong. So its word counts
-    /// only where the texts back it, only while the main one is late, and is never tracked.
-    Preview(CheckerId),
+    /// A preview is quicker than the answer that it stands for, and sometimes wrong. So its word counts
+    /// only while that is late, and is never tracked.
+    Preview,
 }
 
 impl Check {
@@ -69,11 +67,11 @@ impl Check {
     /// `None` when it is done.
     pub(super) fn next_action(&mut self, stage: Stage) -> Option<Action> {
         let size = match self.purpose {
-            Purpose::Preview(_) => usize::MAX,
+            Purpose::Preview if stage != Stage::Awaited => return None,
             // A caller who interrupts the background then undoes little.
             _ if stage == Stage::Background => 1,
             // Small batches at first show the pace early.
-            Purpose::Backlog { .. } => self.files_done.clamp(2, BATCH),
+            Purpose::Backlog(_) => self.files_done.clamp(2, BATCH),
             _ => BATCH,
         };
         let batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_BATCH_FILE))?;
@@ -81,9 +79,7 @@ impl Check {
         let changes = Arc::clone(&self.changes);
         let is_timed = matches!(self.purpose, Purpose::Edited(_)) && self.files_done == 0;
         let baselines = match &self.purpose {
-            Purpose::Preview(main) => {
-                return Some(Action::Preview { main: main.clone(), batch, changes });
-            }
+            Purpose::Preview => return Some(Action::Preview { batch, changes }),
             Purpose::DeferredBaselines => Baselines::All,
             _ => Baselines::WhereNeeded,
         };
@@ -98,11 +94,17 @@ impl Check {
         outbox: &mut Outbox,
     ) {
         let (is_awaited, mut blame) = (stage == Stage::Awaited, self.blame.clone());
-        if let Purpose::Preview(_) = self.purpose {
-            let appeared = comparison.files.iter().flat_map(FileDelta::appeared);
-            let backed = appeared.filter(|(_, evidence)| is_awaited && *evidence != Evidence::None);
-            let finding = |(found, _): (&Diagnostic, _)| Finding::new(blame.cause, found);
-            return outbox.next.previews.extend(backed.map(finding));
+        if self.purpose == Purpose::Preview {
+            // One that does nothing but preview has false errors, so the texts must back it.
+            let needs_evidence = checker.spec.as_ref().is_some_and(|it| it.previews.is_some());
+            let found = comparison.files.iter().flat_map(FileDelta::classified);
+            let new = found.filter(|&(found, status, evidence)| {
+                status == Status::New
+                    && found.kind != Some(Kind::Unused)
+                    && !(needs_evidence && evidence == Evidence::None)
+            });
+            let told = new.filter(|_| is_awaited && !comparison.rejects_settings);
+            return outbox.preview(told.map(|(found, ..)| Finding::new(blame.cause, found)));
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
         checker.verdict = comparison.verdict;
@@ -131,7 +133,10 @@ impl Check {
                 let own = finish_edited_files(files, comparison, edit, is_awaited, checker, outbox);
                 self.gaps.extend(own);
             }
-            Purpose::LikelyDependents | Purpose::Backlog { .. } => self.gaps.append(&mut gaps),
+            Purpose::Backlog(_) if comparison.covers_root && stage != Stage::Background => {
+                outbox.note_gaps_unless_in_error(&checker.id.name, &gaps);
+            }
+            Purpose::LikelyDependents | Purpose::Backlog(_) => self.gaps.append(&mut gaps),
             // Someone else's error can stop the checker before it reaches the session's own.
             Purpose::Tracked if stage != Stage::Background => {
                 gaps.retain(|path, gap| !gap.is_lasting && checker.tracked.has_hidden_error(path));

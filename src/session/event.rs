@@ -50,6 +50,8 @@ pub(super) enum Event {
     Read(CheckerId, Arc<Spec>, Scope),
     /// A report is about to be taken, at this revision.
     ReportDue(Revision),
+    /// The user has spoken.
+    TurnBegun,
     /// The agent wants to stop, and can be kept waiting for this long.
     TurnEnding(Duration),
     /// A job's action has ended, after this long.
@@ -91,8 +93,19 @@ pub(super) struct EditPart {
     pub(super) changes: ChangeSet,
     /// The edited files alone.
     pub(super) scope: Scope,
-    /// If this checker is only a quick preview of a slower one, that one.
-    pub(super) main: Option<CheckerId>,
+    pub(super) role: Role,
+}
+
+/// Why a checker is asked about an edit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Some of its own files were edited.
+    #[default]
+    Owner,
+    /// Its project uses that of this checker.
+    User(CheckerId),
+    /// It is only a quick preview of this one, which may be itself.
+    Preview(CheckerId),
 }
 
 pub(super) enum Effect {
@@ -103,6 +116,7 @@ pub(super) enum Effect {
         spec: Arc<Spec>,
         action: Action,
         is_required: bool,
+        role: Role,
     },
     Continue(Action),
     /// The job's caller can stop waiting.
@@ -123,9 +137,8 @@ pub(super) enum Action {
     FindUnchecked(Backlog),
     /// Lets an agent in mid-stride make its next edit, before work in the background begins.
     Pause,
-    /// Like `Compare`, but only if the `main` checker turns out to be late.
+    /// Like `Compare`, but only if the checker that it previews turns out to be late.
     Preview {
-        main: CheckerId,
         batch: Batch,
         changes: Arc<ChangeSet>,
     },

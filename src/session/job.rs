@@ -6,23 +6,29 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::backlog::{Backlog, Edits};
+use super::backlog::{Backlog, Edits, Unchecked, Urgency};
 use super::check::{Check, Purpose};
 use super::checker::{CheckerId, CheckerState};
-use super::event::{Action, ActionResult, EditPart, Stage};
+use super::event::{Action, ActionResult, EditPart, Role, Stage};
 use super::outbox::Outbox;
 use super::tracked::Blame;
 use crate::delta::Scope;
-use crate::model::report::{Cause, Note, NoteKind};
+use crate::model::escape::relative_name;
+use crate::model::report::{Cause, Note, NoteKind, Verdict};
 
 pub(super) struct Job {
     pub(super) checker: CheckerId,
     pub(super) stage: Stage,
     /// Whether the report is incomplete without it.
     pub(super) is_required: bool,
+    pub(super) is_a_linter: bool,
+    pub(super) role: Role,
     tasks: VecDeque<Task>,
-    /// At the end of a turn, how much longer the caller waits.
-    time_left: Option<Duration>,
+    /// At the end of a turn, how long the caller waits in all.
+    limit: Option<Duration>,
+    time_spent: Duration,
+    longest_action: Duration,
+    files_done: usize,
 }
 
 enum Task {
@@ -43,13 +49,19 @@ impl Job {
         let (changes, scope) = (Arc::new(part.changes), part.scope);
         let check =
             |purpose, scope, blame| Task::Check(Check::new(purpose, scope, &changes, blame));
-        if let Some(main) = part.main {
-            let warm_up = Task::Run(Action::WarmUp(scope.clone().into_one_batch()));
-            let tasks = [check(Purpose::Preview(main), scope, blame), Task::ReleaseCaller, warm_up];
-            return Self { is_required: false, ..Self::new(checker, tasks) };
+        let find = (!scope.covers_root).then(|| Action::FindLikelyDependents(Arc::clone(&changes)));
+        if let Role::Preview(main) = &part.role {
+            let is_its_own = *main == checker.id;
+            let warm_up = (!is_its_own).then(|| Action::WarmUp(scope.clone().into_one_batch()));
+            let looks_further = checker.spec.as_ref().is_some_and(|it| it.previews.is_none());
+            let tasks = [check(Purpose::Preview, scope, blame)].into_iter();
+            let tasks = tasks.chain(find.filter(|_| looks_further).map(Task::Run));
+            let tasks = tasks
+                .chain([check(Purpose::Preview, Scope::default(), blame), Task::ReleaseCaller]);
+            let tasks = tasks.chain(warm_up.map(Task::Run));
+            return Self { is_required: false, role: part.role, ..Self::new(checker, tasks) };
         }
         let edited = Purpose::Edited(scope.first.iter().cloned().collect());
-        let find = (!scope.covers_root).then(|| Action::FindLikelyDependents(Arc::clone(&changes)));
         let later = Blame::later(blame.edits.clone(), Cause::Unknown);
         // The empty scopes are filled in by the tasks before them.
         let rest = [
@@ -61,7 +73,8 @@ impl Job {
             Task::FinishBacklog,
         ];
         let first = check(edited, with_tracked(scope, checker), blame);
-        Self::new(checker, [first].into_iter().chain(find.map(Task::Run)).chain(rest))
+        let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest);
+        Self { role: part.role, ..Self::new(checker, tasks) }
     }
 
     pub(super) fn recheck(checker: &CheckerState) -> Self {
@@ -77,7 +90,7 @@ impl Job {
         let [first, again] =
             [false, true].map(|only_if_outdated| Task::Recheck { only_if_outdated });
         let tasks = [first, Task::FinishBacklog, again, Task::ReleaseCaller];
-        Self { time_left: Some(time_left), ..Self::new(checker, tasks) }
+        Self { limit: Some(time_left), ..Self::new(checker, tasks) }
     }
 
     /// Takes the baselines of files that were read, while the model thinks.
@@ -87,8 +100,21 @@ impl Job {
     }
 
     fn new(checker: &CheckerState, tasks: impl IntoIterator<Item = Task>) -> Self {
+        let is_a_linter = checker.spec.as_ref().is_some_and(|it| it.is_a_linter);
         let (checker, tasks) = (checker.id.clone(), tasks.into_iter().collect());
-        Self { checker, stage: Stage::Awaited, is_required: true, tasks, time_left: None }
+        let (role, limit, time_spent, longest_action, files_done) = Default::default();
+        Self {
+            checker,
+            stage: Stage::Awaited,
+            is_required: true,
+            is_a_linter,
+            role,
+            tasks,
+            limit,
+            time_spent,
+            longest_action,
+            files_done,
+        }
     }
 
     /// Works through the tasks up to the next action. `None` when the job is over.
@@ -153,12 +179,22 @@ impl Job {
         checker: &mut CheckerState,
         outbox: &mut Outbox,
     ) {
-        self.time_left = self.time_left.map(|left| left.saturating_sub(time));
+        self.time_spent += time;
+        self.longest_action = self.longest_action.max(time);
         match result {
             ActionResult::Compared(comparison) => {
                 let Some(Task::Check(check)) = self.tasks.front_mut() else { return };
+                self.files_done += check.under_way.len();
+                let is_sound = checker.spec.as_ref().is_some_and(|it| it.previews.is_none())
+                    && !comparison.rejects_settings;
+                if let Role::Preview(main) = &self.role
+                    && is_sound
+                    && self.stage == Stage::Awaited
+                {
+                    outbox.next.stood_in_for.insert(main.name.clone());
+                }
                 // The background's single files say little of the pace of a full batch.
-                if matches!(check.purpose, Purpose::LikelyDependents | Purpose::Backlog { .. })
+                if matches!(check.purpose, Purpose::LikelyDependents | Purpose::Backlog(_))
                     && self.stage != Stage::Background
                 {
                     checker.record_time(time, check.under_way.len());
@@ -170,6 +206,9 @@ impl Job {
             }
             ActionResult::LikelyDependents(likely) => {
                 let Some(Task::Check(next)) = self.tasks.front() else { return };
+                if next.purpose == Purpose::Preview {
+                    return self.add_files(&Purpose::Preview, likely.unwrap_or_default());
+                }
                 let mut tracked = if likely.is_some() {
                     checker.tracked.files()
                 } else {
@@ -182,18 +221,24 @@ impl Job {
                 self.add_files(&Purpose::Tracked, tracked);
             }
             ActionResult::Unchecked(all) => {
-                for it in all.into_iter().rev() {
+                let check = |it: Unchecked| {
                     let cause = if it.is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
-                    let purpose = Purpose::Backlog { is_likely: it.is_likely };
                     let (scope, blame) =
                         (with_tracked(it.scope, checker), Blame::later(it.edits, cause));
-                    self.tasks.push_front(Task::Check(Check::new(
-                        purpose,
+                    Task::Check(Check::new(
+                        Purpose::Backlog(it.urgency),
                         scope,
                         &it.changes,
                         &blame,
-                    )));
+                    ))
+                };
+                let (old, new): (Vec<_>, Vec<_>) =
+                    all.into_iter().partition(|it| it.urgency == Urgency::LeftOver);
+                if !old.is_empty() {
+                    let close = self.tasks.pop_front();
+                    self.tasks.extend(old.into_iter().map(check).chain(close));
                 }
+                new.into_iter().rev().for_each(|it| self.tasks.push_front(check(it)));
             }
             ActionResult::Done => {}
             ActionResult::Stopped => self.tasks.clear(),
@@ -206,6 +251,19 @@ impl Job {
         self.tasks.clear();
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
+        // A project that only uses the edited one, and that has never worked here, must not spoil its answers.
+        if must_tell
+            && !is_unavailable
+            && checker.is_only_a_user
+            && checker.verdict == Verdict::Unchecked
+        {
+            checker.backlog = Backlog::default();
+            let (root, why) = (relative_name(&checker.id.root, &outbox.root), note.message);
+            let said = format!(
+                "projects that use the edited files are not checked if they cannot be loaded, as in {root}: {why}"
+            );
+            return outbox.note_once(&checker.id.name, Note::new(NoteKind::Info, said));
+        }
         if must_tell && is_unavailable {
             checker.backlog = Backlog::default();
         }
@@ -226,16 +284,30 @@ impl Job {
         }
     }
 
-    /// Whether the likely files that are left, or after those the rest, would take too long.
+    /// Whether the most urgent of the files that are left would take too long.
     fn cannot_finish(&self, checker: &CheckerState) -> bool {
         let mut checks = self.awaited_checks().filter(|it| it.batches.files_left() > 0).peekable();
-        let Some(first @ Purpose::Backlog { .. }) = checks.peek().map(|it| &it.purpose) else {
+        let (Some(limit), Some(first @ Purpose::Backlog(_))) =
+            (self.limit, checks.peek().map(|it| &it.purpose))
+        else {
             return false;
         };
-        let files = checks.filter(|it| it.purpose == *first).map(|it| it.batches.files_left());
-        self.time_left
-            .zip(checker.least_time_for(files.sum()))
-            .is_some_and(|(left, needed)| needed > left)
+        let files =
+            checks.filter(|it| it.purpose == *first).map(|it| it.batches.files_left()).sum();
+        // The best pace leaves out the loading of each further package. Over a longer time, that is part of it.
+        let after_starting = self.time_spent.saturating_sub(self.longest_action);
+        let at_this_pace = (after_starting > limit / 5).then(|| {
+            let [left, done] =
+                [files, self.files_done.max(1)].map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+            (after_starting / done).saturating_mul(left) / 2
+        });
+        checker.least_time_for(files).max(at_this_pace)
+            > Some(limit.saturating_sub(self.time_spent))
+    }
+
+    /// Whether its caller has stopped waiting, and has yet to hear of that.
+    pub(super) fn is_newly_late(&self) -> bool {
+        self.is_required && self.stage == (Stage::Overdue { is_told: false })
     }
 
     /// How many files it must still check before it releases its caller.

@@ -15,12 +15,13 @@ mod route;
 mod runner;
 pub(crate) mod state;
 mod tracked;
+mod wait;
+mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
@@ -30,6 +31,7 @@ use self::event::Event;
 use self::observer::Observer;
 use self::runner::{Runner, Waiter};
 use self::state::{ReportKind, State};
+use self::wait::Wait;
 use crate::blocking::unblock;
 use crate::model::report::Report;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
@@ -98,6 +100,7 @@ impl Session {
     /// so that they can be taken.
     pub async fn begin_turn(&self) {
         self.observe(Vec::new(), false, |observer, _| {
+            observer.send(Event::TurnBegun, &[]);
             observer.close_abandoned();
             observer.send(Event::ReportDue(observer.tracker.revision()), &[]);
         })
@@ -172,17 +175,12 @@ impl Session {
         else {
             return self.shared.runner.note(STILL_REFRESHING);
         };
-        // A compiler's answer is not held back for a linter that is slow.
-        let hurries_linters = !ends_the_turn && !waiters.iter().all(Waiter::is_a_linter);
-        let wait = async |waiter: &Waiter| match waiter {
-            Waiter { is_slow: true, .. } if !ends_the_turn => {}
-            Waiter { is_a_slow_linter: true, .. } if hurries_linters => {}
-            _ if hurries_linters && waiter.is_a_linter() => {
-                _ = timeout_at(began + config.lint_limit(), waiter.released()).await;
-            }
-            _ => waiter.released().await,
-        };
-        let _ = timeout_at(deadline, join_all(waiters.iter().map(wait))).await;
+        let wait = Wait { waiters: &waiters, began, deadline };
+        if ends_the_turn {
+            let _ = timeout_at(deadline, wait.at_the_end_of_a_turn()).await;
+        } else {
+            let _ = timeout_at(deadline, wait.after_a_call()).await;
+        }
     }
 
     /// Refreshes the files, gives their changes to the open calls, and runs `observe`. It blocks.

@@ -21,6 +21,9 @@ pub(super) struct Outbox {
     /// The previews that were told since the last edit.
     #[serde(skip)]
     pub(super) previewed: Vec<Diagnostic>,
+    /// Whether it has been said in this turn that a result is late.
+    #[serde(skip)]
+    pub(super) has_said_late: bool,
     /// The workspace's root, from which notes name files.
     #[serde(skip)]
     pub(super) root: PathBuf,
@@ -43,6 +46,8 @@ pub(super) struct NextReport {
     /// With `report = "all"`: the latest problems of the edited files, by checker.
     pub(super) all_problems: BTreeMap<(PathBuf, String), Vec<Finding>>,
     pub(super) previews: Vec<Finding>,
+    /// The checkers for which a preview has examined the edit.
+    pub(super) stood_in_for: BTreeSet<String>,
 }
 
 impl Outbox {
@@ -62,6 +67,14 @@ impl Outbox {
         if self.said.insert(Note::new(NoteKind::Info, subject)) {
             self.next.notes.push(note);
         }
+    }
+
+    /// Queues findings of a preview, but for those that another has made.
+    pub(super) fn preview(&mut self, findings: impl Iterator<Item = Finding>) {
+        let known = self.next.previews.clone();
+        let is_fresh =
+            |it: &Finding| !known.iter().any(|known| known.diagnostic.covers(&it.diagnostic));
+        self.next.previews.extend(findings.filter(is_fresh));
     }
 
     pub(super) fn note_gaps(&mut self, checker: &str, gaps: &Gaps) {
@@ -87,6 +100,7 @@ impl Outbox {
     /// Makes the agent hear again of what it was told.
     pub(super) fn retell(&mut self, checkers: &mut [CheckerState]) {
         self.said.clear();
+        self.has_said_late = false;
         let entries = checkers.iter_mut().flat_map(|checker| checker.tracked.own_mut());
         let told = entries.filter(|it| it.delivery == Delivery::Told && it.is_blamed_error());
         told.for_each(Entry::requeue);
@@ -118,9 +132,6 @@ impl Outbox {
         last_edit: u64,
         report: &mut Report,
     ) {
-        let previewed = self.previewed.clone();
-        self.previewed.extend(self.next.previews.iter().map(|it| it.diagnostic.clone()));
-        report.findings.append(&mut self.next.previews);
         // What another checker has said is not said again in other words.
         let mut told: HashMap<PathBuf, HashMap<String, Vec<Diagnostic>>> = HashMap::new();
         let add = |told: &mut HashMap<_, HashMap<_, Vec<_>>>, name: &String, found: &Diagnostic| {
@@ -152,9 +163,17 @@ impl Outbox {
                     entry.delivery = Delivery::Told;
                     add(&mut told, name, found);
                     report.verdict.join(checker.verdict);
-                    let is_untold = !previewed.iter().any(|preview| preview.covers(found));
+                    let is_untold = !self.previewed.iter().any(|preview| preview.covers(found));
                     report.findings.extend(is_untold.then(|| Finding::new(cause, found)));
                 }
+            }
+        }
+        for preview in self.next.previews.drain(..) {
+            let found = &preview.diagnostic;
+            let mut others = told.get(&found.path).into_iter().flatten().flat_map(|(_, all)| all);
+            if !others.any(|other| other.covers(found)) {
+                self.previewed.push(found.clone());
+                report.findings.push(preview);
             }
         }
         for problem in std::mem::take(&mut self.next.all_problems).into_values().flatten() {

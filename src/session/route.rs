@@ -6,23 +6,24 @@ use std::sync::Arc;
 
 use super::attribution::Edit;
 use super::checker::CheckerId;
-use super::event::{EditPart, Event, RoutedEdit};
+use super::event::{EditPart, Event, Role, RoutedEdit};
 use crate::checkers::discovery::node::built_output_remark;
 use crate::checkers::spec::Spec;
 use crate::config::ReportMode;
-use crate::delta::Scope;
+use crate::delta::{Scope, is_aside};
 use crate::disk;
 use crate::files::Tracker;
 use crate::model::change_set::{Change, ChangeSet, Content, moves};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::pool::{
-    Assignment, Context, Slot, add_users, assign, stand_in_previews, substitution_notes,
-    take_previews,
+    Assignment, Context, Slot, add_users, assign, quicker_rival, stand_in_previews,
+    substitution_notes, take_previews,
 };
 
 /// Past this, a change is a checkout or a generator's output, and is not checked file by file.
 const MAX_CHANGED_FILES: usize = 5000;
+const MAX_SIDE_PROJECTS: usize = 8;
 
 pub(super) fn checker_id(slot: &Slot) -> CheckerId {
     CheckerId { name: slot.spec.name.clone(), root: slot.root.clone() }
@@ -58,7 +59,8 @@ pub(super) fn route(
         named.iter().filter(|it| wants_all && !changes.contains_key(*it)).collect();
     let concerns = |spec: &Spec, path: &Path| concerns(spec, path, changes.get(path));
     let mut assigned = assign(cx, changes.keys().chain(untouched.iter().copied()), concerns);
-    add_users(cx, tracker, &mut assigned);
+    let users = add_users(cx, tracker, &mut assigned);
+    events.extend(leave_out_examples(cx, tracker, &mut assigned, &users).map(Event::NotedOnce));
     // A project file alone concerns no checker that has no sources.
     assigned.retain(|Assignment { slot, files }| {
         files.iter().chain(tracker.files_under(&slot.root)).any(|file| slot.spec.claims(file))
@@ -67,11 +69,9 @@ pub(super) fn route(
         substitution_notes(cx, &assigned).into_iter().chain(built_output_notes(cx, &assigned));
     events.extend(remarks.map(Event::NotedOnce));
     assigned.retain(|it| it.slot.is_expected());
-    let previews = take_previews(&mut assigned).into_iter().chain(stand_in_previews(cx, &assigned));
-    let previews = previews.map(|(it, main)| (it, Some(checker_id(&main))));
-    let assigned: Vec<_> = assigned.into_iter().map(|it| (it, None)).chain(previews).collect();
+    let assigned = with_roles(cx, tracker, assigned, &users);
 
-    let part = |(Assignment { slot, files }, main): &(Assignment, Option<CheckerId>)| {
+    let part = |(Assignment { slot, files }, role): &(Assignment, Role)| {
         // A project may take in the files of another that lies inside it.
         let inside =
             changes.range(slot.root.clone()..).take_while(|(it, _)| it.starts_with(&slot.root));
@@ -80,11 +80,11 @@ pub(super) fn route(
         let changes: ChangeSet = own.map(|(path, change)| (path.clone(), change.clone())).collect();
         let mut scope = Scope::of_edited(cx, slot, &changes);
         scope.first.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
-        if main.is_some() && slot.spec.stands_in {
-            scope.first.clone_from(files);
+        if matches!(role, Role::Preview(_)) && slot.spec.previews.is_none() {
+            scope.first = files.iter().filter(|it| slot.spec.claims(it)).cloned().collect();
         }
         let (id, spec) = (checker_id(slot), Arc::clone(&slot.spec));
-        EditPart { id, spec, changes, scope, main: main.clone() }
+        EditPart { id, spec, changes, scope, role: role.clone() }
     };
     let parts: Vec<_> = assigned.iter().map(part).collect();
     let first = BTreeSet::from_iter(named);
@@ -98,6 +98,54 @@ pub(super) fn route(
         events.push(Event::Edited(RoutedEdit { cause, files, moves: moves(changes), parts }));
     }
     (events, assigned.into_iter().map(|(it, _)| it.slot).collect())
+}
+
+/// Takes out the examples and the like that are projects of their own and use the edited files, if there
+/// are so many that starting their checkers would take minutes.
+fn leave_out_examples(
+    cx: &Context,
+    tracker: &Tracker,
+    assigned: &mut Vec<Assignment>,
+    users: &[(Arc<Slot>, Arc<Slot>)],
+) -> Option<Note> {
+    let aside: Vec<_> =
+        users.iter().map(|it| &it.0).filter(|it| is_aside(&it.root, cx.setup.root())).collect();
+    aside.get(MAX_SIDE_PROJECTS)?;
+    assigned.retain(|it| !aside.iter().any(|slot| Arc::ptr_eq(slot, &it.slot)));
+    let files = aside
+        .iter()
+        .flat_map(|it| tracker.files_under(&it.root).filter(|file| it.spec.claims(file)));
+    let (files, example) = (count(files.count(), "file"), cx.setup.name(&aside[0].root));
+    let why = format!(
+        "{files} in {} projects such as {example} are not checked for edits outside them; `aftercheck check` checks them",
+        aside.len()
+    );
+    Some(Note::new(NoteKind::Info, why))
+}
+
+/// Says why each checker is asked, and adds the previews. `users` has each mere user with the slot that it uses.
+fn with_roles(
+    cx: &Context,
+    tracker: &Tracker,
+    mut assigned: Vec<Assignment>,
+    users: &[(Arc<Slot>, Arc<Slot>)],
+) -> Vec<(Assignment, Role)> {
+    let used_by = |slot: &Arc<Slot>| users.iter().find(|(user, _)| Arc::ptr_eq(user, slot));
+    let mut previews = take_previews(&mut assigned);
+    previews.extend(stand_in_previews(cx, &assigned));
+    for Assignment { slot: main, files } in assigned.iter().filter(|it| used_by(&it.slot).is_none())
+    {
+        let own = main.spec.has_an_interim_answer().then(|| Arc::clone(main));
+        let slot = own.or_else(|| quicker_rival(cx, tracker, main)).filter(|it| it.can_start());
+        previews
+            .extend(slot.map(|slot| (Assignment { slot, files: files.clone() }, Arc::clone(main))));
+    }
+    let previews = previews.into_iter().map(|(it, main)| (it, Role::Preview(checker_id(&main))));
+    let with_role = |it: Assignment| {
+        let role = used_by(&it.slot).map_or(Role::Owner, |(_, used)| Role::User(checker_id(used)));
+        (it, role)
+    };
+    assigned.into_iter().map(with_role).chain(previews).collect()
 }
 
 /// What came with another commit is nobody's doing.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::checker::{CheckerId, CheckerState};
-use super::event::{Action, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
+use super::event::{Action, EditPart, Effect, Event, JobId, Role, RoutedEdit, Stage};
 use super::job::Job;
 use super::outbox::{Outbox, take_remaining_errors};
 use super::tracked::Blame;
@@ -21,6 +21,9 @@ use crate::model::report::{Cause, Note, Report};
 pub(crate) struct State {
     /// The number of the latest edit.
     last_edit: u64,
+    /// The number of the latest edit that the end of a turn has dealt with.
+    #[serde(skip)]
+    last_counted: u64,
     pub(super) checkers: Vec<CheckerState>,
     /// The ids of the calls that have begun and not ended. What they changed is not saved.
     pub(super) open_calls: Vec<String>,
@@ -89,7 +92,14 @@ impl State {
                 return self
                     .replace_jobs(self.checkers.iter().filter(is_due).map(Job::recheck).collect());
             }
+            Event::TurnBegun => {
+                self.outbox.has_said_late = false;
+                self.checkers
+                    .iter_mut()
+                    .for_each(|it| it.backlog.mark_left_over(self.last_counted));
+            }
             Event::TurnEnding(time_left) => {
+                self.last_counted = self.last_edit;
                 let unfinished = self.checkers.iter().filter(|checker| checker.has_work());
                 return self
                     .replace_jobs(unfinished.map(|it| Job::end_of_turn(it, time_left)).collect());
@@ -122,12 +132,14 @@ impl State {
     fn edited(&mut self, RoutedEdit { cause, files, moves, parts }: RoutedEdit) -> Vec<Effect> {
         self.last_edit += 1;
         let (edit, outbox) = (self.last_edit, &mut self.outbox);
-        (outbox.previewed, outbox.next.previews) = Default::default();
+        (outbox.previewed, outbox.next.previews, outbox.next.stood_in_for) = Default::default();
         outbox.next.edited.extend(files);
         let job = |part: EditPart| {
             let checker = self.checker(&part.id, Some(Arc::clone(&part.spec)));
             let earlier_edits_were_checked = checker.backlog.all_had_first_check();
-            if part.main.is_none() {
+            if !matches!(part.role, Role::Preview(_)) {
+                checker.is_only_a_user = part.role != Role::Owner
+                    && (checker.is_only_a_user || checker.backlog.edits().is_none());
                 let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));
                 checker.tracked.doubt_what_is_defined(&part.changes);
@@ -175,7 +187,8 @@ impl State {
         let Some(spec) = self.checker(&job.checker, None).spec.clone() else { return Vec::new() };
         self.last_job += 1;
         let (id, checker, is_required) = (self.last_job, job.checker.clone(), job.is_required);
-        let start = |action| Effect::Start { job: id, checker, spec, action, is_required };
+        let role = job.role.clone();
+        let start = |action| Effect::Start { job: id, checker, spec, action, is_required, role };
         self.advance(id, job, start)
     }
 
@@ -198,6 +211,17 @@ impl State {
 
     fn is_awaited(&self, checker: &CheckerId) -> bool {
         self.jobs.values().any(|job| job.checker == *checker && job.stage == Stage::Awaited)
+    }
+
+    /// Whether a preview has found an error that has not been told yet.
+    pub(super) fn has_previews(&self) -> bool {
+        self.outbox.next.previews.iter().any(|it| it.diagnostic.is_error())
+    }
+
+    /// Whether a checker is likely to find an error that sends the agent back.
+    pub(super) fn expects_errors(&self) -> bool {
+        let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
+        !self.outbox.previewed.is_empty() || own.any(|it| it.is_blamed_error() && !it.has_blocked)
     }
 
     fn checker(&mut self, id: &CheckerId, spec: Option<Arc<Spec>>) -> &mut CheckerState {
@@ -223,21 +247,25 @@ impl State {
         activity: impl Fn(JobId) -> String,
     ) {
         self.outbox.take_status(&self.checkers, report);
-        let mut overdue = BTreeMap::<_, (JobId, usize)>::new();
-        for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_required) {
-            if job.stage == (Stage::Overdue { is_told: false }) {
-                job.stage = Stage::Overdue { is_told: true };
-                overdue.entry(job.checker.name.clone()).or_insert((*id, 0)).1 += job.files_left();
-            }
-        }
-        if overdue.is_empty() {
+        let has_a_late_compiler =
+            self.jobs.values().any(|job| job.is_newly_late() && !job.is_a_linter);
+        let late = self.take_late_notes(activity);
+        if !has_a_late_compiler {
             self.outbox.next.previews.clear();
         }
-        for (name, (id, files)) in overdue {
-            let left = (files > 0).then(|| format!(", with {} to go", count(files, "file")));
-            let why = activity(id) + &left.unwrap_or_default() + "; its result will follow";
-            report.note(Note::incomplete(&name, why));
+        // The model can do nothing about lateness, so it hears of it once in a turn. But silence must not
+        // stand for an edit that nothing has examined.
+        let is_the_end = matches!(kind, ReportKind::EndOfTurn);
+        for (note, is_examined) in late {
+            report.verdict.join(note.verdict());
+            if !std::mem::replace(&mut self.outbox.has_said_late, true)
+                || !is_examined
+                || is_the_end
+            {
+                report.note(note);
+            }
         }
+        self.outbox.has_said_late &= !is_the_end;
         match kind {
             ReportKind::Untold => {
                 self.outbox.take_findings(&mut self.checkers, self.last_edit, report);
@@ -245,6 +273,25 @@ impl State {
             ReportKind::EndOfTurn => take_remaining_errors(&mut self.checkers, report),
             ReportKind::StatusOnly => {}
         }
+    }
+
+    /// One for each checker that a caller has stopped waiting for, with whether it is a linter or has been
+    /// previewed. Those come last.
+    fn take_late_notes(&mut self, activity: impl Fn(JobId) -> String) -> Vec<(Note, bool)> {
+        let mut overdue = BTreeMap::<_, (JobId, usize)>::new();
+        for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_newly_late()) {
+            job.stage = Stage::Overdue { is_told: true };
+            let name = job.checker.name.clone();
+            let is_examined = job.is_a_linter || self.outbox.next.stood_in_for.contains(&name);
+            overdue.entry((is_examined, job.is_a_linter, name)).or_insert((*id, 0)).1 +=
+                job.files_left();
+        }
+        let notes = overdue.into_iter().map(|((is_examined, _, name), (id, files))| {
+            let left = (files > 0).then(|| format!(", with {} to go", count(files, "file")));
+            let why = activity(id) + &left.unwrap_or_default() + "; its result will follow";
+            (Note::incomplete(&name, why), is_examined)
+        });
+        notes.collect()
     }
 }
 

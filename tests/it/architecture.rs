@@ -168,7 +168,7 @@ fn the_model_is_pure_and_the_library_prints_nothing() {
 
 #[test]
 fn the_sessions_decisions_do_no_io_and_one_place_knows_which_checkers_cover_their_root() {
-    const EDGES: [&str; 4] = ["mod", "observer", "route", "runner"];
+    const EDGES: [&str; 6] = ["mod", "observer", "route", "runner", "wait", "worker"];
     for (module, file, code) in sources() {
         let is_an_edge = EDGES.iter().any(|name| file == format!("session/{name}.rs"));
         let must_be_pure = (module == "session" && !is_an_edge) || file == "delta/classify.rs";

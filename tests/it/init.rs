@@ -294,3 +294,13 @@ fn the_mcp_entry_goes_beside_others_and_stays_while_an_agent_needs_it() {
     binary.run("init copilot --remove");
     assert_eq!(binary.project.read(".mcp.json"), r#"{"mcpServers": {"other": {}}}"#);
 }
+
+#[test]
+fn it_warms_the_checkers_up_if_asked_and_says_how_in_a_large_project() {
+    let binary = sample(&[]);
+    (0..401).for_each(|n| binary.project.write(&format!("{n}.toy"), ""));
+    assert!(binary.run("init claude").stdout.contains("`aftercheck init --warm-up` loads"));
+    assert!(!binary.run("status").stdout.contains("toy: ready"));
+    assert!(binary.run("init claude --warm-up").stdout.contains("warmed up in"));
+    assert!(binary.run("status").stdout.contains("toy: ready"));
+}

@@ -65,10 +65,27 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
         let config = ["pyright", "typescript-language-server", "clangd"].map(stand_in).join("\n");
         let workspace = project.open(&config).await;
         let agent = project.agent_in(&workspace);
-        told(&agent.write(edited.0, &format!("{MODULE}\n")).await, "");
+        told(&agent.write(edited.0, "export const added = 1;\n").await, "");
         told(&agent.session.end_turn().await, "");
         let was_checked = workspace.store().paths().contains(&project.root.join(name));
         assert_eq!(was_checked, is_in_scope, "{set_up}; {user}");
+    }
+}
+
+#[tokio::test]
+async fn only_the_users_of_what_changed_are_checked() {
+    let library = "def f() -> int:\n  one\ndef g(a) -> int:\n  one\n";
+    let project = Project::new(&[
+        ("pkg/lib.py", library),
+        ("pkg/__init__.py", "from .lib import f, g\n"),
+        ("user.py", "from pkg import g\n"),
+    ]);
+    (0..50).for_each(|n| project.write(&format!("m{n}.py"), "from pkg import f\nwait /never\n"));
+    let agent = project.agent(&python_fake(&project)).await;
+    for (from, to, pulls) in [("one", "two", 1), ("g(a)", "g(a, b)", 4)] {
+        told(&agent.replace("pkg/lib.py", from, to).await, "");
+        told(&agent.session.end_turn().await, "");
+        assert_eq!(project.received(PULL), pulls);
     }
 }
 

@@ -94,3 +94,18 @@ async fn a_file_that_vanishes_during_its_check_is_not_reported() {
     told(&tokio::join!(agent.run(&script), vanish).0, "Command stays.toy:1");
     told(&agent.session.end_turn().await, "EarlierEdit stays.toy:1");
 }
+
+#[tokio::test]
+async fn a_project_file_of_the_wrong_shape_costs_no_answer() {
+    let project = Project::new(&[
+        ("tsconfig.json", "[]"),
+        ("a.ts", "export {};\n"),
+        ("b.ts", "import './a';\n"),
+    ]);
+    let fake = crate::support::fake_named(
+        "typescript-language-server",
+        &serde_json::json!({"channel": "pull"}),
+    );
+    let agent = project.agent(&fake.replace(", extensions = ['toy']", "")).await;
+    told(&agent.write("a.ts", "export const a = 1;\n").await, "");
+}

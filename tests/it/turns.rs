@@ -205,3 +205,21 @@ async fn a_distant_error_that_is_mended_and_made_again_is_told_again() {
         told(&agent.session.end_turn().await, "EarlierEdit b.toy:1");
     }
 }
+
+#[tokio::test]
+async fn a_late_linter_costs_one_line_in_a_turn_and_each_answer_is_incomplete() {
+    let project = Project::new(&[]);
+    let linter =
+        "servers.lint = { command = ['sleep', '1000'], output = 'gnu', extensions = ['toy'] }";
+    let agent = project.agent(&format!("lint_wait_ms = 1\n{linter}\n{}", pulling())).await;
+    for turn in 0..2 {
+        agent.session.begin_turn().await;
+        let mut lines = Vec::new();
+        for round in 0..3 {
+            let report = agent.write("a.toy", &format!("{turn} {round}")).await;
+            assert_eq!(report.verdict, aftercheck::Verdict::Incomplete);
+            lines.push(report.notes.len());
+        }
+        assert_eq!(lines, [1, 0, 0]);
+    }
+}

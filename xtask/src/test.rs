@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 10] = [
+const TOOLS: [(&str, &str); 13] = [
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -33,6 +33,19 @@ const TOOLS: [(&str, &str); 10] = [
     (
         "older/node_modules/.bin/pyright",
         "npm install --no-audit --no-fund --prefix older pyright@1.1.408",
+    ),
+    (
+        "oldest/node_modules/.bin/oxlint",
+        "npm install --no-audit --no-fund --prefix oldest pyright@1.1.391 typescript@5.7.2 \
+         typescript-language-server@4.4.0 eslint@9.17.0 @biomejs/biome@1.9.4 oxlint@0.15.4",
+    ),
+    (
+        "oldest-based/node_modules/.bin/basedpyright",
+        "npm install --no-audit --no-fund --prefix oldest-based basedpyright@1.28.2",
+    ),
+    (
+        "oldest/python/bin/dmypy",
+        "python3 -m venv oldest/python && oldest/python/bin/pip install -q mypy==1.14.1 ruff==0.8.4 ty==0.0.2 pyrefly==0.17.1",
     ),
     (
         "python/bin/poetry",

@@ -4,6 +4,7 @@ mod finding;
 mod github;
 pub(super) mod gnu;
 mod go;
+mod pyrefly;
 mod sarif;
 
 pub(super) use self::finding::{Finding, Printed};
@@ -20,6 +21,7 @@ pub(super) fn read(format: Output, finished: &Finished) -> Result<Printed, &'sta
         Output::Gnu => Ok(Printed::Findings(both(gnu::read))),
         Output::Github => Ok(Printed::Findings(both(github::read))),
         Output::Sarif => sarif::read(stdout).map(Printed::Findings),
+        Output::Pyrefly => pyrefly::read(stdout).map(Printed::Findings),
         Output::GoVet => go::read_vet(stdout, stderr),
         Output::GolangciLint => go::read_golangci_lint(stdout),
     }

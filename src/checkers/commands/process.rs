@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::Command;
 
 use crate::lsp::ServerError;
@@ -29,20 +29,33 @@ pub(super) fn spawn(command: Command) -> Result<(ProcessGroup, Pipes), ServerErr
     ProcessGroup::spawn(command).map_err(|error| ServerError::CannotStart(error.to_string()))
 }
 
-pub(super) async fn finish(
+pub(super) async fn finish(process: (ProcessGroup, Pipes)) -> Result<Finished, ServerError> {
+    follow(process, &|_| ()).await
+}
+
+/// Shows `watch` each line of both streams as it comes.
+pub(super) async fn follow(
     (mut process, pipes): (ProcessGroup, Pipes),
+    watch: &(dyn Fn(&[u8]) + Sync),
 ) -> Result<Finished, ServerError> {
     drop(pipes.stdin);
     // Killing the group closes the pipes that a child of the command may hold.
     let exit = async move { process.wait().await };
+    let (stdout, stderr) = (read(pipes.stdout, watch), read(pipes.stderr, watch));
     let (status, stdout, stderr) =
-        tokio::try_join!(exit, read(pipes.stdout), read(pipes.stderr)).map_err(unhealthy)?;
+        tokio::try_join!(biased; exit, stdout, stderr).map_err(unhealthy)?;
     Ok(Finished { status, stdout, stderr })
 }
 
-async fn read(stream: impl AsyncRead + Unpin) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    if stream.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await? as u64 == MAX_OUTPUT_BYTES {
+async fn read(
+    stream: impl AsyncRead + Unpin,
+    watch: &(dyn Fn(&[u8]) + Sync),
+) -> std::io::Result<String> {
+    let (mut stream, mut bytes) = (BufReader::new(stream.take(MAX_OUTPUT_BYTES)), Vec::new());
+    while let length @ 1.. = stream.read_until(b'\n', &mut bytes).await? {
+        watch(&bytes[bytes.len() - length..]);
+    }
+    if bytes.len() as u64 == MAX_OUTPUT_BYTES {
         return Err(std::io::Error::other(format!(
             "it printed more than {} MB",
             MAX_OUTPUT_BYTES >> 20

@@ -6,26 +6,31 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{compile_commands, project_file};
+use super::aliases::Aliases;
+use super::compile_commands;
+use super::manifests::Manifests;
+use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
 use crate::disk::{self, Stamp};
 use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
-use crate::model::import_graph::{Import, ImportGraph, Node, c, javascript, python};
-
-#[rustfmt::skip]
-const NODE_BUILT_INS: [&str; 24] = [
-    "assert", "async_hooks", "buffer", "child_process", "crypto", "dns", "events", "fs", "http",
-    "http2", "https", "module", "net", "os", "path", "perf_hooks", "process", "readline", "stream",
-    "tls", "url", "util", "worker_threads", "zlib",
-];
+use crate::model::digest;
+use crate::model::import_graph::{
+    ChangedFile, Import, ImportGraph, Names, Node, Takes, all, c, javascript, python,
+};
+use crate::model::interface::Interface;
 
 /// One checker's graph, and what it was made from.
 #[derive(Default)]
 pub(crate) struct Imports {
     graph: Option<(Revision, ImportGraph)>,
     nodes: HashMap<PathBuf, (Stamp, Arc<Node>)>,
+    /// Of the files that a change has reached, with and without what is inferred.
+    interfaces: HashMap<(PathBuf, bool), (Stamp, Arc<Interface>)>,
+    programs: Programs,
+    /// The answers from this graph, by a digest of their question. All of a checker's roots ask the same.
+    answers: HashMap<u64, Option<Arc<HashSet<PathBuf>>>>,
     /// The files that may be headers, which may rely on whatever was included before them.
     headers: Vec<PathBuf>,
 }
@@ -77,48 +82,83 @@ impl Imports {
         }
         let is_header = |path: &&PathBuf| language::linking(path) == Some(Linking::Includes);
         self.headers = nodes.keys().filter(is_header).cloned().collect();
-        let (aliases, mut installed) = (aliases(settings), HashMap::new());
-        redirected.extend(aliases.iter().filter_map(|alias| exception_to_convention(alias)));
-        let is_external = |importer: &Path, import: &Import| match import {
-            Import::Package(specifier) if !aliases.iter().any(|it| specifier.starts_with(it)) => {
+        let (aliases, mut installed) = (Aliases::read(settings), HashMap::new());
+        redirected.extend(aliases.exceptions_to_convention());
+        let manifests = Manifests::read(settings);
+        let reach = |importer: &Path, import: &Import| match import {
+            Import::Package(specifier) => {
                 let key = (importer.with_file_name(""), package_name(specifier).to_owned());
-                *installed
-                    .entry(key)
-                    .or_insert_with_key(|(folder, name)| is_installed(folder, name))
+                let find = |(folder, name): &(PathBuf, String)| manifests.reach(folder, name);
+                let package = installed.entry(key).or_insert_with_key(find).clone();
+                aliases
+                    .targets(importer, specifier)
+                    .chain(package)
+                    .reduce(|a, b| common_folder(&a, &b))
             }
-            // A file that is there and no source, such as an image.
-            Import::Local(names) => names
-                .iter()
-                .any(|name| name.is_absolute() && !is_imported_by_name(name) && name.is_file()),
-            _ => false,
+            Import::Local(names) if names.first().is_some_and(|it| it.is_absolute()) => {
+                // A file that is there and no source, such as an image, leads nowhere.
+                let is_data = names.iter().any(|it| !is_imported_by_name(it) && it.is_file());
+                (!is_data).then(|| manifests.package_of(&names[0]))
+            }
+            Import::Source(_) => Some(manifests.package_of(importer)),
+            _ => Some(PathBuf::new()),
         };
-        self.graph = Some((revision, ImportGraph::new(nodes, &redirected, is_external)));
+        self.programs = Programs::read(settings);
+        self.answers.clear();
+        self.interfaces.retain(|(path, _), _| nodes.contains_key(path));
+        self.graph = Some((revision, ImportGraph::new(nodes, &redirected, reach)));
     }
 
-    /// All files that can depend on `changes`, for a checker at `root`. `None` if any can.
+    /// All files that can depend on `changes`, for a checker at `root`. `None` if any can. Unless it
+    /// `infers`, only declared types are followed.
     pub(crate) fn dependents(
-        &self,
+        &mut self,
         root: &Path,
         changes: &[(&PathBuf, &Change)],
+        infers: bool,
+    ) -> Option<Arc<HashSet<PathBuf>>> {
+        let has_a_header =
+            changes.iter().any(|(path, _)| language::linking(path) == Some(Linking::Includes));
+        if has_a_header && has_forced_includes(root) {
+            return None;
+        }
+        let texts: Vec<_> =
+            changes.iter().map(|(path, it)| (path, it.before.text(), it.after.text())).collect();
+        let key = digest(&(texts, infers));
+        if !self.answers.contains_key(&key) {
+            let answer = self.find_dependents(changes, infers).map(Arc::new);
+            self.answers.insert(key, answer);
+        }
+        self.answers[&key].clone()
+    }
+
+    fn find_dependents(
+        &mut self,
+        changes: &[(&PathBuf, &Change)],
+        infers: bool,
     ) -> Option<HashSet<PathBuf>> {
         let (_, graph) = self.graph.as_ref()?;
-        let (mut starts, mut found) = (Vec::new(), HashSet::new());
+        let (mut starts, mut globals, mut found) = (Vec::new(), Vec::new(), HashSet::new());
         let mut has_a_header = false;
         for &(path, change) in changes {
-            let [before, after] = [&change.before, &change.after].map(|content| match content {
-                Content::Absent => None,
-                content => Some(Arc::new(node(path, content.text().map(|text| &**text)))),
-            });
-            // A package may bring global declarations, which go with its last import.
-            let kept = after.iter().flat_map(|node| packages(node)).collect::<HashSet<_>>();
-            if before.iter().flat_map(|node| packages(node)).any(|it| !kept.contains(it)) {
-                return None;
+            let [before, after] = nodes(path, change);
+            if let Some(node) = &before {
+                // A file of the same kind beside it is compiled with it.
+                let beside = graph.nodes_under(path.parent()?).filter(|(other, it)| {
+                    other.parent() == path.parent()
+                        && other != path
+                        && it.is_a_test() == node.is_a_test()
+                });
+                let kept: Vec<_> = beside.map(|(_, it)| it).chain(after.clone()).collect();
+                globals.extend(drops_a_package(node, &kept).then(|| Arc::clone(node)));
             }
+            let came_or_went = before.is_none() || after.is_none();
             // Whether a folder is a package decides what the imports in it mean.
-            if path.file_stem()? == "__init__" && (before.is_none() || after.is_none()) {
-                let (paths, nodes): (Vec<_>, Vec<_>) = graph.nodes_under(path.parent()?).unzip();
-                found.extend(paths);
-                starts.extend(nodes);
+            if path.file_stem()? == "__init__" && came_or_went {
+                for (path, node) in graph.nodes_under(path.parent()?) {
+                    found.insert(path);
+                    starts.push(ChangedFile { node, names: all(), came_or_went });
+                }
             }
             let nodes: Vec<_> = before.into_iter().chain(after).collect();
             if language::linking(path) == Some(Linking::Includes) {
@@ -126,15 +166,68 @@ impl Imports {
                 // A library's own header may include it, as its configuration.
                 nodes.iter().any(|node| graph.is_imported(node)).then_some(())?;
             }
-            starts.extend(nodes);
-        }
-        if has_a_header && has_forced_includes(root) {
-            return None;
+            let names = changed_names(path, change, infers);
+            let start = |node| ChangedFile { node, names: names.clone(), came_or_went };
+            starts.extend(nodes.into_iter().map(start));
         }
         found.extend(self.headers.iter().filter(|_| has_a_header).cloned());
-        found.extend(graph.dependents(&starts)?.into_iter().map(Path::to_owned));
+        let spread = |path: &Path, names: &Names| {
+            let (key, stamp) = ((path.to_owned(), infers), Stamp::of(path));
+            let known =
+                self.interfaces.get(&key).filter(|(known, _)| Some(known) == stamp.as_ref());
+            let read = || Some(Arc::new(interface(path, &disk::read_text(path).ok()?, infers)));
+            let Some(interface) = known.map(|(_, it)| Arc::clone(it)).or_else(read) else {
+                return all();
+            };
+            let stamp = stamp.filter(|it| !it.is_recent());
+            self.interfaces.extend(stamp.map(|stamp| (key, (stamp, Arc::clone(&interface)))));
+            interface.spread(names)
+        };
+        let dependents = graph.dependents(starts, spread);
+        found.extend(dependents.files.into_iter().map(Path::to_owned));
+        globals.extend(dependents.globals);
+        if !globals.is_empty() {
+            found.extend(self.programs.files_that_see(&globals, graph)?);
+        }
         Some(found)
     }
+}
+
+/// Whether a change is sure to make no difference to any other file. It reads no other.
+pub(crate) fn is_contained(path: &Path, change: &Change, infers: bool) -> bool {
+    let [Some(before), Some(after)] = nodes(path, change) else { return false };
+    changed_names(path, change, infers).is_empty() && !drops_a_package(&before, &[after])
+}
+
+fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
+    [&change.before, &change.after].map(|content| match content {
+        Content::Absent => None,
+        content => Some(Arc::new(node(path, content.text().map(|text| &**text)))),
+    })
+}
+
+fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
+    let interfaces = [&change.before, &change.after].map(|content| match content {
+        Content::Absent => Some(Interface::default()),
+        content => Some(interface(path, content.text()?, infers)),
+    });
+    let [Some(before), Some(after)] = interfaces else { return all() };
+    before.changes(&after)
+}
+
+fn interface(path: &Path, text: &str, infers: bool) -> Interface {
+    match language::name(path) {
+        "python" => Interface::of_python(text, infers),
+        // What a script declares is seen without being exported.
+        "typescript" if !javascript::is_global(path, text) => Interface::of_typescript(text),
+        _ => Interface::opaque(text),
+    }
+}
+
+/// A package may bring global declarations, which go with its last import.
+fn drops_a_package(before: &Node, others: &[Arc<Node>]) -> bool {
+    let kept: HashSet<_> = others.iter().flat_map(|node| packages(node)).collect();
+    packages(before).any(|it| !kept.contains(it))
 }
 
 /// Whether files come to depend on this one by naming it.
@@ -146,7 +239,8 @@ pub(crate) fn is_imported_by_name(path: &Path) -> bool {
 fn node(path: &Path, text: Option<&str>) -> Node {
     match (language::linking(path), text) {
         (Some(Linking::Names), _) | (_, None) => {
-            Node { is_global: true, imports: vec![Import::Local(Vec::new())], ..Node::default() }
+            let imports = vec![(Import::Local(Vec::new()), Takes::Unknown)];
+            Node { is_global: true, imports, ..Node::default() }
         }
         (Some(Linking::Imports), Some(text)) if language::name(path) == "python" => {
             python::node(path, text)
@@ -157,40 +251,20 @@ fn node(path: &Path, text: Option<&str>) -> Node {
 }
 
 fn packages(node: &Node) -> impl Iterator<Item = &str> {
-    node.imports.iter().filter_map(|import| match import {
+    node.imports.iter().filter_map(|(import, _)| match import {
         Import::Package(specifier) => Some(package_name(specifier)),
         _ => None,
     })
 }
 
-/// The beginnings of the specifiers that a `tsconfig.json` maps to files of its choice.
-fn aliases(settings: &[PathBuf]) -> Vec<String> {
-    let paths =
-        settings.iter().map(|file| project_file::read(file)["compilerOptions"]["paths"].clone());
-    let patterns = paths.filter_map(|paths| Some(paths.as_object()?.clone())).flatten();
-    patterns.map(|(pattern, _)| pattern.split('*').next().unwrap_or_default().to_owned()).collect()
-}
-
-/// `config` for `@/config`, which then need not mean the file of that name.
-fn exception_to_convention(alias: &str) -> Option<OsString> {
-    let rest = javascript::ALIASES.iter().find_map(|prefix| alias.strip_prefix(prefix))?;
-    Path::new(rest).iter().next().map(OsStr::to_owned)
+fn common_folder(one: &Path, other: &Path) -> PathBuf {
+    let parts = one.components().zip(other.components()).take_while(|(one, other)| one == other);
+    parts.map(|(part, _)| part).collect()
 }
 
 fn package_name(specifier: &str) -> &str {
     let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
     slash.map_or(specifier, |(at, _)| &specifier[..at])
-}
-
-/// A link in `node_modules` that leads out of it is a package of the workspace, and does not count.
-fn is_installed(folder: &Path, name: &str) -> bool {
-    let places = folder.ancestors().flat_map(|above| {
-        ["node_modules", "node_modules/@types"].map(|packages| above.join(packages).join(name))
-    });
-    let found = || places.into_iter().find_map(|place| dunce::canonicalize(place).ok());
-    name.starts_with("node:")
-        || NODE_BUILT_INS.contains(&name)
-        || found().is_some_and(|package| package.iter().any(|part| part == "node_modules"))
 }
 
 /// Whether the compiler is told to include a header that no file names.

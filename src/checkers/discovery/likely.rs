@@ -10,7 +10,7 @@ use crate::disk;
 use crate::model::change_set::{Change, ChangeSet, Content};
 use crate::model::impact::imports::{Imports, Module};
 use crate::model::impact::{Impact, Name, mentions};
-use crate::model::text::Text;
+use crate::model::text::{Text, places};
 
 /// With no more files than this mentioning a name, all are likely, whatever they import.
 pub(crate) const FEW: usize = 6;
@@ -51,6 +51,20 @@ pub(crate) fn partition(
 
 pub(crate) fn is_noticeable(path: &Path, change: &Change) -> bool {
     impact(path, change) != Impact::default()
+}
+
+/// The fields and methods whose declaration has changed.
+pub(crate) fn changed_members(changes: &ChangeSet) -> Vec<String> {
+    let names = changes.iter().flat_map(|(path, change)| impact(path, change).names);
+    names.filter(|name| name.owner.is_some()).map(|name| name.word).collect()
+}
+
+pub(crate) fn uses_any(path: &Path, members: &[String]) -> bool {
+    let uses_one = |text: Text| {
+        members.iter().any(|member| places(&text, member).any(|at| text[..at].ends_with('.')))
+    };
+    members.len() > MAX_SEARCHES
+        || (!members.is_empty() && disk::read_text(path).is_ok_and(uses_one))
 }
 
 fn impact(path: &Path, change: &Change) -> Impact {

@@ -136,11 +136,14 @@ fn executables(spec: &Spec, site: &Site, root: &Path) -> Vec<(PathBuf, Source)> 
     found
 }
 
-/// An older release may have the same executable, and no server in it.
+/// An older release may have the same executable, and no server in it or none that can be asked. One of
+/// unknown version is tried only as a language's default.
 fn is_recent(spec: &Spec, executable: &Path) -> bool {
-    let major =
-        || node::major_version(&node::package_near(executable, spec.npm_package.as_ref()?)?);
-    spec.least_major == 0 || major().is_some_and(|major| major >= spec.least_major)
+    let Some(least) = spec.least_version else { return true };
+    let package = spec.npm_package.as_ref().and_then(|name| node::package_near(executable, name));
+    package
+        .and_then(|it| node::minor_version(&it))
+        .map_or(!spec.only_if_configured, |it| it >= least)
 }
 
 /// A server looks for its interpreter and helpers on `PATH`, where an untrusted project gets no say.

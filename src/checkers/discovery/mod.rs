@@ -1,5 +1,6 @@
 //! Finds out which checker serves a file, at which root, and with which executable and environment.
 
+mod aliases;
 pub(super) mod cargo;
 pub(super) mod compile_commands;
 #[cfg(feature = "cli")]
@@ -9,10 +10,12 @@ pub(crate) mod imports;
 pub(crate) mod likely;
 mod links;
 pub(crate) mod locate;
+mod manifests;
 pub(super) mod marker;
 pub(crate) mod node;
 pub(super) mod packages;
 pub(crate) mod program;
+mod programs;
 pub(super) mod project_file;
 pub(crate) mod python;
 pub(crate) mod roots;

@@ -7,7 +7,7 @@ use super::project_file;
 use crate::checkers::glob::matching;
 use crate::disk::real_path;
 
-const BUILD_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];
+pub(super) const BUILD_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];
 
 /// The folder of the package `name` that an executable or script belongs to, or lies beside.
 pub(crate) fn package_near(executable: &Path, name: &str) -> Option<PathBuf> {
@@ -20,8 +20,11 @@ pub(crate) fn version(package: &Path) -> Option<String> {
     project_file::read(&package.join("package.json"))["version"].as_str().map(str::to_owned)
 }
 
-pub(crate) fn major_version(package: &Path) -> Option<u32> {
-    version(package)?.split('.').next()?.parse().ok()
+/// The first two numbers of its version.
+pub(super) fn minor_version(package: &Path) -> Option<(u32, u32)> {
+    let version = version(package)?;
+    let mut numbers = version.split('.').map(|it| it.parse().ok());
+    Some((numbers.next()??, numbers.next()??))
 }
 
 /// What to say if other packages import this file's through its built output, which an edit leaves
@@ -33,6 +36,16 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
     let entry = entries.iter().find_map(|key| manifest.pointer(key)?.as_str())?;
     let folder = entry.trim_start_matches("./").split('/').next()?;
     if !BUILD_FOLDERS.contains(&folder) || file.starts_with(package.join(folder)) {
+        return None;
+    }
+    // An export under a condition of the project's own may lead to the sources.
+    let conditions = manifest["exports"]["."].as_object().or(manifest["exports"].as_object());
+    let settings = upward(file, workspace).flat_map(|folder| matching(folder, "tsconfig*.json"));
+    let chosen = settings.flat_map(|file| {
+        let chosen = project_file::read(&file)["compilerOptions"]["customConditions"].clone();
+        serde_json::from_value::<Vec<String>>(chosen).unwrap_or_default()
+    });
+    if chosen.into_iter().any(|name| conditions.is_some_and(|it| it.contains_key(&name))) {
         return None;
     }
     let name = manifest["name"].as_str()?;

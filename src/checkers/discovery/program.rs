@@ -16,6 +16,7 @@ use crate::lsp::process::ProcessGroup;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
 const MAX_PROBE_BYTES: u64 = 1 << 16;
+const NICE: &str = "/usr/bin/nice";
 
 /// The record that `install` writes to a server's folder once the server works.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -48,7 +49,8 @@ impl Installation {
         if let Ok(path) = env::join_paths(path.filter(|folder| folder.is_absolute())) {
             env.insert("PATH".to_owned(), path.to_string_lossy().into_owned());
         }
-        Program { executable: self.command.remove(0), leading_arguments: self.command, env, source }
+        let (executable, leading_arguments) = (self.command.remove(0), self.command);
+        Program { executable, leading_arguments, env, source, has_low_priority: false }
     }
 }
 
@@ -66,6 +68,8 @@ pub(crate) struct Program {
     leading_arguments: Vec<PathBuf>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) source: Source,
+    /// Whether it gets the processor only when others leave it, where the system has `nice`.
+    pub(crate) has_low_priority: bool,
 }
 
 impl Program {
@@ -90,7 +94,9 @@ impl Program {
     }
 
     pub(crate) fn command(&self, folder: &Path) -> Command {
-        let mut command = Command::new(&self.executable);
+        let is_nice = self.has_low_priority && Path::new(NICE).exists();
+        let mut command = Command::new(if is_nice { NICE.as_ref() } else { &*self.executable });
+        command.args(is_nice.then_some(&self.executable));
         for name in TOOLCHAIN_VARIABLES {
             command.env_remove(name);
         }

@@ -132,7 +132,7 @@ pub(crate) fn import_path(root: &Path, site: &Site, program: &Program) -> Vec<Pa
 
 /// Folders of the workspace from which the project imports, though nothing installs them.
 pub(crate) fn source_folders(root: &Path, site: &Site) -> Vec<PathBuf> {
-    let pytest = project_file::read(&root.join("pyproject.toml"))["tool"]["pytest"].take();
+    let pytest = project_file::read(&root.join("pyproject.toml"))["tool"]["pytest"].clone();
     let of_tests = [&pytest["pythonpath"], &pytest["ini_options"]["pythonpath"]].into_iter();
     let of_tests =
         of_tests.flat_map(|it| items(it).iter().chain([it])).filter_map(|it| it.as_str());

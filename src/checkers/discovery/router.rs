@@ -76,6 +76,11 @@ impl<'a> Router<'a> {
         route
     }
 
+    /// Whether the project at `root` has adopted the checker, for any of its files.
+    pub(crate) fn adopts(&mut self, spec: &'a Spec, root: &Path) -> bool {
+        self.route(spec, &root.join("any")).is_some_and(|route| route.is_adopted)
+    }
+
     /// The checker that has the role of `spec` in a folder.
     fn choose(&mut self, spec: &Spec, folder: &Path) -> Option<(&'a Arc<Spec>, Reason<'a>)> {
         let specs = self.catalog.specs();

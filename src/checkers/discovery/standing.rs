@@ -41,7 +41,14 @@ pub(crate) fn standing<'a>(
     file: &Path,
     text: &str,
 ) -> Standing<'a> {
-    let Some(route) = router.route(spec, file) else { return Standing::LeftOut };
+    let Some(route) = router.route(spec, file) else {
+        let mut slower =
+            router.specs().iter().filter(|it| it.previewed_by.as_ref() == Some(&spec.name));
+        let main = slower.find(|it| {
+            matches!(standing(router, it, file, text), Standing::Adopted | Standing::StandIn)
+        });
+        return main.map_or(Standing::LeftOut, Standing::Preview);
+    };
     let folder = file.parent().unwrap_or(file);
     let build = spec.built_with.as_ref().map(|it| router.markers.nearest(it, folder));
     let head = &text[..text.floor_char_boundary(HEAD_BYTES)];

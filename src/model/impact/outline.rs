@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::comments::without_comments;
 use super::imports;
+use crate::model::comments::without_comments;
 use crate::model::text::{identifiers, is_word_character};
 
 /// Words that stand before the name being declared.

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::import::{Import, Node};
+use super::import::{Import, Node, Takes};
 use crate::model::text::lines;
 
 pub(crate) fn node(path: &Path, text: &str) -> Node {
-    let imports = lines(text).into_iter().filter_map(include).collect();
+    let includes = lines(text).into_iter().filter_map(include);
+    let imports = includes.map(|it| (it, Takes::Unknown)).collect();
     Node { names: vec![path.to_owned()], imports, is_global: false }
 }
 

@@ -2,72 +2,154 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::import::{Import, Node};
+use super::import::{Import, Names, Node, Takes, all};
 
 pub(crate) struct ImportGraph {
     nodes: HashMap<PathBuf, Arc<Node>>,
     /// By the name that they import.
-    importers: HashMap<PathBuf, Vec<PathBuf>>,
-    /// The files with an import that cannot be resolved, which may therefore lead to any file.
-    unresolved: Vec<PathBuf>,
+    importers: HashMap<PathBuf, Vec<Edge>>,
+    /// The imports that name no file, by the folder to any of whose files they may lead.
+    unresolved: HashMap<PathBuf, Vec<Edge>>,
+}
+
+/// A file, and the index of one of its imports.
+type Edge = (PathBuf, usize);
+
+/// A file that may now mean something else to those that import it.
+pub(crate) struct ChangedFile {
+    pub(crate) node: Arc<Node>,
+    pub(crate) names: Names,
+    /// Whether it was created or deleted, so that an import of it now leads elsewhere.
+    pub(crate) came_or_went: bool,
+}
+
+pub(crate) struct Dependents<'a> {
+    pub(crate) files: HashSet<&'a Path>,
+    /// The changed files that others can use without an import.
+    pub(crate) globals: Vec<Arc<Node>>,
 }
 
 impl ImportGraph {
-    /// `is_external` says of an import that names no source file whether it is known to lead
-    /// elsewhere, as to an installed package or an image. One that begins with a name in
-    /// `redirected`, such as that of a link, may lead to any file.
+    /// `reach` says of an import that names no source file to which folder it may lead: none for an
+    /// installed package or an image, and the empty path for anywhere. One that begins with a name in
+    /// `redirected`, such as that of a link, may lead anywhere.
     pub(crate) fn new(
         nodes: HashMap<PathBuf, Arc<Node>>,
         redirected: &HashSet<OsString>,
-        mut is_external: impl FnMut(&Path, &Import) -> bool,
+        mut reach: impl FnMut(&Path, &Import) -> Option<PathBuf>,
     ) -> Self {
         let known: HashSet<_> = nodes.values().flat_map(|node| suffixes(node)).collect();
+        let mut by_file_name = HashMap::<_, Vec<&Path>>::new();
+        for name in nodes.values().flat_map(|node| &node.names) {
+            by_file_name.entry(name.file_name().unwrap_or_default()).or_default().push(name);
+        }
         let packages = top_level_packages(&nodes);
-        let (mut importers, mut unresolved) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        let [mut importers, mut unresolved] = [(); 2].map(|()| HashMap::<_, Vec<_>>::new());
         for (path, node) in &nodes {
-            for name in node.imports.iter().flat_map(Import::names) {
-                importers.entry(name.to_owned()).or_default().push(path.clone());
-            }
-            let is_resolved = |import: &Import| {
-                let names = import.names();
-                let is_known = names.iter().any(|name| known.contains(name));
-                let mut beginnings = names.iter().filter_map(|name| name.iter().next());
-                match import {
-                    _ if beginnings.any(|first| redirected.contains(first)) => false,
-                    Import::MaybeExternal(_) => true,
-                    Import::Local(_) => is_known || is_external(path, import),
-                    Import::Dotted(_) => {
-                        is_known || names[0].iter().next().is_none_or(|it| !packages.contains(it))
-                    }
-                    Import::Package(_) => is_external(path, import),
+            for (index, (import, _)) in node.imports.iter().enumerate() {
+                let mut names = import.names();
+                if let Import::Source(name) = import {
+                    let package = reach(path, import).unwrap_or_default();
+                    names = by_file_name.get(name.as_os_str()).cloned().unwrap_or_default();
+                    names.retain(|it| it.starts_with(&package));
                 }
-            };
-            if !node.imports.iter().all(is_resolved) {
-                unresolved.push(path.clone());
+                for name in &names {
+                    importers.entry(name.to_path_buf()).or_default().push((path.clone(), index));
+                }
+                let mut beginnings = names.iter().filter_map(|name| name.iter().next());
+                let is_redirected = beginnings.any(|first| redirected.contains(first));
+                let is_known = names.iter().any(|name| known.contains(name));
+                let folder = match import {
+                    Import::Package(_) => reach(path, import)
+                        .map(|it| if is_redirected { PathBuf::new() } else { it }),
+                    _ if is_redirected => Some(PathBuf::new()),
+                    Import::Dotted(_) if !is_known => {
+                        let is_own = names[0].iter().next().is_some_and(|it| packages.contains(it));
+                        is_own.then(PathBuf::new)
+                    }
+                    Import::Local(_) if !is_known => reach(path, import),
+                    _ => None,
+                };
+                if let Some(folder) = folder {
+                    unresolved.entry(folder).or_default().push((path.clone(), index));
+                }
             }
         }
         Self { nodes, importers, unresolved }
     }
 
-    /// All files that can depend on the `changed` ones, directly or through others. `None` if that
-    /// is every file.
-    pub(crate) fn dependents(&self, changed: &[Arc<Node>]) -> Option<HashSet<&Path>> {
-        let (mut reached, mut followed) = (HashSet::new(), HashSet::new());
-        let mut pending: Vec<_> = changed.iter().collect();
-        let mut importers: Vec<_> = self.unresolved.iter().collect();
-        while let Some(node) = pending.pop() {
-            if node.is_global {
-                return None;
+    /// All files that take a changed name, directly or through others.
+    ///
+    /// `spread` says which of a file's exports change with some of its own names.
+    pub(crate) fn dependents(
+        &self,
+        mut changed: Vec<ChangedFile>,
+        mut spread: impl FnMut(&Path, &Names) -> Names,
+    ) -> Dependents<'_> {
+        // For each file, the names that it has taken and those that it has passed on.
+        let mut reached = HashMap::<&Path, (Names, Names)>::new();
+        changed.retain(|it| it.came_or_went || !it.names.is_empty());
+        let (mut pending, mut globals) = (changed, Vec::new());
+        while !pending.is_empty() {
+            // A round takes all that is pending, so that an import or a file is looked at once for it.
+            globals.extend(pending.iter().map(|it| Arc::clone(&it.node)).filter(|it| it.is_global));
+            let mut importers = HashMap::<&Path, (Names, Names)>::new();
+            for ((path, index), changed) in self.edges_to(&std::mem::take(&mut pending)) {
+                let takes = &self.nodes[path].imports[*index].1;
+                let names = takes.of(&changed);
+                if !names.is_empty() {
+                    let (own, passed_on) = importers.entry(path).or_default();
+                    passed_on.extend(names.iter().filter(|_| *takes == Takes::Wildcard).cloned());
+                    own.extend(names);
+                }
             }
-            let names = suffixes(node).filter(|name| followed.insert(*name));
-            importers.extend(names.filter_map(|name| self.importers.get(name)).flatten());
-            let new = importers.drain(..).filter(|path| reached.insert(path.as_path()));
-            pending.extend(new.map(|path| &self.nodes[path]));
+            for (path, (own, mut names)) in importers {
+                let (all_own, passed_on) = reached.entry(path).or_default();
+                if !own.is_subset(all_own) {
+                    all_own.extend(own);
+                    names.extend(spread(path, all_own));
+                }
+                names.retain(|name| passed_on.insert(name.clone()));
+                if !names.is_empty() {
+                    let node = Arc::clone(&self.nodes[path]);
+                    pending.push(ChangedFile { node, names, came_or_went: false });
+                }
+            }
         }
-        Some(reached)
+        Dependents { files: reached.into_keys().collect(), globals }
+    }
+
+    /// The imports that may lead to these files, each with the names that have changed there.
+    fn edges_to(&self, files: &[ChangedFile]) -> Vec<(&Edge, Rc<Names>)> {
+        let [mut by_name, mut by_folder] = [(); 2].map(|()| HashMap::<&Path, Names>::new());
+        for ChangedFile { node, names, came_or_went } in files {
+            for name in suffixes(node).filter(|it| self.importers.contains_key(*it)) {
+                by_name.entry(name).or_default().extend(if *came_or_went {
+                    all()
+                } else {
+                    names.clone()
+                });
+            }
+            let folders =
+                node.names.iter().flat_map(|name| name.ancestors()).chain([Path::new("")]);
+            for folder in
+                folders.filter(|it| !node.is_a_test() && self.unresolved.contains_key(*it))
+            {
+                by_folder.entry(folder).or_default().extend(names.iter().cloned());
+            }
+        }
+        let direct = by_name.into_iter().map(|(name, names)| (&self.importers[name], names));
+        let possible =
+            by_folder.into_iter().map(|(folder, names)| (&self.unresolved[folder], names));
+        let each = direct
+            .chain(possible)
+            .flat_map(|(edges, names)| edges.iter().zip(repeat(Rc::new(names))));
+        each.collect()
     }
 
     pub(crate) fn is_imported(&self, node: &Node) -> bool {

@@ -1,12 +1,19 @@
 //! What the graph needs to know of one file.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+/// As a changed name it stands for all of a file's names. As an imported one it is the module itself.
+pub(crate) const ALL: &str = "*";
+
+/// The names of one file whose meaning may have changed.
+pub(crate) type Names = BTreeSet<String>;
 
 #[derive(Default)]
 pub(crate) struct Node {
     /// The absolute paths by which it can be imported. Any suffix of one names it too.
     pub(crate) names: Vec<PathBuf>,
-    pub(crate) imports: Vec<Import>,
+    pub(crate) imports: Vec<(Import, Takes)>,
     /// Whether files can use what it declares without importing it.
     pub(crate) is_global: bool,
 }
@@ -19,16 +26,61 @@ pub(crate) enum Import {
     Local(Vec<PathBuf>),
     /// Like `Local` if its first component is one of the project's packages, else like `MaybeExternal`.
     Dotted(Vec<PathBuf>),
-    /// An installed package, or else an alias for any file.
+    /// An installed package, one of the workspace, or else an alias for any file.
     Package(String),
+    /// No import: the file may have been built from any of this name in its package.
+    Source(PathBuf),
+}
+
+/// What an import takes from a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Takes {
+    /// Each name, with what the importer calls it.
+    Names(Vec<(String, String)>),
+    /// Every name, which the importer also passes on.
+    Wildcard,
+    Unknown,
+}
+
+impl Node {
+    /// Such a file is no package's export and no alias's target.
+    pub(crate) fn is_a_test(&self) -> bool {
+        let mut endings = self.names.iter().filter_map(|name| name.extension());
+        endings.any(|it| ["test", "test-d", "spec"].iter().any(|ending| it == *ending))
+    }
 }
 
 impl Import {
-    pub(super) fn names(&self) -> Vec<&Path> {
+    pub(crate) fn names(&self) -> Vec<&Path> {
         match self {
-            Self::MaybeExternal(name) => vec![name],
+            Self::MaybeExternal(name) | Self::Source(name) => vec![name],
             Self::Local(names) | Self::Dotted(names) => names.iter().map(AsRef::as_ref).collect(),
             Self::Package(specifier) => vec![specifier.as_ref()],
         }
     }
+}
+
+impl Takes {
+    pub(super) fn module(name: &str) -> Self {
+        Self::Names(vec![(ALL.to_owned(), name.to_owned())])
+    }
+
+    /// The importer's names for what has `changed` in the module.
+    pub(super) fn of(&self, changed: &Names) -> Names {
+        let has_all = changed.contains(ALL);
+        let is_changed = |name: &String| {
+            has_all || changed.contains(name) || (name == ALL && !changed.is_empty())
+        };
+        match self {
+            Self::Names(names) => {
+                names.iter().filter(|it| is_changed(&it.0)).map(|it| it.1.clone()).collect()
+            }
+            Self::Wildcard if !has_all => changed.clone(),
+            Self::Wildcard | Self::Unknown => all(),
+        }
+    }
+}
+
+pub(crate) fn all() -> Names {
+    [ALL.to_owned()].into()
 }

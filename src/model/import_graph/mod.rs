@@ -11,5 +11,5 @@ pub(crate) mod python;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::graph::ImportGraph;
-pub(crate) use self::import::{Import, Node};
+pub(crate) use self::graph::{ChangedFile, ImportGraph};
+pub(crate) use self::import::{ALL, Import, Names, Node, Takes, all};

@@ -3,8 +3,13 @@ use std::sync::Arc;
 
 use super::*;
 
-/// The dependents of the first file, or `all`. `react` is installed, and `logo.svg` exists.
 fn dependents(files: &[(&str, &str)]) -> String {
+    users_of(ALL, files)
+}
+
+/// The files that take a name of the first, or `all`. Each passes on what it takes. `react` is installed,
+/// `logo.svg` exists, and `@own/core` is the folder `core`.
+fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
     let node = |&(name, text): &(&str, &str)| {
         let path = Path::new("/p").join(name);
         let node = match path.extension().unwrap().to_str().unwrap() {
@@ -15,11 +20,20 @@ fn dependents(files: &[(&str, &str)]) -> String {
         (path, Arc::new(node))
     };
     let graph = ImportGraph::new(files.iter().map(node).collect(), &[].into(), |_, import| {
-        import.names().iter().any(|name| name.ends_with("react") || name.ends_with("logo.svg"))
+        match import.names()[..] {
+            [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => None,
+            [name] if name.ends_with("@own/core") => Some("/p/core".into()),
+            _ => Some("".into()),
+        }
     });
-    let Some(found) = graph.dependents(&[node(&files[0]).1]) else { return "all".to_owned() };
+    let names = [changed.to_owned()].into();
+    let start = ChangedFile { node: node(&files[0]).1, names, came_or_went: false };
+    let found = graph.dependents(vec![start], |_, names| names.clone());
+    if !found.globals.is_empty() {
+        return "all".to_owned();
+    }
     let mut names: Vec<_> =
-        found.iter().map(|it| it.file_stem().unwrap().to_str().unwrap()).collect();
+        found.files.iter().map(|it| it.file_stem().unwrap().to_str().unwrap()).collect();
     names.sort_unstable();
     names.join(" ")
 }
@@ -111,5 +125,78 @@ fn dependence_passes_through_files_and_a_global_one_reaches_all() {
         (&[("a.h", ""), ("b.c", "#include \"table.inc\"")], "b"),
     ] {
         assert_eq!(dependents(files), expected, "{files:?}");
+    }
+}
+
+#[test]
+fn only_those_that_take_a_changed_name_depend_on_it() {
+    let module = "export {};";
+    for (files, expected) in [
+        (&[("a.py", ""), ("b.py", "from a import f"), ("c.py", "from a import g")][..], "b"),
+        (
+            &[
+                ("a.py", ""),
+                ("b.py", "from a import f as g"),
+                ("c.py", "from b import g"),
+                ("d.py", "from b import f"),
+            ],
+            "b c",
+        ),
+        (
+            &[
+                ("a.py", ""),
+                ("b.py", "from a import *"),
+                ("c.py", "from b import f"),
+                ("d.py", "from b import g"),
+            ],
+            "b c",
+        ),
+        (&[("p/a.py", ""), ("b.py", "from p import a as m"), ("c.py", "from b import m")], "b c"),
+        (
+            &[
+                ("p/a.py", ""),
+                ("p/__init__.py", "from .a import g"),
+                ("b.py", "import p"),
+                ("c.py", "from p import g"),
+            ],
+            "__init__ b",
+        ),
+        (
+            &[
+                ("a.ts", module),
+                ("b.ts", "import { f } from './a'"),
+                ("c.ts", "import g, { type h } from './a'"),
+            ],
+            "b",
+        ),
+        (
+            &[
+                ("a.ts", module),
+                ("b.ts", "import type * as m from './a'"),
+                ("c.ts", "import { /* g */ h } from './a'"),
+            ],
+            "b c",
+        ),
+        (
+            &[
+                ("a.ts", module),
+                ("b.ts", "export * from './a'"),
+                ("c.ts", "import type { f } from './b'"),
+                ("d.ts", "import { report } from './b'"),
+            ],
+            "b c",
+        ),
+        (
+            &[
+                ("a.ts", module),
+                ("b.ts", "import { f } from 'alias'"),
+                ("c.ts", "import { g } from 'alias'"),
+            ],
+            "b",
+        ),
+        (&[("core/a.ts", module), ("b.ts", "import { f } from '@own/core'")], "b"),
+        (&[("else/a.ts", module), ("b.ts", "import { f } from '@own/core'")], ""),
+    ] {
+        assert_eq!(users_of("f", files), expected, "{files:?}");
     }
 }

@@ -43,14 +43,14 @@ impl Driver {
     fn edit(&mut self, file: &str, text: &str, cause: Cause) {
         let text = text.replace(',', "\n");
         let before = self.files.insert(file.to_owned(), text.clone()).unwrap_or_default();
-        let (id, spec, main) = Default::default();
+        let (id, spec, role) = Default::default();
         let scope = Scope { first: vec![file.into()], ..Scope::default() };
         let parts = vec![EditPart {
             id,
             spec,
             changes: change_set(&[(file, &before, &text)]),
             scope,
-            main,
+            role,
         }];
         self.send(
             Event::Edited(RoutedEdit { cause, files: vec![file.into()], moves: [].into(), parts }),
@@ -82,7 +82,7 @@ impl Driver {
             }
             (Action::FindLikelyDependents(_), _) => ActionResult::LikelyDependents(None),
             (Action::FindUnchecked(backlog), _) => {
-                ActionResult::Unchecked(backlog.unchecked(scope))
+                ActionResult::Unchecked(backlog.unchecked("".as_ref(), scope))
             }
             _ => ActionResult::Done,
         };
@@ -157,6 +157,7 @@ fn play(script: &str) -> String {
                 driver.run(false);
                 reports += &driver.report(ReportKind::EndOfTurn);
             }
+            ("prompt", _) => driver.send(Event::TurnBegun, 0),
             ("compact", _) => driver.send(Event::Forgot, 0),
             ("git", _) => driver.send(Event::GitSwappedFiles(BTreeSet::new()), 0),
             ("restart", _) => {
@@ -244,5 +245,9 @@ fn the_end_of_a_turn_waits_only_for_what_can_finish() {
             "[Edit bad x][EarlierEdit bad x, busy, with 92 files to go, Incomplete]",
         ),
         ("100 files; 300 ms; a=ok; tell; idle; end", "[][]"),
+        (
+            "100 files; 300 ms; a=ok; tell; end; prompt; end",
+            "[][busy, with 92 files to go, Incomplete][]",
+        ),
     ]);
 }

@@ -7,6 +7,8 @@ mod agents;
 mod clients;
 mod details;
 mod layouts;
+mod oldest;
+mod previews;
 mod samples;
 #[cfg(feature = "cli")]
 mod set_up;

@@ -24,6 +24,8 @@ pub struct Session<'a> {
     /// The undeclared name that its library uses, which no other edit has used.
     typo: Option<String>,
     is_renamed: bool,
+    /// In this turn.
+    has_heard_of_lateness: bool,
     names: Regex,
     /// What it had broken and was told, lately.
     history: VecDeque<String>,
@@ -46,6 +48,7 @@ impl<'a> Session<'a> {
             edits: 0,
             typo: None,
             is_renamed: false,
+            has_heard_of_lateness: false,
             names,
             history: VecDeque::new(),
             tally: Tally::default(),
@@ -76,7 +79,7 @@ impl<'a> Session<'a> {
         self.tally.edits += 1;
         self.tally.breaking += usize::from(!new.is_empty());
         self.tally.admitted += usize::from(is_admitted);
-        if is_missed && !is_admitted {
+        if is_missed && !is_admitted && !self.was_admitted_earlier()? {
             self.tally.false_cleans += 1;
             self.show("A false clean");
         }
@@ -84,6 +87,15 @@ impl<'a> Session<'a> {
             self.fire("Stop", STOP_LIMIT)?;
         }
         Ok(())
+    }
+
+    /// That a previewed result is late is said once in a turn. The journal then has the verdict.
+    fn was_admitted_earlier(&self) -> Result<bool> {
+        let session = self.number.to_string();
+        let entry =
+            self.project.run(&["log", "-n", "1", "--session", &session, "--format", "json"], "")?;
+        let verdict = Regex::new(r#""verdict":\s*"incomplete""#)?;
+        Ok(self.has_heard_of_lateness && verdict.is_match(&entry))
     }
 
     pub fn think(&mut self, mean: Duration) {
@@ -112,6 +124,8 @@ impl<'a> Session<'a> {
             self.history.push_back(format!("{event} with {:?}: {text}", self.errors()));
             self.history.drain(..self.history.len().saturating_sub(HISTORY));
         }
+        self.has_heard_of_lateness |= text.contains("its result will follow");
+        self.has_heard_of_lateness &= event != "Stop";
         self.tally.lateness = self.tally.lateness.max(time.saturating_sub(limit));
         // Another session's files change as this one reads, so only its own can be judged.
         let is_own = |name: &String| {

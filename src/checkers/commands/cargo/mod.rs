@@ -3,19 +3,23 @@
 
 mod messages;
 mod private_build;
+mod progress;
 mod run;
 mod units;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
+use self::messages::Messages;
 use self::private_build::{PrivateBuild, remove_shared_target};
+use self::progress::Progress;
 use self::run::{Cargo, NOT_REACHED, Outcome};
 use super::process::unhealthy;
 use crate::blocking::unblock_future;
@@ -29,6 +33,8 @@ use crate::lsp::ServerError;
 use crate::model::diagnostic::Diagnostic;
 
 const NEEDS_NIGHTLY: &str = "E0554";
+/// The compiler prints the errors of one pass within this time, and may go on with others for seconds.
+const ERROR_BURST: Duration = Duration::from_millis(150);
 
 pub(crate) struct CargoCheck {
     cargo: Arc<Cargo>,
@@ -68,6 +74,7 @@ impl CargoCheck {
             } else {
                 Vec::new()
             },
+            progress: tokio::sync::watch::Sender::default(),
         };
         remove_shared_target(&site.state, root, &target_dir(&site.state, root));
         let home = own.unwrap_or_else(|| site.state.build(root)).join("private");
@@ -80,25 +87,31 @@ impl CargoCheck {
         }
     }
 
-    async fn check_saved(&self) -> Result<Arc<Outcome>, ServerError> {
+    async fn check_saved(&self, subject: Option<&PathBuf>) -> Result<Arc<Outcome>, ServerError> {
         loop {
             let (outcome, is_outdated) = {
                 let mut run = self.saved_run.lock();
-                let run = run.get_or_insert_with(|| self.start());
+                let run = run.get_or_insert_with(|| self.start(subject.cloned()));
                 (run.outcome.clone(), run.is_outdated)
             };
-            let outcome = outcome.await;
+            let mut progress = self.cargo.progress.subscribe();
+            let outcome = tokio::select! {
+                outcome = outcome => Some(outcome),
+                // It was left to run only for the dependencies.
+                true = progress.wait_for(Progress::has_news).map(|it| it.is_ok()), if is_outdated => None,
+            };
             *self.saved_run.lock() = None;
-            self.has_built_dependencies.store(outcome.is_ok(), Ordering::Relaxed);
-            if !is_outdated {
+            let has_built = outcome.as_ref().is_none_or(Result::is_ok);
+            self.has_built_dependencies.store(has_built, Ordering::Relaxed);
+            if let Some(outcome) = outcome.filter(|_| !is_outdated) {
                 return outcome;
             }
         }
     }
 
-    fn start(&self) -> SavedRun {
+    fn start(&self, subject: Option<PathBuf>) -> SavedRun {
         let cargo = Arc::clone(&self.cargo);
-        let run = unblock_future(async move { cargo.check(&cargo.top, &cargo.target).await });
+        let run = unblock_future(async move { cargo.check_saved(subject).await });
         let task = AbortOnDropHandle::new(tokio::spawn(run));
         let outcome = task.map(|joined| joined.map_err(unhealthy)?.map(Arc::new));
         SavedRun { outcome: outcome.boxed().shared(), is_outdated: false }
@@ -108,7 +121,7 @@ impl CargoCheck {
         let (mut private, cargo) = (self.private.lock().await, &self.cargo);
         if !private.target().exists() && !self.has_built_dependencies.load(Ordering::Relaxed) {
             // Only for the dependencies that it builds. The unsaved texts may mend a failure.
-            let _ = self.check_saved().await;
+            let _ = self.check_saved(None).await;
         }
         let _lock = private.lock().await.map_err(unhealthy)?;
         let mut required = units::all_sources(&cargo.target, &cargo.root);
@@ -129,7 +142,7 @@ impl CargoCheck {
     /// Fails if the copy, with no text replaced, has an error that the saved files do not.
     async fn prove_copy(&self, unchanged: &Outcome) -> Result<(), ServerError> {
         if unchanged.errors().next().is_some() {
-            let saved = self.check_saved().await?;
+            let saved = self.check_saved(None).await?;
             let is_real = |found: &Diagnostic| saved.errors().any(|it| it.message == found.message);
             if let Some(Diagnostic { message, .. }) = unchanged.errors().find(|it| !is_real(it)) {
                 return Err(unhealthy(format!(
@@ -150,7 +163,10 @@ impl Checker for CargoCheck {
         // The run itself may have written the lock file.
         let may_be_its_own = changes.iter().all(|change| change.path.ends_with("Cargo.lock"));
         let mut run = self.saved_run.lock();
-        if self.has_built_dependencies.load(Ordering::Relaxed) && !may_be_its_own {
+        let has_news = run.is_some() && self.cargo.progress.borrow().has_news();
+        if (self.has_built_dependencies.fetch_or(has_news, Ordering::Relaxed) || has_news)
+            && !may_be_its_own
+        {
             *run = None;
         } else if let Some(run) = &mut *run {
             run.is_outdated = true;
@@ -168,7 +184,7 @@ impl Checker for CargoCheck {
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         Box::pin(async move {
             let outcome = if overlays.is_empty() {
-                self.check_saved().await
+                self.check_saved(files.first()).await
             } else {
                 self.check_unsaved(overlays).await
             }?;
@@ -195,6 +211,24 @@ impl Checker for CargoCheck {
             }
             Ok(answer)
         })
+    }
+
+    fn interim(&self, since: Instant) -> Option<BoxFuture<'_, Answer>> {
+        Some(Box::pin(async move {
+            let (Cargo { root, top, .. }, mut progress) =
+                (&*self.cargo, self.cargo.progress.subscribe());
+            let news = progress.wait_for(|it| it.began >= Some(since) && it.has_news());
+            if news.map(|it| it.is_ok_and(|it| it.has_failed)).await {
+                tokio::time::sleep(ERROR_BURST).await;
+            }
+            let findings = progress.borrow().findings.clone();
+            Answer { files: Messages::read(&findings, root, top, top).files, ..Answer::default() }
+        }))
+    }
+
+    fn least_time_left(&self) -> Option<Duration> {
+        let is_current = self.saved_run.lock().as_ref().is_some_and(|run| !run.is_outdated);
+        self.cargo.progress.borrow().least_time_left().filter(|_| is_current)
     }
 
     fn honours_overlay(&self, path: &Path) -> bool {

@@ -4,10 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
+use std::time::Instant;
 
+use cargo_metadata::{Target, TargetKind};
 use tokio::process::Command;
+use tokio::sync::watch;
 
 use super::messages::{self, Messages};
+use super::progress::Progress;
 use super::units;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
@@ -18,6 +22,7 @@ use crate::lsp::ServerError;
 use crate::model::diagnostic::Diagnostic;
 
 pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
+const ALL_TARGETS: &str = "--all-targets";
 const BUILD_SCRIPT_FAILED: &str = "error: failed to run custom build command";
 
 pub(super) struct Cargo {
@@ -30,6 +35,8 @@ pub(super) struct Cargo {
     pub(super) target: PathBuf,
     /// Those with which the project runs it.
     pub(super) arguments: Vec<String>,
+    /// Of the latest run on the saved files.
+    pub(super) progress: watch::Sender<Progress>,
 }
 
 pub(super) struct Outcome {
@@ -46,16 +53,39 @@ impl Outcome {
 }
 
 impl Cargo {
+    /// Checks the saved files. A test, benchmark or example that is the `subject` goes before whatever
+    /// the last run left undone.
+    pub(super) async fn check_saved(
+        &self,
+        subject: Option<PathBuf>,
+    ) -> Result<Outcome, ServerError> {
+        let is_behind = self.progress.borrow().was_cut_short() && !self.spec.is_a_linter;
+        let is_first = self.progress.borrow().began.is_none() && !self.spec.is_a_linter;
+        self.progress.send_modify(|it| it.begin(subject.clone(), Instant::now()));
+        let may_be_a_leaf = subject.as_ref().is_some_and(|it| !it.iter().any(|part| part == "src"));
+        if is_first || (is_behind && may_be_a_leaf) {
+            let targets = self.targets().await;
+            let roots = targets.iter().map(|it| it.src_path.clone().into()).collect();
+            self.progress.send_modify(|it| it.expected = roots);
+            let own = targets.iter().find(|it| subject.as_deref() == Some(it.src_path.as_ref()));
+            if let Some(only) = own.filter(|_| is_behind).and_then(selection) {
+                self.run(&self.top, &self.target, Some(&only)).await?;
+            }
+        }
+        let outcome = self.check(&self.top, &self.target).await;
+        self.progress.send_modify(|it| it.end(outcome.as_ref().is_ok_and(|it| it.succeeded)));
+        outcome
+    }
+
     /// Checks the sources in `tree`, which is the workspace or a copy of it. The outcome names files
     /// by their paths in the workspace.
     pub(super) async fn check(&self, tree: &Path, target: &Path) -> Result<Outcome, ServerError> {
-        let root = tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root));
+        let root = self.root_in(tree);
         if !root.join(MANIFEST).exists() {
             return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
         }
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
-        let command = self.command(tree, &root, target).await;
-        let Finished { status, stdout: output, stderr: log } = process::run(command).await?;
+        let Finished { status, stdout: output, stderr: log } = self.run(tree, target, None).await?;
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -75,17 +105,41 @@ impl Cargo {
         let covered: HashSet<_> = covered.collect();
         let mut answer = Answer { files: messages.files, ..Answer::default() };
         if !status.success() && tree == self.top && !self.spec.is_a_linter {
-            let mut skipped = self.crate_roots().await;
+            let targets = self.targets().await.into_iter();
+            let mut skipped: Vec<PathBuf> = targets.map(|it| it.src_path.into()).collect();
             skipped.retain(|path| !covered.contains(path) && !answer.files.contains_key(path));
             answer.gaps = skipped.into_iter().map(|path| (path, Gap::new(NOT_REACHED))).collect();
         }
         Ok(Outcome { answer, covered, succeeded: status.success() })
     }
 
-    async fn command(&self, tree: &Path, root: &Path, target: &Path) -> Command {
+    fn root_in(&self, tree: &Path) -> PathBuf {
+        tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root))
+    }
+
+    /// `only` selects one target in place of all. Since the packages stay the same, so do their
+    /// features, and nothing is compiled twice.
+    async fn run(
+        &self,
+        tree: &Path,
+        target: &Path,
+        only: Option<&String>,
+    ) -> Result<Finished, ServerError> {
+        let watch = |line: &[u8]| {
+            if tree == self.top {
+                self.progress.send_modify(|it| it.read(line, &self.top, Instant::now()));
+            }
+        };
+        process::follow(process::spawn(self.command(tree, target, only).await)?, &watch).await
+    }
+
+    async fn command(&self, tree: &Path, target: &Path, only: Option<&String>) -> Command {
         // In a copy it runs there, since paths in its configuration are relative to where it runs.
+        let root = &self.root_in(tree);
         let mut command = self.program.command(root);
-        let words: Vec<_> = self.spec.command.iter().skip(1).chain(&self.arguments).collect();
+        let words = self.spec.command.iter().skip(1).chain(&self.arguments);
+        let words: Vec<_> =
+            words.map(|word| only.filter(|_| word == ALL_TARGETS).unwrap_or(word)).collect();
         let (own, for_the_compiler) =
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
@@ -129,16 +183,23 @@ impl Cargo {
         Path::new(cargo.trim()).ancestors().nth(2).map(Path::to_owned)
     }
 
-    /// The root files of the crates that a clean run would check.
-    async fn crate_roots(&self) -> Vec<PathBuf> {
+    /// The crates that a clean run would check.
+    async fn targets(&self) -> Vec<Target> {
         let mut command = self.program.command(&self.root);
         command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
         let metadata = stdout(command).await.unwrap_or_default();
         let packages = serde_json::from_slice::<cargo_metadata::Metadata>(&metadata)
             .map_or_else(|_| Vec::new(), |metadata| metadata.packages);
         let targets = packages.into_iter().flat_map(|package| package.targets);
-        targets.filter(|it| it.required_features.is_empty()).map(|it| it.src_path.into()).collect()
+        targets.filter(|it| it.required_features.is_empty()).collect()
     }
+}
+
+/// The argument that selects a target on which no other depends.
+fn selection(target: &Target) -> Option<String> {
+    let leaves = [TargetKind::Test, TargetKind::Bench, TargetKind::Example];
+    let kind = target.kind.iter().find(|kind| leaves.contains(kind))?;
+    Some(format!("--{kind}={}", target.name))
 }
 
 async fn stdout(mut command: Command) -> Option<Vec<u8>> {

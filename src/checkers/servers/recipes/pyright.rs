@@ -3,13 +3,16 @@
 use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
+use super::fallback::Fallback;
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
 use crate::checkers::discovery::python::{self, Environment};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
+use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
 
 const NO_INTERPRETER: &str = "with `restricted`, no Python is run to find the installed packages, \
     so imports that cannot be found are not reported";
@@ -25,6 +28,28 @@ pub(super) struct Pyright {
     /// Where its `analysis` settings are.
     section: &'static str,
     required_settings: &'static [&'static str],
+}
+
+impl Pyright {
+    async fn pull(&self, query: Query<'_>) -> Result<Answer, ServerError> {
+        let client = query.client;
+        let pulls_unopened =
+            client.state().settings[self.section]["analysis"]["diagnosticMode"] == "workspace";
+        let mut answer = Answer::default();
+        for path in query.files {
+            // Opening is slow, but only a pull of an open file waits for the settings to load.
+            if !pulls_unopened || client.state().documents.is_empty() {
+                query.open(path)?;
+            }
+            let mut pulled = client.pull(path).await?;
+            // It has not come across this file yet.
+            if pulled.is_none() && query.open(path)? {
+                pulled = client.pull(path).await?;
+            }
+            answer.record(path, pulled);
+        }
+        Ok(answer)
+    }
 }
 
 impl Recipe for Pyright {
@@ -44,7 +69,8 @@ impl Recipe for Pyright {
                 .chain(python::source_folders(root, site));
             analysis["extraPaths"] = packages.map(|path| path.display().to_string()).collect();
         }
-        let mut settings = json!({"python": {}});
+        // basedpyright also installs itself under pyright's name, and then reads its own section.
+        let mut settings = json!({"python": {}, "basedpyright": {"analysis": analysis}});
         settings[self.section]["analysis"] = analysis;
         if let Some(interpreter) = interpreter {
             settings["python"]["pythonPath"] = interpreter.to_string_lossy().into();
@@ -61,26 +87,17 @@ impl Recipe for Pyright {
 
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let client = query.client;
-            let pulls_unopened =
-                client.state().settings[self.section]["analysis"]["diagnosticMode"] == "workspace";
-            let mut answer = Answer::default();
-            for path in query.files {
-                // Opening is slow, but only a pull of an open file waits for the settings to load.
-                if !pulls_unopened || client.state().documents.is_empty() {
-                    query.open(path)?;
+            let mut answer = match self.pull(query).await {
+                // Older releases, such as 1.1.391, only publish.
+                Err(error) if error.is_unknown_method() => {
+                    Answer { verdict: Verdict::Settled, ..Fallback.ask(query).await? }
                 }
-                let mut pulled = client.pull(path).await?;
-                // It has not come across this file yet.
-                if pulled.is_none() && query.open(path)? {
-                    pulled = client.pull(path).await?;
-                }
-                answer.record(path, pulled);
-                if query.options.site.is_restricted {
-                    let is_import =
-                        |error: &Diagnostic| error.code.as_deref() == Some("reportMissingImports");
-                    answer.drop_doubtful(path, Gap::lasting(NO_INTERPRETER), is_import);
-                }
+                pulled => pulled?,
+            };
+            for path in query.files.iter().filter(|_| query.options.site.is_restricted) {
+                let is_import =
+                    |error: &Diagnostic| error.code.as_deref() == Some("reportMissingImports");
+                answer.drop_doubtful(path, Gap::lasting(NO_INTERPRETER), is_import);
             }
             Ok(answer)
         })

@@ -49,7 +49,7 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&P
 
 /// The servers go on without it, and say nothing.
 fn missing_base(configuration: &Path) -> Option<String> {
-    let bases = project_file::read(configuration)["extends"].take();
+    let bases = project_file::read(configuration)["extends"].clone();
     let is_there = |base: &str| {
         let package: PathBuf =
             base.split('/').take(if base.starts_with('@') { 2 } else { 1 }).collect();

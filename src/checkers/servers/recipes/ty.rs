@@ -10,6 +10,7 @@ use super::{Query, Requirements};
 use crate::checkers::discovery::{project_file, python};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap, glob};
+use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::items;
 use crate::model::diagnostic::Diagnostic;
@@ -40,7 +41,14 @@ impl Recipe for Ty {
                 if !pulls_unopened {
                     query.open(path)?;
                 }
-                answer.record(path, client.pull(path).await?);
+                let pulled = match client.pull(path).await {
+                    // Early releases refuse a file that is not open.
+                    Err(ServerError::Refused { .. }) if query.open(path)? => {
+                        client.pull(path).await
+                    }
+                    pulled => pulled,
+                };
+                answer.record(path, pulled?);
                 answer.files.get_mut(path).into_iter().flatten().for_each(drop_search_paths);
                 // ty calls a file outside its `include` and `exclude` clean.
                 if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {
@@ -70,8 +78,10 @@ fn drop_search_paths(found: &mut Diagnostic) {
 
 fn scope(root: &Path) -> Value {
     match project_file::read(&root.join("ty.toml")) {
-        Value::Null => project_file::read(&root.join("pyproject.toml"))["tool"]["ty"]["src"].take(),
-        mut own => own["src"].take(),
+        Value::Null => {
+            project_file::read(&root.join("pyproject.toml"))["tool"]["ty"]["src"].clone()
+        }
+        own => own["src"].clone(),
     }
 }
 

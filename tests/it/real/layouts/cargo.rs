@@ -48,3 +48,49 @@ async fn an_error_at_the_bottom_only_hides_the_old_ones_above(project: &Project)
     told(&agent.replace("base/src/lib.rs", "{}", "{ oops }").await, "Edit base/src/lib.rs:1");
     told(&agent.replace("base/src/lib.rs", "{ oops }", "{}").await, "fixed 1");
 }
+
+#[tokio::test]
+async fn a_side_project_that_cannot_be_built_is_named_once_and_spoils_nothing() {
+    let project = crates(("README.md", ""), &["base", "app"]);
+    let manifest = project.read("app/Cargo.toml").replace("'../base'", "'..'");
+    project
+        .write("base/fuzz/Cargo.toml", manifest + "\nnot-downloaded-anywhere = '1'\n[workspace]\n");
+    project.write("base/fuzz/src/lib.rs", "");
+    let agent = project.agent("").await;
+    let report = agent.replace("base/src/lib.rs", "{}", "{ }").await;
+    told(&report, "Info");
+    assert!(report.to_string().contains("base/fuzz"), "{report}");
+    told(&agent.replace("base/src/lib.rs", "{ }", "{}").await, "");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn a_crowd_of_examples_is_counted_and_not_started() {
+    let project = crates(("README.md", ""), &["base", "app"]);
+    for n in 0..9 {
+        let manifest = project.read("app/Cargo.toml").replace("../base", "../../base");
+        project.write(&format!("examples/e{n}/Cargo.toml"), manifest);
+        project.write(&format!("examples/e{n}/src/lib.rs"), "pub use used::area;\n");
+    }
+    let report = project.agent("").await.replace("base/src/lib.rs", "area", "size").await;
+    told(&report, "Edit app/src/lib.rs:2, Info");
+    assert!(report.to_string().contains("9 files in 9 projects"), "{report}");
+}
+
+#[tokio::test]
+async fn the_edited_crates_errors_are_told_while_the_workspace_is_still_being_checked() {
+    let manifest = "[workspace]\nmembers = ['base', 'app']\nresolver = '2'\n";
+    let project = crates(("Cargo.toml", manifest), &["base", "app"]);
+    let gate = project.outside.join("gate");
+    let script = format!(
+        "fn main() {{ while !std::path::Path::new({gate:?}).exists() {{ std::thread::sleep(std::time::Duration::from_millis(20)) }} }}"
+    );
+    project.write("app/build.rs", script);
+    let config = "poll_after_edit_ms = 20000\nservers.rust-analyzer.enabled = false\n\
+        servers.cargo-check.env.CARGO_BUILD_JOBS = '4'";
+    let agent = project.agent(config).await;
+    let report = agent.replace("base/src/lib.rs", "{}", "{ oops }").await;
+    told(&report, "Edit base/src/lib.rs:1, Incomplete");
+    std::fs::write(gate, "").unwrap();
+    told(&agent.session.end_turn().await, "EarlierEdit base/src/lib.rs:1");
+}

@@ -204,3 +204,24 @@ async fn a_shared_base_configuration_of_any_name() {
     broke(&agent.replace("typescript-config/base.json", "false", "true").await, &[("a/a.ts", 1)]);
     told(&agent.replace("a/tsconfig.json", "base", "gone.json").await, "Incomplete");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_package_whose_own_condition_exports_its_sources_is_not_said_to_be_built() {
+    let project = packages("^5.9.0", "*");
+    let exports = r#"{".": {"own": "./src/index.ts", "types": "./dist/index.d.ts"}}"#;
+    let manifest =
+        format!(r#"{{"name": "@a/geometry", "version": "1.0.0", "exports": {exports}}}"#);
+    project.write("packages/core/package.json", manifest);
+    let options = r#"{"module": "esnext", "moduleResolution": "bundler", "customConditions": ["own"], "types": []}"#;
+    for package in ["core", "app"] {
+        project.write(
+            &format!("packages/{package}/tsconfig.json"),
+            format!(r#"{{"compilerOptions": {options}}}"#),
+        );
+    }
+    project.shell("npm install --offline --no-audit --no-fund --silent");
+    let report = project.agent("").await.replace(CORE, "area", "size").await;
+    broke(&report, &[APP]);
+    assert_eq!(report.notes, []);
+}

@@ -1,0 +1,61 @@
+//! Where in a workspace an import can lead that names no file, as far as its `package.json` files say.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::node::BUILD_FOLDERS;
+use super::project_file;
+
+#[rustfmt::skip]
+const NODE_BUILT_INS: [&str; 24] = [
+    "assert", "async_hooks", "buffer", "child_process", "crypto", "dns", "events", "fs", "http",
+    "http2", "https", "module", "net", "os", "path", "perf_hooks", "process", "readline", "stream",
+    "tls", "url", "util", "worker_threads", "zlib",
+];
+
+#[derive(Default)]
+pub(super) struct Manifests {
+    folders: HashSet<PathBuf>,
+    by_name: HashMap<String, PathBuf>,
+}
+
+impl Manifests {
+    pub(super) fn read(settings: &[PathBuf]) -> Self {
+        let mut manifests = Self::default();
+        for file in settings.iter().filter(|it| it.ends_with("package.json")) {
+            let folder = file.with_file_name("");
+            if let Some(name) = project_file::read(file)["name"].as_str() {
+                // A name that two have may mean either.
+                let known = manifests.by_name.entry(name.to_owned());
+                known.and_modify(PathBuf::clear).or_insert(folder.clone());
+                manifests.folders.insert(folder);
+            }
+        }
+        manifests
+    }
+
+    /// The folder of the nearest one with a name. Without any it is the empty path, which holds every file.
+    pub(super) fn package_of(&self, path: &Path) -> PathBuf {
+        path.ancestors().find(|it| self.folders.contains(*it)).unwrap_or("".as_ref()).to_owned()
+    }
+
+    /// The folder to any of whose files the import of a package in `folder` may lead. `None` if it is
+    /// installed, other than by a link that leads out of `node_modules`.
+    pub(super) fn reach(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        if name.starts_with("node:") || NODE_BUILT_INS.contains(&name) {
+            return None;
+        }
+        let mut places = folder.ancestors().flat_map(|above| {
+            ["node_modules", "node_modules/@types"].map(|packages| above.join(packages).join(name))
+        });
+        let Some(package) = places.find_map(|place| dunce::canonicalize(place).ok()) else {
+            return Some(
+                self.by_name.get(name).cloned().unwrap_or_else(|| self.package_of(folder)),
+            );
+        };
+        // A link may lead to the built output, beside which the sources lie.
+        let is_output = BUILD_FOLDERS.iter().any(|it| package.ends_with(it));
+        let package = if is_output { package.with_file_name("") } else { package };
+        (!package.iter().any(|part| part == "node_modules")).then_some(package)
+    }
+}

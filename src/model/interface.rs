@@ -1,0 +1,74 @@
+//! What other files can see of a file, name by name, read from its text.
+//!
+//! A file that takes no changed name is never checked, so every doubt counts as a change. What is not
+//! understood is one declaration of [all](ALL) names.
+
+mod declaration;
+mod python;
+#[cfg(test)]
+mod tests;
+mod typescript;
+
+use std::collections::{BTreeMap, HashSet};
+
+use self::declaration::{Declaration, words};
+use super::digest;
+use super::import_graph::{ALL, Names, all};
+
+#[derive(Default)]
+pub(crate) struct Interface(Vec<Declaration>);
+
+impl Interface {
+    /// Unless `infers`, the body of a function does not count even where it has no return type.
+    pub(crate) fn of_python(text: &str, infers: bool) -> Self {
+        Self(python::declarations(text, infers))
+    }
+
+    pub(crate) fn of_typescript(text: &str) -> Self {
+        Self(typescript::declarations(text))
+    }
+
+    /// For a text of which anything may matter.
+    pub(crate) fn opaque(text: &str) -> Self {
+        Self(vec![Declaration { is_opaque: true, ..Declaration::new(all(), [text]) }])
+    }
+
+    /// The exports that differ in `later`, or that are made from something which does.
+    pub(crate) fn changes(&self, later: &Self) -> Names {
+        let (old, new) = (self.digests(), later.digests());
+        let differing = old.keys().chain(new.keys()).filter(|it| old.get(*it) != new.get(*it));
+        let differing = differing.map(|&name| name.clone()).collect();
+        &self.spread(&differing) | &later.spread(&differing)
+    }
+
+    /// The exports that change with some of the file's own names.
+    pub(crate) fn spread(&self, changed: &Names) -> Names {
+        let (mut changed, mut rest) = (changed.clone(), Vec::from_iter(&self.0));
+        let mut fresh: Vec<_> = changed.iter().cloned().collect();
+        while !fresh.is_empty() {
+            let fresh_words: HashSet<_> =
+                fresh.iter().flat_map(|it| words(it)).map(digest).collect();
+            let reached = rest.extract_if(.., |it| {
+                it.is_opaque || it.words.iter().any(|word| fresh_words.contains(word))
+            });
+            let names = reached.flat_map(|it| &it.names);
+            fresh = names.filter(|name| changed.insert((*name).clone())).cloned().collect();
+        }
+        if changed.contains(ALL) {
+            return all();
+        }
+        let exports = self.0.iter().filter(|it| it.is_exported).flat_map(|it| &it.names);
+        exports.filter(|name| changed.contains(*name)).cloned().collect()
+    }
+
+    /// In order, since that decides among overloads.
+    fn digests(&self) -> BTreeMap<&String, Vec<u64>> {
+        let mut digests = BTreeMap::<_, Vec<_>>::new();
+        for declaration in &self.0 {
+            for name in &declaration.names {
+                digests.entry(name).or_default().push(declaration.digest);
+            }
+        }
+        digests
+    }
+}

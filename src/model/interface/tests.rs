@@ -1,0 +1,107 @@
+use super::*;
+
+/// The exports that change when `«OLD¦NEW»` in the text goes from the one to the other.
+fn changes(text: &str, read: impl Fn(&str) -> Interface) -> String {
+    let (start, rest) = text.split_once('«').unwrap();
+    let (choice, end) = rest.split_once('»').unwrap();
+    let (old, new) = choice.split_once('¦').unwrap();
+    let [old, new] = [old, new].map(|it| read(&format!("{start}{it}{end}")));
+    assert_eq!(old.changes(&new), new.changes(&old));
+    Vec::from_iter(old.changes(&new)).join(" ")
+}
+
+#[test]
+fn what_a_python_edit_changes_for_importers() {
+    for (text, inferred, stated) in [
+        ("def f() -> int:\n    return «1¦2»\n", "", ""),
+        ("def f(\n    a,\n) -> int:\n    return «1¦2»\ndef g(): pass", "", ""),
+        (
+            "def f():\n    return «1¦2»\ndef g():\n    return f()\ndef h() -> int:\n    return f()",
+            "f g",
+            "",
+        ),
+        ("def f(«a¦b») -> int:\n    return 1\ndef g():\n    return f()\nx = f", "f g x", "f x"),
+        ("«¦@cache\n»def f() -> int:\n    return 1\ny = 1", "f", "f"),
+        ("def f():\n    '''\n«One¦Two».\n'''\n    # note", "", ""),
+        ("async def f() -> A:\n    «return¦yield» 1", "f", "f"),
+        ("x = None\ndef f() -> None:\n    global x\n    x = «1¦''»", "f global x", "f global x"),
+        (
+            "class A:\n    def f(self) -> int:\n        return «1¦2» == self.x\nclass B(A): pass",
+            "",
+            "",
+        ),
+        (
+            "class A:\n    def f(self) -> None:\n        y = «1¦''»\n        self.x = y\nclass B(A): pass",
+            "A B",
+            "A B",
+        ),
+        ("class A:\n    def f(self) -> None:\n        self.x: «int¦str»", "A", "A"),
+        ("class A:\n    x = [\nfirst,\n]\n    y = «1¦2»", "A", "A"),
+        ("class A:\n    x = '''\n'''.strip()\n    y = «1¦2»", "A", "A"),
+        ("from m import a, «b¦c»\nx: a\ny: b = 1", "b c y", "b c y"),
+        ("from «m¦n» import (\n    a as b,\n)", "b", "b"),
+        ("from «.¦..»m import a", "a", "a"),
+        ("from m import a«¦ as a»", "a", "a"),
+        ("import «a¦a.b»", "a", "a"),
+        ("«¦from m import *»", "*", "*"),
+        ("if T:\n    from m import a«¦, b»\nx: a", "b", "b"),
+        ("if «T¦F»:\n    from m import a", "F T a if", "F T a if"),
+        ("(a, b) = c = «1¦2»", "a b c", "a b c"),
+        ("__all__ = ['a'«¦, 'b'»]\ndef a(): pass", "b", "b"),
+        ("«¦__all__ = ['a']»", "*", "*"),
+        ("__all__ = ['a']\ndef a(«¦x»): pass", "a", "a"),
+        ("def __getattr__(«a¦b»): pass", "*", "*"),
+        ("register(«1¦2», key=1)\nif __name__ == '__main__':\n    x = 1", "", ""),
+    ] {
+        let found = [true, false].map(|it| changes(text, |text| Interface::of_python(text, it)));
+        assert_eq!(found, [inferred, stated], "{text}");
+    }
+}
+
+#[test]
+fn what_a_typescript_edit_changes_for_importers() {
+    for (text, expected) in [
+        ("export function f(): number {\n  return «1¦2»\n}", ""),
+        ("export function f() {\n  return «1¦''»\n}\nexport const g = 1", "f"),
+        ("export const f = (\n  a: A,\n): Promise<{ a: A }> => {\n  «a¦b»()\n}", ""),
+        ("export class A {\n  f(): void {\n    «a¦b»()\n  }\n}", ""),
+        ("export class A {\n  f(): void {\n    a()\n  }\n  x = «1¦''»\n}", "A"),
+        ("export class A {\n  constructor() {\n    this.x = «1¦''»\n  }\n}", "A"),
+        ("export function f(): {\n  a: «A¦B»\n} {\n  return 1\n}", "f"),
+        ("export function f(): Promise<{\n  a: «A¦B»\n}> {}", "f"),
+        ("export function f(): () => {\n  a: «A¦B»\n} {}", "f"),
+        ("export function f(a): a is {\n  a: «A¦B»\n} {}", "f"),
+        ("export type F = (a: A) => {\n  a: «A¦B»\n}", "F"),
+        ("/**\n * «One¦Two»\n */\nexport const a = 1\n// note", ""),
+        ("const a = «1¦2»\nconst b = a\nexport { b as c }\nexport const d = 1", "c"),
+        ("const $a = «1¦2»\nexport const b$ = $a", "b$"),
+        ("const a = «1¦2»\ndescribe('a', () => {\n  a\n})\nexport {}", ""),
+        ("«export ¦»const a = 1", "a"),
+        ("export const a = 1,\n  b = «1¦2»", "a b"),
+        ("export const { a } = «f¦g»()", "a const export f g"),
+        ("export type A =\n  | «1¦2»\nexport type B = `${A}`\nexport type C = 1", "A B"),
+        ("export type A =\nB<«1¦2»>", "A"),
+        ("export function f() {}\nf.x = «1¦''»", "f"),
+        ("@«a¦b»\nexport class A {}", "A"),
+        ("export default function f(«a¦b») {}", "default f"),
+        ("const a = «1¦2»\nexport default a", "default"),
+        ("import { a«¦, b» } from 'm'\nexport const c = a", ""),
+        ("import { a } from '«m¦n»'\nexport const c = a", "c"),
+        ("export { a, «¦type »b } from 'm'", "b"),
+        ("export * from '«m¦n»'", "*"),
+        ("import '«m¦n»'", "*"),
+        ("/// <reference types='«a¦b»' />\nexport {}", "*"),
+        ("export {}\ndeclare global {\n  var a: «1¦2»\n}", "*"),
+        ("const a = <p>(</p>\nexport const b = «1¦2»", "*"),
+        ("const a = <p>`</p>\nexport const b = «1¦2»\nconst c = <p>`</p>", "*"),
+    ] {
+        assert_eq!(changes(text, Interface::of_typescript), expected, "{text}");
+    }
+}
+
+#[test]
+fn anything_may_matter_in_a_text_that_is_not_read() {
+    assert_eq!(changes("// «a¦b»", Interface::opaque), "*");
+    assert_eq!(changes("// «a¦a»", Interface::opaque), "");
+    assert_eq!(Interface::opaque("").spread(&["a".to_owned()].into()), all());
+}

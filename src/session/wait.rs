@@ -1,0 +1,126 @@
+//! For how long a caller waits for each job. What it leaves goes on in the background.
+
+use std::future::pending;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::event::Role;
+use super::runner::Waiter;
+use super::worker::Worker;
+use crate::delta::is_aside;
+
+/// How often a checker is asked how long it will take.
+const ESTIMATE_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy)]
+pub(super) struct Wait<'a> {
+    pub(super) waiters: &'a [Waiter],
+    pub(super) began: Instant,
+    pub(super) deadline: Instant,
+}
+
+impl Wait<'_> {
+    pub(super) async fn after_a_call(self) {
+        self.for_all(|waiter| self.until_better_told_now(waiter)).await;
+    }
+
+    pub(super) async fn at_the_end_of_a_turn(self) {
+        let give_up = |Waiter { runner, worker, .. }: &Waiter| {
+            let is_stalled = worker.slot.is_stalled(worker.cx.setup.config.stop_limit() * 3 / 4)
+                && worker.slot.least_time_left().is_none()
+                && !runner.state.lock().expects_errors();
+            async move {
+                if !is_stalled {
+                    pending::<()>().await;
+                }
+            }
+        };
+        self.for_all(give_up).await;
+    }
+
+    /// Waits for each job until it is done, cannot be by the deadline, or `give_up` ends. One that lets
+    /// another go first is not waited for when that other is late.
+    async fn for_all<'a, F: Future<Output = ()>>(&'a self, give_up: impl Fn(&'a Waiter) -> F) {
+        let wait = async |waiter: &'a Waiter| {
+            tokio::select! {
+                biased;
+                () = waiter.worker.released.cancelled() => {}
+                () = give_up(waiter) => {}
+                () = self.until_too_late(waiter) => {}
+            }
+        };
+        let required = self.waiters.iter().filter(|it| !it.worker.is_a_preview);
+        let (first, next): (Vec<_>, Vec<_>) = required.partition(|it| it.worker.main.is_none());
+        join_all(first.iter().map(|it| wait(it))).await;
+        let is_held_up = |waiter: &&Waiter| {
+            first
+                .iter()
+                .any(|main| is_main_of(main, waiter) && !main.worker.released.is_cancelled())
+        };
+        join_all(next.into_iter().filter(|it| !is_held_up(it)).map(wait)).await;
+    }
+
+    async fn until_too_late(&self, waiter: &Waiter) {
+        // Until then, an estimate may be for the run that the edit has outdated.
+        let interim =
+            self.waiters.iter().find(|it| it.worker.previews_itself() && is_main_of(waiter, it));
+        match interim {
+            Some(interim) => interim.worker.released.cancelled().await,
+            None => sleep(ESTIMATE_INTERVAL).await,
+        }
+        let is_in_time = |needed: Duration| needed <= self.deadline - Instant::now();
+        while waiter.worker.slot.least_time_left().is_none_or(is_in_time) {
+            sleep(ESTIMATE_INTERVAL).await;
+        }
+    }
+
+    /// Ends when the model is better served by what is known than by waiting on.
+    async fn until_better_told_now(&self, waiter: &Waiter) {
+        let Worker { cx, slot, lags, is_slow, .. } = &*waiter.worker;
+        let (config, limit) = (&cx.setup.config, cx.setup.config.edit_limit());
+        if can_follow(waiter)
+            && self.waiters.iter().any(|it| !can_follow(it) && !it.worker.is_a_preview)
+        {
+            let was_slow =
+                slot.last_edit_time().max(Some(slot.silence())) > Some(config.lint_limit());
+            return sleep_until(
+                self.began + if was_slow { Duration::ZERO } else { config.lint_limit() },
+            )
+            .await;
+        }
+        let previews =
+            self.waiters.iter().filter(|it| it.worker.is_a_preview && is_main_of(waiter, it));
+        let others = previews.clone().filter(|it| !it.worker.previews_itself());
+        let is_stalled = slot.is_stalled(limit);
+        if *is_slow || (is_stalled && others.clone().next().is_some()) {
+            join_all(others.map(|it| it.worker.released.cancelled())).await;
+            return;
+        }
+        // A first answer is worth waiting for once, as nothing says yet that it will be late.
+        let may_give_way = slot.is_warm() || is_stalled;
+        let mut ends: FuturesUnordered<_> =
+            previews.map(|it| it.worker.released.cancelled()).collect();
+        while ends.next().await.is_some() {
+            if may_give_way && waiter.runner.state.lock().has_previews() {
+                let least = if *lags { Duration::ZERO } else { config.preview_limit() };
+                // The whole answer is often just behind.
+                return sleep_until(self.began + least.max(self.began.elapsed() * 9 / 8)).await;
+            }
+        }
+        pending::<()>().await;
+    }
+}
+
+fn is_main_of(main: &Waiter, other: &Waiter) -> bool {
+    other.worker.main.as_ref().is_some_and(|slot| Arc::ptr_eq(slot, &main.worker.slot))
+}
+
+/// A compiler's answer is not held back for a linter, or for examples that are a project of their own.
+fn can_follow(Waiter { worker, role, .. }: &Waiter) -> bool {
+    worker.slot.spec.is_a_linter
+        || (matches!(role, Role::User(_)) && is_aside(&worker.slot.root, worker.cx.setup.root()))
+}

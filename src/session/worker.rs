@@ -1,0 +1,219 @@
+//! Performs the actions of one job.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::event::{Action, ActionResult, Role};
+use crate::blocking::{unblock, unblock_future};
+use crate::delta::{Baselines, Comparison, Scope, compare, interim, likely_dependents};
+use crate::files::Snapshot;
+use crate::model::change_set::ChangeSet;
+use crate::model::report::Note;
+use crate::pool::{Batch, Context, Demand, Lease, Slot};
+
+pub(super) const BACKGROUND_DELAY: Duration = Duration::from_secs(1);
+
+pub(super) struct Worker {
+    pub(super) cx: Context,
+    pub(super) slot: Arc<Slot>,
+    /// The checker that this one previews, or lets go first.
+    pub(super) main: Option<Arc<Slot>>,
+    pub(super) is_a_preview: bool,
+    /// Whether the checker was slow enough, when the job began, for a preview to be worth telling at once.
+    pub(super) lags: bool,
+    /// Whether waiting for the checker was then in vain.
+    pub(super) is_slow: bool,
+    demand: Mutex<Option<Demand>>,
+    began: std::time::Instant,
+    /// Cancelled once no caller waits.
+    pub(super) released: CancellationToken,
+}
+
+impl Worker {
+    /// If `is_required`, work in the background gives way to it.
+    pub(super) fn new(
+        cx: &Context,
+        slot: Arc<Slot>,
+        (role, main): (&Role, Option<Arc<Slot>>),
+        is_required: bool,
+        began: std::time::Instant,
+    ) -> Self {
+        let is_a_preview = matches!(role, Role::Preview(_));
+        let timed = main.as_ref().filter(|_| is_a_preview).unwrap_or(&slot);
+        let time = timed.last_edit_time().unwrap_or_default().max(timed.silence());
+        Self {
+            cx: cx.clone(),
+            is_a_preview,
+            lags: time > cx.setup.config.preview_limit(),
+            is_slow: timed.is_slower_than(cx.setup.config.edit_limit()),
+            demand: is_required.then(|| slot.demand()).into(),
+            began,
+            released: CancellationToken::new(),
+            slot,
+            main,
+        }
+    }
+
+    pub(super) async fn perform(&self, action: Action) -> ActionResult {
+        let (cx, slot) = (self.cx.clone(), Arc::clone(&self.slot));
+        match action {
+            Action::Compare { batch, changes, baselines, is_timed } => {
+                if let Some(main) = &self.main {
+                    main.until_answered().await;
+                }
+                let mut timer =
+                    EditTimer::start(self, is_timed && !slot.spec.has_an_interim_answer());
+                let compared =
+                    self.run_or_give_way(|| self.compare(&batch, &changes, baselines)).await;
+                timer.has_answer = compared.is_ok();
+                let compared = compared.inspect_err(|note| tracing::info!("{note}"));
+                compared.map_or_else(ActionResult::Failed, ActionResult::Compared)
+            }
+            Action::FindLikelyDependents(changes) => {
+                let owner = self.main.clone().filter(|_| self.is_a_preview);
+                let find = move || {
+                    likely_dependents(&cx, &slot, owner.as_ref().unwrap_or(&slot), &changes)
+                };
+                ActionResult::LikelyDependents(unblock(find).await)
+            }
+            Action::FindUnchecked(backlog) => {
+                let find = move || {
+                    backlog.unchecked(cx.setup.root(), |it| Scope::of_changes(&cx, &slot, it))
+                };
+                ActionResult::Unchecked(unblock(find).await)
+            }
+            Action::Pause => {
+                sleep(BACKGROUND_DELAY).await;
+                ActionResult::Done
+            }
+            Action::Preview { changes, .. } if self.previews_itself() => {
+                let mut timer = EditTimer::start(self, true);
+                let found = interim(&cx, &slot, &changes, self.began).await;
+                timer.has_answer = found.is_some();
+                found.map_or(ActionResult::Stopped, ActionResult::Compared)
+            }
+            Action::Preview { batch, changes } => self.preview(&batch, &changes).await,
+            Action::WarmUp(batch) => {
+                if let Some(main) = &self.main {
+                    main.until_idle().await;
+                    sleep(BACKGROUND_DELAY).await;
+                }
+                let warm_up =
+                    || unblock_future(warm_up(cx.clone(), Arc::clone(&slot), batch.clone()));
+                slot.when_idle(warm_up)
+                    .await
+                    .map_or_else(ActionResult::Failed, |()| ActionResult::Done)
+            }
+        }
+    }
+
+    /// Runs `work` at once while a caller waits for it. After that it steps aside for those who do
+    /// wait, so that one stuck request holds up nobody.
+    async fn run_or_give_way<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
+        let is_in_the_way = async {
+            self.released.cancelled().await;
+            self.slot.until_in_demand().await;
+        };
+        tokio::select! {
+            biased;
+            () = is_in_the_way => self.slot.when_idle(&work).await,
+            done = work() => done,
+        }
+    }
+
+    /// Taking out only these changes, and leaving everyone else's in, is what keeps a session from
+    /// being blamed for another's edit.
+    async fn compare(
+        &self,
+        batch: &Batch,
+        changes: &Arc<ChangeSet>,
+        baselines: Baselines,
+    ) -> Result<Comparison, Note> {
+        let (changes, severity) = (Arc::clone(changes), self.cx.setup.config.severity_filter());
+        let snapshots = move |disk: Snapshot| (disk.without(&changes), disk);
+        compare(&self.cx, &self.slot, batch.clone(), baselines, severity, snapshots).await
+    }
+
+    async fn preview(&self, batch: &Batch, changes: &Arc<ChangeSet>) -> ActionResult {
+        // It may be a while until these files are asked about again.
+        for path in &batch.files {
+            self.cx.forget(&self.slot.spec.name, path);
+        }
+        // One that does nothing but preview is slow to start, and would take the processor from `main`.
+        let is_heavy = self.slot.spec.previews.is_some();
+        let Some(main) = self.main.as_ref().filter(|_| self.slot.is_warm() || !is_heavy) else {
+            return ActionResult::Done;
+        };
+        let config = &self.cx.setup.config;
+        let head_start = match is_heavy {
+            true if !self.is_slow => config.edit_limit() / 3,
+            false if !self.lags => config.preview_limit() / 2,
+            _ => Duration::ZERO,
+        };
+        let left = head_start.saturating_sub(self.began.elapsed());
+        if !left.is_zero() && timeout(left, main.until_idle()).await.is_ok() {
+            return ActionResult::Stopped;
+        }
+        tokio::select! {
+            () = main.until_idle() => ActionResult::Done,
+            compared = self.slot.when_idle(|| self.compare(batch, changes, Baselines::WhereNeeded)) => {
+                compared.map_or(ActionResult::Done, ActionResult::Compared)
+            }
+        }
+    }
+
+    pub(super) fn previews_itself(&self) -> bool {
+        self.main.as_ref().is_some_and(|main| Arc::ptr_eq(main, &self.slot))
+    }
+
+    pub(super) fn release(&self) {
+        self.demand.lock().take();
+        self.released.cancel();
+    }
+}
+
+/// Checks those files of the batch that have no result for the present state.
+async fn warm_up(cx: Context, slot: Arc<Slot>, mut batch: Batch) -> Result<(), Note> {
+    let mut lease = Lease::take(&cx, &slot).await;
+    loop {
+        let disk = lease.snapshot(&batch.files).await?;
+        batch.files.retain(|path| lease.cache().get(&disk, path).is_none());
+        if (batch.files.is_empty() && slot.is_warm())
+            || (lease.check(&disk, &batch).await?.is_some() && lease.confirm(&disk).is_some())
+        {
+            return Ok(());
+        }
+    }
+}
+
+/// Records how long an edit's check took. One that ends without an answer counts only if it was
+/// already too slow.
+struct EditTimer<'a> {
+    worker: &'a Worker,
+    began: Option<Instant>,
+    has_answer: bool,
+}
+
+impl<'a> EditTimer<'a> {
+    fn start(worker: &'a Worker, is_timed: bool) -> Self {
+        let began = (is_timed && worker.slot.is_warm()).then(Instant::now);
+        Self { worker, began, has_answer: false }
+    }
+}
+
+impl Drop for EditTimer<'_> {
+    fn drop(&mut self) {
+        let Worker { cx, slot, .. } = self.worker;
+        let config = &cx.setup.config;
+        let limit = if slot.spec.is_a_linter { config.lint_limit() } else { config.edit_limit() };
+        if let Some(time) = self.began.map(|began| began.elapsed())
+            && (self.has_answer || time > limit)
+        {
+            slot.record_edit_time(time);
+        }
+    }
+}
