@@ -11,9 +11,12 @@ mod typescript;
 
 use std::collections::{BTreeMap, HashSet};
 
-use self::declaration::{Declaration, words};
+use self::declaration::{Declaration, Line, words};
 use super::digest;
 use super::import_graph::{ALL, Names, all};
+
+/// Each round goes through all declarations. A longer chain of them counts as a change of all.
+const MAX_ROUNDS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Interface(Vec<Declaration>);
@@ -21,11 +24,13 @@ pub(crate) struct Interface(Vec<Declaration>);
 impl Interface {
     /// Unless `infers`, the body of a function does not count even where it has no return type.
     pub(crate) fn of_python(text: &str, infers: bool) -> Self {
-        Self(python::declarations(text, infers))
+        Line::all(text, "#")
+            .map_or_else(|| Self::opaque(text), |it| Self(python::declarations(&it, infers)))
     }
 
     pub(crate) fn of_typescript(text: &str) -> Self {
-        Self(typescript::declarations(text))
+        Line::all(text, "//")
+            .map_or_else(|| Self::opaque(text), |it| Self(typescript::declarations(it)))
     }
 
     /// For a text of which anything may matter.
@@ -45,7 +50,10 @@ impl Interface {
     pub(crate) fn spread(&self, changed: &Names) -> Names {
         let (mut changed, mut rest) = (changed.clone(), Vec::from_iter(&self.0));
         let mut fresh: Vec<_> = changed.iter().cloned().collect();
-        while !fresh.is_empty() {
+        for _ in 0..MAX_ROUNDS {
+            if fresh.is_empty() {
+                break;
+            }
             let fresh_words: HashSet<_> =
                 fresh.iter().flat_map(|it| words(it)).map(digest).collect();
             let reached = rest.extract_if(.., |it| {
@@ -54,7 +62,7 @@ impl Interface {
             let names = reached.flat_map(|it| &it.names);
             fresh = names.filter(|name| changed.insert((*name).clone())).cloned().collect();
         }
-        if changed.contains(ALL) {
+        if changed.contains(ALL) || !fresh.is_empty() {
             return all();
         }
         let exports = self.0.iter().filter(|it| it.is_exported).flat_map(|it| &it.names);

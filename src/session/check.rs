@@ -64,6 +64,10 @@ impl Check {
         &self.blame.edits
     }
 
+    pub(super) fn is_left_over(&self) -> bool {
+        self.purpose == Purpose::Backlog(Urgency::LeftOver)
+    }
+
     /// `None` when it is done.
     pub(super) fn next_action(&mut self, stage: Stage) -> Option<Action> {
         let size = match self.purpose {
@@ -107,7 +111,7 @@ impl Check {
             return outbox.preview(told.map(|(found, ..)| Finding::new(blame.cause, found)));
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
-        checker.verdict = comparison.verdict;
+        (checker.verdict, checker.has_answered) = (comparison.verdict, true);
         checker.revision = checker.revision.max(comparison.revision);
         let (gone, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
         if !gone.fixed.is_empty()

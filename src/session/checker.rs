@@ -34,7 +34,9 @@ pub(super) struct CheckerState {
     /// Whether its results may have changed in a way that the revision does not show.
     #[serde(skip)]
     pub(super) must_recheck: bool,
-    /// Whether all that it has left to check was edited in projects that its own uses.
+    #[serde(skip)]
+    pub(super) has_answered: bool,
+    /// Whether all that it has left to check are edits to the sources of projects that its own uses.
     #[serde(skip)]
     pub(super) is_only_a_user: bool,
     /// How long the last batches of dependents took, and how many files each had.

@@ -14,7 +14,7 @@ use super::outbox::Outbox;
 use super::tracked::Blame;
 use crate::delta::Scope;
 use crate::model::escape::relative_name;
-use crate::model::report::{Cause, Note, NoteKind, Verdict};
+use crate::model::report::{Cause, Note, NoteKind};
 
 pub(super) struct Job {
     pub(super) checker: CheckerId,
@@ -136,7 +136,11 @@ impl Job {
             match self.tasks.pop_front()? {
                 Task::Run(action) => return Some(action),
                 // In the background there is nobody to tell of gaps, so they wait for the end of the turn.
-                Task::Check(check) if self.stage == Stage::Background && !check.gaps.is_empty() => {
+                Task::Check(check)
+                    if self.stage == Stage::Background
+                        && !check.gaps.is_empty()
+                        && !check.is_left_over() =>
+                {
                     self.tasks.retain(|task| !matches!(task, Task::CloseBacklog(_)));
                 }
                 Task::Check(check) => {
@@ -248,21 +252,20 @@ impl Job {
 
     /// Ends the job. A failure in the background is not told: the end of the turn tries again.
     fn failed(&mut self, note: Note, checker: &mut CheckerState, outbox: &mut Outbox) {
-        self.tasks.clear();
+        let failed = std::mem::take(&mut self.tasks).pop_front();
+        // No end of a turn waits for this any more.
+        if matches!(failed, Some(Task::Check(check)) if check.is_left_over()) {
+            return outbox.note_once(&note.message.clone(), note);
+        }
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
         // A project that only uses the edited one, and that has never worked here, must not spoil its answers.
-        if must_tell
-            && !is_unavailable
-            && checker.is_only_a_user
-            && checker.verdict == Verdict::Unchecked
-        {
+        if must_tell && !is_unavailable && checker.is_only_a_user && !checker.has_answered {
             checker.backlog = Backlog::default();
             let (root, why) = (relative_name(&checker.id.root, &outbox.root), note.message);
-            let said = format!(
-                "projects that use the edited files are not checked if they cannot be loaded, as in {root}: {why}"
-            );
-            return outbox.note_once(&checker.id.name, Note::new(NoteKind::Info, said));
+            let said =
+                format!("the project in {root} uses the edited files, and is not checked: {why}");
+            return outbox.note_once(&root, Note::new(NoteKind::Info, said));
         }
         if must_tell && is_unavailable {
             checker.backlog = Backlog::default();

@@ -103,7 +103,7 @@ impl Imports {
             Import::Source(_) => Some(manifests.package_of(importer)),
             _ => Some(PathBuf::new()),
         };
-        self.programs = Programs::read(settings);
+        self.programs = Programs::read(settings, &manifests);
         self.answers.clear();
         self.interfaces.retain(|(path, _), _| nodes.contains_key(path));
         self.graph = Some((revision, ImportGraph::new(nodes, &redirected, reach)));
@@ -142,7 +142,7 @@ impl Imports {
         let mut has_a_header = false;
         for &(path, change) in changes {
             let [before, after] = nodes(path, change);
-            if let Some(node) = &before {
+            if let Some(node) = before.as_ref().filter(|it| drops_a_package(it, after.as_slice())) {
                 // A file of the same kind beside it is compiled with it.
                 let beside = graph.nodes_under(path.parent()?).filter(|(other, it)| {
                     other.parent() == path.parent()

@@ -34,6 +34,11 @@ impl Manifests {
         manifests
     }
 
+    /// The folder of the workspace's package with which a specifier begins.
+    pub(super) fn named(&self, specifier: &str) -> Option<&PathBuf> {
+        Path::new(specifier).ancestors().find_map(|name| self.by_name.get(name.to_str()?))
+    }
+
     /// The folder of the nearest one with a name. Without any it is the empty path, which holds every file.
     pub(super) fn package_of(&self, path: &Path) -> PathBuf {
         path.ancestors().find(|it| self.folders.contains(*it)).unwrap_or("".as_ref()).to_owned()

@@ -4,32 +4,28 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::manifests::Manifests;
 use super::project_file;
+use crate::lsp::decode::items;
 use crate::model::import_graph::{ChangedFile, ImportGraph, Node, all};
+use crate::model::uri::normalize;
 
-/// The folders with a `tsconfig.json`, each with whether a configuration there names files above it.
+/// The folders with a `tsconfig.json`, each with the other folders from which a configuration there may
+/// take files.
 #[derive(Default)]
-pub(super) struct Programs(HashMap<PathBuf, bool>);
+pub(super) struct Programs(HashMap<PathBuf, Vec<PathBuf>>);
 
 impl Programs {
-    pub(super) fn read(settings: &[PathBuf]) -> Self {
-        let looks_above = |file: &&PathBuf| {
-            let settings = project_file::read(file);
-            let lists =
-                ["/include", "/files", "/compilerOptions/typeRoots", "/compilerOptions/types"];
-            lists
-                .iter()
-                .filter_map(|key| settings.pointer(key))
-                .any(|it| it.to_string().contains(".."))
-        };
-        let configurations: Vec<_> =
-            settings.iter().filter(|it| !it.ends_with("package.json")).collect();
-        let open: HashSet<_> =
-            configurations.iter().copied().filter(looks_above).map(|it| it.parent()).collect();
-        let main = configurations.iter().filter(|it| it.ends_with("tsconfig.json"));
-        let folders = main
-            .filter_map(|file| Some((file.parent()?.to_owned(), open.contains(&file.parent()))));
-        Self(folders.collect())
+    pub(super) fn read(settings: &[PathBuf], manifests: &Manifests) -> Self {
+        let main =
+            settings.iter().filter(|it| it.ends_with("tsconfig.json")).filter_map(|it| it.parent());
+        let mut programs: HashMap<_, _> = main.map(|it| (it.to_owned(), Vec::new())).collect();
+        for file in settings.iter().filter(|it| !it.ends_with("package.json")) {
+            if let Some(others) = file.parent().and_then(|folder| programs.get_mut(folder)) {
+                others.extend(other_folders(file, manifests));
+            }
+        }
+        Self(programs)
     }
 
     /// The files of each program that may hold one of `globals`, by its folder or by an import. `None`
@@ -55,9 +51,9 @@ impl Programs {
         let folders: HashSet<_> =
             own.into_iter().chain(importers).flat_map(Path::ancestors).collect();
         let sees = |path: &PathBuf| {
-            self.home(path).is_none_or(|(folder, looks_above)| {
+            self.home(path).is_none_or(|(folder, others)| {
                 // An inner program may inherit the list of files of an outer one.
-                *looks_above
+                others.iter().any(|it| folders.contains(&**it) || it.as_os_str().is_empty())
                     || folders.contains(&**folder)
                     || homes.iter().any(|it| folder.starts_with(it))
             })
@@ -65,7 +61,25 @@ impl Programs {
         Some(graph.nodes_under("".as_ref()).map(|(path, _)| path).filter(sees).collect())
     }
 
-    fn home(&self, path: &Path) -> Option<(&PathBuf, &bool)> {
+    fn home(&self, path: &Path) -> Option<(&PathBuf, &Vec<PathBuf>)> {
         path.ancestors().find_map(|folder| self.0.get_key_value(folder))
     }
+}
+
+/// The empty path stands for any.
+fn other_folders(configuration: &Path, manifests: &Manifests) -> Vec<PathBuf> {
+    let (settings, folder) = (project_file::read(configuration), configuration.with_file_name(""));
+    let (options, bases) = (&settings["compilerOptions"], &settings["extends"]);
+    let lists =
+        [&settings["include"], &settings["files"], &options["typeRoots"], &options["types"]];
+    if lists.iter().any(|it| it.to_string().contains("..")) {
+        return vec![PathBuf::new()];
+    }
+    let named = items(&options["types"]).iter().chain(items(bases)).chain([bases]);
+    let place = |name: &str| {
+        let relative =
+            name.starts_with('.').then(|| normalize(&folder.join(name)).with_file_name(""));
+        relative.or_else(|| manifests.named(name).cloned())
+    };
+    named.filter_map(|it| place(it.as_str()?)).filter(|it| !folder.starts_with(it)).collect()
 }

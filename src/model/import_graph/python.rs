@@ -8,7 +8,7 @@ use crate::model::text::lines;
 /// Stands for every module of a package, any of which `from package import *` may load.
 const ANY_MODULE: &str = "*";
 /// Stands for a submodule, which a package has as an attribute once it imports from it.
-const SUBMODULE: &str = ".";
+pub(crate) const SUBMODULE: &str = ".";
 /// A name is copied for each of its parents and submodules, so its length must be bounded.
 const MAX_NAME_BYTES: usize = 256;
 

@@ -42,7 +42,8 @@ impl Declaration {
 }
 
 impl<'a> Line<'a> {
-    pub(super) fn all(text: &'a str, comment: &str) -> Vec<Self> {
+    /// `None` if a bracket stays open, so that statements cannot be told apart.
+    pub(super) fn all(text: &'a str, comment: &str) -> Option<Vec<Self>> {
         let mut open = 0_usize;
         let line = |(text, code): (&'a str, String)| {
             let (depth, mut outer_code) = (open, String::new());
@@ -53,7 +54,8 @@ impl<'a> Line<'a> {
             }
             Self { text: text.trim_end(), code, depth, outer_code }
         };
-        lines(text).into_iter().zip(without_comments(text, comment)).map(line).collect()
+        let all = lines(text).into_iter().zip(without_comments(text, comment)).map(line).collect();
+        (open == 0).then_some(all)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The declarations of a Python module.
 
 use super::declaration::{Declaration, Line, indentation, names_in, words};
-use crate::model::import_graph::python::imports_in;
+use crate::model::import_graph::python::{SUBMODULE, imports_in};
 use crate::model::import_graph::{ALL, Names, Takes, all};
 use crate::model::text::mentions;
 
@@ -19,17 +19,25 @@ struct Statement {
     outer_code: String,
 }
 
-pub(super) fn declarations(text: &str, infers: bool) -> Vec<Declaration> {
-    let statements = statements(text);
+pub(super) fn declarations(lines: &[Line<'_>], infers: bool) -> Vec<Declaration> {
+    let statements = statements(lines);
     let goes_on = |earlier: &Statement, later: &Statement| {
         later.indent > 0 || earlier.is_a_decorator() || CLAUSES.contains(&later.first_word())
     };
-    statements.chunk_by(goes_on).flat_map(|block| read_block(block, infers)).collect()
+    let blocks = statements.chunk_by(goes_on).flat_map(|block| read_block(block, infers));
+    blocks.chain([Declaration::of_name(SUBMODULE, &())]).collect()
 }
 
-fn statements(text: &str) -> Vec<Statement> {
+fn statements(lines: &[Line<'_>]) -> Vec<Statement> {
     let (mut statements, mut is_continued) = (Vec::<Statement>::new(), false);
-    for line in Line::all(text, "#").iter().filter(|it| !it.code.trim().is_empty()) {
+    for line in lines {
+        if line.code.trim().is_empty() {
+            let is_a_type = line.text.trim_start().starts_with("# type:");
+            if let Some(last) = statements.last_mut().filter(|_| is_a_type) {
+                last.text += line.text;
+            }
+            continue;
+        }
         // The rest of a line on which a string ends has no indentation of its own.
         let first = line.code.trim_start().chars().next();
         let ends_a_string = line.text.trim_start().chars().next() != first
@@ -115,9 +123,10 @@ fn visible(block: &[Statement], infers: bool) -> Vec<&Statement> {
         if (infers && !statement.outer_code.contains("->")) || body.iter().any(declares) {
             visible.extend(body);
         } else {
-            // It makes a coroutine a generator.
+            // The first makes a coroutine a generator, and the second a protocol's method abstract.
             let is_async = statement.first_word() == "async";
             visible.extend(body.iter().find(|it| is_async && mentions(&it.code, "yield")));
+            visible.extend(body.first().filter(|it| statement.indent > 0 && it.does_nothing()));
         }
     }
     visible
@@ -130,6 +139,10 @@ impl Statement {
 
     fn is_a_decorator(&self) -> bool {
         self.code.starts_with('@')
+    }
+
+    fn does_nothing(&self) -> bool {
+        ["...", "pass\n", "raise NotImplementedError"].iter().any(|it| self.code.starts_with(it))
     }
 
     fn is_an_import(&self) -> bool {

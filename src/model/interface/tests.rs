@@ -50,6 +50,9 @@ fn what_a_python_edit_changes_for_importers() {
         ("__all__ = ['a'«¦, 'b'»]\ndef a(): pass", "b", "b"),
         ("«¦__all__ = ['a']»", "*", "*"),
         ("__all__ = ['a']\ndef a(«¦x»): pass", "a", "a"),
+        ("def f() -> None:\n    g('a \\\nb')\ndef h(«a¦b») -> int: ...", "*", "*"),
+        ("def f(a):\n    # type: («int¦str») -> str\n    return ''", "f", "f"),
+        ("class P(Protocol):\n    def f(self) -> int:\n        «return 1¦...»", "P", "P"),
         ("def __getattr__(«a¦b»): pass", "*", "*"),
         ("register(«1¦2», key=1)\nif __name__ == '__main__':\n    x = 1", "", ""),
     ] {
@@ -82,6 +85,8 @@ fn what_a_typescript_edit_changes_for_importers() {
         ("export type A =\n  | «1¦2»\nexport type B = `${A}`\nexport type C = 1", "A B"),
         ("export type A =\nB<«1¦2»>", "A"),
         ("export function f() {}\nf.x = «1¦''»", "f"),
+        ("export function f() {}\nf.x = function g(«a¦b») {}", "f"),
+        ("const a = «1¦''»\nexport { a };\n(async () => {})()", "*"),
         ("@«a¦b»\nexport class A {}", "A"),
         ("export default function f(«a¦b») {}", "default f"),
         ("const a = «1¦2»\nexport default a", "default"),
@@ -104,4 +109,10 @@ fn anything_may_matter_in_a_text_that_is_not_read() {
     assert_eq!(changes("// «a¦b»", Interface::opaque), "*");
     assert_eq!(changes("// «a¦a»", Interface::opaque), "");
     assert_eq!(Interface::opaque("").spread(&["a".to_owned()].into()), all());
+}
+
+#[test]
+fn a_package_changes_with_a_submodule_that_it_has_imported_from() {
+    let submodule: Names = [crate::model::import_graph::python::SUBMODULE.to_owned()].into();
+    assert_eq!(Interface::of_python("from .sub import g", true).spread(&submodule), submodule);
 }

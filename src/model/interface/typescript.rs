@@ -2,7 +2,7 @@
 
 use super::declaration::{Declaration, Line, indentation, names_in, words};
 use crate::model::import_graph::javascript::takes;
-use crate::model::import_graph::{ALL, Names, Takes, all};
+use crate::model::import_graph::{Names, Takes, all};
 use crate::model::text::is_word_character;
 
 const VARIABLES: [&str; 3] = ["const", "let", "var"];
@@ -13,8 +13,7 @@ const TYPE_OPERATORS: [&str; 4] = ["extends", "is", "keyof", "readonly"];
 const CONTINUATIONS: [&str; 5] = ["extends", "implements", "from", "as", "satisfies"];
 const UNREAD: [&str; 4] = ["declare global", "declare module", "export =", "export as "];
 
-pub(super) fn declarations(text: &str) -> Vec<Declaration> {
-    let mut lines = Line::all(text, "//");
+pub(super) fn declarations(mut lines: Vec<Line<'_>>) -> Vec<Declaration> {
     lines.retain(|line| !is_a_comment(line));
     lines.chunk_by(|earlier, later| !starts_a_statement(earlier, later)).flat_map(read).collect()
 }
@@ -61,7 +60,9 @@ fn read(statement: &[Line<'_>]) -> Vec<Declaration> {
         || (is_exported && names.is_empty())
     {
         names = all();
-    } else if names.is_empty() {
+    } else if names.is_empty()
+        || outer_code.strip_prefix(first).is_some_and(|it| it.starts_with(['.', '[']))
+    {
         // As in `component.displayName = ""`.
         names.insert(first.to_owned());
     }
@@ -84,7 +85,7 @@ fn read_list(code: &str) -> Option<Vec<Declaration>> {
     let names = match takes(clause) {
         _ if is_exported && source.is_empty() && clause.replace(' ', "") == "{}" => Vec::new(),
         Takes::Names(names) if !source.contains(';') => names,
-        _ => return Some(vec![Declaration::of_name(ALL, &code)]),
+        _ => return Some(vec![Declaration::new(all(), [code])]),
     };
     let declaration = |(name, own): &(String, String)| {
         let is_a_type =

@@ -246,6 +246,10 @@ fn the_end_of_a_turn_waits_only_for_what_can_finish() {
         ),
         ("100 files; 300 ms; a=ok; tell; idle; end", "[][]"),
         (
+            "100 files; 300 ms; a=ok; tell; end; prompt; end; crash; idle; tell",
+            "[][busy, with 92 files to go, Incomplete][][no, Incomplete]",
+        ),
+        (
             "100 files; 300 ms; a=ok; tell; end; prompt; end",
             "[][busy, with 92 files to go, Incomplete][]",
         ),

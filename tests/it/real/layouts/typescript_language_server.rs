@@ -225,3 +225,22 @@ async fn a_package_whose_own_condition_exports_its_sources_is_not_said_to_be_bui
     broke(&report, &[APP]);
     assert_eq!(report.notes, []);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_globals_of_a_package_reach_those_that_list_it_in_their_types() {
+    let project = packages("^5.9.0", "*");
+    project.write(
+        "packages/core/package.json",
+        r#"{"name": "@a/geometry", "version": "1.0.0", "types": "src/all.d.ts"}"#,
+    );
+    project.write("packages/core/src/all.d.ts", "declare const area: number;\n");
+    project
+        .write("packages/app/tsconfig.json", r#"{"compilerOptions": {"types": ["@a/geometry"]}}"#);
+    project.write(APP.0, "export const total = area;\n");
+    project.shell("npm install --offline --no-audit --no-fund --silent");
+    broke(
+        &project.agent("").await.replace("packages/core/src/all.d.ts", "area", "size").await,
+        &[APP],
+    );
+}
