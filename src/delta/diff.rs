@@ -10,7 +10,7 @@ use crate::model::impact::Impact;
 use crate::model::impact::imports::Module;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::line_of;
-use crate::model::text::is_word_character;
+use crate::model::text::{identifiers, is_word_character, lines};
 use crate::pool::FileDiagnostics;
 
 pub(super) struct Diff {
@@ -39,7 +39,10 @@ impl Diff {
             let impact = Impact::of(before, after, comment_marker(path));
             touches_declarations |= impact != Impact::default();
             let is_deleted = change.after == Content::Absent;
+            // The names that a deleted file imported are still where it had them from.
+            let imported = if is_deleted { imported_words(path, before) } else { HashSet::new() };
             let removed = impact.removed.into_iter().filter(|it| !is_deleted || it.owner.is_none());
+            let removed = removed.filter(|it| !imported.contains(&*it.word));
             removed_names.extend(removed.map(|name| name.word));
             if is_deleted {
                 removed_names.extend(Module::at(path).into_names());
@@ -86,4 +89,10 @@ impl Diff {
         };
         file.diagnostics.iter().map(evidence).collect()
     }
+}
+
+fn imported_words<'a>(path: &Path, text: &'a str) -> HashSet<&'a str> {
+    let all = lines(text).into_iter().zip(Impact::import_lines(text, comment_marker(path)));
+    let is_an_import = |line: &str| !line.starts_with("export") && !line.contains('=');
+    all.filter(|&(line, it)| it && is_an_import(line)).flat_map(|it| identifiers(it.0)).collect()
 }

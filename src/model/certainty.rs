@@ -237,7 +237,9 @@ pub(crate) fn adds_a_definition(changes: &ChangeSet, name: &str) -> bool {
 /// Whether a module can have global names that its text does not show.
 pub(crate) fn makes_globals(text: &str) -> bool {
     // With a second argument, `exec` has a namespace of its own.
-    let executes = |line: &str| line.split_once("exec(").is_some_and(|it| !it.1.contains(','));
+    let executes = |line: &str| {
+        mentions(line, "exec") && line.split_once("exec(").is_some_and(|it| !it.1.contains(','))
+    };
     ["globals()", "sys.modules[__name__]", "import builtins"].iter().any(|it| text.contains(it))
         || text.lines().any(executes)
 }

@@ -31,6 +31,8 @@ def inject(function):
 @inject
 def injected(a): ...
 
+def pre_exec(server): ...
+
 def run(code, scope):
     exec(code, scope)
 
@@ -221,4 +223,12 @@ async fn a_stand_in_does_not_tell_what_a_loader_or_an_installed_package_provides
             "Edit tests/requests/three.py:1",
         );
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn deleting_a_file_is_not_blamed_for_a_package_that_was_never_installed() {
+    let text = "from absent.version import parse\n";
+    let project = with_servers(&[("a.py", text), ("b.py", &format!("{text}from a import *\n"))]);
+    told(&project.agent("").await.run("rm a.py").await, "Command b.py:2");
 }

@@ -11,10 +11,11 @@ use crate::lsp::decode::items;
 pub(super) fn read_vet(stdout: &str, stderr: &str) -> Result<Printed, &'static str> {
     let is_json = |line: &&str| line.starts_with(['{', '}', '\t']);
     let (json, text): (Vec<_>, Vec<_>) = stdout.lines().chain(stderr.lines()).partition(is_json);
-    if !gnu::read(&text.join("\n")).is_empty() {
+    let mut findings = gnu::read(&text.join("\n"));
+    // The compiler accepts a test with the wrong parameters, and only the loading of tests does not.
+    if findings.iter().any(|it| !it.message.starts_with("wrong signature for ")) {
         return Ok(Printed::DoesNotCompile);
     }
-    let mut findings = Vec::new();
     for packages in serde_json::Deserializer::from_str(&json.join("\n")).into_iter::<Value>() {
         let packages = packages.map_err(|_| "its output is not JSON")?;
         for (analyzer, list) in entries(&packages).flat_map(|(_, analyzers)| entries(analyzers)) {

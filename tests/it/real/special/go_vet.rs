@@ -32,3 +32,13 @@ async fn where_only_go_test_runs_only_the_checks_that_fail_it_count() {
     told(&agent.replace("main.go", "main() {", "main() { x := 1; x = x").await, "");
     told(&agent.session.end_turn().await, "");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_test_with_the_wrong_parameters_is_told() {
+    let project = linted(("Makefile", "test:\n\tgo test ./...\n"));
+    let test = "package main\n\nimport \"testing\"\n\nfunc BenchmarkIt(b *testing.B) {}\n";
+    project.write("main_test.go", test);
+    let report = project.agent("").await.replace("main_test.go", "(b ", "(n int, b ").await;
+    told(&report, "Edit main_test.go:5");
+}
