@@ -240,7 +240,9 @@ pub(crate) fn makes_globals(text: &str) -> bool {
     let executes = |line: &str| {
         mentions(line, "exec") && line.split_once("exec(").is_some_and(|it| !it.1.contains(','))
     };
-    ["globals()", "sys.modules[__name__]", "import builtins"].iter().any(|it| text.contains(it))
+    ["globals()", "sys.modules[__name__]", "(builtins", "builtins.__dict__"]
+        .iter()
+        .any(|it| text.contains(it))
         || text.lines().any(executes)
 }
 

@@ -169,6 +169,12 @@ impl Slot {
         keep_latest(&mut self.answer_times.lock(), time, ANSWERS_TIMED);
     }
 
+    /// The shorter of its last two answers' times, since one may have been its first.
+    pub(crate) fn usual_answer_time(&self) -> Duration {
+        let times = self.answer_times.lock();
+        times.first().min(times.get(1)).copied().unwrap_or_default()
+    }
+
     pub(crate) fn last_edit_time(&self) -> Option<Duration> {
         self.edit_times.lock().first().copied()
     }

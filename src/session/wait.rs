@@ -101,7 +101,8 @@ impl Wait<'_> {
             return;
         }
         // A first answer is worth waiting for once, as nothing says yet that it will be late.
-        let may_give_way = slot.is_warm() || is_stalled;
+        let may_give_way =
+            (slot.is_warm() || is_stalled) && (*lags || !slot.spec.has_an_interim_answer());
         let mut ends: FuturesUnordered<_> =
             previews.map(|it| it.worker.released.cancelled()).collect();
         while ends.next().await.is_some() {

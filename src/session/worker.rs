@@ -44,11 +44,17 @@ impl Worker {
     ) -> Self {
         let is_a_preview = matches!(role, Role::Preview(_));
         let timed = main.as_ref().filter(|_| is_a_preview).unwrap_or(&slot);
-        let time = timed.last_edit_time().unwrap_or_default().max(timed.silence());
+        let config = &cx.setup.config;
+        // Interim errors may be only the first of several, so they are no substitute for an answer in time.
+        let lags = if timed.spec.has_an_interim_answer() {
+            timed.silence().max(timed.usual_answer_time()) > config.edit_limit()
+        } else {
+            timed.last_edit_time().unwrap_or_default().max(timed.silence()) > config.preview_limit()
+        };
         Self {
             cx: cx.clone(),
             is_a_preview,
-            lags: time > cx.setup.config.preview_limit(),
+            lags,
             is_slow: timed.is_slower_than(cx.setup.config.edit_limit()),
             demand: is_required.then(|| slot.demand()).into(),
             began,

@@ -104,7 +104,9 @@ impl<'a> Sources<'a> {
             others.any(|path| self.before.text(path).is_some_and(|text| mentions(&text, name)))
         };
         let installs = |text: &Text| text.contains(".install(") || text.contains("builtins");
-        certainty::makes_globals(&self.any_text(file).0)
+        let own = self.any_text(file).0;
+        certainty::makes_globals(&own)
+            || own.contains(&format!("builtins.{name} ="))
             || (name == "_" && self.texts().any(installs))
             || (is_used_nearby() && self.texts().any(|text| certainty::hands_out(text, name)))
     }

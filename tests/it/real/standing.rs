@@ -73,6 +73,7 @@ async fn a_stand_in_does_not_tell_inferences() {
         "box.label = 1; box.label",
         "Options(colour=1).colour",
         "injected()",
+        "import builtins; builtins.given = 1; print(given)",
         "shop.plain.assert_called_once_with(1); box.area.call_count",
         "import sys; sys._MEIPASS",
         "import logging; logging.makeLogRecord({}).request_id",
@@ -94,6 +95,7 @@ async fn a_stand_in_tells_what_is_certain() {
     let bodies = [
         "((",
         "print(nowhere)",
+        "import builtins; builtins.given = 1; print(nowhere)",
         "import functols",
         "pass\n<import nowhere",
         "from shop import plian as plain",
