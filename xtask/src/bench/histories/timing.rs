@@ -96,7 +96,7 @@ fn figures(
             "Renames with all files named at once",
             share(renames.iter().map(|it| it.is_named_at_once)),
         ),
-        ("Breaks that sent the agent back", share(breaks.iter().map(|it| it.by_the_end))),
+        ("Breaks told by the end of a turn", share(breaks.iter().map(|it| it.by_the_end))),
         (
             "The same, or admitted to be incomplete",
             share(breaks.iter().map(|it| is_accounted_for(&it))),
