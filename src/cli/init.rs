@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::args::InitArgs;
 use super::context::{open_workspace, working_dir, workspace_root};
 use super::exit::Exit;
-use super::inventory::choices;
+use super::inventory::{Choice, choices};
 use super::terminal::{complain, say, spinner};
 use super::{trust, warm_up};
 use crate::agents::Agent;
@@ -17,6 +17,7 @@ use crate::agents::register::{Executable, Scope, Settings, has_hooks};
 use crate::config::Config;
 use crate::disk::is_too_broad;
 use crate::model::escape::{one_line, visible_path};
+use crate::workspace::Workspace;
 
 pub(super) async fn run(args: InitArgs) -> Result<Exit> {
     let root = workspace_root()?;
@@ -70,9 +71,9 @@ pub(super) async fn run(args: InitArgs) -> Result<Exit> {
         if !args.user && !config.restricted {
             trust::offer(root, args.dry_run, !io::stdin().is_terminal())?;
         }
-        languages(root).await?;
+        let (workspace, all) = languages(root).await?;
         if !args.dry_run {
-            warm_up::offer(root, args.warm_up).await?;
+            warm_up::offer(&workspace.cx, all, args.warm_up).await?;
         }
     }
     say("")?;
@@ -134,12 +135,12 @@ fn set_up(agent: &Agent, file: &Settings, args: &InitArgs, config: &Config) -> R
     Ok(true)
 }
 
-/// Which languages are ready, and what the others need.
-async fn languages(root: &Path) -> Result<()> {
+/// Says which languages are ready, and what the others need. Returns what it found.
+async fn languages(root: &Path) -> Result<(Workspace, Vec<Choice>)> {
     let progress = spinner("looking through the project".to_owned())?;
     let workspace = open_workspace(root, Config::load(root)?)?;
-    let mut lines = BTreeSet::new();
-    for choice in choices(&workspace.cx) {
+    let (all, mut lines) = (choices(&workspace.cx), BTreeSet::new());
+    for choice in &all {
         let (slot, (wanted, candidates)) = (&choice.slot, &choice.wanted);
         let is_ready = slot.candidates.first_working(&slot.spec, &slot.root).await.is_some();
         let languages = Vec::from_iter(choice.languages()).join(", ");
@@ -163,5 +164,6 @@ async fn languages(root: &Path) -> Result<()> {
     if lines.is_empty() {
         say("No language has been found here yet. Once there is code, run `aftercheck install`.")?;
     }
-    lines.into_iter().try_for_each(|(_, line)| say(one_line(&line)))
+    lines.into_iter().try_for_each(|(_, line)| say(one_line(&line)))?;
+    Ok((workspace, all))
 }

@@ -1,20 +1,18 @@
 //! The step of `init` that lets the checkers load a project before its first edit.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::context::open_workspace;
-use super::inventory::{Choice, choices};
+use super::inventory::Choice;
 use super::terminal::{confirm, say, spinner};
 use crate::checkers::Overlays;
-use crate::config::Config;
 use crate::daemon::remote::Remote;
 use crate::delta::is_aside;
 use crate::model::escape::one_line;
-use crate::pool::LARGE_PROJECT;
+use crate::pool::{Context, LARGE_PROJECT};
 use crate::questions::Question;
 
 const LIMIT: Duration = Duration::from_mins(30);
@@ -22,9 +20,8 @@ const LIMIT: Duration = Duration::from_mins(30);
 const MAX_PROJECTS: usize = 3;
 
 /// Asks first, unless it `is_wanted`, and only where a first answer is likely to be late.
-pub(super) async fn offer(root: &Path, is_wanted: bool) -> Result<()> {
-    let workspace = open_workspace(root, Config::load(root)?)?;
-    let (cx, mut all) = (&workspace.cx, choices(&workspace.cx));
+pub(super) async fn offer(cx: &Context, mut all: Vec<Choice>, is_wanted: bool) -> Result<()> {
+    let root = cx.setup.root();
     all.retain(|Choice { slot, .. }| {
         slot.can_start()
             && !slot.spec.is_a_linter

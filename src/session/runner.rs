@@ -31,7 +31,6 @@ pub(super) struct Waiter {
     pub(super) runner: Arc<Runner>,
     job: JobId,
     pub(super) worker: Arc<Worker>,
-    pub(super) role: Role,
 }
 
 impl Runner {
@@ -56,7 +55,7 @@ impl Runner {
         cx: &Context,
         known: &[Arc<Slot>],
     ) -> Vec<Waiter> {
-        let (began, all) = (std::time::Instant::now(), cx.shared.slots.all());
+        let began = std::time::Instant::now();
         let find = |slots: &[Arc<Slot>], id: &CheckerId| {
             slots.iter().find(|it| it.root == id.root && it.spec.name == id.name).cloned()
         };
@@ -73,15 +72,15 @@ impl Runner {
                 Role::User(used) => find(known, used).filter(|_| !slot.is_warm()),
                 Role::Owner => spec.after.clone().and_then(|name| {
                     let compiler = CheckerId { name, ..checker };
-                    find(known, &compiler).or_else(|| find(&all, &compiler))
+                    find(known, &compiler).or_else(|| find(&cx.shared.slots.all(), &compiler))
                 }),
             };
-            let worker = Arc::new(Worker::new(cx, slot, (&role, main), is_required, began));
+            let worker = Arc::new(Worker::new(cx, slot, (role, main), is_required, began));
             // Locked first, since the task removes its own entry when it ends.
             let mut jobs = self.jobs.lock();
             let task = tokio::spawn(run(Arc::downgrade(self), job, Arc::clone(&worker), action));
             jobs.insert(job, (Arc::clone(&worker), AbortOnDropHandle::new(task)));
-            waiters.push(Waiter { runner: Arc::clone(self), job, worker, role });
+            waiters.push(Waiter { runner: Arc::clone(self), job, worker });
         }
         waiters
     }

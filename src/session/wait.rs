@@ -53,7 +53,7 @@ impl Wait<'_> {
                 () = self.until_too_late(waiter) => {}
             }
         };
-        let required = self.waiters.iter().filter(|it| !it.worker.is_a_preview);
+        let required = self.waiters.iter().filter(|it| !it.worker.is_a_preview());
         let (first, next): (Vec<_>, Vec<_>) = required.partition(|it| it.worker.main.is_none());
         join_all(first.iter().map(|it| wait(it))).await;
         let is_held_up = |waiter: &&Waiter| {
@@ -83,7 +83,7 @@ impl Wait<'_> {
         let Worker { cx, slot, lags, is_slow, .. } = &*waiter.worker;
         let (config, limit) = (&cx.setup.config, cx.setup.config.edit_limit());
         if can_follow(waiter)
-            && self.waiters.iter().any(|it| !can_follow(it) && !it.worker.is_a_preview)
+            && self.waiters.iter().any(|it| !can_follow(it) && !it.worker.is_a_preview())
         {
             let was_slow =
                 slot.last_edit_time().max(Some(slot.silence())) > Some(config.lint_limit());
@@ -93,7 +93,7 @@ impl Wait<'_> {
             .await;
         }
         let previews =
-            self.waiters.iter().filter(|it| it.worker.is_a_preview && is_main_of(waiter, it));
+            self.waiters.iter().filter(|it| it.worker.is_a_preview() && is_main_of(waiter, it));
         let others = previews.clone().filter(|it| !it.worker.previews_itself());
         let is_stalled = slot.is_stalled(limit);
         if *is_slow || (is_stalled && others.clone().next().is_some()) {
@@ -121,7 +121,8 @@ fn is_main_of(main: &Waiter, other: &Waiter) -> bool {
 }
 
 /// A compiler's answer is not held back for a linter, or for examples that are a project of their own.
-fn can_follow(Waiter { worker, role, .. }: &Waiter) -> bool {
+fn can_follow(Waiter { worker, .. }: &Waiter) -> bool {
     worker.slot.spec.is_a_linter
-        || (matches!(role, Role::User(_)) && is_aside(&worker.slot.root, worker.cx.setup.root()))
+        || (matches!(worker.role, Role::User(_))
+            && is_aside(&worker.slot.root, worker.cx.setup.root()))
 }

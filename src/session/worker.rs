@@ -22,7 +22,7 @@ pub(super) struct Worker {
     pub(super) slot: Arc<Slot>,
     /// The checker that this one previews, or lets go first.
     pub(super) main: Option<Arc<Slot>>,
-    pub(super) is_a_preview: bool,
+    pub(super) role: Role,
     /// Whether the checker was slow enough, when the job began, for a preview to be worth telling at once.
     pub(super) lags: bool,
     /// Whether waiting for the checker was then in vain.
@@ -38,7 +38,7 @@ impl Worker {
     pub(super) fn new(
         cx: &Context,
         slot: Arc<Slot>,
-        (role, main): (&Role, Option<Arc<Slot>>),
+        (role, main): (Role, Option<Arc<Slot>>),
         is_required: bool,
         began: std::time::Instant,
     ) -> Self {
@@ -53,7 +53,7 @@ impl Worker {
         };
         Self {
             cx: cx.clone(),
-            is_a_preview,
+            role,
             lags,
             is_slow: timed.is_slower_than(cx.setup.config.edit_limit()),
             demand: is_required.then(|| slot.demand()).into(),
@@ -80,7 +80,7 @@ impl Worker {
                 compared.map_or_else(ActionResult::Failed, ActionResult::Compared)
             }
             Action::FindLikelyDependents(changes) => {
-                let owner = self.main.clone().filter(|_| self.is_a_preview);
+                let owner = self.main.clone().filter(|_| self.is_a_preview());
                 let find = move || {
                     likely_dependents(&cx, &slot, owner.as_ref().unwrap_or(&slot), &changes)
                 };
@@ -170,6 +170,10 @@ impl Worker {
                 compared.map_or(ActionResult::Done, ActionResult::Compared)
             }
         }
+    }
+
+    pub(super) fn is_a_preview(&self) -> bool {
+        matches!(self.role, Role::Preview(_))
     }
 
     pub(super) fn previews_itself(&self) -> bool {

@@ -87,7 +87,7 @@ fn specifiers(text: &str) -> impl Iterator<Item = (&str, Takes)> {
                 let is_prose = (specifier.contains(' ') && !specifier.contains('/'))
                     || (word, quote) == ("from", '`');
                 let is_import = !is_prose && !specifier.is_empty() && !specifier.contains('\n');
-                let clause = || clause_before(&text[..at]).filter(|_| word == "from");
+                let clause = || (word == "from").then(|| clause_before(&text[..at]))?;
                 is_import.then(|| (specifier, clause().map_or(Takes::Unknown, takes)))
             })
         },
