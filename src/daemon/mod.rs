@@ -1,6 +1,7 @@
 //! One process for each workspace keeps its servers warm between commands.
 
 mod address;
+mod allocator;
 pub(crate) mod client;
 pub(crate) mod protocol;
 pub(crate) mod remote;

@@ -13,10 +13,10 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::level_filters::LevelFilter;
 
 use super::address::Address;
-use super::client;
 use super::protocol::{self, Reply, Request};
 use super::service::{Service, log_file};
 use super::system::{self, Accepted, Listener};
+use super::{allocator, client};
 use crate::blocking::{unblock, unblock_future};
 use crate::config::log_file::LogFile;
 use crate::config::{StateDir, private_file};
@@ -31,6 +31,7 @@ const LONGEST_CALL: Duration = Duration::from_hours(1);
 
 /// Serves the workspace at `root`. Returns at once if another daemon already does.
 pub(crate) async fn run(root: &Path) -> Result<()> {
+    allocator::share_one_heap();
     system::leave_process_group();
     let state = StateDir::from_environment();
     let address = Address::new(&state, root)?;
