@@ -78,7 +78,9 @@ impl Workspace {
         toolchain: Toolchain,
     ) -> Result<Self, ConfigError> {
         let mut workspace = self.clone();
-        workspace.cx.setup = Arc::new(Setup::new(self.root(), config, toolchain)?);
+        if config != self.cx.setup.config || toolchain != self.cx.setup.site.toolchain {
+            workspace.cx.setup = Arc::new(Setup::new(self.root(), config, toolchain)?);
+        }
         Ok(workspace)
     }
 

@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::config::log_file::LogFile;
-use crate::config::{Config, StateDir, write_atomically};
+use crate::config::{Config, StateDir, private_file};
 use crate::daemon::protocol::SessionId;
 use crate::model::report::{Report, Verdict};
 
@@ -73,13 +73,13 @@ impl Entry {
 }
 
 pub(super) fn note_hook(root: &Path) {
-    let _ = write_atomically(&last_hook_file(root), format!("{:?}", SystemTime::now()).as_bytes());
+    let _ = private_file(&last_hook_file(root)).and_then(|it| it.set_modified(SystemTime::now()));
 }
 
 /// A value that changes with each hook in a workspace. The ACP proxy learns from it whether its
 /// agent has hooks.
-pub(crate) fn last_hook(root: &Path) -> Option<String> {
-    fs::read_to_string(last_hook_file(root)).ok()
+pub(crate) fn last_hook(root: &Path) -> Option<SystemTime> {
+    fs::metadata(last_hook_file(root)).ok()?.modified().ok()
 }
 
 fn last_hook_file(root: &Path) -> PathBuf {

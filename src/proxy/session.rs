@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -39,7 +40,7 @@ pub(super) struct Session {
 
 #[derive(Default)]
 struct Turn {
-    last_hook: Option<String>,
+    last_hook: Option<SystemTime>,
     /// The kind and the paths of each tool call, which arrive in parts.
     calls: HashMap<String, (String, BTreeSet<PathBuf>)>,
     written: BTreeSet<PathBuf>,

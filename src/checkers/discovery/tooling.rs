@@ -1,5 +1,6 @@
 //! The tools that one folder of a project declares and runs. Nothing is run to find them.
 
+mod invocation;
 mod packages;
 mod script;
 
@@ -10,8 +11,9 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
+pub(crate) use self::invocation::Invocation;
 use self::script::Shell;
-pub(crate) use self::script::{Invocation, UNKNOWN};
+pub(crate) use self::script::UNKNOWN;
 use super::project_file;
 use crate::checkers::glob::matching;
 use crate::disk::{self, Memo};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::marker::Marker;
 use super::tooling::Tooling;
-use super::usage::{Usage, arguments_after};
+use super::usage::Usage;
 use crate::checkers::built_in::BUILT_IN;
 use crate::checkers::servers::launcher::program_name;
 use crate::checkers::spec::Spec;
@@ -26,8 +26,7 @@ pub(crate) fn not_run(folders: &[&Path], running: &[&Spec]) -> BTreeMap<&'static
         for other in &BUILT_IN.others {
             let names: Vec<_> = other.aliases.iter().chain([&other.name]).cloned().collect();
             let mut runs = tooling.invocations.iter().filter(|it| !it.is_advisory);
-            let run =
-                runs.find(|it| arguments_after(&names, &it.words).is_some()).map(|it| &it.file);
+            let run = runs.find(|it| it.arguments_of(&names).is_some()).map(|it| &it.file);
             let declared = || names.iter().find_map(|name| tooling.packages.get(name));
             let file = configuration(&other.configured_by).or(run.or_else(declared).cloned());
             adopted.extend(file.map(|file| (other.name.as_str(), file)));

@@ -8,8 +8,7 @@ use self::coverage::{Coverage, Selection};
 use super::marker::upward;
 use super::tooling::{Invocation, Tooling, UNKNOWN};
 use crate::checkers::glob;
-use crate::checkers::servers::launcher::launched;
-use crate::checkers::spec::{Spec, executable_name};
+use crate::checkers::spec::Spec;
 use crate::model::uri::normalize;
 
 #[derive(Default)]
@@ -92,10 +91,10 @@ impl Usage {
 impl<'a> Run<'a> {
     fn new(spec: &Spec, invocation: &'a Invocation, root: &Path) -> Option<Self> {
         let adoption = &spec.adoption;
-        let other = arguments_after(&adoption.other_commands, &invocation.words);
-        let partial = arguments_after(&adoption.partial_commands, &invocation.words);
+        let other = invocation.arguments_of(&adoption.other_commands);
+        let partial = invocation.arguments_of(&adoption.partial_commands);
         let is_partial = partial.is_some();
-        let whole = || arguments_after(&adoption.commands, &invocation.words);
+        let whole = || invocation.arguments_of(&adoption.commands);
         let mut words = other.clone().or(partial).or_else(whole)?;
         if words.iter().any(|word| ["--version", "--help", "--init"].contains(&word.as_str())) {
             return None;
@@ -179,19 +178,6 @@ fn main_run<'a>(mut runs: impl Iterator<Item = &'a Run<'a>> + Clone) -> Option<&
     let alike = all
         .filter(|it| it.invocation.file == first.invocation.file && it.operands == first.operands);
     alike.min_by_key(|it| it.arguments.len())
-}
-
-/// The arguments, if `words` run one of `commands`, directly or through launchers such as `uv run`.
-pub(super) fn arguments_after(commands: &[String], words: &[String]) -> Option<Vec<String>> {
-    std::iter::successors(Some(words), |words| launched(words)).find_map(|words| {
-        let program = executable_name(words);
-        // A package may come with its version, and cargo with its toolchain.
-        let rest = words.iter().skip(1).filter(|word| !word.starts_with('+')).map(String::as_str);
-        let words: Vec<_> = program.split(['@', '=']).take(1).chain(rest).collect();
-        let prefixes = commands.iter().map(|it| it.split(' ').collect::<Vec<_>>());
-        let length = prefixes.filter(|it| words.starts_with(it)).map(|it| it.len()).max()?;
-        Some(words[length..].iter().map(|word| (*word).to_owned()).collect())
-    })
 }
 
 /// Splits `--name=value`, and `-name=value` or `-Xvalue` if that name is among `options`.

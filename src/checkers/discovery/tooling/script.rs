@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::invocation::Invocation;
 use crate::model::uri::normalize;
 
 /// Stands in a word for a variable whose value is not known.
@@ -16,26 +17,6 @@ const SEPARATORS: [&str; 4] = ["&&", "||", ";", "|"];
 const SUCCEEDING: [&str; 3] = ["true", ":", "echo"];
 /// Variables can be defined by one another, and so grow without bound.
 const MAX_VALUE_BYTES: usize = 4096;
-
-/// One command that a project runs.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Invocation {
-    pub(crate) words: Vec<String>,
-    /// Where it is written.
-    pub(crate) file: PathBuf,
-    /// Where it runs.
-    pub(crate) folder: PathBuf,
-    pub(crate) variables: BTreeMap<String, String>,
-    /// Whether its failure is ignored.
-    pub(crate) is_advisory: bool,
-    /// Whether it is a pre-commit hook with the arguments that the hook's author chose.
-    pub(crate) has_default_arguments: bool,
-    /// Whether it is a pre-commit hook in an environment that has none of the project's packages.
-    pub(crate) is_isolated: bool,
-    /// Regular expressions. It is given the files that match all of `only`, and none of `except`.
-    pub(crate) only: Vec<String>,
-    pub(crate) except: Vec<String>,
-}
 
 /// The state in which a script begins.
 #[derive(Clone)]
