@@ -16,6 +16,8 @@ use crate::model::text::{Text, places};
 pub(crate) const FEW: usize = 6;
 /// With more files than this using a member of that name, most mean another type's.
 const MAX_MEMBER_USERS: usize = 24;
+/// With no more dependents than this, all are likely to notice a change to what a module passes on.
+const MAX_IMPORTERS: usize = 32;
 /// Each name or module is a search of every dependent. Past this many, all count as likely.
 const MAX_SEARCHES: usize = 256;
 
@@ -39,7 +41,11 @@ pub(crate) fn partition(
             impact.names.clear();
         }
         searches += impact.names.len() + usize::from(impact.reaches_all_importers);
-        if searches > MAX_SEARCHES {
+        // An alias or a package's name can stand for the module, so its importers are not known by their text.
+        let reaches_these = impact.reaches_all_importers
+            && linking == Linking::Imports
+            && dependents.len() <= MAX_IMPORTERS;
+        if searches > MAX_SEARCHES || reaches_these {
             return (dependents.to_vec(), Vec::new());
         }
         if impact != Impact::default() {

@@ -244,3 +244,16 @@ async fn the_globals_of_a_package_reach_those_that_list_it_in_their_types() {
         &[APP],
     );
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_a_module_no_longer_passes_on_is_missed_at_once_under_its_alias() {
+    let project = with_servers(&[
+        ("tsconfig.json", r#"{"compilerOptions": {"paths": {"shapes": ["./lib/index.ts"]}}}"#),
+        ("lib/index.ts", "export * from './area';\nexport {};\n"),
+        ("lib/area.ts", "export const area = 1;\n"),
+        ("app.ts", "import { area } from 'shapes';\nexport const total = area;\n"),
+    ]);
+    let agent = project.agent("").await;
+    told(&agent.replace("lib/index.ts", "export * from './area';\n", "").await, "Edit app.ts:1");
+}

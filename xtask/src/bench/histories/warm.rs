@@ -87,6 +87,7 @@ pub fn measure(
     for _ in 0..EDITS {
         let edit = Edit::by_rule("harmless", &rules, &sources, checkout.root(), rng)?;
         let (file, text) = &edit.files[0];
+        procfs::wait_for_rest(&checkout.hooked.scratch);
         // mypy's daemon sees a change by the file's size, which each of these edits raises.
         let answer = session.write(file, text.as_deref().map(str::as_bytes))?;
         ensure!(!read(&answer.text).is_incomplete, "{tool:?} did not answer: {}", answer.text);
