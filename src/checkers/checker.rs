@@ -1,7 +1,8 @@
 //! What every checker offers, and what it answers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
@@ -11,6 +12,7 @@ use crate::disk::DiskChange;
 use crate::files::snapshot::Overlays;
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
+use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
@@ -29,6 +31,21 @@ pub(crate) trait Checker: Send + Sync {
         files: &'a [PathBuf],
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>>;
+
+    /// For one that covers its root in one run, but can leave parts out: the files whose parts `changes` can
+    /// break. `None` if that may be any part.
+    fn affected_by<'a>(&'a self, _changes: &'a ChangeSet) -> BoxFuture<'a, Option<Vec<PathBuf>>> {
+        Box::pin(async { None })
+    }
+
+    /// Like [`ask`](Self::ask), but it may leave out the parts of its root that hold none of `files`.
+    fn ask_narrowly<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        self.ask(files, overlays)
+    }
 
     /// What it has found by the time that it is done with the edited file, in an answer that it
     /// began after `since` and that may take much longer. It needs no lease.
@@ -110,22 +127,47 @@ pub(crate) struct Answer {
     pub(crate) remarks: BTreeSet<String>,
     /// The files for which the project has no build settings, so that the checker had to guess them.
     pub(crate) unbuilt: BTreeSet<PathBuf>,
+    pub(crate) covered: Covered,
     /// Whether it was stopped by errors that are another checker's to report.
     pub(crate) is_blocked: bool,
     /// Whether its earlier answers would now be given with other severities.
     pub(crate) outdates_earlier_ones: bool,
 }
 
+/// The files that a run over a whole root has checked.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Covered {
+    #[default]
+    All,
+    /// Only from a checker that can [leave parts out](Checker::ask_narrowly).
+    Only(Arc<HashSet<PathBuf>>),
+}
+
+impl Covered {
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(files) => files.contains(path),
+        }
+    }
+
+    pub(crate) fn is_all(&self) -> bool {
+        matches!(self, Self::All)
+    }
+}
+
 impl Default for Answer {
     /// A checker's word that it found nothing.
     fn default() -> Self {
-        let (files, gaps, remarks, unbuilt, is_blocked, outdates_earlier_ones) = Default::default();
+        let (files, gaps, remarks, unbuilt, covered, is_blocked, outdates_earlier_ones) =
+            Default::default();
         Self {
             verdict: Verdict::Proven,
             files,
             gaps,
             remarks,
             unbuilt,
+            covered,
             is_blocked,
             outdates_earlier_ones,
         }

@@ -43,7 +43,7 @@ impl Search<'_> {
     /// Asks about every file. `None` means: start over.
     pub(super) async fn all(&self, lease: &mut Lease<'_>) -> Result<Option<Found>, Note> {
         let paths = self.after.files.keys().collect::<Vec<_>>();
-        let files = self.ask(lease, &paths).await?;
+        let files = self.ask(lease, &paths, !self.after.covered.is_all()).await?;
         Ok(files.map(|files| Found { files, deferred: Vec::new() }))
     }
 
@@ -59,7 +59,7 @@ impl Search<'_> {
             }
         }
         if !wanted.is_empty() {
-            let asked = if can_ask { self.ask(lease, &wanted).await } else { Ok(None) };
+            let asked = if can_ask { self.ask(lease, &wanted, true).await } else { Ok(None) };
             let asked =
                 asked.inspect_err(|note| tracing::info!("no baseline: {note}")).ok().flatten();
             for (path, baseline) in asked.unwrap_or_else(|| self.last_seen(lease, &wanted)) {
@@ -88,8 +88,11 @@ impl Search<'_> {
         {
             return Source::Known(old);
         }
-        // Old errors that the checker no longer reaches must be known when it reaches them again.
-        let is_unreached = self.after.covers_root && self.after.gaps.contains_key(path);
+        // Old errors that the checker no longer reaches must be known when it reaches them again. Where
+        // asking takes long, a session compares them later, with the edit that hid them taken out.
+        let is_unreached = self.after.covers_root
+            && self.after.covered.is_all()
+            && self.after.gaps.contains_key(path);
         if is_unreached || cache.latest(origin).is_some_and(|(_, old)| has_any(old)) {
             return Source::Checker;
         }
@@ -139,9 +142,10 @@ impl Search<'_> {
         &self,
         lease: &mut Lease<'_>,
         paths: &[&PathBuf],
+        is_narrow: bool,
     ) -> Result<Option<BTreeMap<PathBuf, Baseline>>, Note> {
         let files = paths.iter().map(|path| self.diff.origin(path).to_owned()).collect();
-        let batch = Batch { files, covers_root: self.after.covers_root };
+        let batch = Batch { files, covers_root: self.after.covers_root, is_narrow };
         let Some(mut results) = lease.check(self.before, &batch).await? else { return Ok(None) };
         let misses_files =
             self.diff.changes.iter().any(|(path, change)| {
@@ -161,10 +165,15 @@ impl Search<'_> {
             }
             let is_exact = results.is_final(origin);
             let is_blocked = results.is_blocked && lease.slot.spec.is_a_linter;
-            baselines.insert(path.clone(), Baseline { is_exact, is_blocked, ..exact(file) });
+            let is_unreached = !is_exact && !results.covered.has(origin);
+            baselines.insert(
+                path.clone(),
+                Baseline { is_exact, is_blocked, is_unreached, ..exact(file) },
+            );
         }
         if batch.covers_root && !results.is_blocked {
-            let others = results.files.into_iter().map(|(path, file)| (path, exact(file)));
+            let others = results.files.into_iter().filter(|(path, _)| self.after.covered.has(path));
+            let others = others.map(|(path, file)| (path, exact(file)));
             baselines.extend(others.filter(|(path, _)| !self.diff.changes.contains_key(path)));
         }
         Ok(Some(baselines))
@@ -202,7 +211,7 @@ impl Search<'_> {
             return;
         }
         let older = self.before.with(&[(path.to_owned(), Some(text))].into());
-        let batch = Batch { files: vec![path.to_owned()], covers_root: false };
+        let batch = Batch { files: vec![path.to_owned()], ..Batch::default() };
         let results = if can_ask { lease.check(&older, &batch).await.ok().flatten() } else { None };
         match results.filter(|it| it.is_final(path)).and_then(|mut it| it.files.remove(path)) {
             Some(FileDiagnostics { text, mut diagnostics }) => {

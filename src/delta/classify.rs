@@ -17,6 +17,8 @@ pub(crate) struct Baseline {
     pub(crate) is_exact: bool,
     /// Whether it is a linter's, and empty because the code did not compile.
     pub(crate) is_blocked: bool,
+    /// Whether it is empty because errors elsewhere stopped the checker.
+    pub(crate) is_unreached: bool,
     /// Still older diagnostics, which an error in `file` may have been hiding.
     pub(crate) hidden: FileDiagnostics,
 }

@@ -13,6 +13,7 @@ use crate::blocking::unblock_future;
 use crate::checkers::suppression::changed_settings;
 use crate::checkers::{Gap, Gaps};
 use crate::files::{Revision, Snapshot};
+use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, Verdict};
 use crate::pool::{Batch, Context, FileDiagnostics, Lease, Results, Slot};
@@ -32,6 +33,8 @@ pub(crate) struct Comparison {
     pub(crate) verdict: Verdict,
     pub(crate) files: Vec<FileDelta>,
     pub(crate) covers_root: bool,
+    /// Whether errors kept the checker from parts of its root, which a later comparison may leave out.
+    pub(crate) is_cut_short: bool,
     pub(crate) remarks: BTreeSet<String>,
     /// Files whose diagnostics are all new, but may hide old ones that only a baseline would show.
     pub(crate) deferred: Vec<PathBuf>,
@@ -73,10 +76,11 @@ async fn attempt(
     baselines: Baselines,
     severity: SeverityFilter,
 ) -> Result<Option<Comparison>, Note> {
-    let Some(mut results) = lease.check(after, batch).await? else { return Ok(None) };
-    withhold_unresolved(lease, after, &mut results);
     let mut changes = after.changes_since(before);
     changes.retain(|path, _| lease.slot.spec.reads(path));
+    let asked = narrowed(lease, batch, &changes).await;
+    let Some(mut results) = lease.check(after, &asked).await? else { return Ok(None) };
+    withhold_unresolved(lease, after, &mut results);
     let diff = Diff::new(changes);
     let rejects_settings = results.files.iter().any(|(path, file)| {
         lease.slot.spec.is_project_file(path) && file.diagnostics.iter().any(Diagnostic::is_error)
@@ -95,7 +99,8 @@ async fn attempt(
     for path in found.files.keys().chain(&deleted).filter(|path| lease.cx.setup.includes(path)) {
         results.files.entry(path.clone()).or_insert_with(|| clean(after, path));
     }
-    let Results { verdict, files, mut gaps, remarks, covers_root, is_blocked } = results;
+    let Results { verdict, files, mut gaps, remarks, covers_root, covered, is_blocked } = results;
+    let is_cut_short = !covered.is_all() && gaps.values().any(|gap| !gap.is_lasting);
     let blocked = is_blocked.then(|| Gap::blocked(&lease.slot.spec));
     let delta = |(path, mut file): (PathBuf, FileDiagnostics)| {
         let mut baseline = found.files.get(&path).cloned();
@@ -123,11 +128,25 @@ async fn attempt(
         verdict,
         files,
         covers_root,
+        is_cut_short,
         remarks,
         deferred,
         changed_settings,
         rejects_settings,
     }))
+}
+
+/// Lets a checker leave out the parts of its root that `changes` cannot break.
+async fn narrowed(lease: &Lease<'_>, batch: &Batch, changes: &ChangeSet) -> Batch {
+    let mut batch = batch.clone();
+    if let Some(checker) = lease.slot.checker()
+        && let Some(mut affected) = checker.affected_by(changes).await
+    {
+        affected.retain(|path| !batch.files.contains(path));
+        batch.files.extend(affected);
+        batch.is_narrow = true;
+    }
+    batch
 }
 
 /// Leaves in `results` the files to compare, and returns those of the batch that have been deleted.
@@ -141,7 +160,8 @@ fn select_files(
     let (setup, slot) = (&lease.cx.setup, lease.slot);
     let mut paths: BTreeSet<_> = batch.files.iter().cloned().collect();
     if results.covers_root {
-        let earlier = lease.cache().files_with_diagnostics(before);
+        let earlier =
+            lease.cache().files_with_diagnostics(before).filter(|it| results.covered.has(it));
         let unasked = results.files.keys().chain(results.gaps.keys()).chain(earlier);
         let (sources, others): (Vec<_>, Vec<_>) = unasked.partition(|path| slot.spec.claims(path));
         paths.extend(setup.files_of(&slot.spec, &slot.root, sources));

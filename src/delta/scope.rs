@@ -148,8 +148,11 @@ impl Batches {
     pub(crate) fn next(&mut self, size: usize) -> Option<Batch> {
         let covers_root = std::mem::take(&mut self.root_is_pending);
         let size = if covers_root { self.files.len() } else { size.min(self.files.len()) };
-        (covers_root || size > 0)
-            .then(|| Batch { files: self.files.drain(..size).collect(), covers_root })
+        (covers_root || size > 0).then(|| Batch {
+            files: self.files.drain(..size).collect(),
+            covers_root,
+            is_narrow: false,
+        })
     }
 
     pub(crate) fn extend(&mut self, files: Vec<PathBuf>) {

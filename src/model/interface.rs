@@ -5,6 +5,7 @@
 
 mod declaration;
 mod python;
+mod rust;
 #[cfg(test)]
 mod tests;
 mod typescript;
@@ -12,6 +13,7 @@ mod typescript;
 use std::collections::{BTreeMap, HashSet};
 
 use self::declaration::{Declaration, Line, words};
+pub(crate) use self::rust::RustInterface;
 use super::digest;
 use super::import_graph::{ALL, Names, all};
 

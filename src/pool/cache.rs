@@ -4,11 +4,14 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::results::{FileDiagnostics, Results};
+use crate::checkers::Covered;
 use crate::files::{Fingerprint, Revision, Snapshot};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 
 const SNAPSHOTS_KEPT: usize = 8;
+/// For each snapshot.
+const RUNS_KEPT: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Cache {
@@ -23,13 +26,15 @@ pub(crate) struct Cache {
 struct Cached {
     fingerprint: Fingerprint,
     files: HashMap<PathBuf, FileDiagnostics>,
-    others_are_clean: bool,
+    /// Those of them that are not in `files` are clean.
+    covered: Vec<Covered>,
 }
 
 impl Cache {
     pub(crate) fn get(&self, snapshot: &Snapshot, path: &Path) -> Option<FileDiagnostics> {
         let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint)?;
-        cached.files.get(path).cloned().or_else(|| cached.others_are_clean.then(Default::default))
+        let is_clean = || cached.covered.iter().any(|it| it.has(path));
+        cached.files.get(path).cloned().or_else(|| is_clean().then(Default::default))
     }
 
     /// A file's latest result, with the revision at which it was found.
@@ -59,13 +64,13 @@ impl Cache {
                 if file.diagnostics.is_empty() { FileDiagnostics::default() } else { file.clone() };
             (path.clone(), kept)
         });
-        let mut files: HashMap<_, _> = files.collect();
+        let files: HashMap<_, _> = files.collect();
         if snapshot.is_disk() {
             self.deferred.retain(|path, _| {
                 files.get(path).is_none_or(|file| file.diagnostics.iter().any(Diagnostic::is_error))
             });
             if results.covers_root {
-                self.latest.clear();
+                self.latest.retain(|path, _| !results.covered.has(path));
             }
             let dated = |(path, file): (&PathBuf, &FileDiagnostics)| {
                 (path.clone(), (snapshot.revision, file.clone()))
@@ -75,12 +80,15 @@ impl Cache {
         let fingerprint = snapshot.fingerprint;
         let index = self.snapshots.iter().position(|it| it.fingerprint == fingerprint);
         let known = index.and_then(|index| self.snapshots.remove(index));
-        if let Some(mut known) = known.filter(|_| !results.covers_root) {
-            known.files.extend(files);
-            files = known.files;
+        let mut cached =
+            known.unwrap_or(Cached { fingerprint, files: HashMap::new(), covered: Vec::new() });
+        if results.covers_root {
+            cached.files.retain(|path, _| !results.covered.has(path));
+            cached.covered.insert(0, results.covered.clone());
+            cached.covered.truncate(RUNS_KEPT);
         }
-        let others_are_clean = results.covers_root;
-        self.snapshots.push_front(Cached { fingerprint, files, others_are_clean });
+        cached.files.extend(files);
+        self.snapshots.push_front(cached);
         self.snapshots.truncate(SNAPSHOTS_KEPT);
     }
 

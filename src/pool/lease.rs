@@ -117,7 +117,10 @@ impl<'a> Lease<'a> {
         let claimed = batch.files.iter().filter(|path| self.slot.spec.claims(path));
         let (files, texts): (Vec<_>, Vec<_>) = claimed.filter_map(with_text).unzip();
         let (overlays, began) = (self.overlays(snapshot), Instant::now());
-        let mut answer = match self.with_hang_limit(&*checker, checker.ask(&files, &overlays)).await
+        let ask = if batch.is_narrow { Checker::ask_narrowly } else { Checker::ask };
+        let mut answer = match self
+            .with_hang_limit(&*checker, ask(&*checker, &files, &overlays))
+            .await
         {
             Ok(answer) => answer,
             Err(ServerError::NotOpen(path)) if files.contains(&path) => return Ok(None),
@@ -139,6 +142,7 @@ impl<'a> Lease<'a> {
             gaps,
             remarks,
             unbuilt,
+            covered,
             is_blocked,
             outdates_earlier_ones,
         } = answer;
@@ -148,8 +152,15 @@ impl<'a> Lease<'a> {
         }
         let clean = texts.into_iter().map(|text| FileDiagnostics { text, diagnostics: Vec::new() });
         let files = files.into_iter().zip(clean).collect();
-        let mut results =
-            Results { verdict, files, gaps, remarks, covers_root: batch.covers_root, is_blocked };
+        let mut results = Results {
+            verdict,
+            files,
+            gaps,
+            remarks,
+            covers_root: batch.covers_root,
+            covered,
+            is_blocked,
+        };
         for (path, diagnostics) in found {
             let text = |path: &PathBuf| snapshot.text(path).unwrap_or_default();
             let unasked =
@@ -289,8 +300,9 @@ impl<'a> Lease<'a> {
         let build_folder = site.state.claim_build(root).map(Arc::new);
         let checker = checkers::start(spec, program.clone(), root, site)
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
-        // A command of the user's may hand its work to a process elsewhere, as `docker` does.
-        if !spec.has_chosen_command() {
+        // A command of the user's may hand its work to a process elsewhere, as `docker` does. A preview may
+        // be waiting for the build folder of the checker that it previews.
+        if !spec.has_chosen_command() && spec.previews.is_none() {
             self.state.health.put_on_trial(program);
         }
         let (folder, silence) = (disk::identity(root), Duration::ZERO);
@@ -323,8 +335,8 @@ impl<'a> Lease<'a> {
     /// Puts results for the saved files in the store.
     fn publish(&self, disk: &Snapshot, results: &Results) {
         let earlier = results.covers_root.then(|| self.state.cache.files_with_diagnostics(disk));
-        let paths: BTreeSet<_> =
-            results.files.keys().chain(earlier.into_iter().flatten()).collect();
+        let earlier = earlier.into_iter().flatten().filter(|it| results.covered.has(it));
+        let paths: BTreeSet<_> = results.files.keys().chain(earlier).collect();
         for path in paths.into_iter().filter(|path| self.cx.setup.includes(path)) {
             let found =
                 results.files.get(path).map(|it| it.diagnostics.clone()).unwrap_or_default();

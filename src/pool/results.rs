@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::checkers::Gaps;
+use crate::checkers::{Covered, Gaps};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 use crate::model::text::Text;
@@ -14,6 +14,8 @@ pub(crate) struct Batch {
     pub(crate) files: Vec<PathBuf>,
     /// Whether the answer is about all other files of the checker's root too.
     pub(crate) covers_root: bool,
+    /// Whether the checker may still leave out the parts of its root that hold none of `files`.
+    pub(crate) is_narrow: bool,
 }
 
 /// A file's diagnostics, with the text that their positions refer to.
@@ -31,8 +33,9 @@ pub(crate) struct Results {
     pub(crate) files: BTreeMap<PathBuf, FileDiagnostics>,
     pub(crate) gaps: Gaps,
     pub(crate) remarks: BTreeSet<String>,
-    /// Whether the files that are not listed are clean, rather than not asked about.
+    /// Whether the `covered` files that are not listed are clean, rather than not asked about.
     pub(crate) covers_root: bool,
+    pub(crate) covered: Covered,
     /// Whether it was stopped by an error that a sibling project's checker, or the compiler, reports.
     pub(crate) is_blocked: bool,
 }
@@ -41,6 +44,7 @@ impl Results {
     /// Whether asking again in the same state would find no more in this file. A run over the whole
     /// root would stop at the same errors, unless those are a sibling's and so are not in the result.
     pub(crate) fn is_final(&self, path: &Path) -> bool {
-        !self.is_blocked && (self.covers_root || !self.gaps.contains_key(path))
+        let is_whole = self.covers_root && self.covered.is_all();
+        !self.is_blocked && (is_whole || !self.gaps.contains_key(path))
     }
 }

@@ -24,12 +24,17 @@ pub(super) struct Backlog(Vec<Segment>);
 
 /// One edit, or several in a row.
 #[derive(Clone, Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts, in a stored format")]
 struct Segment {
     edits: Edits,
     changes: ChangeSet,
     is_doubtful: bool,
     /// Whether the edited files and their likely dependents have been checked.
     had_first_check: bool,
+    /// Whether the session's errors kept the checker from some files. It then stays until they are mended,
+    /// since the edit that mends them may not concern those files.
+    #[serde(default)]
+    is_cut_short: bool,
     /// Whether a turn has ended without it.
     #[serde(skip)]
     is_left_over: bool,
@@ -74,6 +79,7 @@ impl Backlog {
             changes,
             is_doubtful,
             had_first_check: false,
+            is_cut_short: false,
             is_left_over: false,
             scope: Arc::default(),
             checked: BTreeSet::new(),
@@ -93,6 +99,7 @@ impl Backlog {
                 surplus = surplus.saturating_sub(1);
                 earlier.edits = *earlier.edits.start()..=*later.edits.end();
                 earlier.had_first_check &= later.had_first_check;
+                earlier.is_cut_short |= later.is_cut_short;
                 earlier.is_left_over &= later.is_left_over;
                 earlier.scope = Arc::default();
                 earlier.checked.retain(|path| later.checked.contains(path));
@@ -109,15 +116,24 @@ impl Backlog {
     }
 
     pub(super) fn all_had_first_check(&self) -> bool {
-        self.0.iter().all(|segment| segment.had_first_check)
+        self.0.iter().all(|segment| segment.had_first_check && !segment.is_cut_short)
     }
 
     pub(super) fn mark_first_check_done(&mut self, edits: &Edits) {
         self.0.iter_mut().filter(|it| it.is_within(edits)).for_each(|it| it.had_first_check = true);
     }
 
+    pub(super) fn set_cut_short(&mut self, edits: &Edits, is_cut_short: bool) {
+        self.0
+            .iter_mut()
+            .filter(|it| it.is_within(edits))
+            .for_each(|it| it.is_cut_short = is_cut_short);
+    }
+
     pub(super) fn mark_left_over(&mut self, last_edit: u64) {
-        self.0.iter_mut().for_each(|it| it.is_left_over |= *it.edits.end() <= last_edit);
+        self.0
+            .iter_mut()
+            .for_each(|it| it.is_left_over |= *it.edits.end() <= last_edit && !it.is_cut_short);
     }
 
     pub(super) fn mark_checked(&mut self, edits: &Edits, files: &[PathBuf]) {
@@ -126,7 +142,7 @@ impl Backlog {
     }
 
     pub(super) fn close(&mut self, edits: &Edits) {
-        self.0.retain(|segment| !segment.is_within(edits));
+        self.0.retain(|segment| segment.is_cut_short || !segment.is_within(edits));
     }
 
     /// Forgets the changes to these files.

@@ -127,6 +127,10 @@ impl Check {
         {
             outbox.note_once(remark, Note::new(NoteKind::Info, remark));
         }
+        if matches!(self.purpose, Purpose::Edited(_) | Purpose::Backlog(_)) {
+            let has_errors = checker.tracked.own().any(|it| it.diagnostic.is_error());
+            checker.backlog.set_cut_short(&blame.edits, comparison.is_cut_short && has_errors);
+        }
         self.files_done += self.under_way.len();
         let covered: Vec<_> =
             self.under_way.drain(..).filter(|it| !gaps.contains_key(it)).collect();

@@ -232,6 +232,10 @@ impl Tracked {
     ) {
         let (first, last) = blame.edits.clone().into_inner();
         let is_exact = file.baseline.as_ref().is_some_and(|baseline| baseline.is_exact);
+        // The backlog still has the edit that stopped the checker, and will take that out too.
+        let is_compared_later = blame.is_first_check
+            && !blame.earlier_edits_were_checked
+            && file.baseline.as_ref().is_some_and(|baseline| baseline.is_unreached);
         let may_be_unmasked = self.unmasked_at.is_some_and(|edit| edit >= first);
         for ((found, status, evidence), entry) in file.classified().zip(continued) {
             // What was thought hidden had been fixed, if this very edit took away what it names.
@@ -254,6 +258,7 @@ impl Tracked {
                 }
                 Some(_) => continue,
                 None if status == Status::Uncertain => continue,
+                None if status == Status::Unknown && is_compared_later => continue,
                 None => {
                     let is_certain = status == Status::New && (has_evidence || !may_be_unmasked);
                     let cause = Some(if is_certain { blame.cause } else { Cause::Unknown });

@@ -65,6 +65,12 @@ async fn read(
 }
 
 impl Finished {
+    /// The two as one, which fails if either did.
+    pub(super) fn followed_by(self, next: &Self) -> Self {
+        let status = if self.status.success() { next.status } else { self.status };
+        Self { status, stdout: self.stdout + &next.stdout, stderr: self.stderr + &next.stderr }
+    }
+
     pub(super) fn has_crashed(&self) -> bool {
         self.status.code().is_none_or(|code| !(0..FIRST_CODE_OF_A_CRASH).contains(&code))
             || self.stderr.contains("Traceback (most recent call last)")

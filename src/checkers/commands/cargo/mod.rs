@@ -1,10 +1,12 @@
 //! `cargo check`, run directly. Its exit status proves a result, which no language server's relay of
 //! it does, and it needs nothing but the toolchain that builds the project.
 
+mod affected;
 mod messages;
 mod private_build;
 mod progress;
 mod run;
+mod targets;
 mod units;
 
 use std::path::{Path, PathBuf};
@@ -17,10 +19,12 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
+use self::affected::affected;
 use self::messages::Messages;
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
 use self::run::{Cargo, NOT_REACHED, Outcome};
+use self::targets::Leaves;
 use super::process::unhealthy;
 use crate::blocking::unblock_future;
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
@@ -28,8 +32,9 @@ use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Answer, Checker, Gap, Overlays};
-use crate::disk::DiskChange;
+use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
+use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::Diagnostic;
 
 const NEEDS_NIGHTLY: &str = "E0554";
@@ -48,6 +53,8 @@ pub(crate) struct CargoCheck {
 
 struct SavedRun {
     outcome: Shared<BoxFuture<'static, Result<Arc<Outcome>, ServerError>>>,
+    /// `None` if it checks all.
+    leaves: Option<Leaves>,
     is_outdated: bool,
 }
 
@@ -61,22 +68,23 @@ impl CargoCheck {
     ) -> Self {
         // In one target folder, a linter would keep the compiler waiting for its lock.
         let own = spec.is_a_linter.then(|| site.state.checker_build(root, Some(&spec.name)));
+        let compilers_target = target_dir(&site.state, root);
+        remove_shared_target(&site.state, root, &compilers_target);
         let cargo = Cargo {
             spec: Arc::clone(spec),
             program,
             root: root.to_owned(),
             top: site.workspace.clone(),
-            target: own
-                .as_ref()
-                .map_or_else(|| target_dir(&site.state, root), |it| it.join("target")),
+            target: own.as_ref().map_or(compilers_target.clone(), |it| it.join("target")),
+            compilers_target,
             arguments: if spec.is_a_linter && !spec.has_chosen_command() {
                 arguments
             } else {
                 Vec::new()
             },
             progress: tokio::sync::watch::Sender::default(),
+            targets: Mutex::default(),
         };
-        remove_shared_target(&site.state, root, &target_dir(&site.state, root));
         let home = own.unwrap_or_else(|| site.state.build(root)).join("private");
         Self {
             cargo: Arc::new(cargo),
@@ -87,11 +95,51 @@ impl CargoCheck {
         }
     }
 
-    async fn check_saved(&self, subject: Option<&PathBuf>) -> Result<Arc<Outcome>, ServerError> {
+    async fn answer(
+        &self,
+        files: &[PathBuf],
+        overlays: &Overlays,
+        leaves: Option<&Leaves>,
+    ) -> Result<Answer, ServerError> {
+        let outcome = if overlays.is_empty() {
+            self.check_saved(files.first(), leaves).await
+        } else {
+            self.check_unsaved(overlays, leaves).await
+        }?;
+        let mut answer = outcome.answer.clone();
+        if self.cargo.spec.is_a_linter {
+            let is_no_lint =
+                |it: &Diagnostic| it.code.as_ref().is_none_or(|code| code.starts_with('E'));
+            // A target for a nightly compiler, such as a benchmark, stops no other.
+            let counted =
+                || outcome.errors().filter(|it| it.code.as_deref() != Some(NEEDS_NIGHTLY));
+            if counted().any(is_no_lint) {
+                return Ok(Answer { is_blocked: true, ..Answer::default() });
+            }
+            // The project need not lint every crate and target.
+            if outcome.succeeded || (outcome.errors().count() > 0 && counted().count() == 0) {
+                return Ok(answer);
+            }
+        }
+        let reason = if outcome.succeeded { NOT_IN_ANY_CRATE } else { NOT_REACHED };
+        for path in files.iter().filter(|path| {
+            !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
+        }) {
+            answer.gaps.insert(path.clone(), Gap::new(reason));
+        }
+        Ok(answer)
+    }
+
+    async fn check_saved(
+        &self,
+        subject: Option<&PathBuf>,
+        leaves: Option<&Leaves>,
+    ) -> Result<Arc<Outcome>, ServerError> {
         loop {
             let (outcome, is_outdated) = {
                 let mut run = self.saved_run.lock();
-                let run = run.get_or_insert_with(|| self.start(subject.cloned()));
+                let run = run.get_or_insert_with(|| self.start(subject.cloned(), leaves.cloned()));
+                run.is_outdated |= run.leaves.as_ref() != leaves;
                 (run.outcome.clone(), run.is_outdated)
             };
             let mut progress = self.cargo.progress.subscribe();
@@ -109,40 +157,49 @@ impl CargoCheck {
         }
     }
 
-    fn start(&self, subject: Option<PathBuf>) -> SavedRun {
-        let cargo = Arc::clone(&self.cargo);
-        let run = unblock_future(async move { cargo.check_saved(subject).await });
+    fn start(&self, subject: Option<PathBuf>, leaves: Option<Leaves>) -> SavedRun {
+        let (cargo, selected) = (Arc::clone(&self.cargo), leaves.clone());
+        let run =
+            unblock_future(async move { cargo.check_saved(subject, selected.as_ref()).await });
         let task = AbortOnDropHandle::new(tokio::spawn(run));
         let outcome = task.map(|joined| joined.map_err(unhealthy)?.map(Arc::new));
-        SavedRun { outcome: outcome.boxed().shared(), is_outdated: false }
+        SavedRun { outcome: outcome.boxed().shared(), leaves, is_outdated: false }
     }
 
-    async fn check_unsaved(&self, overlays: &Overlays) -> Result<Arc<Outcome>, ServerError> {
+    async fn check_unsaved(
+        &self,
+        overlays: &Overlays,
+        leaves: Option<&Leaves>,
+    ) -> Result<Arc<Outcome>, ServerError> {
         let (mut private, cargo) = (self.private.lock().await, &self.cargo);
         if !private.target().exists() && !self.has_built_dependencies.load(Ordering::Relaxed) {
             // Only for the dependencies that it builds. The unsaved texts may mend a failure.
-            let _ = self.check_saved(None).await;
+            let _ = self.check_saved(None, leaves).await;
         }
         let _lock = private.lock().await.map_err(unhealthy)?;
         let mut required = units::all_sources(&cargo.target, &cargo.root);
         required.retain(|path| path.starts_with(&cargo.top) && !path.starts_with(&cargo.target));
         private.prepare(overlays, &cargo.target, &required).map_err(unhealthy)?;
-        let outcome = cargo.check(private.sources(), &private.target()).await?;
+        let outcome = cargo.check(private.sources(), &private.target(), leaves).await?;
         // A macro that misses something which the copy lacks gives an error without a code.
         if outcome.errors().any(|it| it.code.is_none())
             && !self.copy_is_proven.load(Ordering::Relaxed)
         {
             private.prepare(&Overlays::new(), &cargo.target, &required).map_err(unhealthy)?;
-            let unchanged = cargo.check(private.sources(), &private.target()).await?;
-            self.prove_copy(&unchanged).await?;
+            let unchanged = cargo.check(private.sources(), &private.target(), leaves).await?;
+            self.prove_copy(&unchanged, leaves).await?;
         }
         Ok(Arc::new(outcome))
     }
 
     /// Fails if the copy, with no text replaced, has an error that the saved files do not.
-    async fn prove_copy(&self, unchanged: &Outcome) -> Result<(), ServerError> {
+    async fn prove_copy(
+        &self,
+        unchanged: &Outcome,
+        leaves: Option<&Leaves>,
+    ) -> Result<(), ServerError> {
         if unchanged.errors().next().is_some() {
-            let saved = self.check_saved(None).await?;
+            let saved = self.check_saved(None, leaves).await?;
             let is_real = |found: &Diagnostic| saved.errors().any(|it| it.message == found.message);
             if let Some(Diagnostic { message, .. }) = unchanged.errors().find(|it| !is_real(it)) {
                 return Err(unhealthy(format!(
@@ -150,7 +207,7 @@ impl CargoCheck {
                 )));
             }
         }
-        self.copy_is_proven.store(true, Ordering::Relaxed);
+        self.copy_is_proven.store(leaves.is_none(), Ordering::Relaxed);
         Ok(())
     }
 }
@@ -171,7 +228,11 @@ impl Checker for CargoCheck {
         } else if let Some(run) = &mut *run {
             run.is_outdated = true;
         }
-        if changes.iter().any(|change| self.cargo.spec.affects_all(&change.path)) {
+        let affects_all = changes.iter().any(|change| self.cargo.spec.affects_all(&change.path));
+        if affects_all || changes.iter().any(|change| change.kind != ChangeKind::Modified) {
+            *self.cargo.targets.lock() = None;
+        }
+        if affects_all {
             self.has_built_dependencies.store(false, Ordering::Relaxed);
             self.copy_is_proven.store(false, Ordering::Relaxed);
         }
@@ -182,34 +243,27 @@ impl Checker for CargoCheck {
         files: &'a [PathBuf],
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(self.answer(files, overlays, None))
+    }
+
+    fn affected_by<'a>(&'a self, changes: &'a ChangeSet) -> BoxFuture<'a, Option<Vec<PathBuf>>> {
         Box::pin(async move {
-            let outcome = if overlays.is_empty() {
-                self.check_saved(files.first()).await
-            } else {
-                self.check_unsaved(overlays).await
-            }?;
-            let mut answer = outcome.answer.clone();
-            if self.cargo.spec.is_a_linter {
-                let is_no_lint =
-                    |it: &Diagnostic| it.code.as_ref().is_none_or(|code| code.starts_with('E'));
-                // A target for a nightly compiler, such as a benchmark, stops no other.
-                let counted =
-                    || outcome.errors().filter(|it| it.code.as_deref() != Some(NEEDS_NIGHTLY));
-                if counted().any(is_no_lint) {
-                    return Ok(Answer { is_blocked: true, ..Answer::default() });
-                }
-                // The project need not lint every crate and target.
-                if outcome.succeeded || (outcome.errors().count() > 0 && counted().count() == 0) {
-                    return Ok(answer);
-                }
-            }
-            let reason = if outcome.succeeded { NOT_IN_ANY_CRATE } else { NOT_REACHED };
-            for path in files.iter().filter(|path| {
-                !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
-            }) {
-                answer.gaps.insert(path.clone(), Gap::new(reason));
-            }
-            Ok(answer)
+            affected(&*self.cargo.narrowable_targets().await?, &self.cargo.root, changes)
+        })
+    }
+
+    fn ask_narrowly<'a>(
+        &'a self,
+        files: &'a [PathBuf],
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Answer, ServerError>> {
+        Box::pin(async move {
+            // The targets are known only for the saved files.
+            let keeps_the_targets = overlays.iter().all(|(path, text)| {
+                text.is_some() && path.exists() && self.cargo.spec.claims(path)
+            });
+            let targets = self.cargo.narrowable_targets().await.filter(|_| keeps_the_targets);
+            self.answer(files, overlays, targets.and_then(|it| it.leaves_of(files)).as_ref()).await
         })
     }
 
@@ -228,7 +282,7 @@ impl Checker for CargoCheck {
 
     fn least_time_left(&self) -> Option<Duration> {
         let is_current = self.saved_run.lock().as_ref().is_some_and(|run| !run.is_outdated);
-        self.cargo.progress.borrow().least_time_left().filter(|_| is_current)
+        self.cargo.progress.borrow().least_time_left(Instant::now()).filter(|_| is_current)
     }
 
     fn honours_overlay(&self, path: &Path) -> bool {

@@ -52,7 +52,7 @@ impl PrivateBuild {
         }
     }
 
-    /// The first call starts from a copy of `saved_target`, so that dependencies are built once.
+    /// The first call starts from a copy of `saved_target`.
     pub(super) fn prepare(
         &mut self,
         overlays: &Overlays,
@@ -62,13 +62,18 @@ impl PrivateBuild {
         if !self.target().exists() {
             // Sources that are copied afterwards are newer, so cargo builds their packages anew.
             let _ = fs::remove_dir_all(self.sources());
-            let partial = self.home.join("partial");
-            let _ = fs::remove_dir_all(&partial);
-            copy_target(saved_target, &partial)?;
-            fs::rename(partial, self.target())?;
+            seed_target(saved_target, &self.target())?;
         }
         self.folder.show(overlays, required)
     }
+}
+
+/// Makes a new target folder as a copy of another, so that dependencies are built once.
+pub(super) fn seed_target(from: &Path, to: &Path) -> io::Result<()> {
+    let partial = to.with_file_name("partial");
+    let _ = fs::remove_dir_all(&partial);
+    copy_target(from, &partial)?;
+    fs::rename(partial, to)
 }
 
 /// Keeps the files' times, by which cargo knows what is fresh. Links may lead into the project.

@@ -1,6 +1,6 @@
 //! How far a run of cargo has come, read from what it prints.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -18,20 +18,42 @@ pub(super) struct Progress {
     /// The lines with the compiler's findings so far.
     pub(super) findings: String,
     pub(super) has_failed: bool,
-    is_over: bool,
+    /// `None` until the run is over.
+    has_succeeded: Option<bool>,
     /// The root files of the crates that are done, and of those that a whole run checks.
     done: HashSet<PathBuf>,
-    pub(super) expected: HashSet<PathBuf>,
+    expected: HashSet<PathBuf>,
     /// When each of the expected crates was compiled, rather than found fresh.
     compiled_at: Vec<Instant>,
     /// The time for one crate, in the last run that showed it.
     pace: Option<Duration>,
+    /// Whether this run checks only some leaves.
+    is_narrow: bool,
+    /// The first of the expected crates that was compiled.
+    first_compiled: Option<PathBuf>,
+    /// For how long a narrow run went on after it had compiled this crate first.
+    narrow_times: HashMap<PathBuf, Duration>,
 }
 
 impl Progress {
-    pub(super) fn begin(&mut self, subject: Option<PathBuf>, now: Instant) {
-        let (expected, pace) = (std::mem::take(&mut self.expected), self.pace);
-        *self = Self { began: Some(now), subject, expected, pace, ..Self::default() };
+    pub(super) fn begin(&mut self, subject: Option<PathBuf>, is_narrow: bool, now: Instant) {
+        let Self { expected, pace, narrow_times, .. } = std::mem::take(self);
+        *self = Self {
+            began: Some(now),
+            subject,
+            expected,
+            pace,
+            is_narrow,
+            narrow_times,
+            ..Self::default()
+        };
+    }
+
+    /// A guess, until a whole run has shown which crates there are.
+    pub(super) fn expect(&mut self, roots: impl Iterator<Item = PathBuf>) {
+        if self.expected.is_empty() {
+            self.expected.extend(roots);
+        }
     }
 
     pub(super) fn read(&mut self, line: &[u8], top: &Path, now: Instant) {
@@ -41,10 +63,15 @@ impl Progress {
                 self.findings += &String::from_utf8_lossy(line);
             }
             Ok(Message::CompilerArtifact(unit)) if unit.target.src_path.starts_with(top) => {
-                self.done.insert(unit.target.src_path.into());
-                self.compiled_at.extend((!unit.fresh).then_some(now));
+                let root = PathBuf::from(unit.target.src_path);
+                if !unit.fresh {
+                    self.compiled_at.push(now);
+                    self.first_compiled.get_or_insert_with(|| root.clone());
+                }
+                self.done.insert(root);
                 if let [first, .., last] = self.compiled_at[..]
                     && self.compiled_at.len() > FAIR_SAMPLE
+                    && !self.is_narrow
                 {
                     let steps = u32::try_from(self.compiled_at.len() - 1).unwrap_or(u32::MAX);
                     self.pace = Some((last - first) / steps);
@@ -54,21 +81,25 @@ impl Progress {
         }
     }
 
-    pub(super) fn end(&mut self, has_succeeded: bool) {
-        self.is_over = true;
-        if has_succeeded {
+    pub(super) fn end(&mut self, has_succeeded: bool, now: Instant) {
+        self.has_succeeded = Some(has_succeeded);
+        if !self.is_behind() {
             self.expected.clone_from(&self.done);
+        } else if has_succeeded
+            && let Some((root, at)) = self.first_compiled.clone().zip(self.compiled_at.first())
+        {
+            self.narrow_times.insert(root, now - *at);
         }
     }
 
-    /// Whether the last run left crates unchecked, with which the next might begin.
-    pub(super) fn was_cut_short(&self) -> bool {
-        self.began.is_some() && (!self.is_over || self.has_failed)
+    /// Whether crates may be unchecked, with which the next run would begin.
+    pub(super) fn is_behind(&self) -> bool {
+        self.is_narrow || self.has_succeeded != Some(true)
     }
 
     /// Whether the compiler has had its first say on the subject.
     pub(super) fn has_news(&self) -> bool {
-        self.has_failed || self.is_over || self.has_passed_the_subject()
+        self.has_failed || self.has_succeeded.is_some() || self.has_passed_the_subject()
     }
 
     /// A guess by the usual layout, in which a crate's modules lie beside its root.
@@ -83,11 +114,18 @@ impl Progress {
     }
 
     /// `None` while a failure could still end the run early, and until its pace is known.
-    pub(super) fn least_time_left(&self) -> Option<Duration> {
-        let left = u32::try_from(self.expected.difference(&self.done).count()).ok()?;
-        let goes_on = !self.has_failed && !self.is_over && self.has_passed_the_subject();
+    pub(super) fn least_time_left(&self, now: Instant) -> Option<Duration> {
         // Crates differ, and giving up too early would leave errors untold.
-        self.pace.filter(|_| goes_on).map(|pace| pace.saturating_mul(left) * 2 / 3)
+        let at_least = |time: Duration| time * 2 / 3;
+        if self.has_failed || self.has_succeeded.is_some() || !self.has_passed_the_subject() {
+            return None;
+        }
+        if self.is_narrow {
+            let usual = self.narrow_times.get(self.first_compiled.as_ref()?)?;
+            return at_least(*usual).checked_sub(now - *self.compiled_at.first()?);
+        }
+        let left = u32::try_from(self.expected.difference(&self.done).count()).ok()?;
+        Some(at_least(self.pace?.saturating_mul(left)))
     }
 }
 
@@ -113,21 +151,21 @@ mod tests {
         let expected = (0..39).map(|n| test(n).into()).collect();
         let mut progress = Progress { expected, ..Progress::default() };
         for round in 0..2 {
-            progress.begin(Some("/p/src/a/b.rs".into()), now);
+            progress.begin(Some("/p/src/a/b.rs".into()), false, now);
             compiled(&mut progress, "/registry/src/lib.rs", now);
-            assert_eq!((progress.has_news(), progress.least_time_left()), (false, None));
+            assert_eq!((progress.has_news(), progress.least_time_left(now)), (false, None));
             compiled(&mut progress, "/p/src/lib.rs", now);
             let known = (round == 1).then_some(Duration::from_secs(26));
-            assert_eq!((progress.has_news(), progress.least_time_left()), (true, known));
+            assert_eq!((progress.has_news(), progress.least_time_left(now)), (true, known));
             (0..9)
                 .for_each(|n| compiled(&mut progress, &test(n), now + Duration::from_secs(n + 1)));
-            assert_eq!(progress.least_time_left(), Some(Duration::from_secs(20)));
+            assert_eq!(progress.least_time_left(now), Some(Duration::from_secs(20)));
         }
         let error = json!({
             "reason": "compiler-message", "package_id": "a", "target": {"name": "a", "kind": [], "src_path": ""},
             "message": {"message": "", "level": "error", "spans": [], "children": []},
         });
         progress.read(error.to_string().as_bytes(), "/p".as_ref(), now);
-        assert_eq!(progress.least_time_left(), None);
+        assert_eq!(progress.least_time_left(now), None);
     }
 }

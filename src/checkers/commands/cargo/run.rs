@@ -1,28 +1,30 @@
 //! One run of cargo, on the saved files or on a private copy of them.
 
 use std::collections::HashSet;
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Instant;
 
-use cargo_metadata::{Target, TargetKind};
+use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
 use super::messages::{self, Messages};
+use super::private_build::seed_target;
 use super::progress::Progress;
+use super::targets::{self, ALL_TARGETS, Leaves, Targets, leaf};
 use super::units;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Answer, Gap};
+use crate::checkers::{Answer, Covered, Gap};
 use crate::lsp::ServerError;
 use crate::model::diagnostic::Diagnostic;
 
 pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
-const ALL_TARGETS: &str = "--all-targets";
 const BUILD_SCRIPT_FAILED: &str = "error: failed to run custom build command";
 
 pub(super) struct Cargo {
@@ -33,11 +35,18 @@ pub(super) struct Cargo {
     pub(super) top: PathBuf,
     /// The target folder for the saved files.
     pub(super) target: PathBuf,
+    /// That of `cargo check`, from which a linter's starts.
+    pub(super) compilers_target: PathBuf,
     /// Those with which the project runs it.
     pub(super) arguments: Vec<String>,
     /// Of the latest run on the saved files.
     pub(super) progress: watch::Sender<Progress>,
+    /// `None` once they may have changed.
+    pub(super) targets: Mutex<Option<Arc<Targets>>>,
 }
+
+/// An argument that selects targets, and those that stand in its place.
+type Replacement<'a> = (&'a str, &'a [String]);
 
 pub(super) struct Outcome {
     pub(super) answer: Answer,
@@ -53,39 +62,70 @@ impl Outcome {
 }
 
 impl Cargo {
-    /// Checks the saved files. A test, benchmark or example that is the `subject` goes before whatever
-    /// the last run left undone.
+    /// Checks the saved files, with these `leaves` or with all. A leaf that holds the `subject` goes before
+    /// whatever the last run left undone.
     pub(super) async fn check_saved(
         &self,
         subject: Option<PathBuf>,
+        leaves: Option<&Leaves>,
     ) -> Result<Outcome, ServerError> {
-        let is_behind = self.progress.borrow().was_cut_short() && !self.spec.is_a_linter;
-        let is_first = self.progress.borrow().began.is_none() && !self.spec.is_a_linter;
-        self.progress.send_modify(|it| it.begin(subject.clone(), Instant::now()));
-        let may_be_a_leaf = subject.as_ref().is_some_and(|it| !it.iter().any(|part| part == "src"));
-        if is_first || (is_behind && may_be_a_leaf) {
-            let targets = self.targets().await;
-            let roots = targets.iter().map(|it| it.src_path.clone().into()).collect();
-            self.progress.send_modify(|it| it.expected = roots);
-            let own = targets.iter().find(|it| subject.as_deref() == Some(it.src_path.as_ref()));
-            if let Some(only) = own.filter(|_| is_behind).and_then(selection) {
-                self.run(&self.top, &self.target, Some(&only)).await?;
-            }
+        if self.spec.is_a_linter && !self.target.exists() {
+            // Without it, the run only takes longer.
+            let _ = seed_target(&self.compilers_target, &self.target);
         }
-        let outcome = self.check(&self.top, &self.target).await;
-        self.progress.send_modify(|it| it.end(outcome.as_ref().is_ok_and(|it| it.succeeded)));
+        let is_behind = self.progress.borrow().is_behind() && !self.spec.is_a_linter;
+        self.progress.send_modify(|it| it.begin(subject.clone(), leaves.is_some(), Instant::now()));
+        let targets = self.targets().await;
+        if !self.spec.is_a_linter {
+            self.progress.send_modify(|it| it.expect(targets.roots(None)));
+        }
+        let own = subject.filter(|_| is_behind && leaves.is_none()).map(|it| targets.holding(&it));
+        if let Some([own]) = own.as_deref()
+            && let Some(only) = leaf(own).filter(|_| self.words().contains(&ALL_TARGETS))
+        {
+            self.run(&self.top, &self.target, Some((ALL_TARGETS, &[only]))).await?;
+        }
+        let outcome = self.check(&self.top, &self.target, leaves).await;
+        let has_succeeded = outcome.as_ref().is_ok_and(|it| it.succeeded);
+        self.progress.send_modify(|it| it.end(has_succeeded, Instant::now()));
         outcome
+    }
+
+    /// The workspace's targets, if a run can leave some of them out.
+    pub(super) async fn narrowable_targets(&self) -> Option<Arc<Targets>> {
+        self.selector()?;
+        Some(self.targets().await).filter(|it| it.can_be_narrowed())
+    }
+
+    fn selector(&self) -> Option<&str> {
+        targets::selector(&self.words()).filter(|_| !self.spec.has_chosen_command())
+    }
+
+    fn words(&self) -> Vec<&str> {
+        self.spec.command.iter().skip(1).chain(&self.arguments).map(String::as_str).collect()
     }
 
     /// Checks the sources in `tree`, which is the workspace or a copy of it. The outcome names files
     /// by their paths in the workspace.
-    pub(super) async fn check(&self, tree: &Path, target: &Path) -> Result<Outcome, ServerError> {
+    pub(super) async fn check(
+        &self,
+        tree: &Path,
+        target: &Path,
+        leaves: Option<&Leaves>,
+    ) -> Result<Outcome, ServerError> {
         let root = self.root_in(tree);
         if !root.join(MANIFEST).exists() {
             return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
         }
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
-        let Finished { status, stdout: output, stderr: log } = self.run(tree, target, None).await?;
+        let Finished { status, stdout: output, stderr: log } = match leaves.zip(self.selector()) {
+            Some((leaves, selector)) => {
+                let [first, second] = self.targets().await.runs_for(leaves, selector);
+                let first = self.run(tree, target, Some((selector, &first))).await?;
+                first.followed_by(&self.run(tree, target, Some((selector, &second))).await?)
+            }
+            None => self.run(tree, target, None).await?,
+        };
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -105,10 +145,14 @@ impl Cargo {
         let covered: HashSet<_> = covered.collect();
         let mut answer = Answer { files: messages.files, ..Answer::default() };
         if !status.success() && tree == self.top && !self.spec.is_a_linter {
-            let targets = self.targets().await.into_iter();
-            let mut skipped: Vec<PathBuf> = targets.map(|it| it.src_path.into()).collect();
+            let mut skipped: Vec<_> = self.targets().await.roots(leaves).collect();
             skipped.retain(|path| !covered.contains(path) && !answer.files.contains_key(path));
             answer.gaps = skipped.into_iter().map(|path| (path, Gap::new(NOT_REACHED))).collect();
+        }
+        if leaves.is_some() || (!status.success() && self.narrowable_targets().await.is_some()) {
+            let with_findings = answer.files.keys();
+            answer.covered =
+                Covered::Only(Arc::new(covered.iter().chain(with_findings).cloned().collect()));
         }
         Ok(Outcome { answer, covered, succeeded: status.success() })
     }
@@ -117,13 +161,11 @@ impl Cargo {
         tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root))
     }
 
-    /// `only` selects one target in place of all. Since the packages stay the same, so do their
-    /// features, and nothing is compiled twice.
     async fn run(
         &self,
         tree: &Path,
         target: &Path,
-        only: Option<&String>,
+        only: Option<Replacement<'_>>,
     ) -> Result<Finished, ServerError> {
         let watch = |line: &[u8]| {
             if tree == self.top {
@@ -133,13 +175,16 @@ impl Cargo {
         process::follow(process::spawn(self.command(tree, target, only).await)?, &watch).await
     }
 
-    async fn command(&self, tree: &Path, target: &Path, only: Option<&String>) -> Command {
+    async fn command(&self, tree: &Path, target: &Path, only: Option<Replacement<'_>>) -> Command {
         // In a copy it runs there, since paths in its configuration are relative to where it runs.
         let root = &self.root_in(tree);
         let mut command = self.program.command(root);
-        let words = self.spec.command.iter().skip(1).chain(&self.arguments);
-        let words: Vec<_> =
-            words.map(|word| only.filter(|_| word == ALL_TARGETS).unwrap_or(word)).collect();
+        let mut words = self.words();
+        if let Some((old, new)) = only
+            && let Some(at) = words.iter().position(|word| *word == old)
+        {
+            words.splice(at..=at, new.iter().map(String::as_str));
+        }
         let (own, for_the_compiler) =
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
@@ -183,23 +228,22 @@ impl Cargo {
         Path::new(cargo.trim()).ancestors().nth(2).map(Path::to_owned)
     }
 
-    /// The crates that a clean run would check.
-    async fn targets(&self) -> Vec<Target> {
-        let mut command = self.program.command(&self.root);
+    async fn targets(&self) -> Arc<Targets> {
+        if let Some(known) = &*self.targets.lock() {
+            return Arc::clone(known);
+        }
+        let mut cargo = self.program.clone();
+        if self.spec.is_a_linter {
+            cargo.executable.set_file_name(format!("cargo{EXE_SUFFIX}"));
+        }
+        let mut command = cargo.command(&self.root);
         command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
         let metadata = stdout(command).await.unwrap_or_default();
-        let packages = serde_json::from_slice::<cargo_metadata::Metadata>(&metadata)
-            .map_or_else(|_| Vec::new(), |metadata| metadata.packages);
-        let targets = packages.into_iter().flat_map(|package| package.targets);
-        targets.filter(|it| it.required_features.is_empty()).collect()
+        let Ok(metadata) = serde_json::from_slice::<cargo_metadata::Metadata>(&metadata) else {
+            return Arc::default();
+        };
+        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&metadata.packages))))
     }
-}
-
-/// The argument that selects a target on which no other depends.
-fn selection(target: &Target) -> Option<String> {
-    let leaves = [TargetKind::Test, TargetKind::Bench, TargetKind::Example];
-    let kind = target.kind.iter().find(|kind| leaves.contains(kind))?;
-    Some(format!("--{kind}={}", target.name))
 }
 
 async fn stdout(mut command: Command) -> Option<Vec<u8>> {

@@ -1,0 +1,134 @@
+//! The crates of a workspace, which cargo calls targets, and the arguments that check only some.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{DependencyKind, Package, Target, TargetKind};
+
+pub(super) const ALL_TARGETS: &str = "--all-targets";
+/// With no more leaves than this, one run for all is about as quick as two for some.
+const FEW_LEAVES: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Targets {
+    all: Vec<Target>,
+    /// The root files of those whose code runs during a build.
+    run_by_the_build: HashSet<PathBuf>,
+}
+
+/// The arguments that select some leaves.
+pub(super) type Leaves = BTreeSet<String>;
+
+impl Targets {
+    pub(super) fn new(packages: &[Package]) -> Self {
+        let is_a_macro = |it: &&Package| it.targets.iter().any(Target::is_proc_macro);
+        let dependencies = |package: &Package, kind| {
+            let all = package.dependencies.iter().filter(move |it| it.kind == kind);
+            all.map(|it| it.name.clone()).collect::<Vec<_>>()
+        };
+        let for_scripts = packages.iter().flat_map(|it| dependencies(it, DependencyKind::Build));
+        let macros = packages.iter().filter(is_a_macro).map(|it| it.name.to_string());
+        let mut names: Vec<_> = for_scripts.chain(macros).collect();
+        let (mut others, mut run_by_the_build) = (Vec::from_iter(packages), HashSet::new());
+        while let Some(name) = names.pop() {
+            for package in others.extract_if(.., |it| *it.name == name) {
+                names.extend(dependencies(package, DependencyKind::Normal));
+                run_by_the_build
+                    .extend(package.targets.iter().filter(|it| leaf(it).is_none()).map(root));
+            }
+        }
+        let all = packages.iter().flat_map(|it| &it.targets);
+        run_by_the_build.extend(all.clone().filter(|it| it.is_custom_build()).map(root));
+        Self { all: all.cloned().collect(), run_by_the_build }
+    }
+
+    /// The root files of those that a clean run checks, with these leaves or with all.
+    pub(super) fn roots(&self, leaves: Option<&Leaves>) -> impl Iterator<Item = PathBuf> {
+        let is_selected =
+            move |it: &&Target| leaves.zip(leaf(it)).is_none_or(|(all, it)| all.contains(&it));
+        self.always_checked().filter(is_selected).map(root)
+    }
+
+    fn always_checked(&self) -> impl Iterator<Item = &Target> {
+        self.all.iter().filter(|it| it.required_features.is_empty())
+    }
+
+    /// The targets that a file can be part of, by the usual layout: the one whose root it is, or else those
+    /// whose roots lie in the nearest folder above it.
+    pub(super) fn holding(&self, file: &Path) -> Vec<&Target> {
+        let modules = self.all.iter().filter(|it| !it.is_custom_build());
+        let beside = |folder: &Path| {
+            modules
+                .clone()
+                .filter(|it| it.src_path.as_std_path().parent() == Some(folder))
+                .collect()
+        };
+        let own = self.all.iter().filter(|it| it.src_path == file).collect();
+        let mut nearest_first = [own].into_iter().chain(file.ancestors().map(beside));
+        nearest_first.find(|it: &Vec<_>| !it.is_empty()).unwrap_or_default()
+    }
+
+    pub(super) fn is_run_by_the_build(&self, target: &Target) -> bool {
+        self.run_by_the_build.contains(target.src_path.as_std_path())
+    }
+
+    /// Whether leaving out leaves is worth it, and [`Self::runs_for`] checks nothing that a whole run would not.
+    pub(super) fn can_be_narrowed(&self) -> bool {
+        let (leaves, others): (Vec<_>, Vec<_>) =
+            self.always_checked().partition(|it| leaf(it).is_some());
+        leaves.len() > FEW_LEAVES
+            && leaves.iter().any(|it| it.is_test())
+            && others.iter().all(|it| it.test || it.is_custom_build())
+    }
+
+    /// The leaves that can hold `files`. `None` if that is not known, or they are most of all.
+    pub(super) fn leaves_of(&self, files: &[PathBuf]) -> Option<Leaves> {
+        let can_be_selected = |it: &&Target| it.required_features.is_empty() || leaf(it).is_none();
+        let are_known = |all: &Vec<&Target>| !all.is_empty() && all.iter().all(can_be_selected);
+        let holders = files.iter().map(|file| Some(self.holding(file)).filter(are_known));
+        let holders: Vec<_> = holders.collect::<Option<_>>()?;
+        let leaves: Leaves = holders.into_iter().flatten().filter_map(leaf).collect();
+        (leaves.len() * 2 <= self.all.iter().filter_map(leaf).count()).then_some(leaves)
+    }
+
+    /// What stands for `selector` in each of the runs that check these leaves, and the libraries and
+    /// binaries with their unit tests. The packages stay the same, and so do their features, as long as
+    /// some test is selected. So nothing is compiled twice.
+    pub(super) fn runs_for(&self, leaves: &Leaves, selector: &str) -> [Vec<String>; 2] {
+        let is_a_library =
+            |it: &Target| leaf(it).is_none() && !it.is_bin() && !it.is_custom_build();
+        let library = self.all.iter().any(is_a_library).then_some("--lib");
+        let main: Vec<_> = library.into_iter().chain(["--bins"]).map(str::to_owned).collect();
+        let selects_all = selector == ALL_TARGETS;
+        let mut first: Vec<_> =
+            leaves.iter().filter(|it| selects_all || it.starts_with("--test=")).cloned().collect();
+        if first.is_empty() {
+            first.extend(self.always_checked().filter(|it| it.is_test()).find_map(leaf));
+        }
+        first.extend(main.iter().filter(|_| selects_all).cloned());
+        [first, [main, vec!["--profile=test".to_owned()]].concat()]
+    }
+}
+
+/// The argument that selects a *leaf*: a test, benchmark or example, on which no other target depends.
+pub(super) fn leaf(target: &Target) -> Option<String> {
+    let kinds = [TargetKind::Test, TargetKind::Bench, TargetKind::Example];
+    let kind = target.kind.iter().find(|kind| kinds.contains(kind))?;
+    Some(format!("--{kind}={}", target.name))
+}
+
+pub(super) fn root(target: &Target) -> PathBuf {
+    target.src_path.clone().into()
+}
+
+/// The argument by which a command selects the targets of all packages, if nothing else narrows them down.
+pub(super) fn selector<'a>(words: &[&'a str]) -> Option<&'a str> {
+    const NARROWING: [&str; 7] =
+        ["--lib", "--bin", "--bench", "--example", "-p", "--package", "--exclude"];
+    let has = |all: &[&str]| words.iter().any(|word| all.iter().any(|it| word.starts_with(it)));
+    let selectors: Vec<_> =
+        words.iter().filter(|it| [ALL_TARGETS, "--tests"].contains(it)).collect();
+    let is_for_all =
+        words.iter().any(|it| ["--workspace", "--all"].contains(it)) && !has(&NARROWING);
+    if let [only] = selectors[..] { is_for_all.then_some(*only) } else { None }
+}

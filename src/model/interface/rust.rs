@@ -1,0 +1,269 @@
+//! What other crates can see of a Rust file. The compiler checks a function's body only in its own crate.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+
+use crate::model::digest;
+use crate::model::import_graph::Names;
+
+const MAX_DEPTH: usize = 200;
+/// Any other attribute may be a macro, which can make other items of what it is given.
+const BUILT_IN_ATTRIBUTES: [&str; 11] = [
+    "allow",
+    "cfg",
+    "cfg_attr",
+    "cold",
+    "deny",
+    "deprecated",
+    "doc",
+    "expect",
+    "inline",
+    "must_use",
+    "track_caller",
+];
+/// A body with one of these declares something that counts outside it, or writes code for other crates.
+const DECLARING_WORDS: [&str; 4] = ["impl", "macro_export", "quote", "quote_spanned"];
+
+#[derive(Default)]
+pub(crate) struct RustInterface {
+    /// The functions that can be used only by their names.
+    functions: BTreeMap<String, Vec<Function>>,
+    /// The tokens of all else, which can matter to any crate.
+    rest: Vec<String>,
+}
+
+#[derive(PartialEq)]
+struct Function {
+    signature: u64,
+    /// Empty unless it counts for callers, as it decides whether a future is `Send`, or what a constant is.
+    body: Vec<String>,
+}
+
+/// Where an item stands.
+#[derive(Clone, Default)]
+struct Block {
+    /// The tokens that open it and the blocks around it.
+    headers: Vec<String>,
+    /// Whether a function in it matters without being named, as in a trait or a macro's input.
+    needs_no_name: bool,
+    depth: usize,
+}
+
+impl RustInterface {
+    /// `None` if its brackets or quotes do not match.
+    pub(crate) fn of(text: &str) -> Option<Self> {
+        let mut interface = Self::default();
+        interface.read(text.parse().ok()?, &Block::default())?;
+        Some(interface)
+    }
+
+    /// The functions that are new, gone or declared differently in `later`. `None` if a crate that names
+    /// none of them could notice the change.
+    pub(crate) fn changes(&self, later: &Self) -> Option<Names> {
+        let names = self.functions.keys().chain(later.functions.keys());
+        let changed = names.filter(|it| self.functions.get(*it) != later.functions.get(*it));
+        (self.rest == later.rest).then(|| changed.cloned().collect())
+    }
+
+    /// Whether another crate can come to depend on one of `names` without naming it.
+    pub(crate) fn passes_on(&self, names: &Names) -> bool {
+        let others = self.functions.iter().filter(|(name, _)| !names.contains(*name));
+        let bodies = others.flat_map(|(_, all)| all).flat_map(|it| &it.body);
+        self.rest.iter().chain(bodies).any(|word| names.contains(word))
+    }
+
+    fn read(&mut self, tokens: TokenStream, block: &Block) -> Option<()> {
+        let tokens = without_docs(tokens);
+        let ends_an_item = |it: &TokenTree| ["{", ";"].contains(&&*word(it));
+        for item in tokens.split_inclusive(ends_an_item) {
+            match item.split_last().and_then(|(last, header)| Some((header, braces(last)?))) {
+                Some((header, body)) => self.read_item(header, body, block)?,
+                None => self.add(block, flatten(item, block.depth)?),
+            }
+        }
+        Some(())
+    }
+
+    fn read_item(&mut self, header: &[TokenTree], body: &Group, block: &Block) -> Option<()> {
+        let depth = Some(block.depth + 1).filter(|it| *it < MAX_DEPTH)?;
+        let (attributes, header_words) = attributes_and_words(header);
+        if attributes.iter().any(|it| it.replace(' ', "") == "cfg(test)") {
+            return Some(());
+        }
+        let is_built_in =
+            |it: &String| BUILT_IN_ATTRIBUTES.contains(&it.split([' ', '(']).next().unwrap_or(it));
+        let needs_no_name = block.needs_no_name || !attributes.iter().all(is_built_in);
+        let has = |word: &str| header_words.iter().any(|it| it == word);
+        let keyword =
+            header_words.iter().position(|it| ["fn", "impl", "mod", "trait"].contains(&&**it));
+        let is_a_macro_call = header_words.last().is_some_and(|it| it == "!") && !has("=");
+        let (header, inside) = (flatten(header, depth)?, Vec::from_iter(body.stream()));
+        match keyword.map(|at| header_words.split_at(at)) {
+            Some((before, [keyword, name, after @ ..])) if keyword == "fn" && name != "(" => {
+                let body = flatten(&inside, depth)?;
+                let counts = before.iter().any(|it| it == "async" || it == "const")
+                    || after.iter().skip_while(|it| *it != "(").any(|it| it == "impl");
+                if body.iter().any(|it| DECLARING_WORDS.contains(&&**it))
+                    || (needs_no_name && counts)
+                {
+                    self.add(block, [header, body].concat());
+                } else if needs_no_name {
+                    self.add(block, header);
+                } else {
+                    let signature = digest(&(&block.headers, header));
+                    let function =
+                        Function { signature, body: if counts { body } else { Vec::new() } };
+                    self.functions.entry(name.clone()).or_default().push(function);
+                }
+            }
+            _ if is_a_macro_call || (keyword.is_some() && !has("fn") && !has("=")) => {
+                // A block of methods declares nothing by itself.
+                if !has("impl") || has("for") || needs_no_name {
+                    self.add(block, header.clone());
+                }
+                let headers = [block.headers.clone(), header].concat();
+                let needs_no_name = needs_no_name || is_a_macro_call || has("trait");
+                self.read(body.stream(), &Block { headers, needs_no_name, depth })?;
+            }
+            _ => self.add(block, [header, flatten(&inside, depth)?].concat()),
+        }
+        Some(())
+    }
+
+    fn add(&mut self, block: &Block, tokens: Vec<String>) {
+        self.rest.push(digest(&block.headers).to_string());
+        self.rest.extend(tokens);
+    }
+}
+
+fn braces(token: &TokenTree) -> Option<&Group> {
+    group(token).filter(|it| it.delimiter() == Delimiter::Brace)
+}
+
+fn group(token: &TokenTree) -> Option<&Group> {
+    if let TokenTree::Group(group) = token { Some(group) } else { None }
+}
+
+/// The text of each attribute, and the other tokens. A group is its opening bracket.
+fn attributes_and_words(mut header: &[TokenTree]) -> (Vec<String>, Vec<String>) {
+    let mut attributes = Vec::new();
+    while let Some((attribute, is_inner, rest)) = split_attribute(header) {
+        attributes.extend((!is_inner).then(|| attribute.stream().to_string()));
+        header = rest;
+    }
+    (attributes, header.iter().map(word).collect())
+}
+
+/// The attribute with which `tokens` begin, whether it is written `#![…]`, and what follows.
+fn split_attribute(tokens: &[TokenTree]) -> Option<(&Group, bool, &[TokenTree])> {
+    let is_inner = word(tokens.get(1)?) == "!";
+    let (attribute, rest) = tokens[1 + usize::from(is_inner)..].split_first()?;
+    (word(&tokens[0]) == "#").then_some((group(attribute)?, is_inner, rest))
+}
+
+/// A doc comment is read as `#[doc = "…"]`.
+fn without_docs(tokens: impl IntoIterator<Item = TokenTree>) -> Vec<TokenTree> {
+    let (all, mut kept) = (Vec::from_iter(tokens), Vec::new());
+    let is_doc = |it: &Group| it.stream().into_iter().take(2).map(|it| word(&it)).eq(["doc", "="]);
+    let mut left = &all[..];
+    while let Some((first, rest)) = left.split_first() {
+        let after_doc = split_attribute(left).filter(|(it, ..)| is_doc(it)).map(|(.., rest)| rest);
+        kept.extend(after_doc.is_none().then(|| first.clone()));
+        left = after_doc.unwrap_or(rest);
+    }
+    kept
+}
+
+fn word(token: &TokenTree) -> String {
+    match group(token).map(Group::delimiter) {
+        Some(Delimiter::Parenthesis) => "(".to_owned(),
+        Some(Delimiter::Bracket) => "[".to_owned(),
+        Some(_) => "{".to_owned(),
+        None => token.to_string(),
+    }
+}
+
+fn flatten(tokens: &[TokenTree], depth: usize) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    for token in without_docs(tokens.iter().cloned()) {
+        words.push(word(&token));
+        if let Some(group) = group(&token) {
+            let depth = Some(depth + 1).filter(|it| *it < MAX_DEPTH)?;
+            words.extend(flatten(&Vec::from_iter(group.stream()), depth)?);
+            words.push(")".to_owned());
+        }
+    }
+    Some(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// In `text`, `‹a|b›` is `a` before the change and `b` after it. `*` stands for any crate.
+    fn changed(text: &str) -> String {
+        let (start, rest) = text.split_once('‹').unwrap();
+        let (both, end) = rest.split_once('›').unwrap();
+        let [before, after] = <[_; 2]>::from(both.split_once('|').unwrap())
+            .map(|it| RustInterface::of(&format!("{start}{it}{end}")));
+        let names = before.zip(after).and_then(|(before, after)| before.changes(&after));
+        names.map_or("*".to_owned(), |it| Vec::from_iter(it).join(" "))
+    }
+
+    #[test]
+    fn a_change_reaches_no_crate_or_those_that_name_a_function_or_all() {
+        for (text, expected) in [
+            ("pub fn a() -> u8 { ‹1|2› }", ""),
+            ("pub fn a(x: impl Fn()) { ‹|x()› }", ""),
+            ("‹|/// Text.\n›pub struct A;", ""),
+            ("struct A { ‹|/** Text. */› a: u8 }", ""),
+            ("#[cfg(test)] mod tests { ‹|struct A;› }", ""),
+            ("mod m { impl<T> Tr for A<T> { fn a() { ‹1|2› } } }", ""),
+            ("trait T { fn a() { ‹1|2› } }", ""),
+            ("cfg_rt! { impl A { pub fn a() { ‹1|2› } } }", ""),
+            ("pub fn ‹a|b›() {}", "a b"),
+            ("impl A { #[inline] pub fn a(‹|x: u8›) {} fn b() {} }", "a"),
+            ("‹|impl A { pub async fn a() {} }›", "a"),
+            ("impl<T‹|: Send›> A<T> { fn a() {} }", "a"),
+            ("pub async fn a() { ‹1|2› }", "a"),
+            ("pub const fn a() -> u8 { ‹1|2› }", "a"),
+            ("pub fn a() -> Vec<impl Sized> { ‹1|2› }", "a"),
+            ("struct A { ‹a|b›: u8 }", "*"),
+            ("const A: usize = ‹1|2›;", "*"),
+            ("const A: Pair<fn()> = Pair { ‹a|b› };", "*"),
+            ("use ‹a|b›::{C, D};", "*"),
+            ("‹|#[doc(hidden)]› pub struct A;", "*"),
+            ("‹|impl Send for A {}›", "*"),
+            ("impl A { const B: u8 = ‹1|2›; }", "*"),
+            ("impl ‹A|B› { const C: u8 = 1; }", "*"),
+            ("trait T { ‹|fn a() {}› }", "*"),
+            ("trait T { async fn a() { ‹1|2› } }", "*"),
+            ("fn a() { ‹|impl T for A {}› }", "*"),
+            ("fn a() { quote! { ‹1|2› } }", "*"),
+            ("macro_rules! m { () => { fn a() { ‹1|2› } } }", "*"),
+            ("#[automock] impl A { fn ‹a|b›() {} }", "*"),
+            ("cfg_rt! { pub fn ‹a|b›() {} }", "*"),
+            ("#![cfg(test)] fn ‹a|b›() {}", "a b"),
+            ("fn a() { ‹|(› }", "*"),
+        ] {
+            assert_eq!(changed(text), expected, "{text}");
+        }
+        assert!(RustInterface::of(&("{".repeat(100_000) + &"}".repeat(100_000))).is_none());
+    }
+
+    #[test]
+    fn a_name_is_passed_on_by_all_but_an_ordinary_function() {
+        for (text, expected) in [
+            ("fn b() { a() }", false),
+            ("async fn a() { a() }", false),
+            ("async fn b() { a() }", true),
+            ("pub use m::a as b;", true),
+            ("macro_rules! m { () => { $crate::a() } }", true),
+            ("const B: u8 = a();", true),
+        ] {
+            let names = Names::from(["a".to_owned()]);
+            assert_eq!(RustInterface::of(text).unwrap().passes_on(&names), expected, "{text}");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! In a Cargo workspace with many tests, only those that an edit can break are checked.
+
+use aftercheck::Report;
+
+use crate::support::{Agent, Project, told};
+
+const LIBRARY: &str = "pub mod shapes;
+pub struct Size { pub width: u8 }
+pub fn twice() -> u8 { shapes::area() * 2 }
+pub async fn outer() { shapes::inner().await }
+#[cfg(test)]
+mod tests { fn unit() { crate::shapes::side(); } }
+";
+const SHAPES: &str = "pub fn area() -> u8 { 1 }
+pub fn side() -> u8 { 2 }
+pub(crate) async fn inner() { std::future::ready(()).await; }
+";
+const ONLY_CARGO: &str = "servers.rust-analyzer.enabled = false";
+
+fn workspace() -> Project {
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = 'sample'\nedition = '2021'\n[workspace]\n"),
+        ("src/lib.rs", LIBRARY),
+        ("src/shapes.rs", SHAPES),
+        ("tests/area.rs", "pub fn a() -> u8 { sample::shapes::area() }\n"),
+        ("tests/send.rs", "pub fn a() -> impl Send { sample::outer() }\n"),
+        ("tests/side/main.rs", "mod helper;\n"),
+        ("tests/side/helper.rs", "pub fn a() -> u8 { sample::shapes::side() }\n"),
+        ("tests/width.rs", "pub fn a(size: sample::Size) -> u8 { size.width }\n"),
+    ]);
+    (0..16).for_each(|n| project.write(&format!("tests/other{n}.rs"), ""));
+    project
+}
+
+/// How many of the `other` tests have been compiled, in any build folder.
+fn others_compiled(project: &Project) -> usize {
+    let files =
+        ignore::WalkBuilder::new(project.state_dir()).standard_filters(false).build().flatten();
+    files.filter(|it| it.file_name().to_string_lossy().starts_with("libother")).count()
+}
+
+async fn edit_shapes(agent: &Agent<'_>, from: &str, to: &str) -> Report {
+    agent.replace("src/shapes.rs", from, to).await
+}
+
+#[tokio::test]
+async fn a_body_concerns_no_test_and_a_function_those_that_name_it() {
+    let project = workspace();
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&edit_shapes(&agent, "{ 1 }", "{ 3 }").await, "");
+    told(&edit_shapes(&agent, "{ 3 }", "{ true }").await, "Edit src/shapes.rs:1");
+    told(&edit_shapes(&agent, "{ true }", "{ 1 }").await, "fixed 1");
+    told(
+        &edit_shapes(&agent, "side", "edge").await,
+        "Edit src/lib.rs:6, Edit tests/side/helper.rs:1",
+    );
+    told(&edit_shapes(&agent, "edge", "side").await, "fixed 2");
+    told(&agent.replace("tests/width.rs", ".width", ".wide").await, "Edit tests/width.rs:1");
+    told(&edit_shapes(&agent, "{ 1 }", "{ 3 }").await, "");
+    told(&agent.session.end_turn().await, "EarlierEdit tests/width.rs:1");
+    assert_eq!(others_compiled(&project), 0);
+}
+
+#[tokio::test]
+async fn any_other_change_concerns_all() {
+    let not_send = "{ let _held = std::rc::Rc::new(()); std";
+    for (file, from, to, expected) in [
+        ("src/lib.rs", "width", "wide", "Edit tests/width.rs:1"),
+        ("src/shapes.rs", "{ std", not_send, "Edit tests/send.rs:1"),
+    ] {
+        let project = workspace();
+        told(&project.agent(ONLY_CARGO).await.replace(file, from, to).await, expected);
+        assert!(others_compiled(&project) >= 16);
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_runs_during_the_build_concerns_all() {
+    let project = workspace();
+    let uses = |name| format!("[dependencies]\n{name} = {{ path = '../{name}' }}\n");
+    let package = |name| format!("[package]\nname = '{name}'\nedition = '2021'\n");
+    project.write("Cargo.toml", project.read("Cargo.toml") + &uses("macros").replace("../", ""));
+    project.write(
+        "macros/Cargo.toml",
+        package("macros") + &uses("code") + "[lib]\nproc-macro = true\n",
+    );
+    project.write(
+        "macros/src/lib.rs",
+        "use proc_macro::TokenStream as T;\n#[proc_macro] pub fn one(_: T) -> T { code::text().parse().unwrap() }\n",
+    );
+    project.write("code/Cargo.toml", package("code"));
+    project.write("code/src/lib.rs", "pub fn text() -> &'static str { \"1\" }\n");
+    project.write("tests/with_macro.rs", "pub const A: u8 = macros::one!();\n");
+    let report = project.agent(ONLY_CARGO).await.replace("code/src/lib.rs", "1", "true").await;
+    told(&report, "Edit tests/with_macro.rs:1");
+}
+
+#[tokio::test]
+async fn tests_that_an_error_kept_from_the_compiler_are_checked_once_it_is_mended() {
+    for ends_a_turn_between in [false, true] {
+        let project = workspace();
+        project.write("tests/area.rs", project.read("tests/area.rs") + "const OLD: u8 = true;\n");
+        project.write("tests/old.rs", "const OLD: u8 = true; // size\n");
+        let agent = project.agent(ONLY_CARGO).await;
+        told(&edit_shapes(&agent, "area", "size").await, "Edit src/lib.rs:3");
+        if ends_a_turn_between {
+            told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:3");
+            agent.session.begin_turn().await;
+        }
+        told(&agent.replace("src/lib.rs", "area", "size").await, "fixed 1");
+        told(&agent.session.end_turn().await, "EarlierEdit tests/area.rs:1");
+    }
+}
+
+#[tokio::test]
+async fn an_old_error_that_was_out_of_reach_for_a_while_stays_old() {
+    let project = workspace();
+    project.write("tests/old.rs", "const OLD: u8 = true;\n");
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("src/lib.rs", "width: u8", "width: oops").await, "Edit src/lib.rs:2");
+    told(&agent.replace("src/lib.rs", "oops", "u16").await, "fixed 1");
+    told(&agent.session.end_turn().await, "EarlierEdit tests/width.rs:1");
+}
+
+#[tokio::test]
+async fn clippy_leaves_out_the_same() {
+    let project = workspace();
+    project.write(
+        "Makefile",
+        "lint:\n\tcargo clippy --workspace --tests -- -D clippy::needless_return\n",
+    );
+    let agent = project.agent(&format!("lint_wait_ms = 600000\n{ONLY_CARGO}")).await;
+    told(&edit_shapes(&agent, "{ 1 }", "{ return 1; }").await, "Edit src/shapes.rs:1");
+    told(&edit_shapes(&agent, "{ return 1; }", "{ 1 }").await, "fixed 1");
+    told(
+        &agent.replace("tests/width.rs", "size.width", "return size.width;").await,
+        "Edit tests/width.rs:1",
+    );
+    told(&agent.session.end_turn().await, "EarlierEdit tests/width.rs:1");
+    assert_eq!(others_compiled(&project), 0);
+}
