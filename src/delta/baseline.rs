@@ -88,8 +88,8 @@ impl Search<'_> {
         {
             return Source::Known(old);
         }
-        // Old errors that the checker no longer reaches must be known when it reaches them again. Where
-        // asking takes long, a session compares them later, with the edit that hid them taken out.
+        // Old errors that the checker no longer reaches must be known when it reaches them again. With a
+        // checker that can leave parts out, the backlog finds them later, so it is not asked about all now.
         let is_unreached = self.after.covers_root
             && self.after.covered.is_all()
             && self.after.gaps.contains_key(path);

@@ -10,7 +10,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 
 const SNAPSHOTS_KEPT: usize = 8;
-/// For each snapshot.
+/// For how many runs over its root a snapshot remembers what they covered.
 const RUNS_KEPT: usize = 4;
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(crate) struct Cache {
 struct Cached {
     fingerprint: Fingerprint,
     files: HashMap<PathBuf, FileDiagnostics>,
-    /// Those of them that are not in `files` are clean.
+    /// What each recent run covered. A covered file that is not in `files` is clean.
     covered: Vec<Covered>,
 }
 

@@ -31,6 +31,8 @@ use crate::store::{DiagnosticEvent, Update};
 
 /// A build script may rewrite a source file on every run.
 const MAX_SNAPSHOTS: u32 = 10;
+/// A linter has a low priority, so one that wants the processor may be silent for so many hang limits.
+const BUSY_LINTER_LIMITS: u32 = 5;
 /// The memory budget is enforced this long after a lease, since one piece of work takes several in a row.
 const BUDGET_DELAY: Duration = Duration::from_secs(1);
 
@@ -230,7 +232,14 @@ impl<'a> Lease<'a> {
         let never_ready = health.never_ready.len();
         let hang = async {
             let (step, mut idle_for) = (limit.min(Duration::from_secs(1)), None);
-            while idle_for.is_none() && slot.running().is_none_or(|it| it.silence < limit) {
+            let is_busy = || checker.process_id().is_some_and(|id| ticks_at_rest(id).is_none());
+            let is_hung = || {
+                slot.silence() >= limit
+                    && !(slot.spec.is_a_linter
+                        && slot.silence() < limit * BUSY_LINTER_LIMITS
+                        && is_busy())
+            };
+            while idle_for.is_none() && !is_hung() {
                 let _silence = Silence { slot, began: Instant::now() };
                 sleep(step).await;
                 idle_for =

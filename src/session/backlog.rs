@@ -31,7 +31,7 @@ struct Segment {
     is_doubtful: bool,
     /// Whether the edited files and their likely dependents have been checked.
     had_first_check: bool,
-    /// Whether the session's errors kept the checker from some files. It then stays until they are mended,
+    /// Whether errors kept the checker from some files. It then stays until they are mended,
     /// since the edit that mends them may not concern those files.
     #[serde(default)]
     is_cut_short: bool,
@@ -116,7 +116,7 @@ impl Backlog {
     }
 
     pub(super) fn all_had_first_check(&self) -> bool {
-        self.0.iter().all(|segment| segment.had_first_check && !segment.is_cut_short)
+        self.0.iter().all(|it| it.had_first_check && (!it.is_cut_short || it.is_left_over))
     }
 
     pub(super) fn mark_first_check_done(&mut self, edits: &Edits) {
@@ -130,10 +130,13 @@ impl Backlog {
             .for_each(|it| it.is_cut_short = is_cut_short);
     }
 
-    pub(super) fn mark_left_over(&mut self, last_edit: u64) {
-        self.0
+    /// While the session `has_errors`, what they cut short has not been counted as unreached.
+    pub(super) fn mark_left_over(&mut self, last_edit: u64, has_errors: bool) {
+        let counted = self
+            .0
             .iter_mut()
-            .for_each(|it| it.is_left_over |= *it.edits.end() <= last_edit && !it.is_cut_short);
+            .filter(|it| *it.edits.end() <= last_edit && !(it.is_cut_short && has_errors));
+        counted.for_each(|it| it.is_left_over = true);
     }
 
     pub(super) fn mark_checked(&mut self, edits: &Edits, files: &[PathBuf]) {

@@ -128,8 +128,7 @@ impl Check {
             outbox.note_once(remark, Note::new(NoteKind::Info, remark));
         }
         if matches!(self.purpose, Purpose::Edited(_) | Purpose::Backlog(_)) {
-            let has_errors = checker.tracked.own().any(|it| it.diagnostic.is_error());
-            checker.backlog.set_cut_short(&blame.edits, comparison.is_cut_short && has_errors);
+            checker.backlog.set_cut_short(&blame.edits, comparison.is_cut_short);
         }
         self.files_done += self.under_way.len();
         let covered: Vec<_> =
@@ -141,6 +140,8 @@ impl Check {
                 let own = finish_edited_files(files, comparison, edit, is_awaited, checker, outbox);
                 self.gaps.extend(own);
             }
+            // The end of an earlier turn has told of these gaps.
+            Purpose::Backlog(Urgency::LeftOver) if comparison.is_cut_short => {}
             Purpose::Backlog(_) if comparison.covers_root && stage != Stage::Background => {
                 outbox.note_gaps_unless_in_error(&checker.id.name, &gaps);
             }

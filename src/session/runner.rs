@@ -12,6 +12,7 @@ use super::checker::CheckerId;
 use super::event::{Action, ActionResult, Effect, Event, JobId, Role};
 use super::state::State;
 use super::worker::{BACKGROUND_DELAY, Worker};
+use crate::delta::is_aside;
 use crate::model::report::{Note, NoteKind};
 use crate::pool::{Context, Slot};
 
@@ -68,8 +69,9 @@ impl Runner {
             let slot = find(known, &checker).unwrap_or_else(|| cx.slot(&spec, &checker.root));
             let main = match &role {
                 Role::Preview(main) => find(known, main),
-                // Starting would take the processor from the edited project.
-                Role::User(used) => find(known, used).filter(|_| !slot.is_warm()),
+                // Starting, or checking an example, would take the processor from the edited project.
+                Role::User(used) => find(known, used)
+                    .filter(|_| !slot.is_warm() || is_aside(&slot.root, cx.setup.root())),
                 Role::Owner => spec.after.clone().and_then(|name| {
                     let compiler = CheckerId { name, ..checker };
                     find(known, &compiler).or_else(|| find(&cx.shared.slots.all(), &compiler))

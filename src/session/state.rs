@@ -9,7 +9,7 @@ use super::checker::{CheckerId, CheckerState};
 use super::event::{Action, EditPart, Effect, Event, JobId, Role, RoutedEdit, Stage};
 use super::job::Job;
 use super::outbox::{Outbox, take_remaining_errors};
-use super::tracked::Blame;
+use super::tracked::{Blame, Entry};
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
 use crate::files::Revision;
@@ -94,9 +94,12 @@ impl State {
             }
             Event::TurnBegun => {
                 self.outbox.has_said_late = false;
-                self.checkers
-                    .iter_mut()
-                    .for_each(|it| it.backlog.mark_left_over(self.last_counted));
+                for CheckerState { backlog, tracked, .. } in &mut self.checkers {
+                    backlog.mark_left_over(
+                        self.last_counted,
+                        tracked.own().any(Entry::is_blamed_error),
+                    );
+                }
             }
             Event::TurnEnding(time_left) => {
                 self.last_counted = self.last_edit;

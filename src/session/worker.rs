@@ -45,9 +45,9 @@ impl Worker {
         let is_a_preview = matches!(role, Role::Preview(_));
         let timed = main.as_ref().filter(|_| is_a_preview).unwrap_or(&slot);
         let config = &cx.setup.config;
-        // Interim errors may be only the first of several, so they are no substitute for an answer in time.
+        // Interim errors may be only the first of several, so they are no substitute for a quick answer.
         let lags = if timed.spec.has_an_interim_answer() {
-            timed.silence().max(timed.usual_answer_time()) > config.edit_limit()
+            timed.silence().max(timed.usual_answer_time()) > config.edit_limit() / 2
         } else {
             timed.last_edit_time().unwrap_or_default().max(timed.silence()) > config.preview_limit()
         };

@@ -123,6 +123,61 @@ async fn an_old_error_that_was_out_of_reach_for_a_while_stays_old() {
 }
 
 #[tokio::test]
+async fn an_error_that_only_another_test_shows_is_found_and_kept() {
+    let exported = "#[macro_export] macro_rules! one { () => { $crate::twice() } }\n";
+    let by_path = "#[path = \"../src/more.rs\"] mod more;";
+    for (file, text, user, (from, to), place) in [
+        ("src/more.rs", exported, "fn a() { sample::one!(); }", ("twice", "nope"), "src/more.rs:1"),
+        ("src/more.rs", "fn a() { }", by_path, ("{ }", "{ crate::twice(); }"), "src/more.rs:1"),
+        (
+            "tests/common.rs",
+            "pub fn a() {}",
+            "mod common; use common::a;",
+            ("fn a", "fn b"),
+            "tests/user.rs:1",
+        ),
+    ] {
+        let project = workspace();
+        project.write("src/lib.rs", format!("{LIBRARY}mod more;\n"));
+        for (name, text) in [("src/more.rs", ""), (file, text), ("tests/user.rs", user)] {
+            project.write(name, text);
+        }
+        let agent = project.agent(ONLY_CARGO).await;
+        told(&agent.replace(file, from, to).await, &format!("Edit {place}"));
+        told(&edit_shapes(&agent, "{ 1 }", "{ 3 }").await, "");
+        told(&agent.session.end_turn().await, &format!("EarlierEdit {place}"));
+    }
+}
+
+#[tokio::test]
+async fn a_test_that_cargo_skips_is_never_selected() {
+    let project = workspace();
+    let skipped = "[features]\nx = []\n[[test]]\nname = 'a'\ntest = false\n[[test]]\nname = 'aa'\nrequired-features = ['x']\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + skipped);
+    for name in ["tests/a.rs", "tests/aa.rs"] {
+        project.write(name, "use sample::shapes::side;");
+    }
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&edit_shapes(&agent, "{ 1 }", "{ 3 }").await, "");
+    told(
+        &edit_shapes(&agent, "side", "edge").await,
+        "Edit src/lib.rs:6, Edit tests/side/helper.rs:1",
+    );
+}
+
+#[tokio::test]
+async fn tests_behind_an_old_error_are_checked_once_a_later_turn_mends_it() {
+    let project = workspace();
+    project.write("src/shapes.rs", SHAPES.replace("{ 2 }", "{ true }"));
+    let agent = project.agent(ONLY_CARGO).await;
+    agent.replace("src/lib.rs", "width", "wide").await;
+    told(&agent.session.end_turn().await, "Incomplete");
+    agent.session.begin_turn().await;
+    told(&edit_shapes(&agent, "{ true }", "{ 2 }").await, "fixed 1");
+    assert!(agent.next_report().await.to_string().contains("tests/width.rs"));
+}
+
+#[tokio::test]
 async fn clippy_leaves_out_the_same() {
     let project = workspace();
     project.write(

@@ -9,10 +9,9 @@ use crate::model::import_graph::Names;
 
 const MAX_DEPTH: usize = 200;
 /// Any other attribute may be a macro, which can make other items of what it is given.
-const BUILT_IN_ATTRIBUTES: [&str; 11] = [
+const BUILT_IN_ATTRIBUTES: [&str; 10] = [
     "allow",
     "cfg",
-    "cfg_attr",
     "cold",
     "deny",
     "deprecated",
@@ -24,6 +23,8 @@ const BUILT_IN_ATTRIBUTES: [&str; 11] = [
 ];
 /// A body with one of these declares something that counts outside it, or writes code for other crates.
 const DECLARING_WORDS: [&str; 4] = ["impl", "macro_export", "quote", "quote_spanned"];
+/// serde calls these for a crate that names only their module.
+const CALLED_BY_DERIVES: [&str; 2] = ["serialize", "deserialize"];
 
 #[derive(Default)]
 pub(crate) struct RustInterface {
@@ -75,6 +76,11 @@ impl RustInterface {
 
     fn read(&mut self, tokens: TokenStream, block: &Block) -> Option<()> {
         let tokens = without_docs(tokens);
+        let mut tokens = &tokens[..];
+        while let Some((attribute, true, rest)) = split_attribute(tokens) {
+            self.add(block, flatten(&Vec::from_iter(attribute.stream()), block.depth)?);
+            tokens = rest;
+        }
         let ends_an_item = |it: &TokenTree| ["{", ";"].contains(&&*word(it));
         for item in tokens.split_inclusive(ends_an_item) {
             match item.split_last().and_then(|(last, header)| Some((header, braces(last)?))) {
@@ -88,12 +94,11 @@ impl RustInterface {
     fn read_item(&mut self, header: &[TokenTree], body: &Group, block: &Block) -> Option<()> {
         let depth = Some(block.depth + 1).filter(|it| *it < MAX_DEPTH)?;
         let (attributes, header_words) = attributes_and_words(header);
-        if attributes.iter().any(|it| it.replace(' ', "") == "cfg(test)") {
+        if attributes.iter().any(|it| it.to_string().replace(' ', "") == "[cfg(test)]") {
             return Some(());
         }
-        let is_built_in =
-            |it: &String| BUILT_IN_ATTRIBUTES.contains(&it.split([' ', '(']).next().unwrap_or(it));
-        let needs_no_name = block.needs_no_name || !attributes.iter().all(is_built_in);
+        let needs_no_name = block.needs_no_name
+            || !attributes.iter().all(|it| is_built_in(&Vec::from_iter(it.stream())));
         let has = |word: &str| header_words.iter().any(|it| it == word);
         let keyword =
             header_words.iter().position(|it| ["fn", "impl", "mod", "trait"].contains(&&**it));
@@ -108,7 +113,7 @@ impl RustInterface {
                     || (needs_no_name && counts)
                 {
                     self.add(block, [header, body].concat());
-                } else if needs_no_name {
+                } else if needs_no_name || CALLED_BY_DERIVES.contains(&&**name) {
                     self.add(block, header);
                 } else {
                     let signature = digest(&(&block.headers, header));
@@ -145,11 +150,23 @@ fn group(token: &TokenTree) -> Option<&Group> {
     if let TokenTree::Group(group) = token { Some(group) } else { None }
 }
 
-/// The text of each attribute, and the other tokens. A group is its opening bracket.
-fn attributes_and_words(mut header: &[TokenTree]) -> (Vec<String>, Vec<String>) {
+fn is_built_in(attribute: &[TokenTree]) -> bool {
+    let is_known = |attribute: &[TokenTree]| {
+        attribute.first().is_none_or(|it| BUILT_IN_ATTRIBUTES.contains(&&*word(it)))
+    };
+    match attribute {
+        [name, TokenTree::Group(list)] if word(name) == "cfg_attr" => {
+            Vec::from_iter(list.stream()).split(|it| word(it) == ",").skip(1).all(is_known)
+        }
+        _ => is_known(attribute),
+    }
+}
+
+/// The attributes, and the other tokens. Of those, a group is its opening bracket.
+fn attributes_and_words(mut header: &[TokenTree]) -> (Vec<&Group>, Vec<String>) {
     let mut attributes = Vec::new();
-    while let Some((attribute, is_inner, rest)) = split_attribute(header) {
-        attributes.extend((!is_inner).then(|| attribute.stream().to_string()));
+    while let Some((attribute, _, rest)) = split_attribute(header) {
+        attributes.push(attribute);
         header = rest;
     }
     (attributes, header.iter().map(word).collect())
@@ -245,6 +262,10 @@ mod tests {
             ("#[automock] impl A { fn ‹a|b›() {} }", "*"),
             ("cfg_rt! { pub fn ‹a|b›() {} }", "*"),
             ("#![cfg(test)] fn ‹a|b›() {}", "a b"),
+            ("‹|#![cfg(unix)]› fn a() {} fn b() {}", "*"),
+            ("#[cfg_attr(any(a, b), doc(hidden))] fn ‹a|b›() {}", "a b"),
+            ("#[cfg_attr(a, automock)] impl A { fn ‹a|b›() {} }", "*"),
+            ("pub fn serialize(x: &‹A|B›) {}", "*"),
             ("fn a() { ‹|(› }", "*"),
         ] {
             assert_eq!(changed(text), expected, "{text}");

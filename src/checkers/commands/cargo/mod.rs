@@ -19,7 +19,7 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::affected::affected;
+use self::affected::{affected, leaves_for};
 use self::messages::Messages;
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
@@ -263,7 +263,12 @@ impl Checker for CargoCheck {
                 text.is_some() && path.exists() && self.cargo.spec.claims(path)
             });
             let targets = self.cargo.narrowable_targets().await.filter(|_| keeps_the_targets);
-            self.answer(files, overlays, targets.and_then(|it| it.leaves_of(files)).as_ref()).await
+            self.answer(
+                files,
+                overlays,
+                targets.and_then(|it| leaves_for(&it, &self.cargo.root, files)).as_ref(),
+            )
+            .await
         })
     }
 

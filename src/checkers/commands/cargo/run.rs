@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
+use super::affected::exports_a_macro;
 use super::messages::{self, Messages};
 use super::private_build::seed_target;
 use super::progress::Progress;
@@ -35,7 +36,7 @@ pub(super) struct Cargo {
     pub(super) top: PathBuf,
     /// The target folder for the saved files.
     pub(super) target: PathBuf,
-    /// That of `cargo check`, from which a linter's starts.
+    /// The target folder of `cargo check`. A linter's starts as a copy of it.
     pub(super) compilers_target: PathBuf,
     /// Those with which the project runs it.
     pub(super) arguments: Vec<String>,
@@ -150,9 +151,9 @@ impl Cargo {
             answer.gaps = skipped.into_iter().map(|path| (path, Gap::new(NOT_REACHED))).collect();
         }
         if leaves.is_some() || (!status.success() && self.narrowable_targets().await.is_some()) {
-            let with_findings = answer.files.keys();
+            let in_full = covered.iter().filter(|it| leaves.is_none() || !exports_a_macro(it));
             answer.covered =
-                Covered::Only(Arc::new(covered.iter().chain(with_findings).cloned().collect()));
+                Covered::Only(Arc::new(in_full.chain(answer.files.keys()).cloned().collect()));
         }
         Ok(Outcome { answer, covered, succeeded: status.success() })
     }

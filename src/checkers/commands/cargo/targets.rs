@@ -1,4 +1,6 @@
 //! The crates of a workspace, which cargo calls targets, and the arguments that check only some.
+//!
+//! A *leaf* is a test, benchmark or example. No other target depends on one, so it can be left out.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,10 +11,11 @@ pub(super) const ALL_TARGETS: &str = "--all-targets";
 /// With no more leaves than this, one run for all is about as quick as two for some.
 const FEW_LEAVES: usize = 16;
 
+/// All targets of a workspace's packages.
 #[derive(Default)]
 pub(super) struct Targets {
     all: Vec<Target>,
-    /// The root files of those whose code runs during a build.
+    /// The root files of the targets whose code runs during a build.
     run_by_the_build: HashSet<PathBuf>,
 }
 
@@ -42,7 +45,7 @@ impl Targets {
         Self { all: all.cloned().collect(), run_by_the_build }
     }
 
-    /// The root files of those that a clean run checks, with these leaves or with all.
+    /// The root files of the targets that a clean run checks, with these leaves or with all.
     pub(super) fn roots(&self, leaves: Option<&Leaves>) -> impl Iterator<Item = PathBuf> {
         let is_selected =
             move |it: &&Target| leaves.zip(leaf(it)).is_none_or(|(all, it)| all.contains(&it));
@@ -77,23 +80,35 @@ impl Targets {
         let (leaves, others): (Vec<_>, Vec<_>) =
             self.always_checked().partition(|it| leaf(it).is_some());
         leaves.len() > FEW_LEAVES
-            && leaves.iter().any(|it| it.is_test())
+            && self.any_test().is_some()
             && others.iter().all(|it| it.test || it.is_custom_build())
     }
 
     /// The leaves that can hold `files`. `None` if that is not known, or they are most of all.
     pub(super) fn leaves_of(&self, files: &[PathBuf]) -> Option<Leaves> {
-        let can_be_selected = |it: &&Target| it.required_features.is_empty() || leaf(it).is_none();
-        let are_known = |all: &Vec<&Target>| !all.is_empty() && all.iter().all(can_be_selected);
+        let are_known =
+            |all: &Vec<&Target>| !all.is_empty() && all.iter().all(|it| self.can_select(it));
         let holders = files.iter().map(|file| Some(self.holding(file)).filter(are_known));
         let holders: Vec<_> = holders.collect::<Option<_>>()?;
         let leaves: Leaves = holders.into_iter().flatten().filter_map(leaf).collect();
         (leaves.len() * 2 <= self.all.iter().filter_map(leaf).count()).then_some(leaves)
     }
 
-    /// What stands for `selector` in each of the runs that check these leaves, and the libraries and
-    /// binaries with their unit tests. The packages stay the same, and so do their features, as long as
-    /// some test is selected. So nothing is compiled twice.
+    /// Whether its argument, which selects its namesakes in all packages, checks them as a whole run does.
+    fn can_select(&self, target: &Target) -> bool {
+        let mut namesakes =
+            self.all.iter().filter(|it| it.name == target.name && leaf(it) == leaf(target));
+        leaf(target).is_none()
+            || namesakes.all(|it| it.required_features.is_empty() && it.test == it.is_test())
+    }
+
+    fn any_test(&self) -> Option<String> {
+        self.all.iter().filter(|it| it.is_test()).find(|it| self.can_select(it)).and_then(leaf)
+    }
+
+    /// What stands for `selector` in two runs: one for these leaves and the libraries and binaries, and one
+    /// for the unit tests. Some leaf is always selected, since features would differ without the development
+    /// dependencies, and all would be compiled twice.
     pub(super) fn runs_for(&self, leaves: &Leaves, selector: &str) -> [Vec<String>; 2] {
         let is_a_library =
             |it: &Target| leaf(it).is_none() && !it.is_bin() && !it.is_custom_build();
@@ -103,14 +118,14 @@ impl Targets {
         let mut first: Vec<_> =
             leaves.iter().filter(|it| selects_all || it.starts_with("--test=")).cloned().collect();
         if first.is_empty() {
-            first.extend(self.always_checked().filter(|it| it.is_test()).find_map(leaf));
+            first.extend(self.any_test());
         }
         first.extend(main.iter().filter(|_| selects_all).cloned());
         [first, [main, vec!["--profile=test".to_owned()]].concat()]
     }
 }
 
-/// The argument that selects a *leaf*: a test, benchmark or example, on which no other target depends.
+/// The argument that selects a target, if that is a leaf.
 pub(super) fn leaf(target: &Target) -> Option<String> {
     let kinds = [TargetKind::Test, TargetKind::Bench, TargetKind::Example];
     let kind = target.kind.iter().find(|kind| kinds.contains(kind))?;
