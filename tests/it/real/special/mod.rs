@@ -74,7 +74,7 @@ async fn a_deletion_is_blamed_for_what_follows_from_it(package: &str) {
     ]);
     let agent = project.agent("").await;
     broke(&agent.replace("list.ts", "1", "2").await, &[]);
-    broke(&agent.run("rm list.ts").await, &[("near.ts", 1)]);
+    broke(&agent.run("rm list.ts").await, &[("far.ts", 2), ("near.ts", 1)]);
     told(&agent.session.end_turn().await, "EarlierEdit far.ts:2, EarlierEdit near.ts:1");
     mended(&agent.write("list.ts", "export const list = [3];\n").await);
 }
