@@ -409,3 +409,33 @@ async fn a_turn_is_not_called_clean_because_another_persons_error_hides_its_own(
     project.write("base/src/lib.rs", "pub const A: u8 = 2;\n");
     told(&agent.session.end_turn().await, "EarlierEdit app/src/lib.rs:1");
 }
+
+#[tokio::test]
+async fn dependencies_that_the_project_has_built_are_not_built_again() {
+    let counted = |log: &str| {
+        format!(
+            "use std::io::Write;\nfn main() {{\n    println!(\"cargo:rerun-if-changed=build.rs\");\n    \
+            let mut log = std::fs::File::options().append(true).create(true).open({log:?}).unwrap();\n    \
+            writeln!(log).unwrap();\n}}\n"
+        )
+    };
+    let project = sample(&[
+        (
+            ".cargo/config.toml",
+            "[source]\ncrates-io.replace-with = 'own'\nown.directory = '../vendor'\n[build]\ntarget-dir = '../built'\n",
+        ),
+        ("../vendor/helper/Cargo.toml", "[package]\nname = 'helper'\nversion = '1.0.0'\n"),
+        ("../vendor/helper/.cargo-checksum.json", r#"{"files": {}}"#),
+        ("../vendor/helper/src/lib.rs", ""),
+    ]);
+    project.write("Cargo.toml", project.read("Cargo.toml") + "[dependencies]\nhelper = '1'\n");
+    for (script, log) in [("../vendor/helper/build.rs", "helper.log"), ("build.rs", "own.log")] {
+        project.write(script, counted(project.outside.join(log).to_str().unwrap()));
+    }
+    project.shell("env -u CARGO_TARGET_DIR cargo check -q --offline; touch ../stamp");
+    let agent = project.agent(CARGO_ONLY).await;
+    told(&agent.replace("src/shapes.rs", "side * side", "side + side").await, "");
+    let runs = ["../helper.log", "../own.log"].map(|log| project.read(log).len());
+    assert_eq!(runs, [1, 2]);
+    project.shell("test -z \"$(find ../built -newer ../stamp)\"");
+}

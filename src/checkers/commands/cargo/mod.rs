@@ -6,6 +6,7 @@ mod messages;
 mod private_build;
 mod progress;
 mod run;
+mod seed;
 mod targets;
 mod units;
 

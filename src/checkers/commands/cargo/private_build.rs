@@ -8,9 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::seed;
 use crate::checkers::Overlays;
-use crate::config::{StateDir, create_private_dir, private_file};
-use crate::disk;
+use crate::config::{StateDir, private_file};
 use crate::files::private_folder::{PrivateFolder, Reader};
 
 const LOCK_RETRY: Duration = Duration::from_millis(50);
@@ -62,32 +62,10 @@ impl PrivateBuild {
         if !self.target().exists() {
             // Sources that are copied afterwards are newer, so cargo builds their packages anew.
             let _ = fs::remove_dir_all(self.sources());
-            seed_target(saved_target, &self.target())?;
+            seed::from_own(saved_target, &self.target())?;
         }
         self.folder.show(overlays, required)
     }
-}
-
-/// Makes a new target folder as a copy of another, so that dependencies are built once.
-pub(super) fn seed_target(from: &Path, to: &Path) -> io::Result<()> {
-    let partial = to.with_file_name("partial");
-    let _ = fs::remove_dir_all(&partial);
-    copy_target(from, &partial)?;
-    fs::rename(partial, to)
-}
-
-/// Keeps the files' times, by which cargo knows what is fresh. Links may lead into the project.
-fn copy_target(from: &Path, to: &Path) -> io::Result<()> {
-    create_private_dir(to)?;
-    for entry in fs::read_dir(from).into_iter().flatten().flatten() {
-        let (Ok(metadata), copy) = (entry.metadata(), to.join(entry.file_name())) else { continue };
-        if metadata.is_dir() && entry.file_name() != "incremental" {
-            copy_target(&entry.path(), &copy)?;
-        } else if metadata.is_file() && fs::copy(entry.path(), &copy).is_ok() {
-            disk::set_modified(&copy, metadata.modified()?)?;
-        }
-    }
-    Ok(())
 }
 
 /// Version 0.1.0 checked a tree of links in the saved files' target folder, whose results therefore

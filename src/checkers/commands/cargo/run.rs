@@ -13,10 +13,9 @@ use tokio::sync::watch;
 
 use super::affected::exports_a_macro;
 use super::messages::{self, Messages};
-use super::private_build::seed_target;
 use super::progress::Progress;
 use super::targets::{self, ALL_TARGETS, Leaves, Targets, leaf};
-use super::units;
+use super::{seed, units};
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
@@ -70,13 +69,18 @@ impl Cargo {
         subject: Option<PathBuf>,
         leaves: Option<&Leaves>,
     ) -> Result<Outcome, ServerError> {
-        if self.spec.is_a_linter && !self.target.exists() {
-            // Without it, the run only takes longer.
-            let _ = seed_target(&self.compilers_target, &self.target);
-        }
         let is_behind = self.progress.borrow().is_behind() && !self.spec.is_a_linter;
         self.progress.send_modify(|it| it.begin(subject.clone(), leaves.is_some(), Instant::now()));
         let targets = self.targets().await;
+        if !self.target.exists() {
+            // Without it, the run only takes longer.
+            let _ = if self.spec.is_a_linter {
+                seed::from_own(&self.compilers_target, &self.target)
+            } else {
+                let lock_file = self.root.join("Cargo.lock");
+                seed::from_the_projects(&targets.build_folder, &lock_file, &self.target)
+            };
+        }
         if !self.spec.is_a_linter {
             self.progress.send_modify(|it| it.expect(targets.roots(None)));
         }
@@ -243,7 +247,7 @@ impl Cargo {
         let Ok(metadata) = serde_json::from_slice::<cargo_metadata::Metadata>(&metadata) else {
             return Arc::default();
         };
-        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&metadata.packages))))
+        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&metadata))))
     }
 }
 

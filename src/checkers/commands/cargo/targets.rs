@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{DependencyKind, Package, Target, TargetKind};
+use cargo_metadata::{DependencyKind, Metadata, Package, Target, TargetKind};
 
 pub(super) const ALL_TARGETS: &str = "--all-targets";
 /// With no more leaves than this, one run for all is about as quick as two for some.
@@ -17,13 +17,16 @@ pub(super) struct Targets {
     all: Vec<Target>,
     /// The root files of the targets whose code runs during a build.
     run_by_the_build: HashSet<PathBuf>,
+    /// The folder in which the project's own builds keep their units.
+    pub(super) build_folder: PathBuf,
 }
 
 /// The arguments that select some leaves.
 pub(super) type Leaves = BTreeSet<String>;
 
 impl Targets {
-    pub(super) fn new(packages: &[Package]) -> Self {
+    pub(super) fn new(metadata: &Metadata) -> Self {
+        let packages = &metadata.packages;
         let is_a_macro = |it: &&Package| it.targets.iter().any(Target::is_proc_macro);
         let dependencies = |package: &Package, kind| {
             let all = package.dependencies.iter().filter(move |it| it.kind == kind);
@@ -42,7 +45,8 @@ impl Targets {
         }
         let all = packages.iter().flat_map(|it| &it.targets);
         run_by_the_build.extend(all.clone().filter(|it| it.is_custom_build()).map(root));
-        Self { all: all.cloned().collect(), run_by_the_build }
+        let build_folder = metadata.build_directory.as_ref().unwrap_or(&metadata.target_directory);
+        Self { all: all.cloned().collect(), run_by_the_build, build_folder: build_folder.into() }
     }
 
     /// The root files of the targets that a clean run checks, with these leaves or with all.

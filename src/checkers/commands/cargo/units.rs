@@ -63,7 +63,7 @@ pub(super) fn all_sources(target: &Path, root: &Path) -> Vec<PathBuf> {
     sources.into_iter().collect()
 }
 
-fn hash(path: &Path) -> Option<&str> {
+pub(super) fn hash(path: &Path) -> Option<&str> {
     Some(path.file_stem()?.to_str()?.rsplit_once('-')?.1).filter(|hash| hash.len() == 16)
 }
 
