@@ -21,9 +21,8 @@ pub(super) struct Outbox {
     /// The previews that were told since the last edit.
     #[serde(skip)]
     pub(super) previewed: Vec<Diagnostic>,
-    /// Whether it has been said in this turn that a result is late.
     #[serde(skip)]
-    pub(super) has_said_late: bool,
+    pub(super) said_in_this_turn: SaidInATurn,
     /// The workspace's root, from which notes name files.
     #[serde(skip)]
     pub(super) root: PathBuf,
@@ -32,6 +31,14 @@ pub(super) struct Outbox {
     /// Whether there will be an end of the turn, for which what is not used yet can wait.
     #[serde(skip)]
     pub(super) defers_unused: bool,
+}
+
+/// What the model can do nothing about, and so hears once in a turn.
+#[derive(Default)]
+pub(super) struct SaidInATurn {
+    /// That a result is late.
+    pub(super) lateness: bool,
+    notes: BTreeSet<Note>,
 }
 
 #[derive(Default)]
@@ -69,6 +76,14 @@ impl Outbox {
         }
     }
 
+    /// Queues a note, unless it has been said in this turn. Its verdict counts either way.
+    pub(super) fn note_once_in_a_turn(&mut self, note: Note) {
+        self.next.verdict.join(note.verdict());
+        if self.said_in_this_turn.notes.insert(note.clone()) {
+            self.note(note);
+        }
+    }
+
     /// Queues findings of a preview, but for those that another has made.
     pub(super) fn preview(&mut self, findings: impl Iterator<Item = Finding>) {
         let known = self.next.previews.clone();
@@ -100,7 +115,7 @@ impl Outbox {
     /// Makes the agent hear again of what it was told.
     pub(super) fn retell(&mut self, checkers: &mut [CheckerState]) {
         self.said.clear();
-        self.has_said_late = false;
+        self.said_in_this_turn = SaidInATurn::default();
         let entries = checkers.iter_mut().flat_map(|checker| checker.tracked.own_mut());
         let told = entries.filter(|it| it.delivery == Delivery::Told && it.is_blamed_error());
         told.for_each(Entry::requeue);

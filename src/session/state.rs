@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::checker::{CheckerId, CheckerState};
 use super::event::{Action, EditPart, Effect, Event, JobId, Role, RoutedEdit, Stage};
 use super::job::Job;
-use super::outbox::{Outbox, take_remaining_errors};
+use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
 use super::tracked::{Blame, Entry};
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
@@ -93,7 +93,7 @@ impl State {
                     .replace_jobs(self.checkers.iter().filter(is_due).map(Job::recheck).collect());
             }
             Event::TurnBegun => {
-                self.outbox.has_said_late = false;
+                self.outbox.said_in_this_turn = SaidInATurn::default();
                 for CheckerState { backlog, tracked, .. } in &mut self.checkers {
                     backlog.mark_left_over(
                         self.last_counted,
@@ -262,14 +262,16 @@ impl State {
         let is_the_end = matches!(kind, ReportKind::EndOfTurn);
         for (note, is_examined) in late {
             report.verdict.join(note.verdict());
-            if !std::mem::replace(&mut self.outbox.has_said_late, true)
+            if !std::mem::replace(&mut self.outbox.said_in_this_turn.lateness, true)
                 || !is_examined
                 || is_the_end
             {
                 report.note(note);
             }
         }
-        self.outbox.has_said_late &= !is_the_end;
+        if is_the_end {
+            self.outbox.said_in_this_turn = SaidInATurn::default();
+        }
         match kind {
             ReportKind::Untold => {
                 self.outbox.take_findings(&mut self.checkers, self.last_edit, report);

@@ -19,3 +19,18 @@ async fn what_go_vet_finds_too_is_told_once() {
     told(&agent.replace("main.go", ", 1)", ", true)").await, "Edit main.go:7");
     told(&agent.replace("main.go", ", true)", ", nope)").await, "Edit main.go:7");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_configuration_that_it_rejects_is_named_once_in_a_turn_and_at_its_end() {
+    let project = linted((".golangci.yml", "linters: {enable: [govet]}\n"));
+    let agent = project.agent("").await;
+    for _ in 0..2 {
+        let first = agent.replace("main.go", ", 1)", ", 2)").await;
+        assert!(first.to_string().contains("unsupported version of the configuration"), "{first}");
+        let second = agent.replace("main.go", ", 2)", ", 1) ").await;
+        assert!(second.notes.is_empty() && !second.verdict.is_complete(), "{second}");
+        let end = agent.session.end_turn().await;
+        assert!(end.to_string().contains("unsupported version of the configuration"), "{end}");
+    }
+}
