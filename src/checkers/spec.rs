@@ -45,6 +45,7 @@ pub(crate) struct Spec {
     pub(crate) name: String,
     pub(crate) languages: Vec<String>,
     pub(crate) command: Vec<String>,
+    pub(super) older_command: Vec<String>,
     pub(super) aliases: Vec<String>,
     pub(super) protocol: Protocol,
     pub(super) output: Option<Output>,
@@ -226,6 +227,7 @@ impl Spec {
         let known = known.unwrap_or(&unknown);
         *self = Self {
             command: command.to_vec(),
+            older_command: Vec::new(),
             aliases: Vec::new(),
             protocol: known.protocol,
             output: known.output,

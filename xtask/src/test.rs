@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 13] = [
+const TOOLS: [(&str, &str); 14] = [
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -46,6 +46,11 @@ const TOOLS: [(&str, &str); 13] = [
     (
         "oldest/python/bin/dmypy",
         "python3 -m venv oldest/python && oldest/python/bin/pip install -q mypy==1.14.1 ruff==0.8.4 ty==0.0.2 pyrefly==0.17.1",
+    ),
+    (
+        "oldest-compiled/bin/golangci-lint",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/oldest-compiled\" rust=1.85.0 \
+         rust-src=1.85.0 go-nocgo=1.23.4 golangci-lint=1.61.0 clang-tools=19.1.7 clang-19=19.1.7",
     ),
     (
         "python/bin/poetry",

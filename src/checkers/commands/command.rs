@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
 use super::output::{self, Printed};
 use super::process::{self, unhealthy};
@@ -24,12 +25,25 @@ pub(crate) struct CommandChecker {
     packages: Mutex<Packages>,
     /// The mildest severity that has been seen to make the command fail.
     mildest_failing: Mutex<Severity>,
+    is_older: OnceCell<bool>,
 }
 
 impl CommandChecker {
     pub(crate) fn new(tool: Tool) -> Self {
         let (copy, packages) = (tool.private_folder().into(), tool.packages().into());
-        Self { tool, copy, packages, mildest_failing: Severity::Error.into() }
+        let (mildest_failing, is_older) = (Severity::Error.into(), OnceCell::new());
+        Self { tool, copy, packages, mildest_failing, is_older }
+    }
+
+    /// The command that this release takes. Its version does not say, as some builds have none.
+    async fn words(&self) -> &[String] {
+        let Tool { spec, program, root, .. } = &self.tool;
+        let is_older = self.is_older.get_or_init(async || {
+            let words = spec.command.iter().skip(1).filter(|word| !word.starts_with('{'));
+            let probe: Vec<_> = words.cloned().chain(["--help".to_owned()]).collect();
+            !spec.older_command.is_empty() && program.output(&probe, root).await.is_none()
+        });
+        if *is_older.await { &spec.older_command } else { &spec.command }
     }
 
     async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
@@ -41,7 +55,7 @@ impl CommandChecker {
         overlays.retain(|path, _| self.honours_overlay(path));
         let tree = self.tree(&overlays)?;
         let (mut command, build) = (self.tool.command(&tree), self.tool.build(&tree));
-        for word in spec.command.iter().skip(1) {
+        for word in self.words().await.iter().skip(1) {
             match word.as_str() {
                 FILES => command.args(files.iter().map(|file| self.tool.argument_for(file))),
                 "{arguments}" => command.args(arguments),

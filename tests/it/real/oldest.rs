@@ -46,6 +46,60 @@ async fn lints(server: &str, settings: (&str, &str), file: &str, finding: &str) 
     }
 }
 
+/// Has `servers` find the oldest compilers, and their tools, before any other.
+fn oldest_compilers(servers: &[&str]) -> String {
+    let path = format!("{}/tools/oldest-compiled/bin:/usr/bin:/bin", home());
+    servers
+        .iter()
+        .map(|it| format!("servers.{it}.env.PATH = '{path}'\n"))
+        .collect::<Vec<_>>()
+        .concat()
+}
+
+async fn compiles(server: &str, sample: &Sample, others: &str) {
+    let project = with_servers(&sample.files());
+    let agent = project.agent(&(oldest_compilers(&[server]) + others)).await;
+    let (file, (from, to)) = (sample.library.0, sample.typo);
+    for _ in 0..3 {
+        broke(&agent.replace(file, from, to).await, &[(file, sample.line_of(from))]);
+        mended(&agent.replace(file, to, from).await);
+    }
+    told(&agent.session.end_turn().await, "");
+}
+
+/// That release of rust-analyzer reports a mismatch of types only where it has a fix.
+fn with_a_wrong_call() -> Sample {
+    Sample { typo: ("side * side", "area(side, side)"), ..samples::rust_analyzer() }
+}
+
+async fn lints_beside_a_compiler(
+    servers: &[&str],
+    files: &[(&str, &str)],
+    (from, to): (&str, &str),
+) {
+    let (project, file) = (with_servers(files), files[0].0);
+    let alone = "servers.rust-analyzer.enabled = false";
+    let agent = project.agent(&(oldest_compilers(servers) + alone)).await;
+    for _ in 0..3 {
+        broke(&agent.replace(file, from, to).await, &[(file, 2)]);
+        mended(&agent.replace(file, to, from).await);
+    }
+}
+
+async fn lints_go(linter: &str, adoption: (&str, &str)) {
+    let text = "package a; import \"fmt\"\nfunc F() { fmt.Printf(\"%d\", 1) }\nfunc G() { fmt.Printf(\"%d\", \"old\") }\n";
+    let files = [("a/a.go", text), ("go.mod", "module sample\n\ngo 1.21\n"), adoption];
+    lints_beside_a_compiler(&["gopls", linter], &files, (", 1)", ", true)")).await;
+}
+
+async fn lints_rust() {
+    let files = [
+        ("src/lib.rs", "pub fn old() -> u8 { return 0; }\npub fn one() -> u8 { 1 }\n"),
+        ("Cargo.toml", "package = { name = 'a', edition = '2021' }\nlints.clippy.all = 'deny'\n"),
+    ];
+    lints_beside_a_compiler(&["cargo-check", "clippy"], &files, ("{ 1 }", "{ return 1; }")).await;
+}
+
 macro_rules! tests {
     ($($name:ident: $test:expr;)*) => {$(
         #[tokio::test]
@@ -64,6 +118,13 @@ tests! {
     mypy: checks_types("mypy", "oldest", &samples::pyright(), "[tool.mypy]");
     pyrefly: checks_types("pyrefly", "oldest", &samples::pyright(), "[tool.pyrefly]");
     typescript: checks_types("typescript-language-server", "oldest", &samples::typescript_language_server(), "");
+    cargo: compiles("cargo-check", &samples::rust_analyzer(), "servers.rust-analyzer.enabled = false");
+    rust_analyzer: compiles("rust-analyzer", &with_a_wrong_call(), "servers.cargo-check.enabled = false");
+    go: compiles("gopls", &samples::gopls(), "");
+    clangd: compiles("clangd", &samples::clangd(), "");
+    clippy: lints_rust();
+    go_vet: lints_go("go-vet", ("Makefile", "vet:\n\tgo vet ./...\n"));
+    golangci_lint: lints_go("golangci-lint", (".golangci.yml", "linters: {disable-all: true, enable: [govet]}\n"));
     ruff: lints("ruff", ("ruff.toml", ""), "a.py", "print(nowhere)\n");
     eslint: lints("eslint", ("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 2 } }]"), "a.js", "debugger;\n");
     biome: lints("biome", ("biome.json", "{}"), "a.js", "debugger;\n");
