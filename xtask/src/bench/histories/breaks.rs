@@ -20,7 +20,7 @@ use crate::hooks::Told;
 const ATTEMPTS: usize = 8;
 
 pub struct Break {
-    edit: Edit,
+    pub edit: Edit,
     /// For a certain break it has no files: naming any will do.
     rejected: Rejected,
 }

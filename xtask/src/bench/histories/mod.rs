@@ -10,6 +10,7 @@ mod tables;
 mod timing;
 mod warm;
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -65,6 +66,9 @@ pub struct Args {
     /// A line for `[lsp]`, such as `servers.ty.enabled = false`
     #[arg(long, value_name = "LINE")]
     set: Vec<String>,
+    /// Write there, for each project, every answer with its wait and the daemon's log
+    #[arg(long, value_name = "FOLDER")]
+    transcripts: Option<PathBuf>,
 }
 
 struct Results<'a> {
@@ -75,6 +79,8 @@ struct Results<'a> {
     warm: Option<warm::Warm>,
     /// The processor time that follows the answer to a harmless edit.
     background: Option<Duration>,
+    /// How long the language's quickest command takes to reject each typo or wrong call.
+    references: Vec<Duration>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -157,8 +163,16 @@ fn measure<'a>(
     let kinds = args.limits.then_some(&timing::KINDS[..]);
     let seeded = breaks::seed(project, &checkout, &judges, kinds, &mut rng)?;
 
+    let references = seeded.iter().filter(|it| args.limits && it.edit.kind != "rename");
+    let references = references.map(|it| timing::reference(&checkout, &it.edit));
+    let references = references.filter_map(Result::transpose).collect::<Result<_>>()?;
+
     checkout.reset(commits.first().map_or(&checkout.last, |it| &it.parent))?;
-    let session = Session::start(&checkout)?;
+    let transcript = args.transcripts.as_ref().map(|folder| {
+        fs::create_dir_all(folder)?;
+        File::create(folder.join(format!("{}.txt", project.name())))
+    });
+    let session = Session::start(&checkout, transcript.transpose()?)?;
     if args.limits {
         timing::first_minute(project, &checkout, &session, &mut rng)?;
     }
@@ -185,5 +199,6 @@ fn measure<'a>(
         breaks,
         warm: warm.transpose()?,
         background,
+        references,
     })
 }

@@ -41,6 +41,7 @@ pub struct Language {
     pub certain: Rules,
     #[serde(default)]
     pub is_code: String,
+    pub reference: Option<String>,
     pub judges: Vec<Judge>,
 }
 

@@ -1,5 +1,6 @@
 //! What is measured with the time limits kept.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use super::project::{Checkout, Project};
 use super::session::Session;
 use super::tables::share;
 use crate::bench::agent::read;
+use crate::bench::edits::Edit;
 use crate::bench::tables::{heading, median};
 use crate::hooks::Told;
 use crate::procfs;
@@ -50,6 +52,19 @@ pub fn background(
     })
 }
 
+/// How long the language's reference command, warm, takes to reject an edit. `None` if it does not.
+pub fn reference(checkout: &Checkout, edit: &Edit) -> Result<Option<Duration>> {
+    let Some(script) = &checkout.language.reference else { return Ok(None) };
+    let file = edit.files[0].0.to_string_lossy();
+    let passes =
+        || anyhow::Ok(checkout.shell(Path::new(""), script, &[("FILE", &file)])?.status.success());
+    let has_passed = passes()?;
+    let undo = Edit { kind: String::new(), files: edit.apply(checkout.root())? };
+    let began = Instant::now();
+    let time = (!passes()? && has_passed).then(|| began.elapsed());
+    undo.apply(checkout.root()).map(|_| time)
+}
+
 fn during_a_harmless_edit<T>(
     project: &Project,
     checkout: &Checkout,
@@ -76,7 +91,7 @@ pub fn print(all: &[Results<'_>]) {
 }
 
 fn figures(
-    Results { commits, breaks, background, .. }: &Results<'_>,
+    Results { commits, breaks, background, references, .. }: &Results<'_>,
 ) -> Vec<(&'static str, String)> {
     let (renames, slips): (Vec<&Caught>, Vec<_>) =
         breaks.iter().partition(|it| it.kind == "rename");
@@ -92,6 +107,7 @@ fn figures(
         ("Wait for an edit", wait(commits.iter().flat_map(|it| &it.edits))),
         ("Typos and wrong calls told at once", share(slips.iter().map(|it| it.is_named_at_once))),
         ("Wait for those", wait(slips.iter().map(|it| &it.answer))),
+        ("The same for `cargo check -p`", seconds(median(references.clone()))),
         (
             "Renames with all files named at once",
             share(renames.iter().map(|it| it.is_named_at_once)),

@@ -82,7 +82,7 @@ pub fn measure(
     let mut sources = checkout.sources()?;
     let top = checkout.root().join(arguments.split(' ').find(|it| !it.is_empty()).unwrap_or("src"));
     sources.retain(|it| it.starts_with(&top));
-    let session = Session::start(checkout)?;
+    let session = Session::start(checkout, None)?;
     let (mut ours, mut own) = (Vec::new(), Vec::new());
     for _ in 0..EDITS {
         let edit = Edit::by_rule("harmless", &rules, &sources, checkout.root(), rng)?;
