@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::time::timeout_at;
 
 use super::protocol::{Caller, Event, Reply, Request, ServerStatus, SessionId, Status};
 use super::sessions::Sessions;
@@ -59,8 +60,10 @@ impl Service {
                             .recover(event.may_change_files(), matches!(event, Event::Stop { .. }));
                     }
                     let reply = this.hook(&workspace, &id, &session, event, is_heard).await;
-                    // Before the reply, so that whatever the agent has heard is on record.
-                    this.sessions.save(&id);
+                    // Before the reply, so that whatever the agent has heard is on record. But a build can
+                    // keep the disk so busy that the hook would give up, and the report would be lost.
+                    let saved = unblock(move || this.sessions.save(&id));
+                    let _ = timeout_at(session.latest_reply(), saved).await;
                     Ok::<_, WorkspaceError>(reply)
                 };
                 unblock_future(hook).await?

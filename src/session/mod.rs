@@ -250,6 +250,11 @@ impl Session {
         Self { cx: cx.clone(), shared: Arc::clone(&self.shared), elapsed }
     }
 
+    /// When the reply to the latest call must leave.
+    pub(crate) fn latest_reply(&self) -> Instant {
+        *self.shared.deadline.lock() + REPORT_ALLOWANCE
+    }
+
     pub(crate) fn state(&self) -> &Mutex<State> {
         &self.shared.runner.state
     }
