@@ -32,9 +32,9 @@ pub(crate) trait Checker: Send + Sync {
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>>;
 
-    /// For one that covers its root in one run, but can leave parts out: the files whose parts `changes` can
-    /// break. `None` if that may be any part.
-    fn affected_by<'a>(&'a self, _changes: &'a ChangeSet) -> BoxFuture<'a, Option<Vec<PathBuf>>> {
+    /// For one that covers its root in one run, but can leave parts out: those that `changes` concern.
+    /// `None` if it should check all.
+    fn affected_by<'a>(&'a self, _changes: &'a ChangeSet) -> BoxFuture<'a, Option<Affected>> {
         Box::pin(async { None })
     }
 
@@ -113,6 +113,13 @@ pub(crate) trait Checker: Send + Sync {
     fn shut_down(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {})
     }
+}
+
+/// Some parts of a checker's root, each named by a file in it.
+pub(crate) struct Affected {
+    pub(crate) files: Vec<PathBuf>,
+    /// Whether no other part can break. If not, these are the likeliest.
+    pub(crate) are_all: bool,
 }
 
 /// A checker's answer to one question.

@@ -11,7 +11,7 @@ use super::diff::{Diff, Evidence};
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
 use crate::checkers::suppression::changed_settings;
-use crate::checkers::{Gap, Gaps};
+use crate::checkers::{Affected, Gap, Gaps};
 use crate::files::{Revision, Snapshot};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
@@ -35,6 +35,8 @@ pub(crate) struct Comparison {
     pub(crate) covers_root: bool,
     /// Whether errors kept the checker from parts of its root, which a later comparison may leave out.
     pub(crate) is_cut_short: bool,
+    /// Whether only the likeliest parts of the root were checked.
+    pub(crate) is_partial: bool,
     pub(crate) remarks: BTreeSet<String>,
     /// Files whose diagnostics are all new, but may hide old ones that only a baseline would show.
     pub(crate) deferred: Vec<PathBuf>,
@@ -78,7 +80,7 @@ async fn attempt(
 ) -> Result<Option<Comparison>, Note> {
     let mut changes = after.changes_since(before);
     changes.retain(|path, _| lease.slot.spec.reads(path));
-    let asked = narrowed(lease, batch, &changes).await;
+    let (asked, is_a_guess) = narrowed(lease, batch, &changes).await;
     let Some(mut results) = lease.check(after, &asked).await? else { return Ok(None) };
     withhold_unresolved(lease, after, &mut results);
     let diff = Diff::new(changes);
@@ -129,6 +131,7 @@ async fn attempt(
         files,
         covers_root,
         is_cut_short,
+        is_partial: is_a_guess && !covered.is_all(),
         remarks,
         deferred,
         changed_settings,
@@ -136,17 +139,18 @@ async fn attempt(
     }))
 }
 
-/// Lets a checker leave out the parts of its root that `changes` cannot break.
-async fn narrowed(lease: &Lease<'_>, batch: &Batch, changes: &ChangeSet) -> Batch {
-    let mut batch = batch.clone();
+/// Lets a checker leave out the parts of its root that `changes` cannot break, and for a narrow batch
+/// those that they are unlikely to. Also returns whether it left out any of the latter.
+async fn narrowed(lease: &Lease<'_>, batch: &Batch, changes: &ChangeSet) -> (Batch, bool) {
     if let Some(checker) = lease.slot.checker()
-        && let Some(mut affected) = checker.affected_by(changes).await
+        && let Some(Affected { mut files, are_all }) = checker.affected_by(changes).await
+        && (are_all || batch.is_narrow)
     {
-        affected.retain(|path| !batch.files.contains(path));
-        batch.files.extend(affected);
-        batch.is_narrow = true;
+        files.retain(|path| !batch.files.contains(path));
+        let files = [batch.files.clone(), files].concat();
+        return (Batch { files, is_narrow: true, ..*batch }, !are_all);
     }
-    batch
+    (Batch { is_narrow: false, ..batch.clone() }, false)
 }
 
 /// Leaves in `results` the files to compare, and returns those of the batch that have been deleted.

@@ -15,5 +15,5 @@ pub(crate) use self::classify::{FileDelta, Status};
 pub(crate) use self::compare::{Baselines, Comparison, compare};
 pub(crate) use self::diff::Evidence;
 pub(crate) use self::interim::interim;
-pub(crate) use self::scope::{Batches, Scope, is_aside, likely_dependents};
+pub(crate) use self::scope::{Batches, Scope, likely_dependents};
 pub(crate) use self::unsaved::{limit_notes, withhold_unresolved};

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 
 use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
 use crate::model::change_set::{Change, ChangeSet, Content};
 use crate::pool::{Batch, Context, Slot};
-
-const SIDE_FOLDERS: [&str; 7] =
-    ["example", "examples", "samples", "demo", "benches", "benchmarks", "fuzz"];
 
 /// The files to check for a change. One that is not in it is never checked for that change.
 #[derive(Clone, Default)]
@@ -72,12 +70,6 @@ pub(crate) fn likely_dependents(
     let matters =
         |(path, it): (&PathBuf, _)| slot.spec.affects_all(path) || is_noticeable(path, it);
     (all.len() > FEW || all.iter().any(matters)).then(|| sorted_dependents(cx, slot, owner, all).0)
-}
-
-/// Whether a path below `top` is of an example, a benchmark or a fuzz target, which are checked last.
-pub(crate) fn is_aside(path: &Path, top: &Path) -> bool {
-    let mut parts = path.strip_prefix(top).into_iter().flatten();
-    parts.any(|part| SIDE_FOLDERS.iter().any(|name| part == *name))
 }
 
 /// The likely dependents, those nearest to the change first, and the rest.

@@ -132,7 +132,8 @@ impl<'a> Lease<'a> {
         self.slot.record_answer_time(began.elapsed());
         let state = if snapshot.is_disk() { "the present" } else { "an earlier state" };
         let milliseconds = began.elapsed().as_secs_f64() * 1000.0;
-        tracing::debug!("{} answered about {state} in {milliseconds:.1} ms", self.slot.spec.name);
+        let (name, root) = (&self.slot.spec.name, self.slot.root.display());
+        tracing::debug!("{name} answered about {state} in {milliseconds:.1} ms, in {root}");
 
         answer.remarks.extend(
             self.never_ready().map(|cause| format!("{cause}, so another version runs instead")),

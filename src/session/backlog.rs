@@ -10,7 +10,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::delta::{Scope, is_aside};
+use crate::checkers::discovery::roots::is_aside;
+use crate::delta::Scope;
 use crate::model::change_set::{self, ChangeSet};
 
 /// Past this, the oldest two are merged, and files that only one was checked for are checked again.

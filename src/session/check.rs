@@ -29,6 +29,8 @@ pub(super) struct Check {
     /// The files of the comparison that is under way, unless that covers the root.
     pub(super) under_way: Vec<PathBuf>,
     files_done: usize,
+    /// For a checker that covers its root: what to ask again if its first answer is only partial.
+    second_round: Option<Batches>,
     /// The gaps that the agent is to hear of.
     pub(super) gaps: Gaps,
 }
@@ -57,7 +59,10 @@ impl Check {
     ) -> Self {
         let (under_way, files_done, gaps) = Default::default();
         let (changes, blame) = (Arc::clone(changes), blame.clone());
-        Self { purpose, batches: scope.into_batches(), changes, blame, under_way, files_done, gaps }
+        let is_urgent = matches!(purpose, Purpose::Edited(_) | Purpose::Backlog(Urgency::Likely));
+        let second_round = (is_urgent && scope.covers_root).then(|| scope.clone().into_batches());
+        let batches = scope.into_batches();
+        Self { purpose, batches, changes, blame, under_way, files_done, second_round, gaps }
     }
 
     pub(super) fn edits(&self) -> &Edits {
@@ -78,7 +83,8 @@ impl Check {
             Purpose::Backlog(_) => self.files_done.clamp(2, BATCH),
             _ => BATCH,
         };
-        let batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_BATCH_FILE))?;
+        let mut batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_BATCH_FILE))?;
+        batch.is_narrow = self.second_round.is_some();
         self.under_way = if batch.covers_root { Vec::new() } else { batch.files.clone() };
         let changes = Arc::clone(&self.changes);
         let is_timed = matches!(self.purpose, Purpose::Edited(_)) && self.files_done == 0;
@@ -134,6 +140,14 @@ impl Check {
         let covered: Vec<_> =
             self.under_way.drain(..).filter(|it| !gaps.contains_key(it)).collect();
         checker.backlog.mark_checked(&blame.edits, &covered);
+        // An edit's answer does not wait for the second round, which the backlog brings.
+        if let Some(batches) = self.second_round.take()
+            && comparison.is_partial
+            && matches!(self.purpose, Purpose::Backlog(_))
+        {
+            self.batches = batches;
+            return;
+        }
         match &self.purpose {
             Purpose::Edited(files) => {
                 let edit = &blame.edits;
@@ -204,7 +218,11 @@ fn finish_edited_files(
     let is_covered =
         gaps.is_empty() && (elsewhere.is_empty() || own.iter().any(|it| it.is_error()));
     // While an earlier edit is in the backlog, this one is needed to find the state before that.
-    if comparison.covers_root && is_covered && checker.backlog.edits().as_ref() == Some(edit) {
+    if comparison.covers_root
+        && !comparison.is_partial
+        && is_covered
+        && checker.backlog.edits().as_ref() == Some(edit)
+    {
         checker.backlog.close(edit);
     }
     gaps

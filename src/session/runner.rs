@@ -12,7 +12,7 @@ use super::checker::CheckerId;
 use super::event::{Action, ActionResult, Effect, Event, JobId, Role};
 use super::state::State;
 use super::worker::{BACKGROUND_DELAY, Worker};
-use crate::delta::is_aside;
+use crate::checkers::discovery::roots::is_aside;
 use crate::model::report::{Note, NoteKind};
 use crate::pool::{Context, Slot};
 

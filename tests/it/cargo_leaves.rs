@@ -194,3 +194,29 @@ async fn clippy_leaves_out_the_same() {
     told(&agent.session.end_turn().await, "EarlierEdit tests/width.rs:1");
     assert_eq!(others_compiled(&project), 0);
 }
+
+#[tokio::test]
+async fn among_many_tests_those_that_name_a_type_are_answered_first_and_the_others_follow() {
+    let project = workspace();
+    (16..48).for_each(|n| project.write(&format!("tests/other{n}.rs"), ""));
+    project.write("tests/sized.rs", "const _: [u8; 1] = [0; size_of::<sample::Alias>()];\n");
+    project.write("src/lib.rs", format!("{LIBRARY}pub type Alias = Size;\n"));
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("src/lib.rs", "width: u8", "width: u16").await, "Edit tests/width.rs:1");
+    told(
+        &agent.session.end_turn().await,
+        "EarlierEdit tests/sized.rs:1, EarlierEdit tests/width.rs:1",
+    );
+    assert!(others_compiled(&project) >= 48);
+}
+
+#[tokio::test]
+async fn an_edit_of_a_test_leaves_out_the_unit_tests_and_their_old_errors_stay_old() {
+    let project = workspace();
+    project.write("src/lib.rs", LIBRARY.replace("side();", "side(); old();"));
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("tests/area.rs", "fn a", "fn b").await, "");
+    project.shell("! grep -rq 'cannot find function' ../state");
+    told(&agent.replace("src/lib.rs", "* 2", "* 3").await, "");
+    project.shell("grep -rq 'cannot find function' ../state");
+}

@@ -8,6 +8,15 @@ use super::marker::{Marker, MarkerMatch};
 use super::{cargo, go};
 use crate::checkers::spec::Spec;
 
+const SIDE_FOLDERS: [&str; 7] =
+    ["example", "examples", "samples", "demo", "benches", "benchmarks", "fuzz"];
+
+/// Whether a path below `top` is of an example, a benchmark or a fuzz target, which are checked last.
+pub(crate) fn is_aside(path: &Path, top: &Path) -> bool {
+    let mut parts = path.strip_prefix(top).into_iter().flatten();
+    parts.any(|part| SIDE_FOLDERS.iter().any(|name| part == *name))
+}
+
 /// Finds markers and roots, never above the workspace's. Results are cached, so make a new one
 /// after files may have changed.
 pub(crate) struct MarkerCache<'a> {

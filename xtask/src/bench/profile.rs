@@ -24,5 +24,5 @@ impl Profile {
 
 fn answer(line: &str) -> Option<(&str, f64)> {
     let (state, time) = line.split_once(" answered about ")?.1.split_once(" in ")?;
-    Some((state, time.strip_suffix(" ms")?.parse().ok()?))
+    Some((state, time.split_once(" ms")?.0.parse().ok()?))
 }

@@ -30,12 +30,14 @@ use super::process::unhealthy;
 use crate::blocking::unblock_future;
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
 use crate::checkers::discovery::program::Program;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Answer, Checker, Gap, Overlays};
+use crate::checkers::{Affected, Answer, Checker, Gap, Overlays};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::model::change_set::ChangeSet;
+use crate::model::count;
 use crate::model::diagnostic::Diagnostic;
 
 const NEEDS_NIGHTLY: &str = "E0554";
@@ -62,11 +64,13 @@ struct SavedRun {
 impl CargoCheck {
     pub(crate) fn new(
         spec: &Arc<Spec>,
-        program: Program,
+        mut program: Program,
         root: &Path,
         site: &Site,
         arguments: Vec<String>,
     ) -> Self {
+        // A fuzz target compiles the edited crate once more, and must not slow its own check.
+        program.has_low_priority |= is_aside(root, &site.workspace);
         // In one target folder, a linter would keep the compiler waiting for its lock.
         let own = spec.is_a_linter.then(|| site.state.checker_build(root, Some(&spec.name)));
         let compilers_target = target_dir(&site.state, root);
@@ -247,7 +251,7 @@ impl Checker for CargoCheck {
         Box::pin(self.answer(files, overlays, None))
     }
 
-    fn affected_by<'a>(&'a self, changes: &'a ChangeSet) -> BoxFuture<'a, Option<Vec<PathBuf>>> {
+    fn affected_by<'a>(&'a self, changes: &'a ChangeSet) -> BoxFuture<'a, Option<Affected>> {
         Box::pin(async move {
             affected(&*self.cargo.narrowable_targets().await?, &self.cargo.root, changes)
         })
@@ -302,7 +306,9 @@ impl Checker for CargoCheck {
 
     fn activity(&self) -> String {
         let command = if self.cargo.spec.is_a_linter { "clippy" } else { "check" };
-        format!("cargo {command} is still running")
+        let left = self.cargo.progress.borrow().crates_left().filter(|it| *it > 0);
+        let left = left.map(|it| format!(", with {} to go", count(it, "crate")));
+        format!("cargo {command} is still running{}", left.unwrap_or_default())
     }
 
     fn shut_down(&self) -> BoxFuture<'_, ()> {

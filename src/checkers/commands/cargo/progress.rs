@@ -9,6 +9,8 @@ use cargo_metadata::diagnostic::DiagnosticLevel;
 
 /// So many crates must have been compiled for their pace to mean something.
 const FAIR_SAMPLE: usize = 8;
+/// After so many in one run, their pace is taken as it is.
+const GOOD_SAMPLE: usize = 24;
 
 #[derive(Default)]
 pub(super) struct Progress {
@@ -124,8 +126,15 @@ impl Progress {
             let usual = self.narrow_times.get(self.first_compiled.as_ref()?)?;
             return at_least(*usual).checked_sub(now - *self.compiled_at.first()?);
         }
-        let left = u32::try_from(self.expected.difference(&self.done).count()).ok()?;
-        Some(at_least(self.pace?.saturating_mul(left)))
+        let time = self.pace?.saturating_mul(u32::try_from(self.crates_left()?).ok()?);
+        Some(if self.compiled_at.len() > GOOD_SAMPLE { time } else { at_least(time) })
+    }
+
+    /// `None` unless a whole run is under way, and has passed the subject.
+    pub(super) fn crates_left(&self) -> Option<usize> {
+        let is_known =
+            !self.is_narrow && self.has_succeeded.is_none() && self.has_passed_the_subject();
+        is_known.then(|| self.expected.difference(&self.done).count())
     }
 }
 
@@ -161,6 +170,8 @@ mod tests {
                 .for_each(|n| compiled(&mut progress, &test(n), now + Duration::from_secs(n + 1)));
             assert_eq!(progress.least_time_left(now), Some(Duration::from_secs(20)));
         }
+        (9..29).for_each(|n| compiled(&mut progress, &test(n), now + Duration::from_secs(n + 1)));
+        assert_eq!(progress.least_time_left(now), Some(Duration::from_secs(10)));
         let error = json!({
             "reason": "compiler-message", "package_id": "a", "target": {"name": "a", "kind": [], "src_path": ""},
             "message": {"message": "", "level": "error", "spans": [], "children": []},

@@ -123,14 +123,8 @@ impl Cargo {
             return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
         }
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
-        let Finished { status, stdout: output, stderr: log } = match leaves.zip(self.selector()) {
-            Some((leaves, selector)) => {
-                let [first, second] = self.targets().await.runs_for(leaves, selector);
-                let first = self.run(tree, target, Some((selector, &first))).await?;
-                first.followed_by(&self.run(tree, target, Some((selector, &second))).await?)
-            }
-            None => self.run(tree, target, None).await?,
-        };
+        let (Finished { status, stdout: output, stderr: log }, has_unit_tests) =
+            self.run_for(leaves, tree, target).await?;
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -147,7 +141,13 @@ impl Cargo {
         }
         let covered = units::sources_read(target, &root, &messages.artifacts, began).into_iter();
         let covered = covered.filter_map(|path| Some(self.top.join(path.strip_prefix(tree).ok()?)));
-        let covered: HashSet<_> = covered.collect();
+        let mut covered: HashSet<_> = covered.collect();
+        if !has_unit_tests {
+            // The other files have not been checked in full.
+            let targets = self.targets().await;
+            covered.retain(|it| targets.is_only_in_leaves(it));
+            messages.files.retain(|path, _| covered.contains(path));
+        }
         let mut answer = Answer { files: messages.files, ..Answer::default() };
         if !status.success() && tree == self.top && !self.spec.is_a_linter {
             let mut skipped: Vec<_> = self.targets().await.roots(leaves).collect();
@@ -160,6 +160,25 @@ impl Cargo {
                 Covered::Only(Arc::new(in_full.chain(answer.files.keys()).cloned().collect()));
         }
         Ok(Outcome { answer, covered, succeeded: status.success() })
+    }
+
+    /// Also returns whether the unit tests were among what it checked.
+    async fn run_for(
+        &self,
+        leaves: Option<&Leaves>,
+        tree: &Path,
+        target: &Path,
+    ) -> Result<(Finished, bool), ServerError> {
+        let Some((leaves, selector)) = leaves.zip(self.selector()) else {
+            return Ok((self.run(tree, target, None).await?, true));
+        };
+        let [first, second] = self.targets().await.runs_for(leaves, selector);
+        let first = self.run(tree, target, Some((selector, &first))).await?;
+        // A failure may lie in a library, whose errors must then be listed in full.
+        if !leaves.with_unit_tests && first.status.success() {
+            return Ok((first, false));
+        }
+        Ok((first.followed_by(&self.run(tree, target, Some((selector, &second))).await?), true))
     }
 
     fn root_in(&self, tree: &Path) -> PathBuf {

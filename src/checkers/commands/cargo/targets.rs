@@ -10,6 +10,8 @@ use cargo_metadata::{DependencyKind, Metadata, Package, Target, TargetKind};
 pub(super) const ALL_TARGETS: &str = "--all-targets";
 /// With no more leaves than this, one run for all is about as quick as two for some.
 const FEW_LEAVES: usize = 16;
+/// With more than this, a run for all takes longer than an edit may wait.
+const MANY_LEAVES: usize = 48;
 
 /// All targets of a workspace's packages.
 #[derive(Default)]
@@ -21,8 +23,13 @@ pub(super) struct Targets {
     pub(super) build_folder: PathBuf,
 }
 
-/// The arguments that select some leaves.
-pub(super) type Leaves = BTreeSet<String>;
+/// What a run checks besides the libraries and binaries.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Leaves {
+    /// The arguments that select them.
+    arguments: BTreeSet<String>,
+    pub(super) with_unit_tests: bool,
+}
 
 impl Targets {
     pub(super) fn new(metadata: &Metadata) -> Self {
@@ -51,8 +58,9 @@ impl Targets {
 
     /// The root files of the targets that a clean run checks, with these leaves or with all.
     pub(super) fn roots(&self, leaves: Option<&Leaves>) -> impl Iterator<Item = PathBuf> {
-        let is_selected =
-            move |it: &&Target| leaves.zip(leaf(it)).is_none_or(|(all, it)| all.contains(&it));
+        let is_selected = move |it: &&Target| {
+            leaves.zip(leaf(it)).is_none_or(|(all, it)| all.arguments.contains(&it))
+        };
         self.always_checked().filter(is_selected).map(root)
     }
 
@@ -75,6 +83,14 @@ impl Targets {
         nearest_first.find(|it: &Vec<_>| !it.is_empty()).unwrap_or_default()
     }
 
+    pub(super) fn is_only_in_leaves(&self, file: &Path) -> bool {
+        self.holding(file).iter().all(|it| leaf(it).is_some())
+    }
+
+    pub(super) fn has_many_leaves(&self) -> bool {
+        self.always_checked().filter_map(leaf).count() > MANY_LEAVES
+    }
+
     pub(super) fn is_run_by_the_build(&self, target: &Target) -> bool {
         self.run_by_the_build.contains(target.src_path.as_std_path())
     }
@@ -89,13 +105,14 @@ impl Targets {
     }
 
     /// The leaves that can hold `files`. `None` if that is not known, or they are most of all.
-    pub(super) fn leaves_of(&self, files: &[PathBuf]) -> Option<Leaves> {
+    pub(super) fn leaves_of(&self, files: &[PathBuf], with_unit_tests: bool) -> Option<Leaves> {
         let are_known =
             |all: &Vec<&Target>| !all.is_empty() && all.iter().all(|it| self.can_select(it));
         let holders = files.iter().map(|file| Some(self.holding(file)).filter(are_known));
         let holders: Vec<_> = holders.collect::<Option<_>>()?;
-        let leaves: Leaves = holders.into_iter().flatten().filter_map(leaf).collect();
-        (leaves.len() * 2 <= self.all.iter().filter_map(leaf).count()).then_some(leaves)
+        let arguments: BTreeSet<_> = holders.into_iter().flatten().filter_map(leaf).collect();
+        let are_few = arguments.len() * 2 <= self.all.iter().filter_map(leaf).count();
+        are_few.then_some(Leaves { arguments, with_unit_tests })
     }
 
     /// Whether its argument, which selects its namesakes in all packages, checks them as a whole run does.
@@ -119,8 +136,12 @@ impl Targets {
         let library = self.all.iter().any(is_a_library).then_some("--lib");
         let main: Vec<_> = library.into_iter().chain(["--bins"]).map(str::to_owned).collect();
         let selects_all = selector == ALL_TARGETS;
-        let mut first: Vec<_> =
-            leaves.iter().filter(|it| selects_all || it.starts_with("--test=")).cloned().collect();
+        let mut first: Vec<_> = leaves
+            .arguments
+            .iter()
+            .filter(|it| selects_all || it.starts_with("--test="))
+            .cloned()
+            .collect();
         if first.is_empty() {
             first.extend(self.any_test());
         }
