@@ -1,12 +1,14 @@
 //! Which files a change can affect, and in what order they are checked.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
+use std::collections::{HashSet, VecDeque};
+use std::path::PathBuf;
 
 use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
 use crate::checkers::discovery::roots::is_aside;
+use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
 use crate::model::change_set::{Change, ChangeSet, Content};
@@ -92,8 +94,32 @@ fn sorted_dependents(
     likely::partition(&all, changes, &slot.root)
 }
 
-fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet) -> Vec<PathBuf> {
-    let infers = counts_inferences(cx, spec, root);
+/// An error that follows from an inferred type does not count in a file for which the checker stands in.
+fn dependents(cx: &Context, slot: &Slot, changes: &ChangeSet) -> Vec<PathBuf> {
+    let (spec, mut router) = (&*slot.spec, cx.setup.router());
+    if !spec.stands_in || !cx.setup.config.rules.is_empty() {
+        return reached(cx, slot, changes, true);
+    }
+    if !router.adopts(spec, &slot.root) {
+        return reached(cx, slot, changes, false);
+    }
+    let without_inference =
+        LazyCell::new(|| HashSet::<_>::from_iter(reached(cx, slot, changes, false)));
+    let mut files = reached(cx, slot, changes, true);
+    files.retain(|path| {
+        matches!(standing(&mut router, spec, path, ""), Standing::Adopted)
+            || without_inference.contains(path)
+    });
+    files
+}
+
+/// The files that can notice the changes, through inferred types too if the checker `infers`.
+fn reached(
+    cx: &Context,
+    Slot { spec, root, .. }: &Slot,
+    changes: &ChangeSet,
+    infers: bool,
+) -> Vec<PathBuf> {
     let can_be_used = |(path, change): &(&PathBuf, &Change)| {
         spec.affects_all(path)
             || (!spec.per_file
@@ -121,11 +147,6 @@ fn dependents(cx: &Context, Slot { spec, root, .. }: &Slot, changes: &ChangeSet)
         files.retain(|path| reached.contains(path) || likely::uses_any(path, &members));
     }
     files
-}
-
-/// Whether an error counts that follows from an inferred type, as it does not from a stand-in.
-fn counts_inferences(cx: &Context, spec: &Spec, root: &Path) -> bool {
-    !spec.stands_in || !cx.setup.config.rules.is_empty() || cx.setup.router().adopts(spec, root)
 }
 
 /// Files that have yet to be asked about.

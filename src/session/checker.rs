@@ -12,6 +12,9 @@ use crate::checkers::spec::Spec;
 use crate::files::Revision;
 use crate::model::report::Verdict;
 
+/// The pace of fewer files than this may be twice as slow as that of the rest.
+const FEW_FILES: u32 = 16;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct CheckerId {
     pub(super) name: String,
@@ -76,7 +79,10 @@ impl CheckerState {
     pub(super) fn least_time_for(&self, files: usize) -> Option<Duration> {
         let best = self.batch_times.iter().map(|(time, files)| *time / *files).min()?;
         let files = files.try_into().unwrap_or(u32::MAX);
-        is_a_fair_sample(&self.batch_times).then(|| best.saturating_mul(files))
+        // The likeliest files come first, and tend to be the largest.
+        let are_few = self.batch_times.iter().map(|(_, files)| files).sum::<u32>() < FEW_FILES;
+        let time = best.saturating_mul(files) / if are_few { 2 } else { 1 };
+        is_a_fair_sample(&self.batch_times).then_some(time)
     }
 }
 

@@ -234,3 +234,23 @@ async fn deleting_a_file_is_not_blamed_for_a_package_that_was_never_installed() 
     let project = with_servers(&[("a.py", text), ("b.py", &format!("{text}from a import *\n"))]);
     told(&project.agent("").await.run("rm a.py").await, "Command b.py:2");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_inferred_type_is_not_followed_outside_the_include() {
+    let user = "from lib import size\nvalue: int = size()\nprint(old)\n";
+    let project = with_servers(&[
+        ("pyrightconfig.json", r#"{"include": ["src"], "extraPaths": ["src"]}"#),
+        ("src/lib.py", "def size():\n    return 1\n"),
+        ("src/user.py", user),
+        ("tests/user.py", user),
+    ]);
+    let workspace = project.open("").await;
+    let agent = project.agent_in(&workspace);
+    let is_checked = |name| workspace.store().paths().contains(&project.root.join(name));
+    agent.replace("src/lib.py", "1", "''").await;
+    told(&agent.session.end_turn().await, "EarlierEdit src/user.py:2");
+    assert_eq!(["src/user.py", "tests/user.py"].map(is_checked), [true, false]);
+    let report = agent.replace("src/lib.py", "size", "length").await;
+    told(&report, "Edit src/user.py:1, Edit tests/user.py:1");
+}

@@ -54,7 +54,7 @@ pub fn play(
     session.reset(&commit.id)?;
     let is_correct = rejected.by_any.is_empty();
     let remark = match (is_correct, end.sends_back) {
-        (true, true) => Some("is correct, and was sent back".to_owned()),
+        (true, true) => Some("was sent back, though no judge has rejected it".to_owned()),
         (false, false) => Some(format!("was not sent back, though {:?} fail", rejected.by_any)),
         _ => read(&end.text).is_incomplete.then(|| "was not checked in full".to_owned()),
     };
