@@ -82,6 +82,11 @@ pub(crate) trait Checker: Send + Sync {
     /// Whether an overlay for this path counts just as the same text on disk would.
     fn honours_overlay(&self, path: &Path) -> bool;
 
+    /// Whether it has shown that it knows of other files at most which names they export.
+    fn sees_only_names(&self) -> bool {
+        false
+    }
+
     /// Whether packages were installed or removed since it last heard of changes.
     fn has_new_packages(&self) -> bool;
 

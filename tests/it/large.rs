@@ -175,3 +175,26 @@ async fn a_call_ends_at_its_limit_while_git_hangs() {
     let follows = async || Some(agent.next_report().await).filter(|it| !it.findings.is_empty());
     assert_eq!(eventually(follows).await.findings[0].diagnostic.message, "x");
 }
+
+#[tokio::test]
+async fn a_wildcard_alias_leads_to_one_package_and_an_ambient_block_only_counts_if_it_changes() {
+    let paths = r#"{"compilerOptions": {"paths": {"@a/*": ["./packages/*/src"]}}}"#;
+    let index = "import { size, kind } from './lib';\nexport { size };\ndeclare global { var a: typeof kind }\n";
+    for (from, expected) in [("size = 1", [true, false]), ("kind = 1", [true, true])] {
+        let project = Project::new(&[
+            ("tsconfig.json", paths),
+            ("packages/one/src/lib.ts", "export const size = 1;\nexport const kind = 1;\n"),
+            ("packages/one/src/index.ts", index),
+            ("packages/two/src/index.ts", "export const size = 1;\n"),
+            ("one.ts", "import { size } from '@a/one';\nerror old\n"),
+            ("two.ts", "import { size } from '@a/two';\nerror old\n"),
+        ]);
+        let server = fake_named("typescript-language-server", &json!({"channel": "pull"}));
+        let workspace = project.open(&server.replace(", extensions = ['toy']", "")).await;
+        let agent = project.agent_in(&workspace);
+        told(&agent.replace("packages/one/src/lib.ts", from, &from.replace('1', "2")).await, "");
+        told(&agent.session.end_turn().await, "");
+        let was_checked = |name| workspace.store().paths().contains(&project.root.join(name));
+        assert_eq!(["one.ts", "two.ts"].map(was_checked), expected, "{from}");
+    }
+}

@@ -15,7 +15,7 @@ struct Alias {
     start: String,
     /// The folder in which it holds. The empty path holds every file, here and below.
     home: PathBuf,
-    /// The folders that it leads to, other than installed packages.
+    /// The paths that it leads to. A `*` in one stands for the rest of the specifier.
     targets: Vec<PathBuf>,
 }
 
@@ -24,13 +24,16 @@ impl Aliases {
         Self(settings.iter().flat_map(|file| aliases_in(file)).collect())
     }
 
+    /// The folders that a specifier may lead to, other than installed packages.
     pub(super) fn targets(
         &self,
         importer: &Path,
         specifier: &str,
     ) -> impl Iterator<Item = PathBuf> {
-        let fits = |it: &&Alias| specifier.starts_with(&it.start) && importer.starts_with(&it.home);
-        self.0.iter().filter(fits).flat_map(|it| it.targets.clone())
+        let at_home = self.0.iter().filter(|it| importer.starts_with(&it.home));
+        let fitting = at_home.filter_map(|it| Some((it, specifier.strip_prefix(&it.start)?)));
+        fitting
+            .flat_map(|(it, rest)| it.targets.iter().filter_map(|target| folder_of(target, rest)))
     }
 
     /// `config` for `@/config`, which then need not mean the file of that name.
@@ -42,25 +45,28 @@ impl Aliases {
     }
 }
 
+fn folder_of(target: &Path, rest: &str) -> Option<PathBuf> {
+    let target = target.to_string_lossy();
+    let start = Path::new(target.split('*').next().unwrap_or_default());
+    let mut folders = [target.replace('*', rest).into(), start.to_owned()].into_iter();
+    let folder = folders.find(|it: &PathBuf| it.is_dir()).unwrap_or(start.with_file_name(""));
+    // One that is not there may be meant from a `baseUrl` that is inherited.
+    let real = dunce::canonicalize(folder).unwrap_or_default();
+    (!real.iter().any(|part| part == "node_modules")).then_some(real)
+}
+
 fn aliases_in(file: &Path) -> Vec<Alias> {
     let (options, folder) =
         (project_file::read(file)["compilerOptions"].clone(), file.with_file_name(""));
     let base = folder.join(options["baseUrl"].as_str().unwrap_or_default());
     // A configuration that is no folder's own is there to be extended from elsewhere.
     let home = if folder.join("tsconfig.json").exists() { folder } else { PathBuf::new() };
-    let target = |pattern: &str| {
-        let path = normalize(&base.join(pattern.split('*').next().unwrap_or_default()));
-        let folder = if path.is_dir() { path } else { path.with_file_name("") };
-        // One that is not there may be meant from a `baseUrl` that is inherited.
-        let real = dunce::canonicalize(folder).unwrap_or_default();
-        (!real.iter().any(|part| part == "node_modules")).then_some(real)
-    };
     let alias = |(pattern, targets): (&String, _)| Alias {
         start: pattern.split('*').next().unwrap_or_default().to_owned(),
         home: home.clone(),
         targets: match items(targets) {
             [] => vec![PathBuf::new()],
-            all => all.iter().filter_map(|it| target(it.as_str()?)).collect(),
+            all => all.iter().filter_map(|it| Some(normalize(&base.join(it.as_str()?)))).collect(),
         },
     };
     options["paths"].as_object().into_iter().flatten().map(alias).collect()

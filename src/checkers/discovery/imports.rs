@@ -17,7 +17,7 @@ use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
 use crate::model::digest;
 use crate::model::import_graph::{
-    ChangedFile, Import, ImportGraph, Names, Node, Takes, all, c, javascript, python,
+    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, all, c, javascript, python,
 };
 use crate::model::interface::Interface;
 
@@ -82,18 +82,19 @@ impl Imports {
         }
         let is_header = |path: &&PathBuf| language::linking(path) == Some(Linking::Includes);
         self.headers = nodes.keys().filter(is_header).cloned().collect();
-        let (aliases, mut installed) = (Aliases::read(settings), HashMap::new());
+        let (aliases, mut reaches) = (Aliases::read(settings), HashMap::new());
         redirected.extend(aliases.exceptions_to_convention());
         let manifests = Manifests::read(settings);
         let reach = |importer: &Path, import: &Import| match import {
             Import::Package(specifier) => {
-                let key = (importer.with_file_name(""), package_name(specifier).to_owned());
-                let find = |(folder, name): &(PathBuf, String)| manifests.reach(folder, name);
-                let package = installed.entry(key).or_insert_with_key(find).clone();
-                aliases
-                    .targets(importer, specifier)
-                    .chain(package)
-                    .reduce(|a, b| common_folder(&a, &b))
+                let find = |(folder, specifier): &(PathBuf, String)| {
+                    let targets: Vec<_> = aliases.targets(folder, specifier).collect();
+                    let package =
+                        manifests.reach(folder, package_name(specifier), !targets.is_empty());
+                    targets.into_iter().chain(package).reduce(|a, b| common_folder(&a, &b))
+                };
+                let key = (importer.with_file_name(""), specifier.clone());
+                reaches.entry(key).or_insert_with_key(find).clone()
             }
             Import::Local(names) if names.first().is_some_and(|it| it.is_absolute()) => {
                 // A file that is there and no source, such as an image, leads nowhere.
@@ -219,7 +220,9 @@ fn interface(path: &Path, text: &str, infers: bool) -> Interface {
     match language::name(path) {
         "python" => Interface::of_python(text, infers),
         // What a script declares is seen without being exported.
-        "typescript" if !javascript::is_global(path, text) => Interface::of_typescript(text),
+        "typescript" if javascript::globals(path, text) != Globals::All => {
+            Interface::of_typescript(text)
+        }
         _ => Interface::opaque(text),
     }
 }
@@ -240,7 +243,7 @@ fn node(path: &Path, text: Option<&str>) -> Node {
     match (language::linking(path), text) {
         (Some(Linking::Names), _) | (_, None) => {
             let imports = vec![(Import::Local(Vec::new()), Takes::Unknown)];
-            Node { is_global: true, imports, ..Node::default() }
+            Node { globals: Globals::All, imports, ..Node::default() }
         }
         (Some(Linking::Imports), Some(text)) if language::name(path) == "python" => {
             python::node(path, text)

@@ -59,6 +59,11 @@ pub(crate) fn is_noticeable(path: &Path, change: &Change) -> bool {
     impact(path, change) != Impact::default()
 }
 
+pub(crate) fn may_remove_a_name(changes: &ChangeSet) -> bool {
+    let mut impacts = changes.iter().map(|(path, change)| impact(path, change));
+    impacts.any(|it| it.reaches_all_importers || it.removed.iter().any(|name| name.owner.is_none()))
+}
+
 /// The fields and methods whose declaration has changed.
 pub(crate) fn changed_members(changes: &ChangeSet) -> Vec<String> {
     let names = changes.iter().flat_map(|(path, change)| impact(path, change).names);

@@ -45,8 +45,8 @@ impl Manifests {
     }
 
     /// The folder to any of whose files the import of a package in `folder` may lead. `None` if it is
-    /// installed, other than by a link that leads out of `node_modules`.
-    pub(super) fn reach(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+    /// installed, other than by a link that leads out of `node_modules`, or is missing and `has_an_alias`.
+    pub(super) fn reach(&self, folder: &Path, name: &str, has_an_alias: bool) -> Option<PathBuf> {
         if name.starts_with("node:") || NODE_BUILT_INS.contains(&name) {
             return None;
         }
@@ -54,9 +54,8 @@ impl Manifests {
             ["node_modules", "node_modules/@types"].map(|packages| above.join(packages).join(name))
         });
         let Some(package) = places.find_map(|place| dunce::canonicalize(place).ok()) else {
-            return Some(
-                self.by_name.get(name).cloned().unwrap_or_else(|| self.package_of(folder)),
-            );
+            let own = (!has_an_alias).then(|| self.package_of(folder));
+            return self.by_name.get(name).cloned().or(own);
         };
         // A link may lead to the built output, beside which the sources lie.
         let is_output = BUILD_FOLDERS.iter().any(|it| package.ends_with(it));

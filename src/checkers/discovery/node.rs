@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::aliases::Aliases;
 use super::marker::upward;
 use super::project_file;
 use crate::checkers::glob::matching;
@@ -41,14 +42,21 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
     // An export under a condition of the project's own may lead to the sources.
     let conditions = manifest["exports"]["."].as_object().or(manifest["exports"].as_object());
     let settings = upward(file, workspace).flat_map(|folder| matching(folder, "tsconfig*.json"));
-    let chosen = settings.flat_map(|file| {
-        let chosen = project_file::read(&file)["compilerOptions"]["customConditions"].clone();
+    let settings: Vec<_> = settings.collect();
+    let chosen = settings.iter().flat_map(|file| {
+        let chosen = project_file::read(file)["compilerOptions"]["customConditions"].clone();
         serde_json::from_value::<Vec<String>>(chosen).unwrap_or_default()
     });
     if chosen.into_iter().any(|name| conditions.is_some_and(|it| it.contains_key(&name))) {
         return None;
     }
     let name = manifest["name"].as_str()?;
+    // So may `paths` in the settings that the packages share.
+    let sources = real_path(package);
+    if Aliases::read(&settings).targets(package.parent()?, name).any(|it| it.starts_with(&sources))
+    {
+        return None;
+    }
     let uses_it_unreferenced = |other: PathBuf| {
         let (needs, options) = (project_file::read(&other), other.with_file_name("tsconfig.json"));
         ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())

@@ -79,6 +79,11 @@ impl<'a> MarkerCache<'a> {
     fn split(&mut self, spec: &'a Spec, folder: &Path, root: &Path) -> Option<Rc<MarkerMatch>> {
         let marker = spec.split_marker.as_ref()?;
         let own = self.nearest(marker, folder).filter(|own| !root.starts_with(&own.folder))?;
+        // Files that are built with settings from above it are built by the tools from there.
+        let settings = spec.built_with.as_ref().and_then(|it| self.nearest(it, folder));
+        if settings.is_some_and(|it| !it.folder.starts_with(&own.folder)) {
+            return None;
+        }
         let shared = self.nearest(marker, root);
         (own.value.is_none() || shared.is_none_or(|shared| shared.value != own.value))
             .then_some(own)

@@ -19,7 +19,8 @@ const documents = new Map();
 const outdated = new Set();
 /** @type {Map<string, string>} The text that it last parsed for each file. */
 const parsed = new Map();
-let usesTypes = false;
+/** @type {boolean | undefined} Not known before the first file that is not ignored. */
+let usesTypes;
 /** @type {Promise<{linter: any, parser: any}> | undefined} */
 let loaded;
 

@@ -294,6 +294,10 @@ impl Checker for LspChecker {
         self.spec.claims(path) && !self.spec.is_project_file(path) && path.exists()
     }
 
+    fn sees_only_names(&self) -> bool {
+        self.driver.strategy().is_some_and(|it| it.recipe.sees_only_names())
+    }
+
     fn needs_restart(&self) -> bool {
         let client = &self.driver.client;
         let pending = self.pending.lock();

@@ -8,7 +8,7 @@ use crate::model::text::lines;
 pub(crate) fn node(path: &Path, text: &str) -> Node {
     let includes = lines(text).into_iter().filter_map(include);
     let imports = includes.map(|it| (it, Takes::Unknown)).collect();
-    Node { names: vec![path.to_owned()], imports, is_global: false }
+    Node { names: vec![path.to_owned()], imports, ..Node::default() }
 }
 
 fn include(line: &str) -> Option<Import> {

@@ -97,7 +97,8 @@ impl ImportGraph {
         let (mut pending, mut globals) = (changed, Vec::new());
         while !pending.is_empty() {
             // A round takes all that is pending, so that an import or a file is looked at once for it.
-            globals.extend(pending.iter().map(|it| Arc::clone(&it.node)).filter(|it| it.is_global));
+            let global = pending.iter().filter(|it| it.node.globals.change_with(&it.names));
+            globals.extend(global.map(|it| Arc::clone(&it.node)));
             let mut importers = HashMap::<&Path, (Names, Names)>::new();
             for ((path, index), changed) in self.edges_to(&std::mem::take(&mut pending)) {
                 let takes = &self.nodes[path].imports[*index].1;

@@ -14,8 +14,23 @@ pub(crate) struct Node {
     /// The absolute paths by which it can be imported. Any suffix of one names it too.
     pub(crate) names: Vec<PathBuf>,
     pub(crate) imports: Vec<(Import, Takes)>,
-    /// Whether files can use what it declares without importing it.
-    pub(crate) is_global: bool,
+    pub(crate) globals: Globals,
+}
+
+/// What of a file others can use without importing it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Globals {
+    #[default]
+    None,
+    /// Its `declare global` and `declare module` blocks, each of which counts as [all](ALL) its names.
+    Blocks,
+    All,
+}
+
+impl Globals {
+    pub(super) fn change_with(self, names: &Names) -> bool {
+        self == Self::All || (self == Self::Blocks && names.contains(ALL))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

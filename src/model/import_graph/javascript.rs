@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::import::{ALL, Import, Node, Takes};
+use super::import::{ALL, Globals, Import, Node, Takes};
 use crate::model::text::{is_word_character, lines};
 use crate::model::uri::normalize;
 
@@ -39,7 +39,7 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     } else {
         names.push(module.with_added_extension("ts"));
     }
-    Node { names, imports, is_global: is_global(path, text) }
+    Node { names, imports, globals: globals(path, text) }
 }
 
 fn is_a_comment(line: &str) -> bool {
@@ -53,7 +53,7 @@ fn is_declaration(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains(".d."))
 }
 
-pub(crate) fn is_global(path: &Path, text: &str) -> bool {
+pub(crate) fn globals(path: &Path, text: &str) -> Globals {
     let module = without_endings(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let has_module_syntax = lines(text).iter().any(|line| {
@@ -61,12 +61,16 @@ pub(crate) fn is_global(path: &Path, text: &str) -> bool {
     });
     let is_common_js = [".js", ".jsx", ".cjs"].iter().any(|ending| name.ends_with(ending))
         && ["require(", "module.exports"].iter().any(|code| text.contains(code));
+    // The compiler imports these into every file with JSX.
+    let is_a_runtime = module.iter().any(|part| part == "jsx-runtime" || part == "jsx-dev-runtime");
     let ambient = ["declare global", "declare module", "export as namespace"];
-    !(has_module_syntax || is_common_js)
-        || is_declaration(path)
-        || ambient.iter().any(|words| text.contains(words))
-        // The compiler imports these into every file with JSX.
-        || ["jsx-runtime", "jsx-dev-runtime"].iter().any(|it| module.iter().any(|part| part == *it))
+    if !(has_module_syntax || is_common_js) || is_declaration(path) || is_a_runtime {
+        Globals::All
+    } else if ambient.iter().any(|words| text.contains(words)) {
+        Globals::Blocks
+    } else {
+        Globals::None
+    }
 }
 
 fn specifiers(text: &str) -> impl Iterator<Item = (&str, Takes)> {

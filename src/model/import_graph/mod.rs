@@ -12,4 +12,4 @@ pub(crate) mod python;
 mod tests;
 
 pub(crate) use self::graph::{ChangedFile, ImportGraph};
-pub(crate) use self::import::{ALL, Import, Names, Node, Takes, all};
+pub(crate) use self::import::{ALL, Globals, Import, Names, Node, Takes, all};

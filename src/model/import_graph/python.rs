@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::import::{ALL, Import, Node, Takes};
+use super::import::{ALL, Globals, Import, Node, Takes};
 use crate::model::text::lines;
 
 /// Stands for every module of a package, any of which `from package import *` may load.
@@ -27,7 +27,11 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     Node {
         names: vec![module.with_file_name(ANY_MODULE), module],
         imports,
-        is_global: stem == "builtins" || stem == "__builtins__",
+        globals: if stem == "builtins" || stem == "__builtins__" {
+            Globals::All
+        } else {
+            Globals::None
+        },
     }
 }
 

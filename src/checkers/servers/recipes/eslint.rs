@@ -1,7 +1,6 @@
 //! ESLint: `eslint_server.cjs` keeps it loaded, and answers each message before it reads the next.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
@@ -17,7 +16,8 @@ use crate::model::diagnostic::Diagnostic;
 
 #[derive(Default)]
 pub(super) struct Eslint {
-    uses_types: AtomicBool,
+    /// `None` until it has linted a file that it does not ignore.
+    uses_types: Mutex<Option<bool>>,
 }
 
 impl Recipe for Eslint {
@@ -40,7 +40,7 @@ impl Recipe for Eslint {
                             error => error,
                         }
                     })?;
-                self.uses_types.store(linted["usesTypes"] == true, Ordering::Relaxed);
+                *self.uses_types.lock() = linted["usesTypes"].as_bool();
                 let messages: Vec<_> = items(&linted["messages"]).iter().map(as_lsp).collect();
                 let found = client.state().decode(path, &messages);
                 let is_unlisted =
@@ -59,9 +59,13 @@ impl Recipe for Eslint {
         error.code.is_none()
     }
 
+    fn sees_only_names(&self) -> bool {
+        *self.uses_types.lock() == Some(false)
+    }
+
     /// typescript-eslint remembers which files there are, and which imports it could not resolve.
     fn is_outdated_by(&self, change: &DiskChange) -> bool {
-        change.kind != ChangeKind::Modified && self.uses_types.load(Ordering::Relaxed)
+        change.kind != ChangeKind::Modified && *self.uses_types.lock() == Some(true)
     }
 
     /// Node.js cannot unload a configuration or a plugin.

@@ -63,6 +63,11 @@ pub(crate) trait Recipe: Send + Sync {
         false
     }
 
+    /// See [`Checker::sees_only_names`](crate::checkers::Checker::sees_only_names).
+    fn sees_only_names(&self) -> bool {
+        false
+    }
+
     /// Whether this change to one of its source files takes effect only after a [reload](Self::reload).
     fn is_outdated_by(&self, _change: &DiskChange) -> bool {
         false

@@ -257,3 +257,21 @@ async fn what_a_module_no_longer_passes_on_is_missed_at_once_under_its_alias() {
     let agent = project.agent("").await;
     told(&agent.replace("lib/index.ts", "export * from './area';\n", "").await, "Edit app.ts:1");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn packages_under_one_tsconfig_share_its_paths_and_its_typescript() {
+    let options = r#"{"paths": {"@a/*": ["./packages/*/src"]}, "module": "preserve", "types": []}"#;
+    let project = with_servers(&[
+        ("package.json", r#"{"workspaces": ["packages/*"]}"#),
+        ("tsconfig.json", &format!(r#"{{"compilerOptions": {options}}}"#)),
+        ("packages/core/package.json", r#"{"name": "@a/core", "types": "dist/index.d.ts"}"#),
+        ("packages/core/src/index.ts", "export const area = 1;\n"),
+        ("packages/app/package.json", r#"{"dependencies": {"@a/core": "*"}}"#),
+        ("packages/app/src/main.ts", "import { area } from '@a/core';\n"),
+        ("packages/app/node_modules/typescript/package.json", r#"{"version": "5.0.0"}"#),
+    ]);
+    let report =
+        project.agent("").await.replace("packages/core/src/index.ts", "area", "size").await;
+    told(&report, "Edit packages/app/src/main.ts:1");
+}

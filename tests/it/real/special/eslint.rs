@@ -92,3 +92,18 @@ async fn a_component_is_linted_if_the_configuration_takes_it_in() {
     project.write("eslint.config.js", RULES.replace("{ rules", "{ files: ['**/*.vue'], rules"));
     told(&agent.write("src/c.vue", "1 == 2;\n").await, "Edit src/c.vue:1");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn without_types_it_leaves_out_the_files_that_only_a_type_can_reach() {
+    let project = linted("eslint");
+    project.write("src/b.js", "import { same } from './a.js';\nexport const copy = same;\n");
+    project.write("src/c.js", "import { copy } from './b.js';\nexport const old = copy == 1;\n");
+    let workspace = project.open("servers.typescript-language-server.enabled = false").await;
+    let agent = project.agent_in(&workspace);
+    for (from, to, is_linted) in [("'b'", "'c'", false), ("same", "equal", true)] {
+        told(&agent.replace("src/a.js", from, to).await, "");
+        told(&agent.session.end_turn().await, "");
+        assert_eq!(workspace.store().paths().contains(&project.root.join("src/c.js")), is_linted);
+    }
+}
