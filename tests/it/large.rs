@@ -185,9 +185,14 @@ async fn a_wildcard_alias_leads_to_one_package_and_an_ambient_block_only_counts_
             ("tsconfig.json", paths),
             ("packages/one/src/lib.ts", "export const size = 1;\nexport const kind = 1;\n"),
             ("packages/one/src/index.ts", index),
+            ("packages/one/package.json", r#"{"name": "@a/one"}"#),
+            ("packages/one/index.js", "module.exports = require('./dist/one.js');\n"),
             ("packages/two/src/index.ts", "export const size = 1;\n"),
             ("one.ts", "import { size } from '@a/one';\nerror old\n"),
-            ("two.ts", "import { size } from '@a/two';\nerror old\n"),
+            (
+                "two.ts",
+                "import { size } from '@a/two';\nimport { other } from '@a/one';\nerror old\n",
+            ),
         ]);
         let server = fake_named("typescript-language-server", &json!({"channel": "pull"}));
         let workspace = project.open(&server.replace(", extensions = ['toy']", "")).await;

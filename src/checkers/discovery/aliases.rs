@@ -8,9 +8,13 @@ use crate::lsp::decode::items;
 use crate::model::import_graph::javascript::ALIASES;
 use crate::model::uri::normalize;
 
+const SETTINGS: &str = "tsconfig.json";
+
 pub(super) struct Aliases(Vec<Alias>);
 
 struct Alias {
+    /// The file that declares it.
+    file: PathBuf,
     /// How its specifiers begin.
     start: String,
     /// The folder in which it holds. The empty path holds every file, here and below.
@@ -34,6 +38,20 @@ impl Aliases {
         let fitting = at_home.filter_map(|it| Some((it, specifier.strip_prefix(&it.start)?)));
         fitting
             .flat_map(|(it, rest)| it.targets.iter().filter_map(|target| folder_of(target, rest)))
+    }
+
+    /// Whether the settings nearest to a folder map a specifier to one with an `index.ts`, so that no
+    /// package of that name is looked at.
+    pub(super) fn settle(&self, folder: &Path, specifier: &str) -> bool {
+        let nearest = || folder.ancestors().map(|it| it.join(SETTINGS)).find(|it| it.exists());
+        self.0.iter().any(|Alias { file, start, targets, .. }| {
+            specifier.strip_prefix(start).zip(targets.first()).is_some_and(|(rest, target)| {
+                let target = target.to_string_lossy();
+                (target.contains('*') || rest.is_empty())
+                    && Path::new(&target.replace('*', rest)).join("index.ts").exists()
+                    && nearest().as_ref() == Some(file)
+            })
+        })
     }
 
     /// `config` for `@/config`, which then need not mean the file of that name.
@@ -60,9 +78,10 @@ fn aliases_in(file: &Path) -> Vec<Alias> {
         (project_file::read(file)["compilerOptions"].clone(), file.with_file_name(""));
     let base = folder.join(options["baseUrl"].as_str().unwrap_or_default());
     // A configuration that is no folder's own is there to be extended from elsewhere.
-    let home = if folder.join("tsconfig.json").exists() { folder } else { PathBuf::new() };
+    let home = if folder.join(SETTINGS).exists() { folder } else { PathBuf::new() };
     let alias = |(pattern, targets): (&String, _)| Alias {
         start: pattern.split('*').next().unwrap_or_default().to_owned(),
+        file: file.to_owned(),
         home: home.clone(),
         targets: match items(targets) {
             [] => vec![PathBuf::new()],

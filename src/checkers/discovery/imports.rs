@@ -91,6 +91,7 @@ impl Imports {
                     let targets: Vec<_> = aliases.targets(folder, specifier).collect();
                     let package =
                         manifests.reach(folder, package_name(specifier), !targets.is_empty());
+                    let package = package.filter(|_| !aliases.settle(folder, specifier));
                     targets.into_iter().chain(package).reduce(|a, b| common_folder(&a, &b))
                 };
                 let key = (importer.with_file_name(""), specifier.clone());
@@ -219,10 +220,7 @@ fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
 fn interface(path: &Path, text: &str, infers: bool) -> Interface {
     match language::name(path) {
         "python" => Interface::of_python(text, infers),
-        // What a script declares is seen without being exported.
-        "typescript" if javascript::globals(path, text) != Globals::All => {
-            Interface::of_typescript(text)
-        }
+        "typescript" if javascript::has_plain_exports(path, text) => Interface::of_typescript(text),
         _ => Interface::opaque(text),
     }
 }
