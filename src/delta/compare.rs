@@ -27,6 +27,7 @@ pub(crate) enum Baselines {
 }
 
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub(crate) struct Comparison {
     /// The revision of the last change to what the checker reads. The result holds until the next.
     pub(crate) revision: Revision,

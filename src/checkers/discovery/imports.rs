@@ -220,7 +220,10 @@ fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
 fn interface(path: &Path, text: &str, infers: bool) -> Interface {
     match language::name(path) {
         "python" => Interface::of_python(text, infers),
-        "typescript" if javascript::has_plain_exports(path, text) => Interface::of_typescript(text),
+        // What a script declares is seen without being exported.
+        "typescript" if javascript::globals(path, text) != Globals::All => {
+            Interface::of_typescript(text)
+        }
         _ => Interface::opaque(text),
     }
 }

@@ -82,7 +82,8 @@ fn likely(targets: &Targets, root: &Path, changes: &ChangeSet) -> Vec<PathBuf> {
     };
     let in_leaves = sources(root).filter(|it| targets.is_only_in_leaves(it));
     let ranked: BTreeSet<_> = in_leaves.filter_map(scored).collect();
-    leaf_roots(targets, &Vec::from_iter(ranked.into_iter().take(MAX_LIKELY).map(|(_, it)| it)))
+    let best: Vec<_> = ranked.into_iter().take(MAX_LIKELY).map(|(_, path)| path).collect();
+    leaf_roots(targets, &best)
 }
 
 /// The leaves in which the compiler can find fault with `files`. `None` if that may be any.
