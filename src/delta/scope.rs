@@ -6,7 +6,7 @@ use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 
 use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
-use crate::checkers::discovery::likely::{self, FEW, is_noticeable, may_remove_a_name};
+use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::language;
@@ -47,8 +47,8 @@ impl Scope {
             return scope;
         }
         (scope.likely, scope.rest) = sorted_dependents(cx, slot, slot, changes);
-        if slot.checker().is_some_and(|it| it.sees_only_names()) && !may_remove_a_name(changes) {
-            scope.rest.clear();
+        if slot.checker().is_some_and(|it| it.sees_only_names()) {
+            likely::keep_those_that_name(&mut scope.rest, changes);
         }
         scope
     }

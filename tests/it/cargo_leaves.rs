@@ -220,3 +220,14 @@ async fn an_edit_of_a_test_leaves_out_the_unit_tests_and_their_old_errors_stay_o
     told(&agent.replace("src/lib.rs", "* 2", "* 3").await, "");
     project.shell("grep -rq 'cannot find function' ../state");
 }
+
+#[tokio::test]
+async fn unit_tests_that_take_in_a_tests_module_are_checked_with_it() {
+    let project = workspace();
+    let unit = "#[cfg(test)] #[path = \"../tests/side/main.rs\"] mod side;\n#[cfg(test)] use side::data::a;\n";
+    project.write("src/lib.rs", format!("{unit}{LIBRARY}"));
+    project.write("tests/side/main.rs", "pub mod data;\n");
+    project.write("tests/side/data.rs", "pub fn a() {}\n");
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("tests/side/data.rs", "fn a", "fn b").await, "Edit src/lib.rs:2");
+}

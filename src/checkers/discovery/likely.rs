@@ -59,9 +59,14 @@ pub(crate) fn is_noticeable(path: &Path, change: &Change) -> bool {
     impact(path, change) != Impact::default()
 }
 
-pub(crate) fn may_remove_a_name(changes: &ChangeSet) -> bool {
-    let mut impacts = changes.iter().map(|(path, change)| impact(path, change));
-    impacts.any(|it| it.reaches_all_importers || it.removed.iter().any(|name| name.owner.is_none()))
+/// Keeps the files that can notice the changes without knowing any type: those that mention a changed name.
+pub(crate) fn keep_those_that_name(files: &mut Vec<PathBuf>, changes: &ChangeSet) {
+    let impacts: Vec<_> = changes.iter().map(|(path, change)| impact(path, change)).collect();
+    let names: Vec<_> = impacts.iter().flat_map(|it| &it.names).collect();
+    if names.len() <= MAX_SEARCHES && !impacts.iter().any(|it| it.reaches_all_importers) {
+        let names_one = |text: Text| names.iter().any(|name| mentions(&text, &name.word));
+        files.retain(|path| !names.is_empty() && disk::read_text(path).is_ok_and(names_one));
+    }
 }
 
 /// The fields and methods whose declaration has changed.

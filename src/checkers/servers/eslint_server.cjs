@@ -3,7 +3,7 @@
 "use strict";
 
 const fs = require("node:fs");
-const { fileURLToPath } = require("node:url");
+const { fileURLToPath, pathToFileURL } = require("node:url");
 
 const [eslintFolder, ...commandLine] = process.argv.slice(2);
 const METHOD_NOT_FOUND = -32601;
@@ -19,9 +19,8 @@ const documents = new Map();
 const outdated = new Set();
 /** @type {Map<string, string>} The text that it last parsed for each file. */
 const parsed = new Map();
-/** @type {boolean | undefined} Not known before the first file that is not ignored. */
-let usesTypes;
-/** @type {Promise<{linter: any, parser: any}> | undefined} */
+let usesTypes = false;
+/** @type {Promise<{linter: any, parser: any, neverUsesTypes: boolean}> | undefined} */
 let loaded;
 
 async function load() {
@@ -31,7 +30,23 @@ async function load() {
   const options = at < 0 ? {} : { overrideConfigFile: commandLine[at + 1] };
   const canSkipRules = ESLint.configType === "flat" && parseInt(ESLint.version) >= 9;
   const withoutRules = canSkipRules ? { ruleFilter: () => false } : {};
-  return { linter: new ESLint(options), parser: new ESLint({ ...options, ...withoutRules, ignore: false }) };
+  const [linter, parser] = [new ESLint(options), new ESLint({ ...options, ...withoutRules, ignore: false })];
+  return { linter, parser, neverUsesTypes: await hasNoTypedPart(linter).catch(() => false) };
+}
+
+/** @param {any} config */
+function isTyped(config) {
+  const { project, projectService, programs } = config?.languageOptions?.parserOptions ?? config?.parserOptions ?? {};
+  return Boolean(project || projectService || programs);
+}
+
+/**
+ * Fails unless the configuration is a flat one that Node.js can load by itself.
+ * @param {any} linter
+ */
+async function hasNoTypedPart(linter) {
+  const parts = await (await import(pathToFileURL(await linter.findConfigFile()).href)).default;
+  return !parts.flat(Infinity).some(isTyped);
 }
 
 /** @param {string} file */
@@ -51,7 +66,7 @@ function lintWith(eslint, filePath) {
 
 /** @param {string} file */
 async function lint(file) {
-  const { linter, parser } = await (loaded ??= load());
+  const { linter, parser, neverUsesTypes } = await (loaded ??= load());
   // typescript-eslint keeps the types of all files, and reads one again only when it parses that.
   const isIgnored = await linter.isPathIgnored(file);
   for (const filePath of usesTypes ? outdated : []) {
@@ -62,13 +77,11 @@ async function lint(file) {
   }
   outdated.clear();
   if (isIgnored) {
-    return { messages: [], usesTypes };
+    return { messages: [], usesTypes, neverUsesTypes };
   }
-  const config = await linter.calculateConfigForFile(file);
-  const { project, projectService } = config?.languageOptions?.parserOptions ?? config?.parserOptions ?? {};
-  usesTypes ||= Boolean(project || projectService);
+  usesTypes ||= isTyped(await linter.calculateConfigForFile(file));
   const [result] = await lintWith(linter, file);
-  return { messages: result?.messages ?? [], usesTypes };
+  return { messages: result?.messages ?? [], usesTypes, neverUsesTypes };
 }
 
 /**

@@ -82,8 +82,9 @@ fn likely(targets: &Targets, root: &Path, changes: &ChangeSet) -> Vec<PathBuf> {
     };
     let in_leaves = sources(root).filter(|it| targets.is_only_in_leaves(it));
     let ranked: BTreeSet<_> = in_leaves.filter_map(scored).collect();
-    let best: Vec<_> = ranked.into_iter().take(MAX_LIKELY).map(|(_, path)| path).collect();
-    leaf_roots(targets, &best)
+    let roots = ranked.into_iter().flat_map(|(_, path)| leaf_roots(targets, &[path]));
+    let mut seen = BTreeSet::new();
+    roots.filter(|it| seen.insert(it.clone())).take(MAX_LIKELY).collect()
 }
 
 /// The leaves in which the compiler can find fault with `files`. `None` if that may be any.
@@ -99,9 +100,15 @@ pub(super) fn leaves_for(targets: &Targets, root: &Path, files: &[PathBuf]) -> O
         disk::read_text(path).is_ok_and(|text| signs.iter().any(|it| text.contains(it)))
     };
     let including: Vec<_> = sources(root).filter(has_a_sign).collect();
+    // Through a module that it takes in, it may reach any file of that module's folder.
+    let names = files
+        .iter()
+        .flat_map(|it| it.strip_prefix(root).unwrap_or(it))
+        .filter_map(|it| it.to_str());
     let takes_one_in = |path: &PathBuf| {
         let text = disk::read_text(path).unwrap_or_default();
-        files.iter().filter_map(|it| it.file_name()?.to_str()).any(|name| text.contains(name))
+        let mut lines = text.lines().filter(|line| INCLUDING.iter().any(|it| line.contains(it)));
+        lines.any(|line| !line.contains('"') || names.clone().any(|name| line.contains(name)))
     };
     let mut holders = files.iter().chain(including.iter().filter(|it| takes_one_in(it)));
     let with_unit_tests = files.is_empty() || holders.any(|it| !targets.is_only_in_leaves(it));

@@ -87,8 +87,9 @@ fn copy(from: &Path, paths: &[PathBuf], to: &Path) -> io::Result<()> {
             create_private_dir(&copy)?;
         } else if metadata.is_file() {
             copy.parent().map_or(Ok(()), create_private_dir)?;
-            if fs::copy(path, &copy).is_ok() {
-                disk::set_modified(&copy, metadata.modified()?)?;
+            match fs::copy(path, &copy) {
+                Ok(_) => disk::set_modified(&copy, metadata.modified()?)?,
+                Err(_) => _ = fs::remove_file(&copy),
             }
         }
     }

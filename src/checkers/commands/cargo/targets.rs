@@ -84,7 +84,8 @@ impl Targets {
     }
 
     pub(super) fn is_only_in_leaves(&self, file: &Path) -> bool {
-        self.holding(file).iter().all(|it| leaf(it).is_some())
+        let holders = self.holding(file);
+        !holders.is_empty() && holders.iter().all(|it| leaf(it).is_some())
     }
 
     pub(super) fn has_many_leaves(&self) -> bool {

@@ -1,6 +1,7 @@
 //! ESLint: `eslint_server.cjs` keeps it loaded, and answers each message before it reads the next.
 
-use parking_lot::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
@@ -16,8 +17,10 @@ use crate::model::diagnostic::Diagnostic;
 
 #[derive(Default)]
 pub(super) struct Eslint {
-    /// `None` until it has linted a file that it does not ignore.
-    uses_types: Mutex<Option<bool>>,
+    /// Whether it has done so yet.
+    uses_types: AtomicBool,
+    /// Whether no part of its configuration asks for them.
+    never_uses_types: AtomicBool,
 }
 
 impl Recipe for Eslint {
@@ -40,7 +43,8 @@ impl Recipe for Eslint {
                             error => error,
                         }
                     })?;
-                *self.uses_types.lock() = linted["usesTypes"].as_bool();
+                self.uses_types.store(linted["usesTypes"] == true, Ordering::Relaxed);
+                self.never_uses_types.store(linted["neverUsesTypes"] == true, Ordering::Relaxed);
                 let messages: Vec<_> = items(&linted["messages"]).iter().map(as_lsp).collect();
                 let found = client.state().decode(path, &messages);
                 let is_unlisted =
@@ -60,12 +64,12 @@ impl Recipe for Eslint {
     }
 
     fn sees_only_names(&self) -> bool {
-        *self.uses_types.lock() == Some(false)
+        self.never_uses_types.load(Ordering::Relaxed)
     }
 
     /// typescript-eslint remembers which files there are, and which imports it could not resolve.
     fn is_outdated_by(&self, change: &DiskChange) -> bool {
-        change.kind != ChangeKind::Modified && *self.uses_types.lock() == Some(true)
+        change.kind != ChangeKind::Modified && self.uses_types.load(Ordering::Relaxed)
     }
 
     /// Node.js cannot unload a configuration or a plugin.

@@ -96,12 +96,20 @@ async fn a_component_is_linted_if_the_configuration_takes_it_in() {
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn without_types_it_leaves_out_the_files_that_only_a_type_can_reach() {
-    let project = linted("eslint");
-    project.write("src/b.js", "import { same } from './a.js';\nexport const copy = same;\n");
-    project.write("src/c.js", "import { copy } from './b.js';\nexport const old = copy == 1;\n");
-    let workspace = project.open("servers.typescript-language-server.enabled = false").await;
-    let agent = project.agent_in(&workspace);
-    for (from, to, is_linted) in [("'b'", "'c'", false), ("same", "equal", true)] {
+    let typed = "[{ files: ['app/*'], languageOptions: { parserOptions: { project: true } } }, ";
+    for (start, (from, to), is_linted) in [
+        ("[", ("1", "2"), false),
+        ("[", ("export ", "export default "), true),
+        (typed, ("1", "2"), true),
+    ] {
+        let project = linted("eslint");
+        project.write("eslint.config.js", RULES.replacen('[', start, 1));
+        project.write("src/a.js", "export function one() {\n  return 1;\n}\n");
+        project.write("src/b.js", "import { one } from './a.js';\nexport const copy = one;\n");
+        project
+            .write("src/c.js", "import { copy } from './b.js';\nexport const old = copy == 1;\n");
+        let workspace = project.open("servers.typescript-language-server.enabled = false").await;
+        let agent = project.agent_in(&workspace);
         told(&agent.replace("src/a.js", from, to).await, "");
         told(&agent.session.end_turn().await, "");
         assert_eq!(workspace.store().paths().contains(&project.root.join("src/c.js")), is_linted);
