@@ -13,7 +13,7 @@ use crate::files::Revision;
 use crate::model::report::Verdict;
 
 /// The pace of fewer files than this may be twice as slow as that of the rest.
-const FEW_FILES: u32 = 16;
+const FEW_FILES: u32 = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct CheckerId {

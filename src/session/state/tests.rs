@@ -242,16 +242,17 @@ fn the_end_of_a_turn_waits_only_for_what_can_finish() {
         ("100 files; 200 ms; a=ok; tell; end", "[][]"),
         (
             "100 files; 300 ms; a=bad x; tell; end",
-            "[Edit bad x][EarlierEdit bad x, busy, with 92 files to go, Incomplete]",
+            "[Edit bad x][EarlierEdit bad x, busy, with 84 files to go, Incomplete]",
         ),
+        ("100 files; 600 ms; a=ok; tell; end", "[][busy, with 92 files to go, Incomplete]"),
         ("100 files; 300 ms; a=ok; tell; idle; end", "[][]"),
         (
             "100 files; 300 ms; a=ok; tell; end; prompt; end; crash; idle; tell",
-            "[][busy, with 92 files to go, Incomplete][][no, Incomplete]",
+            "[][busy, with 84 files to go, Incomplete][][no, Incomplete]",
         ),
         (
             "100 files; 300 ms; a=ok; tell; end; prompt; end",
-            "[][busy, with 92 files to go, Incomplete][]",
+            "[][busy, with 84 files to go, Incomplete][]",
         ),
     ]);
 }
