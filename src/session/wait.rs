@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::event::Role;
 use super::runner::Waiter;
-use super::worker::{Worker, patience};
+use super::worker::Worker;
 use crate::checkers::discovery::roots::is_aside;
 
 /// How often a checker is asked how long it will take.
@@ -101,12 +101,13 @@ impl Wait<'_> {
             return;
         }
         // A first answer is worth waiting for once, as nothing says yet that it will be late.
-        let may_give_way = slot.is_warm() || is_stalled;
+        let may_give_way =
+            (slot.is_warm() || is_stalled) && (*lags || !slot.spec.has_an_interim_answer());
         let mut ends: FuturesUnordered<_> =
             previews.map(|it| it.worker.released.cancelled()).collect();
         while ends.next().await.is_some() {
             if may_give_way && waiter.runner.state.lock().has_previews() {
-                let least = if *lags { Duration::ZERO } else { patience(&slot.spec, config) };
+                let least = if *lags { Duration::ZERO } else { config.preview_limit() };
                 // The whole answer is often just behind.
                 return sleep_until(self.began + least.max(self.began.elapsed() * 9 / 8)).await;
             }

@@ -9,8 +9,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::event::{Action, ActionResult, Role};
 use crate::blocking::{unblock, unblock_future};
-use crate::checkers::spec::Spec;
-use crate::config::Config;
 use crate::delta::{Baselines, Comparison, Scope, compare, interim, likely_dependents};
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
@@ -46,12 +44,13 @@ impl Worker {
     ) -> Self {
         let is_a_preview = matches!(role, Role::Preview(_));
         let timed = main.as_ref().filter(|_| is_a_preview).unwrap_or(&slot);
-        let usual = if timed.spec.has_an_interim_answer() {
-            timed.usual_answer_time()
+        let config = &cx.setup.config;
+        // Interim errors may be only the first of several, so they are no substitute for a quick answer.
+        let lags = if timed.spec.has_an_interim_answer() {
+            timed.silence().max(timed.usual_answer_time()) > config.edit_limit() / 2
         } else {
-            timed.last_edit_time().unwrap_or_default()
+            timed.last_edit_time().unwrap_or_default().max(timed.silence()) > config.preview_limit()
         };
-        let lags = usual.max(timed.silence()) > patience(&timed.spec, &cx.setup.config);
         Self {
             cx: cx.clone(),
             role,
@@ -185,12 +184,6 @@ impl Worker {
         self.demand.lock().take();
         self.released.cancel();
     }
-}
-
-/// For how long a checker's whole answer is preferred to a preview's errors.
-pub(super) fn patience(spec: &Spec, config: &Config) -> Duration {
-    // Interim errors may be only the first of several.
-    if spec.has_an_interim_answer() { config.edit_limit() / 2 } else { config.preview_limit() }
 }
 
 /// Checks those files of the batch that have no result for the present state.
