@@ -1,6 +1,6 @@
 //! What other crates can see of a Rust file. The compiler checks a function's body only in its own crate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
@@ -25,11 +25,17 @@ const BUILT_IN_ATTRIBUTES: [&str; 10] = [
 const DECLARING_WORDS: [&str; 4] = ["impl", "macro_export", "quote", "quote_spanned"];
 /// serde calls these for a crate that names only their module.
 const CALLED_BY_DERIVES: [&str; 2] = ["serialize", "deserialize"];
+/// A module that takes all its parent's names would get a new import in place of one of these.
+const PRELUDE_TYPES: [&str; 5] = ["Box", "Option", "Result", "String", "Vec"];
 
 #[derive(Default)]
 pub(crate) struct RustInterface {
     /// The functions that can be used only by their names.
     functions: BTreeMap<String, Vec<Function>>,
+    /// The names that a private `use` brings in unchanged, each with a digest of where from and when.
+    imports: BTreeMap<String, BTreeSet<u64>>,
+    /// The words of the functions' signatures.
+    in_signatures: BTreeSet<String>,
     /// The tokens of all else, which can matter to any crate.
     rest: Vec<String>,
 }
@@ -64,7 +70,20 @@ impl RustInterface {
     pub(crate) fn changes(&self, later: &Self) -> Option<Names> {
         let names = self.functions.keys().chain(later.functions.keys());
         let changed = names.filter(|it| self.functions.get(*it) != later.functions.get(*it));
-        (self.rest == later.rest).then(|| changed.cloned().collect())
+        (self.rest == later.rest
+            && self.can_take_imports_of(later)
+            && later.can_take_imports_of(self))
+        .then(|| changed.cloned().collect())
+    }
+
+    /// Whether its declarations would mean the same with the imports of `other`.
+    fn can_take_imports_of(&self, other: &Self) -> bool {
+        let bodies = self.functions.values().flatten().flat_map(|it| &it.body);
+        let words = self.rest.iter().chain(&self.in_signatures).chain(bodies);
+        other.imports.iter().all(|(name, origins)| match self.imports.get(name) {
+            Some(own) => own == origins,
+            None => !PRELUDE_TYPES.contains(&&**name) && words.clone().all(|it| it != name),
+        })
     }
 
     /// Whether another crate can come to depend on one of `names` without naming it.
@@ -81,8 +100,17 @@ impl RustInterface {
             self.add(block, flatten(&Vec::from_iter(attribute.stream()), block.depth)?);
             tokens = rest;
         }
-        let ends_an_item = |it: &TokenTree| ["{", ";"].contains(&&*word(it));
-        for item in tokens.split_inclusive(ends_an_item) {
+        while !tokens.is_empty() {
+            let (attributes, rest) = split_attributes(tokens);
+            let is_an_import = rest.first().is_some_and(|it| word(it) == "use");
+            let ends_it = |it: &TokenTree| word(it) == ";" || (word(it) == "{" && !is_an_import);
+            let item = tokens.split_inclusive(ends_it).next()?;
+            tokens = &tokens[item.len()..];
+            if is_an_import && attributes.iter().all(|it| is_built_in(&Vec::from_iter(it.stream())))
+            {
+                self.read_import(item, block)?;
+                continue;
+            }
             match item.split_last().and_then(|(last, header)| Some((header, braces(last)?))) {
                 Some((header, body)) => self.read_item(header, body, block)?,
                 None => self.add(block, flatten(item, block.depth)?),
@@ -91,9 +119,38 @@ impl RustInterface {
         Some(())
     }
 
+    fn read_import(&mut self, item: &[TokenTree], block: &Block) -> Option<()> {
+        let words = flatten(item, block.depth)?;
+        let at = words.iter().position(|it| it == "use")?;
+        if words[at..].iter().any(|it| ["as", "*"].contains(&&**it)) {
+            self.add(block, words);
+            return Some(());
+        }
+        // The path so far, and its length at each open brace.
+        let (mut path, mut starts) = (Vec::new(), Vec::new());
+        for word in words[at + 1..].iter().filter(|it| *it != ":") {
+            match &**word {
+                "{" => starts.push(path.len()),
+                "," | ")" | ";" => {
+                    let start = starts.last().copied().unwrap_or_default();
+                    if path.len() > start {
+                        let name = path.iter().rfind(|it| **it != "self").copied().unwrap_or(word);
+                        let origin = digest(&(&block.headers, &words[..at], &path));
+                        self.imports.entry(name.clone()).or_default().insert(origin);
+                    }
+                    starts.pop_if(|_| word == ")");
+                    path.truncate(starts.last().copied().unwrap_or_default());
+                }
+                _ => path.push(word),
+            }
+        }
+        Some(())
+    }
+
     fn read_item(&mut self, header: &[TokenTree], body: &Group, block: &Block) -> Option<()> {
         let depth = Some(block.depth + 1).filter(|it| *it < MAX_DEPTH)?;
-        let (attributes, header_words) = attributes_and_words(header);
+        let (attributes, rest) = split_attributes(header);
+        let header_words: Vec<_> = rest.iter().map(word).collect();
         if attributes.iter().any(|it| it.to_string().replace(' ', "") == "[cfg(test)]") {
             return Some(());
         }
@@ -116,7 +173,8 @@ impl RustInterface {
                 } else if needs_no_name || CALLED_BY_DERIVES.contains(&&**name) {
                     self.add(block, header);
                 } else {
-                    let signature = digest(&(&block.headers, header));
+                    let signature = digest(&(&block.headers, &header));
+                    self.in_signatures.extend(block.headers.iter().cloned().chain(header));
                     let function =
                         Function { signature, body: if counts { body } else { Vec::new() } };
                     self.functions.entry(name.clone()).or_default().push(function);
@@ -162,14 +220,14 @@ fn is_built_in(attribute: &[TokenTree]) -> bool {
     }
 }
 
-/// The attributes, and the other tokens. Of those, a group is its opening bracket.
-fn attributes_and_words(mut header: &[TokenTree]) -> (Vec<&Group>, Vec<String>) {
+/// The attributes with which `header` begins, and what follows.
+fn split_attributes(mut header: &[TokenTree]) -> (Vec<&Group>, &[TokenTree]) {
     let mut attributes = Vec::new();
     while let Some((attribute, _, rest)) = split_attribute(header) {
         attributes.push(attribute);
         header = rest;
     }
-    (attributes, header.iter().map(word).collect())
+    (attributes, header)
 }
 
 /// The attribute with which `tokens` begin, whether it is written `#![…]`, and what follows.
@@ -192,6 +250,7 @@ fn without_docs(tokens: impl IntoIterator<Item = TokenTree>) -> Vec<TokenTree> {
     kept
 }
 
+/// A group is its opening bracket.
 fn word(token: &TokenTree) -> String {
     match group(token).map(Group::delimiter) {
         Some(Delimiter::Parenthesis) => "(".to_owned(),
@@ -250,6 +309,18 @@ mod tests {
             ("const A: usize = ‹1|2›;", "*"),
             ("const A: Pair<fn()> = Pair { ‹a|b› };", "*"),
             ("use ‹a|b›::{C, D};", "*"),
+            ("use a::{b::{self, C}, ‹D|E›}; fn f(x: C) { D + E }", ""),
+            ("use a::‹B; use a::C|{C, B,}›; struct S(B);", ""),
+            ("‹|use a::B; pub fn f(x: B) {}›", "f"),
+            ("‹|use a::B;› struct S(B);", "*"),
+            ("‹use a::B;|› impl B { fn f() {} }", "*"),
+            ("‹|use a::{b::{self}};› fn f(x: b::C) {}", "*"),
+            ("‹|use a::B;› async fn f() { B }", "*"),
+            ("‹|#[cfg(unix)]› use a::B;", "*"),
+            ("‹|use std::io::Result;›", "*"),
+            ("‹|pub use a::B;›", "*"),
+            ("‹|use a::*;›", "*"),
+            ("‹|use a::B as C;›", "*"),
             ("‹|#[doc(hidden)]› pub struct A;", "*"),
             ("‹|impl Send for A {}›", "*"),
             ("impl A { const B: u8 = ‹1|2›; }", "*"),
@@ -279,6 +350,8 @@ mod tests {
             ("fn b() { a() }", false),
             ("async fn a() { a() }", false),
             ("async fn b() { a() }", true),
+            ("use m::a; fn b() { a() }", false),
+            ("use m::a as b;", true),
             ("pub use m::a as b;", true),
             ("macro_rules! m { () => { $crate::a() } }", true),
             ("const B: u8 = a();", true),
