@@ -53,6 +53,9 @@ pub(crate) trait Checker: Send + Sync {
         None
     }
 
+    /// Ends the work for a question that was dropped, which it would otherwise finish for the next caller.
+    fn abandon(&self) {}
+
     /// How long the answer that is under way will take at the least, if it can tell.
     fn least_time_left(&self) -> Option<Duration> {
         None
@@ -165,6 +168,14 @@ impl Covered {
 
     pub(crate) fn is_all(&self) -> bool {
         matches!(self, Self::All)
+    }
+
+    pub(crate) fn union(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Only(one), Self::Only(other)) if other.is_subset(one) => self.clone(),
+            (Self::Only(one), Self::Only(other)) => Self::Only(Arc::new(&**one | &**other)),
+            _ => Self::All,
+        }
     }
 }
 

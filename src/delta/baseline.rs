@@ -16,13 +16,14 @@ use crate::model::matching::{line_of, marked_in, plainly_fixed};
 use crate::model::position::{Encoding, LineIndex};
 use crate::model::report::Note;
 use crate::model::text::{Text, identifiers};
-use crate::pool::{Batch, Cache, FileDiagnostics, Lease, Results};
+use crate::pool::{Batch, Cache, FileDiagnostics, Lease, Priority, Results};
 
 pub(super) struct Search<'a> {
     pub(super) before: &'a Snapshot,
     pub(super) after: &'a Results,
     pub(super) diff: &'a Diff,
     pub(super) severity: SeverityFilter,
+    pub(super) priority: Priority,
 }
 
 #[derive(Default)]
@@ -145,7 +146,13 @@ impl Search<'_> {
         is_narrow: bool,
     ) -> Result<Option<BTreeMap<PathBuf, Baseline>>, Note> {
         let files = paths.iter().map(|path| self.diff.origin(path).to_owned()).collect();
-        let batch = Batch { files, covers_root: self.after.covers_root, is_narrow };
+        let batch = Batch {
+            files,
+            covers_root: self.after.covers_root,
+            is_narrow,
+            priority: self.priority,
+        };
+        lease.keep_early();
         let Some(mut results) = lease.check(self.before, &batch).await? else { return Ok(None) };
         let misses_files =
             self.diff.changes.iter().any(|(path, change)| {

@@ -16,7 +16,7 @@ use crate::files::{Revision, Snapshot};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, Verdict};
-use crate::pool::{Batch, Context, FileDiagnostics, Lease, Results, Slot};
+use crate::pool::{Batch, Context, FileDiagnostics, Lease, Priority, Results, Slot};
 
 /// For which files the checker is asked about the earlier snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub(crate) struct Comparison {
     pub(crate) is_cut_short: bool,
     /// Whether only the likeliest parts of the root were checked.
     pub(crate) is_partial: bool,
+    /// Whether the changes concern no part of the root, so that the checker was not asked.
+    pub(crate) was_needless: bool,
     pub(crate) remarks: BTreeSet<String>,
     /// Files whose diagnostics are all new, but may hide old ones that only a baseline would show.
     pub(crate) deferred: Vec<PathBuf>,
@@ -82,7 +84,16 @@ async fn attempt(
     let mut changes = after.changes_since(before);
     changes.retain(|path, _| lease.slot.spec.reads(path));
     let (asked, is_a_guess) = narrowed(lease, batch, &changes).await;
+    if asked.is_narrow && asked.files.is_empty() && !changes.is_empty() && !is_a_guess {
+        lease.cache().carry_over(before, after);
+        let needless =
+            Comparison { covers_root: true, was_needless: true, ..Comparison::default() };
+        return Ok(lease.confirm(after).map(|revision| Comparison { revision, ..needless }));
+    }
     let Some(mut results) = lease.check(after, &asked).await? else { return Ok(None) };
+    if asked.is_narrow && !is_a_guess && results.gaps.is_empty() && !results.is_blocked {
+        lease.carry_over(before);
+    }
     withhold_unresolved(lease, after, &mut results);
     let diff = Diff::new(changes);
     let rejects_settings = results.files.iter().any(|(path, file)| {
@@ -93,7 +104,8 @@ async fn attempt(
         results.files.extend(deleted.iter().map(|path| (path.clone(), FileDiagnostics::default())));
     }
 
-    let search = Search { before, after: &results, diff: &diff, severity };
+    let search =
+        Search { before, after: &results, diff: &diff, severity, priority: batch.priority };
     let found = match baselines {
         Baselines::All if !diff.changes.is_empty() => search.all(lease).await?,
         _ => Some(search.where_needed(lease).await),
@@ -133,6 +145,7 @@ async fn attempt(
         covers_root,
         is_cut_short,
         is_partial: is_a_guess && !covered.is_all(),
+        was_needless: false,
         remarks,
         deferred,
         changed_settings,
@@ -140,18 +153,18 @@ async fn attempt(
     }))
 }
 
-/// Lets a checker leave out the parts of its root that `changes` cannot break, and for a narrow batch
+/// Lets a checker leave out the parts of its root that `changes` cannot break, and for an urgent batch
 /// those that they are unlikely to. Also returns whether it left out any of the latter.
 async fn narrowed(lease: &Lease<'_>, batch: &Batch, changes: &ChangeSet) -> (Batch, bool) {
     if let Some(checker) = lease.slot.checker()
         && let Some(Affected { mut files, are_all }) = checker.affected_by(changes).await
-        && (are_all || batch.is_narrow)
+        && (are_all || batch.priority == Priority::High)
     {
         files.retain(|path| !batch.files.contains(path));
         let files = [batch.files.clone(), files].concat();
         return (Batch { files, is_narrow: true, ..*batch }, !are_all);
     }
-    (Batch { is_narrow: false, ..batch.clone() }, false)
+    (batch.clone(), false)
 }
 
 /// Leaves in `results` the files to compare, and returns those of the batch that have been deleted.

@@ -167,7 +167,7 @@ impl Batches {
         (covers_root || size > 0).then(|| Batch {
             files: self.files.drain(..size).collect(),
             covers_root,
-            is_narrow: false,
+            ..Batch::default()
         })
     }
 

@@ -10,8 +10,6 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 
 const SNAPSHOTS_KEPT: usize = 8;
-/// For how many runs over its root a snapshot remembers what they covered.
-const RUNS_KEPT: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Cache {
@@ -23,17 +21,18 @@ pub(crate) struct Cache {
     pub(crate) deferred: HashMap<PathBuf, Text>,
 }
 
+#[derive(Clone)]
 struct Cached {
     fingerprint: Fingerprint,
     files: HashMap<PathBuf, FileDiagnostics>,
-    /// What each recent run covered. A covered file that is not in `files` is clean.
-    covered: Vec<Covered>,
+    /// What the runs over the root covered. A covered file that is not in `files` is clean.
+    covered: Option<Covered>,
 }
 
 impl Cache {
     pub(crate) fn get(&self, snapshot: &Snapshot, path: &Path) -> Option<FileDiagnostics> {
         let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint)?;
-        let is_clean = || cached.covered.iter().any(|it| it.has(path));
+        let is_clean = || cached.covered.as_ref().is_some_and(|it| it.has(path));
         cached.files.get(path).cloned().or_else(|| is_clean().then(Default::default))
     }
 
@@ -53,47 +52,63 @@ impl Cache {
         files.filter(|(_, file)| !file.diagnostics.is_empty()).map(|(path, _)| path)
     }
 
+    /// Starts the results of `after` as a copy of those of `before`.
+    pub(crate) fn carry_over(&mut self, before: &Snapshot, after: &Snapshot) {
+        let find =
+            |of: &Snapshot| self.snapshots.iter().find(|it| it.fingerprint == of.fingerprint);
+        if let (Some(cached), None) = (find(before), find(after)) {
+            self.keep(Cached { fingerprint: after.fingerprint, ..cached.clone() });
+        }
+    }
+
     pub(super) fn insert(&mut self, snapshot: &Snapshot, results: &Results) {
         if results.is_blocked {
             return;
-        }
-        let files = results.files.iter().filter(|(path, _)| results.is_final(path));
-        // A clean file's text is of no use.
-        let files = files.map(|(path, file)| {
-            let kept =
-                if file.diagnostics.is_empty() { FileDiagnostics::default() } else { file.clone() };
-            (path.clone(), kept)
-        });
-        let files: HashMap<_, _> = files.collect();
-        if snapshot.is_disk() {
-            self.deferred.retain(|path, _| {
-                files.get(path).is_none_or(|file| file.diagnostics.iter().any(Diagnostic::is_error))
-            });
-            if results.covers_root {
-                self.latest.retain(|path, _| !results.covered.has(path));
-            }
-            let dated = |(path, file): (&PathBuf, &FileDiagnostics)| {
-                (path.clone(), (snapshot.revision, file.clone()))
-            };
-            self.latest.extend(files.iter().map(dated));
         }
         let fingerprint = snapshot.fingerprint;
         let index = self.snapshots.iter().position(|it| it.fingerprint == fingerprint);
         let known = index.and_then(|index| self.snapshots.remove(index));
         let mut cached =
-            known.unwrap_or(Cached { fingerprint, files: HashMap::new(), covered: Vec::new() });
+            known.unwrap_or(Cached { fingerprint, files: HashMap::new(), covered: None });
         if results.covers_root {
             cached.files.retain(|path, _| !results.covered.has(path));
-            cached.covered.insert(0, results.covered.clone());
-            cached.covered.truncate(RUNS_KEPT);
+            let known = cached.covered.as_ref().unwrap_or(&results.covered);
+            cached.covered = Some(known.union(&results.covered));
         }
-        cached.files.extend(files);
+        cached.files.extend(final_files(results));
+        self.keep(cached);
+    }
+
+    fn keep(&mut self, cached: Cached) {
         self.snapshots.push_front(cached);
         self.snapshots.truncate(SNAPSHOTS_KEPT);
+    }
+
+    pub(super) fn set_latest(&mut self, disk: &Snapshot, results: &Results) {
+        if results.is_blocked {
+            return;
+        }
+        let files: HashMap<_, _> = final_files(results).collect();
+        self.deferred.retain(|path, _| {
+            files.get(path).is_none_or(|file| file.diagnostics.iter().any(Diagnostic::is_error))
+        });
+        if results.covers_root {
+            self.latest.retain(|path, _| !results.covered.has(path));
+        }
+        self.latest.extend(files.into_iter().map(|(path, file)| (path, (disk.revision, file))));
     }
 
     /// Call this when something has changed that no fingerprint covers.
     pub(super) fn forget_snapshots(&mut self) {
         self.snapshots.clear();
     }
+}
+
+fn final_files(results: &Results) -> impl Iterator<Item = (PathBuf, FileDiagnostics)> {
+    let files = results.files.iter().filter(|(path, _)| results.is_final(path));
+    // A clean file's text is of no use.
+    let kept = |file: &FileDiagnostics| {
+        if file.diagnostics.is_empty() { FileDiagnostics::default() } else { file.clone() }
+    };
+    files.map(move |(path, file)| (path.clone(), kept(file)))
 }

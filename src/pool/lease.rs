@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::cache::Cache;
 use super::context::Context;
-use super::results::{Batch, FileDiagnostics, Results};
+use super::results::{Batch, FileDiagnostics, Priority, Results};
 use super::slot::{Running, Slot, SlotState};
 use super::slots::StartPermit;
 use crate::blocking::unblock_future;
@@ -48,6 +48,8 @@ pub(crate) struct Lease<'a> {
     unconfirmed: Vec<(Snapshot, Results)>,
     /// Whether the checker has since changed its mind about some of that.
     is_outdated: bool,
+    /// A snapshot whose results hold for all that the first of those does not cover.
+    carried_over: Option<Snapshot>,
 }
 
 impl<'a> Lease<'a> {
@@ -60,7 +62,7 @@ impl<'a> Lease<'a> {
         let may_restart = slot.is_warm();
         let start_permit =
             if may_restart { None } else { Some(cx.shared.slots.start_permit(slot).await) };
-        let (snapshots_taken, unconfirmed, is_outdated) = Default::default();
+        let (snapshots_taken, unconfirmed, is_outdated, carried_over) = Default::default();
         Self {
             cx,
             slot,
@@ -70,6 +72,7 @@ impl<'a> Lease<'a> {
             snapshots_taken,
             unconfirmed,
             is_outdated,
+            carried_over,
         }
     }
 
@@ -81,7 +84,7 @@ impl<'a> Lease<'a> {
     /// that it is needed for.
     pub(crate) async fn snapshot(&mut self, files: &[PathBuf]) -> Result<Snapshot, Note> {
         self.unconfirmed.clear();
-        self.is_outdated = false;
+        (self.is_outdated, self.carried_over) = (false, None);
         self.snapshots_taken += 1;
         if self.snapshots_taken > MAX_SNAPSHOTS {
             return Err(self.incomplete("the files keep changing while it runs"));
@@ -120,6 +123,7 @@ impl<'a> Lease<'a> {
         let (files, texts): (Vec<_>, Vec<_>) = claimed.filter_map(with_text).unzip();
         let (overlays, began) = (self.overlays(snapshot), Instant::now());
         let ask = if batch.is_narrow { Checker::ask_narrowly } else { Checker::ask };
+        let _abandon = (batch.priority == Priority::Low).then(|| Abandon(&*checker));
         let mut answer = match self
             .with_hang_limit(&*checker, ask(&*checker, &files, &overlays))
             .await
@@ -182,6 +186,42 @@ impl<'a> Lease<'a> {
     /// If nothing that the checker reads has changed since `snapshot`, keeps what it has said and
     /// returns the revision of the last such change. `None` means: start over.
     pub(crate) fn confirm(&mut self, snapshot: &Snapshot) -> Option<Revision> {
+        let last_change = self.last_change_if_current(snapshot)?;
+        for (snapshot, results) in std::mem::take(&mut self.unconfirmed) {
+            if snapshot.is_disk() {
+                self.publish(&snapshot, &results);
+                self.state.cache.set_latest(&snapshot, &results);
+            }
+            self.remember(&snapshot, &results);
+        }
+        Some(last_change)
+    }
+
+    /// Declares that what the last answer left out cannot have changed since `before`.
+    pub(crate) fn carry_over(&mut self, before: &Snapshot) {
+        self.carried_over = Some(before.clone());
+    }
+
+    /// Keeps a first answer for the whole root now, ahead of a question that the next edit may cut
+    /// short. It is then that edit's baseline.
+    pub(crate) fn keep_early(&mut self) {
+        let first = self.unconfirmed.first().filter(|(_, results)| results.covers_root).cloned();
+        if let Some((snapshot, results)) = first
+            && self.last_change_if_current(&snapshot).is_some()
+        {
+            self.remember(&snapshot, &results);
+        }
+    }
+
+    fn remember(&mut self, snapshot: &Snapshot, results: &Results) {
+        let before = self.carried_over.take();
+        if self.sees_all_of(snapshot) {
+            before.inspect(|before| self.state.cache.carry_over(before, snapshot));
+            self.state.cache.insert(snapshot, results);
+        }
+    }
+
+    fn last_change_if_current(&self, snapshot: &Snapshot) -> Option<Revision> {
         let mut missed = self.slot.checker()?.open_files();
         missed
             .extend(self.unconfirmed.iter().flat_map(|(_, results)| results.files.keys().cloned()));
@@ -192,14 +232,6 @@ impl<'a> Lease<'a> {
         if last_change > snapshot.revision || !missed.is_empty() || self.is_outdated {
             drop(self.cx.refresh(&missed));
             return None;
-        }
-        for (snapshot, results) in std::mem::take(&mut self.unconfirmed) {
-            if snapshot.is_disk() {
-                self.publish(&snapshot, &results);
-            }
-            if self.sees_all_of(&snapshot) {
-                self.state.cache.insert(&snapshot, &results);
-            }
         }
         Some(last_change)
     }
@@ -373,6 +405,15 @@ fn restart_idle_timer(cx: &Context, slot: &Arc<Slot>) {
     };
     let task = tokio::spawn(async { _ = timer.await });
     *slot.idle_timer.lock() = Some(AbortOnDropHandle::new(task));
+}
+
+/// Ends the work on a question when dropped, so also if its caller leaves.
+struct Abandon<'a>(&'a dyn Checker);
+
+impl Drop for Abandon<'_> {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
 }
 
 /// Adds to a checker's silence when dropped, so also if its caller leaves.

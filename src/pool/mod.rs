@@ -2,6 +2,7 @@
 
 mod assign;
 mod cache;
+mod callers;
 mod context;
 mod health;
 mod lease;
@@ -16,7 +17,8 @@ pub(crate) use self::assign::{
     take_previews,
 };
 pub(crate) use self::cache::Cache;
+pub(crate) use self::callers::Demand;
 pub(crate) use self::context::Context;
 pub(crate) use self::lease::Lease;
-pub(crate) use self::results::{Batch, FileDiagnostics, Results};
-pub(crate) use self::slot::{Demand, Slot};
+pub(crate) use self::results::{Batch, FileDiagnostics, Priority, Results};
+pub(crate) use self::slot::Slot;

@@ -16,6 +16,17 @@ pub(crate) struct Batch {
     pub(crate) covers_root: bool,
     /// Whether the checker may still leave out the parts of its root that hold none of `files`.
     pub(crate) is_narrow: bool,
+    pub(crate) priority: Priority,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Priority {
+    /// An answer about the likeliest parts of a root will do for now.
+    High,
+    #[default]
+    Normal,
+    /// Nobody will wait for it, so it must not take the processor from anything else.
+    Low,
 }
 
 /// A file's diagnostics, with the text that their positions refer to.
@@ -45,6 +56,8 @@ impl Results {
     /// root would stop at the same errors, unless those are a sibling's and so are not in the result.
     pub(crate) fn is_final(&self, path: &Path) -> bool {
         let is_whole = self.covers_root && self.covered.is_all();
-        !self.is_blocked && (is_whole || !self.gaps.contains_key(path))
+        let is_incidental = !self.covered.has(path)
+            && self.files.get(path).is_some_and(|it| !it.diagnostics.is_empty());
+        !self.is_blocked && (is_whole || !(self.gaps.contains_key(path) || is_incidental))
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
-use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::cache::Cache;
+use super::callers::{Callers, Demand};
 use super::health::Health;
 use crate::checkers::Checker;
 use crate::checkers::discovery::locate::Candidates;
@@ -30,8 +30,9 @@ pub(crate) struct Slot {
     pub(super) running: Mutex<Option<Running>>,
     /// Stops the checker when it is idle. Each lease starts it anew.
     pub(super) idle_timer: Mutex<Option<AbortOnDropHandle<()>>>,
-    /// How many callers wait for this checker. Work in the background does not count.
-    demand: watch::Sender<usize>,
+    pub(crate) callers: Callers,
+    /// Those of all slots of the workspace.
+    all_callers: Callers,
     /// How long the edited files took in the last edits, once it was warm.
     edit_times: Mutex<Vec<Duration>>,
     /// How long its last answers took, the latest first.
@@ -61,11 +62,13 @@ pub(super) struct Running {
     pub(super) silence: Duration,
 }
 
-/// While one exists, work in the background keeps off its slot.
-pub(crate) struct Demand(watch::Sender<usize>);
-
 impl Slot {
-    pub(super) fn new(spec: Arc<Spec>, root: PathBuf, candidates: Candidates) -> Self {
+    pub(super) fn new(
+        spec: Arc<Spec>,
+        root: PathBuf,
+        candidates: Candidates,
+        all_callers: Callers,
+    ) -> Self {
         Self {
             spec,
             root,
@@ -73,44 +76,21 @@ impl Slot {
             state: tokio::sync::Mutex::default(),
             running: Mutex::default(),
             idle_timer: Mutex::default(),
-            demand: watch::Sender::new(0),
+            callers: Callers::default(),
+            all_callers,
             edit_times: Mutex::default(),
             answer_times: Mutex::default(),
         }
     }
 
     pub(crate) fn demand(&self) -> Demand {
-        self.demand.send_modify(|callers| *callers += 1);
-        Demand(self.demand.clone())
-    }
-
-    pub(super) fn is_in_demand(&self) -> bool {
-        *self.demand.borrow() > 0
-    }
-
-    pub(crate) async fn until_in_demand(&self) {
-        let _ = self.demand.subscribe().wait_for(|&callers| callers > 0).await;
-    }
-
-    pub(crate) async fn until_idle(&self) {
-        let _ = self.demand.subscribe().wait_for(|&callers| callers == 0).await;
+        Demand::among(vec![self.callers.clone(), self.all_callers.clone()])
     }
 
     /// Waits for the comparison that is under way, even if that has gone on in the background.
     pub(crate) async fn until_answered(&self) {
-        self.until_idle().await;
+        self.callers.until_none().await;
         drop(self.state.lock().await);
-    }
-
-    /// Runs `work` when no caller waits for the checker, and starts it over whenever one does.
-    pub(crate) async fn when_idle<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
-        loop {
-            self.until_idle().await;
-            tokio::select! {
-                done = work() => return done,
-                () = self.until_in_demand() => {}
-            }
-        }
     }
 
     pub(super) fn running(&self) -> Option<Running> {
@@ -123,7 +103,7 @@ impl Slot {
 
     /// Its checker, once a caller has started that. `None` if all have left without.
     pub(crate) async fn until_running(&self) -> Option<Arc<dyn Checker>> {
-        while self.checker().is_none() && self.is_in_demand() {
+        while self.checker().is_none() && self.callers.are_waiting() {
             tokio::time::sleep(START_POLL).await;
         }
         self.checker()
@@ -206,12 +186,6 @@ impl Slot {
 
     pub(crate) fn least_time_left(&self) -> Option<Duration> {
         self.checker()?.least_time_left()
-    }
-}
-
-impl Drop for Demand {
-    fn drop(&mut self) {
-        self.0.send_modify(|callers| *callers -= 1);
     }
 }
 

@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+use super::callers::Callers;
 use super::slot::{Running, Slot};
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::discovery::site::{Site, Toolchain};
@@ -27,9 +28,10 @@ type Key = (String, PathBuf, Toolchain);
 #[derive(Default)]
 pub(crate) struct Slots {
     /// Each with a digest of all that would make its process differ.
-    slots: Mutex<HashMap<Key, (u64, Arc<Slot>)>>,
+    by_key: Mutex<HashMap<Key, (u64, Arc<Slot>)>>,
     /// How many are starting, by checker.
     starting: Mutex<HashMap<String, watch::Sender<usize>>>,
+    callers: Callers,
 }
 
 /// Counts as one of the starting checkers until it is dropped.
@@ -43,7 +45,7 @@ impl Slots {
         let arguments = Usage::of(spec, root, &site.workspace).arguments;
         let identity = digest(&(spec.identity(), &candidates, site.is_restricted, arguments));
         let key = (spec.name.clone(), root.to_owned(), site.toolchain.clone());
-        let mut slots = self.slots.lock();
+        let mut slots = self.by_key.lock();
         if let Some((_, slot)) = slots.get(&key).filter(|(known, _)| *known == identity) {
             return Arc::clone(slot);
         }
@@ -53,13 +55,23 @@ impl Slots {
         {
             Arc::make_mut(&mut spec).optional = false;
         }
-        let slot = Arc::new(Slot::new(spec, root.to_owned(), candidates));
+        let slot = Arc::new(Slot::new(spec, root.to_owned(), candidates, self.callers.clone()));
         slots.insert(key, (identity, Arc::clone(&slot)));
         slot
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Slot>> {
-        self.slots.lock().values().map(|(_, slot)| Arc::clone(slot)).collect()
+        self.by_key.lock().values().map(|(_, slot)| Arc::clone(slot)).collect()
+    }
+
+    /// Runs `work` once all checkers have given the answers that they are at, and starts it over whenever a
+    /// caller waits for any.
+    pub(crate) async fn when_at_rest<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
+        let after_the_others = || async {
+            join_all(self.all().iter().map(|slot| slot.until_answered())).await;
+            work().await
+        };
+        self.callers.when_none(after_the_others).await
     }
 
     pub(crate) async fn shut_down(&self) {
@@ -73,7 +85,7 @@ impl Slots {
         let most =
             std::thread::available_parallelism().map_or(0, usize::from).clamp(2, MAX_STARTING);
         loop {
-            let limit = if slot.is_in_demand() { most } else { most / 2 };
+            let limit = if slot.callers.are_waiting() { most } else { most / 2 };
             let mut is_admitted = false;
             // Only a release is worth waking the others for.
             starting.send_if_modified(|count| {

@@ -15,6 +15,7 @@ use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::kind::Kind;
 use crate::model::report::{Cause, Finding, Note, NoteKind};
+use crate::pool::Priority;
 
 /// Results are kept after each batch, so time running out loses at most one.
 const BATCH: usize = 16;
@@ -84,7 +85,11 @@ impl Check {
             _ => BATCH,
         };
         let mut batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_BATCH_FILE))?;
-        batch.is_narrow = self.second_round.is_some();
+        batch.priority = match self.second_round {
+            Some(_) => Priority::High,
+            None if self.is_left_over() => Priority::Low,
+            None => Priority::Normal,
+        };
         self.under_way = if batch.covers_root { Vec::new() } else { batch.files.clone() };
         let changes = Arc::clone(&self.changes);
         let is_timed = matches!(self.purpose, Purpose::Edited(_)) && self.files_done == 0;
@@ -117,7 +122,8 @@ impl Check {
             return outbox.preview(told.map(|(found, ..)| Finding::new(blame.cause, found)));
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
-        (checker.verdict, checker.has_answered) = (comparison.verdict, true);
+        checker.verdict = comparison.verdict;
+        checker.has_answered |= !comparison.was_needless;
         checker.revision = checker.revision.max(comparison.revision);
         let (gone, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
         if !gone.fixed.is_empty()

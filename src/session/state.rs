@@ -228,6 +228,15 @@ impl State {
         !self.outbox.previewed.is_empty() || own.any(|it| it.is_blamed_error() && !it.has_blocked)
     }
 
+    /// Whether an error is known to be there, which the end of the turn will send the agent back for.
+    pub(super) fn will_send_back(&self) -> bool {
+        self.checkers.iter().filter(|it| it.spec.is_some()).any(|checker| {
+            let mut current =
+                checker.tracked.own().filter(|it| it.revision >= Some(checker.revision));
+            current.any(|it| it.is_blamed_error() && !it.has_blocked)
+        })
+    }
+
     fn checker(&mut self, id: &CheckerId, spec: Option<Arc<Spec>>) -> &mut CheckerState {
         let index = self.index(id);
         let checker = &mut self.checkers[index];

@@ -29,17 +29,7 @@ impl Wait<'_> {
     }
 
     pub(super) async fn at_the_end_of_a_turn(self) {
-        let give_up = |Waiter { runner, worker, .. }: &Waiter| {
-            let is_stalled = worker.slot.is_stalled(worker.cx.setup.config.stop_limit() * 3 / 4)
-                && worker.slot.least_time_left().is_none()
-                && !runner.state.lock().expects_errors();
-            async move {
-                if !is_stalled {
-                    pending::<()>().await;
-                }
-            }
-        };
-        self.for_all(give_up).await;
+        self.for_all(|waiter| self.until_of_no_use(waiter)).await;
     }
 
     /// Waits for each job until it is done, cannot be by the deadline, or `give_up` ends. One that lets
@@ -76,6 +66,27 @@ impl Wait<'_> {
         while waiter.worker.slot.least_time_left().is_none_or(is_in_time) {
             sleep(ESTIMATE_INTERVAL).await;
         }
+    }
+
+    /// Ends when the answer at the end of a turn is unlikely to come, or to change what happens next.
+    async fn until_of_no_use(&self, waiter: &Waiter) {
+        let (Worker { cx, slot, .. }, state) = (&*waiter.worker, &waiter.runner.state);
+        if slot.is_stalled(cx.setup.config.stop_limit() * 3 / 4)
+            && slot.least_time_left().is_none()
+            && !state.lock().expects_errors()
+        {
+            return;
+        }
+        if can_follow(waiter) {
+            let compilers = self.waiters.iter().filter(|it| !can_follow(it));
+            join_all(compilers.map(|it| it.worker.released.cancelled())).await;
+            sleep(cx.setup.config.lint_limit()).await;
+            // The turn goes on, and its next end waits again.
+            if state.lock().will_send_back() {
+                return;
+            }
+        }
+        pending::<()>().await;
     }
 
     /// Ends when the model is better served by what is known than by waiting on.

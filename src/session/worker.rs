@@ -13,7 +13,7 @@ use crate::delta::{Baselines, Comparison, Scope, compare, interim, likely_depend
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
 use crate::model::report::Note;
-use crate::pool::{Batch, Context, Demand, Lease, Slot};
+use crate::pool::{Batch, Context, Demand, Lease, Priority, Slot};
 
 pub(super) const BACKGROUND_DELAY: Duration = Duration::from_secs(1);
 
@@ -73,8 +73,11 @@ impl Worker {
                 }
                 let mut timer =
                     EditTimer::start(self, is_timed && !slot.spec.has_an_interim_answer());
-                let compared =
-                    self.run_or_give_way(|| self.compare(&batch, &changes, baselines)).await;
+                let compare = || self.compare(&batch, &changes, baselines);
+                let compared = match batch.priority {
+                    Priority::Low => cx.shared.slots.when_at_rest(compare).await,
+                    _ => self.run_or_give_way(compare).await,
+                };
                 timer.has_answer = compared.is_ok();
                 let compared = compared.inspect_err(|note| tracing::info!("{note}"));
                 compared.map_or_else(ActionResult::Failed, ActionResult::Compared)
@@ -105,12 +108,13 @@ impl Worker {
             Action::Preview { batch, changes } => self.preview(&batch, &changes).await,
             Action::WarmUp(batch) => {
                 if let Some(main) = &self.main {
-                    main.until_idle().await;
+                    main.callers.until_none().await;
                     sleep(BACKGROUND_DELAY).await;
                 }
                 let warm_up =
                     || unblock_future(warm_up(cx.clone(), Arc::clone(&slot), batch.clone()));
-                slot.when_idle(warm_up)
+                slot.callers
+                    .when_none(warm_up)
                     .await
                     .map_or_else(ActionResult::Failed, |()| ActionResult::Done)
             }
@@ -122,11 +126,11 @@ impl Worker {
     async fn run_or_give_way<F: Future>(&self, work: impl Fn() -> F) -> F::Output {
         let is_in_the_way = async {
             self.released.cancelled().await;
-            self.slot.until_in_demand().await;
+            self.slot.callers.until_any().await;
         };
         tokio::select! {
             biased;
-            () = is_in_the_way => self.slot.when_idle(&work).await,
+            () = is_in_the_way => self.slot.callers.when_none(&work).await,
             done = work() => done,
         }
     }
@@ -161,12 +165,18 @@ impl Worker {
             _ => Duration::ZERO,
         };
         let left = head_start.saturating_sub(self.began.elapsed());
-        if !left.is_zero() && timeout(left, main.until_idle()).await.is_ok() {
+        if !left.is_zero() && timeout(left, main.callers.until_none()).await.is_ok() {
             return ActionResult::Stopped;
         }
+        let has_spoken = async {
+            main.until_running().await?.interim(self.began)?.await;
+            Some(())
+        };
         tokio::select! {
-            () = main.until_idle() => ActionResult::Done,
-            compared = self.slot.when_idle(|| self.compare(batch, changes, Baselines::WhereNeeded)) => {
+            biased;
+            () = main.callers.until_none() => ActionResult::Done,
+            Some(()) = has_spoken => ActionResult::Stopped,
+            compared = self.slot.callers.when_none(|| self.compare(batch, changes, Baselines::WhereNeeded)) => {
                 compared.map_or(ActionResult::Done, ActionResult::Compared)
             }
         }

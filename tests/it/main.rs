@@ -4,6 +4,7 @@
 mod acp;
 mod architecture;
 mod blame;
+mod cargo_crates;
 mod cargo_leaves;
 mod details;
 mod embedded_cargo;

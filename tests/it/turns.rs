@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::{Project, eventually, fake, pulling, told};
+use crate::support::{AMPLE, Project, eventually, fake, pulling, told};
 
 /// Long enough to refresh the files, and for nothing that is held back.
 const SHORT_LIMIT: &str = "poll_after_edit_ms = 200\n";
@@ -222,4 +222,35 @@ async fn a_late_linter_costs_one_line_in_a_turn_and_each_answer_is_incomplete() 
         }
         assert_eq!(lines, [1, 0, 0]);
     }
+}
+
+#[tokio::test]
+async fn an_agent_that_is_sent_back_anyway_does_not_wait_for_a_linter() {
+    let project = Project::new(&[]);
+    let linter =
+        "servers.lint = { command = ['sleep', '1000'], output = 'gnu', extensions = ['toy'] }";
+    let limits = "lint_wait_ms = 1\nstop_wait_ms = 3600000\nhang_limit_ms = 3600000";
+    let agent = project.agent(&format!("{limits}\n{linter}\n{}", pulling())).await;
+    told(&agent.write("a.toy", "error x").await, "Edit a.toy:1, Incomplete");
+    let report = tokio::time::timeout(AMPLE, agent.session.end_turn()).await.unwrap();
+    told(&report, "EarlierEdit a.toy:1, Incomplete");
+}
+
+#[tokio::test]
+async fn what_an_earlier_turn_left_over_gives_way_to_any_other_checker() {
+    let project = Project::new(&[("a.toy", ""), ("b.toy", "wait /never")]);
+    let linter = "servers.lint = { command = ['true'], output = 'gnu', extensions = ['my'] }";
+    let server = fake(&json!({"channel": "pull", "log": project.log()}));
+    let agent = project.agent(&format!("stop_wait_ms = 200\n{linter}\n{server}")).await;
+    let questions = || project.received("textDocument/diagnostic");
+    // One question was about `a.toy`.
+    let is_at_b = || questions() == project.received("$/cancelRequest") + 2;
+    told(&agent.write("a.toy", "plain").await, "");
+    told(&agent.session.end_turn().await, "Incomplete");
+    let asked = eventually(async || is_at_b().then(questions)).await;
+    agent.session.begin_turn().await;
+    agent.session.end_turn().await;
+    let asked = eventually(async || Some(questions()).filter(|it| *it > asked && is_at_b())).await;
+    told(&agent.write("a.my", "").await, "");
+    eventually(async || (questions() > asked).then_some(())).await;
 }

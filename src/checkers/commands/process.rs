@@ -1,9 +1,11 @@
 //! Runs a command to its end.
 
+use std::ops::ControlFlow;
 use std::process::ExitStatus;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::Command;
+use tokio_util::sync::CancellationToken;
 
 use crate::lsp::ServerError;
 use crate::lsp::process::{Pipes, ProcessGroup};
@@ -14,6 +16,7 @@ const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const FIRST_CODE_OF_A_CRASH: i32 = 126;
 const LINES_QUOTED: usize = 3;
 
+#[derive(Default)]
 pub(super) struct Finished {
     pub(super) status: ExitStatus,
     pub(super) stdout: String,
@@ -30,17 +33,25 @@ pub(super) fn spawn(command: Command) -> Result<(ProcessGroup, Pipes), ServerErr
 }
 
 pub(super) async fn finish(process: (ProcessGroup, Pipes)) -> Result<Finished, ServerError> {
-    follow(process, &|_| ()).await
+    follow(process, &|_| ControlFlow::Continue(())).await
 }
 
-/// Shows `watch` each line of both streams as it comes.
+/// Shows `watch` each line of both streams as it comes. If that breaks, the command is ended, as a success.
 pub(super) async fn follow(
     (mut process, pipes): (ProcessGroup, Pipes),
-    watch: &(dyn Fn(&[u8]) + Sync),
+    watch: &(dyn Fn(&[u8]) -> ControlFlow<()> + Sync),
 ) -> Result<Finished, ServerError> {
     drop(pipes.stdin);
+    let enough = &CancellationToken::new();
+    let watch = &|line: &[u8]| {
+        if watch(line).is_break() {
+            enough.cancel();
+        }
+    };
     // Killing the group closes the pipes that a child of the command may hold.
-    let exit = async move { process.wait().await };
+    let exit = async move {
+        enough.run_until_cancelled(process.wait()).await.unwrap_or(Ok(ExitStatus::default()))
+    };
     let (stdout, stderr) = (read(pipes.stdout, watch), read(pipes.stderr, watch));
     let (status, stdout, stderr) =
         tokio::try_join!(biased; exit, stdout, stderr).map_err(unhealthy)?;

@@ -83,7 +83,7 @@ pub(crate) fn uses_any(path: &Path, members: &[String]) -> bool {
         || (!members.is_empty() && disk::read_text(path).is_ok_and(uses_one))
 }
 
-fn impact(path: &Path, change: &Change) -> Impact {
+pub(crate) fn impact(path: &Path, change: &Change) -> Impact {
     let [before, after] = [&change.before, &change.after].map(|it| it.text().map(|text| &**text));
     let comment = language::comment_marker(path);
     let mut impact = Impact::of(before.unwrap_or_default(), after.unwrap_or_default(), comment);

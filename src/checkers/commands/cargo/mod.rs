@@ -3,10 +3,12 @@
 
 mod affected;
 mod messages;
+mod outcome;
 mod private_build;
 mod progress;
 mod run;
 mod seed;
+mod selection;
 mod targets;
 mod units;
 
@@ -20,12 +22,13 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::affected::{affected, leaves_for};
+use self::affected::{affected, selection_for};
 use self::messages::Messages;
+use self::outcome::{NOT_REACHED, Outcome};
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
-use self::run::{Cargo, NOT_REACHED, Outcome};
-use self::targets::Leaves;
+use self::run::Cargo;
+use self::selection::Selection;
 use super::process::unhealthy;
 use crate::blocking::unblock_future;
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
@@ -56,7 +59,7 @@ pub(crate) struct CargoCheck {
 struct SavedRun {
     outcome: Shared<BoxFuture<'static, Result<Arc<Outcome>, ServerError>>>,
     /// `None` if it checks all.
-    leaves: Option<Leaves>,
+    selection: Option<Selection>,
     is_outdated: bool,
 }
 
@@ -101,12 +104,12 @@ impl CargoCheck {
         &self,
         files: &[PathBuf],
         overlays: &Overlays,
-        leaves: Option<&Leaves>,
+        selection: Option<&Selection>,
     ) -> Result<Answer, ServerError> {
         let outcome = if overlays.is_empty() {
-            self.check_saved(files.first(), leaves).await
+            self.check_saved(files.first(), selection).await
         } else {
-            self.check_unsaved(overlays, leaves).await
+            self.check_unsaved(overlays, selection).await
         }?;
         let mut answer = outcome.answer.clone();
         if self.cargo.spec.is_a_linter {
@@ -135,13 +138,14 @@ impl CargoCheck {
     async fn check_saved(
         &self,
         subject: Option<&PathBuf>,
-        leaves: Option<&Leaves>,
+        selection: Option<&Selection>,
     ) -> Result<Arc<Outcome>, ServerError> {
         loop {
             let (outcome, is_outdated) = {
                 let mut run = self.saved_run.lock();
-                let run = run.get_or_insert_with(|| self.start(subject.cloned(), leaves.cloned()));
-                run.is_outdated |= run.leaves.as_ref() != leaves;
+                let run =
+                    run.get_or_insert_with(|| self.start(subject.cloned(), selection.cloned()));
+                run.is_outdated |= run.selection.as_ref() != selection;
                 (run.outcome.clone(), run.is_outdated)
             };
             let mut progress = self.cargo.progress.subscribe();
@@ -159,37 +163,37 @@ impl CargoCheck {
         }
     }
 
-    fn start(&self, subject: Option<PathBuf>, leaves: Option<Leaves>) -> SavedRun {
-        let (cargo, selected) = (Arc::clone(&self.cargo), leaves.clone());
+    fn start(&self, subject: Option<PathBuf>, selection: Option<Selection>) -> SavedRun {
+        let (cargo, selected) = (Arc::clone(&self.cargo), selection.clone());
         let run =
             unblock_future(async move { cargo.check_saved(subject, selected.as_ref()).await });
         let task = AbortOnDropHandle::new(tokio::spawn(run));
         let outcome = task.map(|joined| joined.map_err(unhealthy)?.map(Arc::new));
-        SavedRun { outcome: outcome.boxed().shared(), leaves, is_outdated: false }
+        SavedRun { outcome: outcome.boxed().shared(), selection, is_outdated: false }
     }
 
     async fn check_unsaved(
         &self,
         overlays: &Overlays,
-        leaves: Option<&Leaves>,
+        selection: Option<&Selection>,
     ) -> Result<Arc<Outcome>, ServerError> {
         let (mut private, cargo) = (self.private.lock().await, &self.cargo);
         if !private.target().exists() && !self.has_built_dependencies.load(Ordering::Relaxed) {
             // Only for the dependencies that it builds. The unsaved texts may mend a failure.
-            let _ = self.check_saved(None, leaves).await;
+            let _ = self.check_saved(None, selection).await;
         }
         let _lock = private.lock().await.map_err(unhealthy)?;
         let mut required = units::all_sources(&cargo.target, &cargo.root);
         required.retain(|path| path.starts_with(&cargo.top) && !path.starts_with(&cargo.target));
         private.prepare(overlays, &cargo.target, &required).map_err(unhealthy)?;
-        let outcome = cargo.check(private.sources(), &private.target(), leaves).await?;
+        let outcome = cargo.check(private.sources(), &private.target(), selection).await?;
         // A macro that misses something which the copy lacks gives an error without a code.
         if outcome.errors().any(|it| it.code.is_none())
             && !self.copy_is_proven.load(Ordering::Relaxed)
         {
             private.prepare(&Overlays::new(), &cargo.target, &required).map_err(unhealthy)?;
-            let unchanged = cargo.check(private.sources(), &private.target(), leaves).await?;
-            self.prove_copy(&unchanged, leaves).await?;
+            let unchanged = cargo.check(private.sources(), &private.target(), selection).await?;
+            self.prove_copy(&unchanged, selection).await?;
         }
         Ok(Arc::new(outcome))
     }
@@ -198,10 +202,10 @@ impl CargoCheck {
     async fn prove_copy(
         &self,
         unchanged: &Outcome,
-        leaves: Option<&Leaves>,
+        selection: Option<&Selection>,
     ) -> Result<(), ServerError> {
         if unchanged.errors().next().is_some() {
-            let saved = self.check_saved(None, leaves).await?;
+            let saved = self.check_saved(None, selection).await?;
             let is_real = |found: &Diagnostic| saved.errors().any(|it| it.message == found.message);
             if let Some(Diagnostic { message, .. }) = unchanged.errors().find(|it| !is_real(it)) {
                 return Err(unhealthy(format!(
@@ -209,7 +213,7 @@ impl CargoCheck {
                 )));
             }
         }
-        self.copy_is_proven.store(leaves.is_none(), Ordering::Relaxed);
+        self.copy_is_proven.store(selection.is_none(), Ordering::Relaxed);
         Ok(())
     }
 }
@@ -223,9 +227,9 @@ impl Checker for CargoCheck {
         let may_be_its_own = changes.iter().all(|change| change.path.ends_with("Cargo.lock"));
         let mut run = self.saved_run.lock();
         let has_news = run.is_some() && self.cargo.progress.borrow().has_news();
-        if (self.has_built_dependencies.fetch_or(has_news, Ordering::Relaxed) || has_news)
-            && !may_be_its_own
-        {
+        let has_built = self.has_built_dependencies.fetch_or(has_news, Ordering::Relaxed)
+            && !self.cargo.progress.borrow().has_begun_a_dependency;
+        if (has_built || has_news) && !may_be_its_own {
             *run = None;
         } else if let Some(run) = &mut *run {
             run.is_outdated = true;
@@ -250,7 +254,7 @@ impl Checker for CargoCheck {
 
     fn affected_by<'a>(&'a self, changes: &'a ChangeSet) -> BoxFuture<'a, Option<Affected>> {
         Box::pin(async move {
-            affected(&*self.cargo.narrowable_targets().await?, &self.cargo.root, changes)
+            affected(&*self.cargo.selectable_targets().await?, &self.cargo.root, changes)
         })
     }
 
@@ -264,13 +268,9 @@ impl Checker for CargoCheck {
             let keeps_the_targets = overlays.iter().all(|(path, text)| {
                 text.is_some() && path.exists() && self.cargo.spec.claims(path)
             });
-            let targets = self.cargo.narrowable_targets().await.filter(|_| keeps_the_targets);
-            self.answer(
-                files,
-                overlays,
-                targets.and_then(|it| leaves_for(&it, &self.cargo.root, files)).as_ref(),
-            )
-            .await
+            let targets = self.cargo.selectable_targets().await.filter(|_| keeps_the_targets);
+            let selection = targets.and_then(|it| selection_for(&it, &self.cargo.root, files));
+            self.answer(files, overlays, selection.as_ref()).await
         })
     }
 
@@ -285,6 +285,12 @@ impl Checker for CargoCheck {
             let findings = progress.borrow().findings.clone();
             Answer { files: Messages::read(&findings, root, top, top).files, ..Answer::default() }
         }))
+    }
+
+    fn abandon(&self) {
+        if self.cargo.progress.borrow().has_news() {
+            *self.saved_run.lock() = None;
+        }
     }
 
     fn least_time_left(&self) -> Option<Duration> {

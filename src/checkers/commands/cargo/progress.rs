@@ -20,6 +20,8 @@ pub(super) struct Progress {
     /// The lines with the compiler's findings so far.
     pub(super) findings: String,
     pub(super) has_failed: bool,
+    /// Whether it has begun to compile a package from a registry.
+    pub(super) has_begun_a_dependency: bool,
     /// `None` until the run is over.
     has_succeeded: Option<bool>,
     /// The root files of the crates that are done, and of those that a whole run checks.
@@ -29,7 +31,7 @@ pub(super) struct Progress {
     compiled_at: Vec<Instant>,
     /// The time for one crate, in the last run that showed it.
     pace: Option<Duration>,
-    /// Whether this run checks only some leaves.
+    /// Whether this run checks only some targets.
     is_narrow: bool,
     /// The first of the expected crates that was compiled.
     first_compiled: Option<PathBuf>,
@@ -79,7 +81,13 @@ impl Progress {
                     self.pace = Some((last - first) / steps);
                 }
             }
-            _ => {}
+            Ok(_) => {}
+            Err(_) => {
+                // Any other package has its place in brackets.
+                let line = line.trim_ascii();
+                self.has_begun_a_dependency |= !line.ends_with(b")")
+                    && (line.starts_with(b"Compiling ") || line.starts_with(b"Checking "));
+            }
         }
     }
 

@@ -2,29 +2,30 @@
 
 use std::collections::HashSet;
 use std::env::consts::EXE_SUFFIX;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Instant;
 
+use cargo_metadata::Metadata;
 use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
-use super::affected::exports_a_macro;
 use super::messages::{self, Messages};
+use super::outcome::Outcome;
 use super::progress::Progress;
-use super::targets::{self, ALL_TARGETS, Leaves, Targets, leaf};
+use super::selection::{self, ALL_TARGETS, Selection, argument, names_its_leaves};
+use super::targets::{self, Targets, paths_beyond};
 use super::{seed, units};
+use crate::checkers::Answer;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Answer, Covered, Gap};
 use crate::lsp::ServerError;
-use crate::model::diagnostic::Diagnostic;
 
-pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
 const BUILD_SCRIPT_FAILED: &str = "error: failed to run custom build command";
 
 pub(super) struct Cargo {
@@ -48,29 +49,17 @@ pub(super) struct Cargo {
 /// An argument that selects targets, and those that stand in its place.
 type Replacement<'a> = (&'a str, &'a [String]);
 
-pub(super) struct Outcome {
-    pub(super) answer: Answer,
-    /// The files that the compiler read.
-    pub(super) covered: HashSet<PathBuf>,
-    pub(super) succeeded: bool,
-}
-
-impl Outcome {
-    pub(super) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.answer.files.values().flatten().filter(|found| found.is_error())
-    }
-}
-
 impl Cargo {
-    /// Checks the saved files, with these `leaves` or with all. A leaf that holds the `subject` goes before
+    /// Checks the saved files, all targets or a `selection`. A leaf that holds the `subject` goes before
     /// whatever the last run left undone.
     pub(super) async fn check_saved(
         &self,
         subject: Option<PathBuf>,
-        leaves: Option<&Leaves>,
+        selection: Option<&Selection>,
     ) -> Result<Outcome, ServerError> {
         let is_behind = self.progress.borrow().is_behind() && !self.spec.is_a_linter;
-        self.progress.send_modify(|it| it.begin(subject.clone(), leaves.is_some(), Instant::now()));
+        self.progress
+            .send_modify(|it| it.begin(subject.clone(), selection.is_some(), Instant::now()));
         let targets = self.targets().await;
         if !self.target.exists() {
             // Without it, the run only takes longer.
@@ -82,28 +71,29 @@ impl Cargo {
             };
         }
         if !self.spec.is_a_linter {
-            self.progress.send_modify(|it| it.expect(targets.roots(None)));
+            self.progress.send_modify(|it| it.expect(targets.always_checked().map(targets::root)));
         }
-        let own = subject.filter(|_| is_behind && leaves.is_none()).map(|it| targets.holding(&it));
+        let own =
+            subject.filter(|_| is_behind && selection.is_none()).map(|it| targets.holding(&it));
         if let Some([own]) = own.as_deref()
-            && let Some(only) = leaf(own).filter(|_| self.words().contains(&ALL_TARGETS))
+            && let Some(only) = argument(own).filter(|_| self.words().contains(&ALL_TARGETS))
         {
-            self.run(&self.top, &self.target, Some((ALL_TARGETS, &[only]))).await?;
+            self.run(&self.top, &self.target, Some((ALL_TARGETS, &[only])), None).await?;
         }
-        let outcome = self.check(&self.top, &self.target, leaves).await;
+        let outcome = self.check(&self.top, &self.target, selection).await;
         let has_succeeded = outcome.as_ref().is_ok_and(|it| it.succeeded);
         self.progress.send_modify(|it| it.end(has_succeeded, Instant::now()));
         outcome
     }
 
     /// The workspace's targets, if a run can leave some of them out.
-    pub(super) async fn narrowable_targets(&self) -> Option<Arc<Targets>> {
+    pub(super) async fn selectable_targets(&self) -> Option<Arc<Targets>> {
         self.selector()?;
-        Some(self.targets().await).filter(|it| it.can_be_narrowed())
+        Some(self.targets().await)
     }
 
     fn selector(&self) -> Option<&str> {
-        targets::selector(&self.words()).filter(|_| !self.spec.has_chosen_command())
+        selection::selector(&self.words()).filter(|_| !self.spec.has_chosen_command())
     }
 
     fn words(&self) -> Vec<&str> {
@@ -116,15 +106,20 @@ impl Cargo {
         &self,
         tree: &Path,
         target: &Path,
-        leaves: Option<&Leaves>,
+        selection: Option<&Selection>,
     ) -> Result<Outcome, ServerError> {
         let root = self.root_in(tree);
         if !root.join(MANIFEST).exists() {
             return Err(unhealthy("the file belongs to no crate; add a Cargo.toml"));
         }
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
-        let (Finished { status, stdout: output, stderr: log }, has_unit_tests) =
-            self.run_for(leaves, tree, target).await?;
+        let selection = selection.cloned().map(Mutex::new);
+        let Finished { status, stdout: output, stderr: log } =
+            self.run_for(selection.as_ref(), tree, target).await?;
+        let selection = selection.map(Mutex::into_inner);
+        let succeeded = selection.as_ref().map_or(status.success(), |it| {
+            !it.has_failed() && (it.is_through() || status.success())
+        });
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -136,49 +131,57 @@ impl Cargo {
         let log = as_saved(&log);
         // A build script may fail only in the copy, and its package would then look clean there.
         let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
-        if !status.success() && (lacks_a_package || !messages.has_errors()) {
+        if !succeeded && (lacks_a_package || !messages.has_errors()) {
             return Err(unhealthy(messages::explain_failure(&log)));
         }
-        let covered = units::sources_read(target, &root, &messages.artifacts, began).into_iter();
-        let covered = covered.filter_map(|path| Some(self.top.join(path.strip_prefix(tree).ok()?)));
-        let mut covered: HashSet<_> = covered.collect();
-        if !has_unit_tests {
-            // The other files have not been checked in full.
-            let targets = self.targets().await;
-            covered.retain(|it| targets.is_only_in_leaves(it));
-            messages.files.retain(|path, _| covered.contains(path));
+        let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
+        let is_selected = |sources: &Vec<PathBuf>| {
+            let root = sources.first().and_then(saved);
+            selection.as_ref().is_none_or(|it| root.is_some_and(|root| it.has(&root)))
+        };
+        let read = units::sources_read(target, &root, &messages.artifacts, began);
+        let covered = read.filter(is_selected).flatten().filter_map(|it| saved(&it)).collect();
+        let mut outcome = Outcome {
+            answer: Answer { files: messages.files, ..Answer::default() },
+            covered,
+            succeeded,
+        };
+        let targets = self.targets().await;
+        match &selection {
+            Some(selection) => outcome.keep_to(selection),
+            None if succeeded => {}
+            None => {
+                outcome.mark_unreached(targets.always_checked().map(targets::root));
+                if self.selector().is_some() && targets.can_be_narrowed() {
+                    outcome.claim_only_what_was_read();
+                }
+            }
         }
-        let mut answer = Answer { files: messages.files, ..Answer::default() };
-        if !status.success() && tree == self.top && !self.spec.is_a_linter {
-            let mut skipped: Vec<_> = self.targets().await.roots(leaves).collect();
-            skipped.retain(|path| !covered.contains(path) && !answer.files.contains_key(path));
-            answer.gaps = skipped.into_iter().map(|path| (path, Gap::new(NOT_REACHED))).collect();
+        if tree != self.top || self.spec.is_a_linter {
+            outcome.answer.gaps.clear();
         }
-        if leaves.is_some() || (!status.success() && self.narrowable_targets().await.is_some()) {
-            let in_full = covered.iter().filter(|it| leaves.is_none() || !exports_a_macro(it));
-            answer.covered =
-                Covered::Only(Arc::new(in_full.chain(answer.files.keys()).cloned().collect()));
-        }
-        Ok(Outcome { answer, covered, succeeded: status.success() })
+        Ok(outcome)
     }
 
-    /// Also returns whether the unit tests were among what it checked.
     async fn run_for(
         &self,
-        leaves: Option<&Leaves>,
+        selection: Option<&Mutex<Selection>>,
         tree: &Path,
         target: &Path,
-    ) -> Result<(Finished, bool), ServerError> {
-        let Some((leaves, selector)) = leaves.zip(self.selector()) else {
-            return Ok((self.run(tree, target, None).await?, true));
+    ) -> Result<Finished, ServerError> {
+        let targets = self.targets().await;
+        let by_name = selection.zip(self.selector()).filter(|_| names_its_leaves(&targets));
+        let Some((selected, selector)) = by_name else {
+            return self.run(tree, target, None, selection).await;
         };
-        let [first, second] = self.targets().await.runs_for(leaves, selector);
-        let first = self.run(tree, target, Some((selector, &first))).await?;
-        // A failure may lie in a library, whose errors must then be listed in full.
-        if !leaves.with_unit_tests && first.status.success() {
-            return Ok((first, false));
-        }
-        Ok((first.followed_by(&self.run(tree, target, Some((selector, &second))).await?), true))
+        let run = async |arguments: Option<Vec<String>>| match arguments {
+            Some(it) => self.run(tree, target, Some((selector, &it)), selection).await,
+            None => Ok(Finished::default()),
+        };
+        let first = selected.lock().first_arguments(&targets);
+        let first = run(first).await?;
+        let last = selected.lock().last_arguments(&targets, selector);
+        Ok(first.followed_by(&run(last).await?))
     }
 
     fn root_in(&self, tree: &Path) -> PathBuf {
@@ -190,11 +193,17 @@ impl Cargo {
         tree: &Path,
         target: &Path,
         only: Option<Replacement<'_>>,
+        selection: Option<&Mutex<Selection>>,
     ) -> Result<Finished, ServerError> {
         let watch = |line: &[u8]| {
             if tree == self.top {
                 self.progress.send_modify(|it| it.read(line, &self.top, Instant::now()));
             }
+            let Some(mut selection) = selection.map(Mutex::lock) else {
+                return ControlFlow::Continue(());
+            };
+            selection.read(line, tree, &self.top);
+            if selection.is_through() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         process::follow(process::spawn(self.command(tree, target, only).await)?, &watch).await
     }
@@ -256,17 +265,26 @@ impl Cargo {
         if let Some(known) = &*self.targets.lock() {
             return Arc::clone(known);
         }
+        let Some(own) = self.metadata(&self.root).await else { return Arc::default() };
+        let (mut outside, mut tried) = (Vec::new(), HashSet::new());
+        loop {
+            let paths = paths_beyond(&own.packages.iter().chain(&outside).collect::<Vec<_>>());
+            let Some(path) = paths.into_iter().find(|it| tried.insert(it.clone())) else { break };
+            outside.extend(self.metadata(&path).await.into_iter().flat_map(|it| it.packages));
+        }
+        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&own, &outside))))
+    }
+
+    /// Of the workspace of the package in `folder`.
+    async fn metadata(&self, folder: &Path) -> Option<Metadata> {
         let mut cargo = self.program.clone();
         if self.spec.is_a_linter {
             cargo.executable.set_file_name(format!("cargo{EXE_SUFFIX}"));
         }
         let mut command = cargo.command(&self.root);
         command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
-        let metadata = stdout(command).await.unwrap_or_default();
-        let Ok(metadata) = serde_json::from_slice::<cargo_metadata::Metadata>(&metadata) else {
-            return Arc::default();
-        };
-        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&metadata))))
+        command.arg("--manifest-path").arg(folder.join(MANIFEST));
+        serde_json::from_slice(&stdout(command).await?).ok()
     }
 }
 

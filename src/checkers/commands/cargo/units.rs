@@ -38,23 +38,23 @@ pub(super) fn forget_backdated(target: &Path, root: &Path, top: &Path) -> io::Re
     fs::metadata(&marker)?.modified()
 }
 
-/// The files that went into these artifacts, or into a unit tried since `began`.
+/// The files of each unit that made one of these artifacts, or was tried since `began`. Its root comes first.
 pub(super) fn sources_read(
     target: &Path,
     root: &Path,
     artifacts: &[PathBuf],
     began: SystemTime,
-) -> HashSet<PathBuf> {
+) -> impl Iterator<Item = Vec<PathBuf>> {
     // A build script's hash is in its folder's name.
     let hashes: HashSet<_> = artifacts
         .iter()
         .flat_map(|artifact| artifact.ancestors().take(2))
         .filter_map(hash)
         .collect();
-    let is_current = |unit: &Unit| {
+    let is_current = move |unit: &Unit| {
         unit.written >= began || hash(&unit.dep_info).is_some_and(|hash| hashes.contains(hash))
     };
-    units(target, root).filter(is_current).flat_map(|unit| unit.sources).collect()
+    units(target, root).filter(is_current).map(|unit| unit.sources)
 }
 
 /// The files that any run has read.

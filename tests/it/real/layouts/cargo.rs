@@ -57,10 +57,10 @@ async fn a_side_project_that_cannot_be_built_is_named_once_and_spoils_nothing() 
         .write("base/fuzz/Cargo.toml", manifest + "\nnot-downloaded-anywhere = '1'\n[workspace]\n");
     project.write("base/fuzz/src/lib.rs", "");
     let agent = project.agent("").await;
-    let report = agent.replace("base/src/lib.rs", "{}", "{ }").await;
+    let report = agent.replace("base/src/lib.rs", "{}", "{} pub struct A;").await;
     told(&report, "Info");
     assert!(report.to_string().contains("base/fuzz"), "{report}");
-    told(&agent.replace("base/src/lib.rs", "{ }", "{}").await, "");
+    told(&agent.replace("base/src/lib.rs", "struct A", "struct B").await, "");
     told(&agent.session.end_turn().await, "");
 }
 
