@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -37,6 +38,7 @@ pub(crate) struct Slot {
     edit_times: Mutex<Vec<Duration>>,
     /// How long its last answers took, the latest first.
     pub(crate) answer_times: Mutex<Vec<Duration>>,
+    answers: AtomicUsize,
 }
 
 /// What only the holder of the lease may touch.
@@ -80,6 +82,7 @@ impl Slot {
             all_callers,
             edit_times: Mutex::default(),
             answer_times: Mutex::default(),
+            answers: AtomicUsize::new(0),
         }
     }
 
@@ -146,6 +149,7 @@ impl Slot {
     }
 
     pub(super) fn record_answer_time(&self, time: Duration) {
+        self.answers.fetch_add(1, Ordering::Relaxed);
         keep_latest(&mut self.answer_times.lock(), time, ANSWERS_TIMED);
     }
 
@@ -164,6 +168,11 @@ impl Slot {
         if let Some(running) = &mut *self.running.lock() {
             running.last_answer = Some(Instant::now());
         }
+    }
+
+    /// How many whole answers it has given.
+    pub(crate) fn answers(&self) -> usize {
+        self.answers.load(Ordering::Relaxed)
     }
 
     /// How long it has been waited for since its last answer.

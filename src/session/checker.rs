@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
+use super::event::Role;
 use super::tracked::{Delivery, Entry, Tracked};
 use crate::checkers::spec::Spec;
 use crate::files::Revision;
@@ -39,9 +40,9 @@ pub(super) struct CheckerState {
     pub(super) must_recheck: bool,
     #[serde(skip)]
     pub(super) has_answered: bool,
-    /// Whether all that it has left to check are edits to the sources of projects that its own uses.
+    /// That of a user while all that it has left to check are edits to the sources of other projects.
     #[serde(skip)]
-    pub(super) is_only_a_user: bool,
+    pub(super) role: Role,
     /// How long the last batches of dependents took, and how many files each had.
     #[serde(skip)]
     batch_times: Vec<(Duration, u32)>,

@@ -90,7 +90,7 @@ impl Job {
         let [first, again] =
             [false, true].map(|only_if_outdated| Task::Recheck { only_if_outdated });
         let tasks = [first, Task::FinishBacklog, again, Task::ReleaseCaller];
-        Self { limit: Some(time_left), ..Self::new(checker, tasks) }
+        Self { limit: Some(time_left), role: checker.role.clone(), ..Self::new(checker, tasks) }
     }
 
     /// Takes the baselines of files that were read, while the model thinks.
@@ -260,7 +260,7 @@ impl Job {
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
         // A project that only uses the edited one, and that has never worked here, must not spoil its answers.
-        if must_tell && !is_unavailable && checker.is_only_a_user && !checker.has_answered {
+        if must_tell && !is_unavailable && checker.role != Role::Owner && !checker.has_answered {
             checker.backlog = Backlog::default();
             let (root, why) = (relative_name(&checker.id.root, &outbox.root), note.message);
             let said =

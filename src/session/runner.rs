@@ -60,6 +60,8 @@ impl Runner {
         let find = |slots: &[Arc<Slot>], id: &CheckerId| {
             slots.iter().find(|it| it.root == id.root && it.spec.name == id.name).cloned()
         };
+        let find_anywhere =
+            |id: &CheckerId| find(known, id).or_else(|| find(&cx.shared.slots.all(), id));
         let (effects, mut waiters) = (self.state.lock().handle(event), Vec::new());
         for effect in effects {
             let Effect::Start { job, checker, spec, action, is_required, role } = effect else {
@@ -70,12 +72,12 @@ impl Runner {
             let main = match &role {
                 Role::Preview(main) => find(known, main),
                 // Starting, or checking an example, would take the processor from the edited project.
-                Role::User(used) => find(known, used)
+                Role::User(used) => find_anywhere(used)
                     .filter(|_| !slot.is_warm() || is_aside(&slot.root, cx.setup.root())),
-                Role::Owner => spec.after.clone().and_then(|name| {
-                    let compiler = CheckerId { name, ..checker };
-                    find(known, &compiler).or_else(|| find(&cx.shared.slots.all(), &compiler))
-                }),
+                Role::Owner => spec
+                    .after
+                    .clone()
+                    .and_then(|name| find_anywhere(&CheckerId { name, ..checker })),
             };
             let worker = Arc::new(Worker::new(cx, slot, (role, main), is_required, began));
             // Locked first, since the task removes its own entry when it ends.

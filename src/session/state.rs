@@ -141,9 +141,9 @@ impl State {
             let checker = self.checker(&part.id, Some(Arc::clone(&part.spec)));
             let earlier_edits_were_checked = checker.backlog.all_had_first_check();
             if !matches!(part.role, Role::Preview(_)) {
-                checker.is_only_a_user = part.role != Role::Owner
-                    && !part.changes.keys().any(|path| part.spec.affects_all(path))
-                    && (checker.is_only_a_user || checker.backlog.edits().is_none());
+                let is_only_a_user = !part.changes.keys().any(|path| part.spec.affects_all(path))
+                    && (checker.role != Role::Owner || checker.backlog.edits().is_none());
+                checker.role = if is_only_a_user { part.role.clone() } else { Role::Owner };
                 let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));
                 checker.tracked.doubt_what_is_defined(&part.changes);

@@ -91,7 +91,7 @@ impl Wait<'_> {
 
     /// Ends when the model is better served by what is known than by waiting on.
     async fn until_better_told_now(&self, waiter: &Waiter) {
-        let Worker { cx, slot, lags, is_slow, .. } = &*waiter.worker;
+        let Worker { cx, slot, lags, is_slow, earlier_answers, .. } = &*waiter.worker;
         let (config, limit) = (&cx.setup.config, cx.setup.config.edit_limit());
         if can_follow(waiter)
             && self.waiters.iter().any(|it| !can_follow(it) && !it.worker.is_a_preview())
@@ -106,18 +106,25 @@ impl Wait<'_> {
         let previews =
             self.waiters.iter().filter(|it| it.worker.is_a_preview() && is_main_of(waiter, it));
         let others = previews.clone().filter(|it| !it.worker.previews_itself());
-        let is_stalled = slot.is_stalled(limit);
+        // One wait in vain is a little shorter than the limit.
+        let is_stalled = slot.is_stalled(limit * 3 / 4);
         if *is_slow || (is_stalled && others.clone().next().is_some()) {
             join_all(others.map(|it| it.worker.released.cancelled())).await;
             return;
         }
         // A first answer is worth waiting for once, as nothing says yet that it will be late.
-        let may_give_way =
-            (slot.is_warm() || is_stalled) && (*lags || !slot.spec.has_an_interim_answer());
+        let may_give_way = slot.is_warm() || is_stalled;
         let mut ends: FuturesUnordered<_> =
             previews.map(|it| it.worker.released.cancelled()).collect();
         while ends.next().await.is_some() {
             if may_give_way && waiter.runner.state.lock().has_previews() {
+                if !*lags && slot.spec.has_an_interim_answer() {
+                    // More errors may be just behind. After those, only a baseline is left to wait for.
+                    while slot.answers() == *earlier_answers {
+                        sleep(ESTIMATE_INTERVAL).await;
+                    }
+                    return sleep(config.preview_limit()).await;
+                }
                 let least = if *lags { Duration::ZERO } else { config.preview_limit() };
                 // The whole answer is often just behind.
                 return sleep_until(self.began + least.max(self.began.elapsed() * 9 / 8)).await;

@@ -27,6 +27,8 @@ pub(super) struct Worker {
     pub(super) lags: bool,
     /// Whether waiting for the checker was then in vain.
     pub(super) is_slow: bool,
+    /// How many answers the checker had given by then.
+    pub(super) earlier_answers: usize,
     demand: Mutex<Option<Demand>>,
     began: std::time::Instant,
     /// Cancelled once no caller waits.
@@ -56,6 +58,7 @@ impl Worker {
             role,
             lags,
             is_slow: timed.is_slower_than(cx.setup.config.edit_limit()),
+            earlier_answers: slot.answers(),
             demand: is_required.then(|| slot.demand()).into(),
             began,
             released: CancellationToken::new(),

@@ -114,13 +114,10 @@ pub(super) fn selection_for(
     // A leaf's root, such as `tests/common.rs`, can be a module of others too.
     let leaves = files.iter().flat_map(|it| targets.holding(it)).filter(|it| leaf(it).is_some());
     let modules = leaves.filter_map(|it| Some(format!("mod {};", it.src_path.file_stem()?)));
-    let signs: BTreeSet<_> = modules.chain(INCLUDING.map(str::to_owned)).collect();
+    let modules: BTreeSet<_> = modules.collect();
     let may_hold_one = |(path, text): &(PathBuf, Text)| {
-        if targets.is_only_in_leaves(path) {
-            signs.iter().any(|it| text.contains(it))
-        } else {
-            takes_in(text, root, files)
-        }
+        takes_in(text, root, files)
+            || (modules.iter().any(|it| text.contains(it)) && targets.is_only_in_leaves(path))
     };
     let holders = sources(root).filter(may_hold_one).flat_map(|(path, _)| roots_of(targets, &path));
     Selection::of(targets, &files.iter().cloned().chain(holders).collect::<Vec<_>>())

@@ -33,6 +33,7 @@ use super::process::unhealthy;
 use crate::blocking::unblock_future;
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
 use crate::checkers::discovery::program::Program;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Affected, Answer, Checker, Gap, Overlays};
@@ -66,11 +67,13 @@ struct SavedRun {
 impl CargoCheck {
     pub(crate) fn new(
         spec: &Arc<Spec>,
-        program: Program,
+        mut program: Program,
         root: &Path,
         site: &Site,
         arguments: Vec<String>,
     ) -> Self {
+        // The dependencies of a fuzz target can take minutes, and must not slow the project's own check.
+        program.has_low_priority |= is_aside(root, &site.workspace);
         // In one target folder, a linter would keep the compiler waiting for its lock.
         let own = spec.is_a_linter.then(|| site.state.checker_build(root, Some(&spec.name)));
         let compilers_target = target_dir(&site.state, root);

@@ -60,19 +60,19 @@ impl Progress {
         }
     }
 
-    pub(super) fn read(&mut self, line: &[u8], top: &Path, now: Instant) {
+    pub(super) fn read(&mut self, line: &[u8], root: &Path, now: Instant) {
         match serde_json::from_slice(line) {
             Ok(Message::CompilerMessage(found)) => {
                 self.has_failed |= found.message.level == DiagnosticLevel::Error;
                 self.findings += &String::from_utf8_lossy(line);
             }
-            Ok(Message::CompilerArtifact(unit)) if unit.target.src_path.starts_with(top) => {
-                let root = PathBuf::from(unit.target.src_path);
+            Ok(Message::CompilerArtifact(unit)) if unit.target.src_path.starts_with(root) => {
+                let file = PathBuf::from(unit.target.src_path);
                 if !unit.fresh {
                     self.compiled_at.push(now);
-                    self.first_compiled.get_or_insert_with(|| root.clone());
+                    self.first_compiled.get_or_insert_with(|| file.clone());
                 }
-                self.done.insert(root);
+                self.done.insert(file);
                 if let [first, .., last] = self.compiled_at[..]
                     && self.compiled_at.len() > FAIR_SAMPLE
                     && !self.is_narrow

@@ -197,7 +197,7 @@ impl Cargo {
     ) -> Result<Finished, ServerError> {
         let watch = |line: &[u8]| {
             if tree == self.top {
-                self.progress.send_modify(|it| it.read(line, &self.top, Instant::now()));
+                self.progress.send_modify(|it| it.read(line, &self.root, Instant::now()));
             }
             let Some(mut selection) = selection.map(Mutex::lock) else {
                 return ControlFlow::Continue(());
@@ -205,6 +205,7 @@ impl Cargo {
             selection.read(line, tree, &self.top);
             if selection.is_through() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
+        tracing::debug!("{} runs with {only:?}, in {}", self.spec.name, tree.display());
         process::follow(process::spawn(self.command(tree, target, only).await)?, &watch).await
     }
 
