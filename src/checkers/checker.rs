@@ -53,6 +53,11 @@ pub(crate) trait Checker: Send + Sync {
         None
     }
 
+    /// Whether it has loaded the project, although it may have given no answer yet.
+    fn has_loaded(&self) -> bool {
+        false
+    }
+
     /// Ends the work for a question that was dropped, which it would otherwise finish for the next caller.
     fn abandon(&self) {}
 

@@ -20,7 +20,6 @@ pub(crate) async fn interim(
     since: Instant,
 ) -> Option<Comparison> {
     let answer = slot.until_running().await?.interim(since)?.await;
-    slot.record_interim_answer();
     tracing::debug!("{} has an interim answer", slot.spec.name);
     let (setup, slot, changes) = (Arc::clone(&cx.setup), Arc::clone(slot), Arc::clone(changes));
     let classify_all = move || {

@@ -136,7 +136,8 @@ impl Slot {
     }
 
     pub(crate) fn is_warm(&self) -> bool {
-        self.running().is_some_and(|running| running.last_answer.is_some())
+        self.running()
+            .is_some_and(|running| running.last_answer.is_some() || running.checker.has_loaded())
     }
 
     /// Why there is no answer yet.
@@ -161,13 +162,6 @@ impl Slot {
 
     pub(crate) fn last_edit_time(&self) -> Option<Duration> {
         self.edit_times.lock().first().copied()
-    }
-
-    /// An interim answer shows that it has loaded the project.
-    pub(crate) fn record_interim_answer(&self) {
-        if let Some(running) = &mut *self.running.lock() {
-            running.last_answer = Some(Instant::now());
-        }
     }
 
     /// How many whole answers it has given.

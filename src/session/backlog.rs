@@ -116,6 +116,10 @@ impl Backlog {
         Some(*self.0.first()?.edits.start()..=*self.0.last()?.edits.end())
     }
 
+    pub(super) fn is_all_left_over(&self) -> bool {
+        self.0.iter().all(|it| it.is_left_over)
+    }
+
     pub(super) fn all_had_first_check(&self) -> bool {
         self.0.iter().all(|it| it.had_first_check && (!it.is_cut_short || it.is_left_over))
     }

@@ -273,9 +273,11 @@ impl Job {
         if must_tell && !(is_unavailable && checker.spec.as_ref().is_some_and(|spec| spec.optional))
         {
             checker.verdict = note.verdict();
-            // A built-in linter runs beside a compiler, so silence does not mean that nothing has looked.
+            // A built-in linter runs beside a compiler, and a user beside the edited project. So silence
+            // does not mean that nothing has looked.
             let is_extra = checker.spec.as_ref().is_some_and(|it| !it.has_chosen_command());
-            if self.is_a_linter && is_extra && self.limit.is_none() {
+            if ((self.is_a_linter && is_extra) || self.role != Role::Owner) && self.limit.is_none()
+            {
                 outbox.note_once_in_a_turn(note);
             } else {
                 outbox.note(note);

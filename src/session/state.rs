@@ -142,7 +142,7 @@ impl State {
             let earlier_edits_were_checked = checker.backlog.all_had_first_check();
             if !matches!(part.role, Role::Preview(_)) {
                 let is_only_a_user = !part.changes.keys().any(|path| part.spec.affects_all(path))
-                    && (checker.role != Role::Owner || checker.backlog.edits().is_none());
+                    && (checker.role != Role::Owner || checker.backlog.is_all_left_over());
                 checker.role = if is_only_a_user { part.role.clone() } else { Role::Owner };
                 let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));

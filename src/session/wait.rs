@@ -108,7 +108,10 @@ impl Wait<'_> {
         let others = previews.clone().filter(|it| !it.worker.previews_itself());
         // One wait in vain is a little shorter than the limit.
         let is_stalled = slot.is_stalled(limit * 3 / 4);
-        if *is_slow || (is_stalled && others.clone().next().is_some()) {
+        // One that does nothing but preview is too slow to start.
+        let is_ready =
+            |it: &Waiter| it.worker.slot.spec.previews.is_none() || it.worker.slot.is_warm();
+        if *is_slow || (is_stalled && others.clone().any(is_ready)) {
             join_all(others.map(|it| it.worker.released.cancelled())).await;
             return;
         }

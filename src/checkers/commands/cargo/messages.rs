@@ -94,14 +94,16 @@ fn diagnostic(
     })
 }
 
-/// Why cargo failed without a compiler error, from its log.
-pub(super) fn explain_failure(log: &str) -> String {
+/// Why cargo failed without a compiler error, from its log. `folder` is its place in the workspace.
+pub(super) fn explain_failure(log: &str, folder: &Path) -> String {
+    let place =
+        if folder == Path::new("") { String::new() } else { format!(" in {}", folder.display()) };
     let error = log.find("error").map_or(log, |start| &log[start..]);
     let causes =
         error.lines().map(str::trim).filter(|line| !line.is_empty() && *line != "Caused by:");
     let summary = causes.take(8).collect::<Vec<_>>().join("; ");
     if log.contains("offline") {
-        return format!("a dependency is not downloaded; run `cargo fetch` ({summary})");
+        return format!("a dependency is not downloaded; run `cargo fetch`{place} ({summary})");
     }
-    format!("cargo failed: {summary}")
+    format!("cargo failed{place}: {summary}")
 }

@@ -290,6 +290,11 @@ impl Checker for CargoCheck {
         }))
     }
 
+    fn has_loaded(&self) -> bool {
+        self.has_built_dependencies.load(Ordering::Relaxed)
+            || self.cargo.progress.borrow().has_reached_the_subject()
+    }
+
     fn abandon(&self) {
         if self.cargo.progress.borrow().has_news() {
             *self.saved_run.lock() = None;

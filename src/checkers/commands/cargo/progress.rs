@@ -108,8 +108,12 @@ impl Progress {
     }
 
     /// Whether the compiler has had its first say on the subject.
+    pub(super) fn has_reached_the_subject(&self) -> bool {
+        self.has_failed || self.has_passed_the_subject()
+    }
+
     pub(super) fn has_news(&self) -> bool {
-        self.has_failed || self.has_succeeded.is_some() || self.has_passed_the_subject()
+        self.has_reached_the_subject() || self.has_succeeded.is_some()
     }
 
     /// A guess by the usual layout, in which a crate's modules lie beside its root.

@@ -132,7 +132,7 @@ impl Cargo {
         // A build script may fail only in the copy, and its package would then look clean there.
         let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
         if !succeeded && (lacks_a_package || !messages.has_errors()) {
-            return Err(unhealthy(messages::explain_failure(&log)));
+            return Err(unhealthy(messages::explain_failure(&log, &self.root_in(Path::new("")))));
         }
         let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
         let is_selected = |sources: &Vec<PathBuf>| {

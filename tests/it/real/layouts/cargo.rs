@@ -62,6 +62,13 @@ async fn a_side_project_that_cannot_be_built_is_named_once_and_spoils_nothing() 
     assert!(report.to_string().contains("base/fuzz"), "{report}");
     told(&agent.replace("base/src/lib.rs", "struct A", "struct B").await, "");
     told(&agent.session.end_turn().await, "");
+
+    let report = agent.write("base/fuzz/src/lib.rs", "struct Own;").await;
+    assert!(report.to_string().contains("run `cargo fetch` in base/fuzz"), "{report}");
+    told(&agent.session.end_turn().await, "Incomplete");
+    agent.session.begin_turn().await;
+    told(&agent.replace("base/src/lib.rs", "struct B", "struct C").await, "");
+    told(&agent.session.end_turn().await, "");
 }
 
 #[tokio::test]
