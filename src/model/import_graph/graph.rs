@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::import::{Import, Names, Node, Takes, all};
+use super::import::{Globals, Import, Names, Node, Takes, all};
 
 pub(crate) struct ImportGraph {
     nodes: HashMap<PathBuf, Arc<Node>>,
@@ -94,16 +94,21 @@ impl ImportGraph {
         // For each file, the names that it has taken and those that it has passed on.
         let mut reached = HashMap::<&Path, (Names, Names)>::new();
         changed.retain(|it| it.came_or_went || !it.names.is_empty());
-        let (mut pending, mut globals) = (changed, Vec::new());
+        let global = changed.iter().filter(|it| it.node.globals.change_with(&it.names));
+        let mut globals: Vec<_> = global.map(|it| Arc::clone(&it.node)).collect();
+        let mut pending = changed;
         while !pending.is_empty() {
             // A round takes all that is pending, so that an import or a file is looked at once for it.
-            let global = pending.iter().filter(|it| it.node.globals.change_with(&it.names));
-            globals.extend(global.map(|it| Arc::clone(&it.node)));
             let mut importers = HashMap::<&Path, (Names, Names)>::new();
             for ((path, index), changed) in self.edges_to(&std::mem::take(&mut pending)) {
-                let takes = &self.nodes[path].imports[*index].1;
+                let node = &self.nodes[path];
+                let (import, takes) = &node.imports[*index];
                 let names = takes.of(&changed);
                 if !names.is_empty() {
+                    // A file that was built from another has no globals but that one's.
+                    let is_global =
+                        node.globals == Globals::All && !matches!(import, Import::Source(_));
+                    globals.extend(is_global.then(|| Arc::clone(node)));
                     let (own, passed_on) = importers.entry(path).or_default();
                     passed_on.extend(names.iter().filter(|_| *takes == Takes::Wildcard).cloned());
                     own.extend(names);
@@ -118,6 +123,9 @@ impl ImportGraph {
                 names.retain(|name| passed_on.insert(name.clone()));
                 if !names.is_empty() {
                     let node = Arc::clone(&self.nodes[path]);
+                    let is_global =
+                        node.globals == Globals::Blocks && node.globals.change_with(&names);
+                    globals.extend(is_global.then(|| Arc::clone(&node)));
                     pending.push(ChangedFile { node, names, came_or_went: false });
                 }
             }

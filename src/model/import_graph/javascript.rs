@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::import::{ALL, Globals, Import, Node, Takes};
+use crate::model::comments::without_comments;
 use crate::model::text::{is_word_character, lines};
 use crate::model::uri::normalize;
 
@@ -64,9 +65,18 @@ pub(crate) fn globals(path: &Path, text: &str) -> Globals {
     // The compiler imports these into every file with JSX.
     let is_a_runtime = module.iter().any(|part| part == "jsx-runtime" || part == "jsx-dev-runtime");
     let ambient = ["declare global", "declare module", "export as namespace"];
+    let is_ambient = |code: &str| ambient.iter().any(|words| code.contains(words));
+    // One that is indented in a comment or a string is only an example.
+    let has_a_block = || {
+        let mut all = lines(text).into_iter().zip(without_comments(text, "//"));
+        all.any(|(line, code)| {
+            let mut statements = code.split(';').map(str::trim_start).chain([line]);
+            statements.any(|it| ambient.iter().any(|words| it.starts_with(words)))
+        })
+    };
     if !(has_module_syntax || is_common_js) || is_declaration(path) || is_a_runtime {
         Globals::All
-    } else if ambient.iter().any(|words| text.contains(words)) {
+    } else if is_ambient(text) && has_a_block() {
         Globals::Blocks
     } else {
         Globals::None

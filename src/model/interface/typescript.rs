@@ -1,12 +1,14 @@
 //! The declarations of a TypeScript module.
 
 use super::declaration::{Declaration, Line, indentation, names_in, words};
+use crate::model::digest;
 use crate::model::import_graph::javascript::takes;
 use crate::model::import_graph::{Names, Takes, all};
-use crate::model::text::is_word_character;
+use crate::model::text::{is_word_character, mentions, places};
 
 const VARIABLES: [&str; 3] = ["const", "let", "var"];
 const OTHERS: [&str; 7] = ["function", "class", "interface", "type", "enum", "namespace", "module"];
+const MODIFIERS: [&str; 4] = ["export", "default", "async", "abstract"];
 /// After one of these, a `{` begins a type and not a body.
 const TYPE_OPERATORS: [&str; 4] = ["extends", "is", "keyof", "readonly"];
 /// At the start of a line, they go on with the statement before.
@@ -43,7 +45,7 @@ fn read(statement: &[Line<'_>]) -> Vec<Declaration> {
     if let Some(declarations) = read_list(code.trim()) {
         return declarations;
     }
-    let texts = visible(statement);
+    let texts = visible(statement, &outer_code);
     let is_exported = words(&outer_code).any(|word| word == "export");
     let mut names = declared_names(&outer_code).unwrap_or_else(|| names_in(&code));
     // A stray bracket or backtick hides the statements after it.
@@ -65,8 +67,33 @@ fn read(statement: &[Line<'_>]) -> Vec<Declaration> {
     {
         // As in `component.displayName = ""`.
         names.insert(first.to_owned());
+    } else if let Some((name, head)) =
+        names.first().filter(|_| names.len() == 1).zip(typed_head(statement))
+    {
+        // Its value can narrow its type for the other declarations of this file, which the second stands for.
+        let mut stated = Declaration { is_exported, ..Declaration::new(names.clone(), head) };
+        stated.words.retain(|word| *word != digest(name.as_str()));
+        let value = Declaration::new([format!("{name} =")].into(), texts);
+        return vec![stated, Declaration { is_exported: false, ..value }];
     }
     vec![Declaration { is_exported, ..Declaration::new(names, texts) }]
+}
+
+/// The lines of `const NAME: TYPE =`.
+fn typed_head<'a>(statement: &[Line<'a>]) -> Option<Vec<&'a str>> {
+    let first = &statement.first()?.code;
+    let (name, _) = first.trim_start_matches("export ").strip_prefix("const ")?.split_once(':')?;
+    words(name).eq([name]).then_some(())?;
+    // The default of a type parameter has an equals sign too.
+    let mut open = 0_usize;
+    let mut ends_it = |sign: char| {
+        open = (open + usize::from(sign == '<')).saturating_sub((sign == '>').into());
+        sign == '=' && open == 0
+    };
+    let last = statement
+        .iter()
+        .position(|it| it.outer_code.replace("=>", "").chars().any(&mut ends_it))?;
+    Some(statement[..=last].iter().map(|it| it.text).collect())
 }
 
 /// Reads an import or export that lists its names. `None` for any other statement.
@@ -118,20 +145,43 @@ fn declared_names(outer_code: &str) -> Option<Names> {
     Some(names)
 }
 
-/// Leaves out the body of each function that states its return type.
-fn visible<'a>(statement: &[Line<'a>]) -> Vec<&'a str> {
-    let (mut texts, mut rest) = (Vec::new(), statement);
+/// Leaves out the body of each function that states its return type, and of a declared function or a
+/// method that returns nothing.
+fn visible<'a>(statement: &[Line<'a>], outer_code: &str) -> Vec<&'a str> {
+    let keyword = words(outer_code).find(|it| !MODIFIERS.contains(it));
+    let header_depth = ["function", "class"].iter().position(|it| Some(*it) == keyword);
+    let (mut texts, mut rest, mut header) = (Vec::new(), statement, "");
     while let [line, after @ ..] = rest {
         texts.push(line.text);
-        let body_depth =
-            after.first().filter(|_| opens_a_typed_body(&line.code)).map(|it| it.depth);
-        let is_inside = |it: &&Line<'_>| {
-            body_depth.is_some_and(|depth| it.depth >= depth)
-                && indentation(it.text) > indentation(line.text)
-        };
-        rest = &after[after.iter().take_while(is_inside).count()..];
+        if Some(line.depth) == header_depth {
+            header = &line.code;
+        }
+        let depth = after.first().map_or(0, |it| it.depth);
+        let is_inside =
+            |it: &&Line<'_>| it.depth >= depth && indentation(it.text) > indentation(line.text);
+        let body = || &after[..after.iter().take_while(is_inside).count()];
+        let is_declared = header_depth.map(|it| it + 1) == Some(depth)
+            && line.code.trim_end().ends_with(") {")
+            && is_a_plain_function(header);
+        let is_hidden =
+            opens_a_typed_body(&line.code) || (is_declared && !body().iter().any(gives_a_value));
+        rest = &after[if is_hidden { body().len() } else { 0 }..];
     }
     texts
+}
+
+/// A constructor's assignments give types to fields, and the value of a field may never return.
+fn is_a_plain_function(header: &str) -> bool {
+    header
+        .split_once('(')
+        .is_some_and(|(name, _)| !name.contains("constructor") && !name.contains('='))
+}
+
+/// It reads the text, in which no stray quote can hide the word.
+fn gives_a_value(line: &Line<'_>) -> bool {
+    let text = if is_a_comment(line) { "" } else { line.text };
+    let is_followed = |at: usize| !["", ";"].contains(&text[at + "return".len()..].trim());
+    places(text, "return").any(is_followed) || mentions(text, "yield")
 }
 
 /// Whether a line ends in `): TYPE {` or `): TYPE => {`.
