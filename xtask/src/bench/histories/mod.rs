@@ -159,6 +159,12 @@ fn measure<'a>(
 
     let (judges, mut rng) = (Judge::of(&checkout)?, Rng::with_seed(args.seed));
     let commits = Commit::latest(&checkout, project.commits, args.skip)?;
+    if checkout.language.prepares_each_commit {
+        for commit in &commits {
+            checkout.prepare(&commit.parent)?;
+        }
+        checkout.reset(&checkout.last)?;
+    }
     let verdicts = replay::judge(&checkout, if args.limits { &[] } else { &judges }, &commits)?;
     let kinds = args.limits.then_some(&timing::KINDS[..]);
     let seeded = breaks::seed(project, &checkout, &judges, kinds, &mut rng)?;

@@ -36,6 +36,8 @@ pub struct Project {
 pub struct Language {
     pub extensions: Vec<String>,
     pub prepare: String,
+    #[serde(default)]
+    pub prepares_each_commit: bool,
     pub breaks: Rules,
     #[serde(default)]
     pub certain: Rules,
@@ -93,13 +95,19 @@ impl Checkout {
         git(&hooked.root, &["checkout", "--quiet", "--detach", commit])?;
         let last = git(&hooked.root, &["rev-parse", "HEAD"])?.trim().to_owned();
         let checkout = Self { hooked, language, last };
-        let date = checkout.git(&["log", "-1", "--format=%cI"])?;
-        let script = format!("set -e\n{}", checkout.language.prepare);
-        let output = checkout.shell(Path::new(""), &script, &[("DATE", date.trim())])?;
+        checkout.prepare(&checkout.last)?;
+        Ok(checkout)
+    }
+
+    /// Moves to a commit, and installs its dependencies.
+    pub fn prepare(&self, commit: &str) -> Result<()> {
+        self.reset(commit)?;
+        let date = self.git(&["log", "-1", "--format=%cI"])?;
+        let script = format!("set -e\n{}", self.language.prepare);
+        let output = self.shell(Path::new(""), &script, &[("DATE", date.trim())])?;
         let complaint = String::from_utf8_lossy(&output.stdout);
         ensure!(output.status.success(), "its dependencies could not be installed: {complaint}");
-        checkout.reset(&checkout.last)?;
-        Ok(checkout)
+        self.reset(commit)
     }
 
     pub fn root(&self) -> &Path {
