@@ -47,9 +47,9 @@ pub(crate) trait Checker: Send + Sync {
         self.ask(files, overlays)
     }
 
-    /// What it has found by the time that it is done with the edited file, in an answer that it
-    /// began after `since` and that may take much longer. It needs no lease.
-    fn interim(&self, _since: Instant) -> Option<BoxFuture<'_, Answer>> {
+    /// What it has found by a milestone, in an answer that it began after `since` and that may take much
+    /// longer. It needs no lease.
+    fn interim(&self, _since: Instant, _milestone: Milestone) -> Option<BoxFuture<'_, Answer>> {
         None
     }
 
@@ -126,6 +126,15 @@ pub(crate) trait Checker: Send + Sync {
     fn shut_down(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {})
     }
+}
+
+/// How far an answer has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Milestone {
+    /// It has had its first say on the edited file, or found an error.
+    EditedFile,
+    /// It has found an error, or is done.
+    FirstError,
 }
 
 /// Some parts of a checker's root, each named by a file in it.

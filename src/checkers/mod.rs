@@ -18,7 +18,7 @@ pub(crate) mod spec;
 mod start;
 pub(crate) mod suppression;
 
-pub(crate) use self::checker::{Affected, Answer, Checker, Covered, MAX_OVERLAYS};
+pub(crate) use self::checker::{Affected, Answer, Checker, Covered, MAX_OVERLAYS, Milestone};
 pub(crate) use self::gap::{Gap, Gaps, gap_notes};
 pub(crate) use self::start::start;
 pub(crate) use crate::files::snapshot::Overlays;

@@ -152,7 +152,7 @@ impl Search<'_> {
             is_narrow,
             priority: self.priority,
         };
-        lease.keep_early();
+        let Some(()) = lease.keep_early() else { return Ok(None) };
         let Some(mut results) = lease.check(self.before, &batch).await? else { return Ok(None) };
         let misses_files =
             self.diff.changes.iter().any(|(path, change)| {

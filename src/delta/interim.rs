@@ -7,6 +7,7 @@ use super::classify::classify;
 use super::compare::Comparison;
 use super::diff::Diff;
 use crate::blocking::unblock;
+use crate::checkers::Milestone;
 use crate::checkers::grade::Grader;
 use crate::disk;
 use crate::model::change_set::ChangeSet;
@@ -17,9 +18,9 @@ pub(crate) async fn interim(
     cx: &Context,
     slot: &Arc<Slot>,
     changes: &Arc<ChangeSet>,
-    since: Instant,
+    (since, milestone): (Instant, Milestone),
 ) -> Option<Comparison> {
-    let answer = slot.until_running().await?.interim(since)?.await;
+    let answer = slot.until_running().await?.interim(since, milestone)?.await;
     tracing::debug!("{} has an interim answer", slot.spec.name);
     let (setup, slot, changes) = (Arc::clone(&cx.setup), Arc::clone(slot), Arc::clone(changes));
     let classify_all = move || {

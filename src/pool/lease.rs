@@ -203,14 +203,14 @@ impl<'a> Lease<'a> {
     }
 
     /// Keeps a first answer for the whole root now, ahead of a question that the next edit may cut
-    /// short. It is then that edit's baseline.
-    pub(crate) fn keep_early(&mut self) {
+    /// short. It is then that edit's baseline. `None` means: start over.
+    pub(crate) fn keep_early(&mut self) -> Option<()> {
         let first = self.unconfirmed.first().filter(|(_, results)| results.covers_root).cloned();
-        if let Some((snapshot, results)) = first
-            && self.last_change_if_current(&snapshot).is_some()
-        {
+        if let Some((snapshot, results)) = first {
+            self.last_change_if_current(&snapshot)?;
             self.remember(&snapshot, &results);
         }
+        Some(())
     }
 
     fn remember(&mut self, snapshot: &Snapshot, results: &Results) {

@@ -9,7 +9,7 @@ use super::checker::CheckerState;
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
 use super::tracked::{Blame, Delivery};
-use crate::checkers::{Gap, Gaps};
+use crate::checkers::{Gap, Gaps, Milestone};
 use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope, Status};
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge};
@@ -47,8 +47,8 @@ pub(super) enum Purpose {
     /// Learns which old errors an edit has hidden, where its first check had no need to know.
     DeferredBaselines,
     /// A preview is quicker than the answer that it stands for, and sometimes wrong. So its word counts
-    /// only while that is late, and is never tracked.
-    Preview,
+    /// only while that is late, and is never tracked. A checker previews itself up to a milestone.
+    Preview(Option<Milestone>),
 }
 
 impl Check {
@@ -77,7 +77,7 @@ impl Check {
     /// `None` when it is done.
     pub(super) fn next_action(&mut self, stage: Stage) -> Option<Action> {
         let size = match self.purpose {
-            Purpose::Preview if stage != Stage::Awaited => return None,
+            Purpose::Preview(_) if stage != Stage::Awaited => return None,
             // A caller who interrupts the background then undoes little.
             _ if stage == Stage::Background => 1,
             // Small batches at first show the pace early.
@@ -94,7 +94,10 @@ impl Check {
         let changes = Arc::clone(&self.changes);
         let is_timed = matches!(self.purpose, Purpose::Edited(_)) && self.files_done == 0;
         let baselines = match &self.purpose {
-            Purpose::Preview => return Some(Action::Preview { batch, changes }),
+            &Purpose::Preview(Some(milestone)) => {
+                return Some(Action::Interim { changes, milestone });
+            }
+            Purpose::Preview(None) => return Some(Action::Preview { batch, changes }),
             Purpose::DeferredBaselines => Baselines::All,
             _ => Baselines::WhereNeeded,
         };
@@ -109,7 +112,7 @@ impl Check {
         outbox: &mut Outbox,
     ) {
         let (is_awaited, mut blame) = (stage == Stage::Awaited, self.blame.clone());
-        if self.purpose == Purpose::Preview {
+        if matches!(self.purpose, Purpose::Preview(_)) {
             // One that does nothing but preview has false errors, so the texts must back it.
             let needs_evidence = checker.spec.as_ref().is_some_and(|it| it.previews.is_some());
             let found = comparison.files.iter().flat_map(FileDelta::classified);

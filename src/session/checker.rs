@@ -7,7 +7,6 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
-use super::event::Role;
 use super::tracked::{Delivery, Entry, Tracked};
 use crate::checkers::spec::Spec;
 use crate::files::Revision;
@@ -20,6 +19,18 @@ const FEW_FILES: u32 = 12;
 pub(super) struct CheckerId {
     pub(super) name: String,
     pub(super) root: PathBuf,
+}
+
+/// Why a checker is asked about an edit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Some of its own files were edited.
+    #[default]
+    Owner,
+    /// Its project uses that of this checker.
+    User(CheckerId),
+    /// It is only a quick preview of this one, which may be itself.
+    Preview(CheckerId),
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::backlog::{Backlog, Unchecked};
-use super::checker::{CheckerId, CheckerState};
+use super::checker::{CheckerId, CheckerState, Role};
+use crate::checkers::Milestone;
 use crate::checkers::spec::Spec;
 use crate::config::rules::Rules;
 use crate::delta::{Baselines, Comparison, Scope};
@@ -96,18 +97,6 @@ pub(super) struct EditPart {
     pub(super) role: Role,
 }
 
-/// Why a checker is asked about an edit.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) enum Role {
-    /// Some of its own files were edited.
-    #[default]
-    Owner,
-    /// Its project uses that of this checker.
-    User(CheckerId),
-    /// It is only a quick preview of this one, which may be itself.
-    Preview(CheckerId),
-}
-
 pub(super) enum Effect {
     /// Starts a job with its first action. If `is_required`, work in the background gives way to it.
     Start {
@@ -141,6 +130,11 @@ pub(super) enum Action {
     Preview {
         batch: Batch,
         changes: Arc<ChangeSet>,
+    },
+    /// Asks a checker what it has found so far.
+    Interim {
+        changes: Arc<ChangeSet>,
+        milestone: Milestone,
     },
     /// Starts the checker and takes baselines, when it and any that it previews are idle.
     WarmUp(Batch),

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use super::backlog::{Backlog, Edits, Unchecked, Urgency};
 use super::check::{Check, Purpose};
-use super::checker::{CheckerId, CheckerState};
-use super::event::{Action, ActionResult, EditPart, Role, Stage};
+use super::checker::{CheckerId, CheckerState, Role};
+use super::event::{Action, ActionResult, EditPart, Stage};
 use super::outbox::Outbox;
 use super::tracked::Blame;
+use crate::checkers::Milestone;
 use crate::delta::Scope;
 use crate::model::escape::relative_name;
 use crate::model::report::{Cause, Note, NoteKind};
@@ -51,14 +52,17 @@ impl Job {
             |purpose, scope, blame| Task::Check(Check::new(purpose, scope, &changes, blame));
         let find = (!scope.covers_root).then(|| Action::FindLikelyDependents(Arc::clone(&changes)));
         if let Role::Preview(main) = &part.role {
-            let is_its_own = *main == checker.id;
-            let warm_up = (!is_its_own).then(|| Action::WarmUp(scope.clone().into_one_batch()));
-            let looks_further = checker.spec.as_ref().is_some_and(|it| it.previews.is_none());
-            let tasks = [check(Purpose::Preview, scope, blame)].into_iter();
-            let tasks = tasks.chain(find.filter(|_| looks_further).map(Task::Run));
-            let tasks = tasks
-                .chain([check(Purpose::Preview, Scope::default(), blame), Task::ReleaseCaller]);
-            let tasks = tasks.chain(warm_up.map(Task::Run));
+            let preview = |milestone, scope| check(Purpose::Preview(milestone), scope, blame);
+            let tasks = if *main == checker.id {
+                let interim = [Milestone::EditedFile, Milestone::FirstError];
+                interim.map(|it| preview(Some(it), scope.clone())).into()
+            } else {
+                let warm_up = Task::Run(Action::WarmUp(scope.clone().into_one_batch()));
+                let looks_further = checker.spec.as_ref().is_some_and(|it| it.previews.is_none());
+                let find = find.filter(|_| looks_further).map(Task::Run);
+                let rest = [preview(None, Scope::default()), Task::ReleaseCaller, warm_up];
+                [preview(None, scope)].into_iter().chain(find).chain(rest).collect::<Vec<_>>()
+            };
             return Self { is_required: false, role: part.role, ..Self::new(checker, tasks) };
         }
         let edited = Purpose::Edited(scope.first.iter().cloned().collect());
@@ -210,8 +214,8 @@ impl Job {
             }
             ActionResult::LikelyDependents(likely) => {
                 let Some(Task::Check(next)) = self.tasks.front() else { return };
-                if next.purpose == Purpose::Preview {
-                    return self.add_files(&Purpose::Preview, likely.unwrap_or_default());
+                if next.purpose == Purpose::Preview(None) {
+                    return self.add_files(&Purpose::Preview(None), likely.unwrap_or_default());
                 }
                 let mut tracked = if likely.is_some() {
                     checker.tracked.files()
@@ -261,7 +265,7 @@ impl Job {
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
         // A project that only uses the edited one, and that has never worked here, must not spoil its answers.
         if must_tell && !is_unavailable && checker.role != Role::Owner && !checker.has_answered {
-            checker.backlog = Backlog::default();
+            (checker.backlog, checker.verdict) = Default::default();
             let (root, why) = (relative_name(&checker.id.root, &outbox.root), note.message);
             let said =
                 format!("the project in {root} uses the edited files, and is not checked: {why}");

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::attribution::Edit;
-use super::checker::CheckerId;
-use super::event::{EditPart, Event, Role, RoutedEdit};
+use super::checker::{CheckerId, Role};
+use super::event::{EditPart, Event, RoutedEdit};
 use crate::checkers::discovery::node::built_output_remark;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;

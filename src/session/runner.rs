@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::checker::CheckerId;
-use super::event::{Action, ActionResult, Effect, Event, JobId, Role};
+use super::checker::{CheckerId, Role};
+use super::event::{Action, ActionResult, Effect, Event, JobId};
 use super::state::State;
 use super::worker::{BACKGROUND_DELAY, Worker};
 use crate::checkers::discovery::roots::is_aside;

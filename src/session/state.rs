@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::checker::{CheckerId, CheckerState};
-use super::event::{Action, EditPart, Effect, Event, JobId, Role, RoutedEdit, Stage};
+use super::checker::{CheckerId, CheckerState, Role};
+use super::event::{Action, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
 use super::job::Job;
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
 use super::tracked::{Blame, Entry};

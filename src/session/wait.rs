@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::event::Role;
+use super::checker::Role;
 use super::runner::Waiter;
 use super::worker::Worker;
 use crate::checkers::discovery::roots::is_aside;
@@ -59,7 +59,7 @@ impl Wait<'_> {
         let interim =
             self.waiters.iter().find(|it| it.worker.previews_itself() && is_main_of(waiter, it));
         match interim {
-            Some(interim) => interim.worker.released.cancelled().await,
+            Some(interim) => interim.worker.has_examined.cancelled().await,
             None => sleep(ESTIMATE_INTERVAL).await,
         }
         let is_in_time = |needed: Duration| needed <= self.deadline - Instant::now();

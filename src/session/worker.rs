@@ -7,8 +7,10 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::event::{Action, ActionResult, Role};
+use super::checker::Role;
+use super::event::{Action, ActionResult};
 use crate::blocking::{unblock, unblock_future};
+use crate::checkers::Milestone;
 use crate::delta::{Baselines, Comparison, Scope, compare, interim, likely_dependents};
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
@@ -33,6 +35,8 @@ pub(super) struct Worker {
     began: std::time::Instant,
     /// Cancelled once no caller waits.
     pub(super) released: CancellationToken,
+    /// Cancelled by then too, or sooner once an interim answer about the edited file has been taken in.
+    pub(super) has_examined: CancellationToken,
 }
 
 impl Worker {
@@ -53,6 +57,7 @@ impl Worker {
         } else {
             timed.last_edit_time().unwrap_or_default().max(timed.silence()) > config.preview_limit()
         };
+        let released = CancellationToken::new();
         Self {
             cx: cx.clone(),
             role,
@@ -61,7 +66,8 @@ impl Worker {
             earlier_answers: slot.answers(),
             demand: is_required.then(|| slot.demand()).into(),
             began,
-            released: CancellationToken::new(),
+            has_examined: released.child_token(),
+            released,
             slot,
             main,
         }
@@ -71,7 +77,9 @@ impl Worker {
         let (cx, slot) = (self.cx.clone(), Arc::clone(&self.slot));
         match action {
             Action::Compare { batch, changes, baselines, is_timed } => {
-                if let Some(main) = &self.main {
+                if let Some(main) = &self.main
+                    && !self.is_unconcerned_by(&changes).await
+                {
                     main.until_answered().await;
                 }
                 let mut timer =
@@ -102,9 +110,13 @@ impl Worker {
                 sleep(BACKGROUND_DELAY).await;
                 ActionResult::Done
             }
-            Action::Preview { changes, .. } if self.previews_itself() => {
-                let mut timer = EditTimer::start(self, true);
-                let found = interim(&cx, &slot, &changes, self.began).await;
+            Action::Interim { changes, milestone } => {
+                let is_first = milestone == Milestone::EditedFile;
+                if !is_first {
+                    self.has_examined.cancel();
+                }
+                let mut timer = EditTimer::start(self, is_first);
+                let found = interim(&cx, &slot, &changes, (self.began, milestone)).await;
                 timer.has_answer = found.is_some();
                 found.map_or(ActionResult::Stopped, ActionResult::Compared)
             }
@@ -122,6 +134,14 @@ impl Worker {
                     .map_or_else(ActionResult::Failed, |()| ActionResult::Done)
             }
         }
+    }
+
+    /// Whether it is a mere user that the changes cannot break, and so has its answer at once.
+    async fn is_unconcerned_by(&self, changes: &Arc<ChangeSet>) -> bool {
+        let checker = self.slot.checker().filter(|_| matches!(self.role, Role::User(_)));
+        let (Some(checker), changes) = (checker, Arc::clone(changes)) else { return false };
+        let affected = unblock_future(async move { checker.affected_by(&changes).await }).await;
+        affected.is_some_and(|it| it.are_all && it.files.is_empty())
     }
 
     /// Runs `work` at once while a caller waits for it. After that it steps aside for those who do
@@ -172,7 +192,7 @@ impl Worker {
             return ActionResult::Stopped;
         }
         let has_spoken = async {
-            main.until_running().await?.interim(self.began)?.await;
+            main.until_running().await?.interim(self.began, Milestone::EditedFile)?.await;
             Some(())
         };
         tokio::select! {

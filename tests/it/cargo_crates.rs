@@ -1,8 +1,6 @@
 //! In a Cargo workspace with many packages, only those that an edit can break are waited for.
 
-use std::path::Path;
-
-use crate::support::{AMPLE, Agent, Project, eventually, told};
+use crate::support::{AMPLE, Agent, Project, eventually, holds, told};
 
 const ONLY_CARGO: &str = "servers.rust-analyzer.enabled = false";
 const BASE: &str = "pub struct Size { pub width: u8 }
@@ -30,7 +28,10 @@ fn workspace() -> (Project, impl Fn()) {
         project.write(&format!("crates/{name}/src/lib.rs"), text);
     }
     let gate = project.outside.join("gate");
-    project.write("crates/slow/build.rs", waiting_for(&gate));
+    project.write(
+        "crates/slow/build.rs",
+        waiting_while(&format!("!std::path::Path::new(r\"{}\").exists()", gate.display())),
+    );
     (project, move || std::fs::write(&gate, "").unwrap())
 }
 
@@ -38,11 +39,9 @@ fn package(name: &str) -> String {
     format!("[package]\nname = '{name}'\nedition = '2021'\n")
 }
 
-fn waiting_for(gate: &Path) -> String {
-    let is_open = format!("std::path::Path::new(r\"{}\").exists()", gate.display());
-    format!(
-        "fn main() {{ while !{is_open} {{ std::thread::sleep(std::time::Duration::from_millis(50)) }} }}"
-    )
+fn waiting_while(condition: &str) -> String {
+    let pause = "std::thread::sleep(std::time::Duration::from_millis(50))";
+    format!("fn main() {{ while {condition} {{ {pause} }} }}")
 }
 
 async fn edit(agent: &Agent<'_>, name: &str, (from, to): (&str, &str), expected: &str) {
@@ -110,15 +109,19 @@ async fn what_is_known_of_a_crate_outlasts_the_edits_that_cannot_break_it() {
     assert!(!baselines_built(&project));
 }
 
+/// Its build never ends in the copy in which baselines are built.
+fn slow_to_compare() -> Project {
+    Project::new(&[
+        ("Cargo.toml", &(package("one") + "[workspace]\n")),
+        ("build.rs", &waiting_while(r#"env!("CARGO_MANIFEST_DIR").ends_with("sources")"#)),
+        ("src/lib.rs", "pub fn a() -> u8 { 1 }\npub fn b() -> u8 { 2 }\n"),
+        ("tests/a.rs", "fn a() { one::a(); }\n"),
+    ])
+}
+
 #[tokio::test]
 async fn an_answer_whose_baseline_was_cut_short_is_the_baseline_of_the_next_edit() {
-    let project = Project::new(&[
-        ("Cargo.toml", &(package("one") + "[workspace]\n")),
-        ("src/lib.rs", "pub fn a() -> u8 { 1 }\npub fn b() -> u8 { 2 }\n"),
-    ]);
-    // Only the copy in which baselines are built lacks the file.
-    project.write("target/gate", "");
-    project.write("build.rs", waiting_for("target/gate".as_ref()));
+    let project = slow_to_compare();
     let agent = project.agent(ONLY_CARGO).await;
     let is_at_the_baseline = eventually(async || baselines_built(&project).then_some(()));
     tokio::select! {
@@ -139,10 +142,51 @@ async fn another_workspace_is_not_built_for_a_body_unless_its_build_runs_that() 
         ]);
         let uses = format!("[workspace]\n[{section}dependencies]\nbase.path = '../base'\n");
         project.write("app/Cargo.toml", package("app") + &uses);
-        let never = waiting_for(&project.outside.join("gate"));
+        let never = waiting_while("true");
         project.write("app/build.rs", build.unwrap_or(&never));
         let agent = project.agent(ONLY_CARGO).await;
         told(&agent.replace("base/src/lib.rs", "{ 1 }", "{ 3 }").await, expected);
         told(&agent.session.end_turn().await, "");
     }
+}
+
+#[tokio::test]
+async fn an_error_in_a_later_crate_is_told_though_its_baseline_is_late() {
+    let project = slow_to_compare();
+    let agent = project.agent(&format!("poll_after_edit_ms = 10000\n{ONLY_CARGO}")).await;
+    agent.replace("src/lib.rs", "{ 1 }", "{ 3 }").await;
+    told(&agent.session.end_turn().await, "");
+    // Nothing is known of the state after this.
+    project.write("src/lib.rs", project.read("src/lib.rs") + "// a person's\n");
+    let report = agent.replace("src/lib.rs", "fn a", "fn area").await;
+    told(&report, "Edit tests/a.rs:1, Incomplete");
+}
+
+#[tokio::test]
+async fn a_benchmark_for_a_nightly_compiler_is_checked_and_is_no_error() {
+    let project = Project::new(&[
+        ("Cargo.toml", &(package("one") + "[workspace]\n")),
+        ("src/lib.rs", "pub fn a() -> u8 { 1 }\n"),
+        ("benches/a.rs", "#![feature(test)]\npub fn a() -> u8 { one::a() }\n"),
+    ]);
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("src/lib.rs", "{ 1 }", "{ 3 }").await, "");
+    assert!(!baselines_built(&project));
+    told(&agent.replace("src/lib.rs", "u8", "u16").await, "Edit benches/a.rs:2");
+}
+
+#[tokio::test]
+async fn the_stale_lock_file_of_an_example_is_left_alone() {
+    let uses = "[workspace]\n[dependencies]\nbase.path = '../..'\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &(package("base") + "[workspace]\n")),
+        ("src/lib.rs", BASE),
+        ("examples/app/Cargo.toml", &(package("app") + uses)),
+        ("examples/app/Cargo.lock", "version = 3\n"),
+        ("examples/app/src/lib.rs", ""),
+    ]);
+    let report = project.agent(ONLY_CARGO).await.replace("src/lib.rs", "width", "wide").await;
+    told(&report, "Info");
+    holds(&report.to_string(), "out of date; run `cargo fetch` in examples/app");
+    assert_eq!(project.read("examples/app/Cargo.lock"), "version = 3\n");
 }

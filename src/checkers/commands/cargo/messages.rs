@@ -5,18 +5,21 @@ mod details;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::Message;
 use cargo_metadata::diagnostic::{Diagnostic as Rustc, DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::{CompilerMessage, Message};
 
 use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
 use crate::model::position::Position;
 use crate::model::uri::normalize;
+
+pub(super) const NEEDS_NIGHTLY: &str = "E0554";
 
 #[derive(Default)]
 pub(super) struct Messages {
     pub(super) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// The outputs of the units that were checked, now or earlier.
     pub(super) artifacts: Vec<PathBuf>,
+    has_a_nightly_benchmark: bool,
 }
 
 impl Messages {
@@ -30,6 +33,9 @@ impl Messages {
             match message {
                 Message::CompilerArtifact(unit) => {
                     messages.artifacts.extend(unit.filenames.into_iter().map(Into::into));
+                }
+                Message::CompilerMessage(found) if is_of_a_nightly_benchmark(&found) => {
+                    messages.has_a_nightly_benchmark = true;
                 }
                 Message::CompilerMessage(found) => {
                     if let Some(found) =
@@ -49,6 +55,21 @@ impl Messages {
     pub(super) fn has_errors(&self) -> bool {
         self.files.values().flatten().any(Diagnostic::is_error)
     }
+
+    /// Whether nothing failed but benchmarks, and those only for the lack of a nightly compiler.
+    pub(super) fn excuse_the_failure(&self, log: &str) -> bool {
+        let mut failures = log.lines().filter(|line| line.starts_with("error"));
+        self.has_a_nightly_benchmark
+            && !self.has_errors()
+            && failures.all(|it| it.contains("(bench "))
+    }
+}
+
+/// The built-in `#[bench]` needs a nightly compiler, so no project with a stable one builds its benchmarks with
+/// that. The compiler checks the rest of them all the same.
+pub(super) fn is_of_a_nightly_benchmark(found: &CompilerMessage) -> bool {
+    found.target.is_bench()
+        && found.message.code.as_ref().is_some_and(|it| it.code == NEEDS_NIGHTLY)
 }
 
 fn diagnostic(
@@ -102,6 +123,9 @@ pub(super) fn explain_failure(log: &str, folder: &Path) -> String {
     let causes =
         error.lines().map(str::trim).filter(|line| !line.is_empty() && *line != "Caused by:");
     let summary = causes.take(8).collect::<Vec<_>>().join("; ");
+    if log.contains("--locked") {
+        return format!("its Cargo.lock is out of date; run `cargo fetch`{place}");
+    }
     if log.contains("offline") {
         return format!("a dependency is not downloaded; run `cargo fetch`{place} ({summary})");
     }

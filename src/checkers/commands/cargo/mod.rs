@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::affected::{affected, selection_for};
-use self::messages::Messages;
+use self::messages::{Messages, NEEDS_NIGHTLY};
 use self::outcome::{NOT_REACHED, Outcome};
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
@@ -36,14 +36,13 @@ use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Affected, Answer, Checker, Gap, Overlays};
+use crate::checkers::{Affected, Answer, Checker, Gap, Milestone, Overlays};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::model::change_set::ChangeSet;
 use crate::model::count;
 use crate::model::diagnostic::Diagnostic;
 
-const NEEDS_NIGHTLY: &str = "E0554";
 /// The compiler prints the errors of one pass within this time, and may go on with others for seconds.
 const ERROR_BURST: Duration = Duration::from_millis(150);
 
@@ -55,6 +54,8 @@ pub(crate) struct CargoCheck {
     has_built_dependencies: AtomicBool,
     private: tokio::sync::Mutex<PrivateBuild>,
     copy_is_proven: AtomicBool,
+    /// Whether the saved files may have dependencies that the private build has not compiled.
+    has_new_dependencies: AtomicBool,
 }
 
 struct SavedRun {
@@ -100,6 +101,7 @@ impl CargoCheck {
             has_built_dependencies: false.into(),
             private: PrivateBuild::new(&site.state, home, &site.workspace).into(),
             copy_is_proven: false.into(),
+            has_new_dependencies: false.into(),
         }
     }
 
@@ -118,7 +120,7 @@ impl CargoCheck {
         if self.cargo.spec.is_a_linter {
             let is_no_lint =
                 |it: &Diagnostic| it.code.as_ref().is_none_or(|code| code.starts_with('E'));
-            // A target for a nightly compiler, such as a benchmark, stops no other.
+            // A target for a nightly compiler, such as an example, stops no other.
             let counted =
                 || outcome.errors().filter(|it| it.code.as_deref() != Some(NEEDS_NIGHTLY));
             if counted().any(is_no_lint) {
@@ -186,6 +188,11 @@ impl CargoCheck {
             let _ = self.check_saved(None, selection).await;
         }
         let _lock = private.lock().await.map_err(unhealthy)?;
+        if self.has_built_dependencies.load(Ordering::Relaxed)
+            && self.has_new_dependencies.swap(false, Ordering::Relaxed)
+        {
+            private.start_over();
+        }
         let mut required = units::all_sources(&cargo.target, &cargo.root);
         required.retain(|path| path.starts_with(&cargo.top) && !path.starts_with(&cargo.target));
         private.prepare(overlays, &cargo.target, &required).map_err(unhealthy)?;
@@ -228,6 +235,10 @@ impl Checker for CargoCheck {
         }
         // The run itself may have written the lock file.
         let may_be_its_own = changes.iter().all(|change| change.path.ends_with("Cargo.lock"));
+        let is_an_update = |it: &DiskChange| {
+            it.path == self.cargo.root.join("Cargo.lock") && it.kind == ChangeKind::Modified
+        };
+        self.has_new_dependencies.fetch_or(changes.iter().any(is_an_update), Ordering::Relaxed);
         let mut run = self.saved_run.lock();
         let has_news = run.is_some() && self.cargo.progress.borrow().has_news();
         let has_built = self.has_built_dependencies.fetch_or(has_news, Ordering::Relaxed)
@@ -277,12 +288,13 @@ impl Checker for CargoCheck {
         })
     }
 
-    fn interim(&self, since: Instant) -> Option<BoxFuture<'_, Answer>> {
+    fn interim(&self, since: Instant, milestone: Milestone) -> Option<BoxFuture<'_, Answer>> {
         Some(Box::pin(async move {
             let (Cargo { root, top, .. }, mut progress) =
                 (&*self.cargo, self.cargo.progress.subscribe());
-            let news = progress.wait_for(|it| it.began >= Some(since) && it.has_news());
-            if news.map(|it| it.is_ok_and(|it| it.has_failed)).await {
+            let had_failed = progress.borrow().has_failed && milestone == Milestone::FirstError;
+            let news = progress.wait_for(|it| it.began >= Some(since) && it.has_reached(milestone));
+            if news.map(|it| it.is_ok_and(|it| it.has_failed)).await && !had_failed {
                 tokio::time::sleep(ERROR_BURST).await;
             }
             let findings = progress.borrow().findings.clone();

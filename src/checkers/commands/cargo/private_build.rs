@@ -52,6 +52,11 @@ impl PrivateBuild {
         }
     }
 
+    /// Copying is quicker than compiling the same dependencies again.
+    pub(super) fn start_over(&self) {
+        let _ = fs::remove_dir_all(self.target());
+    }
+
     /// The first call starts from a copy of `saved_target`.
     pub(super) fn prepare(
         &mut self,

@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
 
+use super::messages::is_of_a_nightly_benchmark;
+use crate::checkers::Milestone;
+
 /// So many crates must have been compiled for their pace to mean something.
 const FAIR_SAMPLE: usize = 8;
 /// After so many in one run, their pace is taken as it is.
@@ -16,7 +19,7 @@ const GOOD_SAMPLE: usize = 24;
 pub(super) struct Progress {
     pub(super) began: Option<Instant>,
     /// The file that the run was started for.
-    subject: Option<PathBuf>,
+    pub(super) subject: Option<PathBuf>,
     /// The lines with the compiler's findings so far.
     pub(super) findings: String,
     pub(super) has_failed: bool,
@@ -62,7 +65,7 @@ impl Progress {
 
     pub(super) fn read(&mut self, line: &[u8], root: &Path, now: Instant) {
         match serde_json::from_slice(line) {
-            Ok(Message::CompilerMessage(found)) => {
+            Ok(Message::CompilerMessage(found)) if !is_of_a_nightly_benchmark(&found) => {
                 self.has_failed |= found.message.level == DiagnosticLevel::Error;
                 self.findings += &String::from_utf8_lossy(line);
             }
@@ -114,6 +117,13 @@ impl Progress {
 
     pub(super) fn has_news(&self) -> bool {
         self.has_reached_the_subject() || self.has_succeeded.is_some()
+    }
+
+    pub(super) fn has_reached(&self, milestone: Milestone) -> bool {
+        match milestone {
+            Milestone::EditedFile => self.has_news(),
+            Milestone::FirstError => self.has_failed || self.has_succeeded.is_some(),
+        }
     }
 
     /// A guess by the usual layout, in which a crate's modules lie beside its root.

@@ -23,6 +23,7 @@ use crate::checkers::Answer;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::lsp::ServerError;
 
@@ -117,9 +118,6 @@ impl Cargo {
         let Finished { status, stdout: output, stderr: log } =
             self.run_for(selection.as_ref(), tree, target).await?;
         let selection = selection.map(Mutex::into_inner);
-        let succeeded = selection.as_ref().map_or(status.success(), |it| {
-            !it.has_failed() && (it.is_through() || status.success())
-        });
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -129,6 +127,10 @@ impl Cargo {
         let mut messages = Messages::read(&output, &root, tree, &self.top);
         messages.files.values_mut().flatten().for_each(|it| it.message = as_saved(&it.message));
         let log = as_saved(&log);
+        let has_passed = selection.as_ref().map_or(status.success(), |it| {
+            !it.has_failed() && (it.is_through() || status.success())
+        });
+        let succeeded = has_passed || messages.excuse_the_failure(&log);
         // A build script may fail only in the copy, and its package would then look clean there.
         let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
         if !succeeded && (lacks_a_package || !messages.has_errors()) {
@@ -205,7 +207,6 @@ impl Cargo {
             selection.read(line, tree, &self.top);
             if selection.is_through() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        tracing::debug!("{} runs with {only:?}, in {}", self.spec.name, tree.display());
         process::follow(process::spawn(self.command(tree, target, only).await)?, &watch).await
     }
 
@@ -223,6 +224,10 @@ impl Cargo {
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
+        // An example's lock file is often stale, and must not change for an edit outside it.
+        let is_only_a_user =
+            is_aside(&self.root, &self.top) && self.progress.borrow().subject.is_none();
+        command.args((is_only_a_user && root.join("Cargo.lock").exists()).then_some("--locked"));
         command.arg("--manifest-path").arg(root.join(MANIFEST));
         command.envs(self.spec.amendments.env.iter().flatten());
         if tree != self.top {
