@@ -159,6 +159,11 @@ impl Spec {
         self.protocol == Protocol::Cargo && !self.is_a_linter
     }
 
+    /// Whether it can [leave out](super::Checker::affected_by) parts of its root.
+    pub(crate) fn can_leave_parts_out(&self) -> bool {
+        self.protocol == Protocol::Cargo
+    }
+
     /// Whether it can say what a name means.
     pub(crate) fn can_look_up(&self) -> bool {
         self.protocol == Protocol::Lsp && !self.is_additional()

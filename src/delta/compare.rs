@@ -115,7 +115,8 @@ async fn attempt(
         results.files.entry(path.clone()).or_insert_with(|| clean(after, path));
     }
     let Results { verdict, files, mut gaps, remarks, covers_root, covered, is_blocked } = results;
-    let is_cut_short = !covered.is_all() && gaps.values().any(|gap| !gap.is_lasting);
+    let is_cut_short = (is_blocked && lease.slot.spec.can_leave_parts_out())
+        || (!covered.is_all() && gaps.values().any(|gap| !gap.is_lasting));
     let blocked = is_blocked.then(|| Gap::blocked(&lease.slot.spec));
     let delta = |(path, mut file): (PathBuf, FileDiagnostics)| {
         let mut baseline = found.files.get(&path).cloned();

@@ -190,3 +190,73 @@ async fn the_stale_lock_file_of_an_example_is_left_alone() {
     holds(&report.to_string(), "out of date; run `cargo fetch` in examples/app");
     assert_eq!(project.read("examples/app/Cargo.lock"), "version = 3\n");
 }
+
+#[tokio::test]
+async fn an_error_in_a_file_that_the_compiler_does_not_list_is_told() {
+    let (project, release) = workspace();
+    release();
+    let exported = "#[macro_export] macro_rules! size { ($it:expr) => { $it.len() } }\n";
+    project.write("crates/base/src/lib.rs", format!("{BASE}{exported}"));
+    let agent = project.agent(ONLY_CARGO).await;
+    edit(&agent, "idle", ("{ 1 }", "{ base::size!(1_u8) }"), "Edit crates/base/src/lib.rs:5").await;
+    edit(&agent, "idle", ("base::size!(1_u8)", "1"), "fixed 1").await;
+    edit(&agent, "reader", ("size.width", "let 1 2"), "Edit crates/reader/src/lib.rs:1").await;
+    edit(&agent, "reader", ("let 1 2", "size.width"), "fixed 1").await;
+}
+
+#[tokio::test]
+async fn unit_tests_behind_a_broken_dependency_are_checked_once_that_is_mended() {
+    let (project, release) = workspace();
+    release();
+    project.write(
+        "crates/base/Cargo.toml",
+        package("base") + "[dev-dependencies]\nreader.path = '../reader'\n",
+    );
+    project.write(
+        "crates/base/src/lib.rs",
+        BASE.replace("{ 2 }", "{ crate::new().width }") + "pub fn new() -> Size { loop {} }\n",
+    );
+    project.write("crates/old/src/lib.rs", "");
+    let agent = project.agent(ONLY_CARGO).await;
+    edit(&agent, "base", ("pub width", "pub wide"), "Edit crates/reader/src/lib.rs:1, Incomplete")
+        .await;
+    edit(&agent, "reader", ("width", "wide"), "fixed 1").await;
+    told(&agent.session.end_turn().await, "EarlierEdit crates/base/src/lib.rs:4");
+}
+
+#[tokio::test]
+async fn files_outside_the_usual_layout_are_checked_with_their_crates() {
+    let (project, _) = workspace();
+    project.write("shared/util.rs", "fn a() -> u8 { base::area() }\n");
+    project.write(
+        "crates/idle/src/lib.rs",
+        "#[path = \"../../../shared/util.rs\"] mod util;\nmod tools;\n",
+    );
+    let binary = "[[bin]]\nname = 'gen'\npath = 'src/tools/gen.rs'\n";
+    project.write("crates/idle/Cargo.toml", project.read("crates/idle/Cargo.toml") + binary);
+    project.write("crates/idle/src/tools/gen.rs", "fn main() {}\n");
+    project.write("crates/idle/src/tools/mod.rs", "fn a() -> u8 { 1 }\n");
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("crates/idle/src/tools/mod.rs", "1", "2").await, "");
+    let both = "Edit crates/caller/src/lib.rs:1, Edit shared/util.rs:1";
+    edit(&agent, "base", ("area", "size"), both).await;
+}
+
+#[tokio::test]
+async fn another_workspace_that_an_error_kept_from_a_change_is_checked_once_that_is_mended() {
+    let project = Project::new(&[
+        ("base/Cargo.toml", &(package("base") + "[workspace]\n")),
+        ("base/src/lib.rs", "pub struct A;\npub fn new() { let _ = A; }\n"),
+        (
+            "app/Cargo.toml",
+            &(package("app") + "[workspace]\n[dependencies]\nbase.path = '../base'\n"),
+        ),
+        ("app/src/lib.rs", "pub use base::A;\n"),
+    ]);
+    project.shell("cd app && cargo generate-lockfile --quiet --offline");
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&agent.replace("base/src/lib.rs", "struct A", "struct B").await, "Edit base/src/lib.rs:2");
+    told(&agent.session.end_turn().await, "EarlierEdit base/src/lib.rs:2");
+    told(&agent.replace("base/src/lib.rs", "= A", "= B").await, "fixed 1");
+    told(&agent.session.end_turn().await, "EarlierEdit app/src/lib.rs:1");
+}

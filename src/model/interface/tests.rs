@@ -72,6 +72,7 @@ fn what_a_typescript_edit_changes_for_importers() {
         ("export class A {\n  constructor() {\n    this.x = «1¦''»\n  }\n}", "A"),
         ("export function f(\n  a,\n) {\n  if (a) return\n  «a¦b»()\n}", ""),
         ("export function f() {\n  «a()¦return a()»\n}", "f"),
+        ("export function f() {\n  const a = «1¦''»\n  g(`\ntext\n`)\n  return a\n}", "f"),
         ("export function* f() {\n  yield «1¦''»\n}", "f"),
         ("export function f() {\n  if (a) {\n    b = «1¦''»\n  }\n  return b\n}", "f"),
         ("export function f(a: {\n  b: «1¦2»\n}) {\n}", "f"),

@@ -159,13 +159,12 @@ fn visible<'a>(statement: &[Line<'a>], outer_code: &str) -> Vec<&'a str> {
         let depth = after.first().map_or(0, |it| it.depth);
         let is_inside =
             |it: &&Line<'_>| it.depth >= depth && indentation(it.text) > indentation(line.text);
-        let body = || &after[..after.iter().take_while(is_inside).count()];
         let is_declared = header_depth.map(|it| it + 1) == Some(depth)
             && line.code.trim_end().ends_with(") {")
             && is_a_plain_function(header);
-        let is_hidden =
-            opens_a_typed_body(&line.code) || (is_declared && !body().iter().any(gives_a_value));
-        rest = &after[if is_hidden { body().len() } else { 0 }..];
+        let is_hidden = opens_a_typed_body(&line.code)
+            || (is_declared && !after.iter().take_while(|it| it.depth >= depth).any(gives_a_value));
+        rest = &after[if is_hidden { after.iter().take_while(is_inside).count() } else { 0 }..];
     }
     texts
 }

@@ -61,22 +61,24 @@ fn at_most(targets: &Targets, root: &Path, changes: &ChangeSet) -> Option<Vec<Pa
     if names.len() > MAX_NAMES {
         return None;
     }
-    let mut files = own;
-    for (path, saved) in sources(root).take_while(|_| !names.is_empty() || !others.is_empty()) {
+    let wanted = !names.is_empty() || !others.is_empty();
+    let sources: Vec<_> = wanted.then(|| sources(root)).into_iter().flatten().collect();
+    let mut concerned = others;
+    for (path, saved) in &sources {
         // The changed text may be in memory only.
-        let text = changes.get(&path).map_or(Some(&saved), |it| it.after.text());
-        let text = text.map_or("", |it| it);
-        if names.iter().any(|name| mentions(text, name)) {
-            if is_run(&path)
-                || (!targets.is_only_in_leaves(&path) && RustInterface::of(text)?.passes_on(&names))
+        let text = changes.get(path).map_or(Some(saved), |it| it.after.text());
+        if let Some(text) = text.filter(|text| names.iter().any(|name| mentions(text, name))) {
+            if is_run(path)
+                || (!targets.is_only_in_leaves(path) && RustInterface::of(text)?.passes_on(&names))
             {
                 return None;
             }
-        } else if others.is_empty() || !takes_in(text, root, &others) {
-            continue;
+            concerned.push(path.clone());
         }
-        files.extend(roots_of(targets, &path));
     }
+    let including = sources.iter().filter(|(_, text)| takes_in(text, root, &concerned));
+    let holders = including.map(|(path, _)| path).chain(&concerned);
+    let mut files: Vec<_> = holders.flat_map(|it| roots_of(targets, it)).chain(own).collect();
     files.sort();
     files.dedup();
     Some(files)
@@ -128,7 +130,8 @@ fn takes_in(text: &str, root: &Path, files: &[PathBuf]) -> bool {
     let names = files.iter().flat_map(|it| it.strip_prefix(root).unwrap_or(it));
     let names = names.filter_map(|it| it.to_str());
     let mut lines = text.lines().filter(|line| INCLUDING.iter().any(|it| line.contains(it)));
-    lines.any(|line| !line.contains('"') || names.clone().any(|name| line.contains(name)))
+    !files.is_empty()
+        && lines.any(|line| !line.contains('"') || names.clone().any(|name| line.contains(name)))
 }
 
 /// An error in such a file shows only in the crates that use the macro.

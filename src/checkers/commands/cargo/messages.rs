@@ -2,7 +2,7 @@
 
 mod details;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::{Diagnostic as Rustc, DiagnosticLevel, DiagnosticSpan};
@@ -19,6 +19,8 @@ pub(super) struct Messages {
     pub(super) files: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// The outputs of the units that were checked, now or earlier.
     pub(super) artifacts: Vec<PathBuf>,
+    /// Each file with an error, after the root file of the target in which that was found.
+    pub(super) failures: BTreeSet<(PathBuf, PathBuf)>,
     has_a_nightly_benchmark: bool,
 }
 
@@ -38,9 +40,10 @@ impl Messages {
                     messages.has_a_nightly_benchmark = true;
                 }
                 Message::CompilerMessage(found) => {
-                    if let Some(found) =
-                        diagnostic(&found.message, found.target.src_path.as_ref(), place)
-                    {
+                    let target = found.target.src_path.as_ref();
+                    if let Some(found) = diagnostic(&found.message, target, place) {
+                        let target = place(target).filter(|_| found.is_error());
+                        messages.failures.extend(target.map(|it| (it, found.path.clone())));
                         messages.files.entry(found.path.clone()).or_default().push(found);
                     }
                 }

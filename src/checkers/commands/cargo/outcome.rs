@@ -1,15 +1,20 @@
 //! What a run of cargo found, and for which files that holds.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::affected::exports_a_macro;
+use super::messages::Messages;
 use super::selection::Selection;
+use super::targets::{Targets, root};
 use crate::checkers::{Answer, Covered, Gap, Gaps};
 use crate::model::diagnostic::Diagnostic;
 
 pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
+
+/// The root file of a unit that was tried, and all its sources, as far as they are in the workspace.
+type Read = (Option<PathBuf>, Vec<PathBuf>);
 
 pub(super) struct Outcome {
     pub(super) answer: Answer,
@@ -23,30 +28,51 @@ impl Outcome {
         self.answer.files.values().flatten().filter(|found| found.is_error())
     }
 
-    /// Other targets may have been checked in part. Their errors are kept only where they may be what
-    /// held up a selected one.
-    pub(super) fn keep_to(&mut self, selection: &Selection) {
-        let unreached: Vec<_> = selection.unreached().filter(|_| !self.succeeded).collect();
-        if unreached.is_empty() {
-            self.answer.files.retain(|path, _| self.covered.contains(path));
+    pub(super) fn of_all(
+        targets: &Targets,
+        messages: Messages,
+        read: impl Iterator<Item = Read>,
+        succeeded: bool,
+    ) -> Self {
+        let covered: HashSet<_> = read.flat_map(|(_, sources)| sources).collect();
+        let is_skipped = |it: &PathBuf| !covered.contains(it) && !messages.files.contains_key(it);
+        let roots = targets.always_checked().map(root).filter(|_| !succeeded);
+        let gaps = gaps(roots.filter(is_skipped));
+        Self {
+            answer: Answer { files: messages.files, gaps, ..Answer::default() },
+            covered,
+            succeeded,
         }
-        let has_findings = |it: &Path| self.answer.files.contains_key(it);
-        let in_full = self.covered.iter().filter(|it| has_findings(it) || !exports_a_macro(it));
-        self.answer.covered = Covered::Only(Arc::new(in_full.cloned().collect()));
-        self.answer.gaps = gaps(unreached.into_iter());
     }
 
-    /// Gives a gap to each of these root files that the compiler did not read.
-    pub(super) fn mark_unreached(&mut self, roots: impl Iterator<Item = PathBuf>) {
-        let is_read =
-            |it: &PathBuf| self.covered.contains(it) || self.answer.files.contains_key(it);
-        self.answer.gaps = gaps(roots.filter(|it| !is_read(it)));
-    }
-
-    /// Makes the answer say nothing of the files that the compiler did not read.
-    pub(super) fn claim_only_what_was_read(&mut self) {
-        let files = self.covered.iter().chain(self.answer.files.keys());
-        self.answer.covered = Covered::Only(Arc::new(files.cloned().collect()));
+    /// It holds only for the selected targets that were reached. If `is_narrow`, there are others, which
+    /// may have been checked in part.
+    pub(super) fn of_some(
+        selection: &Selection,
+        is_narrow: bool,
+        Messages { mut files, failures, .. }: Messages,
+        read: impl Iterator<Item = Read>,
+        succeeded: bool,
+    ) -> Self {
+        let is_unreached = |it: &PathBuf| !succeeded && failures.iter().all(|(root, _)| root != it);
+        let unreached: HashSet<_> = selection.not_passed().filter(is_unreached).collect();
+        let counts =
+            |root: &PathBuf| !unreached.contains(root) && (!is_narrow || selection.has(root));
+        let read = read.filter(|(root, _)| root.as_ref().is_some_and(counts));
+        let mut covered: HashSet<_> = read.flat_map(|(_, sources)| sources).collect();
+        // An error in another crate's macro, or one that ends the parsing, is in a file that is not listed.
+        covered
+            .extend(failures.iter().filter(|(root, _)| counts(root)).map(|(_, file)| file.clone()));
+        // Errors in the other targets matter only as what may have held up a selected one.
+        files.retain(|path, _| covered.contains(path) || !unreached.is_empty());
+        let in_full = |it: &&PathBuf| !is_narrow || files.contains_key(*it) || !exports_a_macro(it);
+        let only = Covered::Only(Arc::new(covered.iter().filter(in_full).cloned().collect()));
+        let gaps = gaps(unreached.into_iter());
+        Self {
+            answer: Answer { files, gaps, covered: only, ..Answer::default() },
+            covered,
+            succeeded,
+        }
     }
 }
 

@@ -19,7 +19,6 @@ use super::progress::Progress;
 use super::selection::{self, ALL_TARGETS, Selection, argument, names_its_leaves};
 use super::targets::{self, Targets, paths_beyond};
 use super::{seed, units};
-use crate::checkers::Answer;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
@@ -136,29 +135,25 @@ impl Cargo {
         if !succeeded && (lacks_a_package || !messages.has_errors()) {
             return Err(unhealthy(messages::explain_failure(&log, &self.root_in(Path::new("")))));
         }
-        let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
-        let is_selected = |sources: &Vec<PathBuf>| {
-            let root = sources.first().and_then(saved);
-            selection.as_ref().is_none_or(|it| root.is_some_and(|root| it.has(&root)))
-        };
-        let read = units::sources_read(target, &root, &messages.artifacts, began);
-        let covered = read.filter(is_selected).flatten().filter_map(|it| saved(&it)).collect();
-        let mut outcome = Outcome {
-            answer: Answer { files: messages.files, ..Answer::default() },
-            covered,
-            succeeded,
-        };
         let targets = self.targets().await;
-        match &selection {
-            Some(selection) => outcome.keep_to(selection),
-            None if succeeded => {}
-            None => {
-                outcome.mark_unreached(targets.always_checked().map(targets::root));
-                if self.selector().is_some() && targets.can_be_narrowed() {
-                    outcome.claim_only_what_was_read();
-                }
-            }
-        }
+        let can_be_narrowed = self.selector().is_some() && targets.can_be_narrowed();
+        let is_narrow = selection.is_some();
+        // After a failure, the next run may leave out what this one did not reach.
+        let selection = selection.or_else(|| {
+            let mut all = (can_be_narrowed && !succeeded).then(|| Selection::all(&targets))?;
+            output.lines().for_each(|line| all.read(line.as_bytes(), tree, &self.top));
+            Some(all)
+        });
+        let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
+        let artifacts = std::mem::take(&mut messages.artifacts);
+        let read = units::sources_read(target, &root, &artifacts, began);
+        let read = read.map(|sources| {
+            (sources.first().and_then(saved), sources.iter().filter_map(saved).collect())
+        });
+        let mut outcome = match &selection {
+            Some(selection) => Outcome::of_some(selection, is_narrow, messages, read, succeeded),
+            None => Outcome::of_all(&targets, messages, read, succeeded),
+        };
         if tree != self.top || self.spec.is_a_linter {
             outcome.answer.gaps.clear();
         }
@@ -224,7 +219,7 @@ impl Cargo {
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
-        // An example's lock file is often stale, and must not change for an edit outside it.
+        // An example's lock file is often stale, and is left alone unless one of its sources is asked about.
         let is_only_a_user =
             is_aside(&self.root, &self.top) && self.progress.borrow().subject.is_none();
         command.args((is_only_a_user && root.join("Cargo.lock").exists()).then_some("--locked"));

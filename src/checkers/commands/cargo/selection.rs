@@ -57,6 +57,11 @@ impl Selection {
             .then(|| Self(units.into_iter().map(|it| (it, State::Awaited)).collect()))
     }
 
+    pub(super) fn all(targets: &Targets) -> Self {
+        let units = |it| units_of(it, targets.package_of(it).unwrap_or_default());
+        Self(targets.always_checked().flat_map(units).map(|it| (it, State::Awaited)).collect())
+    }
+
     /// Takes in a line that cargo printed in `tree`, which is the workspace at `top` or a copy of it.
     pub(super) fn read(&mut self, line: &[u8], tree: &Path, top: &Path) {
         if let Some(rest) = line.strip_prefix(FAILED.as_bytes()) {
@@ -89,10 +94,9 @@ impl Selection {
         self.units(State::Failed).next().is_some()
     }
 
-    /// The root files of the targets that are not through, though they have no error themselves.
-    pub(super) fn unreached(&self) -> impl Iterator<Item = PathBuf> {
-        let awaited = self.units(State::Awaited).map(|it| it.root.clone());
-        awaited.filter(|root| self.units(State::Failed).all(|it| it.root != *root))
+    /// The root files of the targets that have not passed in full.
+    pub(super) fn not_passed(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.iter().filter(|it| it.1 != State::Passed).map(|(unit, _)| unit.root.clone())
     }
 
     /// What stands for `selector` in a run for the unit tests, if that is needed. It checks a library as a

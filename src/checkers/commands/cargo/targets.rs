@@ -53,20 +53,21 @@ impl Targets {
         self.all.iter().filter(|it| it.required_features.is_empty())
     }
 
-    /// The targets that a file can be part of, by the usual layout: the one whose root it is, or else those
-    /// whose roots lie in the nearest folder above it.
+    /// The targets that a file can be part of, by the usual layout: the one whose root it is, or else the
+    /// libraries and binaries whose roots lie in a folder above it, and the leaves in the nearest such.
     pub(super) fn holding(&self, file: &Path) -> Vec<&Target> {
         let known = self.all.iter().chain(&self.outside);
-        let modules = known.clone().filter(|it| !it.is_custom_build());
-        let beside = |folder: &Path| {
-            modules
-                .clone()
-                .filter(|it| it.src_path.as_std_path().parent() == Some(folder))
-                .collect()
+        let own: Vec<_> = known.clone().filter(|it| it.src_path == file).collect();
+        if !own.is_empty() {
+            return own;
+        }
+        let folder = |it: &Target| {
+            it.src_path.parent().filter(|it| file.starts_with(it)).map(|it| it.as_str().len())
         };
-        let own = known.filter(|it| it.src_path == file).collect();
-        let mut nearest_first = [own].into_iter().chain(file.ancestors().map(beside));
-        nearest_first.find(|it: &Vec<_>| !it.is_empty()).unwrap_or_default()
+        let above: Vec<_> =
+            known.filter(|it| !it.is_custom_build() && folder(it).is_some()).collect();
+        let nearest = above.iter().map(|it| folder(it)).max().flatten();
+        above.into_iter().filter(|it| leaf(it).is_none() || folder(it) == nearest).collect()
     }
 
     pub(super) fn is_only_in_leaves(&self, file: &Path) -> bool {
