@@ -320,6 +320,13 @@ impl Job {
             > Some(limit.saturating_sub(self.time_spent))
     }
 
+    /// Whether the edited files and their likely dependents are not among what it is still waited for.
+    pub(super) fn has_only_unlikely_work(&self) -> bool {
+        let next = self.awaited_checks().next().map(|it| &it.purpose);
+        self.role != Role::Owner
+            || matches!(next, Some(Purpose::Backlog(urgency)) if *urgency > Urgency::Likely)
+    }
+
     /// Whether its caller has stopped waiting, and has yet to hear of that.
     pub(super) fn is_newly_late(&self) -> bool {
         self.is_required && self.stage == (Stage::Overdue { is_told: false })

@@ -30,7 +30,7 @@ type RunningJob = (Arc<Worker>, AbortOnDropHandle<()>);
 /// A caller's interest in a job. The job goes on in the background when this is dropped.
 pub(super) struct Waiter {
     pub(super) runner: Arc<Runner>,
-    job: JobId,
+    pub(super) job: JobId,
     pub(super) worker: Arc<Worker>,
 }
 

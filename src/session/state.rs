@@ -228,8 +228,15 @@ impl State {
         !self.outbox.previewed.is_empty() || own.any(|it| it.is_blamed_error() && !it.has_blocked)
     }
 
-    /// Whether an error is known to be there, which the end of the turn will send the agent back for.
-    pub(super) fn will_send_back(&self) -> bool {
+    /// Whether the end of a turn would hardly gain from the rest of a linter's or an example's job. Either
+    /// the turn goes on, and its next end waits again, or it ends incomplete in any case.
+    pub(super) fn can_do_without(&self, job: JobId) -> bool {
+        let is_incomplete = self.jobs.values().any(|it| it.is_newly_late() && !it.is_a_linter);
+        self.will_send_back()
+            || (is_incomplete && self.jobs.get(&job).is_none_or(Job::has_only_unlikely_work))
+    }
+
+    fn will_send_back(&self) -> bool {
         self.checkers.iter().filter(|it| it.spec.is_some()).any(|checker| {
             let mut current =
                 checker.tracked.own().filter(|it| it.revision >= Some(checker.revision));

@@ -8,10 +8,8 @@ use futures_util::future::join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::checker::Role;
 use super::runner::Waiter;
 use super::worker::Worker;
-use crate::checkers::discovery::roots::is_aside;
 
 /// How often a checker is asked how long it will take.
 const ESTIMATE_INTERVAL: Duration = Duration::from_millis(50);
@@ -81,10 +79,10 @@ impl Wait<'_> {
             let compilers = self.waiters.iter().filter(|it| !can_follow(it));
             join_all(compilers.map(|it| it.worker.released.cancelled())).await;
             sleep(cx.setup.config.lint_limit()).await;
-            // The turn goes on, and its next end waits again.
-            if state.lock().will_send_back() {
-                return;
+            while !state.lock().can_do_without(waiter.job) {
+                sleep(ESTIMATE_INTERVAL).await;
             }
+            return;
         }
         pending::<()>().await;
     }
@@ -143,7 +141,5 @@ fn is_main_of(main: &Waiter, other: &Waiter) -> bool {
 
 /// A compiler's answer is not held back for a linter, or for examples that are a project of their own.
 fn can_follow(Waiter { worker, .. }: &Waiter) -> bool {
-    worker.slot.spec.is_a_linter
-        || (matches!(worker.role, Role::User(_))
-            && is_aside(&worker.slot.root, worker.cx.setup.root()))
+    worker.slot.spec.is_a_linter || worker.comes_last
 }

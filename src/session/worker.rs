@@ -11,6 +11,7 @@ use super::checker::Role;
 use super::event::{Action, ActionResult};
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::Milestone;
+use crate::checkers::discovery::roots::is_aside;
 use crate::delta::{Baselines, Comparison, Scope, compare, interim, likely_dependents};
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
@@ -25,6 +26,8 @@ pub(super) struct Worker {
     /// The checker that this one previews, or lets go first.
     pub(super) main: Option<Arc<Slot>>,
     pub(super) role: Role,
+    /// Whether it is that of an example which only uses the edited project. It gives way to all others.
+    pub(super) comes_last: bool,
     /// Whether the checker was slow enough, when the job began, for a preview to be worth telling at once.
     pub(super) lags: bool,
     /// Whether waiting for the checker was then in vain.
@@ -57,14 +60,16 @@ impl Worker {
         } else {
             timed.last_edit_time().unwrap_or_default().max(timed.silence()) > config.preview_limit()
         };
+        let comes_last = matches!(role, Role::User(_)) && is_aside(&slot.root, cx.setup.root());
         let released = CancellationToken::new();
         Self {
             cx: cx.clone(),
             role,
+            comes_last,
             lags,
             is_slow: timed.is_slower_than(cx.setup.config.edit_limit()),
             earlier_answers: slot.answers(),
-            demand: is_required.then(|| slot.demand()).into(),
+            demand: (is_required && !comes_last).then(|| slot.demand()).into(),
             began,
             has_examined: released.child_token(),
             released,
@@ -77,17 +82,18 @@ impl Worker {
         let (cx, slot) = (self.cx.clone(), Arc::clone(&self.slot));
         match action {
             Action::Compare { batch, changes, baselines, is_timed } => {
-                if let Some(main) = &self.main
-                    && !self.is_unconcerned_by(&changes).await
-                {
+                let is_needed = !self.is_unconcerned_by(&changes).await;
+                if let Some(main) = self.main.as_ref().filter(|_| is_needed) {
                     main.until_answered().await;
                 }
                 let mut timer =
                     EditTimer::start(self, is_timed && !slot.spec.has_an_interim_answer());
                 let compare = || self.compare(&batch, &changes, baselines);
-                let compared = match batch.priority {
-                    Priority::Low => cx.shared.slots.when_at_rest(compare).await,
-                    _ => self.run_or_give_way(compare).await,
+                let compared = if is_needed && (self.comes_last || batch.priority == Priority::Low)
+                {
+                    cx.shared.slots.when_at_rest(compare).await
+                } else {
+                    self.run_or_give_way(compare).await
                 };
                 timer.has_answer = compared.is_ok();
                 let compared = compared.inspect_err(|note| tracing::info!("{note}"));

@@ -30,7 +30,7 @@ use self::progress::Progress;
 use self::run::Cargo;
 use self::selection::Selection;
 use super::process::unhealthy;
-use crate::blocking::unblock_future;
+use crate::blocking::{unblock, unblock_future};
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
@@ -52,7 +52,7 @@ pub(crate) struct CargoCheck {
     /// dependencies. It answers the next question if nothing has changed.
     saved_run: Mutex<Option<SavedRun>>,
     has_built_dependencies: AtomicBool,
-    private: tokio::sync::Mutex<PrivateBuild>,
+    private: Arc<tokio::sync::Mutex<PrivateBuild>>,
     copy_is_proven: AtomicBool,
     /// Whether the saved files may have dependencies that the private build has not compiled.
     has_new_dependencies: AtomicBool,
@@ -99,7 +99,7 @@ impl CargoCheck {
             cargo: Arc::new(cargo),
             saved_run: Mutex::default(),
             has_built_dependencies: false.into(),
-            private: PrivateBuild::new(&site.state, home, &site.workspace).into(),
+            private: Arc::new(PrivateBuild::new(&site.state, home, &site.workspace).into()),
             copy_is_proven: false.into(),
             has_new_dependencies: false.into(),
         }
@@ -182,26 +182,27 @@ impl CargoCheck {
         overlays: &Overlays,
         selection: Option<&Selection>,
     ) -> Result<Arc<Outcome>, ServerError> {
-        let (mut private, cargo) = (self.private.lock().await, &self.cargo);
+        let (private, cargo) = (Arc::clone(&self.private).lock_owned().await, &self.cargo);
         if !private.target().exists() && !self.has_built_dependencies.load(Ordering::Relaxed) {
             // Only for the dependencies that it builds. The unsaved texts may mend a failure.
             let _ = self.check_saved(None, selection).await;
         }
-        let _lock = private.lock().await.map_err(unhealthy)?;
-        if self.has_built_dependencies.load(Ordering::Relaxed)
-            && self.has_new_dependencies.swap(false, Ordering::Relaxed)
-        {
-            private.start_over();
-        }
+        let lock = private.lock().await.map_err(unhealthy)?;
+        let starts_over = self.has_built_dependencies.load(Ordering::Relaxed)
+            && self.has_new_dependencies.swap(false, Ordering::Relaxed);
+        let saved_target = cargo.target.clone();
+        // The copy can take seconds. If this question is dropped, it goes on, and holds up no other.
+        let seed = move || private.seed(&saved_target, starts_over).map(|()| (private, lock));
+        let (mut private, _lock) = unblock(seed).await.map_err(unhealthy)?;
         let mut required = units::all_sources(&cargo.target, &cargo.root);
         required.retain(|path| path.starts_with(&cargo.top) && !path.starts_with(&cargo.target));
-        private.prepare(overlays, &cargo.target, &required).map_err(unhealthy)?;
+        private.show(overlays, &required).map_err(unhealthy)?;
         let outcome = cargo.check(private.sources(), &private.target(), selection).await?;
         // A macro that misses something which the copy lacks gives an error without a code.
         if outcome.errors().any(|it| it.code.is_none())
             && !self.copy_is_proven.load(Ordering::Relaxed)
         {
-            private.prepare(&Overlays::new(), &cargo.target, &required).map_err(unhealthy)?;
+            private.show(&Overlays::new(), &required).map_err(unhealthy)?;
             let unchanged = cargo.check(private.sources(), &private.target(), selection).await?;
             self.prove_copy(&unchanged, selection).await?;
         }

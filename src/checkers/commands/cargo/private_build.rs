@@ -52,23 +52,21 @@ impl PrivateBuild {
         }
     }
 
-    /// Copying is quicker than compiling the same dependencies again.
-    pub(super) fn start_over(&self) {
-        let _ = fs::remove_dir_all(self.target());
-    }
-
-    /// The first call starts from a copy of `saved_target`.
-    pub(super) fn prepare(
-        &mut self,
-        overlays: &Overlays,
-        saved_target: &Path,
-        required: &[PathBuf],
-    ) -> io::Result<()> {
+    /// Makes its target folder as a copy of `saved_target`, if it has none or `starts_over`. That is quicker
+    /// than compiling the same dependencies again.
+    pub(super) fn seed(&self, saved_target: &Path, starts_over: bool) -> io::Result<()> {
+        if starts_over {
+            let _ = fs::remove_dir_all(self.target());
+        }
         if !self.target().exists() {
             // Sources that are copied afterwards are newer, so cargo builds their packages anew.
             let _ = fs::remove_dir_all(self.sources());
             seed::from_own(saved_target, &self.target())?;
         }
+        Ok(())
+    }
+
+    pub(super) fn show(&mut self, overlays: &Overlays, required: &[PathBuf]) -> io::Result<()> {
         self.folder.show(overlays, required)
     }
 }
