@@ -231,3 +231,21 @@ async fn unit_tests_that_take_in_a_tests_module_are_checked_with_it() {
     let agent = project.agent(ONLY_CARGO).await;
     told(&agent.replace("tests/side/data.rs", "fn a", "fn b").await, "Edit src/lib.rs:2");
 }
+
+#[tokio::test]
+async fn unit_tests_that_are_turned_off_are_not_checked() {
+    let project = workspace();
+    project.write(
+        "Cargo.toml",
+        project.read("Cargo.toml") + "[[bin]]\nname = 'tool'\ntest = false\nbench = false\n",
+    );
+    project.write(
+        "src/bin/tool.rs",
+        "fn main() { sample::shapes::side(); }\n#[cfg(test)] const A: u8 = true;\n",
+    );
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&edit_shapes(&agent, "{ 1 }", "{ 3 }").await, "");
+    assert_eq!(others_compiled(&project), 0);
+    let all = "Edit src/bin/tool.rs:1, Edit src/lib.rs:6, Edit tests/side/helper.rs:1";
+    told(&edit_shapes(&agent, "side", "edge").await, all);
+}

@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use super::messages::{self, Messages};
 use super::outcome::Outcome;
 use super::progress::Progress;
-use super::selection::{self, ALL_TARGETS, Selection, argument, names_its_leaves};
+use super::selection::{self, ALL_TARGETS, Selection, argument};
 use super::targets::{self, Targets, paths_beyond};
 use super::{seed, units};
 use crate::checkers::commands::process::{self, Finished, unhealthy};
@@ -167,7 +167,8 @@ impl Cargo {
         target: &Path,
     ) -> Result<Finished, ServerError> {
         let targets = self.targets().await;
-        let by_name = selection.zip(self.selector()).filter(|_| names_its_leaves(&targets));
+        let by_name =
+            selection.zip(self.selector()).filter(|(it, _)| it.lock().names_its_leaves(&targets));
         let Some((selected, selector)) = by_name else {
             return self.run(tree, target, None, selection).await;
         };

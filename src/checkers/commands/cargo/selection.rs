@@ -99,6 +99,16 @@ impl Selection {
         self.0.iter().filter(|it| it.1 != State::Passed).map(|(unit, _)| unit.root.clone())
     }
 
+    /// Whether leaving out the other leaves by name is worth it, and checks no unit tests that are turned off.
+    pub(super) fn names_its_leaves(&self, targets: &Targets) -> bool {
+        let count = |kind| self.0.iter().filter(|(unit, _)| unit.kind == kind).count();
+        let plain = count(Kind::Plain);
+        plain == 0
+            || (plain == count(Kind::UnitTests)
+                && !targets.has_few_leaves()
+                && any_test(targets).is_some())
+    }
+
     /// What stands for `selector` in a run for the unit tests, if that is needed. It checks a library as a
     /// dependency too, and so is often the only run.
     pub(super) fn first_arguments(&self, targets: &Targets) -> Option<Vec<String>> {
@@ -146,14 +156,6 @@ fn units_of(target: &Target, package: &str) -> Vec<Unit> {
     let what = if target.is_bin() { format!("bin \"{}\"", target.name) } else { "lib".to_owned() };
     let tests = target.test.then(|| unit(Kind::UnitTests, &format!("{what} test")));
     [unit(Kind::Plain, &what)].into_iter().chain(tests).collect()
-}
-
-/// Whether leaving out leaves by name is worth it, and checks nothing that a run for all would not.
-pub(super) fn names_its_leaves(targets: &Targets) -> bool {
-    let mut others = targets.always_checked().filter(|it| leaf(it).is_none());
-    !targets.has_few_leaves()
-        && any_test(targets).is_some()
-        && others.all(|it| it.test || it.is_custom_build())
 }
 
 /// Whether its argument, which selects its namesakes in all packages, checks them as a run for all does.
