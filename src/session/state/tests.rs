@@ -256,3 +256,34 @@ fn the_end_of_a_turn_waits_only_for_what_can_finish() {
         ),
     ]);
 }
+
+#[test]
+fn a_turn_that_is_incomplete_anyway_waits_for_a_linter_only_in_the_likely_files() {
+    for is_late in [false, true] {
+        let files = ["a", "b"].map(|name| (name.to_owned(), "ok".to_owned())).into();
+        let mut driver = Driver { files, ..Driver::default() };
+        let part = |name: &str| {
+            let (mut spec, role) = <(Spec, Role)>::default();
+            spec.is_a_linter = name == "linter";
+            let id = CheckerId { name: name.to_owned(), ..CheckerId::default() };
+            let changes = change_set(&[("a", "", "ok")]);
+            EditPart { id, spec: spec.into(), changes, scope: Scope::default(), role }
+        };
+        let (parts, (files, moves)) = (["compiler", "linter"].map(part).into(), Default::default());
+        driver.send(Event::Edited(RoutedEdit { cause: Cause::Edit, files, moves, parts }), 0);
+        driver.run(false);
+        driver.send(Event::TurnEnding(Duration::from_secs(25)), 0);
+        let [compiler, linter] = Vec::from_iter(driver.awaited.clone())[..] else { panic!() };
+        if is_late {
+            driver.send(Event::TimedOut(compiler), 0);
+        }
+        let mut can_do_without = Vec::new();
+        // It finds the files, and then checks the edited one.
+        for _ in 0..2 {
+            let (_, action) = driver.actions.pop_back().unwrap();
+            driver.send(Event::Finished(linter, driver.perform(action).0, Duration::ZERO), linter);
+            can_do_without.push(driver.state.can_do_without(linter));
+        }
+        assert_eq!(can_do_without, [false, is_late]);
+    }
+}
