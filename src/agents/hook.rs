@@ -13,14 +13,13 @@ use super::deliver::{Delivery, deliver, unchecked};
 use super::journal::{self, Entry};
 use super::payload::{self, Hook, Origin};
 use super::register::has_working_hooks;
-use super::reply;
 use super::routes::routes;
 use super::session_folder::SessionFolder;
+use super::{pruned, reply};
 use crate::config::Config;
 use crate::daemon::client::BadReply;
 use crate::daemon::protocol::{Event, Reply};
 use crate::daemon::root;
-use crate::model::json::parse_leniently;
 use crate::model::report::Report;
 
 /// One call of `aftercheck hook`.
@@ -38,7 +37,7 @@ impl Invocation {
     pub(crate) fn new(arguments: &[String], input: &[u8]) -> Result<Option<Self>> {
         let mut words = arguments.iter().filter(|word| !word.starts_with('-'));
         let owner = Agent::named(words.next().map_or("", String::as_str))?;
-        let payload = parse_leniently(input);
+        let payload = pruned::parse(input);
         let fields = payload.as_ref().unwrap_or(&Value::Null);
         let origin = Origin::of(owner, fields);
         let own_name = match &payload {
@@ -80,9 +79,9 @@ impl Invocation {
         let reports = join_all(routes.map(|(root, event)| self.tell(root, &hook, event))).await;
         let told = reports.into_iter().flatten().filter(|report| !report.is_empty());
         let Some(mut report) = told.reduce(Report::joined) else { return Ok(None) };
-        // Paths are shown relative to the agent's worktree. Relative to a nested one, they would
+        // Paths are shown relative to the agent's worktree. Relative to another, they would
         // name other files.
-        if report.root.starts_with(&here) && here.join(".git").exists() {
+        if here.join(".git").exists() {
             report.root = here;
         }
         Ok(self.reply(&report))

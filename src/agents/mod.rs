@@ -6,6 +6,7 @@ pub(crate) mod deliver;
 pub(crate) mod hook;
 pub(crate) mod journal;
 mod payload;
+mod pruned;
 pub(crate) mod register;
 mod reply;
 mod routes;

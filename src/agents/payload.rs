@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::agent::{Agent, EventKind};
+use super::pruned;
 use crate::config::name_hash::NameHash;
 use crate::daemon::protocol::{Event, SessionId};
 use crate::lsp::decode::items;
@@ -115,7 +116,7 @@ impl Origin {
         };
         let arguments = find(fields, ARGUMENTS).unwrap_or(&Value::Null);
         // Some agents hand the arguments over as a string of JSON.
-        let parsed = arguments.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let parsed = arguments.as_str().and_then(|text| pruned::parse(text.as_bytes()).ok());
         let arguments = parsed.as_ref().unwrap_or(arguments);
         let path = text(arguments, PATH).map(|path| working_dir.join(path));
         let call = match path {

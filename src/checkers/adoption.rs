@@ -50,6 +50,7 @@ pub(crate) struct Dialect {
     pub(super) name: String,
     pub(super) marker: Option<Marker>,
     pub(super) head: Option<String>,
+    pub(super) checked_by: Option<String>,
     /// Empty for all that the checker has.
     #[serde(default)]
     pub(super) extensions: Vec<String>,

@@ -30,6 +30,8 @@ pub(super) struct Language {
     #[serde(default)]
     pub(super) headers: Vec<String>,
     pub(super) comment: Option<String>,
+    #[serde(default)]
+    pub(super) is_data: bool,
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(super) broken: Option<String>,
 }

@@ -1,12 +1,14 @@
 //! What every checker offers, and what it answers.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 
+use super::configurations::{Elsewhere, Passage};
 use super::gap::Gaps;
 use crate::disk::DiskChange;
 use crate::files::snapshot::Overlays;
@@ -45,6 +47,14 @@ pub(crate) trait Checker: Send + Sync {
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         self.ask(files, overlays)
+    }
+
+    /// Those of the lines that its build configuration leaves out or that others compile too, with those others.
+    fn other_configurations<'a>(
+        &'a self,
+        _passages: &'a [Passage],
+    ) -> BoxFuture<'a, Vec<Elsewhere>> {
+        Box::pin(async { Vec::new() })
     }
 
     /// What it has found by a milestone, in an answer that it began after `since` and that may take much
@@ -113,7 +123,7 @@ pub(crate) trait Checker: Send + Sync {
     }
 
     /// Ends one that has left questions unanswered for `limit`, and says what it then fails with.
-    /// `None` for one that may take any time.
+    /// `None` for one that cannot be ended.
     fn give_up(&self, _limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
         None
     }
@@ -156,11 +166,15 @@ pub(crate) struct Answer {
     pub(crate) remarks: BTreeSet<String>,
     /// The files for which the project has no build settings, so that the checker had to guess them.
     pub(crate) unbuilt: BTreeSet<PathBuf>,
+    /// The 0-based lines that a preprocessor has skipped.
+    pub(crate) inactive: BTreeMap<PathBuf, Vec<Range<usize>>>,
     pub(crate) covered: Covered,
     /// Whether it was stopped by errors that are another checker's to report.
     pub(crate) is_blocked: bool,
     /// Whether its earlier answers would now be given with other severities.
     pub(crate) outdates_earlier_ones: bool,
+    /// The files other than sources that it has read, each with a source for which it did.
+    pub(crate) inputs: Vec<(PathBuf, PathBuf)>,
 }
 
 /// The files that a run over a whole root has checked.
@@ -196,17 +210,17 @@ impl Covered {
 impl Default for Answer {
     /// A checker's word that it found nothing.
     fn default() -> Self {
-        let (files, gaps, remarks, unbuilt, covered, is_blocked, outdates_earlier_ones) =
-            Default::default();
         Self {
             verdict: Verdict::Proven,
-            files,
-            gaps,
-            remarks,
-            unbuilt,
-            covered,
-            is_blocked,
-            outdates_earlier_ones,
+            files: BTreeMap::new(),
+            gaps: Gaps::new(),
+            remarks: BTreeSet::new(),
+            unbuilt: BTreeSet::new(),
+            inactive: BTreeMap::new(),
+            covered: Covered::All,
+            is_blocked: false,
+            outdates_earlier_ones: false,
+            inputs: Vec::new(),
         }
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Gap {
     pub(crate) is_deliberate: bool,
     /// Whether it comes of errors that another checker reports, and so goes without saying beside those.
     pub(crate) follows_errors: bool,
+    /// The first and the last line that it concerns, unless that is the whole file.
+    pub(crate) lines: Option<(usize, usize)>,
 }
 
 impl Gap {
@@ -31,6 +33,7 @@ impl Gap {
             is_lasting: false,
             is_deliberate: false,
             follows_errors: false,
+            lines: None,
         }
     }
 
@@ -55,17 +58,30 @@ impl Gap {
 }
 
 /// One note for each reason why files were not covered.
-pub(crate) fn gap_notes<'a>(checker: &str, gaps: &'a Gaps, root: &Path) -> Vec<(&'a Gap, Note)> {
+pub(crate) fn gap_notes<'a>(
+    checker: &str,
+    gaps: impl IntoIterator<Item = (&'a PathBuf, &'a Gap)>,
+    root: &Path,
+) -> Vec<(Gap, Note)> {
     let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, gap) in gaps {
-        by_reason.entry(gap).or_default().push(relative_name(path, root));
+        let lines = match gap.lines {
+            Some((first, last)) if first < last => format!(":{first}-{last}"),
+            Some((line, _)) => format!(":{line}"),
+            None => String::new(),
+        };
+        by_reason
+            .entry(Gap { lines: None, ..gap.clone() })
+            .or_default()
+            .push(relative_name(path, root) + &lines);
     }
-    let note = |(gap, mut names): (&'a Gap, Vec<String>)| {
+    let note = |(gap, mut names): (Gap, Vec<String>)| {
         if names.len() > GAPS_NAMED {
             let rest = names.split_off(GAPS_NAMED).len();
             names.push(format!("and {}", count(rest, "more file")));
         }
-        (gap, Note::incomplete(checker, format!("{}: {}", names.join(", "), gap.reason)))
+        let note = Note::incomplete(checker, format!("{}: {}", names.join(", "), gap.reason));
+        (gap, note)
     };
     by_reason.into_iter().map(note).collect()
 }

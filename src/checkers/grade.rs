@@ -11,8 +11,11 @@ use super::kinds::kind_of;
 use super::spec::Spec;
 use crate::config::RuleLevel;
 use crate::config::rules::{self, Rules};
+use crate::model::conflict::{Conflict, conflicts};
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::kind::{Counts, Kind};
+use crate::model::matching::line_of;
+use crate::model::position::{Position, one_based};
 
 pub(crate) struct Grader<'a> {
     spec: &'a Spec,
@@ -38,6 +41,7 @@ impl<'a> Grader<'a> {
         if found.is_empty() && spec.foreign.is_empty() {
             return None;
         }
+        reduce_to_conflicts(text, found);
         let standing = match standing(&mut self.router, spec, path, text) {
             _ if !spec.claims(path) => Standing::Adopted,
             Standing::Adopted if is_unbuilt && !spec.is_imposed() => Standing::StandIn,
@@ -45,7 +49,7 @@ impl<'a> Grader<'a> {
         };
         let usage =
             self.router.route(spec, path).map(|it| Rc::clone(&it.usage)).unwrap_or_default();
-        let warnings_fail = usage.warnings_fail && !usage.is_waived;
+        let warnings_fail = usage.warnings_fail && !usage.is_waived && spec.build.is_active();
         found.retain_mut(|found| {
             let is_ignored = found.code.as_ref().is_some_and(|it| usage.ignored_codes.contains(it));
             let level = rules::level(self.rules, &spec.name, found.code.as_deref())
@@ -58,6 +62,27 @@ impl<'a> Grader<'a> {
             "it is written for {dialect}, which this checker does not model"
         )))
     }
+}
+
+/// If a checker stumbles over conflict markers, its other findings in that file mean nothing.
+fn reduce_to_conflicts(text: &str, found: &mut Vec<Diagnostic>) {
+    let all = if found.is_empty() { Vec::new() } else { conflicts(text) };
+    let is_at_a_marker = |line| all.iter().any(|it| [it.start, it.divider, it.end].contains(&line));
+    let Some(first) = found.iter().find(|it| it.is_error() && is_at_a_marker(line_of(it))).cloned()
+    else {
+        return;
+    };
+    let error = |Conflict { start, end, .. }: &Conflict| {
+        let message = format!("a merge conflict is not resolved, from here to line {}", end + 1);
+        let at = Position::new(one_based(*start), 1);
+        let source = first.source.clone();
+        Diagnostic {
+            source,
+            masks: true,
+            ..Diagnostic::new(&first.path, at, Severity::Error, message)
+        }
+    };
+    *found = all.iter().map(error).collect();
 }
 
 fn grade(

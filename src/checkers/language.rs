@@ -31,6 +31,11 @@ pub(crate) fn linking(path: &Path) -> Option<Linking> {
     (language.linking != Linking::Includes || is_header).then_some(language.linking)
 }
 
+/// Whether it is of a programming language, rather than data or text.
+pub(crate) fn is_code(path: &Path) -> bool {
+    with(extension(path)).is_some_and(|(_, language)| !language.is_data)
+}
+
 /// What starts a line comment in this file.
 pub(crate) fn comment_marker(path: &Path) -> &'static str {
     with(extension(path)).and_then(|(_, language)| language.comment.as_deref()).unwrap_or("//")

@@ -5,6 +5,7 @@ mod built_in;
 pub(crate) mod catalog;
 mod checker;
 mod commands;
+pub(crate) mod configurations;
 pub(crate) mod discovery;
 mod gap;
 pub(crate) mod glob;

@@ -2,16 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Dialect};
+use super::configurations::BuildConfiguration;
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
 use super::glob::NameGlobs;
 use crate::config::{FILES, OutputFormat, ServerConfig, merge_json};
 use crate::model::digest;
+use crate::model::version::Version;
+
+const TSC_ARGUMENTS: &str =
+    "{arguments} --noEmit --pretty false --incremental --tsBuildInfoFile {build}/tsbuildinfo";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,6 +41,17 @@ pub(super) enum Output {
     Pyrefly,
     GoVet,
     GolangciLint,
+    Tsc,
+}
+
+/// What makes one build configuration differ from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Builds {
+    Cargo,
+    Go,
+    Macros,
+    Tsconfig,
 }
 
 /// `servers.toml` explains the fields.
@@ -51,12 +68,14 @@ pub(crate) struct Spec {
     pub(super) output: Option<Output>,
     pub(super) counts_bytes: bool,
     pub(super) is_a_library: bool,
+    pub(super) publishes_only_changes: bool,
     defaults: ServerConfig,
 
     pub(super) adoption: Adoption,
     pub(crate) stands_in: bool,
     pub(super) replaces_stand_ins: bool,
     pub(super) built_with: Option<Marker>,
+    pub(super) builds: Option<Builds>,
     pub(crate) foreign: Vec<Dialect>,
     pub(crate) is_a_linter: bool,
     pub(crate) after: Option<String>,
@@ -69,11 +88,13 @@ pub(crate) struct Spec {
     project_files: NameGlobs,
     project_keys: BTreeMap<String, Vec<String>>,
     inputs: NameGlobs,
+    pub(crate) lists_inputs_at_start: bool,
     pub(super) package_dirs: Vec<String>,
 
     pub(super) probe: Option<Vec<String>>,
     pub(super) npm_package: Option<String>,
-    pub(super) least_version: Option<(u32, u32)>,
+    pub(super) least_version: Option<Version>,
+    pub(super) oldest_good: Option<Version>,
     pub(crate) optional: bool,
     pub(crate) whole_project: bool,
     pub(crate) per_file: bool,
@@ -93,6 +114,8 @@ pub(crate) struct Spec {
     /// What the configuration says of it.
     #[serde(skip)]
     pub(super) amendments: ServerConfig,
+    #[serde(skip)]
+    pub(crate) build: BuildConfiguration,
 }
 
 impl Spec {
@@ -116,7 +139,7 @@ impl Spec {
         self.project_files.is_match(path)
     }
 
-    /// Whether a change to this file is one for this checker to look into.
+    /// Whether it reads this file by its name alone, whatever the sources say.
     pub(crate) fn reads(&self, path: &Path) -> bool {
         self.claims(path) || self.affects_all(path)
     }
@@ -129,6 +152,11 @@ impl Spec {
     /// Whether it is asked only while `main` is late, where both check a file.
     pub(crate) fn is_a_preview_of(&self, main: &Self) -> bool {
         self.previews.as_ref().is_some_and(|program| *program == executable_name(&main.command))
+    }
+
+    /// Whether it reads packages from inside the workspace, where they may be generated.
+    pub(crate) fn has_package_folders(&self) -> bool {
+        !self.package_dirs.is_empty()
     }
 
     /// Whether a project file changed only in parts that are other tools' business.
@@ -162,6 +190,31 @@ impl Spec {
     /// Whether it can [leave out](super::Checker::affected_by) parts of its root.
     pub(crate) fn can_leave_parts_out(&self) -> bool {
         self.protocol == Protocol::Cargo
+    }
+
+    /// Whether it can be run in [other](super::Checker::other_configurations) build configurations. A command that
+    /// the user chose is run as it is.
+    pub(crate) fn has_other_builds(&self) -> bool {
+        self.builds.is_some() && !self.has_chosen_command()
+    }
+
+    /// The same checker in another build configuration, whose arguments it is started with.
+    pub(crate) fn in_build(self: &Arc<Self>, build: &BuildConfiguration) -> Arc<Self> {
+        if build.is_active() {
+            return Arc::clone(self);
+        }
+        let mut spec = Self { build: build.clone(), ..(**self).clone() };
+        match self.builds {
+            Some(Builds::Cargo) => spec.command.truncate(2),
+            // No server can be told to use another `tsconfig` file, so the compiler is run.
+            Some(Builds::Tsconfig) => {
+                spec.command.splice(1.., TSC_ARGUMENTS.split(' ').map(str::to_owned));
+                (spec.protocol, spec.output, spec.whole_project) =
+                    (Protocol::Command, Some(Output::Tsc), true);
+            }
+            _ => {}
+        }
+        Arc::new(spec)
     }
 
     /// Whether it can say what a name means.
@@ -238,6 +291,7 @@ impl Spec {
             output: known.output,
             counts_bytes: known.counts_bytes,
             is_a_library: known.is_a_library,
+            publishes_only_changes: known.publishes_only_changes,
             // Only a known server's errors can be told apart into certain ones and others.
             stands_in: known.stands_in,
             built_with: known.built_with.clone(),
@@ -247,6 +301,7 @@ impl Spec {
             probe: known.probe.clone(),
             npm_package: known.npm_package.clone(),
             least_version: known.least_version,
+            oldest_good: None,
             optional: false,
             whole_project: known.whole_project,
             per_file: known.per_file,

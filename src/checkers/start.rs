@@ -11,8 +11,9 @@ use super::commands::tool::Tool;
 use super::discovery::program::Program;
 use super::discovery::site::Site;
 use super::discovery::usage::Usage;
+use super::discovery::{go, node};
 use super::servers::lsp_checker::LspChecker;
-use super::spec::{Protocol, Spec};
+use super::spec::{Output, Protocol, Spec};
 use crate::lsp::ServerError;
 
 /// Starts a checker without waiting for it.
@@ -22,7 +23,16 @@ pub(crate) fn start(
     root: &Path,
     site: &Site,
 ) -> Result<Arc<dyn Checker>, ServerError> {
-    let arguments = Usage::of(spec, root, &site.workspace).arguments;
+    let own = Some(spec.build.0.clone()).filter(|it| !it.is_empty());
+    let arguments = own.unwrap_or_else(|| Usage::of(spec, root, &site.workspace).arguments);
+    if spec.output == Some(Output::Tsc) {
+        program = node::compiler(root, &program).ok_or_else(|| {
+            ServerError::CannotStart("TypeScript's compiler is not found".to_owned())
+        })?;
+    }
+    if spec.extensions.contains_key("go") {
+        go::choose_toolchain(&mut program, root);
+    }
     program.has_low_priority = spec.is_a_linter;
     Ok(match spec.protocol {
         Protocol::Cargo => Arc::new(CargoCheck::new(spec, program, root, site, arguments)),

@@ -6,6 +6,7 @@ use super::context::{open_workspace, workspace_root};
 use super::exit::Exit;
 use super::inventory::{Choice, choices};
 use super::terminal::{complain, say, spinner};
+use crate::checkers::discovery::locate::is_too_old;
 use crate::checkers::discovery::program::Source;
 use crate::checkers::install::{Installable, Installed};
 use crate::config::{Config, StateDir};
@@ -52,7 +53,12 @@ async fn needed() -> Result<Vec<Installable>> {
         let quicker = quicker_rival(&workspace.cx, &workspace.cx.tracker(), &slot);
         servers
             .extend(quicker.filter(|it| !it.can_start()).and_then(|it| Installable::of(&it.spec)));
-        let working = candidates.first_working(&spec, &slot.root).await;
+        let mut working = candidates.first_working(&spec, &slot.root).await;
+        if let Some(program) = working
+            && is_too_old(program, &spec, &slot.root).await
+        {
+            working = None;
+        }
         let remedy = candidates
             .remedy(&spec, &workspace.cx.setup.site)
             .unwrap_or("unset `restricted`".into());

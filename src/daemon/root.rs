@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checkers::discovery::roots::{is_monorepo, is_project};
 use crate::config::load::PROJECT_FILE;
-use crate::disk::{is_too_broad, real_path};
+use crate::disk::{is_too_broad, read_text, real_path};
 
 /// The git worktree of `path`, else the working directory, else the project around `path`.
 pub(crate) fn of(path: &Path, working_dir: &Path) -> PathBuf {
@@ -22,11 +22,24 @@ pub(crate) fn of(path: &Path, working_dir: &Path) -> PathBuf {
             .map(Path::to_owned)
     };
     // Climbing from a subfolder gives a project one daemon, wherever in it the agent stands.
-    nearest(folder, |folder| folder.join(".git").exists())
+    nearest(folder, |folder| folder.join(".git").exists() && !is_a_submodule(folder))
         .or_else(|| nearest(start, |folder| folder.join(PROJECT_FILE).exists()))
         .or_else(|| nearest(start, is_monorepo))
         .or_else(|| nearest(start, is_project))
         .unwrap_or_else(|| start.to_owned())
+}
+
+/// A submodule is built with its superproject, which it can break.
+fn is_a_submodule(folder: &Path) -> bool {
+    let lists_it = |above: &Path| {
+        let Ok(modules) = read_text(&above.join(".gitmodules")) else { return false };
+        let mut paths = modules
+            .lines()
+            .filter_map(|it| it.trim().strip_prefix("path")?.trim_start().strip_prefix('='));
+        above.join(".git").exists()
+            && paths.any(|it| above.join(it.trim().trim_matches('"')) == folder)
+    };
+    folder.ancestors().skip(1).take_while(|it| !is_too_broad(it)).any(lists_it)
 }
 
 #[cfg(test)]

@@ -26,6 +26,8 @@ use crate::pool::Lease;
 /// How many classes are followed through their bases. A larger hierarchy is taken to be open.
 const MAX_CLASSES: usize = 24;
 const MAX_MEMBERS: usize = 1000;
+const SETTING_THE_PATH: [&str; 5] =
+    ["sys.path.insert(", "sys.path.append(", "sys.path.extend(", "sys.path +=", "addsitedir("];
 #[rustfmt::skip]
 const BUILT_IN_CLASSES: &[&str] = &[
     "str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "tuple", "Literal", "LiteralString",
@@ -80,7 +82,8 @@ type Asked<T> = Result<T, ServerError>;
 impl Inquiry<'_, '_> {
     async fn is_certain(&mut self, site: &Site<'_>, evidence: Evidence) -> Asked<bool> {
         let (error, is_python) = (site.error, self.lease.slot.spec.checks_python());
-        if is_python && site.is_guarded() {
+        let is_guarded = if is_python { site.is_guarded() } else { site.is_expected_to_fail() };
+        if is_guarded {
             return Ok(false);
         }
         Ok(match (error.kind, site.last_word()) {
@@ -95,10 +98,11 @@ impl Inquiry<'_, '_> {
             (Some(Kind::Name), Some(name)) if is_python => {
                 !self.sources.may_inject(&error.path, name.text)
             }
-            // The build may define it as a macro.
-            (Some(Kind::Name), name) => {
-                name.is_none_or(|it| !self.sources.settings_hold(&format!("D{}", it.text)))
-            }
+            // The build may define it as a macro, or a declaration file as a global.
+            (Some(Kind::Name), name) => name.is_none_or(|it| {
+                !self.sources.settings_hold(&format!("D{}", it.text))
+                    && !self.sources.declare(it.text)
+            }),
             (_, None) => false,
             (_, Some(name)) if site.is_assigned() || certainty::is_of_a_mock(name.text) => false,
             (_, Some(name)) if self.diff.removes(name.text) && !self.has_moved(site, name) => true,
@@ -146,6 +150,9 @@ impl Inquiry<'_, '_> {
         );
         let is_relative =
             first.is_empty() || site.lines[line_of(site.error)].trim_start().starts_with("from .");
+        if !is_relative && self.sources.have_a_module(module) {
+            return Ok(false);
+        }
         if is_relative || (first != last && self.sources.have_a_package(first)) {
             return Ok(!self.sources.may_generate(last));
         }
@@ -153,8 +160,12 @@ impl Inquiry<'_, '_> {
         if let Some(library) = package.first().and_then(|it| Library::of(&it.path)) {
             return Ok(!library.texts().any(|text| mentions(&text, last)));
         }
-        // An import inside a function is the usual way to use an optional package.
-        let may_be_optional = certainty::is_in_a_function(site.lines, line_of(site.error))
+        // An import inside a function is the usual way to use an optional package. A path that is set at run
+        // time may lead anywhere.
+        let sets_the_path =
+            site.lines.iter().any(|it| SETTING_THE_PATH.iter().any(|call| it.contains(call)));
+        let may_be_optional = (sets_the_path
+            || certainty::is_in_a_function(site.lines, line_of(site.error)))
             && !self.sources.import_a_near_miss(first);
         Ok(!may_be_optional && !self.sources.expect_a_package(path, first))
     }

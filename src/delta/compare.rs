@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::baseline::Search;
 use super::certainty::mark_uncertain;
-use super::classify::{FileDelta, classify};
+use super::classify::{FileDelta, Status, classify, mark_tolerated};
+use super::committed::mark_committed;
+use super::configurations::{self, OtherBuilds};
 use super::diff::{Diff, Evidence};
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
@@ -47,6 +49,7 @@ pub(crate) struct Comparison {
     pub(crate) changed_settings: String,
     /// Whether the checker finds fault with a project file, and so may misread the sources.
     pub(crate) rejects_settings: bool,
+    pub(crate) other_builds: OtherBuilds,
 }
 
 /// Compares the files of `batch` in two snapshots. `snapshots` makes the earlier and the later one
@@ -82,7 +85,7 @@ async fn attempt(
     severity: SeverityFilter,
 ) -> Result<Option<Comparison>, Note> {
     let mut changes = after.changes_since(before);
-    changes.retain(|path, _| lease.slot.spec.reads(path));
+    changes.retain(|path, _| lease.reads(path));
     let (asked, is_a_guess) = narrowed(lease, batch, &changes).await;
     if asked.is_narrow && asked.files.is_empty() && !changes.is_empty() && !is_a_guess {
         lease.cache().carry_over(before, after);
@@ -95,6 +98,7 @@ async fn attempt(
         lease.carry_over(before);
     }
     withhold_unresolved(lease, after, &mut results);
+    let other_builds = configurations::for_changes(lease, after, &changes, &mut results).await;
     let diff = Diff::new(changes);
     let rejects_settings = results.files.iter().any(|(path, file)| {
         lease.slot.spec.is_project_file(path) && file.diagnostics.iter().any(Diagnostic::is_error)
@@ -114,7 +118,8 @@ async fn attempt(
     for path in found.files.keys().chain(&deleted).filter(|path| lease.cx.setup.includes(path)) {
         results.files.entry(path.clone()).or_insert_with(|| clean(after, path));
     }
-    let Results { verdict, files, mut gaps, remarks, covers_root, covered, is_blocked } = results;
+    let Results { verdict, files, mut gaps, remarks, covers_root, covered, is_blocked, .. } =
+        results;
     let is_cut_short = (is_blocked && lease.slot.spec.can_leave_parts_out())
         || (!covered.is_all() && gaps.values().any(|gap| !gap.is_lasting));
     let blocked = is_blocked.then(|| Gap::blocked(&lease.slot.spec));
@@ -130,7 +135,11 @@ async fn attempt(
         FileDelta { gap, is_deleted, ..classify(path, baseline, file, &diff) }
     };
     let mut files: Vec<_> = files.into_iter().map(delta).collect();
+    mark_tolerated(&mut files);
     if mark_uncertain(lease, (before, after), &diff, &mut files).await.is_none() {
+        return Ok(None);
+    }
+    if mark_committed(lease, (after, &diff), &asked, &mut files).await?.is_none() {
         return Ok(None);
     }
     let Some(revision) = lease.confirm(after) else { return Ok(None) };
@@ -151,6 +160,7 @@ async fn attempt(
         deferred,
         changed_settings,
         rejects_settings,
+        other_builds,
     }))
 }
 
@@ -209,6 +219,24 @@ impl Comparison {
     /// The files whose list may be short, and why.
     pub(crate) fn gaps(&self) -> Gaps {
         self.files.iter().filter_map(|file| Some((file.path.clone(), file.gap.clone()?))).collect()
+    }
+
+    /// Whether the checker has errors in both snapshots.
+    pub(crate) fn fails_either_way(&self) -> bool {
+        let has_one = |file: &FileDiagnostics| file.diagnostics.iter().any(Diagnostic::is_error);
+        self.files.iter().any(|it| has_one(&it.after))
+            && self.files.iter().filter_map(|it| it.baseline.as_ref()).any(|it| has_one(&it.file))
+    }
+
+    /// The same, with nothing blamed on the changes.
+    pub(crate) fn without_blame(&self) -> Self {
+        let mut blameless = self.clone();
+        for (status, _) in blameless.files.iter_mut().flat_map(|it| &mut it.statuses) {
+            if !matches!(status, Status::Unchanged(_)) {
+                *status = Status::Uncertain;
+            }
+        }
+        blameless
     }
 
     /// The diagnostics that the earlier snapshot is not known to have.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::checkers::language::comment_marker;
+use crate::checkers::language::{comment_marker, is_code};
 use crate::model::change_set::{ChangeSet, Content, moves};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::Impact;
@@ -34,6 +34,14 @@ impl Diff {
     pub(super) fn new(changes: ChangeSet) -> Self {
         let (mut removed_names, mut touches_declarations) = (HashSet::new(), false);
         for (path, change) in &changes {
+            // An error names a missing input by its name, its folder or a pattern for its extension.
+            if change.after == Content::Absent && !is_code(path) {
+                let names =
+                    [path.file_name(), path.parent().and_then(Path::file_name), path.extension()];
+                removed_names.extend(
+                    names.into_iter().flatten().map(|it| it.to_string_lossy().into_owned()),
+                );
+            }
             let Some(before) = change.before.text() else { continue };
             let after = change.after.text().map_or("", |text| text);
             let impact = Impact::of(before, after, comment_marker(path));

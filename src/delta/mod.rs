@@ -3,7 +3,9 @@
 mod baseline;
 mod certainty;
 mod classify;
+mod committed;
 mod compare;
+mod configurations;
 mod diff;
 mod interim;
 mod scope;
@@ -13,6 +15,7 @@ mod unsaved;
 pub(crate) use self::classify::tests::delta;
 pub(crate) use self::classify::{FileDelta, Status};
 pub(crate) use self::compare::{Baselines, Comparison, compare};
+pub(crate) use self::configurations::{OtherBuilds, for_files};
 pub(crate) use self::diff::Evidence;
 pub(crate) use self::interim::interim;
 pub(crate) use self::scope::{Batches, Scope, likely_dependents};

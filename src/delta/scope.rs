@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::PathBuf;
 
 use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
@@ -11,6 +11,8 @@ use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
+use crate::disk;
+use crate::files::Tracker;
 use crate::model::change_set::{Change, ChangeSet, Content};
 use crate::pool::{Batch, Context, Slot};
 
@@ -34,15 +36,22 @@ impl Scope {
     }
 
     /// The changed files that are this checker's, deleted ones included.
-    pub(crate) fn of_edited(cx: &Context, slot: &Slot, changes: &ChangeSet) -> Self {
-        let readable = changes.iter().filter(|(_, it)| !matches!(it.after, Content::Opaque(_)));
+    pub(crate) fn of_edited(
+        cx: &Context,
+        tracker: &Tracker,
+        slot: &Slot,
+        changes: &ChangeSet,
+    ) -> Self {
+        let readable = changes.iter().filter(|(path, it)| {
+            !matches!(it.after, Content::Opaque(_)) && !tracker.is_followed(path)
+        });
         let edited = cx.setup.files_of(&slot.spec, &slot.root, readable.map(|(path, _)| path));
         Self::of_files(&slot.spec, edited)
     }
 
     /// The changed files and their dependents. It reads the project.
     pub(crate) fn of_changes(cx: &Context, slot: &Slot, changes: &ChangeSet) -> Self {
-        let mut scope = Self::of_edited(cx, slot, changes);
+        let mut scope = Self::of_edited(cx, &cx.tracker(), slot, changes);
         if scope.covers_root {
             return scope;
         }
@@ -72,8 +81,11 @@ pub(crate) fn likely_dependents(
     owner: &Slot,
     all: &ChangeSet,
 ) -> Option<Vec<PathBuf>> {
-    let matters =
-        |(path, it): (&PathBuf, _)| slot.spec.affects_all(path) || is_noticeable(path, it);
+    let matters = |(path, it): (&PathBuf, _)| {
+        slot.spec.affects_all(path)
+            || is_noticeable(path, it)
+            || !cx.readers(&slot.spec, path).is_empty()
+    };
     (all.len() > FEW || all.iter().any(matters)).then(|| sorted_dependents(cx, slot, owner, all).0)
 }
 
@@ -84,7 +96,10 @@ fn sorted_dependents(
     owner: &Slot,
     changes: &ChangeSet,
 ) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let mut all = cx.setup.files_of(&owner.spec, &owner.root, &dependents(cx, slot, changes));
+    let (in_sources, readers) = with_readers_for_inputs(cx, &slot.spec, changes);
+    let reached: BTreeSet<_> =
+        dependents(cx, slot, &in_sources).into_iter().chain(readers.clone()).collect();
+    let mut all = cx.setup.files_of(&owner.spec, &owner.root, &reached);
     all.retain(|path| !changes.contains_key(path));
     let edited = changes.keys().next().cloned().unwrap_or_default();
     all.sort_by_cached_key(|path| {
@@ -94,7 +109,31 @@ fn sorted_dependents(
     if changes.keys().any(|path| slot.spec.affects_all(path)) {
         return (all, Vec::new());
     }
-    likely::partition(&all, changes, &slot.root)
+    let (mut first, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| readers.contains(it));
+    let (likely, rest) = likely::partition(&others, changes, &slot.root);
+    first.extend(likely);
+    (first, rest)
+}
+
+/// The changes with each input replaced by the sources that read it, as if those were new. Also returns those.
+fn with_readers_for_inputs(
+    cx: &Context,
+    spec: &Spec,
+    changes: &ChangeSet,
+) -> (ChangeSet, BTreeSet<PathBuf>) {
+    let (mut in_sources, mut readers) = (changes.clone(), BTreeSet::new());
+    in_sources.retain(|path, _| {
+        let own = cx.readers(spec, path);
+        let is_a_source = own.is_empty() || spec.affects_all(path);
+        readers.extend(own);
+        is_a_source
+    });
+    for path in &readers {
+        let after = disk::read_text(path).ok().into();
+        in_sources.insert(path.clone(), Change { before: Content::Absent, after });
+    }
+    (in_sources, readers)
 }
 
 /// An error that follows from an inferred type does not count in a file for which the checker stands in.

@@ -41,7 +41,7 @@ pub(crate) fn limit_notes(cx: &Context, slot: &Slot, overlays: &Overlays) -> Vec
     let note = |(path, text): (&PathBuf, &Option<Text>)| {
         let (name, server, is_lsp) = (cx.setup.name(path), &spec.name, spec.can_look_up());
         Some(match text {
-            _ if !spec.reads(path) || (spec.per_file && spec.claims(path)) => return None,
+            _ if !cx.reads(spec, path) || (spec.per_file && spec.claims(path)) => return None,
             None if is_lsp => Note::incomplete(
                 server,
                 format!(

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::{IncrementalIgnore, WalkBuilder};
 
+use super::git::Repository;
 use super::watcher::Watcher;
 use crate::disk::{self, Stamp};
 
@@ -23,6 +24,9 @@ pub(super) struct Scanner {
     root: PathBuf,
     state_dir: PathBuf,
     ignores: Vec<IncrementalIgnore>,
+    repository: Option<Repository>,
+    /// The files that git tracks although a rule ignores them, and their folders. `None` until needed.
+    tracked_anyway: Option<BTreeSet<PathBuf>>,
     watcher: Option<Watcher>,
     ignored_folders: BTreeSet<PathBuf>,
 }
@@ -46,6 +50,8 @@ impl Scanner {
             root: root.to_owned(),
             state_dir: state_dir.to_owned(),
             ignores: ignores(root),
+            repository: Repository::at(root),
+            tracked_anyway: None,
             watcher: None,
             ignored_folders: BTreeSet::new(),
         }
@@ -59,6 +65,33 @@ impl Scanner {
             self.ignores = ignores(&self.root);
         }
         paths
+    }
+
+    pub(super) fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
+    }
+
+    /// Asks git again which files it tracks, and returns those that are thereby no longer ignored.
+    pub(super) fn newly_tracked(&mut self) -> BTreeSet<PathBuf> {
+        let Some(earlier) = self.tracked_anyway.take() else { return BTreeSet::new() };
+        self.tracked_anyway() - &earlier
+    }
+
+    fn tracked_anyway(&mut self) -> &BTreeSet<PathBuf> {
+        let Self { root, ignores, repository, tracked_anyway, .. } = self;
+        tracked_anyway.get_or_insert_with(|| {
+            let mut all = BTreeSet::new();
+            for repository in repository.iter() {
+                repository.each_in_the_index(|_, _, path| {
+                    if matches_a_rule(ignores, root, &path, false) {
+                        all.extend(
+                            path.ancestors().take_while(|it| it != root).map(Path::to_owned),
+                        );
+                    }
+                });
+            }
+            all
+        })
     }
 
     /// Adds `top`, and all below it. Links are not followed: a file has one name.
@@ -133,10 +166,19 @@ impl Scanner {
     }
 
     fn is_ignored(&mut self, path: &Path, is_folder: bool) -> bool {
-        let Ok(relative) = path.strip_prefix(&self.root) else { return true };
-        path != self.root
-            && self.ignores.iter_mut().any(|rules| rules.matched(relative, is_folder).is_ignore())
+        matches_a_rule(&mut self.ignores, &self.root, path, is_folder)
+            && !self.tracked_anyway().contains(path)
     }
+}
+
+fn matches_a_rule(
+    ignores: &mut [IncrementalIgnore],
+    root: &Path,
+    path: &Path,
+    is_folder: bool,
+) -> bool {
+    let Ok(relative) = path.strip_prefix(root) else { return true };
+    path != root && ignores.iter_mut().any(|rules| rules.matched(relative, is_folder).is_ignore())
 }
 
 /// Another checkout of the repository, which is a workspace of its own.

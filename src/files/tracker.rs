@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::git::{Git, GitActivity};
+use super::git::{Activity, GitActivity, History};
 use super::log::{Log, Revision};
 use super::scan::{Listing, Scanner, is_ignore_file};
 use super::snapshot::{Fingerprint, Snapshot, read};
@@ -16,6 +16,11 @@ use crate::model::digest;
 /// The memory for copies of source files that git cannot give back.
 const MAX_COPY_BYTES: usize = 32 << 20;
 
+/// A file of up to this size is read when it changes, as a source may turn out to include it.
+const SMALL_FILE_BYTES: u64 = 256 << 10;
+/// Each is compared at every refresh.
+const MAX_FOLLOWED: usize = 1000;
+
 /// Says which files are worth reading. Of the others only the stamp is compared.
 pub(crate) type IsSource<'a> = &'a dyn Fn(&Path) -> bool;
 
@@ -23,12 +28,16 @@ pub(crate) struct Tracker {
     root: PathBuf,
     /// `None` in a folder too broad to scan, where only named files are tracked.
     scanner: Option<Scanner>,
-    git: Option<Git>,
+    git: Option<Activity>,
     files: BTreeMap<PathBuf, Entry>,
     folders: BTreeSet<PathBuf>,
     links: BTreeSet<PathBuf>,
     /// Files that a caller named though no scan lists them. Each refresh compares their stamps.
     polled: BTreeSet<PathBuf>,
+    /// Those of the polled files that are only read on behalf of a source, and are not the project's own.
+    followed: BTreeSet<PathBuf>,
+    /// For each file whose last change was no edit tool's, the commits that it may have been taken from.
+    histories: BTreeMap<PathBuf, History>,
     /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
     ignored: BTreeMap<PathBuf, Stamp>,
     /// Counts the refreshes that may have met a change to a folder that is not tracked.
@@ -61,7 +70,7 @@ impl Tracker {
         if let Some(scanner) = &mut scanner {
             scanner.list(root, &mut listing);
         }
-        let git = scanner.as_ref().and_then(|_| Git::open(root));
+        let git = scanner.as_ref().and_then(|it| it.repository().cloned()).map(Activity::new);
         let mut tracker = Self {
             root: root.to_owned(),
             scanner,
@@ -70,6 +79,8 @@ impl Tracker {
             folders: listing.folders,
             links: listing.links.into_iter().collect(),
             polled: BTreeSet::new(),
+            followed: BTreeSet::new(),
+            histories: BTreeMap::new(),
             ignored: listing
                 .ignored_files
                 .into_iter()
@@ -87,8 +98,10 @@ impl Tracker {
         }
         let Self { git, files, copy_bytes, .. } = &mut tracker;
         if let Some(git) = git {
-            git.each_unmodified(|path, blob| {
-                if let Some(entry) = files.get_mut(path).filter(|_| is_source(path)) {
+            git.repository.each_unmodified(|path, blob| {
+                if let Some(entry) =
+                    files.get_mut(path).filter(|it| is_source(path) || is_small(it.stamp))
+                {
                     entry.stored = Stored::Blob(blob.into());
                 }
             });
@@ -114,6 +127,8 @@ impl Tracker {
             u64::from(tops.iter().any(|top| !listing.files.contains_key(top) && top.exists()));
         self.links.extend(listing.links.iter().cloned());
         let mut logged = self.compare_folders(&tops, &listing);
+        let was_ignored: BTreeSet<_> =
+            listing.files.keys().filter(|it| self.ignored.contains_key(*it)).cloned().collect();
         logged.extend(self.compare_ignored(&tops, &listing, is_source));
         let to_read = self.files_to_read(&events, &tops, listing, named);
         let earlier = self.earlier_contents(&to_read);
@@ -122,10 +137,16 @@ impl Tracker {
         let mut changes = ChangeSet::new();
         for ((path, is_listed), before) in to_read.into_iter().zip(earlier) {
             let stamp = Stamp::of(&path).filter(|_| path.is_file());
-            let after = read(&path, stamp, is_source(&path));
+            let as_text =
+                is_source(&path) || self.followed.contains(&path) || stamp.is_some_and(is_small);
+            let after = read(&path, stamp, as_text);
             // A file that was merely not tracked until now has not changed.
             let is_discovered = match (self.stamp(&path), stamp) {
-                (None, Some(stamp)) => !is_listed || (has_new_rules && stamp.touched < self.began),
+                (None, Some(stamp)) => {
+                    !is_listed
+                        || (has_new_rules && stamp.touched < self.began)
+                        || was_ignored.contains(&path)
+                }
                 (known, stamp) => known == stamp && matches!(before, Content::Opaque(_)),
             };
             self.keep(path.clone(), stamp, Stored::Here(after.clone()));
@@ -141,10 +162,60 @@ impl Tracker {
         changes.into_iter().filter(|(_, it)| it.after == Content::Absent).map(|it| it.0).collect()
     }
 
-    /// What the refreshes since the last call have found, and what git has done meanwhile.
-    pub(crate) fn take_changes(&mut self) -> (ChangeSet, GitActivity) {
-        let activity = self.git.as_mut().map(Git::activity).unwrap_or_default();
-        (std::mem::take(&mut self.untaken), activity)
+    /// What the refreshes since the last call have found, and what git has done meanwhile. Git is not asked
+    /// if edit tools have `named` all of that, unless a command is about to run or has just run.
+    pub(crate) fn take_changes(
+        &mut self,
+        named: &[PathBuf],
+        is_at_a_command: bool,
+    ) -> (ChangeSet, GitActivity) {
+        let changes = std::mem::take(&mut self.untaken);
+        let (edited, others): (Vec<_>, Vec<_>) = changes.keys().partition(|it| named.contains(it));
+        for path in edited {
+            self.histories.remove(path);
+        }
+        let Some(git) = self.git.as_mut().filter(|_| is_at_a_command || !others.is_empty()) else {
+            return (changes, GitActivity::default());
+        };
+        let history = History::so_far(git);
+        self.histories
+            .extend(others.into_iter().filter_map(|it| Some((it.clone(), history.clone()?))));
+        let activity = git.since_last_time(&changes);
+        self.histories.retain(|path, _| self.files.contains_key(path));
+        (changes, activity)
+    }
+
+    /// The commits from which a file's last change may have taken its text.
+    pub(crate) fn history_before(&self, path: &Path) -> Option<History> {
+        Some(self.histories.get(path)?.seen_from(self.git.as_ref()?))
+    }
+
+    /// Keeps the texts of files that a source has its compiler read, and from now on notices their changes.
+    pub(crate) fn follow<'a>(&mut self, inputs: impl Iterator<Item = &'a PathBuf>) {
+        for path in inputs {
+            let stamp = match self.files.get(path) {
+                Some(Entry { stored: Stored::Here(Content::Opaque(id)), stamp, .. })
+                    if *id == digest(stamp)
+                        && is_small(*stamp)
+                        && Stamp::of(path) == Some(*stamp) =>
+                {
+                    *stamp
+                }
+                None if !self.polled.contains(path) && self.followed.len() < MAX_FOLLOWED => {
+                    let Some(stamp) = Stamp::of(path) else { continue };
+                    self.polled.insert(path.clone());
+                    self.followed.insert(path.clone());
+                    stamp
+                }
+                _ => continue,
+            };
+            self.keep(path.clone(), Some(stamp), Stored::Here(read(path, Some(stamp), true)));
+        }
+    }
+
+    /// Whether a file is tracked only since a source has its compiler read it.
+    pub(crate) fn is_followed(&self, path: &Path) -> bool {
+        self.followed.contains(path)
     }
 
     /// The paths that had an event, those at and below which anything may have changed, and what is
@@ -156,6 +227,10 @@ impl Tracker {
         };
         let events = scanner.paths_with_events();
         let mut tops = events.clone().unwrap_or_else(|| [self.root.clone()].into());
+        // A commit or a checkout can make an ignored file one of the project's.
+        if self.git.as_mut().is_some_and(Activity::take_may_track_more) {
+            tops.extend(scanner.newly_tracked());
+        }
         tops.retain(|top| {
             *top == self.root || top.parent().is_some_and(|parent| self.folders.contains(parent))
         });
@@ -230,6 +305,7 @@ impl Tracker {
         let mut to_read: BTreeMap<_, _> = unlisted.map(|path| (path.clone(), true)).collect();
         for (path, stamp) in listing.files {
             self.polled.remove(&path);
+            self.followed.remove(&path);
             if events.contains(&path)
                 || self.files.get(&path).is_none_or(|entry| entry.stamp != stamp || entry.is_racy)
             {
@@ -242,6 +318,7 @@ impl Tracker {
         };
         to_read.extend(self.polled.iter().filter(is_stale).map(|path| (path.clone(), true)));
         for path in named {
+            self.followed.remove(path);
             let is_known = self.files.contains_key(path) || self.polled.contains(path);
             if !is_known && !to_read.contains_key(path) {
                 self.polled.insert(path.clone());
@@ -259,7 +336,7 @@ impl Tracker {
         let mut texts = self
             .git
             .as_ref()
-            .map(|git| git.texts(&blobs.collect::<Vec<_>>()))
+            .map(|git| git.repository.texts(&blobs.collect::<Vec<_>>()))
             .unwrap_or_default()
             .into_iter();
         let content = |entry: Option<&Entry>| match entry.map(|entry| (&entry.stored, entry.stamp))
@@ -335,7 +412,8 @@ impl Tracker {
 
     /// The files at or below `top`.
     pub(crate) fn files_under<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top)
+        let all = below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top);
+        all.filter(|it| !self.followed.contains(*it))
     }
 
     /// The source files that git ignores, as far as they are tracked.
@@ -353,15 +431,15 @@ impl Tracker {
         match self.files.get(path) {
             None => Content::Absent,
             Some(Entry { stored: Stored::Here(content @ Content::Text(_)), .. }) => content.clone(),
-            Some(entry) => read(path, Some(entry.stamp), is_source(path)),
+            Some(entry) => read(path, Some(entry.stamp), is_source(path) || is_small(entry.stamp)),
         }
     }
 
     /// For a file that may have been edited before we could see it, git's version, or else an opaque one.
     pub(crate) fn unseen_earlier_content(&self, path: &Path) -> Option<Content> {
         let was_unseen = self.polled.contains(path) || self.stamp(path)?.touched <= self.began;
-        let from_git =
-            || self.git.as_ref().and_then(|git| git.texts(&[&git.name("", path)]).pop()?);
+        let git = self.git.as_ref().map(|it| &it.repository);
+        let from_git = || git.and_then(|git| git.texts(&[git.name("", path)]).pop()?);
         was_unseen.then(|| from_git().map_or(Content::Opaque(1), Content::Text))
     }
 }
@@ -370,6 +448,10 @@ impl Stored {
     fn bytes(&self) -> usize {
         if let Self::Here(Content::Text(text)) = self { text.len() } else { 0 }
     }
+}
+
+fn is_small(stamp: Stamp) -> bool {
+    stamp.size <= SMALL_FILE_BYTES
 }
 
 fn kind(before: &Content, after: &Content) -> ChangeKind {

@@ -36,6 +36,7 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
                     "hierarchicalDocumentSymbolSupport": true,
                     "symbolKind": {"valueSet": (1..=26).collect::<Vec<_>>()},
                 },
+                "inactiveRegionsCapabilities": {"inactiveRegions": true},
                 "completion": {},
                 "definition": {},
                 "references": {},

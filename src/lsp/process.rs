@@ -32,7 +32,7 @@ pub(crate) struct ProcessGroup(system::Group);
 pub(crate) struct Supervision {
     /// Owns the process, and says how it ended.
     pub(super) exit: BoxFuture<'static, String>,
-    /// The last line of the process's standard error.
+    /// The last line of the process's standard error that says something.
     pub(super) last_line: Arc<Mutex<String>>,
 }
 
@@ -73,10 +73,21 @@ impl ProcessGroup {
 
 async fn log_lines(name: String, stream: ChildStderr, last: Arc<Mutex<String>>) {
     let mut stream = BufReader::new(stream);
+    // Whether the lines since the last error have all been part of its report.
+    let mut is_in_a_trace = false;
     while let Ok(Some(line)) = read_line(&mut stream).await {
-        if !line.trim().is_empty() {
-            tracing::debug!("{name}: {}", line.trim_end());
+        if line.trim().is_empty() {
+            continue;
+        }
+        tracing::debug!("{name}: {}", line.trim_end());
+        // Node.js follows an error with its stack, its fields in braces and its own version.
+        is_in_a_trace &= line.starts_with([' ', '\t', '}', '-'])
+            || line.starts_with("Node.js v")
+            || line.starts_with("Require stack");
+        if !is_in_a_trace {
             *last.lock() = shorten(line.trim(), 300);
+            is_in_a_trace =
+                line.split([':', ' ']).next().is_some_and(|it| it.trim_end().ends_with("Error"));
         }
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct State {
 
     /// Whether texts are sent with one more space at their end, so that none equals its file.
     pub(crate) pads_texts: bool,
+    /// Whether a new text is sent as a change to the whole range of the old one.
+    pub(crate) sends_ranges: bool,
     pub(crate) documents: HashMap<PathBuf, Document>,
     /// Documents as they were when closed, less their text. A version is never used twice.
     pub(super) closed: HashMap<PathBuf, Document>,
@@ -51,6 +53,8 @@ pub(crate) struct State {
     /// The work that ended last, the latest first.
     pub(crate) finished: VecDeque<Work>,
     pub(crate) works_begun: u64,
+    /// [`works_begun`](Self::works_begun) when the last change was announced.
+    pub(crate) works_before_the_change: u64,
     /// The latest `experimental/serverStatus`, and how many there have been.
     pub(crate) status: (Value, u64),
 

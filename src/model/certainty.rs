@@ -133,6 +133,12 @@ impl<'a> Site<'a> {
             || enclosing(self.lines, line).any(is_a_guard)
     }
 
+    /// Whether a test of TypeScript or JavaScript asserts that its line fails.
+    pub(crate) fn is_expected_to_fail(&self) -> bool {
+        let line = self.lines.get(line_of(self.error)).copied().unwrap_or_default();
+        ["expectError(", ".toThrow", ".throws(", ".rejects"].iter().any(|it| line.contains(it))
+    }
+
     /// What the error would raise. Any handler around an import is taken to be meant for it.
     fn exception(&self) -> &'static str {
         match self.error.kind {

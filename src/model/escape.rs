@@ -1,6 +1,10 @@
 //! Keeps text from servers and file names as text, wherever it is shown.
 
+use std::borrow::Cow;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// One line with single spaces, free of terminal escapes.
 pub(crate) fn one_line(text: &str) -> String {
@@ -11,6 +15,12 @@ pub(crate) fn one_line(text: &str) -> String {
 /// With its lines and their spacing, but free of terminal escapes.
 pub(crate) fn many_lines(text: &str) -> String {
     text.chars().filter(|&c| matches!(c, '\n' | '\t') || !is_control(c)).collect()
+}
+
+pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[\d;]*[mK]").expect("the pattern is valid"));
+    COLOUR.replace_all(text, "")
 }
 
 /// [`one_line`], in which no tag can be closed and none of ours opened. `Vec<T>` stays as it is.

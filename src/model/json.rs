@@ -4,7 +4,12 @@ use serde_json::Value;
 
 /// Parses JSON in which a byte-order mark or a broken character costs only itself.
 pub(crate) fn parse_leniently(json: &[u8]) -> serde_json::Result<Value> {
-    serde_json::from_str(&without_lone_surrogates(&encoding_rs::UTF_8.decode(json).0))
+    serde_json::from_str(&mended(json))
+}
+
+/// The text that [`parse_leniently`] parses.
+pub(crate) fn mended(json: &[u8]) -> String {
+    without_lone_surrogates(&encoding_rs::UTF_8.decode(json).0)
 }
 
 /// JavaScript programs cut strings in the middle of a character, and JSON parsers refuse the half.

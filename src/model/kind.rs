@@ -23,6 +23,8 @@ pub(crate) enum Kind {
     Type,
     /// An import, variable or function that is not used yet.
     Unused,
+    /// What a project that already has some of it evidently allows, such as a comment in JSON.
+    Tolerated,
 }
 
 /// Whether a diagnostic can be blamed on a change. That depends on its checker's standing.
@@ -40,7 +42,7 @@ impl Counts {
     pub(crate) fn for_a_stand_in(kind: Option<Kind>) -> Self {
         match kind {
             Some(Kind::Syntax) => Self::Always,
-            None | Some(Kind::Type | Kind::Unused) => Self::Never,
+            None | Some(Kind::Type | Kind::Unused | Kind::Tolerated) => Self::Never,
             Some(_) => Self::IfCertain,
         }
     }

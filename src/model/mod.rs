@@ -3,8 +3,11 @@
 pub(crate) mod certainty;
 pub(crate) mod change_set;
 mod comments;
+pub(crate) mod condition;
+pub(crate) mod conflict;
 pub(crate) mod details;
 pub(crate) mod diagnostic;
+pub(crate) mod embedded;
 pub(crate) mod escape;
 pub(crate) mod impact;
 pub(crate) mod import_graph;
@@ -23,6 +26,7 @@ mod tests;
 pub(crate) mod text;
 pub(crate) mod tool_call;
 pub(crate) mod uri;
+pub(crate) mod version;
 
 /// `1 error`, `2 errors`.
 pub(crate) fn count(number: usize, noun: &str) -> String {

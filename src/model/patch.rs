@@ -4,7 +4,7 @@ mod apply;
 mod parse;
 mod unified;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use self::parse::{parse, paths};
 
@@ -42,6 +42,16 @@ struct Hunk {
 type Line = (char, String);
 
 impl FilePatch {
+    /// The names that two [versions](Relation::Versions) may stand for, if they lie in two copies of a project: the
+    /// endings that they share, the longest first.
+    pub(crate) fn shared_endings(&self) -> Vec<PathBuf> {
+        self.from
+            .as_deref()
+            .zip(self.to.as_deref())
+            .map(|(old, new)| shared_endings(old, new))
+            .unwrap_or_default()
+    }
+
     /// A line without a mark has lost it. Dropping it could make a breaking patch look harmless.
     fn push(&mut self, line: &str) {
         let marked = match line.chars().next() {
@@ -51,7 +61,8 @@ impl FilePatch {
             _ if matches!(line.trim(), "..." | "…") => return self.hunks.push(Hunk::default()),
             _ => (' ', line),
         };
-        self.hunk().lines.push((marked.0, marked.1.to_owned()));
+        // A file's text is read without its byte-order mark.
+        self.hunk().lines.push((marked.0, marked.1.trim_start_matches('\u{feff}').to_owned()));
     }
 
     fn hunk(&mut self) -> &mut Hunk {
@@ -77,6 +88,11 @@ impl Hunk {
             lines: Vec::new(),
         }
     }
+}
+
+fn shared_endings(old: &Path, new: &Path) -> Vec<PathBuf> {
+    let endings = (1..old.iter().count()).map(|skipped| old.iter().skip(skipped).collect());
+    endings.filter(|it: &PathBuf| old != new && new.ends_with(it)).collect()
 }
 
 fn file(name: &str) -> Option<PathBuf> {

@@ -38,6 +38,24 @@ pub(crate) fn assign<'a>(
     cx.setup.projects(files, wants).into_iter().map(assignment).collect()
 }
 
+/// Like [`assign`], and also the slots of the sources that read any of the `changed` files.
+pub(crate) fn assign_with_readers<'a>(
+    cx: &Context,
+    files: impl Iterator<Item = &'a PathBuf>,
+    changed: impl Iterator<Item = &'a PathBuf>,
+    wants: impl Fn(&Spec, &Path) -> bool,
+) -> Vec<Assignment> {
+    let files: BTreeSet<_> = files.cloned().collect();
+    let readers: BTreeSet<_> = {
+        let inputs = cx.shared.inputs.lock();
+        changed.flat_map(|it| inputs.readers(it)).cloned().collect()
+    };
+    assign(cx, files.union(&readers), |spec, path| {
+        (files.contains(path) && wants(spec, path))
+            || (readers.contains(path) && spec.claims(path) && !spec.per_file)
+    })
+}
+
 /// Gives each project's files to the projects that use it, too. Returns those that have no files but
 /// such, each with the one that it uses.
 ///

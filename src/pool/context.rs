@@ -9,6 +9,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use super::slot::Slot;
 use super::slots::Slots;
 use crate::checkers::discovery::imports::Imports;
+use crate::checkers::discovery::inputs::Inputs;
 use crate::checkers::discovery::setup::Setup;
 use crate::checkers::discovery::siblings::Siblings;
 use crate::checkers::spec::Spec;
@@ -32,6 +33,8 @@ pub(crate) struct Shared {
     pub(crate) slots: Slots,
     pub(crate) store: Store,
     pub(crate) siblings: Mutex<Siblings>,
+    /// Locked after the tracker, if with it.
+    pub(crate) inputs: Mutex<Inputs>,
     /// Each checker's import graph, by its name.
     pub(crate) imports: Mutex<HashMap<String, Imports>>,
 }
@@ -48,6 +51,22 @@ impl Context {
             }
         }
         tracker
+    }
+
+    /// Brings what is known of [inputs](Inputs) up to date. `changed` files may be gone.
+    pub(crate) fn find_inputs(&self, tracker: &mut Tracker, changed: &[PathBuf]) {
+        self.shared.inputs.lock().update(tracker, self.setup.root(), changed);
+    }
+
+    /// The checker's sources of which `path` is an input.
+    pub(crate) fn readers(&self, spec: &Spec, path: &Path) -> Vec<PathBuf> {
+        let inputs = self.shared.inputs.lock();
+        inputs.readers(path).filter(|it| spec.claims(it) && !spec.per_file).cloned().collect()
+    }
+
+    /// Whether a change to this file is one for the checker to look into.
+    pub(crate) fn reads(&self, spec: &Spec, path: &Path) -> bool {
+        spec.reads(path) || !self.readers(spec, path).is_empty()
     }
 
     /// Takes what a checker found in a file out of the store.

@@ -22,7 +22,7 @@ use crate::blocking::unblock_future;
 use crate::checkers::grade::Grader;
 use crate::checkers::{self, Answer, Checker, Overlays};
 use crate::config::bounded;
-use crate::disk;
+use crate::disk::{self, ChangeKind};
 use crate::files::{Revision, Snapshot};
 use crate::lsp::ServerError;
 use crate::lsp::process::ticks_at_rest;
@@ -100,11 +100,20 @@ impl<'a> Lease<'a> {
             if !is_explained && checker.has_new_packages() {
                 self.state.cache.forget_snapshots();
             }
+            let spec = &self.slot.spec;
+            let came_or_went = changes
+                .iter()
+                .filter(|it| it.kind != ChangeKind::Modified && !spec.claims(&it.path));
+            let has_other_inputs = spec.lists_inputs_at_start
+                && came_or_went.into_iter().any(|it| !self.cx.readers(spec, &it.path).is_empty());
             checker.notice(changes);
-            !checker.needs_restart()
+            !checker.needs_restart() && !has_other_inputs
         });
         if !is_usable {
             self.start(files).await?;
+        }
+        if self.slot.spec.has_package_folders() {
+            self.cx.find_inputs(&mut self.cx.tracker(), &[]);
         }
         self.state.revision = snapshot.revision;
         Ok(snapshot)
@@ -149,10 +158,13 @@ impl<'a> Lease<'a> {
             gaps,
             remarks,
             unbuilt,
+            inactive,
             covered,
             is_blocked,
             outdates_earlier_ones,
+            inputs,
         } = answer;
+        self.cx.shared.inputs.lock().add(inputs);
         if outdates_earlier_ones {
             self.state.cache = Cache::default();
             self.is_outdated = !self.unconfirmed.is_empty();
@@ -164,6 +176,7 @@ impl<'a> Lease<'a> {
             files,
             gaps,
             remarks,
+            inactive,
             covers_root: batch.covers_root,
             covered,
             is_blocked,
@@ -189,7 +202,10 @@ impl<'a> Lease<'a> {
         let last_change = self.last_change_if_current(snapshot)?;
         for (snapshot, results) in std::mem::take(&mut self.unconfirmed) {
             if snapshot.is_disk() {
-                self.publish(&snapshot, &results);
+                // The store has one list for each checker.
+                if self.slot.spec.build.is_active() {
+                    self.publish(&snapshot, &results);
+                }
                 self.state.cache.set_latest(&snapshot, &results);
             }
             self.remember(&snapshot, &results);
@@ -227,7 +243,7 @@ impl<'a> Lease<'a> {
             .extend(self.unconfirmed.iter().flat_map(|(_, results)| results.files.keys().cloned()));
         let tracker = self.cx.refresh(&[]);
         missed.retain(|path| tracker.has_missed(path));
-        let last_change = tracker.last_change(|path| self.slot.spec.reads(path));
+        let last_change = tracker.last_change(|path| self.reads(path));
         drop(tracker);
         if last_change > snapshot.revision || !missed.is_empty() || self.is_outdated {
             drop(self.cx.refresh(&missed));
@@ -236,9 +252,13 @@ impl<'a> Lease<'a> {
         Some(last_change)
     }
 
+    pub(crate) fn reads(&self, path: &Path) -> bool {
+        self.cx.reads(&self.slot.spec, path)
+    }
+
     /// What the checker must be shown in place of the disk.
     pub(crate) fn overlays(&self, snapshot: &Snapshot) -> Overlays {
-        let read = snapshot.replaced().filter(|(path, _)| self.slot.spec.reads(path));
+        let read = snapshot.replaced().filter(|(path, _)| self.reads(path));
         read.map(|(path, content)| (path.clone(), content.text().cloned())).collect()
     }
 

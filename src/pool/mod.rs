@@ -13,8 +13,8 @@ mod slots;
 #[cfg(feature = "cli")]
 pub(crate) use self::assign::LARGE_PROJECT;
 pub(crate) use self::assign::{
-    Assignment, add_users, assign, quicker_rival, stand_in_previews, substitution_notes,
-    take_previews,
+    Assignment, add_users, assign, assign_with_readers, quicker_rival, stand_in_previews,
+    substitution_notes, take_previews,
 };
 pub(crate) use self::cache::Cache;
 pub(crate) use self::callers::Demand;

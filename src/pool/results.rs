@@ -1,6 +1,7 @@
 //! One request to a checker, and what it said.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::checkers::{Covered, Gaps};
@@ -44,6 +45,8 @@ pub(crate) struct Results {
     pub(crate) files: BTreeMap<PathBuf, FileDiagnostics>,
     pub(crate) gaps: Gaps,
     pub(crate) remarks: BTreeSet<String>,
+    /// The 0-based lines that a preprocessor has skipped.
+    pub(crate) inactive: BTreeMap<PathBuf, Vec<Range<usize>>>,
     /// Whether the `covered` files that are not listed are clean, rather than not asked about.
     pub(crate) covers_root: bool,
     pub(crate) covered: Covered,

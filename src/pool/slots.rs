@@ -10,6 +10,7 @@ use tokio::sync::watch;
 
 use super::callers::Callers;
 use super::slot::{Running, Slot};
+use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::discovery::site::{Site, Toolchain};
 use crate::checkers::discovery::usage::Usage;
@@ -22,8 +23,8 @@ const MAX_STARTING: usize = 4;
 /// How many may run. The least recently used makes room for another.
 const MAX_RUNNING: usize = 16;
 
-/// A checker's name, its root, and its caller's toolchain.
-type Key = (String, PathBuf, Toolchain);
+/// A checker's name, its build configuration, its root, and its caller's toolchain.
+type Key = (String, BuildConfiguration, PathBuf, Toolchain);
 
 #[derive(Default)]
 pub(crate) struct Slots {
@@ -44,7 +45,7 @@ impl Slots {
         let candidates = Candidates::find(spec, site, root);
         let arguments = Usage::of(spec, root, &site.workspace).arguments;
         let identity = digest(&(spec.identity(), &candidates, site.is_restricted, arguments));
-        let key = (spec.name.clone(), root.to_owned(), site.toolchain.clone());
+        let key = (spec.name.clone(), spec.build.clone(), root.to_owned(), site.toolchain.clone());
         let mut slots = self.by_key.lock();
         if let Some((_, slot)) = slots.get(&key).filter(|(known, _)| *known == identity) {
             return Arc::clone(slot);

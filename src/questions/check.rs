@@ -11,12 +11,13 @@ use tokio::time::{Instant, timeout_at};
 
 use super::question::{Progress, Response};
 use crate::blocking::{unblock, unblock_future};
+use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Gap, Gaps, Overlays, gap_notes};
-use crate::delta::{Scope, limit_notes, withhold_unresolved};
+use crate::delta::{OtherBuilds, Scope, for_files, limit_notes, withhold_unresolved};
 use crate::disk;
 use crate::model::count;
-use crate::model::diagnostic::Diagnostic;
+use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::{Note, NoteKind, Verdict};
 use crate::pool::{
     Assignment, Batch, Context, Lease, Results, Slot, assign, substitution_notes, take_previews,
@@ -42,6 +43,9 @@ struct Part {
     remarks: BTreeSet<String>,
     caveats: Vec<Note>,
     failure: Option<Note>,
+    /// The other build configurations that compile some of the files.
+    builds: BTreeMap<BuildConfiguration, Vec<PathBuf>>,
+    unchecked: Vec<(PathBuf, Gap)>,
 }
 
 pub(super) async fn check(
@@ -56,8 +60,10 @@ pub(super) async fn check(
     let (done, total) = (AtomicUsize::new(0), plan.assigned.iter().map(|it| it.files.len()).sum());
     let advance = |by| progress(done.fetch_add(by, Ordering::Relaxed) + by, total);
     advance(0);
-    let parts =
-        plan.assigned.iter().map(|it| check_part(cx, it, &plan, &drafts, deadline, &advance));
+    let parts = plan
+        .assigned
+        .iter()
+        .map(|it| check_in_each_build(cx, it, &plan, &drafts, deadline, &advance));
     let parts = join_all(parts).await;
     let answered: BTreeSet<_> = parts.iter().flat_map(|part| part.files.keys().cloned()).collect();
     let mut all = Response::of_notes(plan.notes);
@@ -69,6 +75,17 @@ pub(super) async fn check(
         };
         let gaps =
             gap_notes(&slot.spec.name, &part.gaps, cx.setup.root()).into_iter().map(|it| it.1);
+        // Most projects have code for other systems, which only whoever names its file expects to be checked.
+        let (named, others): (Vec<_>, Vec<_>) = part
+            .unchecked
+            .iter()
+            .map(|(path, gap)| (path, gap))
+            .partition(|it| plan.named.contains(it.0));
+        let notes =
+            |gaps| gap_notes(&slot.spec.name, gaps, cx.setup.root()).into_iter().map(|it| it.1);
+        let gaps = gaps
+            .chain(notes(named))
+            .chain(notes(others).map(|it| Note { kind: NoteKind::Info, ..it }));
         let failure = part.failure.filter(|note| !is_dispensable(note));
         let remarks =
             part.remarks.iter().filter(|&it| part.gaps.values().all(|gap| gap.reason != *it));
@@ -80,6 +97,41 @@ pub(super) async fn check(
         all.add(response);
     }
     Ok(all)
+}
+
+async fn check_in_each_build(
+    cx: &Context,
+    assignment: &Assignment,
+    plan: &Plan,
+    drafts: &Arc<Overlays>,
+    deadline: Instant,
+    advance: &(dyn Fn(usize) + Sync),
+) -> Part {
+    let mut all = check_part(cx, assignment, plan, drafts, deadline, advance).await;
+    for (build, files) in std::mem::take(&mut all.builds) {
+        let (context, active) = (cx.clone(), Arc::clone(&assignment.slot));
+        let slot = unblock(move || context.slot(&active.spec.in_build(&build), &active.root)).await;
+        let other = Assignment { slot, files };
+        let part = check_part(cx, &other, plan, drafts, deadline, &|_| ()).await;
+        for (path, found) in part.files {
+            merge_from(&other.slot.spec.build, all.files.entry(path).or_default(), found);
+        }
+        all.unchecked.extend(part.unchecked);
+        all.failure = all.failure.or(part.failure);
+    }
+    all
+}
+
+/// Adds what only another build configuration has found, with its label.
+pub(super) fn merge_from(
+    build: &BuildConfiguration,
+    known: &mut Vec<Diagnostic>,
+    found: Vec<Diagnostic>,
+) {
+    let start = known.len();
+    merge(known, found);
+    let added = known.split_off(start);
+    known.extend(added.into_iter().map(|it| build.labelled(it)));
 }
 
 async fn check_part(
@@ -97,7 +149,11 @@ async fn check_part(
     {
         let asked = check_batch(cx.clone(), Arc::clone(slot), batch.clone(), Arc::clone(drafts));
         match timeout_at(deadline, unblock_future(asked)).await {
-            Ok(Ok((mut results, caveats))) => {
+            Ok(Ok((mut results, caveats, other_builds))) => {
+                for build in other_builds.configurations {
+                    part.builds.entry(build).or_default().extend(batch.files.iter().cloned());
+                }
+                part.unchecked.extend(other_builds.unchecked);
                 for path in &batch.files {
                     let file = results.files.remove(path);
                     let deleted = || file.is_none().then(|| Gap::deliberate("it has been deleted"));
@@ -137,7 +193,7 @@ async fn check_batch(
     slot: Arc<Slot>,
     batch: Batch,
     drafts: Arc<Overlays>,
-) -> Result<(Results, Vec<Note>), Note> {
+) -> Result<(Results, Vec<Note>, OtherBuilds), Note> {
     let mut lease = Lease::take(&cx, &slot).await;
     loop {
         let snapshot = lease.snapshot(&batch.files).await?.with(&drafts);
@@ -145,7 +201,8 @@ async fn check_batch(
             && lease.confirm(&snapshot).is_some()
         {
             withhold_unresolved(&lease, &snapshot, &mut results);
-            return Ok((results, limit_notes(&cx, &slot, &drafts)));
+            let other_builds = for_files(&lease, &batch.files, &mut results).await;
+            return Ok((results, limit_notes(&cx, &slot, &drafts), other_builds));
         }
     }
 }

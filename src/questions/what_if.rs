@@ -1,23 +1,25 @@
 //! What some changes would break and fix, with the disk untouched.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
 
-use super::check::unfinished;
+use super::check::{merge_from, unfinished};
 use super::question::Response;
 use crate::blocking::unblock;
+use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Overlays, gap_notes};
+use crate::checkers::{Overlays, gap_notes, language};
 use crate::delta::{Baselines, Comparison, FileDelta, Scope, Status, compare, limit_notes};
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::report::{Note, NoteKind};
-use crate::pool::{Batch, Context, Slot, add_users, assign, take_previews};
+use crate::pool::{Batch, Context, Slot, add_users, assign_with_readers, take_previews};
 
 /// Each batch switches the checker between the two snapshots, which costs it its analysis.
 const BATCH: usize = 64;
@@ -54,19 +56,26 @@ fn plan(
 ) -> (Arc<WhatIf>, Vec<Arc<Slot>>, Response) {
     let mut texts: Overlays =
         texts.into_iter().map(|(it, text)| (cx.setup.resolve(&it), text)).collect();
-    let tracker = cx.refresh(&texts.keys().cloned().collect::<Vec<_>>());
+    let paths: Vec<_> = texts.keys().cloned().collect();
+    let mut tracker = cx.refresh(&paths);
+    if !paths.iter().all(|it| language::is_code(it)) {
+        cx.find_inputs(&mut tracker, &paths);
+    }
     let (disk, before) = (tracker.snapshot(), tracker.snapshot().with(&drafts));
     let own = before.with(&texts).changes_since(&before);
     texts.retain(|path, _| own.contains_key(path));
     let changes = before.changes_since(&disk).into_iter().chain(own).collect();
 
-    let mut assigned = assign(&cx, texts.keys(), Spec::reads);
+    let mut assigned = assign_with_readers(&cx, texts.keys(), texts.keys(), Spec::reads);
     assigned.retain(|it| it.slot.is_expected());
     take_previews(&mut assigned);
     add_users(&cx, &tracker, &mut assigned);
     drop(tracker);
     let read: BTreeSet<_> = assigned.iter().flat_map(|it| &it.files).collect();
-    let response = Response::of_notes(texts.keys().filter(|it| !read.contains(it)).map(|path| {
+    let is_unread = |path: &&PathBuf| {
+        !read.contains(path) && assigned.iter().all(|it| cx.readers(&it.slot.spec, path).is_empty())
+    };
+    let response = Response::of_notes(texts.keys().filter(is_unread).map(|path| {
         let is_missed = assigned.is_empty() || cx.setup.is_essential(path);
         let kind = if is_missed { NoteKind::Unavailable } else { NoteKind::Info };
         Note::new(kind, format!("no server checks {}", cx.setup.name(path)))
@@ -78,11 +87,31 @@ fn plan(
 impl WhatIf {
     /// The changed files and their likely dependents first, so that time runs out on the others.
     async fn ask(self: &Arc<Self>, slot: &Arc<Slot>, deadline: Instant) -> Response {
+        let mut builds = BTreeSet::new();
+        let mut response = self.ask_one(slot, deadline, &mut builds).await;
+        for build in builds {
+            let (cx, own) = (self.cx.clone(), Arc::clone(slot));
+            let other = unblock(move || cx.slot(&own.spec.in_build(&build), &own.root)).await;
+            let mut part = self.ask_one(&other, deadline, &mut BTreeSet::new()).await;
+            let found = std::mem::take(&mut part.checked.diagnostics);
+            merge_from(&other.spec.build, &mut response.checked.diagnostics, found);
+            response.add(part);
+        }
+        response
+    }
+
+    /// Adds to `builds` the other build configurations that the changes concern.
+    async fn ask_one(
+        self: &Arc<Self>,
+        slot: &Arc<Slot>,
+        deadline: Instant,
+        builds: &mut BTreeSet<BuildConfiguration>,
+    ) -> Response {
         let (_demand, mut response) = (slot.demand(), Response::default());
         let (this, own) = (Arc::clone(self), Arc::clone(slot));
         let scope = unblock(move || {
             let mut changes = this.changes.clone();
-            changes.retain(|path, _| own.spec.reads(path));
+            changes.retain(|path, _| this.cx.reads(&own.spec, path));
             Scope::of_changes(&this.cx, &own, &changes)
         });
         let Ok(scope) = timeout_at(deadline, scope).await else {
@@ -94,7 +123,10 @@ impl WhatIf {
             let left = batch.files.len() + batches.files_left();
             let compared = timeout_at(deadline, self.compare(slot, batch)).await;
             match compared.unwrap_or_else(|_| Err(unfinished(slot, left))) {
-                Ok(part) => response.add(part),
+                Ok((part, others)) => {
+                    response.add(part);
+                    builds.extend(others);
+                }
                 Err(note) => {
                     response.checked.note(note);
                     break;
@@ -105,7 +137,11 @@ impl WhatIf {
         response
     }
 
-    async fn compare(self: &Arc<Self>, slot: &Arc<Slot>, batch: Batch) -> Result<Response, Note> {
+    async fn compare(
+        self: &Arc<Self>,
+        slot: &Arc<Slot>,
+        batch: Batch,
+    ) -> Result<(Response, Vec<BuildConfiguration>), Note> {
         let this = Arc::clone(self);
         let snapshots = move |disk: Snapshot| {
             let before = disk.with(&this.drafts);
@@ -114,11 +150,17 @@ impl WhatIf {
         let comparison =
             compare(&self.cx, slot, batch, Baselines::All, SeverityFilter::All, snapshots).await?;
         let (this, slot) = (Arc::clone(self), Arc::clone(slot));
-        Ok(unblock(move || this.response(&slot, &comparison)).await)
+        Ok(unblock(move || {
+            (this.response(&slot, &comparison), comparison.other_builds.configurations)
+        })
+        .await)
     }
 
     fn response(&self, slot: &Slot, comparison: &Comparison) -> Response {
         let (setup, name) = (&self.cx.setup, &slot.spec.name);
+        if slot.spec.build.is_another_build() && comparison.fails_either_way() {
+            return Response::of_notes([Note::incomplete(name, slot.spec.build.never_compiled())]);
+        }
         let place = |found: &Diagnostic| format!("{}:{}", setup.name(&found.path), found.line);
         let files = comparison.files.iter();
         let relevant =
@@ -134,7 +176,10 @@ impl WhatIf {
         });
         let mut gaps = comparison.gaps();
         gaps.retain(|path, gap| !gap.is_lasting || self.texts.contains_key(path));
-        let gaps = gap_notes(name, &gaps, setup.root()).into_iter().map(|(_, note)| note);
+        let unchecked = comparison.other_builds.unchecked.iter().map(|(path, gap)| (path, gap));
+        let gaps = gap_notes(name, gaps.iter().chain(unchecked), setup.root())
+            .into_iter()
+            .map(|(_, note)| note);
         let notes =
             obstacle.map(|why| Note::incomplete(name, why)).into_iter().chain(unmasked).chain(gaps);
         let mut response =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::files::Revision;
-use crate::files::git::{GitActivity, HeadMove};
+use crate::files::git::{Checkout, GitActivity};
 use crate::model::change_set::{self, Change, ChangeSet};
 use crate::model::tool_call::{Kind, ToolCall};
 
@@ -26,8 +26,8 @@ pub(super) struct Edit {
     /// Whether someone else may have made some of the changes.
     pub(super) is_doubtful: bool,
     /// The changes that came with this are not among `changes`.
-    pub(super) head_move: Option<HeadMove>,
-    /// Whether git took files away or brought some back, by a stash or by moving HEAD.
+    pub(super) checkout: Option<Checkout>,
+    /// Whether git took files away or brought some back, by a stash, a checkout or a merge.
     pub(super) git_swapped_files: bool,
 }
 
@@ -35,21 +35,22 @@ impl Edit {
     /// Makes this cover a later edit too.
     pub(super) fn append(&mut self, later: Self) {
         self.is_doubtful |= later.is_doubtful && !later.changes.is_empty();
-        self.head_move = later.head_move.or(self.head_move.take());
+        self.checkout = later.checkout.or(self.checkout.take());
         self.git_swapped_files |= later.git_swapped_files;
         change_set::extend(&mut self.changes, &later.changes);
     }
 
     /// Leaves only what was changed on top of another commit.
-    fn rebase(&mut self, head_move: &HeadMove) {
-        self.changes.retain(|path, _| !head_move.checked_out.contains(path));
+    fn rebase(&mut self, checkout: &Checkout) {
+        self.changes.retain(|path, _| !checkout.checked_out.contains(path));
         for (path, change) in &mut self.changes {
-            if let Some(content) = head_move.edited_from.get(path) {
+            if let Some(content) = checkout.edited_from.get(path) {
                 change.before = content.clone();
             }
         }
-        if !head_move.checked_out.is_empty() {
-            self.head_move = Some(head_move.clone());
+        self.changes.retain(|_, change| change.before != change.after);
+        if !checkout.checked_out.is_empty() {
+            self.checkout = Some(checkout.clone());
         }
     }
 }
@@ -80,8 +81,8 @@ impl Attribution {
         git: &GitActivity,
         now: Instant,
     ) {
-        if let Some(head_move) = &git.head_move {
-            changes.retain(|path, _| !head_move.checked_out.contains(path));
+        if let Some(checkout) = &git.checkout {
+            changes.retain(|path, _| !checkout.checked_out.contains(path));
         }
         for (path, change) in changes {
             let owners = self.owners(&path, now);
@@ -103,8 +104,8 @@ impl Attribution {
         for open in self.open.iter_mut().filter(|it| it.call.kind != Kind::Edit && !it.has_ended) {
             open.edit.is_doubtful |= git.has_unstashed;
             open.edit.git_swapped_files |=
-                git.has_stashed || git.has_unstashed || git.head_move.is_some();
-            git.head_move.iter().for_each(|head_move| open.edit.rebase(head_move));
+                git.has_stashed || git.has_unstashed || git.checkout.is_some();
+            git.checkout.iter().for_each(|checkout| open.edit.rebase(checkout));
         }
     }
 

@@ -70,6 +70,10 @@ impl Check {
         &self.blame.edits
     }
 
+    pub(super) fn cause(&self) -> Cause {
+        self.blame.cause
+    }
+
     pub(super) fn is_left_over(&self) -> bool {
         self.purpose == Purpose::Backlog(Urgency::LeftOver)
     }
@@ -125,13 +129,18 @@ impl Check {
             return outbox.preview(told.map(|(found, ..)| Finding::new(blame.cause, found)));
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
+        let blameless = never_compiled(comparison, checker, outbox);
+        let comparison = blameless.as_ref().unwrap_or(comparison);
+        if self.purpose != Purpose::Tracked && !self.is_left_over() {
+            outbox.note_unchecked(&checker.id.name, &comparison.other_builds.unchecked);
+        }
         checker.verdict = comparison.verdict;
         checker.has_answered |= !comparison.was_needless;
         checker.revision = checker.revision.max(comparison.revision);
         let (gone, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
         if !gone.fixed.is_empty()
             || !gone.silenced.is_empty()
-            || (blame.is_first_check && is_awaited)
+            || ((blame.is_first_check || !checker.id.build.is_active()) && is_awaited)
         {
             outbox.next.verdict.join(comparison.verdict);
         }
@@ -177,6 +186,22 @@ impl Check {
             _ => {}
         }
     }
+}
+
+/// The comparison with nothing blamed on the edits, if it is of a build configuration that has errors without them.
+fn never_compiled(
+    comparison: &Comparison,
+    checker: &mut CheckerState,
+    outbox: &mut Outbox,
+) -> Option<Comparison> {
+    checker.has_compiled |= checker.id.build.is_another_build() && !comparison.fails_either_way();
+    if checker.has_compiled || !checker.id.build.is_another_build() {
+        return None;
+    }
+    let why = checker.id.build.never_compiled();
+    outbox.note_for_the_turn(&why, Note::incomplete(&checker.id.name, &why));
+    // Its errors may be the session's own from the active configuration, and be mended by the end of the turn.
+    Some(Comparison { is_cut_short: true, ..comparison.without_blame() })
 }
 
 /// What is not used yet waits for the end of the turn, unless it keeps the checker from other files.

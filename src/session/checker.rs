@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
 use super::tracked::{Delivery, Entry, Tracked};
+use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::spec::Spec;
 use crate::files::Revision;
 use crate::model::report::Verdict;
@@ -19,6 +20,8 @@ const FEW_FILES: u32 = 12;
 pub(super) struct CheckerId {
     pub(super) name: String,
     pub(super) root: PathBuf,
+    #[serde(default, skip_serializing_if = "BuildConfiguration::is_active")]
+    pub(super) build: BuildConfiguration,
 }
 
 /// Why a checker is asked about an edit.
@@ -40,6 +43,12 @@ pub(super) struct CheckerState {
     pub(super) backlog: Backlog,
     /// The verdict of its latest answer.
     pub(super) verdict: Verdict,
+    /// For another build configuration: whether it has been seen without errors.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_compiled: bool,
+    /// For another build configuration: the latest edit that has been handed to it.
+    #[serde(skip)]
+    pub(super) last_handed: u64,
     /// `None` while the caller's configuration has no such checker.
     #[serde(skip)]
     pub(super) spec: Option<Arc<Spec>>,

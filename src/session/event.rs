@@ -51,6 +51,8 @@ pub(super) enum Event {
     Read(CheckerId, Arc<Spec>, Scope),
     /// A report is about to be taken, at this revision.
     ReportDue(Revision),
+    /// The jobs that a caller waited for have found other build configurations, for which it has this long.
+    OtherBuildsDue(Duration),
     /// The user has spoken.
     TurnBegun,
     /// The agent wants to stop, and can be kept waiting for this long.

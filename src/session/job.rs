@@ -25,6 +25,8 @@ pub(super) struct Job {
     pub(super) is_a_linter: bool,
     pub(super) role: Role,
     tasks: VecDeque<Task>,
+    /// That of the errors which it finds for the backlog.
+    cause: Cause,
     /// At the end of a turn, how long the caller waits in all.
     limit: Option<Duration>,
     time_spent: Duration,
@@ -97,6 +99,23 @@ impl Job {
         Self { limit: Some(time_left), role: checker.role.clone(), ..Self::new(checker, tasks) }
     }
 
+    /// Checks what has been handed to the checker of another build configuration.
+    pub(super) fn other_build(checker: &CheckerState, cause: Cause, time_left: Duration) -> Self {
+        let tasks =
+            [Task::FinishBacklog, Task::Recheck { only_if_outdated: true }, Task::ReleaseCaller];
+        Self { limit: Some(time_left), cause, ..Self::new(checker, tasks) }
+    }
+
+    /// The check under way, if its result is a checker's own word on some edits.
+    pub(super) fn check_of_edits(&self) -> Option<&Check> {
+        let Task::Check(check) = self.tasks.front()? else { return None };
+        let is_of_edits = matches!(
+            check.purpose,
+            Purpose::Edited(_) | Purpose::LikelyDependents | Purpose::Backlog(_)
+        );
+        (is_of_edits && !check.is_left_over()).then_some(check)
+    }
+
     /// Takes the baselines of files that were read, while the model thinks.
     pub(super) fn warm_up(checker: &CheckerState, scope: Scope) -> Self {
         let tasks = [Task::ReleaseCaller, Task::Run(Action::WarmUp(scope.into_one_batch()))];
@@ -114,6 +133,7 @@ impl Job {
             is_a_linter,
             role,
             tasks,
+            cause: Cause::EarlierEdit,
             limit,
             time_spent,
             longest_action,
@@ -229,8 +249,10 @@ impl Job {
                 self.add_files(&Purpose::Tracked, tracked);
             }
             ActionResult::Unchecked(all) => {
+                let cause =
+                    if self.cause == Cause::Unknown { Cause::EarlierEdit } else { self.cause };
                 let check = |it: Unchecked| {
-                    let cause = if it.is_doubtful { Cause::Unknown } else { Cause::EarlierEdit };
+                    let cause = if it.is_doubtful { Cause::Unknown } else { cause };
                     let (scope, blame) =
                         (with_tracked(it.scope, checker), Blame::later(it.edits, cause));
                     Task::Check(Check::new(

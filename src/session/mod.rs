@@ -22,6 +22,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
@@ -33,6 +34,7 @@ use self::runner::{Runner, Waiter};
 use self::state::{ReportKind, State};
 use self::wait::Wait;
 use crate::blocking::unblock;
+use crate::checkers::language;
 use crate::model::report::Report;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
 use crate::pool::Context;
@@ -170,16 +172,26 @@ impl Session {
         let latest = deadline.max(Instant::now() + LEAST_LIMIT);
         *self.shared.deadline.lock() = latest;
         let this = self.clone();
-        let Ok(waiters) =
-            timeout_at(latest, unblock(move || this.with_observer(calls, observe))).await
-        else {
-            return self.shared.runner.note(STILL_REFRESHING);
-        };
-        let wait = Wait { waiters: &waiters, began, deadline };
-        if ends_the_turn {
-            let _ = timeout_at(deadline, wait.at_the_end_of_a_turn()).await;
-        } else {
-            let _ = timeout_at(deadline, wait.after_a_call()).await;
+        let mut observed = unblock(move || this.with_observer(calls, observe)).boxed();
+        loop {
+            let Ok(waiters) = timeout_at(latest, observed).await else {
+                return self.shared.runner.note(STILL_REFRESHING);
+            };
+            let wait = Wait { waiters: &waiters, began, deadline };
+            if ends_the_turn {
+                let _ = timeout_at(deadline, wait.at_the_end_of_a_turn()).await;
+            } else {
+                let _ = timeout_at(deadline, wait.after_a_call()).await;
+            }
+            drop(waiters);
+            if !self.shared.runner.state.lock().has_other_builds_due() {
+                return;
+            }
+            let (this, due) = (self.clone(), Event::OtherBuildsDue(deadline - Instant::now()));
+            observed = unblock(move || {
+                this.with_observer(Vec::new(), |observer, _| observer.send(due, &[]))
+            })
+            .boxed();
         }
     }
 
@@ -193,9 +205,16 @@ impl Session {
         let paths = calls.iter_mut().flat_map(|(call, _)| &mut call.paths);
         paths.for_each(|path| *path = cx.setup.resolve(path));
         let edits = calls.iter().filter(|(call, _)| call.kind == Kind::Edit);
-        let mut tracker =
-            cx.refresh(&edits.flat_map(|(call, _)| call.paths.clone()).collect::<Vec<_>>());
-        let (changes, git) = tracker.take_changes();
+        let named: Vec<_> = edits.flat_map(|(call, _)| call.paths.clone()).collect();
+        let is_at_a_command =
+            calls.iter().any(|(call, _)| ![Kind::Edit, Kind::Read].contains(&call.kind));
+        let mut tracker = cx.refresh(&named);
+        let (changes, git) = tracker.take_changes(&named, is_at_a_command);
+        let data: Vec<_> =
+            changes.keys().chain(&named).filter(|it| !language::is_code(it)).cloned().collect();
+        if is_at_a_command || !data.is_empty() {
+            cx.find_inputs(&mut tracker, &data);
+        }
         attribution.lock().record(changes, tracker.revision(), &git, std::time::Instant::now());
         let mut observer = Observer {
             cx,

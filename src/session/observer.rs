@@ -156,12 +156,14 @@ impl Observer<'_> {
         let checkers: Vec<_> = self.runner.state.lock().checkers.iter().map(has_own).collect();
         let mut statuses = Vec::new();
         for spec in self.cx.setup.catalog.specs() {
-            let revision = LazyCell::new(|| self.tracker.last_change(|path| spec.reads(path)));
+            let revision =
+                LazyCell::new(|| self.tracker.last_change(|path| self.cx.reads(spec, path)));
             for (id, has_own) in checkers.iter().filter(|(id, _)| id.name == spec.name) {
-                let checker = has_own.then(|| self.cx.slot(spec, &id.root).checker()).flatten();
+                let spec = spec.in_build(&id.build);
+                let checker = has_own.then(|| self.cx.slot(&spec, &id.root).checker()).flatten();
                 statuses.push(CheckerStatus {
                     id: id.clone(),
-                    spec: Arc::clone(spec),
+                    spec,
                     revision: if *has_own { *revision } else { Revision::default() },
                     has_new_packages: checker.is_some_and(|checker| checker.has_new_packages()),
                 });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::checker::CheckerState;
+use super::checker::{CheckerId, CheckerState};
 use super::tracked::{Delivery, Entry};
 use crate::checkers::{Gap, Gaps, gap_notes};
 use crate::model::diagnostic::{Diagnostic, merge};
@@ -39,6 +39,8 @@ pub(super) struct SaidInATurn {
     /// That a result is late.
     pub(super) lateness: bool,
     notes: BTreeSet<Note>,
+    /// The most that the end of the turn can claim, as some changed code cannot be checked.
+    pub(super) verdict: Verdict,
 }
 
 #[derive(Default)]
@@ -73,6 +75,21 @@ impl Outbox {
         self.next.verdict.join(note.verdict());
         if self.said.insert(Note::new(NoteKind::Info, subject)) {
             self.next.notes.push(note);
+        }
+    }
+
+    /// Like [`note_once`](Self::note_once), and its verdict counts at the end of the turn too.
+    pub(super) fn note_for_the_turn(&mut self, subject: &str, note: Note) {
+        self.said_in_this_turn.verdict.join(note.verdict());
+        self.note_once(subject, note);
+    }
+
+    /// Says which lines no build configuration here compiles.
+    pub(super) fn note_unchecked(&mut self, checker: &str, lines: &[(PathBuf, Gap)]) {
+        for (gap, note) in
+            gap_notes(checker, lines.iter().map(|(path, gap)| (path, gap)), &self.root)
+        {
+            self.note_for_the_turn(&gap.reason, note);
         }
     }
 
@@ -148,38 +165,44 @@ impl Outbox {
         report: &mut Report,
     ) {
         // What another checker has said is not said again in other words.
-        let mut told: HashMap<PathBuf, HashMap<String, Vec<Diagnostic>>> = HashMap::new();
-        let add = |told: &mut HashMap<_, HashMap<_, Vec<_>>>, name: &String, found: &Diagnostic| {
-            told.entry(found.path.clone())
-                .or_default()
-                .entry(name.clone())
-                .or_default()
-                .push(found.clone());
-        };
+        let mut told: HashMap<PathBuf, HashMap<CheckerId, Vec<Diagnostic>>> = HashMap::new();
+        let add =
+            |told: &mut HashMap<_, HashMap<_, Vec<_>>>, id: &CheckerId, found: &Diagnostic| {
+                told.entry(found.path.clone())
+                    .or_default()
+                    .entry(id.clone())
+                    .or_default()
+                    .push(found.clone());
+            };
         for checker in &*checkers {
             let entries = checker.tracked.own().filter(|it| it.delivery == Delivery::Told);
-            entries.for_each(|entry| add(&mut told, &checker.id.name, &entry.diagnostic));
+            entries.for_each(|entry| add(&mut told, &checker.id, &entry.diagnostic));
         }
         for checker in checkers.iter_mut().filter(|checker| checker.spec.is_some()) {
-            let (name, revision) = (&checker.id.name, Some(checker.revision));
+            let (id, revision) = (&checker.id, Some(checker.revision));
             for entry in checker.tracked.own_mut().filter(|it| it.delivery == Delivery::Pending) {
                 let (cause, found) = (entry.cause.unwrap_or(Cause::Unknown), &entry.diagnostic);
                 let others =
-                    told.get(&found.path).into_iter().flatten().filter(|(it, _)| *it != name);
+                    told.get(&found.path).into_iter().flatten().filter(|(it, _)| *it != id);
                 if entry.revision < revision {
                     if !report.edited.is_empty() && entry.last_seen == last_edit {
                         let why = "the files changed again; its result will follow";
-                        report.note(Note::incomplete(name, why));
+                        report.note(Note::incomplete(&id.name, why));
                     }
                     entry.cause = Some(cause.belated());
                 } else if others.flat_map(|(_, all)| all).any(|other| other.covers(found)) {
                     entry.delivery = Delivery::Silent;
                 } else {
                     entry.delivery = Delivery::Told;
-                    add(&mut told, name, found);
+                    add(&mut told, id, found);
                     report.verdict.join(checker.verdict);
                     let is_untold = !self.previewed.iter().any(|preview| preview.covers(found));
-                    report.findings.extend(is_untold.then(|| Finding::new(cause, found)));
+                    report.findings.extend(
+                        is_untold.then(|| Finding {
+                            cause,
+                            diagnostic: id.build.labelled(found.clone()),
+                        }),
+                    );
                 }
             }
         }
@@ -203,6 +226,8 @@ impl Outbox {
 pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut Report) {
     (report.fixed_errors, report.fixed_warnings, report.silenced_errors) = (0, 0, 0);
     let (mut remaining, mut have_blocked, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    // The build configuration of each of the remaining errors.
+    let mut builds = Vec::new();
     for checker in checkers.iter_mut().filter(|checker| checker.spec.is_some()) {
         if !report.verdict.has_gaps()
             && checker.unconfirmed().any(|it| it.is_blamed_error() && !it.has_blocked)
@@ -227,12 +252,13 @@ pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut 
             }
         }
         merge(&mut remaining, errors);
+        builds.resize(remaining.len(), checker.id.build.clone());
         report.verdict.join(checker.verdict);
     }
     // A problem that has sent the agent back does not do so again in another checker's words.
     let known = have_blocked.len();
     merge(&mut have_blocked, others);
+    let labelled = builds.iter().zip(remaining).map(|(build, error)| build.labelled(error));
     let finding = |diagnostic| Finding { cause: Cause::EarlierEdit, diagnostic };
-    report.findings =
-        remaining.into_iter().filter(|_| have_blocked.len() > known).map(finding).collect();
+    report.findings = labelled.filter(|_| have_blocked.len() > known).map(finding).collect();
 }

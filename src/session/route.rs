@@ -18,7 +18,7 @@ use crate::model::change_set::{Change, ChangeSet, Content, moves};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::pool::{
-    Assignment, Context, Slot, add_users, assign, quicker_rival, stand_in_previews,
+    Assignment, Context, Slot, add_users, assign_with_readers, quicker_rival, stand_in_previews,
     substitution_notes, take_previews,
 };
 
@@ -27,7 +27,11 @@ const MAX_CHANGED_FILES: usize = 5000;
 const MAX_SIDE_PROJECTS: usize = 8;
 
 pub(super) fn checker_id(slot: &Slot) -> CheckerId {
-    CheckerId { name: slot.spec.name.clone(), root: slot.root.clone() }
+    CheckerId {
+        name: slot.spec.name.clone(),
+        root: slot.root.clone(),
+        build: slot.spec.build.clone(),
+    }
 }
 
 /// The events for an edit, and the slots that they name. `named` files are those that the call was
@@ -39,8 +43,13 @@ pub(super) fn route(
     cause: Cause,
     named: &[PathBuf],
 ) -> (Vec<Event>, Vec<Arc<Slot>>) {
-    let (setup, changes, mut events) = (&cx.setup, &edit.changes, git_events(edit));
-    let sources = changes.keys().filter(|path| setup.is_source(path));
+    let (setup, mut changes, mut events) = (&cx.setup, edit.changes.clone(), git_events(edit));
+    // Generated files and packages come and go with every clean build, which breaks nothing.
+    changes.retain(|path, it| {
+        !tracker.is_followed(path) || ![&it.before, &it.after].contains(&&Content::Absent)
+    });
+    let changes = &changes;
+    let sources = changes.keys().filter(|path| setup.is_source(path) && !tracker.is_followed(path));
     let number = sources.clone().filter(|path| setup.includes(path)).count();
     if number > MAX_CHANGED_FILES {
         events.push(Event::Noted(incomplete(format!(
@@ -59,7 +68,9 @@ pub(super) fn route(
     let untouched: Vec<_> =
         named.iter().filter(|it| wants_all && !changes.contains_key(*it)).collect();
     let concerns = |spec: &Spec, path: &Path| concerns(spec, path, changes.get(path));
-    let mut assigned = assign(cx, changes.keys().chain(untouched.iter().copied()), concerns);
+    let edited =
+        changes.keys().filter(|it| !tracker.is_followed(it)).chain(untouched.iter().copied());
+    let mut assigned = assign_with_readers(cx, edited, changes.keys(), concerns);
     let users = add_users(cx, tracker, &mut assigned);
     events.extend(leave_out_examples(cx, tracker, &mut assigned, &users).map(Event::NotedOnce));
     // A project file alone concerns no checker that has no sources.
@@ -78,8 +89,12 @@ pub(super) fn route(
             changes.range(slot.root.clone()..).take_while(|(it, _)| it.starts_with(&slot.root));
         let own = files.iter().filter_map(|path| changes.get_key_value(path)).chain(inside);
         let own = own.filter(|(path, _)| concerns(&slot.spec, path));
-        let changes: ChangeSet = own.map(|(path, change)| (path.clone(), change.clone())).collect();
-        let mut scope = Scope::of_edited(cx, slot, &changes);
+        let inputs = changes
+            .iter()
+            .filter(|(it, _)| cx.readers(&slot.spec, it).iter().any(|it| files.contains(it)));
+        let changes: ChangeSet =
+            own.chain(inputs).map(|(path, change)| (path.clone(), change.clone())).collect();
+        let mut scope = Scope::of_edited(cx, tracker, slot, &changes);
         scope.first.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
         if matches!(role, Role::Preview(_)) && slot.spec.previews.is_none() {
             scope.first = files.iter().filter(|it| slot.spec.claims(it)).cloned().collect();
@@ -151,11 +166,14 @@ fn with_roles(
 
 /// What came with another commit is nobody's doing.
 fn git_events(edit: &Edit) -> Vec<Event> {
-    let checked_out = edit.head_move.as_ref().map(|it| it.checked_out.clone()).unwrap_or_default();
-    let note = edit.head_move.as_ref().map(|head_move| {
-        let (what, files) = (&head_move.description, count(checked_out.len(), "file"));
-        let why = format!("HEAD moved ({what}) and {files} followed; their problems count as old");
-        Note::new(NoteKind::Info, why)
+    let checked_out = edit.checkout.as_ref().map(|it| it.checked_out.clone()).unwrap_or_default();
+    let note = edit.checkout.as_ref().map(|checkout| {
+        let files = count(checked_out.len(), "file");
+        let what = match &checkout.head_move {
+            Some(what) => format!("HEAD moved ({what}) and {files} followed"),
+            None => format!("git changed {files}"),
+        };
+        Note::new(NoteKind::Info, format!("{what}; their problems count as old"))
     });
     let swapped = edit.git_swapped_files.then_some(Event::GitSwappedFiles(checked_out));
     swapped.into_iter().chain(note.map(Event::Noted)).collect()

@@ -10,6 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::checker::{CheckerId, Role};
 use super::event::{Action, ActionResult, Effect, Event, JobId};
+use super::route::checker_id;
 use super::state::State;
 use super::worker::{BACKGROUND_DELAY, Worker};
 use crate::checkers::discovery::roots::is_aside;
@@ -58,7 +59,7 @@ impl Runner {
     ) -> Vec<Waiter> {
         let began = std::time::Instant::now();
         let find = |slots: &[Arc<Slot>], id: &CheckerId| {
-            slots.iter().find(|it| it.root == id.root && it.spec.name == id.name).cloned()
+            slots.iter().find(|it| checker_id(it) == *id).cloned()
         };
         let find_anywhere =
             |id: &CheckerId| find(known, id).or_else(|| find(&cx.shared.slots.all(), id));

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::checker::{CheckerId, CheckerState, Role};
-use super::event::{Action, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
+use super::event::{Action, ActionResult, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
 use super::job::Job;
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
-use super::tracked::{Blame, Entry};
+use super::tracked::{Blame, Delivery, Entry};
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
 use crate::files::Revision;
@@ -31,6 +31,9 @@ pub(crate) struct State {
     /// The revision of the last report, if there has been one since the workspace was opened.
     #[serde(skip)]
     pub(super) last_report: Option<Revision>,
+    /// The checkers of other build configurations that a caller is yet to wait for, each with the cause of its edit.
+    #[serde(skip)]
+    other_builds: Vec<(CheckerId, Cause)>,
     #[serde(skip)]
     jobs: BTreeMap<JobId, Job>,
     #[serde(skip)]
@@ -92,6 +95,13 @@ impl State {
                 return self
                     .replace_jobs(self.checkers.iter().filter(is_due).map(Job::recheck).collect());
             }
+            Event::OtherBuildsDue(time_left) => {
+                let due = std::mem::take(&mut self.other_builds).into_iter();
+                let jobs = due
+                    .map(|(id, cause)| Job::other_build(self.checker(&id, None), cause, time_left))
+                    .collect();
+                return self.replace_jobs(jobs);
+            }
             Event::TurnBegun => {
                 self.outbox.said_in_this_turn = SaidInATurn::default();
                 for CheckerState { backlog, tracked, .. } in &mut self.checkers {
@@ -109,6 +119,7 @@ impl State {
             }
             Event::Finished(id, result, time) => {
                 let Some(mut job) = self.jobs.remove(&id) else { return Vec::new() };
+                self.hand_to_other_builds(&job, &result);
                 let index = self.index(&job.checker);
                 job.finished(result, time, &mut self.checkers[index], &mut self.outbox);
                 return self.advance(id, job, Effect::Continue);
@@ -158,6 +169,45 @@ impl State {
         };
         let jobs = parts.into_iter().map(job).collect();
         self.replace_jobs(jobs)
+    }
+
+    /// Puts an edit in the backlog of each other build configuration that a comparison has found for it.
+    fn hand_to_other_builds(&mut self, job: &Job, result: &ActionResult) {
+        let (ActionResult::Compared(comparison), Some(check)) = (result, job.check_of_edits())
+        else {
+            return;
+        };
+        let (edit, cause) = (*check.edits().end(), check.cause());
+        let spec = self.checker(&job.checker, None).spec.clone();
+        // An edit anywhere may mend what one of them has found.
+        let is_in_error = |it: &&CheckerState| {
+            (&it.id.name, &it.id.root) == (&job.checker.name, &job.checker.root)
+                && it.tracked.own().next().is_some()
+        };
+        let in_error = self.checkers.iter().filter(is_in_error).map(|it| it.id.build.clone());
+        let in_error: Vec<_> =
+            in_error.filter(|it| !it.is_active() && job.checker.build.is_active()).collect();
+        for build in comparison.other_builds.configurations.iter().chain(&in_error) {
+            let id = CheckerId { build: build.clone(), ..job.checker.clone() };
+            let other = self.checker(&id, spec.as_ref().map(|it| it.in_build(build)));
+            if other.last_handed < edit {
+                (other.last_handed, other.must_recheck) = (edit, true);
+                other.backlog.push(edit, (*check.changes).clone(), cause == Cause::Unknown);
+                if job.stage == Stage::Awaited && self.other_builds.iter().all(|it| it.0 != id) {
+                    self.other_builds.push((id, cause));
+                }
+            }
+        }
+    }
+
+    /// Whether a caller should go on to wait for other build configurations. Errors are better told first.
+    pub(super) fn has_other_builds_due(&mut self) -> bool {
+        let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
+        if own.any(|it| it.delivery == Delivery::Pending && it.is_blamed_error() && !it.has_blocked)
+        {
+            self.other_builds.clear();
+        }
+        !self.other_builds.is_empty()
     }
 
     fn adopt(&mut self, theirs: CheckerState) {
@@ -286,6 +336,7 @@ impl State {
             }
         }
         if is_the_end {
+            report.verdict.join(self.outbox.said_in_this_turn.verdict);
             self.outbox.said_in_this_turn = SaidInATurn::default();
         }
         match kind {

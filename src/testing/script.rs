@@ -25,6 +25,8 @@ pub struct Script {
     /// Sends a configuration, a registration, a progress and an unknown request, and checks nothing
     /// until all are answered.
     pub asks_first: bool,
+    /// Asks for incremental changes, and ignores a change whose range is not the whole of its text.
+    pub needs_ranges: bool,
     /// Ignores `shutdown` and `exit`.
     pub refuses_to_exit: bool,
     /// How long each result takes. It is about the text as it was when the work began.

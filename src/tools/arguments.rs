@@ -213,6 +213,11 @@ impl<'a> Arguments<'a> {
                     let existing = names
                         .filter(|it| text_of(it).is_some())
                         .min_by_key(|it| it.as_os_str().len());
+                    let mut endings = file
+                        .shared_endings()
+                        .into_iter()
+                        .filter_map(|it| self.resolve(&it.to_string_lossy()).ok());
+                    let existing = existing.or_else(|| endings.find(|it| text_of(it).is_some()));
                     let only = existing.map_or_else(|| resolve(&file.to), |only| Ok(Some(only)))?;
                     (only.clone(), only)
                 }

@@ -220,3 +220,30 @@ fn install_goes_on_to_the_next_way_and_keeps_nothing_of_a_failure() {
     );
     assert!(!binary.project.state_dir().join("servers/gopls").exists());
 }
+
+#[test]
+fn patches_as_git_and_diff_write_them() {
+    let project =
+        Project::new(&[("lib/a.toy", "\u{feff}def x\n"), ("b.toy", "use x\n")]).committed();
+    let binary = Binary::new(project, &pulling());
+    binary.project.shell(
+        "cp -r . ../old; sed -i s/x/y/ lib/a.toy; git diff > ../plain; git diff --color > ../coloured; \
+         echo error new > lib/c.toy; cp -r . ../new; git checkout -q .; rm lib/c.toy; cd ..; \
+         ! diff -ru -x .git old new > folders; ! diff -ruN -x .git $PWD/old $PWD/new > absolute",
+    );
+    for (patch, files) in
+        [("plain", ""), ("coloured", ""), ("folders", ""), ("absolute", "lib/c.toy: 1 error\n")]
+    {
+        let ran = binary.run(&format!("check --summary --patch ../{patch}"));
+        assert!(
+            ran.stdout.starts_with(&format!("b.toy: 1 error\n{files}It would")),
+            "{patch}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn a_name_cannot_begin_a_command_for_github() {
+    let binary = Binary::new(Project::new(&[("::error::q.toy", "error x\n")]), &pulling());
+    assert!(binary.run("check --summary").stdout.starts_with("./::error::q.toy: 1 error"));
+}

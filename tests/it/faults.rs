@@ -226,3 +226,31 @@ async fn a_server_that_has_long_been_silent_is_no_longer_waited_for() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_server_that_takes_only_ranges_gets_them() {
+    let project = Project::new(&[]);
+    let agent = project.agent(&fake(&json!({"channel": "pull", "needs_ranges": true}))).await;
+    told(&agent.write("a.toy", "a\n😀").await, "");
+    told(&agent.write("a.toy", "a\nerror x\n").await, "Edit a.toy:2");
+    told(&agent.write("a.toy", "").await, "fixed 1");
+}
+
+#[tokio::test]
+#[ignore = "needs Node.js: run `cargo xtask test`"]
+async fn of_a_crash_of_node_the_error_is_quoted() {
+    let project = Project::new(&[]);
+    for (script, expected) in
+        [("null.a", "TypeError: Cannot read"), ("require('./nope')", "Error: Cannot find module")]
+    {
+        project.write("../crash.js", script);
+        let command = json!(["node", project.outside.join("crash.js")]);
+        let agent = project
+            .agent(&format!("servers.toy = {{ command = {command}, extensions = ['toy'] }}"))
+            .await;
+        holds(
+            &agent.write("a.toy", script).await.to_string(),
+            &format!("after saying: {expected}"),
+        );
+    }
+}

@@ -228,3 +228,43 @@ fn where_nothing_was_checked_the_log_says_so() {
         log.lines().step_by(2).filter_map(|line| line.split(['(', ',']).nth(1)).collect();
     assert_eq!(verdicts, ["settled", "unchecked"], "{log}");
 }
+
+#[test]
+fn a_result_of_any_size_and_depth_leaves_the_edit_checked() {
+    let binary = sample();
+    let (deep, long) = (
+        format!("{}{}", "[".repeat(130), "]".repeat(130)),
+        format!("[{}0]", "0,".repeat(10 << 20)),
+    );
+    for (name, response) in [("b.toy", deep), ("c.toy", long)] {
+        let call = json!({"session_id": "s", "cwd": binary.project.root, "hook_event_name": "PostToolUse", "tool_name": "Write",
+            "tool_input": {"file_path": name}, "tool_response": {"type": "create", "more": "HERE"}});
+        binary.project.write(name, "error x\n");
+        binary.project.write("../payload", call.to_string().replace("\"HERE\"", &response));
+        let reply = binary.shell("aftercheck check a.toy >/dev/null || true; ulimit -d 400000; aftercheck hook claude < ../payload");
+        assert!(reply.contains("ERROR [1:1] x"), "{reply}");
+    }
+}
+
+#[test]
+fn an_edit_in_a_submodule_is_checked_against_its_superproject() {
+    let project = Project::new(&[("b.toy", "use area\n")]).committed();
+    project.shell(
+        "git init -q ../lib; echo def area > ../lib/a.toy; git -C ../lib add -A; git -C ../lib commit -qm a; \
+         git -c protocol.file.allow=always submodule -q add ../lib lib",
+    );
+    let text = Binary::new(project, &pulling()).write("lib/a.toy", "def size\n");
+    assert!(text.contains("file=\"b.toy\""), "{text}");
+}
+
+#[test]
+fn a_file_of_another_worktree_is_not_named_like_one_of_this() {
+    let binary = Binary::new(Project::new(&[("a.toy", "")]).committed(), &pulling());
+    binary.project.shell("git worktree add -q ../second");
+    let text = binary.write("../second/a.toy", "error x\n");
+    binary.run_in("../second", "stop");
+    assert!(
+        text.contains(&format!("file=\"{}/second/a.toy\"", binary.project.outside.display())),
+        "{text}"
+    );
+}

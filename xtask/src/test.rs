@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 14] = [
+const TOOLS: [(&str, &str); 17] = [
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -40,6 +40,10 @@ const TOOLS: [(&str, &str); 14] = [
          typescript-language-server@4.4.0 eslint@9.17.0 @biomejs/biome@1.9.4 oxlint@0.15.4",
     ),
     (
+        "too-old/node_modules/.bin/pyright",
+        "npm install --no-audit --no-fund --prefix too-old pyright@1.1.385 typescript-language-server@4.3.4",
+    ),
+    (
         "oldest-based/node_modules/.bin/basedpyright",
         "npm install --no-audit --no-fund --prefix oldest-based basedpyright@1.28.2",
     ),
@@ -48,9 +52,9 @@ const TOOLS: [(&str, &str); 14] = [
         "python3 -m venv oldest/python && oldest/python/bin/pip install -q mypy==1.14.1 ruff==0.8.4 ty==0.0.2 pyrefly==0.17.1",
     ),
     (
-        "oldest-compiled/bin/golangci-lint",
+        "oldest-compiled/lib/rustlib/wasm32-unknown-unknown",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/oldest-compiled\" rust=1.85.0 \
-         rust-src=1.85.0 go-nocgo=1.23.4 golangci-lint=1.61.0 clang-tools=19.1.7 clang-19=19.1.7",
+         rust-src=1.85.0 rust-std-wasm32-unknown-unknown=1.85.0 go-nocgo=1.23.4 golangci-lint=1.61.0 clang-tools=19.1.7 clang-19=19.1.7",
     ),
     (
         "python/bin/poetry",
@@ -67,6 +71,15 @@ const TOOLS: [(&str, &str); 14] = [
     (
         "linted/node_modules/.bin/eslint",
         "npm install --no-audit --no-fund --prefix linted eslint@9.39.4 typescript-eslint@8.78.0 typescript@5.9.3",
+    ),
+    (
+        "shapes/node_modules/.bin/yarn",
+        "npm install --no-audit --no-fund --prefix shapes @yarnpkg/cli-dist@4.19.0 svelte@5.63.0 svelte-check@4.8.2 typescript@5.9.3",
+    ),
+    (
+        "dart/version",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/dart\" dart-sdk=3.12.1 \
+         && echo 3.12.1 > dart/version",
     ),
     (
         "conda/with-six/bin/python",

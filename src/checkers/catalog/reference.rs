@@ -12,7 +12,9 @@ use crate::config::reference::assert_section;
 fn is_tested(spec: &Spec) -> bool {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/real/special");
     spec.protocol == Protocol::Cargo
-        || tests.join(spec.name.replace('-', "_")).with_extension("rs").exists()
+        || [&tests, &tests.with_file_name("untidy")]
+            .iter()
+            .any(|it| it.join(spec.name.replace('-', "_")).with_extension("rs").exists())
         || std::fs::read_to_string(tests.join("others.rs"))
             .unwrap()
             .contains(&format!("\n    {}: ", spec.name.replace('-', "_")))

@@ -6,6 +6,7 @@ pub(super) mod gnu;
 mod go;
 mod pyrefly;
 mod sarif;
+mod tsc;
 
 pub(super) use self::finding::{Finding, Printed};
 use super::process::Finished;
@@ -22,6 +23,7 @@ pub(super) fn read(format: Output, finished: &Finished) -> Result<Printed, &'sta
         Output::Github => Ok(Printed::Findings(both(github::read))),
         Output::Sarif => sarif::read(stdout).map(Printed::Findings),
         Output::Pyrefly => pyrefly::read(stdout).map(Printed::Findings),
+        Output::Tsc => Ok(Printed::Findings(tsc::read(stdout))),
         Output::GoVet => go::read_vet(stdout, stderr),
         Output::GolangciLint => go::read_golangci_lint(stdout),
     }

@@ -16,7 +16,7 @@ use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::python;
 use crate::checkers::discovery::site::Site;
-use crate::checkers::spec::Spec;
+use crate::checkers::spec::{Output, Spec};
 use crate::checkers::{Answer, Overlays};
 use crate::config::{create_private_dir, private_file};
 use crate::disk::{self, real_path};
@@ -160,6 +160,7 @@ impl Tool {
         overlays: &Overlays,
         severity: impl Fn(Option<Severity>) -> Severity,
     ) -> Answer {
+        let source = if self.spec.output == Some(Output::Tsc) { "tsc" } else { &self.spec.name };
         let diagnostics = |(path, findings): (PathBuf, Vec<Finding>)| {
             let text = text_under(overlays, &path).unwrap_or_default();
             let usual = if self.spec.counts_bytes { Encoding::Utf8 } else { Encoding::Utf32 };
@@ -167,7 +168,7 @@ impl Tool {
             let zero_based = |number: u32| number.saturating_sub(1) as usize;
             let decode = |at: Position| lines.decode(zero_based(at.line), zero_based(at.column));
             let diagnostic = |found: Finding| Diagnostic {
-                source: Some(self.spec.name.clone()),
+                source: Some(source.to_owned()),
                 code: found.code,
                 ..Diagnostic::new(
                     &path,

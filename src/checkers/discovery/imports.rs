@@ -240,7 +240,7 @@ pub(crate) fn is_imported_by_name(path: &Path) -> bool {
 }
 
 /// Of a file whose text is not known, or of another language, nothing can be ruled out.
-fn node(path: &Path, text: Option<&str>) -> Node {
+pub(super) fn node(path: &Path, text: Option<&str>) -> Node {
     match (language::linking(path), text) {
         (Some(Linking::Names), _) | (_, None) => {
             let imports = vec![(Import::Local(Vec::new()), Takes::Unknown)];
@@ -266,7 +266,7 @@ fn common_folder(one: &Path, other: &Path) -> PathBuf {
     parts.map(|(part, _)| part).collect()
 }
 
-fn package_name(specifier: &str) -> &str {
+pub(super) fn package_name(specifier: &str) -> &str {
     let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
     slash.map_or(specifier, |(at, _)| &specifier[..at])
 }

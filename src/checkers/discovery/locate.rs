@@ -14,6 +14,7 @@ use crate::config::trust::Trust;
 use crate::disk::is_too_broad;
 use crate::model::escape::visible_path;
 use crate::model::uri::normalize;
+use crate::model::version::Version;
 
 /// The programs that could serve as a checker.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,13 +63,18 @@ impl Candidates {
         found
     }
 
+    /// One that is [too old](is_too_old) comes last.
     pub(crate) async fn first_working(&self, spec: &Spec, folder: &Path) -> Option<&Program> {
+        let mut old = None;
         for program in &self.programs {
             if program.works(spec, folder).await {
-                return Some(program);
+                if self.programs.len() == 1 || !is_too_old(program, spec, folder).await {
+                    return Some(program);
+                }
+                old = old.or(Some(program));
             }
         }
-        None
+        old
     }
 
     /// Why there is no program, and what follows from that.
@@ -101,6 +107,20 @@ impl Candidates {
             _ => format!("install `{}` or correct its command", spec.command.first()?),
         })
     }
+}
+
+/// Whether a program on `PATH` is older than any that is known to work. The project's own is its judge in any case.
+pub(crate) async fn is_too_old(program: &Program, spec: &Spec, folder: &Path) -> bool {
+    let Some(oldest) = spec.oldest_good.filter(|_| program.source == Source::Path) else {
+        return false;
+    };
+    let said = match &spec.npm_package {
+        Some(name) => node::package_near(program.file(), name).and_then(|it| node::version(&it)),
+        None => {
+            program.output(spec.probe.as_deref().unwrap_or(&["--version".to_owned()]), folder).await
+        }
+    };
+    said.and_then(|it| Version::first_in(&it)).is_some_and(|it| it < oldest)
 }
 
 fn untrusted_reason(executable: &Path, site: &Site) -> String {
@@ -142,7 +162,7 @@ fn is_recent(spec: &Spec, executable: &Path) -> bool {
     let Some(least) = spec.least_version else { return true };
     let package = spec.npm_package.as_ref().and_then(|name| node::package_near(executable, name));
     package
-        .and_then(|it| node::minor_version(&it))
+        .and_then(|it| Version::first_in(&node::version(&it)?))
         .map_or(!spec.only_if_configured, |it| it >= least)
 }
 

@@ -11,7 +11,7 @@ use crate::disk;
 
 /// Alternatives with `|` between them. Each is a path or a glob, to which `#/json/pointer` adds
 /// that the file must have that key, and `=glob` that its value must match. `unless NAME` names a
-/// file beside which it does not count. `~text` adds that the file must hold that text.
+/// file beside which it does not count. `~text` adds that the file must hold that text, and `~/regex/` a match.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub(crate) struct Marker(String);
@@ -39,7 +39,11 @@ impl Marker {
             let (name, key) = matched.split_once('#').unwrap_or((matched, ""));
             let (name, text) = name.split_once('~').unwrap_or((name, ""));
             let holds_text = |file: &PathBuf| {
-                text.is_empty() || disk::read_text(file).is_ok_and(|it| it.contains(text))
+                let pattern = text.strip_prefix('/').and_then(|it| it.strip_suffix('/'));
+                let is_in = |all: &str| {
+                    pattern.map_or_else(|| all.contains(text), |it| glob::is_regex_match(it, all))
+                };
+                text.is_empty() || disk::read_text(file).is_ok_and(|it| is_in(&it))
             };
             let file = file_in(folder, name).filter(holds_text);
             let file = file.filter(|_| veto.is_empty() || !folder.join(veto).exists())?;

@@ -7,6 +7,7 @@ pub(super) mod compile_commands;
 pub(crate) mod describe;
 pub(super) mod go;
 pub(crate) mod imports;
+pub(crate) mod inputs;
 pub(crate) mod likely;
 mod links;
 pub(crate) mod locate;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::aliases::Aliases;
 use super::marker::upward;
+use super::program::Program;
 use super::project_file;
 use crate::checkers::glob::matching;
 use crate::disk::real_path;
@@ -17,15 +18,15 @@ pub(crate) fn package_near(executable: &Path, name: &str) -> Option<PathBuf> {
     folders.find_map(|folder| Some(folder.join(name)).filter(|package| package.is_dir()))
 }
 
-pub(crate) fn version(package: &Path) -> Option<String> {
-    project_file::read(&package.join("package.json"))["version"].as_str().map(str::to_owned)
+/// The `tsc` of the TypeScript that `server` uses at `root`: the project's, or else its own.
+pub(crate) fn compiler(root: &Path, server: &Program) -> Option<Program> {
+    let places = [&root.join("package.json"), server.file()];
+    let package = places.into_iter().find_map(|it| package_near(it, "typescript"))?;
+    server.under_node(vec![package.join("bin/tsc")])
 }
 
-/// The first two numbers of its version.
-pub(super) fn minor_version(package: &Path) -> Option<(u32, u32)> {
-    let version = version(package)?;
-    let mut numbers = version.split('.').map(|it| it.parse().ok());
-    Some((numbers.next()??, numbers.next()??))
+pub(crate) fn version(package: &Path) -> Option<String> {
+    project_file::read(&package.join("package.json"))["version"].as_str().map(str::to_owned)
 }
 
 /// What to say if other packages import this file's through its built output, which an edit leaves

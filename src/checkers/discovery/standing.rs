@@ -6,11 +6,14 @@ use std::sync::Arc;
 use super::router::Router;
 use crate::checkers::adoption::Dialect;
 use crate::checkers::glob::is_regex_match;
-use crate::checkers::language::extension;
+use crate::checkers::language::{extension, is_code};
 use crate::checkers::spec::Spec;
+use crate::model::escape::relative_name;
 
 /// How far into a file a pragma or a shebang is looked for.
 const HEAD_BYTES: usize = 2000;
+
+const SAMPLES: &str = "a template engine or a test of errors";
 
 /// What one checker is to one file.
 #[derive(Clone, Copy)]
@@ -51,19 +54,27 @@ pub(crate) fn standing<'a>(
     };
     let folder = file.parent().unwrap_or(file);
     let build = spec.built_with.as_ref().map(|it| router.markers.nearest(it, folder));
-    let head = &text[..text.floor_char_boundary(HEAD_BYTES)];
-    let is_in = |dialect: &&'a Dialect| {
-        let marked = dialect.marker.as_ref().and_then(|it| router.markers.nearest(it, folder));
-        // Build settings that are as near as the marker show that the checker is meant after all.
-        let is_marked = marked.is_some_and(|marked| {
-            build.iter().flatten().all(|build| !build.folder.starts_with(&marked.folder))
-        });
-        (dialect.extensions.is_empty() || dialect.extensions.iter().any(|it| it == extension(file)))
-            && (is_marked || dialect.head.as_ref().is_some_and(|it| is_regex_match(it, head)))
-    };
-    if let Some(dialect) = spec.foreign.iter().find(is_in) {
-        return Standing::Foreign(&dialect.name);
+    if let Some(dialect) = dialect_of(router, spec, file, text) {
+        let mut own =
+            router.specs().iter().filter(|it| dialect.checked_by.as_ref() == Some(&it.name));
+        let has_its_own =
+            own.any(|it| router.route(it, file).is_some() && router.is_usable(it, folder));
+        return if has_its_own { Standing::LeftOut } else { Standing::Foreign(&dialect.name) };
     }
+    let is_its = |dialect: &Dialect| dialect.checked_by.as_ref() == Some(&spec.name);
+    let mut giving_way =
+        router.specs().iter().filter(|it| it.foreign.iter().any(is_its)).peekable();
+    if giving_way.peek().is_some()
+        && !spec.is_imposed()
+        && !giving_way.any(|it| dialect_of(router, it, file, text).is_some_and(is_its))
+    {
+        return Standing::LeftOut;
+    }
+    let stand_in = if is_meant_to_fail(file, &route.root.folder) {
+        Standing::Foreign(SAMPLES)
+    } else {
+        Standing::StandIn
+    };
     let is_given = route.usage.coverage.has(file);
     if spec.stands_in && !(is_given && route.is_adopted) {
         let mut others =
@@ -72,11 +83,44 @@ pub(crate) fn standing<'a>(
             router.route(other, file).is_some_and(|it| it.usage.coverage.has(file))
                 && router.is_usable(other, folder)
         });
-        return main.map_or(Standing::StandIn, Standing::Preview);
+        return main.map_or(stand_in, Standing::Preview);
     }
     match build {
-        Some(None) if !spec.is_imposed() => Standing::StandIn,
+        Some(None) if !spec.is_imposed() => stand_in,
+        // Nothing builds a data file either.
+        None if !is_code(file)
+            && spec.can_look_up()
+            && matches!(stand_in, Standing::Foreign(_)) =>
+        {
+            stand_in
+        }
         _ if is_given || spec.adoption.follows_imports => Standing::Adopted,
         _ => Standing::LeftOut,
     }
+}
+
+fn dialect_of<'a>(
+    router: &mut Router<'a>,
+    spec: &'a Spec,
+    file: &Path,
+    text: &str,
+) -> Option<&'a Dialect> {
+    let (folder, head) =
+        (file.parent().unwrap_or(file), &text[..text.floor_char_boundary(HEAD_BYTES)]);
+    spec.foreign.iter().find(|dialect| {
+        let marked = dialect.marker.as_ref().and_then(|it| router.markers.nearest(it, folder));
+        // Build settings that are as near as the marker show that the checker is meant after all.
+        let is_marked = marked.is_some_and(|marked| {
+            let build = spec.built_with.as_ref().and_then(|it| router.markers.nearest(it, folder));
+            build.is_none_or(|build| !build.folder.starts_with(&marked.folder))
+        });
+        (dialect.extensions.is_empty() || dialect.extensions.iter().any(|it| it == extension(file)))
+            && (is_marked || dialect.head.as_ref().is_some_and(|it| is_regex_match(it, head)))
+    })
+}
+
+/// Whether its path shows it to be a template, or a sample of bad input for the project's tests.
+fn is_meant_to_fail(file: &Path, root: &Path) -> bool {
+    const PATTERN: &str = r"\{\{|(^|/)(fixtures|testdata|test_?cases|tests?/data)/.*(error|invalid|broken|malformed|bad)";
+    is_regex_match(PATTERN, &relative_name(file, root))
 }

@@ -170,6 +170,14 @@ impl<'a> Run<'a> {
     }
 }
 
+/// The project's commands of these names that can fail, in `folder` and above it. Their words are only their arguments.
+pub(crate) fn runs_of(names: &[&str], folder: &Path, top: &Path) -> Vec<Invocation> {
+    let names: Vec<_> = names.iter().map(|it| (*it).to_owned()).collect();
+    let toolings: Vec<_> = upward(folder, top).map(Tooling::of).collect();
+    let runs = toolings.iter().flat_map(|it| &it.invocations).filter(|it| !it.is_advisory);
+    runs.filter_map(|it| Some(it.with_words(it.arguments_of(&names)?))).collect()
+}
+
 /// The run whose arguments count. A file may have several for the same paths, of which one only sorts
 /// imports, say, or is stricter than what CI calls. So the plainest is taken.
 fn main_run<'a>(mut runs: impl Iterator<Item = &'a Run<'a>> + Clone) -> Option<&'a Run<'a>> {

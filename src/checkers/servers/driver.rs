@@ -20,6 +20,9 @@ use crate::lsp::client::Client;
 use crate::model::report::Verdict;
 use crate::model::text::Text;
 
+/// The `TextDocumentSyncKind` of a server that asks for changes to ranges.
+const INCREMENTAL: u8 = 2;
+
 pub(crate) struct Driver {
     pub(crate) client: Arc<Client>,
     pub(crate) options: ServerOptions,
@@ -173,6 +176,13 @@ async fn handshake(
     let started_wrong = late
         .as_ref()
         .is_some_and(|recipe| !requirements_of(recipe).initialization_options.is_null());
+    // Some servers that ask for incremental changes take no others. Those with a recipe are known to take both.
+    let has_a_recipe = known.is_some() || late.is_some();
+    client.modify(|state| {
+        let sync = &state.capabilities["textDocumentSync"];
+        state.sends_ranges =
+            !has_a_recipe && [sync, &sync["change"]].contains(&&json!(INCREMENTAL));
+    });
     let recipe = known.or(late).unwrap_or_else(recipes::fallback);
     let requirements = requirements_of(&recipe);
     let Requirements { settings, .. } = requirements.merged(&options);

@@ -10,11 +10,12 @@ use parking_lot::Mutex;
 
 use super::driver::{Driver, Strategy};
 use super::options::ServerOptions;
+use crate::checkers::configurations::{Elsewhere, Passage, c, go, tsconfig};
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::discovery::{node, project_file};
-use crate::checkers::spec::Spec;
+use crate::checkers::spec::{Builds, Spec};
 use crate::checkers::{Answer, Checker, Overlays};
 use crate::config::{create_private_dir, write_atomically};
 use crate::disk::{self, ChangeKind, DiskChange};
@@ -49,7 +50,12 @@ impl LspChecker {
         site: &Site,
         arguments: Vec<String>,
     ) -> Result<Self, ServerError> {
-        let options = ServerOptions { site: site.clone(), arguments, ..ServerOptions::new(root) };
+        let options = ServerOptions {
+            site: site.clone(),
+            arguments,
+            publishes_only_changes: spec.publishes_only_changes,
+            ..ServerOptions::new(root)
+        };
         let options = options.name(&spec.name);
         let build = options.build_folder();
         // If this fails, a server that needs the folder reports that itself.
@@ -106,7 +112,17 @@ impl LspChecker {
             paths.into_iter().partition(|it| overlays.contains_key(it) && !it.exists());
         let mut touched: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         for path in unsaved.into_iter().chain(saved) {
-            let Some(language_id) = self.spec.language_id(&path) else { continue };
+            // An input is opened only to show a text that is not saved.
+            let is_shown = overlays.contains_key(&path) || client.document(&path).is_some();
+            let as_input = || {
+                strategy
+                    .recipe
+                    .input_language(&path)
+                    .filter(|_| is_shown && !self.spec.is_project_file(&path))
+            };
+            let Some(language_id) = self.spec.language_id(&path).or_else(as_input) else {
+                continue;
+            };
             let empty_text = || Text::from(strategy.recipe.empty_text());
             let wanted = match overlays.get(&path) {
                 Some(overlay) => Some(overlay.clone().unwrap_or_else(empty_text)),
@@ -279,6 +295,26 @@ impl Checker for LspChecker {
         })
     }
 
+    fn other_configurations<'a>(
+        &'a self,
+        passages: &'a [Passage],
+    ) -> BoxFuture<'a, Vec<Elsewhere>> {
+        let ServerOptions { root, site, .. } = &self.driver.options;
+        Box::pin(async move {
+            match self.spec.builds {
+                Some(Builds::Macros) => passages.iter().flat_map(c::place).collect(),
+                Some(Builds::Go) if self.spec.build.is_active() => {
+                    go::place(passages, root, &site.workspace, &site.toolchain)
+                }
+                // The project's compiler is its code.
+                Some(Builds::Tsconfig) if !site.is_restricted => {
+                    tsconfig::place(passages, root, &site.workspace)
+                }
+                _ => Vec::new(),
+            }
+        })
+    }
+
     fn has_a_stale_index(&self) -> bool {
         let keeps_all =
             self.driver.strategy().is_some_and(|it| it.recipe.knows_only_checked_files());
@@ -291,7 +327,9 @@ impl Checker for LspChecker {
 
     /// Servers look for imported files on disk, and read their project files only from there.
     fn honours_overlay(&self, path: &Path) -> bool {
-        self.spec.claims(path) && !self.spec.is_project_file(path) && path.exists()
+        let is_an_input =
+            self.driver.strategy().is_some_and(|it| it.recipe.input_language(path).is_some());
+        (self.spec.claims(path) || is_an_input) && !self.spec.is_project_file(path) && path.exists()
     }
 
     fn sees_only_names(&self) -> bool {

@@ -23,6 +23,8 @@ pub struct ServerOptions {
     pub(crate) program: PathBuf,
     /// Those with which the project runs the checker's own command.
     pub(crate) arguments: Vec<String>,
+    /// Whether it publishes only a list that has changed, and reports progress on each change.
+    pub(crate) publishes_only_changes: bool,
     pub(crate) first_wait: Duration,
     pub(crate) settle_wait: Duration,
     pub(crate) timeout: Duration,
@@ -49,6 +51,7 @@ impl ServerOptions {
             env: BTreeMap::new(),
             program: PathBuf::new(),
             arguments: Vec::new(),
+            publishes_only_changes: false,
             first_wait: Duration::from_secs(3),
             settle_wait: Duration::from_millis(300),
             timeout: Duration::from_mins(2),

@@ -97,5 +97,7 @@ fn excerpt(found: &Diagnostic, name: &str, lines: &[&str]) -> String {
 }
 
 fn name(path: &Path, base: &Path) -> String {
-    escape::visible_path(path.strip_prefix(base).unwrap_or(path))
+    let name = escape::visible_path(path.strip_prefix(base).unwrap_or(path));
+    // GitHub Actions takes a line that begins so for a command.
+    if name.trim_start().starts_with("::") { format!("./{name}") } else { name }
 }

@@ -18,6 +18,8 @@ const SETTINGS: &[&str] = &[
     "requirements", "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "environment.y", "Pipfile", ".lock",
     ".gitignore", "Dockerfile", "akefile", ".mk", "CMakeLists.txt", ".cmake", "meson.build", "configure.ac",
 ];
+/// The names that a notebook's kernel gives a script with cells.
+const OF_IPYTHON: [&str; 2] = ["display", "get_ipython"];
 /// Files whose keys a program may turn into attributes.
 const DATA: [&str; 7] = ["json", "yaml", "yml", "toml", "ini", "cfg", "pyx"];
 
@@ -106,6 +108,8 @@ impl<'a> Sources<'a> {
         let installs = |text: &Text| text.contains(".install(") || text.contains("builtins");
         let own = self.any_text(file).0;
         certainty::makes_globals(&own)
+            || (OF_IPYTHON.contains(&name)
+                && ["# %%", "# In["].iter().any(|cell| own.contains(cell)))
             || own.contains(&format!("builtins.{name} ="))
             || (name == "_" && self.texts().any(installs))
             || (is_used_nearby() && self.texts().any(|text| certainty::hands_out(text, name)))
@@ -128,6 +132,22 @@ impl<'a> Sources<'a> {
         let mut users = self.texts().filter(|text| mentions(text, class));
         class.to_lowercase().contains("mixin")
             || users.any(|text| certainty::mixes_in(&lines(text), class))
+    }
+
+    pub(super) fn have_a_module(&self, dotted: &str) -> bool {
+        let places = ["", "src"].map(|top| self.slot.root.join(top).join(dotted.replace('.', "/")));
+        places
+            .iter()
+            .flat_map(|it| [it.with_extension("py"), it.join("__init__.py")])
+            .any(|it| self.after.exists(&it))
+    }
+
+    /// Whether a TypeScript declaration file has a variable or function of this name.
+    pub(super) fn declare(&self, name: &str) -> bool {
+        let declarations = ["const", "var", "let", "function"].map(|it| format!("{it} {name}"));
+        let mut files = self
+            .read(|path| self.slot.spec.claims(path) && path.to_string_lossy().ends_with(".d.ts"));
+        files.any(|(_, text)| declarations.iter().any(|it| mentions(&text, it)))
     }
 
     pub(super) fn have_a_package(&self, name: &str) -> bool {

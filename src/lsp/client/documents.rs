@@ -8,7 +8,8 @@ use super::{Client, identifier};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::state::{Document, State};
-use crate::model::text::Text;
+use crate::model::position::Encoding;
+use crate::model::text::{Text, lines};
 use crate::model::uri;
 
 impl Client {
@@ -27,6 +28,7 @@ impl Client {
         // Under one lock, so that versions reach the wire in order.
         self.modify(|state| {
             state.changes += 1;
+            state.works_before_the_change = state.works_begun;
             sent = self.send_text(state, path, language_id, text);
         });
         sent
@@ -57,8 +59,11 @@ impl Client {
         if state.pads_texts {
             sent.insert(text.trim_end_matches(['\r', '\n']).len(), ' ');
         }
-        if state.documents.contains_key(path) {
-            let changes = [json!({"text": sent})];
+        if let Some(earlier) = state.documents.get(path) {
+            let mut changes = [json!({"text": sent})];
+            if state.sends_ranges {
+                changes[0]["range"] = whole_range(&earlier.text, state.encoding);
+            }
             let params = json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": changes});
             self.notify("textDocument/didChange", params)?;
         } else {
@@ -143,6 +148,7 @@ impl Client {
         };
         self.modify(|state| {
             state.changes += 1;
+            state.works_before_the_change = state.works_begun;
             state.creations +=
                 changes.iter().filter(|change| change.kind == ChangeKind::Created).count();
         });
@@ -151,4 +157,15 @@ impl Client {
             json!({"changes": changes.iter().map(event).collect::<Value>()}),
         )
     }
+}
+
+fn whole_range(text: &str, encoding: Encoding) -> Value {
+    let lines = lines(text);
+    let last = lines.last().copied().unwrap_or_default();
+    let character = match encoding {
+        Encoding::Utf8 => last.len(),
+        Encoding::Utf16 => last.encode_utf16().count(),
+        Encoding::Utf32 => last.chars().count(),
+    };
+    json!({"start": {"line": 0, "character": 0}, "end": {"line": lines.len() - 1, "character": character}})
 }

@@ -154,7 +154,7 @@ fn import(folder: &Path, specifier: &str) -> Import {
     }
 }
 
-fn without_endings(path: &Path) -> PathBuf {
+pub(crate) fn without_endings(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for endings in ENDINGS {
         if path.extension().is_some_and(|it| endings.iter().any(|ending| it == *ending)) {

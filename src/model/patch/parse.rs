@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{FilePatch, Hunk, Relation, file, hunk_size, unified};
+use crate::model::escape::without_colours;
 use crate::model::text::lines;
 
 /// The paths that a patch changes, in order, each once.
@@ -19,6 +20,8 @@ pub(crate) fn paths(patch: &str) -> Vec<PathBuf> {
 }
 
 pub(crate) fn parse(patch: &str) -> Vec<FilePatch> {
+    let is_coloured = patch.lines().any(|line| line.starts_with('\x1b'));
+    let patch = if is_coloured { without_colours(patch) } else { patch.into() };
     let patch = &lines(patch.trim_start_matches('\u{feff}')).join("\n");
     let is_envelope = patch.lines().any(|line| line.trim().ends_with("*** Begin Patch"))
         && !patch.lines().any(|line| hunk_size(line).is_some() && patch.contains("\n+++ "));

@@ -1,6 +1,6 @@
 //! The unified format, with git's extensions.
 
-use super::{FilePatch, Hunk, Relation, file, hunk_size};
+use super::{FilePatch, Hunk, Relation, file, hunk_size, shared_endings};
 
 pub(super) fn parse(patch: &str) -> Vec<FilePatch> {
     let lines: Vec<_> = patch.lines().collect();
@@ -63,6 +63,21 @@ fn header(lines: &[&str], index: usize, is_counted_out: bool) -> Option<(FilePat
     {
         let is_gits =
             lines[..index].iter().rev().take(7).any(|line| line.starts_with("diff --git "));
+        // `diff --new-file` dates a file that is not there to the start of time.
+        let is_there = |offset| {
+            !line(offset).split_once('\t').is_some_and(|it| {
+                ["1970-01-01", "1969-12-31"].iter().any(|day| it.1.starts_with(day))
+            })
+        };
+        if is_there(0) != is_there(1) {
+            let name = shared_endings(old.as_ref(), new.as_ref())
+                .first()
+                .map_or(new, |it| it.display().to_string());
+            return Some(of(
+                [0, 1].map(|it| if is_there(it) { name.clone() } else { String::new() }),
+                Relation::Versions,
+            ));
+        }
         return Some(of(without_git_prefixes(old, new, is_gits), Relation::Versions));
     }
     // Of an empty file, git says no more than this.

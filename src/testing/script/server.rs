@@ -158,6 +158,9 @@ impl Server {
                 self.clean.remove(&path);
                 self.changed(&path, &document["version"], &document["text"])?;
             }
+            "textDocument/didChange"
+                if self.script.needs_ranges
+                    && !self.is_whole(&path, &params["contentChanges"][0]["range"]) => {}
             "textDocument/didChange" => {
                 self.changed(&path, &document["version"], &params["contentChanges"][0]["text"])?;
             }
@@ -188,13 +191,20 @@ impl Server {
         Ok(())
     }
 
+    fn is_whole(&self, path: &Path, range: &Value) -> bool {
+        let text = self.open.get(path).map_or("", |it| it.as_ref());
+        let (line, last) = text.split('\n').enumerate().last().unwrap_or_default();
+        *range
+            == json!({"start": {"line": 0, "character": 0}, "end": {"line": line, "character": last.encode_utf16().count()}})
+    }
+
     fn initialize(&mut self, id: &Value, params: &Value) {
         self.root = params["workspaceFolders"][0]["uri"]
             .as_str()
             .and_then(uri::to_path)
             .unwrap_or_default();
         let capabilities = json!({
-            "textDocumentSync": 1,
+            "textDocumentSync": 1 + u8::from(self.script.needs_ranges),
             "positionEncoding": self.script.encoding,
             "diagnosticProvider": matches!(self.script.channel, Channel::Pull | Channel::Refusing).then(|| json!({})),
         });

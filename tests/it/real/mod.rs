@@ -15,6 +15,7 @@ mod set_up;
 mod special;
 mod standing;
 mod tools;
+mod untidy;
 
 use aftercheck::{Cause, LanguageServer, Position, Report, ServerOptions, Verdict};
 

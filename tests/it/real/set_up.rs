@@ -216,3 +216,24 @@ mod pyright {
         assert!(told.contains("(ty ") && !told.contains("note:"), "{told}");
     }
 }
+
+mod versions {
+    use crate::real::{home, with_servers};
+    use crate::support::binary::Binary;
+    use crate::support::holds;
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_server_on_path_that_is_too_old_gives_way_to_an_installed_one() {
+        let files =
+            [("pyrightconfig.json", "{}"), ("a.py", ""), ("tsconfig.json", "{}"), ("a.ts", "")];
+        let mut binary = Binary::new(with_servers(&files), "");
+        binary
+            .env
+            .push(("PATH", format!("{}/tools/too-old/node_modules/.bin:/usr/bin:/bin", home())));
+        holds(&binary.run("check a.py a.ts").stdout, "No errors (proven)");
+        let said = binary.run("install").stdout;
+        holds(&said, "pyright: already installed");
+        holds(&said, "typescript-language-server: already installed");
+    }
+}

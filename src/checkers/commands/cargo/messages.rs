@@ -12,6 +12,7 @@ use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
 use crate::model::position::Position;
 use crate::model::uri::normalize;
 
+pub(super) const STALE_LOCK_FILE: &str = "its Cargo.lock is out of date";
 pub(super) const NEEDS_NIGHTLY: &str = "E0554";
 
 #[derive(Default)]
@@ -21,7 +22,8 @@ pub(super) struct Messages {
     pub(super) artifacts: Vec<PathBuf>,
     /// Each file with an error, after the root file of the target in which that was found.
     pub(super) failures: BTreeSet<(PathBuf, PathBuf)>,
-    has_a_nightly_benchmark: bool,
+    /// The errors that may come only of our checking all targets.
+    set_aside: Vec<Diagnostic>,
 }
 
 impl Messages {
@@ -36,8 +38,12 @@ impl Messages {
                 Message::CompilerArtifact(unit) => {
                     messages.artifacts.extend(unit.filenames.into_iter().map(Into::into));
                 }
-                Message::CompilerMessage(found) if is_of_a_nightly_benchmark(&found) => {
-                    messages.has_a_nightly_benchmark = true;
+                Message::CompilerMessage(found) if may_come_of_all_targets(&found) => {
+                    messages.set_aside.extend(diagnostic(
+                        &found.message,
+                        found.target.src_path.as_ref(),
+                        place,
+                    ));
                 }
                 Message::CompilerMessage(found) => {
                     let target = found.target.src_path.as_ref();
@@ -59,20 +65,36 @@ impl Messages {
         self.files.values().flatten().any(Diagnostic::is_error)
     }
 
-    /// Whether nothing failed but benchmarks, and those only for the lack of a nightly compiler.
-    pub(super) fn excuse_the_failure(&self, log: &str) -> bool {
+    /// Whether nothing failed but benchmarks and unit tests, and those only with errors that were set aside. If
+    /// nothing else explains the failure of another target, they count after all.
+    pub(super) fn excuse_the_failure(&mut self, log: &str) -> bool {
+        if self.set_aside.is_empty() || self.has_errors() {
+            return false;
+        }
         let mut failures = log.lines().filter(|line| line.starts_with("error"));
-        self.has_a_nightly_benchmark
-            && !self.has_errors()
-            && failures.all(|it| it.contains("(bench "))
+        let is_excused = failures.all(|it| it.contains("(bench ") || it.contains(" test)"));
+        for error in self
+            .set_aside
+            .drain(..)
+            .filter(|it| !is_excused && it.code.as_deref() != Some(NEEDS_NIGHTLY))
+        {
+            self.files.entry(error.path.clone()).or_default().push(error);
+        }
+        self.files.values_mut().for_each(order_and_collapse);
+        is_excused
     }
 }
 
-/// The built-in `#[bench]` needs a nightly compiler, so no project with a stable one builds its benchmarks with
-/// that. The compiler checks the rest of them all the same.
-pub(super) fn is_of_a_nightly_benchmark(found: &CompilerMessage) -> bool {
-    found.target.is_bench()
-        && found.message.code.as_ref().is_some_and(|it| it.code == NEEDS_NIGHTLY)
+/// Some targets are never built by their project, and the compiler checks the rest of them all the same: a
+/// benchmark that needs a nightly compiler, and the unit tests of a crate that does without the standard library.
+pub(super) fn may_come_of_all_targets(found: &CompilerMessage) -> bool {
+    match found.message.code.as_ref().map(|it| it.code.as_str()) {
+        Some(NEEDS_NIGHTLY) => found.target.is_bench(),
+        // It has a panic handler of its own, or its target has no test harness.
+        Some("E0152") => true,
+        Some("E0463") => found.message.message.ends_with("`test`"),
+        _ => false,
+    }
 }
 
 fn diagnostic(
@@ -87,7 +109,7 @@ fn diagnostic(
     };
     let primary = found.spans.iter().find(|span| span.is_primary);
     // An error inside a foreign macro belongs to the line that used it.
-    let mut expansions =
+    let expansions =
         std::iter::successors(primary, |span| span.expansion.as_ref().map(|from| &from.span));
     let in_project = |span: &DiagnosticSpan| {
         place(Path::new(&span.file_name)).filter(|_| !span.file_name.starts_with('<'))
@@ -101,7 +123,11 @@ fn diagnostic(
         let start = Position::new(1, 1);
         Some((place(crate_root).filter(|_| !is_summary)?, (start, start)))
     };
-    let located = expansions.find_map(|span| Some((in_project(span)?, details::range(span))));
+    // One in a dependency belongs to any line of the project that it names.
+    let named = found.spans.iter().chain(found.children.iter().flat_map(|it| &it.spans));
+    let located = expansions
+        .chain(named.filter(|_| severity == Severity::Error))
+        .find_map(|span| Some((in_project(span)?, details::range(span))));
     let (path, (start, end)) = located.or_else(whole_crate)?;
     let message =
         match primary.and_then(|span| span.label.as_deref()).filter(|label| !label.is_empty()) {
@@ -122,15 +148,32 @@ fn diagnostic(
 pub(super) fn explain_failure(log: &str, folder: &Path) -> String {
     let place =
         if folder == Path::new("") { String::new() } else { format!(" in {}", folder.display()) };
-    let error = log.find("error").map_or(log, |start| &log[start..]);
-    let causes =
-        error.lines().map(str::trim).filter(|line| !line.is_empty() && *line != "Caused by:");
+    let start = log.lines().position(|line| line.starts_with("error"));
+    let causes = log
+        .lines()
+        .skip(start.unwrap_or(0))
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && *line != "Caused by:");
     let summary = causes.take(8).collect::<Vec<_>>().join("; ");
     if log.contains("--locked") {
-        return format!("its Cargo.lock is out of date; run `cargo fetch`{place}");
+        return format!("{STALE_LOCK_FILE}; run `cargo fetch`{place}");
     }
     if log.contains("offline") {
         return format!("a dependency is not downloaded; run `cargo fetch`{place} ({summary})");
     }
     format!("cargo failed{place}: {summary}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_is_explained_from_its_first_error() {
+        let log = "   Compiling thiserror v2.0.0\nerror: linker `cc` not found\n";
+        assert_eq!(
+            explain_failure(log, Path::new("")),
+            "cargo failed: error: linker `cc` not found"
+        );
+    }
 }

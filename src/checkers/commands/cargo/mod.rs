@@ -2,6 +2,7 @@
 //! it does, and it needs nothing but the toolchain that builds the project.
 
 mod affected;
+mod configurations;
 mod messages;
 mod outcome;
 mod private_build;
@@ -23,7 +24,7 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::affected::{affected, selection_for};
-use self::messages::{Messages, NEEDS_NIGHTLY};
+use self::messages::{Messages, NEEDS_NIGHTLY, STALE_LOCK_FILE};
 use self::outcome::{NOT_REACHED, Outcome};
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
@@ -31,6 +32,7 @@ use self::run::Cargo;
 use self::selection::Selection;
 use super::process::unhealthy;
 use crate::blocking::{unblock, unblock_future};
+use crate::checkers::configurations::{Elsewhere, Passage};
 use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
@@ -39,12 +41,16 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Affected, Answer, Checker, Gap, Milestone, Overlays};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
+use crate::lsp::process::ticks_at_rest;
 use crate::model::change_set::ChangeSet;
 use crate::model::count;
 use crate::model::diagnostic::Diagnostic;
 
 /// The compiler prints the errors of one pass within this time, and may go on with others for seconds.
 const ERROR_BURST: Duration = Duration::from_millis(150);
+
+/// A run that wants the processor may be silent for so many hang limits.
+const BUSY_LIMITS: u32 = 5;
 
 pub(crate) struct CargoCheck {
     cargo: Arc<Cargo>,
@@ -56,6 +62,7 @@ pub(crate) struct CargoCheck {
     copy_is_proven: AtomicBool,
     /// Whether the saved files may have dependencies that the private build has not compiled.
     has_new_dependencies: AtomicBool,
+    configurations: configurations::Known,
 }
 
 struct SavedRun {
@@ -75,8 +82,9 @@ impl CargoCheck {
     ) -> Self {
         // The dependencies of a fuzz target can take minutes, and must not slow the project's own check.
         program.has_low_priority |= is_aside(root, &site.workspace);
-        // In one target folder, a linter would keep the compiler waiting for its lock.
-        let own = spec.is_a_linter.then(|| site.state.checker_build(root, Some(&spec.name)));
+        // In one target folder, a linter or another configuration would keep the compiler waiting for its lock.
+        let is_secondary = spec.is_a_linter || !spec.build.is_active();
+        let own = is_secondary.then(|| site.state.checker_build(root, Some(&spec.name)));
         let compilers_target = target_dir(&site.state, root);
         remove_shared_target(&site.state, root, &compilers_target);
         let cargo = Cargo {
@@ -86,7 +94,9 @@ impl CargoCheck {
             top: site.workspace.clone(),
             target: own.as_ref().map_or(compilers_target.clone(), |it| it.join("target")),
             compilers_target,
-            arguments: if spec.is_a_linter && !spec.has_chosen_command() {
+            is_secondary,
+            last_output: Mutex::new((Instant::now(), None)),
+            arguments: if is_secondary && !spec.has_chosen_command() {
                 arguments
             } else {
                 Vec::new()
@@ -102,6 +112,7 @@ impl CargoCheck {
             private: Arc::new(PrivateBuild::new(&site.state, home, &site.workspace).into()),
             copy_is_proven: false.into(),
             has_new_dependencies: false.into(),
+            configurations: configurations::Known::default(),
         }
     }
 
@@ -111,11 +122,20 @@ impl CargoCheck {
         overlays: &Overlays,
         selection: Option<&Selection>,
     ) -> Result<Answer, ServerError> {
-        let outcome = if overlays.is_empty() {
-            self.check_saved(files.first(), selection).await
+        let saved = if overlays.is_empty() {
+            Some(self.check_saved(files.first(), selection).await)
         } else {
-            self.check_unsaved(overlays, selection).await
-        }?;
+            None
+        };
+        // Offline, cargo would lock whatever old versions it has. In the copy, that does no harm.
+        let needs_the_copy =
+            |why: &str| why.starts_with(STALE_LOCK_FILE) && !self.cargo.is_only_a_user();
+        let outcome = match saved
+            .filter(|it| !matches!(it, Err(ServerError::Unhealthy(why)) if needs_the_copy(why)))
+        {
+            Some(saved) => saved?,
+            None => self.check_unsaved(overlays, selection).await?,
+        };
         let mut answer = outcome.answer.clone();
         if self.cargo.spec.is_a_linter {
             let is_no_lint =
@@ -130,6 +150,10 @@ impl CargoCheck {
             if outcome.succeeded || (outcome.errors().count() > 0 && counted().count() == 0) {
                 return Ok(answer);
             }
+        }
+        // Another configuration is for one package.
+        if !self.cargo.spec.build.is_active() {
+            return Ok(answer);
         }
         let reason = if outcome.succeeded { NOT_IN_ANY_CRATE } else { NOT_REACHED };
         for path in files.iter().filter(|path| {
@@ -200,6 +224,7 @@ impl CargoCheck {
         let outcome = cargo.check(private.sources(), &private.target(), selection).await?;
         // A macro that misses something which the copy lacks gives an error without a code.
         if outcome.errors().any(|it| it.code.is_none())
+            && !overlays.is_empty()
             && !self.copy_is_proven.load(Ordering::Relaxed)
         {
             private.show(&Overlays::new(), &required).map_err(unhealthy)?;
@@ -253,6 +278,9 @@ impl Checker for CargoCheck {
         if affects_all || changes.iter().any(|change| change.kind != ChangeKind::Modified) {
             *self.cargo.targets.lock() = None;
         }
+        if affects_all || changes.iter().any(|it| it.path.ends_with("build.rs")) {
+            self.configurations.forget();
+        }
         if affects_all {
             self.has_built_dependencies.store(false, Ordering::Relaxed);
             self.copy_is_proven.store(false, Ordering::Relaxed);
@@ -287,6 +315,33 @@ impl Checker for CargoCheck {
             let selection = targets.and_then(|it| selection_for(&it, &self.cargo.root, files));
             self.answer(files, overlays, selection.as_ref()).await
         })
+    }
+
+    fn other_configurations<'a>(
+        &'a self,
+        passages: &'a [Passage],
+    ) -> BoxFuture<'a, Vec<Elsewhere>> {
+        let passages = if self.cargo.is_secondary { &[] } else { passages };
+        Box::pin(self.configurations.place(&self.cargo, passages))
+    }
+
+    /// One crate may take any time, so only a run that also rests counts as hung by then.
+    fn give_up(&self, limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
+        Some(Box::pin(async move {
+            let silence = loop {
+                let (at, process) = *self.cargo.last_output.lock();
+                let is_at_rest = process.and_then(ticks_at_rest).is_some();
+                if at.elapsed() > limit * if is_at_rest { 1 } else { BUSY_LIMITS } {
+                    break at.elapsed();
+                }
+                tokio::time::sleep(limit.min(Duration::from_secs(1))).await;
+            };
+            *self.saved_run.lock() = None;
+            ServerError::Down(format!(
+                "cargo printed nothing for {} s; a build script or a macro may hang",
+                silence.as_secs()
+            ))
+        }))
     }
 
     fn interim(&self, since: Instant, milestone: Milestone) -> Option<BoxFuture<'_, Answer>> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
 
-use super::messages::is_of_a_nightly_benchmark;
+use super::messages::may_come_of_all_targets;
 use crate::checkers::Milestone;
 
 /// So many crates must have been compiled for their pace to mean something.
@@ -65,7 +65,7 @@ impl Progress {
 
     pub(super) fn read(&mut self, line: &[u8], root: &Path, now: Instant) {
         match serde_json::from_slice(line) {
-            Ok(Message::CompilerMessage(found)) if !is_of_a_nightly_benchmark(&found) => {
+            Ok(Message::CompilerMessage(found)) if !may_come_of_all_targets(&found) => {
                 self.has_failed |= found.message.level == DiagnosticLevel::Error;
                 self.findings += &String::from_utf8_lossy(line);
             }

@@ -38,7 +38,11 @@ pub(super) struct Cargo {
     pub(super) target: PathBuf,
     /// The target folder of `cargo check`. A linter's starts as a copy of it.
     pub(super) compilers_target: PathBuf,
-    /// Those with which the project runs it.
+    /// Whether it runs beside `cargo check` of the active configuration.
+    pub(super) is_secondary: bool,
+    /// When a run last began or printed a line, and its process.
+    pub(super) last_output: Mutex<(Instant, Option<u32>)>,
+    /// Those with which the project runs it, or that select its configuration.
     pub(super) arguments: Vec<String>,
     /// Of the latest run on the saved files.
     pub(super) progress: watch::Sender<Progress>,
@@ -57,20 +61,20 @@ impl Cargo {
         subject: Option<PathBuf>,
         selection: Option<&Selection>,
     ) -> Result<Outcome, ServerError> {
-        let is_behind = self.progress.borrow().is_behind() && !self.spec.is_a_linter;
+        let is_behind = self.progress.borrow().is_behind() && !self.is_secondary;
         self.progress
             .send_modify(|it| it.begin(subject.clone(), selection.is_some(), Instant::now()));
         let targets = self.targets().await;
         if !self.target.exists() {
             // Without it, the run only takes longer.
-            let _ = if self.spec.is_a_linter {
+            let _ = if self.is_secondary {
                 seed::from_own(&self.compilers_target, &self.target)
             } else {
                 let lock_file = self.root.join("Cargo.lock");
                 seed::from_the_projects(&targets.build_folder, &lock_file, &self.target)
             };
         }
-        if !self.spec.is_a_linter {
+        if !self.is_secondary {
             self.progress.send_modify(|it| it.expect(targets.always_checked().map(targets::root)));
         }
         let own =
@@ -147,14 +151,21 @@ impl Cargo {
         let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
         let artifacts = std::mem::take(&mut messages.artifacts);
         let read = units::sources_read(target, &root, &artifacts, began);
-        let read = read.map(|sources| {
+        let read = read.map(|sources| -> (_, Vec<_>) {
             (sources.first().and_then(saved), sources.iter().filter_map(saved).collect())
+        });
+        let mut inputs = Vec::new();
+        let read = read.inspect(|(root, sources)| {
+            let others =
+                sources.iter().filter(|it| !self.spec.reads(it) && !it.starts_with(target));
+            inputs.extend(others.filter_map(|it| Some((it.clone(), root.clone()?))));
         });
         let mut outcome = match &selection {
             Some(selection) => Outcome::of_some(selection, is_narrow, messages, read, succeeded),
             None => Outcome::of_all(&targets, messages, read, succeeded),
         };
-        if tree != self.top || self.spec.is_a_linter {
+        outcome.answer.inputs = inputs;
+        if tree != self.top || self.is_secondary {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)
@@ -194,6 +205,7 @@ impl Cargo {
         selection: Option<&Mutex<Selection>>,
     ) -> Result<Finished, ServerError> {
         let watch = |line: &[u8]| {
+            self.last_output.lock().0 = Instant::now();
             if tree == self.top {
                 self.progress.send_modify(|it| it.read(line, &self.root, Instant::now()));
             }
@@ -203,7 +215,14 @@ impl Cargo {
             selection.read(line, tree, &self.top);
             if selection.is_through() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        process::follow(process::spawn(self.command(tree, target, only).await)?, &watch).await
+        let process = process::spawn(self.command(tree, target, only).await)?;
+        *self.last_output.lock() = (Instant::now(), process.0.id());
+        process::follow(process, &watch).await
+    }
+
+    /// Whether it is an example or the like, none of whose sources is asked about.
+    pub(super) fn is_only_a_user(&self) -> bool {
+        is_aside(&self.root, &self.top) && self.progress.borrow().subject.is_none()
     }
 
     async fn command(&self, tree: &Path, target: &Path, only: Option<Replacement<'_>>) -> Command {
@@ -220,10 +239,10 @@ impl Cargo {
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
-        // An example's lock file is often stale, and is left alone unless one of its sources is asked about.
-        let is_only_a_user =
-            is_aside(&self.root, &self.top) && self.progress.borrow().subject.is_none();
-        command.args((is_only_a_user && root.join("Cargo.lock").exists()).then_some("--locked"));
+        // An example's lock file is often stale. Any other is written only if being offline makes no difference.
+        let keeps_the_lock_file = (self.is_only_a_user() && root.join("Cargo.lock").exists())
+            || (tree == self.top && self.targets().await.need_downloads);
+        command.args(keeps_the_lock_file.then_some("--locked"));
         command.arg("--manifest-path").arg(root.join(MANIFEST));
         command.envs(self.spec.amendments.env.iter().flatten());
         if tree != self.top {
@@ -263,7 +282,7 @@ impl Cargo {
         Path::new(cargo.trim()).ancestors().nth(2).map(Path::to_owned)
     }
 
-    async fn targets(&self) -> Arc<Targets> {
+    pub(super) async fn targets(&self) -> Arc<Targets> {
         if let Some(known) = &*self.targets.lock() {
             return Arc::clone(known);
         }
@@ -278,7 +297,7 @@ impl Cargo {
     }
 
     /// Of the workspace of the package in `folder`.
-    async fn metadata(&self, folder: &Path) -> Option<Metadata> {
+    pub(super) async fn metadata(&self, folder: &Path) -> Option<Metadata> {
         let mut cargo = self.program.clone();
         if self.spec.is_a_linter {
             cargo.executable.set_file_name(format!("cargo{EXE_SUFFIX}"));
@@ -290,7 +309,7 @@ impl Cargo {
     }
 }
 
-async fn stdout(mut command: Command) -> Option<Vec<u8>> {
+pub(super) async fn stdout(mut command: Command) -> Option<Vec<u8>> {
     let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
     output.status.success().then_some(output.stdout)
 }

@@ -29,6 +29,8 @@ pub(super) struct Targets {
     run_by_the_build: HashSet<PathBuf>,
     /// The folder in which the project's own builds keep their units.
     pub(super) build_folder: PathBuf,
+    /// Whether any package takes another from a registry or a repository.
+    pub(super) need_downloads: bool,
 }
 
 impl Targets {
@@ -45,6 +47,11 @@ impl Targets {
             packages: packages.collect(),
             run_by_the_build: run_by_the_build(members.iter().chain(outside).collect()),
             build_folder: build_folder.into(),
+            need_downloads: members
+                .iter()
+                .chain(outside)
+                .flat_map(|it| &it.dependencies)
+                .any(|it| it.path.is_none()),
         }
     }
 

@@ -69,7 +69,8 @@ pub(super) fn hash(path: &Path) -> Option<&str> {
 
 fn units(target: &Path, root: &Path) -> impl Iterator<Item = Unit> {
     let mut walk = ignore::WalkBuilder::new(target);
-    walk.standard_filters(false).max_depth(Some(6));
+    // The deepest is `TARGET/debug/build/PACKAGE/HASH/out/NAME.d`, in the newer layout.
+    walk.standard_filters(false).max_depth(Some(8));
     walk.filter_entry(|entry| {
         !matches!(entry.file_name().to_str(), Some("incremental" | ".fingerprint"))
     });

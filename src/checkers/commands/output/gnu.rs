@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::finding::{Finding, severity};
+use crate::model::escape::without_colours;
 
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x) ^ (?<file>.+?) : (?<line>\d+) (?: [:.] (?<column>\d+) )?
@@ -15,8 +16,6 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
         (?<message>\S.*?) (?: \x20+ \[ (?<trailing>[\w./:@=-]+) \] )? \s* $";
     Regex::new(pattern).expect("the pattern is valid")
 });
-static COLOUR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\x1b\[[\d;]*[mK]").expect("the pattern is valid"));
 
 /// Lines of another form, such as a summary, are skipped.
 pub(crate) fn read(output: &str) -> Vec<Finding> {
@@ -33,6 +32,6 @@ pub(crate) fn read(output: &str) -> Vec<Finding> {
             ..Finding::new(&found["file"], numbers, &found["message"])
         })
     };
-    let output = COLOUR.replace_all(output, "");
+    let output = without_colours(output);
     output.lines().filter_map(finding).collect()
 }

@@ -29,6 +29,10 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
+    pub(crate) fn with_words(&self, words: Vec<String>) -> Self {
+        Self { words, commands: OnceLock::new(), ..self.clone() }
+    }
+
     /// The arguments, if it runs one of `commands`, directly or through launchers such as `uv run`.
     pub(crate) fn arguments_of(&self, commands: &[String]) -> Option<Vec<String>> {
         let all = std::iter::successors(Some(&*self.words), |words| launched(words));

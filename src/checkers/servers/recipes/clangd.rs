@@ -1,51 +1,43 @@
 //! clangd: after a change it first publishes against its old headers, under the new version. A
 //! freshly opened document has no old headers, so its first publish is the truth.
 
+mod build;
 mod preambles;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use serde_json::json;
 
+use self::build::{Build, INACTIVE_REGIONS, Restore};
 use self::preambles::Preambles;
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
 use crate::checkers::discovery::compile_commands;
-use crate::checkers::language::is_header;
+use crate::checkers::language::{self, is_header};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
-use crate::disk::is_too_broad;
+use crate::disk::{ChangeKind, DiskChange, is_too_broad};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
-use crate::lsp::decode::items;
-use crate::lsp::state::{Document, State};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::mentions;
-use crate::model::uri;
 
 const FILES_AT_ONCE: usize = 4;
-const ERROR_CAP_CODE: &str = "fatal_too_many_errors";
 const GUESSING: &str = "clangd has no compile commands and is guessing the flags, so its errors may be \
     false, and those behind a header that it cannot find are not reported; have the build write \
     compile_commands.json";
-const INCLUDED: &str = "In included file: ";
 
 #[derive(Default)]
 pub(super) struct Clangd {
     /// `None` outside a workspace, where nothing tells the recipe of changed headers.
     preambles: Mutex<Option<Preambles>>,
-}
-
-/// What one build of a file found.
-struct Build {
-    problems: Vec<Diagnostic>,
-    /// The first error behind each `#include`, at its own place.
-    in_headers: Vec<Diagnostic>,
-    is_capped: bool,
+    /// Whether it was told that a file without a command is C.
+    guesses_c: AtomicBool,
 }
 
 impl Recipe for Clangd {
@@ -63,10 +55,19 @@ impl Recipe for Clangd {
         let folder = folder.filter(|folder| folder != root && *folder != root.join("build"));
         let database = folder.map(|folder| format!("--compile-commands-dir={}", folder.display()));
         let usual = Some(root.join("include")).filter(|folder| folder.is_dir());
-        let guess = |folder: PathBuf| json!({"fallbackFlags": [format!("-I{}", folder.display())]});
+        // Without a command, it takes a header for Objective-C++.
+        let has_c = || files_under(root).any(|it| language::extension(&it) == "c");
+        let has_cpp = || files_under(root).any(|it| language::name(&it) == "cpp");
+        let is_all_c = !compile_commands::is_configured(root, root) && has_c() && !has_cpp();
+        self.guesses_c.store(is_all_c, Ordering::Relaxed);
+        let guesses = usual
+            .map(|it| format!("-I{}", it.display()))
+            .into_iter()
+            .chain(is_all_c.then(|| "-xc".to_owned()));
         Requirements {
             arguments: arguments.map(str::to_owned).into_iter().chain(database).collect(),
-            initialization_options: usual.map(guess).unwrap_or_default(),
+            initialization_options: json!({"fallbackFlags": guesses.collect::<Vec<_>>()}),
+            collected_notification: Some(INACTIVE_REGIONS),
             ..Requirements::default()
         }
     }
@@ -77,7 +78,13 @@ impl Recipe for Clangd {
             let builds: Vec<_> = stream::iter(builds).buffered(FILES_AT_ONCE).try_collect().await?;
             let mut answer = Answer::default();
             for (path, build) in query.files.iter().zip(builds) {
-                let build = in_context(query, path, build).await?;
+                let mut build = in_context(query, path, build).await?;
+                build.keep_what_is_new_in(&query.options.arguments);
+                if let Some(why) = build.failure {
+                    let why = format!("clang cannot build it with the project's flags: {why}");
+                    answer.gaps.insert(path.clone(), Gap::lasting(&why));
+                }
+                answer.inactive.insert(path.clone(), build.inactive);
                 if build.is_capped {
                     answer.gap(path, "clang stopped at its limit of errors");
                 }
@@ -88,6 +95,7 @@ impl Recipe for Clangd {
                     drop_guesses(query, &mut answer, path);
                 }
             }
+            query.client.modify(|state| state.collected.clear());
             Ok(answer)
         })
     }
@@ -107,8 +115,19 @@ impl Recipe for Clangd {
         }
     }
 
+    fn input_language(&self, _: &Path) -> Option<&'static str> {
+        Some("c")
+    }
+
     fn knows_only_checked_files(&self) -> bool {
         true
+    }
+
+    /// The guess at the language of headers no longer holds.
+    fn is_outdated_by(&self, change: &DiskChange) -> bool {
+        change.kind == ChangeKind::Created
+            && language::name(&change.path) == "cpp"
+            && self.guesses_c.load(Ordering::Relaxed)
     }
 
     /// It notices new compile commands only seconds later.
@@ -119,6 +138,9 @@ impl Recipe for Clangd {
 
 impl Clangd {
     async fn build(&self, query: Query<'_>, path: &Path) -> Result<Build, ServerError> {
+        if !query.options.arguments.is_empty() {
+            return Build::whole(query, path, "").await;
+        }
         let client = query.client;
         // A source file that is asked about alone has just been read or edited.
         let is_worth_keeping = query.files.len() == 1 && !is_header(path);
@@ -135,7 +157,7 @@ impl Clangd {
             }
             client.published_for_its_version(path).await?;
         }
-        let build = read(&client.state(), path);
+        let build = Build::published(client, path).await;
         if let Some(preambles) = &mut *self.preambles.lock()
             && !build.problems.iter().any(is_a_missing_header)
         {
@@ -160,84 +182,38 @@ fn drop_guesses(query: Query<'_>, answer: &mut Answer, path: &Path) {
         let header = error.message.split('\'').nth(1).unwrap_or_default();
         missing.contains(error)
             && !text.contains(&format!("<{header}>"))
-            && !project_files(query).any(|file| file.ends_with(header))
+            && !files_under(&query.options.root).any(|file| file.ends_with(header))
     };
     answer.drop_doubtful(path, Gap::lasting(GUESSING), |error| {
         !missing.is_empty() && !is_true(error)
     });
 }
 
-fn project_files(query: Query<'_>) -> impl Iterator<Item = PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(&query.options.root);
-    walk.max_depth(is_too_broad(&query.options.root).then_some(1)).sort_by_file_path(Path::cmp);
+fn files_under(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.max_depth(is_too_broad(root).then_some(1)).sort_by_file_path(Path::cmp);
     walk.build().flatten().map(ignore::DirEntry::into_path)
 }
 
-/// The errors that `includer` meets in headers, `header` among them if at all possible.
-async fn errors_through(
-    query: Query<'_>,
-    includer: &Path,
-    header: &Path,
-) -> Result<Vec<Diagnostic>, ServerError> {
-    let client = query.client;
-    let text = |path: &Path| client.state().text(path).unwrap_or_default();
-    // In the headers that open a file, clangd skips the bodies of functions. Hence the semicolon.
-    let mut probe = format!(";\n{}\n", &*text(includer));
-    // Its own `#include` may be conditional.
-    if is_guarded(&text(header)) {
-        probe.extend(["#include \"", &header.to_string_lossy(), "\"\n"]);
-    }
-    let _restore = Restore::new(client, includer);
-    let _ = client.close(includer);
-    client.open_as_saved(includer, "c", &probe.into())?;
-    client.published_for_its_version(includer).await?;
-    Ok(read(&client.state(), includer).in_headers)
-}
-
-fn read(state: &State, path: &Path) -> Build {
-    let mut build = Build { problems: Vec::new(), in_headers: Vec::new(), is_capped: false };
-    let published = state.published.get(path).into_iter().flat_map(|publish| &publish.items);
-    for (item, mut problem) in
-        published.filter(|item| item.is_object()).zip(state.last_published(path))
-    {
-        // Whether it has a fix to offer depends on what else is open.
-        problem.message =
-            problem.message.replace(" (fix available)", "").replace(" (fixes available)", "");
-        if let Some(message) = problem.message.strip_prefix(INCLUDED)
-            && let Some(place) =
-                items(&item["relatedInformation"]).first().map(|related| &related["location"])
-            && let Some(header) = place["uri"].as_str().and_then(uri::to_path)
-            && let Some(at) = state.decode(&header, std::slice::from_ref(place)).pop()
-        {
-            let name = header.strip_prefix(&state.root).unwrap_or(&header).display();
-            let (source, code) = (problem.source.clone(), problem.code.clone());
-            let located = format!("In {name}:{}: {message}", at.line);
-            build.in_headers.push(Diagnostic { message: capitalized(message), source, code, ..at });
-            problem.message = located;
-        }
-        if problem.code.as_deref() == Some(ERROR_CAP_CODE) {
-            build.is_capped = true;
-        } else {
-            build.problems.push(problem);
-        }
-    }
-    build
-}
-
-/// A header may rely on what its includers declare first, and is then full of false errors when
-/// built alone. Those errors are believed only if an includer meets the first of them too.
+/// A header may rely on what its includers declare first, or be taken for another language, and is then full of
+/// false errors when built alone. Those errors are believed only if an includer meets the first of them too.
 async fn in_context(query: Query<'_>, header: &Path, alone: Build) -> Result<Build, ServerError> {
-    let errors = alone.problems.iter().filter(|problem| problem.is_error());
-    let Some(first) = errors.map(|error| error.line).min().filter(|_| is_header(header)) else {
+    let first = alone.problems.iter().filter(|it| it.is_error()).map(|error| error.line).min();
+    let is_in_doubt = is_header(header) && (first.is_some() || alone.failure.is_some());
+    let Some(includer) = is_in_doubt.then(|| includer(query, header)).flatten() else {
         return Ok(alone);
     };
-    let Some(includer) = includer(query, header) else { return Ok(alone) };
-    let mut met = errors_through(query, &includer, header).await?;
+    // The includer's own `#include` may be conditional.
+    let is_guarded = query.client.state().text(header).is_some_and(|it| is_guarded(&it));
+    let ending =
+        if is_guarded { format!("#include \"{}\"\n", header.display()) } else { String::new() };
+    let Build { in_headers: mut met, failure, .. } =
+        Build::whole(query, &includer, &ending).await?;
     met.retain(|error| error.path == header);
-    if met.iter().any(|error| error.line == first) {
+    if met.iter().any(|error| Some(error.line) == first) {
         return Ok(alone);
     }
-    Ok(Build { problems: met, in_headers: Vec::new(), is_capped: false })
+    Ok(Build { problems: met, failure, inactive: alone.inactive, ..Build::default() })
 }
 
 /// A source file that includes `header`, by the shortest way.
@@ -251,7 +227,7 @@ fn includer(query: Query<'_>, header: &Path) -> Option<PathBuf> {
             .collect();
         Some((path, lines))
     };
-    let mut unreached: Vec<_> = project_files(query).filter_map(includes).collect();
+    let mut unreached: Vec<_> = files_under(&query.options.root).filter_map(includes).collect();
     // The header's own implementation is the likeliest to include it unconditionally.
     unreached.sort_by_key(|(path, _)| path.file_stem() != header.file_stem());
     let mut reached = VecDeque::from([header.to_owned()]);
@@ -278,41 +254,5 @@ fn is_guarded(header: &str) -> bool {
         [["pragma", "once"], ..] => true,
         [["ifndef", tested], ["define", defined]] => tested == defined,
         _ => false,
-    }
-}
-
-/// As clangd words the same error in the file itself.
-fn capitalized(message: &str) -> String {
-    let mut characters = message.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
-
-/// Leaves a document as it was found, since one that stays open costs memory.
-struct Restore<'a> {
-    client: &'a Client,
-    path: &'a Path,
-    found: Option<Document>,
-    changes: u64,
-}
-
-impl<'a> Restore<'a> {
-    fn new(client: &'a Client, path: &'a Path) -> Self {
-        let changes = client.state().changes;
-        Self { client, path, found: client.document(path), changes }
-    }
-}
-
-impl Drop for Restore<'_> {
-    fn drop(&mut self) {
-        let Self { client, path, .. } = *self;
-        // A text that its owner has set in the meantime stays.
-        let ours = client.document(path).filter(|now| now.changes_seen <= self.changes);
-        let _ = match (ours, &self.found) {
-            (Some(_), None) => client.close(path),
-            (Some(now), Some(found)) if now.text != found.text => {
-                client.open_as_saved(path, &found.language_id, &found.text).map(drop)
-            }
-            _ => Ok(()),
-        };
     }
 }

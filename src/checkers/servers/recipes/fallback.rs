@@ -53,6 +53,9 @@ async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnosti
     if opened {
         client.saved(path)?;
     }
+    if options.publishes_only_changes {
+        return once_at_rest(query, path).await.map(Some);
+    }
     let mut may_pull = true;
     loop {
         if may_pull && client.state().offers_pull() {
@@ -87,6 +90,30 @@ async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnosti
                 return client.fence().await.map(|()| None);
             }
             reopen(query, path)?;
+        }
+    }
+}
+
+/// For a server whose last list stands until it publishes another: waits for its work on the last change.
+async fn once_at_rest(
+    Query { client, options, .. }: Query<'_>,
+    path: &Path,
+) -> Result<Vec<Diagnostic>, ServerError> {
+    let has_begun = |state: &State| state.works_begun > state.works_before_the_change;
+    // A change may need no work.
+    timeout(options.first_wait, client.until(has_begun)).await.unwrap_or(Ok(()))?;
+    client.modify(|state| state.works_before_the_change = 0);
+    loop {
+        client.until(|state| state.working_on.is_empty()).await?;
+        client.fence().await?;
+        let activity = |state: &State| (state.publishes, state.works_begun);
+        let seen = activity(&client.state());
+        match timeout(options.settle_wait, client.until(|state| activity(state) != seen)).await {
+            Ok(disturbed) => disturbed?,
+            Err(_) if client.state().working_on.is_empty() => {
+                return Ok(client.state().last_published(path));
+            }
+            Err(_) => {}
         }
     }
 }

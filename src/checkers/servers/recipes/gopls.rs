@@ -11,19 +11,22 @@ use tokio::process::Command;
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
-use crate::checkers::Answer;
 use crate::checkers::discovery::go;
 use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::state::{Document, State};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::uri;
+use crate::model::version::Version;
 
 /// With more files than this, the question is about the project, and they stay unopened.
 const MAX_OPENED: usize = 16;
 
-const OFFLINE: &[(&str, &str)] = &[("GOPROXY", "off"), ("GOTOOLCHAIN", "local")];
+/// `GONOPROXY` defaults to `GOPRIVATE`, whose modules would be fetched directly.
+const OFFLINE: &[(&str, &str)] =
+    &[("GOPROXY", "off"), ("GONOPROXY", "none"), ("GOTOOLCHAIN", "local")];
 
 #[derive(Default)]
 pub(super) struct Gopls {
@@ -36,10 +39,17 @@ impl Recipe for Gopls {
         let is_alone =
             go::is_left_out(&options.root) && options.site.toolchain.path("GOWORK").is_none();
         let env = OFFLINE.iter().copied().chain(is_alone.then_some(("GOWORK", "off")));
+        let of_the_build = ["GOOS", "GOARCH"].into_iter().filter_map(|name| {
+            Some((
+                name,
+                options.arguments.iter().find_map(|it| it.strip_prefix(name)?.strip_prefix('='))?,
+            ))
+        });
+        let env = env.chain(of_the_build);
         Requirements {
             env: env.map(|(name, value)| (name, value.to_owned())).collect(),
             // gopls's delayed second pass would only repeat the one that we request.
-            settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}}),
+            settings: json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h", "buildFlags": tags(options)}}),
             // After each save, gopls runs `go mod tidy` and waits for that.
             is_slowed_by_saves: true,
             ..Requirements::default()
@@ -49,7 +59,9 @@ impl Recipe for Gopls {
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let Query { client, files, options, .. } = query;
-            for path in files.iter().filter(|_| files.len() <= MAX_OPENED) {
+            // For an open file that its build leaves out, it would load another build.
+            let is_active = options.arguments.is_empty();
+            for path in files.iter().filter(|_| files.len() <= MAX_OPENED && is_active) {
                 query.open(path)?;
             }
             // The command does nothing unless given a Go file, which need not exist.
@@ -67,15 +79,22 @@ impl Recipe for Gopls {
                     "a module is not downloaded; run `go mod download`".to_owned(),
                 ));
             }
+            if let Some(remark) = language_lag(query) {
+                keep_what_the_compiler_confirms(query, &mut answer).await;
+                answer.remarks.insert(remark);
+            }
             // The command is silent about a file that belongs to no package.
-            let silent: Vec<_> = files.iter().filter(|path| !answer.has_errors_in(path)).collect();
+            let silent: Vec<_> =
+                files.iter().filter(|path| is_active && !answer.has_errors_in(path)).collect();
             for path in silent {
                 match client.pull(path).await {
                     Err(ServerError::Refused { .. }) => {
                         answer.gap(path, "it is in no package of the current build");
                     }
-                    // It also skips a file whose folder is not on disk, which a pull does not.
-                    pulled if !path.exists() => answer.record(path, pulled?),
+                    // It also skips a file whose folder is not on disk, or that is in no package. A pull does not.
+                    pulled if !path.exists() || is_a_lone_program(client, path) => {
+                        answer.record(path, pulled?);
+                    }
                     pulled => drop(pulled?),
                 }
             }
@@ -138,17 +157,84 @@ async fn lacks_a_module(answer: &Answer, options: &ServerOptions) -> bool {
     let imports: BTreeSet<_> = imports
         .filter(|path| path.split('/').next().is_some_and(|host| host.contains('.')))
         .collect();
-    let mut said = problems().cloned().collect::<String>().into_bytes();
+    let mut said = problems().cloned().collect::<String>();
     if !imports.is_empty() {
-        let mut list = Command::new("go");
-        list.args(["list", "-e", "-f", "{{.Error}}", "--"])
-            .args(imports)
-            .current_dir(&options.root);
-        list.envs(&options.site.toolchain.0)
-            .envs(Gopls::default().requirements(options).env)
-            .envs(&options.env);
-        let output = list.stdin(Stdio::null()).kill_on_drop(true).output().await;
-        said.extend(output.into_iter().flat_map(|output| [output.stdout, output.stderr]).flatten());
+        said +=
+            &go(options, ["list", "-e", "-f", "{{.Error}}", "--"].into_iter().chain(imports)).await;
     }
-    String::from_utf8_lossy(&said).contains("module lookup disabled by GOPROXY=off")
+    said.contains("module lookup disabled by GOPROXY=off")
+}
+
+fn is_a_lone_program(client: &Client, path: &Path) -> bool {
+    let has = |line| {
+        client.document(path).is_some_and(|it| it.text.lines().any(|it| it.trim_end() == line))
+    };
+    has("//go:build ignore") && has("package main")
+}
+
+fn tags(options: &ServerOptions) -> Vec<&str> {
+    options.arguments.iter().map(String::as_str).filter(|it| it.starts_with("-tags=")).collect()
+}
+
+/// What to say if gopls knows only an older Go than the module asks for. It has that of the Go that built it.
+fn language_lag(Query { client, options, .. }: Query<'_>) -> Option<String> {
+    let described: serde_json::Value =
+        serde_json::from_str(client.state().version.as_ref()?).ok()?;
+    let known = Version::first_in(described["GoVersion"].as_str()?)?.minor();
+    let required = go::required_version(&options.root)?.minor();
+    (known < required).then(|| {
+        format!("gopls was built with Go {known} and the module needs {required}, so its errors count only once the compiler confirms them")
+    })
+}
+
+async fn keep_what_the_compiler_confirms(
+    Query { client, options, .. }: Query<'_>,
+    answer: &mut Answer,
+) {
+    if !answer.files.values().flatten().any(Diagnostic::is_error) {
+        return;
+    }
+    let Ok(scratch) = tempfile::tempdir() else { return };
+    let mut replaced = BTreeMap::new();
+    for (number, (path, document)) in client.state().documents.iter().enumerate() {
+        let copy = scratch.path().join(format!("{number}.go"));
+        replaced.extend(std::fs::write(&copy, &*document.text).ok().map(|()| (path.clone(), copy)));
+    }
+    let overlay = scratch.path().join("overlay.json");
+    let Ok(()) = std::fs::write(&overlay, json!({"Replace": replaced}).to_string()) else { return };
+    let overlay = format!("-overlay={}", overlay.display());
+    // With `-export` it compiles each package, and writes only to its cache.
+    let list = ["list", "-e", "-export", "-test", "-gcflags=-e", &overlay, "-f", "{{.Error}}"];
+    let packages = if options.root.join("go.work").exists() { "all" } else { "./..." };
+    let said = go(options, list.into_iter().chain(tags(options)).chain([packages])).await;
+    let has_failed = said.contains(".go:");
+    for (path, found) in &mut answer.files {
+        let names =
+            [Some(path), replaced.get(path)].map(|it| Some(it?.file_name()?.to_string_lossy()));
+        let is_confirmed =
+            |line| names.iter().flatten().any(|name| said.contains(&format!("{name}:{line}:")));
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            found.drain(..).partition(|it| !it.is_error() || is_confirmed(it.line));
+        // The compiler does not reach the packages that use a broken one.
+        if has_failed && !dropped.is_empty() && !kept.iter().any(Diagnostic::is_error) {
+            answer.gaps.insert(
+                path.clone(),
+                Gap::new("errors elsewhere may have stopped the compiler before it got there"),
+            );
+        }
+        *found = kept;
+    }
+}
+
+/// All that a command of Go's prints, in the server's environment.
+async fn go<'a>(options: &ServerOptions, arguments: impl IntoIterator<Item = &'a str>) -> String {
+    let mut command = Command::new("go");
+    command.args(arguments).current_dir(&options.root).env_remove("GOROOT");
+    command
+        .envs(&options.site.toolchain.0)
+        .envs(Gopls::default().requirements(options).env)
+        .envs(&options.env);
+    let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await;
+    let said = output.map(|it| [it.stdout, it.stderr].concat()).unwrap_or_default();
+    String::from_utf8_lossy(&said).into_owned()
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::json;
 
+use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
-use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap};
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
 
@@ -39,6 +40,9 @@ impl Recipe for Json {
                 };
                 found.retain(|found| !(is_download(found) || is_lax(path) && is_laxity(found)));
             }
+            for path in query.files {
+                drop_if_a_template(query, &mut answer, path, "JSON");
+            }
             Ok(answer)
         })
     }
@@ -55,6 +59,18 @@ impl Recipe for Json {
 /// Whether it only complains of a schema that we would not let it fetch.
 pub(super) fn is_download(found: &Diagnostic) -> bool {
     found.message.starts_with("Unable to load schema from 'http")
+}
+
+pub(super) fn drop_if_a_template(query: Query<'_>, answer: &mut Answer, path: &Path, format: &str) {
+    let text = query.client.state().text(path).unwrap_or_default();
+    let is_action = |(at, _)| {
+        !text[..at].ends_with(['$', '"', '\''])
+            && !text[at..].trim_start_matches(['{', ' ', '\r', '\n']).starts_with('"')
+    };
+    let is_template = text.contains("{%") || text.match_indices("{{").any(is_action);
+    let why =
+        format!("a template is not {format} until it is filled in, so its errors are not reported");
+    answer.drop_doubtful(path, Gap::deliberate(&why), |_| is_template);
 }
 
 fn is_lax(path: &Path) -> bool {

@@ -42,6 +42,11 @@ pub(crate) trait Recipe: Send + Sync {
     /// In a workspace, before each question: the files that have changed, on disk or in memory.
     fn files_changed(&self, _changed: &[PathBuf]) {}
 
+    /// The language id under which it takes the text of an input, such as imported JSON.
+    fn input_language(&self, _path: &Path) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a watched-file event is not enough, and the server must be sent the text.
     fn needs_changed_text(&self, _client: &Client) -> bool {
         false

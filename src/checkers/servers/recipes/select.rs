@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    bash, biome, clangd, eslint, gopls, json, lua, pyright, ruff, rust_analyzer, ty, typescript,
-    typescript_native, vue, yaml,
+    bash, biome, clangd, deno, eslint, gopls, json, lua, pyright, ruff, rust_analyzer, ty,
+    typescript, typescript_native, vue, yaml,
 };
 
 /// The recipe for an executable's name.
@@ -17,6 +17,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "bash-language-server" => Arc::new(bash::Bash),
         "biome" => Arc::new(biome::Biome::default()),
         "clangd" => Arc::new(clangd::Clangd::default()),
+        "deno" => Arc::new(deno::Deno),
         "eslint" => Arc::new(eslint::Eslint::default()),
         "gopls" => Arc::new(gopls::Gopls::default()),
         "lua-language-server" => Arc::new(lua::Lua::default()),
@@ -38,6 +39,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
 pub(crate) fn introduced_as(name: &str) -> Option<Arc<dyn Recipe>> {
     named(match name {
         "typescript" | "typescript-go" => "tsc",
+        "deno-language-server" => "deno",
         "biome_lsp" => "biome",
         "@vue/language-server" => "vue-language-server",
         name => name,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::answer::AnswerExt;
+use super::plug_and_play;
 use crate::checkers::discovery::project_file;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::decode::items;
@@ -11,6 +12,14 @@ use crate::model::diagnostic::Diagnostic;
 const GUESSING: &str = "TypeScript is guessing the options of files that no tsconfig.json includes, \
     so errors that depend on those are not reported";
 
+const NO_LOADER: &str = "this TypeScript cannot find the packages of Yarn's Plug'n'Play, so only what is certain without them is reported";
+/// The names that test runners and other runtimes give every file, and that `types` would declare.
+#[rustfmt::skip]
+const GLOBALS: [&str; 20] = [
+    "expect", "jest", "vi", "assert", "before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll", "context",
+    "jasmine", "spyOn", "cy", "Cypress", "browser", "chrome", "global", "__dirname", "__filename",
+];
+const NOT_EXPORTED: [u32; 3] = [2305, 2614, 2724];
 const MODULE_NOT_FOUND: [u32; 3] = [2307, 2792, 2882];
 #[rustfmt::skip]
 const OF_OPTIONS: &[u32] = &[
@@ -30,8 +39,9 @@ const COMPONENTS: [&str; 3] = [".vue", ".svelte", ".astro"];
 /// Qualifies the result for `path`, given the configuration that includes it, if one does.
 pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&Path>) {
     let names_a_component = |error: &Diagnostic| {
-        let module = error.message.split('\'').nth(1).unwrap_or_default();
-        code(error).is_some_and(|code| MODULE_NOT_FOUND.contains(&code))
+        let module = error.message.split('\'').nth(1).unwrap_or_default().trim_matches('"');
+        code(error)
+            .is_some_and(|code| MODULE_NOT_FOUND.contains(&code) || NOT_EXPORTED.contains(&code))
             && COMPONENTS.iter().any(|extension| module.ends_with(extension))
             && (!module.starts_with('.') || path.with_file_name(module).exists())
     };
@@ -39,7 +49,7 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&P
         found.retain(|error| !names_a_component(error));
     }
     match configuration.map(missing_base) {
-        None => drop_guesses(answer, path),
+        None => drop_guesses(answer, path, GUESSING),
         Some(Some(base)) => {
             answer.gap(path, format!("its tsconfig.json extends `{base}`, which is not there"));
         }
@@ -65,20 +75,36 @@ fn missing_base(configuration: &Path) -> Option<String> {
     names.find(|base| !is_there(base)).map(str::to_owned)
 }
 
-fn drop_guesses(answer: &mut Answer, path: &Path) {
+/// Qualifies the result of a server that finds packages only in `node_modules`.
+pub(super) fn without_the_loader(answer: &mut Answer, path: &Path) {
+    if plug_and_play::loader_above(path).is_some() {
+        drop_guesses(answer, path, NO_LOADER);
+    }
+}
+
+fn drop_guesses(answer: &mut Answer, path: &Path, why: &str) {
     answer.unbuilt.insert(path.to_owned());
-    answer.drop_doubtful(path, Gap::lasting(GUESSING), |error| {
+    answer.drop_doubtful(path, Gap::lasting(why), |error| {
         let is_relative = error.message.contains(" '.");
         code(error).is_some_and(|code| {
-            OF_OPTIONS.contains(&code) || (MODULE_NOT_FOUND.contains(&code) && !is_relative)
+            let is_a_global = [2304, 2552].contains(&code)
+                && error.message.split('\'').nth(1).is_some_and(|it| GLOBALS.contains(&it));
+            OF_OPTIONS.contains(&code)
+                || is_a_global
+                || (MODULE_NOT_FOUND.contains(&code) && !is_relative)
         })
     });
 }
 
-pub(super) fn code(error: &Diagnostic) -> Option<u32> {
+/// Whether it is the scanner's or the parser's.
+pub(super) fn is_of_syntax(error: &Diagnostic) -> bool {
+    code(error).is_some_and(|code| (1002..1200).contains(&code))
+}
+
+fn code(error: &Diagnostic) -> Option<u32> {
     error.code.as_deref()?.parse().ok()
 }
 
-pub(super) fn is_configuration(path: &Path) -> bool {
+pub(super) fn is_json(path: &Path) -> bool {
     path.extension() == Some("json".as_ref())
 }

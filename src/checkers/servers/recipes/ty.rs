@@ -17,6 +17,12 @@ use crate::model::diagnostic::Diagnostic;
 
 const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
 
+#[rustfmt::skip]
+const EXCLUDED_BY_DEFAULT: [&str; 14] = [
+    ".direnv", ".eggs", ".git-rewrite", ".nox", ".pants.d", ".pytype", ".tox", ".venv", "__pypackages__", "_build",
+    "buck-out", "dist", "node_modules", "venv",
+];
+
 pub(super) struct Ty;
 
 impl Recipe for Ty {
@@ -37,8 +43,16 @@ impl Recipe for Ty {
             let Query { client, files, options, .. } = query;
             let pulls_unopened = client.state().settings["ty"]["diagnosticMode"] == "workspace";
             let (mut answer, scope) = (Answer::default(), scope(&options.root));
+            let mut ignores =
+                ignore::WalkBuilder::new(&options.root).hidden(false).build_matchers();
             for path in files {
-                if !pulls_unopened {
+                // Its command passes over what git ignores, and so does its server unless the file is open.
+                let relative = path.strip_prefix(&options.root).unwrap_or(path);
+                let is_ignored = ignores
+                    .iter_mut()
+                    .any(|it| relative.is_relative() && it.matched(relative, false).is_ignore());
+                answer.unbuilt.extend(is_ignored.then(|| path.clone()));
+                if !pulls_unopened || is_ignored {
                     query.open(path)?;
                 }
                 let pulled = match client.pull(path).await {
@@ -94,6 +108,8 @@ fn is_left_out(path: &Path, root: &Path, scope: &Value) -> bool {
     };
     let globs = |key| items(&scope[key]).iter().filter_map(Value::as_str);
     let last_word = globs("exclude").rfind(|glob| fits(glob.trim_start_matches('!')));
-    last_word.is_some_and(|glob| !glob.starts_with('!'))
+    let by_default =
+        || relative.iter().any(|part| EXCLUDED_BY_DEFAULT.iter().any(|it| part == *it));
+    last_word.map_or_else(by_default, |glob| !glob.starts_with('!'))
         || (scope["include"].is_array() && !globs("include").any(fits))
 }

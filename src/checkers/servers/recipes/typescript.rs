@@ -1,21 +1,23 @@
 //! typescript-language-server: its publishes come late and unversioned, so tsserver is asked
 //! directly.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{PublishTrust, Query, Requirements, tsconfig};
+use super::{PublishTrust, Query, Requirements, plug_and_play, tsconfig};
 use crate::checkers::Answer;
 use crate::checkers::discovery::node;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
+use crate::lsp::state::Document;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::uri;
 
@@ -26,6 +28,10 @@ const NO_TYPESCRIPT: &str =
 pub(super) struct TypeScript {
     /// How many of our creations it is sure to have seen.
     creations_seen: AtomicUsize,
+    /// Whether tsserver runs behind Yarn's loader.
+    has_the_loader: AtomicBool,
+    /// The version of each JSON document that tsserver has been given.
+    json_shown: Mutex<BTreeMap<PathBuf, i32>>,
 }
 
 impl Recipe for TypeScript {
@@ -42,6 +48,12 @@ impl Recipe for TypeScript {
                 None => refusal = Some(NO_TYPESCRIPT),
             }
         }
+        if let Some(script) = plug_and_play::tsserver(options) {
+            tsserver["path"] = script.to_string_lossy().into();
+            // With our events, Yarn's patched tsserver fails as it starts.
+            tsserver["useClientFileWatcher"] = false.into();
+            self.has_the_loader.store(true, Ordering::Relaxed);
+        }
         Requirements {
             refusal,
             initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver}),
@@ -54,11 +66,15 @@ impl Recipe for TypeScript {
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let (mut configurations, sources): (BTreeSet<_>, BTreeSet<_>) =
-                query.files.iter().cloned().partition(|path| tsconfig::is_configuration(path));
+                query.files.iter().cloned().partition(|path| tsconfig::is_json(path));
             let mut answer = Answer::default();
+            self.show_json(query.client).await?;
             for path in &sources {
                 let configuration = load_project(query, path).await?;
                 answer.record(path, Some(self.check_source(query, path).await?));
+                if !self.has_the_loader.load(Ordering::Relaxed) {
+                    tsconfig::without_the_loader(&mut answer, path);
+                }
                 tsconfig::qualify(&mut answer, path, configuration.as_deref());
                 configurations.extend(configuration);
             }
@@ -82,16 +98,39 @@ impl Recipe for TypeScript {
         client.state().registered("workspace/didChangeWatchedFiles").next().is_none()
     }
 
+    fn input_language(&self, path: &Path) -> Option<&'static str> {
+        tsconfig::is_json(path).then_some("json")
+    }
+
     fn remembers_missing_files(&self) -> bool {
         true
     }
 
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
-        Some(Box::pin(async { tsserver(client, "reloadProjects", json!({})).await.map(drop) }))
+        // The loader reads its list of packages once.
+        let reload = async { tsserver(client, "reloadProjects", json!({})).await.map(drop) };
+        (!self.has_the_loader.load(Ordering::Relaxed)).then(|| Box::pin(reload) as Reply<'a, ()>)
     }
 }
 
 impl TypeScript {
+    /// The server ignores JSON documents, so their texts go to tsserver directly.
+    async fn show_json(&self, client: &Client) -> Result<(), ServerError> {
+        let mut open = client.state().documents.clone();
+        open.retain(|_, document| document.language_id == "json");
+        let versions: BTreeMap<_, _> =
+            open.iter().map(|(path, it)| (path.clone(), it.version)).collect();
+        let shown = self.json_shown.lock().clone();
+        if versions != shown {
+            let file = |(path, it): (&PathBuf, &Document)| json!({"file": path, "fileContent": *it.text, "scriptKindName": "JSON"});
+            let closed: Vec<_> = shown.keys().filter(|it| !open.contains_key(*it)).collect();
+            let files = json!({"openFiles": open.iter().map(file).collect::<Value>(), "closedFiles": closed});
+            tsserver(client, "updateOpen", files).await?;
+            *self.json_shown.lock() = versions;
+        }
+        Ok(())
+    }
+
     /// In a folder near the file system's root, such as `/app`, tsserver does not watch for a
     /// missing import to appear. Reloading is slow, so that waits for an error that it might cure.
     async fn check_source(

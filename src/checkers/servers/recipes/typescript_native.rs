@@ -1,6 +1,6 @@
 //! TypeScript 7's own server: a pull, of any file, is ordered after all that precedes it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tokio::time::timeout;
@@ -19,13 +19,15 @@ pub(super) struct Native;
 
 impl Recipe for Native {
     fn requirements(&self, _: &ServerOptions) -> Requirements {
-        let offline = json!({
+        let options = json!({
+            // Or else it calls an unused name a warning, although the compiler fails on it.
+            "reportStyleChecksAsWarnings": false,
             "disableAutomaticTypeAcquisition": true,
             "tsserver": {"automaticTypeAcquisition": {"enabled": false}},
         });
         Requirements {
-            settings: json!({"js/ts": offline, "typescript": offline, "javascript": offline}),
-            initialization_options: json!({"userPreferences": offline}),
+            settings: json!({"js/ts": options, "typescript": options, "javascript": options}),
+            initialization_options: json!({"userPreferences": options}),
             ..Requirements::default()
         }
     }
@@ -34,8 +36,9 @@ impl Recipe for Native {
         Box::pin(async move {
             let client = query.client;
             let mut answer = Answer::default();
-            for path in query.files.iter().filter(|path| !tsconfig::is_configuration(path)) {
+            for path in query.files.iter().filter(|path| !tsconfig::is_json(path)) {
                 answer.record(path, client.pull(path).await?);
+                tsconfig::without_the_loader(&mut answer, path);
                 let file = json!({"textDocument": identifier(path)});
                 let project = client.request("custom/projectInfo", file).await.unwrap_or_default();
                 match project["configFilePath"].as_str().map(PathBuf::from) {
@@ -59,9 +62,12 @@ impl Recipe for Native {
         })
     }
 
-    /// The scanner's and the parser's errors.
     fn masks(&self, error: &Diagnostic) -> bool {
-        tsconfig::code(error).is_some_and(|code| (1002..1200).contains(&code))
+        tsconfig::is_of_syntax(error)
+    }
+
+    fn input_language(&self, path: &Path) -> Option<&'static str> {
+        tsconfig::is_json(path).then_some("json")
     }
 
     /// A reload would take an event for every file of a new package, so the server is restarted.

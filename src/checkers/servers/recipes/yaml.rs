@@ -7,16 +7,13 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::answer::AnswerExt;
-use super::json::is_download;
+use super::json::{drop_if_a_template, is_download};
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
+use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
-use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
 use crate::model::diagnostic::Diagnostic;
-
-const TEMPLATE: &str =
-    "a template is not YAML until it is filled in, so its errors are not reported";
 
 pub(super) struct Yaml;
 
@@ -40,8 +37,7 @@ impl Recipe for Yaml {
                 // Which tags there are is for the file's reader to say.
                 found.retain(|it| !is_download(it) && !it.message.starts_with("Unresolved tag"));
                 answer.record(path, Some(found));
-                let text = query.client.state().text(path).unwrap_or_default();
-                answer.drop_doubtful(path, Gap::deliberate(TEMPLATE), |_| is_template(&text));
+                drop_if_a_template(query, &mut answer, path, "YAML");
             }
             Ok(answer)
         })
@@ -64,9 +60,4 @@ async fn check(query: Query<'_>, path: &Path) -> Result<Vec<Diagnostic>, ServerE
     client.open_as_saved(path, &document.language_id, &document.text)?;
     client.until(|state| state.published.get(path).is_some_and(|it| it.number > seen)).await?;
     Ok(client.state().last_published(path))
-}
-
-fn is_template(text: &str) -> bool {
-    let is_action = |(at, _)| !text[..at].ends_with(['$', '"', '\'']);
-    text.contains("{%") || text.match_indices("{{").any(is_action)
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::checkers::language::is_header;
+use crate::checkers::language::{is_code, is_header};
 use crate::disk::{self, Stamp};
 use crate::lsp::ServerError;
 use crate::lsp::client::{Client, identifier};
@@ -32,7 +32,9 @@ impl Preambles {
         let modified = Stamp::of(changed).map(|stamp| stamp.modified);
         for (_, built) in self.0.iter_mut().filter(|(path, _)| path != changed) {
             // A source file may be included too, which `rebuild` finds out if the time shows it.
-            built.take_if(|built| is_header(changed) || modified < Some(built.at + CLOCK_TICK));
+            built.take_if(|built| {
+                is_header(changed) || !is_code(changed) || modified < Some(built.at + CLOCK_TICK)
+            });
         }
     }
 

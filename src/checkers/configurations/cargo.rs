@@ -1,0 +1,285 @@
+//! The features and the target with which cargo compiles some lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::passage::{BuildConfiguration, Elsewhere, Passage};
+use crate::checkers::glob::matching;
+use crate::disk;
+use crate::model::condition::{Condition, rust::regions};
+use crate::model::text::{identifiers, lines};
+
+/// Two files can each declare the other as a module.
+const MAX_MODULE_DEPTH: usize = 32;
+const FEATURE: &str = "feature=";
+/// The flags, or their beginnings, that the target decides.
+const OF_TARGETS: [&str; 4] = ["unix", "windows", "target_", "panic="];
+/// Code under these is for one tool, and is left to it.
+const OF_TOOLS: [&str; 6] = ["doc", "docsrs", "doctest", "miri", "fuzzing", "kani"];
+
+/// What decides which lines of one package are compiled.
+pub(crate) struct Package {
+    pub(crate) name: String,
+    pub(crate) folder: PathBuf,
+    /// Each feature with what it turns on.
+    pub(crate) features: BTreeMap<String, Vec<String>>,
+    /// Those that a check of the workspace turns on.
+    pub(crate) active: BTreeSet<String>,
+    /// The root files of its tests, examples and binaries that need features, each with those.
+    pub(crate) required: BTreeMap<PathBuf, Vec<String>>,
+    /// Its build script and the compiler's flags, which may set any flag that they mention.
+    pub(crate) scripts: String,
+}
+
+/// A target whose standard library is installed, with its flags. The host has no name.
+pub(crate) type Target = (Option<String>, BTreeSet<String>);
+
+/// The lines of a passage by the condition that they are under, and that of its whole file.
+pub(crate) struct Conditions<'a> {
+    pub(crate) passage: &'a Passage,
+    of_file: Condition,
+    of_lines: BTreeMap<Condition, Range<usize>>,
+}
+
+struct Build<'a> {
+    /// The arguments that select the features.
+    arguments: Vec<String>,
+    features: BTreeSet<String>,
+    target: &'a Target,
+}
+
+impl<'a> Conditions<'a> {
+    pub(crate) fn of(passage: &'a Passage) -> Self {
+        let (regions, of_file) = (regions(&passage.text), of_module(&passage.path, 0));
+        let of_lines = passage.by_condition(|line| Condition::at(&regions, line));
+        Self { passage, of_file, of_lines }
+    }
+
+    fn flags(&self) -> impl Iterator<Item = &str> {
+        self.of_lines.keys().chain([&self.of_file]).flat_map(Condition::flags)
+    }
+
+    /// Whether a check of all targets compiles all its lines, whatever the features and the system.
+    pub(crate) fn are_always_met(&self) -> bool {
+        self.flags().all(|it| it == "test")
+    }
+
+    pub(crate) fn depend_on_the_target(&self) -> bool {
+        self.flags().any(is_of_a_target)
+    }
+
+    /// `named` has the arguments of the project's own cargo commands. The first of `targets` is the active one.
+    pub(crate) fn place(
+        &self,
+        package: &Package,
+        targets: &[Target],
+        named: &[Vec<String>],
+    ) -> Vec<Elsewhere> {
+        let Some(host) = targets.first() else { return Vec::new() };
+        let path = &self.passage.path;
+        let active =
+            Build { arguments: Vec::new(), features: package.active.clone(), target: host };
+        let named: Vec<_> =
+            named.iter().filter_map(|it| Build::named(it, package, targets)).collect();
+        let is_in = |root: &PathBuf| {
+            root == path
+                || (root.ends_with("main.rs")
+                    && !root.ends_with("src/main.rs")
+                    && path.starts_with(root.with_file_name("")))
+        };
+        let required = package.required.iter().filter(|it| is_in(it.0)).flat_map(|it| it.1);
+        let required = required.map(|it| Condition::Flag(format!("{FEATURE}{it}")));
+        let of_file = Condition::All(required.chain([self.of_file.clone()]).collect());
+        let is_in_a_leaf = !path.starts_with(package.folder.join("src"));
+        let mut found = Vec::new();
+        for (own, lines) in &self.of_lines {
+            let condition = Condition::All(vec![of_file.clone(), own.clone()]);
+            let flags = condition.flags();
+            let is_another_tools =
+                flags.iter().any(|it| OF_TOOLS.contains(it) || is_set_by_a_script(it, package));
+            if is_another_tools || active.meets(&condition) {
+                continue;
+            }
+            let derived =
+                std::iter::once_with(|| Build::all_for(&condition, package, targets)).flatten();
+            let of = |it: &Build<'_>| {
+                it.meets(&condition)
+                    .then(|| it.configuration(package, is_in_a_leaf || flags.contains("test")))
+            };
+            let configuration =
+                named.iter().find_map(of).or_else(|| derived.into_iter().find_map(|it| of(&it)));
+            let configuration = configuration.ok_or_else(|| condition.to_string());
+            let is_whole_file = !active.meets(&of_file);
+            found.push(Elsewhere {
+                lines: lines.clone(),
+                is_whole_file,
+                ..self.passage.needs(configuration)
+            });
+        }
+        let is_compiled =
+            |it: &&Build<'_>| it.meets(&of_file) && self.of_lines.keys().any(|own| it.meets(own));
+        let mut smaller = named
+            .iter()
+            .filter(|it| !it.features.is_superset(&active.features))
+            .filter(is_compiled);
+        let lacking = smaller.find(|it| {
+            self.passage.is_direct && !is_in_a_leaf && it.may_lack_a_name(self.passage, package)
+        });
+        found.extend(lacking.map(|it| self.passage.needs(Ok(it.configuration(package, false)))));
+        found
+    }
+}
+
+/// The conditions on the `mod` lines that lead to a file.
+fn of_module(path: &Path, depth: usize) -> Condition {
+    let module = if path.ends_with("mod.rs") {
+        path.parent().unwrap_or(path).to_owned()
+    } else {
+        path.with_extension("")
+    };
+    let of_line = |parent: PathBuf| {
+        let (text, name) = (disk::read_text(&parent).ok()?, module.file_name()?.to_str()?);
+        let (declaration, regions) = (format!("mod {name};"), regions(&text));
+        let lines = text.lines().enumerate().filter(|it| it.1.contains(&declaration));
+        let any: Vec<_> = lines.map(|it| Condition::at(&regions, it.0)).collect();
+        (!any.is_empty())
+            .then(|| Condition::All(vec![of_module(&parent, depth + 1), Condition::Any(any)]))
+    };
+    let folder = module.parent().unwrap_or(&module);
+    let parents = ["mod.rs", "lib.rs", "main.rs"]
+        .map(|it| folder.join(it))
+        .into_iter()
+        .chain([folder.with_extension("rs")]);
+    parents
+        .filter(|it| it != path && depth < MAX_MODULE_DEPTH)
+        .find_map(of_line)
+        .unwrap_or(Condition::All(Vec::new()))
+}
+
+fn is_of_a_target(flag: &str) -> bool {
+    OF_TARGETS.iter().any(|it| flag.starts_with(it))
+}
+
+fn is_set_by_a_script(flag: &str, package: &Package) -> bool {
+    let name = flag.split('=').next().unwrap_or(flag);
+    !is_of_a_target(flag)
+        && !["feature", "test", "debug_assertions"].contains(&name)
+        && package.scripts.contains(name)
+}
+
+impl<'a> Build<'a> {
+    /// `None` if the command is for another package, or for a target that is not installed.
+    fn named(words: &[String], package: &Package, targets: &'a [Target]) -> Option<Self> {
+        let words: Vec<_> =
+            words.iter().take_while(|it| *it != "--").flat_map(|it| it.splitn(2, '=')).collect();
+        let values = |names: &[&str]| {
+            words.windows(2).filter(|it| names.contains(&it[0])).map(|it| it[1]).collect::<Vec<_>>()
+        };
+        let packages = values(&["-p", "--package"]);
+        (packages.is_empty() || packages.contains(&&*package.name)).then_some(())?;
+        let target = match values(&["--target"]).pop() {
+            Some(name) => targets.iter().find(|it| it.0.as_deref() == Some(name))?,
+            None => targets.first()?,
+        };
+        if words.contains(&"--all-features") {
+            let features = package.features.keys().cloned().collect();
+            return Some(Self { arguments: vec!["--all-features".to_owned()], features, target });
+        }
+        let chosen = values(&["--features", "-F"]).into_iter().flat_map(|it| it.split([',', ' ']));
+        let chosen = chosen.map(|it| it.strip_prefix(&format!("{}/", package.name)).unwrap_or(it));
+        let chosen: Vec<_> = chosen.filter(|it| package.features.contains_key(*it)).collect();
+        Some(Self::with(&chosen, !words.contains(&"--no-default-features"), package, target))
+    }
+
+    fn with(chosen: &[&str], has_defaults: bool, package: &Package, target: &'a Target) -> Self {
+        let (mut pending, mut features) = (chosen.to_vec(), BTreeSet::new());
+        pending.extend(has_defaults.then_some("default"));
+        while let Some(name) = pending.pop() {
+            // `a/b` turns on the optional dependency `a`, and `a?/b` does not.
+            let name = name.split('/').next().unwrap_or(name);
+            if let Some(more) =
+                package.features.get(name).filter(|_| features.insert(name.to_owned()))
+            {
+                pending.extend(more.iter().map(String::as_str));
+            }
+        }
+        let mut arguments =
+            Vec::from_iter((!has_defaults).then(|| "--no-default-features".to_owned()));
+        arguments.extend((!chosen.is_empty()).then(|| format!("--features={}", chosen.join(","))));
+        Self { arguments, features, target }
+    }
+
+    /// Those that differ in what a condition mentions, the nearest to the active one first.
+    fn all_for(condition: &Condition, package: &Package, targets: &'a [Target]) -> Vec<Self> {
+        let choices = condition.choices(|it| {
+            it.strip_prefix(FEATURE).is_some_and(|it| package.features.contains_key(it))
+        });
+        let mut all = Vec::new();
+        for (target, has_defaults) in targets.iter().flat_map(|it| [(it, true), (it, false)]) {
+            for choice in &choices {
+                let chosen: Vec<_> = choice.iter().map(|it| &it[FEATURE.len()..]).collect();
+                all.push(Self::with(&chosen, has_defaults, package, target));
+            }
+        }
+        if condition.flags().contains("debug_assertions") {
+            all.extend(targets.first().map(|it| Self {
+                arguments: vec!["--release".to_owned()],
+                ..Self::with(&[], true, package, it)
+            }));
+        }
+        all
+    }
+
+    /// With or without its tests.
+    fn meets(&self, condition: &Condition) -> bool {
+        [false, true].into_iter().any(|is_a_test| {
+            condition.holds(&|flag| match flag.strip_prefix(FEATURE) {
+                Some(feature) => self.features.contains(feature),
+                None if flag == "test" => is_a_test,
+                None if flag == "debug_assertions" => {
+                    !self.arguments.iter().any(|it| it == "--release")
+                }
+                None => self.target.1.contains(flag),
+            })
+        })
+    }
+
+    /// Whether the lines use the standard library or a name that the package declares under a condition which this
+    /// does not meet.
+    fn may_lack_a_name(&self, passage: &Passage, package: &Package) -> bool {
+        let all = lines(&passage.text);
+        let used: BTreeSet<_> = passage
+            .lines
+            .iter()
+            .filter_map(|it| all.get(*it))
+            .flat_map(|it| identifiers(it))
+            .collect();
+        let is_left_out = |path: PathBuf| {
+            let text = disk::read_text(&path).unwrap_or_default();
+            let (all, regions) = (lines(&text), regions(&text));
+            let off = regions.iter().filter(|it| !self.meets(&it.condition));
+            let heads = off.filter_map(|it| {
+                all.get(it.lines.clone())?
+                    .iter()
+                    .find(|it| !it.trim_start().starts_with(['#', '/']))
+            });
+            let mut declared =
+                heads.filter_map(|it| identifiers(it.split(['(', '<', '=']).next()?).last());
+            declared.any(|it| used.contains(it))
+        };
+        let mut optional =
+            package.features.values().flatten().filter_map(|it| it.strip_prefix("dep:"));
+        used.contains("std")
+            || optional.any(|it| used.contains(&*it.replace('-', "_")))
+            || matching(&package.folder, "src/**/*.rs").any(is_left_out)
+    }
+
+    fn configuration(&self, package: &Package, needs_all_targets: bool) -> BuildConfiguration {
+        let mut words =
+            [vec!["-p".to_owned(), package.name.clone()], self.arguments.clone()].concat();
+        words.extend(self.target.0.as_ref().map(|it| format!("--target={it}")));
+        words.extend(needs_all_targets.then(|| "--all-targets".to_owned()));
+        BuildConfiguration(words)
+    }
+}

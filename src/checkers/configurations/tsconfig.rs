@@ -1,0 +1,123 @@
+//! The other `tsconfig` files by which a project compiles a file. A server uses only one for each.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::passage::{BuildConfiguration, Elsewhere, Passage};
+use crate::checkers::discovery::marker::upward;
+use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::usage::runs_of;
+use crate::checkers::glob::is_match;
+use crate::checkers::language;
+use crate::lsp::decode::items;
+use crate::model::uri::normalize;
+
+const MAX_BASES: usize = 8;
+/// The beginnings of the names of the options that decide what is an error, rather than what is written.
+#[rustfmt::skip]
+const OF_CHECKING: [&str; 12] = [
+    "lib", "types", "target", "strict", "noImplicit", "noUnused", "noUnchecked", "noFallthrough", "noProperty",
+    "exactOptional", "isolatedDeclarations", "checkJs",
+];
+
+struct Settings {
+    file: PathBuf,
+    options: serde_json::Map<String, Value>,
+    /// `files`, `include` and `exclude`, each with the folder of the file that gives it.
+    lists: HashMap<&'static str, (PathBuf, Value)>,
+}
+
+pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewhere> {
+    let (mut by_folder, mut found) = (HashMap::new(), Vec::new());
+    for passage in passages {
+        let folders = || upward(&passage.path, top).skip(1);
+        let home = folders()
+            .find(|it| ["tsconfig.json", "package.json"].iter().any(|name| it.join(name).exists()));
+        let (by_the_server, named) = by_folder.entry(home).or_insert_with(|| {
+            let main = folders().map(|it| it.join("tsconfig.json")).find(|it| it.is_file());
+            let commands = home.into_iter().flat_map(|it| runs_of(&["tsc", "tsgo"], it, top));
+            let named = commands.flat_map(|run| {
+                run.words.into_iter().map(move |it| normalize(&run.folder.join(it)))
+            });
+            let named = named.filter(|it| it.extension() == Some("json".as_ref()) && it.is_file());
+            (with_references(main), with_references(named))
+        });
+        let active = by_the_server.iter().find(|it| it.includes(&passage.path));
+        let others = by_the_server.iter().chain(&*named).filter(|other| {
+            other.includes(&passage.path) && active.is_none_or(|it| it.options != other.options)
+        });
+        found.extend(others.map(|other| {
+            let name = other.file.strip_prefix(root).unwrap_or(&other.file).to_string_lossy();
+            let configuration = BuildConfiguration(vec!["-p".to_owned(), name.into_owned()]);
+            Elsewhere { is_whole_file: active.is_none(), ..passage.needs(Ok(configuration)) }
+        }));
+    }
+    found
+}
+
+fn with_references(files: impl IntoIterator<Item = PathBuf>) -> Vec<Settings> {
+    let all = files.into_iter().flat_map(|file| {
+        let references = project_file::read(&file)["references"].clone();
+        let paths = items(&references)
+            .iter()
+            .filter_map(|it| Some(normalize(&file.with_file_name(it["path"].as_str()?))));
+        let referred: Vec<_> =
+            paths.map(|it| if it.is_dir() { it.join("tsconfig.json") } else { it }).collect();
+        [file].into_iter().chain(referred)
+    });
+    all.map(Settings::read).collect()
+}
+
+impl Settings {
+    fn read(file: PathBuf) -> Self {
+        let (mut options, mut lists, mut pending) =
+            (serde_json::Map::new(), HashMap::new(), vec![file.clone()]);
+        for _ in 0..MAX_BASES {
+            let Some(next) = pending.pop() else { break };
+            let (own, folder) = (project_file::read(&next), next.with_file_name(""));
+            let all = own["compilerOptions"].as_object().into_iter().flatten();
+            for (name, value) in
+                all.filter(|(name, _)| OF_CHECKING.iter().any(|it| name.starts_with(it)))
+            {
+                options.entry(name).or_insert(value.clone());
+            }
+            for key in ["files", "include", "exclude"].into_iter().filter(|it| own[it].is_array()) {
+                lists.entry(key).or_insert((folder.clone(), own[key].clone()));
+            }
+            let bases =
+                items(&own["extends"]).iter().chain([&own["extends"]]).filter_map(Value::as_str);
+            let name = |it: &str| format!("{}.json", it.trim_end_matches(".json"));
+            pending.extend(
+                bases.filter(|it| it.starts_with('.')).map(|it| normalize(&folder.join(name(it)))),
+            );
+        }
+        Self { file, options, lists }
+    }
+
+    fn includes(&self, path: &Path) -> bool {
+        let is_in = |key| {
+            let (folder, list) = self.lists.get(key)?;
+            let mut patterns = items(list).iter().filter_map(Value::as_str);
+            Some(patterns.any(|pattern| {
+                let whole = normalize(&folder.join(pattern));
+                let is_plain = |it: &&Path| {
+                    !it.strip_prefix(folder).unwrap_or(it).to_string_lossy().contains(['*', '?'])
+                };
+                let base = whole.ancestors().find(is_plain).unwrap_or(&whole);
+                let glob = whole.strip_prefix(base).unwrap_or(&whole).to_string_lossy();
+                path.strip_prefix(base).is_ok_and(|inside| {
+                    glob.is_empty() || inside.ancestors().any(|it| is_match(&glob, it))
+                })
+            }))
+        };
+        let by_default =
+            || !self.lists.contains_key("files") && path.starts_with(self.file.with_file_name(""));
+        let is_checked = language::name(path) == "typescript"
+            || self.options.get("checkJs") == Some(&true.into());
+        is_checked
+            && (is_in("files") == Some(true)
+                || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
+    }
+}

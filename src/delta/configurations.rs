@@ -1,0 +1,166 @@
+//! Which other build configurations a change needs to be checked in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use crate::checkers::configurations::{BuildConfiguration, Elsewhere, Passage};
+use crate::checkers::discovery::likely::impact;
+use crate::checkers::{Gap, Gaps};
+use crate::files::Snapshot;
+use crate::model::change_set::{ChangeSet, Content};
+use crate::model::impact::Name;
+use crate::model::line_diff::LineDiff;
+use crate::model::text::{lines, mentions};
+use crate::pool::{Lease, Results};
+
+/// Each is a checker of its own.
+const MAX_CONFIGURATIONS: usize = 4;
+/// Each is a search of every file.
+const MAX_NAMES: usize = 64;
+
+#[derive(Clone, Default)]
+pub(crate) struct OtherBuilds {
+    pub(crate) configurations: Vec<BuildConfiguration>,
+    /// The lines that none of those compiles either.
+    pub(crate) unchecked: Vec<(PathBuf, Gap)>,
+}
+
+/// For the changed lines, and those that use a changed name.
+pub(super) async fn for_changes(
+    lease: &Lease<'_>,
+    after: &Snapshot,
+    changes: &ChangeSet,
+    results: &mut Results,
+) -> OtherBuilds {
+    let spec = &lease.slot.spec;
+    if !spec.has_other_builds() || changes.is_empty() {
+        return OtherBuilds::default();
+    }
+    let sources = || changes.iter().filter(|(path, _)| spec.claims(path));
+    let names = sources().flat_map(|(path, change)| {
+        let was_there =
+            |it: &Name| change.before.text().is_some_and(|text| mentions(text, &it.word));
+        impact(path, change).names.into_iter().filter(was_there)
+    });
+    let names: Vec<_> = names.take(MAX_NAMES).collect();
+    let mut files: BTreeSet<_> = results.files.keys().cloned().collect();
+    if results.covers_root {
+        files.extend(sources().map(|(path, _)| path.clone()));
+        if !names.is_empty() {
+            files.extend(lease.cx.tracker().files_under(&lease.slot.root).cloned());
+        }
+    }
+    let passages =
+        lease.cx.setup.files_of(spec, &lease.slot.root, &files).into_iter().filter_map(|path| {
+            let text = after.text(&path)?;
+            let written = match changes.get(&path).map(|it| &it.before) {
+                None => Vec::new(),
+                Some(Content::Text(before)) => changed_lines(before, &text),
+                Some(_) => (0..lines(&text).len()).collect(),
+            };
+            let passage = |lines, is_direct| Passage {
+                path: path.clone(),
+                text: text.clone(),
+                lines,
+                is_direct,
+                inactive: Vec::new(),
+            };
+            Some([passage(written, true), passage(lines_using(&names, &text), false)])
+        });
+    // A dependent that is compared may have broken in any configuration, though it mentions no name.
+    let passages = passages
+        .flatten()
+        .filter(|it| !it.lines.is_empty() || (!it.is_direct && !results.covers_root));
+    place(lease, passages.collect(), results).await
+}
+
+/// For all lines of `files`.
+pub(crate) async fn for_files(
+    lease: &Lease<'_>,
+    files: &[PathBuf],
+    results: &mut Results,
+) -> OtherBuilds {
+    let whole = |path: &PathBuf| {
+        let text =
+            results.files.get(path).filter(|_| lease.slot.spec.has_other_builds())?.text.clone();
+        Some(Passage {
+            path: path.clone(),
+            lines: (0..lines(&text).len()).collect(),
+            text,
+            is_direct: true,
+            inactive: Vec::new(),
+        })
+    };
+    place(lease, files.iter().filter_map(whole).collect(), results).await
+}
+
+/// Also takes from `results` the gaps of the files that belong to another configuration.
+async fn place(
+    lease: &Lease<'_>,
+    mut passages: Vec<Passage>,
+    results: &mut Results,
+) -> OtherBuilds {
+    let Some(checker) = lease.slot.checker().filter(|_| !passages.is_empty()) else {
+        return OtherBuilds::default();
+    };
+    for passage in &mut passages {
+        passage.inactive = results.inactive.get(&passage.path).cloned().unwrap_or_default();
+    }
+    let all = checker.other_configurations(&passages).await;
+    choose(all, &lease.slot.spec.build, &mut results.gaps)
+}
+
+fn choose(mut all: Vec<Elsewhere>, own: &BuildConfiguration, gaps: &mut Gaps) -> OtherBuilds {
+    all.sort_by_key(|it| !it.is_direct);
+    let (mut configurations, mut unchecked) = (Vec::new(), BTreeMap::new());
+    for Elsewhere { path, lines, is_whole_file, configuration, .. } in all {
+        if is_whole_file {
+            gaps.remove(&path);
+        }
+        let why = match configuration {
+            // It was asked in order to turn these lines on.
+            Ok(it) if it == *own && it.is_another_build() => {
+                format!("not checked, since `{it}` does not turn that code on")
+            }
+            _ if !own.is_active() => continue,
+            Ok(it) if configurations.contains(&it) => continue,
+            Ok(it) if configurations.len() < MAX_CONFIGURATIONS => {
+                configurations.push(it);
+                continue;
+            }
+            Ok(_) => format!(
+                "not checked, since only {MAX_CONFIGURATIONS} other build configurations are tried at once"
+            ),
+            Err(condition) => format!(
+                "not checked, since that code needs `{condition}`, which cannot be built here"
+            ),
+        };
+        unchecked.entry((path, why)).or_insert(lines);
+    }
+    let gap = |((path, why), lines): ((_, String), std::ops::Range<usize>)| {
+        (path, Gap { lines: Some((lines.start + 1, lines.end)), ..Gap::deliberate(&why) })
+    };
+    OtherBuilds { configurations, unchecked: unchecked.into_iter().map(gap).collect() }
+}
+
+/// Where lines were only removed, the one that follows them counts.
+fn changed_lines(before: &str, after: &str) -> Vec<usize> {
+    let hunks = LineDiff::new(before, after).hunks.into_iter();
+    hunks.flat_map(|it| it.after.start..it.after.end.max(it.after.start + 1)).collect()
+}
+
+/// A member counts only in a file that mentions its type too, as many share a name.
+fn lines_using(names: &[Name], text: &str) -> Vec<usize> {
+    let is_used = |Name { word, owner }: &&Name| {
+        mentions(text, word)
+            && owner
+                .as_ref()
+                .is_none_or(|it| !it.starts_with(char::is_uppercase) || mentions(text, it))
+    };
+    let used: Vec<_> = names.iter().filter(is_used).collect();
+    let all = if used.is_empty() { Vec::new() } else { lines(text) };
+    let is_using = |line: &str| {
+        !line.trim_start().starts_with("//") && used.iter().any(|it| mentions(line, &it.word))
+    };
+    all.into_iter().enumerate().filter(|it| is_using(it.1)).map(|it| it.0).collect()
+}

@@ -1,0 +1,139 @@
+//! Runs git's commands in one folder of a repository.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use crate::model::text::Text;
+
+#[derive(Clone)]
+pub(crate) struct Repository {
+    pub(super) folder: PathBuf,
+}
+
+impl Repository {
+    /// `None` if `folder` is in no repository, or git is missing.
+    pub(crate) fn at(folder: &Path) -> Option<Self> {
+        let this = Self { folder: folder.to_owned() };
+        this.run(&["rev-parse", "--git-dir"], b"").map(|_| this)
+    }
+
+    /// Calls `found` with each file that is on disk as git has it, and its blob's id.
+    pub(crate) fn each_unmodified(&self, mut found: impl FnMut(&Path, &str)) {
+        let Some(modified) = self.differing(&["diff-files"]) else { return };
+        // Another tag means that git does not compare the file.
+        self.each_in_the_index(|tag, id, path| {
+            if tag == "H" && !modified.contains(&path) {
+                found(&path, id);
+            }
+        });
+    }
+
+    /// Calls `found` with the tag of `ls-files -v`, the blob's id and the path of each file.
+    pub(crate) fn each_in_the_index(&self, mut found: impl FnMut(&str, &str, PathBuf)) {
+        let Some(mut git) = self.spawn(&["ls-files", "--stage", "-v", "-z"]) else { return };
+        let records = git.stdout.take().into_iter().flat_map(|it| BufReader::new(it).split(0));
+        for record in records.map_while(Result::ok) {
+            // `tag mode id stage<TAB>path`
+            if let Some((fields, path)) =
+                str::from_utf8(&record).ok().and_then(|it| it.split_once('\t'))
+                && let [tag, _, id, _] = fields.split(' ').collect::<Vec<_>>()[..]
+            {
+                found(tag, id, self.folder.join(path));
+            }
+        }
+        let _ = git.wait();
+    }
+
+    /// The texts of blobs, or of [names](Self::name), in order.
+    pub(crate) fn texts(&self, names: &[impl AsRef<str>]) -> Vec<Option<Text>> {
+        let output = self.cat_file("--batch", names);
+        let mut rest = output.as_slice();
+        let mut next = || {
+            // `id blob size`, the bytes and a newline; or `name missing`.
+            let (header, body) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
+            rest = body;
+            let size: usize =
+                str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+            rest = body.get(size + 1..)?;
+            Text::decode(&body[..size])
+        };
+        names.iter().map(|_| next()).collect()
+    }
+
+    /// The ids of references, or of [names](Self::name), in order.
+    pub(super) fn ids(&self, names: &[impl AsRef<str>]) -> Vec<Option<String>> {
+        let output = self.cat_file("--batch-check=%(objectname)", names);
+        let output = String::from_utf8_lossy(&output);
+        let mut lines = output.lines();
+        names
+            .iter()
+            .map(|_| lines.next().filter(|it| !it.contains(' ')).map(str::to_owned))
+            .collect()
+    }
+
+    fn cat_file(&self, option: &str, names: &[impl AsRef<str>]) -> Vec<u8> {
+        let input: String = names.iter().flat_map(|name| [name.as_ref(), "\n"]).collect();
+        let output = (!names.is_empty()).then(|| self.run(&["cat-file", option], input.as_bytes()));
+        output.flatten().unwrap_or_default()
+    }
+
+    /// Git's name for a file in a commit or, if that is empty, in the index.
+    pub(crate) fn name(&self, commit: &str, path: &Path) -> String {
+        let relative = path.strip_prefix(&self.folder).unwrap_or(path).to_string_lossy();
+        format!("{commit}:./{}", relative.replace(std::path::MAIN_SEPARATOR, "/").replace('\n', ""))
+    }
+
+    /// The files that one of git's low-level `diff-` commands lists. Unlike `git diff`, those never write
+    /// the index, and so also list a file that was merely touched.
+    pub(super) fn differing(&self, diff: &[&str]) -> Option<BTreeSet<PathBuf>> {
+        let options =
+            ["-r", "--name-only", "--relative", "--no-renames", "--ignore-submodules", "-z", "--"];
+        let output = self.run(&[diff, &options].concat(), b"")?;
+        let output = String::from_utf8_lossy(&output);
+        Some(output.split_terminator('\0').map(|path| self.folder.join(path)).collect())
+    }
+
+    /// What a command prints. Nothing if it fails.
+    pub(super) fn lines(&self, arguments: &[&str]) -> Vec<String> {
+        let output = self.run(arguments, b"").unwrap_or_default();
+        String::from_utf8_lossy(&output).lines().map(str::to_owned).collect()
+    }
+
+    /// The latest entries of a reference's log, the latest first: where each led, and git's words for it.
+    pub(super) fn reflog(&self, reference: &str) -> Vec<(String, String)> {
+        let log = ["log", "--walk-reflogs", "--max-count=1000", "--format=%H %gs", reference, "--"];
+        let entry = |line: String| line.split_once(' ').map(|(id, what)| (id.into(), what.into()));
+        self.lines(&log).into_iter().filter_map(entry).collect()
+    }
+
+    fn spawn(&self, arguments: &[&str]) -> Option<Child> {
+        let mut command = Command::new("git");
+        // It must write nothing, download nothing and start no other program.
+        command.args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
+        command.arg("--literal-pathspecs").args(arguments).current_dir(&self.folder);
+        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            command.env_remove(name);
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()
+    }
+
+    fn run(&self, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
+        let mut child = self.spawn(arguments)?;
+        let mut stdin = child.stdin.take()?;
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().ok()
+        })?;
+        output.status.success().then_some(output.stdout)
+    }
+}
+
+/// Whether a reflog entry records the working tree as it stood. Continuing a rebase does, with
+/// whatever resolved the conflict.
+pub(super) fn is_a_commit(what: &str) -> bool {
+    let action = what.split(':').next().unwrap_or_default();
+    action.starts_with("commit") || action.ends_with("(continue)")
+}

@@ -1,0 +1,74 @@
+//! The items, fields and statements that a `cfg` attribute applies to.
+
+use std::sync::LazyLock;
+
+use regex::{Match, Regex};
+
+use super::{Condition, Region};
+use crate::model::text::identifiers;
+
+/// A comma in one of these is in its generics, and does not end it.
+const ITEMS: [&str; 9] =
+    ["fn", "impl", "struct", "enum", "trait", "type", "const", "static", "let"];
+/// Finding where a region ends may take the rest of the file.
+const MAX_REGIONS: usize = 2000;
+
+pub(crate) fn regions(text: &str) -> Vec<Region> {
+    // Comments and literals are matched only to be passed over.
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?xs) //[^\n]* | /\*.*?\*/ | r\#+".*?"\#+ | "(\\.|[^"\\])*" | '(\\.[^']*|[^'\\])'
+            | \#!?\[cfg\( | [(){}\[\];,]"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    if !text.contains("[cfg(") {
+        return Vec::new();
+    }
+    let tokens: Vec<_> = TOKEN.find_iter(text).collect();
+    let breaks: Vec<_> = text.match_indices('\n').map(|it| it.0).collect();
+    let lines = |start, end| {
+        breaks.partition_point(|it| *it < start)..breaks.partition_point(|it| *it < end) + 1
+    };
+    let mut regions = Vec::new();
+    let attributes = tokens.iter().enumerate().filter(|(_, it)| it.as_str().starts_with('#'));
+    for (index, attribute) in attributes.take(MAX_REGIONS) {
+        let rest = &tokens[index + 1..];
+        let Some(closer) = end(rest, |_| false).filter(|it| it + 1 < rest.len()) else { continue };
+        let condition = Condition::parse(&text[attribute.end()..rest[closer].start()]);
+        let (start, rest) = (rest[closer + 1].end(), &rest[closer + 2..]);
+        let ends_an_item = |token: &Match<'_>| match token.as_str() {
+            "," => !identifiers(&text[start..token.start()]).any(|it| ITEMS.contains(&it)),
+            other => other == ";" || other == "}",
+        };
+        let offset = |found: Option<usize>| found.map_or(text.len(), |it| rest[it].end());
+        let (is_inner, enclosing) =
+            (attribute.as_str().contains('!'), || offset(end(rest, |_| false)));
+        let last = if is_inner { enclosing() } else { offset(end(rest, ends_an_item)) };
+        // The other branches of `cfg_if!`.
+        if text[..attribute.start()].ends_with("if ")
+            && text[last..].trim_start().starts_with("else")
+        {
+            let others = lines(last, enclosing());
+            regions.push(Region {
+                lines: others.start + 1..others.end,
+                condition: condition.clone().negated(),
+            });
+        }
+        let first = if is_inner && end(rest, |_| false).is_none() { 0 } else { attribute.start() };
+        regions.push(Region { lines: lines(first, last), condition });
+    }
+    regions
+}
+
+/// The index of the first token outside all brackets that `is_last`, or that closes a bracket from before.
+fn end(tokens: &[Match<'_>], is_last: impl Fn(&Match<'_>) -> bool) -> Option<usize> {
+    let mut depth = 0;
+    tokens.iter().position(|token| {
+        depth += match token.as_str() {
+            "(" | "[" | "{" => 1,
+            ")" | "]" | "}" => -1,
+            attribute if attribute.starts_with('#') => 2,
+            _ => 0,
+        };
+        depth < 0 || (depth == 0 && is_last(token))
+    })
+}

@@ -1,0 +1,42 @@
+use super::*;
+
+/// The condition of each line that holds `here`.
+fn marked(regions: fn(&str) -> Vec<Region>, text: &str) -> Vec<String> {
+    let (regions, lines) = (regions(text), text.lines().enumerate());
+    lines
+        .filter(|it| it.1.contains("here"))
+        .map(|it| Condition::at(&regions, it.0).to_string())
+        .collect()
+}
+
+#[test]
+fn a_cfg_ends_with_its_item() {
+    for (text, expected) in [
+        ("#[cfg(a)]\nfn f<A, B>(x: &'a u8) {\n '}'; \"}\";\n here\n}\nhere", &["a", ""][..]),
+        ("struct S {\n#[cfg(feature = \"x-y\")]\nhere: u8,\nhere: u8 }", &["feature=x-y", ""]),
+        ("#[cfg(not(a))]\n#[cfg(any(b, c,))]\nmod here;\nhere", &["!a && (b || c)", ""]),
+        ("here\n#![cfg(a)]\nmod m {\n#![cfg(b)]\nhere\n}\nhere", &["a", "a && b", "a"]),
+        ("cfg_if! {\nif #[cfg(a)] {\nhere\n} else {\nhere\n}\n}\nhere", &["a", "!a", ""]),
+        ("// #[cfg(a)]\nhere\n#[cfg(", &[""]),
+    ] {
+        assert_eq!(marked(rust::regions, text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_branch_needs_all_earlier_tests_to_fail() {
+    let text = "#endif\n#if defined(A) && !B // c\nhere\n# elif V > 3\nhere\n#else\n#ifndef C\nhere\n#endif\n#endif\nhere";
+    assert_eq!(
+        marked(c::regions, text),
+        ["A && !B", "!(A && !B) && V > 3", "!C && !(A && !B) && !(V > 3)", ""]
+    );
+}
+
+#[test]
+fn the_smallest_choices_come_first() {
+    let condition = Condition::parse("(a && b || c) && !d");
+    let choices = condition.choices(|it| it != "d");
+    let fitting: Vec<_> =
+        choices.iter().filter(|set| condition.holds(&|it| set.contains(&it))).collect();
+    assert_eq!(fitting[..2], [&["c"][..], &["a", "b"]]);
+}

@@ -1,0 +1,188 @@
+use super::*;
+
+const CHECK: &str = "cargo check --offline --target-dir ../judge";
+
+fn package(manifest: &str, library: &str) -> Project {
+    let manifest = format!("[package]\nname = 'm'\nedition = '2021'\n{manifest}");
+    Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", library)])
+}
+
+#[tokio::test]
+async fn code_behind_a_feature() {
+    let library = "pub fn area() -> u8 { 1 }\n#[cfg(feature = \"extra\")]\npub fn extra() -> u8 {\n    2\n}\n#[cfg(feature = \"extra\")]\nmod more;\n";
+    let project = package("[features]\nextra = []\n", library);
+    project.write("src/more.rs", "pub fn more() -> u8 { crate::area() + 3 }\n");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+    let report = trial.breaks("src/lib.rs", ("    2", "    \"\""), "src/lib.rs:4").await;
+    holds(&report.to_string(), "[with -p m --features=extra]");
+    trial.breaks("src/more.rs", ("3", "nope"), "src/more.rs:1").await;
+    trial.breaks("src/lib.rs", ("area", "size"), "src/more.rs:1").await;
+    told(&trial.accepts("src/more.rs", "pub fn more() {}\n").await, "");
+
+    let (workspace, broken) = (project.open("").await, library.replace("    2", "    \"\""));
+    assert_eq!(
+        workspace
+            .what_if([("src/lib.rs", Some(broken.clone()))], AMPLE)
+            .await
+            .introduced
+            .iter()
+            .filter(|it| it.is_error())
+            .count(),
+        1
+    );
+    project.write("src/lib.rs", broken);
+    assert_eq!(
+        workspace
+            .check(["src/lib.rs"], AMPLE)
+            .await
+            .diagnostics
+            .iter()
+            .filter(|it| it.is_error())
+            .count(),
+        1
+    );
+}
+
+#[tokio::test]
+async fn an_example_that_needs_a_feature() {
+    let project = package(
+        "[features]\nx = []\n[[example]]\nname = 'e'\nrequired-features = ['x']\n",
+        "pub fn area() {}\n",
+    );
+    project.write("examples/e.rs", "fn main() { m::area() }\n");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features --examples")).await;
+    trial.breaks("src/lib.rs", ("area", "size"), "examples/e.rs:1").await;
+}
+
+#[tokio::test]
+async fn the_combination_that_ci_names_is_preferred() {
+    let library = "#[cfg(feature = \"a\")]\npub fn a() -> u8 { b() + 1 }\n#[cfg(feature = \"b\")]\npub fn b() -> u8 { 2 }\n";
+    let project = package("[features]\na = []\nb = []\n", library);
+    project.write(".github/workflows/ci.yml", workflow("cargo test --features a,b"));
+    let trial = Trial::of(&project, &format!("{CHECK} --features a,b")).await;
+    trial.breaks("src/lib.rs", ("+ 1", "+ nope"), "src/lib.rs:2").await;
+}
+
+#[tokio::test]
+async fn a_default_feature_that_ci_turns_off() {
+    let library =
+        "#[cfg(feature = \"std\")]\npub fn rich() -> u8 { 1 }\npub fn plain() -> u8 { 2 }\n";
+    let project = package("[features]\ndefault = ['std']\nstd = []\n", library);
+    project.write(".github/workflows/ci.yml", workflow("cargo check --no-default-features"));
+    let trial = Trial::of(&project, &format!("{CHECK} --no-default-features")).await;
+    trial.breaks("src/lib.rs", ("{ 2 }", "{ rich() }"), "src/lib.rs:3").await;
+}
+
+#[tokio::test]
+async fn a_configuration_that_never_compiled_is_nobodys_fault() {
+    let library = "#[cfg(feature = \"old\")]\nmod old {\n    fn f() -> u8 { \"\" }\n    fn g() -> u8 { 1 }\n}\n";
+    let project = package("[features]\nold = []\n", library);
+    let trial = Trial::of(&project, CHECK).await;
+    trial
+        .cannot_check(
+            "src/lib.rs",
+            ("{ 1 }", "{ 'a' }"),
+            "does not compile here with `-p m --features=old`",
+        )
+        .await;
+}
+
+#[tokio::test]
+async fn code_for_a_target_that_is_not_installed() {
+    let project = package("", "#[cfg(target_os = \"haiku\")]\npub fn f() -> u8 {\n    1\n}\n");
+    let trial = Trial::of(&project, CHECK).await;
+    trial
+        .cannot_check(
+            "src/lib.rs",
+            ("    1", "    2"),
+            "src/lib.rs:3: not checked, since that code needs `target_os=haiku`",
+        )
+        .await;
+}
+
+#[tokio::test]
+#[ignore = "needs another target's standard library: run `cargo xtask test`"]
+async fn code_for_a_target_that_is_installed() {
+    let project = package("", "#[cfg(target_arch = \"wasm32\")]\npub fn f() -> u8 {\n    1\n}\n");
+    let path = format!("{}/tools/oldest-compiled/bin:/usr/bin:/bin", home());
+    let mut trial =
+        Trial::of(&project, &format!("PATH={path} {CHECK} --target wasm32-unknown-unknown")).await;
+    trial.agent = project.agent(&format!("servers.cargo-check.env.PATH = '{path}'")).await;
+    trial.breaks("src/lib.rs", ("    1", "    \"\""), "src/lib.rs:3").await;
+}
+
+#[tokio::test]
+async fn included_files_whether_or_not_git_ignores_them() {
+    let library = "pub const A: &str = include_str!(\"../a.txt\");\npub const B: u8 = include!(\"b.in\");\nmod made;\npub use made::C;\n";
+    let project = package("", library);
+    project.shell("echo a > a.txt; echo 1 > src/b.in; echo 'pub struct C;' > src/made.rs; echo made.rs > .gitignore");
+    let project = project.committed();
+    let trial = Trial::of(&project, CHECK).await;
+    trial.breaks_by("mv a.txt ..", "mv ../a.txt .", "src/lib.rs:1").await;
+    trial.breaks("src/b.in", ("1", "'a'"), "src/b.in:1").await;
+    trial.breaks_by("sed -i s/C/D/ src/made.rs", "sed -i s/D/C/ src/made.rs", "src/lib.rs:4").await;
+    told(&trial.agent.write("notes.txt", "a").await, "Unchecked");
+}
+
+#[tokio::test]
+async fn a_file_that_only_the_build_shows_to_be_read() {
+    let library = "macro_rules! take { ($it:literal) => { include!($it) }; }\npub const A: u8 = take!(\"a.txt\") + 0;\n";
+    let project = package("", library);
+    project.write("src/a.txt", "1\n");
+    let trial = Trial::of(&project, CHECK).await;
+    trial.accepts("src/lib.rs", &format!("{library}\n")).await;
+    trial.breaks("src/a.txt", ("1", "nope"), "src/a.txt:1").await;
+}
+
+#[tokio::test]
+async fn a_new_binary_without_the_standard_library() {
+    let project = package("[profile.dev]\npanic = 'abort'\n", "");
+    let trial = Trial::of(&project, CHECK).await;
+    let text = "#![no_std]\n#![no_main]\n#[panic_handler]\nfn panic(_: &core::panic::PanicInfo) -> ! { loop {} }\n";
+    told(&trial.accepts("src/bin/bare.rs", text).await, "");
+    trial.breaks("src/bin/bare.rs", ("loop {}", "nope"), "src/bin/bare.rs:4").await;
+    trial.breaks("src/bin/bare.rs", ("#![no_std]", ""), "src/bin/bare.rs:4").await;
+}
+
+#[tokio::test]
+async fn the_lock_file_gets_no_version_that_was_chosen_offline() {
+    let project = package("[dependencies]\n", "");
+    let trial = Trial::of(&project, CHECK).await;
+    let lock_file = project.read("Cargo.lock");
+    // This crate depends on it, so it is downloaded.
+    told(
+        &trial
+            .agent
+            .replace("Cargo.toml", "[dependencies]", "[dependencies]\nstrsim = '0.11'")
+            .await,
+        "",
+    );
+    told(
+        &trial.agent.write("src/lib.rs", "pub use strsim::{jaro, nope};\n").await,
+        "Edit src/lib.rs:1",
+    );
+    assert_eq!(project.read("Cargo.lock"), lock_file);
+}
+
+#[tokio::test]
+async fn a_build_script_that_hangs_is_given_up_on() {
+    let project = package("", "");
+    project.write("build.rs", "fn main() { loop { std::thread::park() } }\n");
+    let report = project.agent("hang_limit_ms = 3000").await.write("src/lib.rs", "\n").await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "a build script or a macro may hang");
+}
+
+#[tokio::test]
+async fn a_named_target_and_the_newer_layout_of_the_build_folder() {
+    let project = package("", "mod a;\n");
+    project.write("src/a.rs", "const _: u8 = 1;\n");
+    project.shell("mkdir .cargo; echo \"build.target = '$(rustc -vV | sed -n 's/host: //p')'\" > .cargo/config.toml");
+    let layout = "servers.cargo-check.env = { RUSTC_BOOTSTRAP = '1', CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT = 'true' }";
+    for config in ["", layout] {
+        project.shell("rm -rf ../state");
+        let agent = project.agent(config).await;
+        told(&agent.replace("src/a.rs", "1", "1 + 1").await, "");
+        told(&agent.write("src/b.rs", &format!("// {config}")).await, "Incomplete");
+    }
+}

@@ -1,0 +1,85 @@
+//! Each module is named after the server that it needs.
+
+use super::*;
+
+mod vscode_json_language_server {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_file_that_has_comments_may_get_more_and_a_template_is_no_json() {
+        let project =
+            with_servers(&[("lax/a.json", "{\n// a\n\"a\": 1\n}\n"), ("b.json", "{\n}\n")]);
+        let agent = project.agent("").await;
+        told(&agent.replace("lax/a.json", "1", "1,\n// b\n\"b\": 2,").await, "");
+        told(&agent.replace("b.json", "{", "{\n// b").await, "Edit b.json:2");
+        told(
+            &agent.write("c.json", "{\n{% if a %}\n\"a\": {{ a }}\n{% endif %}\n}\n").await,
+            "Incomplete",
+        );
+        assert!(!agent.write("d.json", "{{\n\"a\": 1}\n").await.findings.is_empty());
+    }
+}
+
+mod jdtls {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn what_lombok_generates_is_not_missed() {
+        let project = with_servers(&[
+            ("lombok.config", ""),
+            ("A.java", "import lombok.Data;\n@Data class A { int size; }\n"),
+        ]);
+        let report = project
+            .agent("")
+            .await
+            .write("B.java", "class B { int b = new A().getSize(); }\n")
+            .await;
+        told(&report, "Incomplete");
+        holds(&report.to_string(), "written for Lombok");
+    }
+}
+
+mod dart {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_file_that_stays_clean_gets_an_answer() {
+        let project = with_servers(&[
+            ("pubspec.yaml", "name: m\nenvironment:\n  sdk: ^3.0.0\n"),
+            ("a.dart", "int f() => 1;\n"),
+        ]);
+        let (dart, outside) = (format!("{}/tools/dart/bin", home()), project.outside.display());
+        let mut trial = Trial::of(
+            &project,
+            &format!("HOME={outside} {dart}/dart --suppress-analytics analyze"),
+        )
+        .await;
+        trial.agent = project
+            .agent(&format!(
+                "servers.dart.env = {{ PATH = '{dart}:/usr/bin:/bin', HOME = '{outside}' }}"
+            ))
+            .await;
+        for value in 2..5 {
+            told(&trial.accepts("a.dart", &format!("int f() => {value};\n")).await, "");
+        }
+        trial.breaks("a.dart", ("4", "nope"), "a.dart:1").await;
+    }
+}
+
+mod kotlin_language_server {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn syntax_that_is_newer_than_its_compiler_is_no_error() {
+        let project =
+            with_servers(&[("gradle/libs.versions.toml", "[versions]\nkotlin = \"2.3.0\"\n")]);
+        let text = "class A {\n    val names: List<String>\n        field = mutableListOf()\n}\n";
+        let report = project.agent("").await.write("A.kt", text).await;
+        told(&report, "Incomplete");
+        holds(&report.to_string(), "written for Kotlin 2.2 or later");
+    }
+}

@@ -1,0 +1,224 @@
+//! The functions are for TypeScript 7's server too.
+
+use super::*;
+
+pub const FIVE: Release = Release { server: "typescript-language-server", manifest: "{}" };
+const STRICT: &str = r#"{"compilerOptions": {"strict": true, "types": [], "target": "es2020", "skipLibCheck": true, "module": "preserve", "resolveJsonModule": true}, "include": ["src"]}"#;
+
+pub struct Release {
+    pub server: &'static str,
+    pub manifest: &'static str,
+}
+
+impl Release {
+    fn project(&self, files: &[(&str, &str)]) -> Project {
+        with_servers(
+            &[&[("package.json", self.manifest), ("tsconfig.json", STRICT)], files].concat(),
+        )
+    }
+
+    fn tsc(&self, arguments: &str) -> String {
+        format!(
+            "node {}/servers/{}/node_modules/typescript/bin/tsc --noEmit {arguments}",
+            home(),
+            self.server
+        )
+    }
+
+    pub async fn checks_of_style(&self) {
+        let project = self.project(&[(
+            "src/a.ts",
+            "export function f(a: boolean) {\n  if (a) return 1;\n  return 2;\n}\n",
+        )]);
+        project.write(
+            "tsconfig.json",
+            STRICT.replace(
+                "\"strict\"",
+                "\"noImplicitReturns\": true, \"noUnusedLocals\": true, \"strict\"",
+            ),
+        );
+        let trial = Trial::of(&project, &self.tsc("")).await;
+        trial.breaks("src/a.ts", ("  return 2;\n", ""), "src/a.ts:1").await;
+        trial.agent.replace("src/a.ts", "  if", "  const unused = 1;\n  if").await;
+        trial.builds(false);
+        told(&trial.agent.session.end_turn().await, "EarlierEdit src/a.ts:2");
+    }
+
+    pub async fn imported_json(&self) {
+        let source = "import data from './data.json';\nexport const port: number = data.port;\n";
+        let project = self.project(&[("src/a.ts", source), ("src/data.json", "{\"port\": 1}\n")]);
+        let trial = Trial::of(&project, &self.tsc("")).await;
+        trial.breaks("src/data.json", ("1", "\"1\""), "src/a.ts:2").await;
+        trial.breaks("src/data.json", ("port", "gate"), "src/a.ts:2").await;
+        trial.breaks_by("mv src/data.json ..", "mv ../data.json src", "src/a.ts:1").await;
+    }
+
+    pub async fn generated_packages(&self) {
+        let project = self.project(&[
+            (".gitignore", "node_modules\ndist\n"),
+            ("src/a.ts", "import { user } from 'db/client';\nimport { area } from 'lib';\nexport const a = [user, area];\n"),
+            ("node_modules/db/client/index.d.ts", "export * from '.made/client';\n"),
+            ("node_modules/.made/client/index.d.ts", "export const user: 1;\n"),
+            ("lib/package.json", r#"{"name": "lib", "types": "dist/index.d.ts"}"#),
+            ("lib/dist/index.d.ts", "export * from './area';\n"),
+            ("lib/dist/area.d.ts", "export const area: 1;\n"),
+        ]);
+        project.shell("ln -s ../lib node_modules/lib");
+        let project = project.committed();
+        let trial = Trial::of(&project, &self.tsc("")).await;
+        let rewrite = |file: &str, name: &str| format!("echo 'export const {name}: 1;' > {file}");
+        for (file, name, line) in
+            [("node_modules/.made/client/index.d.ts", "user", 1), ("lib/dist/area.d.ts", "area", 2)]
+        {
+            trial
+                .breaks_by(
+                    &rewrite(file, "other"),
+                    &rewrite(file, name),
+                    &format!("src/a.ts:{line}"),
+                )
+                .await;
+        }
+        // The generator runs after the edit that needs it.
+        told(
+            &trial.agent.write("src/b.ts", "export { post } from 'db/client';\n").await,
+            "Edit src/b.ts:1",
+        );
+        trial
+            .is_mended(
+                &trial
+                    .agent
+                    .run("echo 'export const post: 1;' >> node_modules/db/client/index.d.ts")
+                    .await,
+            )
+            .await;
+        told(&trial.agent.run("mkdir dist; echo 'nope(' > dist/bundle.js").await, "Unchecked");
+    }
+
+    pub async fn several_configurations(&self) {
+        let project = self.project(&[
+            ("src/a.ts", "export const a = (b: number) => b + 1;\n"),
+            ("test/a.ts", "import { a } from '../src/a';\nexport const b: number = a(1);\n"),
+            (
+                "tsconfig.node.json",
+                r#"{"extends": "./tsconfig.json", "compilerOptions": {"lib": ["es2020"]}}"#,
+            ),
+            ("tsconfig.test.json", r#"{"extends": "./tsconfig.json", "include": ["test"]}"#),
+            (
+                ".github/workflows/ci.yml",
+                &workflow(
+                    "npx tsc && npx tsc -p tsconfig.node.json && npx tsc -p tsconfig.test.json",
+                ),
+            ),
+        ]);
+        let build = ["", "-p tsconfig.node.json", "-p tsconfig.test.json"]
+            .map(|it| self.tsc(it))
+            .join(" && ");
+        let trial = Trial::of(&project, &build).await;
+        let report = trial.breaks("src/a.ts", ("+ 1", "+ window.length"), "src/a.ts:1").await;
+        holds(&report.to_string(), "[with -p tsconfig.node.json]");
+        trial.breaks("test/a.ts", ("b: number", "b: string"), "test/a.ts:2").await;
+        trial.breaks("src/a.ts", ("(b: number)", "(b: 2)"), "test/a.ts:2").await;
+        project.shell("test -z \"$(find . -name '*buildinfo')\"");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn checks_of_style() {
+    FIVE.checks_of_style().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn imported_json() {
+    FIVE.imported_json().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn generated_packages() {
+    FIVE.generated_packages().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn several_configurations() {
+    FIVE.several_configurations().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_tracked_file_that_a_rule_ignores() {
+    let project = FIVE
+        .project(&[
+            ("src/a.ts", "export const a = 1;\n"),
+            ("src/gen/b.ts", "export { a } from '../a';\n"),
+            ("src/c.ts", "export const c = 2;\n"),
+        ])
+        .committed();
+    project.shell("echo gen > .gitignore; echo c.ts > .ignore");
+    let trial = Trial::of(&project, &FIVE.tsc("")).await;
+    trial.breaks("src/a.ts", ("const a", "const z"), "src/gen/b.ts:1").await;
+    trial.breaks_by("sed -i s/2/nope/ src/c.ts", "sed -i s/nope/2/ src/c.ts", "src/c.ts:1").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn plug_and_play() {
+    let project = FIVE.project(&[("src/a.ts", "export {};\n"), ("yarn.lock", "")]);
+    project.write("package.json", r#"{"dependencies": {"typescript": "5.9.3", "mitt": "3.0.1"}}"#);
+    let yarn = format!(
+        "YARN_ENABLE_IMMUTABLE_INSTALLS=0 YARN_ENABLE_TELEMETRY=0 YARN_GLOBAL_FOLDER={0}/tools/shapes/cache {0}/tools/shapes/node_modules/.bin/yarn",
+        home()
+    );
+    project.shell(&format!(
+        "YARN_NPM_REGISTRY_SERVER=$(npm config get registry) {yarn} >../yarn.log || cat ../yarn.log"
+    ));
+    let trial = Trial::of(&project, &format!("{yarn} tsc --noEmit")).await;
+    told(&trial.accepts("src/a.ts", "import mitt from 'mitt';\nmitt().emit('a');\n").await, "");
+    trial.breaks("src/a.ts", ("emit", "emmit"), "src/a.ts:2").await;
+    let report = project
+        .agent("restricted = true")
+        .await
+        .write("src/b.ts", "export { default } from 'mitt';\n")
+        .await;
+    told(&report, "Incomplete");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_named_export_of_a_svelte_component() {
+    let component = "<script module lang=\"ts\">\nexport const size = 1;\n</script>\n";
+    let project =
+        FIVE.project(&[("src/A.svelte", component), ("src/env.d.ts", "import 'svelte';\n")]);
+    project.shell(&format!("ln -s {}/tools/shapes/node_modules .", home()));
+    let trial = Trial::of(
+        &project,
+        "node node_modules/svelte-check/bin/svelte-check --tsconfig tsconfig.json",
+    )
+    .await;
+    trial.accepts("src/a.ts", "export { size } from './A.svelte';\n").await;
+}
+
+/// microsoft/TypeScript#55125 and knex/knex#4138
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn tests_that_the_configuration_leaves_out() {
+    let project = FIVE.project(&[
+        ("src/a.ts", "export function a(b: number) {}\n"),
+        ("src/env.d.ts", "declare const VERSION: string;\n"),
+    ]);
+    let trial = Trial::of(&project, &FIVE.tsc("")).await;
+    trial
+        .accepts(
+            "a.test.ts",
+            "beforeEach(() => { jest.fn(); });\ntest('a', () => { expect(VERSION).toBe(''); });\n",
+        )
+        .await;
+    trial
+        .accepts(
+            "a.test-d.ts",
+            "import { expectError } from 'tsd';\nimport { a } from './src/a';\nexpectError(a());\n",
+        )
+        .await;
+}
