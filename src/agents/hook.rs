@@ -80,8 +80,8 @@ impl Invocation {
         let told = reports.into_iter().flatten().filter(|report| !report.is_empty());
         let Some(mut report) = told.reduce(Report::joined) else { return Ok(None) };
         // Paths are shown relative to the agent's worktree. Relative to another, they would
-        // name other files.
-        if here.join(".git").exists() {
+        // name other files. One that the agent has stepped down into is not its own.
+        if !here.starts_with(&report.root) && here.join(".git").exists() {
             report.root = here;
         }
         Ok(self.reply(&report))

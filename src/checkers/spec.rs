@@ -92,6 +92,7 @@ pub(crate) struct Spec {
     pub(super) package_dirs: Vec<String>,
 
     pub(super) probe: Option<Vec<String>>,
+    pub(super) version_flag: Option<String>,
     pub(super) npm_package: Option<String>,
     pub(super) least_version: Option<Version>,
     pub(super) oldest_good: Option<Version>,

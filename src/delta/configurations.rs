@@ -1,7 +1,7 @@
 //! Which other build configurations a change needs to be checked in.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::checkers::configurations::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::discovery::likely::impact;
@@ -21,6 +21,8 @@ const MAX_NAMES: usize = 64;
 #[derive(Clone, Default)]
 pub(crate) struct OtherBuilds {
     pub(crate) configurations: Vec<BuildConfiguration>,
+    /// Whether any of the changed lines is compiled only in those.
+    pub(crate) have_the_edit: bool,
     /// The lines that none of those compiles either.
     pub(crate) unchecked: Vec<(PathBuf, Gap)>,
 }
@@ -71,13 +73,15 @@ pub(super) async fn for_changes(
     let passages = passages
         .flatten()
         .filter(|it| !it.lines.is_empty() || (!it.is_direct && !results.covers_root));
-    place(lease, passages.collect(), results).await
+    place(lease, passages.collect(), |_| true, results).await
 }
 
-/// For all lines of `files`.
+/// For all lines of `files`. Only those in `named` get another configuration: with no state before to compare,
+/// a project whose build passes would be charged with every branch that nobody has ever compiled.
 pub(crate) async fn for_files(
     lease: &Lease<'_>,
     files: &[PathBuf],
+    named: &BTreeSet<PathBuf>,
     results: &mut Results,
 ) -> OtherBuilds {
     let whole = |path: &PathBuf| {
@@ -91,13 +95,14 @@ pub(crate) async fn for_files(
             inactive: Vec::new(),
         })
     };
-    place(lease, files.iter().filter_map(whole).collect(), results).await
+    place(lease, files.iter().filter_map(whole).collect(), |it| named.contains(it), results).await
 }
 
 /// Also takes from `results` the gaps of the files that belong to another configuration.
 async fn place(
     lease: &Lease<'_>,
     mut passages: Vec<Passage>,
+    is_wanted: impl Fn(&Path) -> bool,
     results: &mut Results,
 ) -> OtherBuilds {
     let Some(checker) = lease.slot.checker().filter(|_| !passages.is_empty()) else {
@@ -107,11 +112,19 @@ async fn place(
         passage.inactive = results.inactive.get(&passage.path).cloned().unwrap_or_default();
     }
     let all = checker.other_configurations(&passages).await;
-    choose(all, &lease.slot.spec.build, &mut results.gaps)
+    choose(all, &lease.slot.spec.build, is_wanted, &mut results.gaps)
 }
 
-fn choose(mut all: Vec<Elsewhere>, own: &BuildConfiguration, gaps: &mut Gaps) -> OtherBuilds {
-    all.sort_by_key(|it| !it.is_direct);
+fn choose(
+    mut all: Vec<Elsewhere>,
+    own: &BuildConfiguration,
+    is_wanted: impl Fn(&Path) -> bool,
+    gaps: &mut Gaps,
+) -> OtherBuilds {
+    all.retain(|it| it.is_left_out || is_wanted(&it.path));
+    all.sort_by_key(|it| (!it.is_direct, !it.is_left_out));
+    let have_the_edit =
+        all.iter().any(|it| it.is_direct && it.is_left_out && it.configuration.is_ok());
     let (mut configurations, mut unchecked) = (Vec::new(), BTreeMap::new());
     for Elsewhere { path, lines, is_whole_file, configuration, .. } in all {
         if is_whole_file {
@@ -123,6 +136,9 @@ fn choose(mut all: Vec<Elsewhere>, own: &BuildConfiguration, gaps: &mut Gaps) ->
                 format!("not checked, since `{it}` does not turn that code on")
             }
             _ if !own.is_active() => continue,
+            Ok(it) if !is_wanted(&path) => {
+                format!("not checked, since that code needs `{it}`; name the file to check it so")
+            }
             Ok(it) if configurations.contains(&it) => continue,
             Ok(it) if configurations.len() < MAX_CONFIGURATIONS => {
                 configurations.push(it);
@@ -140,7 +156,11 @@ fn choose(mut all: Vec<Elsewhere>, own: &BuildConfiguration, gaps: &mut Gaps) ->
     let gap = |((path, why), lines): ((_, String), std::ops::Range<usize>)| {
         (path, Gap { lines: Some((lines.start + 1, lines.end)), ..Gap::deliberate(&why) })
     };
-    OtherBuilds { configurations, unchecked: unchecked.into_iter().map(gap).collect() }
+    OtherBuilds {
+        configurations,
+        have_the_edit,
+        unchecked: unchecked.into_iter().map(gap).collect(),
+    }
 }
 
 /// Where lines were only removed, the one that follows them counts.

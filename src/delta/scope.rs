@@ -82,9 +82,7 @@ pub(crate) fn likely_dependents(
     all: &ChangeSet,
 ) -> Option<Vec<PathBuf>> {
     let matters = |(path, it): (&PathBuf, _)| {
-        slot.spec.affects_all(path)
-            || is_noticeable(path, it)
-            || !cx.readers(&slot.spec, path).is_empty()
+        slot.spec.affects_all(path) || is_noticeable(path, it) || cx.is_an_input(&slot.spec, path)
     };
     (all.len() > FEW || all.iter().any(matters)).then(|| sorted_dependents(cx, slot, owner, all).0)
 }
@@ -122,13 +120,9 @@ fn with_readers_for_inputs(
     spec: &Spec,
     changes: &ChangeSet,
 ) -> (ChangeSet, BTreeSet<PathBuf>) {
-    let (mut in_sources, mut readers) = (changes.clone(), BTreeSet::new());
-    in_sources.retain(|path, _| {
-        let own = cx.readers(spec, path);
-        let is_a_source = own.is_empty() || spec.affects_all(path);
-        readers.extend(own);
-        is_a_source
-    });
+    let (mut in_sources, mut readers) = (changes.clone(), cx.readers(changes.keys()));
+    readers.retain(|it| spec.claims(it) && !spec.per_file);
+    in_sources.retain(|path, _| spec.affects_all(path) || !cx.is_an_input(spec, path));
     for path in &readers {
         let after = disk::read_text(path).ok().into();
         in_sources.insert(path.clone(), Change { before: Content::Absent, after });

@@ -18,6 +18,8 @@ const MAX_COPY_BYTES: usize = 32 << 20;
 
 /// A file of up to this size is read when it changes, as a source may turn out to include it.
 const SMALL_FILE_BYTES: u64 = 256 << 10;
+/// How much of those is read in one refresh.
+const SMALL_FILES_BYTES: u64 = 8 << 20;
 /// Each is compared at every refresh.
 const MAX_FOLLOWED: usize = 1000;
 
@@ -134,11 +136,15 @@ impl Tracker {
         let earlier = self.earlier_contents(&to_read);
         let has_new_rules =
             to_read.keys().any(|path| is_ignore_file(path) && self.stamp(path) != Stamp::of(path));
-        let mut changes = ChangeSet::new();
+        let (mut changes, mut room) = (ChangeSet::new(), SMALL_FILES_BYTES);
         for ((path, is_listed), before) in to_read.into_iter().zip(earlier) {
             let stamp = Stamp::of(&path).filter(|_| path.is_file());
-            let as_text =
-                is_source(&path) || self.followed.contains(&path) || stamp.is_some_and(is_small);
+            let mut has_room = |it: Stamp| {
+                is_small(it) && room.checked_sub(it.size).map(|left| room = left).is_some()
+            };
+            let as_text = is_source(&path)
+                || self.followed.contains(&path)
+                || stamp.is_some_and(&mut has_room);
             let after = read(&path, stamp, as_text);
             // A file that was merely not tracked until now has not changed.
             let is_discovered = match (self.stamp(&path), stamp) {

@@ -78,8 +78,10 @@ impl std::fmt::Display for Condition {
         }
         match self {
             Self::Flag(flag) => f.write_str(flag),
-            Self::Not(inner) if inner.to_string().contains(' ') => write!(f, "!({inner})"),
-            Self::Not(inner) => write!(f, "!{inner}"),
+            Self::Not(inner) => match inner.to_string() {
+                words if words.contains(' ') => write!(f, "!({words})"),
+                word => write!(f, "!{word}"),
+            },
             Self::All(all) => f.write_str(&parts(all).join(" && ")),
             Self::Any(all) if all.len() > 1 => write!(f, "({})", parts(all).join(" || ")),
             Self::Any(all) => f.write_str(&parts(all).concat()),

@@ -46,10 +46,7 @@ pub(crate) fn assign_with_readers<'a>(
     wants: impl Fn(&Spec, &Path) -> bool,
 ) -> Vec<Assignment> {
     let files: BTreeSet<_> = files.cloned().collect();
-    let readers: BTreeSet<_> = {
-        let inputs = cx.shared.inputs.lock();
-        changed.flat_map(|it| inputs.readers(it)).cloned().collect()
-    };
+    let readers = cx.readers(changed);
     assign(cx, files.union(&readers), |spec, path| {
         (files.contains(path) && wants(spec, path))
             || (readers.contains(path) && spec.claims(path) && !spec.per_file)

@@ -1,6 +1,6 @@
 //! All that a question or a session works with.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -58,15 +58,26 @@ impl Context {
         self.shared.inputs.lock().update(tracker, self.setup.root(), changed);
     }
 
-    /// The checker's sources of which `path` is an input.
-    pub(crate) fn readers(&self, spec: &Spec, path: &Path) -> Vec<PathBuf> {
-        let inputs = self.shared.inputs.lock();
-        inputs.readers(path).filter(|it| spec.claims(it) && !spec.per_file).cloned().collect()
+    /// Whether `path` is an input of any of the checker's sources.
+    pub(crate) fn is_an_input(&self, spec: &Spec, path: &Path) -> bool {
+        self.is_read_by(path, |source| spec.claims(source) && !spec.per_file)
+    }
+
+    pub(crate) fn is_read_by(&self, path: &Path, is_wanted: impl Fn(&PathBuf) -> bool) -> bool {
+        self.shared.inputs.lock().readers([path]).any(is_wanted)
+    }
+
+    /// The sources of which any of `paths` is an input.
+    pub(crate) fn readers<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a PathBuf>,
+    ) -> BTreeSet<PathBuf> {
+        self.shared.inputs.lock().readers(paths.map(PathBuf::as_path)).cloned().collect()
     }
 
     /// Whether a change to this file is one for the checker to look into.
     pub(crate) fn reads(&self, spec: &Spec, path: &Path) -> bool {
-        spec.reads(path) || !self.readers(spec, path).is_empty()
+        spec.reads(path) || self.is_an_input(spec, path)
     }
 
     /// Takes what a checker found in a file out of the store.

@@ -105,7 +105,7 @@ impl<'a> Lease<'a> {
                 .iter()
                 .filter(|it| it.kind != ChangeKind::Modified && !spec.claims(&it.path));
             let has_other_inputs = spec.lists_inputs_at_start
-                && came_or_went.into_iter().any(|it| !self.cx.readers(spec, &it.path).is_empty());
+                && came_or_went.into_iter().any(|it| self.cx.is_an_input(spec, &it.path));
             checker.notice(changes);
             !checker.needs_restart() && !has_other_inputs
         });

@@ -147,11 +147,18 @@ async fn check_part(
     while part.failure.is_none()
         && let Some(batch) = batches.next(BATCH)
     {
-        let asked = check_batch(cx.clone(), Arc::clone(slot), batch.clone(), Arc::clone(drafts));
+        let asked = check_batch(
+            cx.clone(),
+            Arc::clone(slot),
+            batch.clone(),
+            plan.named.clone(),
+            Arc::clone(drafts),
+        );
         match timeout_at(deadline, unblock_future(asked)).await {
             Ok(Ok((mut results, caveats, other_builds))) => {
                 for build in other_builds.configurations {
-                    part.builds.entry(build).or_default().extend(batch.files.iter().cloned());
+                    let named = batch.files.iter().filter(|it| plan.named.contains(*it));
+                    part.builds.entry(build).or_default().extend(named.cloned());
                 }
                 part.unchecked.extend(other_builds.unchecked);
                 for path in &batch.files {
@@ -192,6 +199,7 @@ async fn check_batch(
     cx: Context,
     slot: Arc<Slot>,
     batch: Batch,
+    named: BTreeSet<PathBuf>,
     drafts: Arc<Overlays>,
 ) -> Result<(Results, Vec<Note>, OtherBuilds), Note> {
     let mut lease = Lease::take(&cx, &slot).await;
@@ -201,7 +209,7 @@ async fn check_batch(
             && lease.confirm(&snapshot).is_some()
         {
             withhold_unresolved(&lease, &snapshot, &mut results);
-            let other_builds = for_files(&lease, &batch.files, &mut results).await;
+            let other_builds = for_files(&lease, &batch.files, &named, &mut results).await;
             return Ok((results, limit_notes(&cx, &slot, &drafts), other_builds));
         }
     }

@@ -73,7 +73,7 @@ fn plan(
     drop(tracker);
     let read: BTreeSet<_> = assigned.iter().flat_map(|it| &it.files).collect();
     let is_unread = |path: &&PathBuf| {
-        !read.contains(path) && assigned.iter().all(|it| cx.readers(&it.slot.spec, path).is_empty())
+        !read.contains(path) && assigned.iter().all(|it| !cx.is_an_input(&it.slot.spec, path))
     };
     let response = Response::of_notes(texts.keys().filter(is_unread).map(|path| {
         let is_missed = assigned.is_empty() || cx.setup.is_essential(path);

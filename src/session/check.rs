@@ -191,13 +191,12 @@ impl Check {
 /// The comparison with nothing blamed on the edits, if it is of a build configuration that has errors without them.
 fn never_compiled(
     comparison: &Comparison,
-    checker: &mut CheckerState,
+    checker: &CheckerState,
     outbox: &mut Outbox,
 ) -> Option<Comparison> {
-    checker.has_compiled |= checker.id.build.is_another_build() && !comparison.fails_either_way();
-    if checker.has_compiled || !checker.id.build.is_another_build() {
-        return None;
-    }
+    let has_own_errors = checker.tracked.own().next().is_some();
+    (checker.id.build.is_another_build() && comparison.fails_either_way() && !has_own_errors)
+        .then_some(())?;
     let why = checker.id.build.never_compiled();
     outbox.note_for_the_turn(&why, Note::incomplete(&checker.id.name, &why));
     // Its errors may be the session's own from the active configuration, and be mended by the end of the turn.

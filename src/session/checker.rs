@@ -1,5 +1,6 @@
 //! What a session knows of one checker at one root.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -43,12 +44,9 @@ pub(super) struct CheckerState {
     pub(super) backlog: Backlog,
     /// The verdict of its latest answer.
     pub(super) verdict: Verdict,
-    /// For another build configuration: whether it has been seen without errors.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(super) has_compiled: bool,
-    /// For another build configuration: the latest edit that has been handed to it.
+    /// For another build configuration: the edits that have been handed to it.
     #[serde(skip)]
-    pub(super) last_handed: u64,
+    pub(super) handed: BTreeSet<u64>,
     /// `None` while the caller's configuration has no such checker.
     #[serde(skip)]
     pub(super) spec: Option<Arc<Spec>>,

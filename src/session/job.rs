@@ -34,6 +34,14 @@ pub(super) struct Job {
     files_done: usize,
 }
 
+/// The checker of another build configuration, to which an edit has just been handed.
+pub(super) struct DueBuild {
+    pub(super) checker: CheckerId,
+    pub(super) cause: Cause,
+    /// Whether some of the edit is compiled only there.
+    pub(super) has_the_edit: bool,
+}
+
 enum Task {
     Check(Check),
     Run(Action),
@@ -100,10 +108,12 @@ impl Job {
     }
 
     /// Checks what has been handed to the checker of another build configuration.
-    pub(super) fn other_build(checker: &CheckerState, cause: Cause, time_left: Duration) -> Self {
+    pub(super) fn other_build(checker: &CheckerState, due: &DueBuild, time_left: Duration) -> Self {
         let tasks =
             [Task::FinishBacklog, Task::Recheck { only_if_outdated: true }, Task::ReleaseCaller];
-        Self { limit: Some(time_left), cause, ..Self::new(checker, tasks) }
+        // Where the active configuration has looked at all of the edit, this is as extra as a linter.
+        let (cause, is_a_linter) = (due.cause, !due.has_the_edit);
+        Self { limit: Some(time_left), cause, is_a_linter, ..Self::new(checker, tasks) }
     }
 
     /// The check under way, if its result is a checker's own word on some edits.
@@ -292,6 +302,12 @@ impl Job {
             let said =
                 format!("the project in {root} uses the edited files, and is not checked: {why}");
             return outbox.note_once(&root, Note::new(NoteKind::Info, said));
+        }
+        // It fails the same way for each edit, as when the dependencies of a feature are not downloaded.
+        if must_tell && !checker.id.build.is_active() {
+            checker.backlog = Backlog::default();
+            let said = format!("with `{}`: {}", checker.id.build, note.message);
+            return outbox.note_for_the_turn(&said, Note::incomplete(&checker.id.name, &said));
         }
         if must_tell && is_unavailable {
             checker.backlog = Backlog::default();

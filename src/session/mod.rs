@@ -173,6 +173,7 @@ impl Session {
         *self.shared.deadline.lock() = latest;
         let this = self.clone();
         let mut observed = unblock(move || this.with_observer(calls, observe)).boxed();
+        let mut patience = limit;
         loop {
             let Ok(waiters) = timeout_at(latest, observed).await else {
                 return self.shared.runner.note(STILL_REFRESHING);
@@ -180,18 +181,19 @@ impl Session {
             let wait = Wait { waiters: &waiters, began, deadline };
             if ends_the_turn {
                 let _ = timeout_at(deadline, wait.at_the_end_of_a_turn()).await;
-            } else {
-                let _ = timeout_at(deadline, wait.after_a_call()).await;
+            } else if patience == limit || !wait.is_slower_than(patience) {
+                let _ =
+                    timeout_at(deadline.min(Instant::now() + patience), wait.after_a_call()).await;
             }
             drop(waiters);
-            if !self.shared.runner.state.lock().has_other_builds_due() {
+            let Some(have_the_edit) = self.shared.runner.state.lock().other_builds_due() else {
                 return;
-            }
+            };
+            patience = if have_the_edit { limit } else { config.lint_limit() };
             let (this, due) = (self.clone(), Event::OtherBuildsDue(deadline - Instant::now()));
-            observed = unblock(move || {
-                this.with_observer(Vec::new(), |observer, _| observer.send(due, &[]))
-            })
-            .boxed();
+            let send =
+                move || this.with_observer(Vec::new(), |observer, _| observer.send(due, &[]));
+            observed = unblock(send).boxed();
         }
     }
 

@@ -1,6 +1,6 @@
 //! Splits an edit among the checkers that it concerns. It blocks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -89,9 +89,10 @@ pub(super) fn route(
             changes.range(slot.root.clone()..).take_while(|(it, _)| it.starts_with(&slot.root));
         let own = files.iter().filter_map(|path| changes.get_key_value(path)).chain(inside);
         let own = own.filter(|(path, _)| concerns(&slot.spec, path));
-        let inputs = changes
-            .iter()
-            .filter(|(it, _)| cx.readers(&slot.spec, it).iter().any(|it| files.contains(it)));
+        let sources: HashSet<_> =
+            files.iter().filter(|it| slot.spec.claims(it) && !slot.spec.per_file).collect();
+        let inputs =
+            changes.iter().filter(|(path, _)| cx.is_read_by(path, |it| sources.contains(it)));
         let changes: ChangeSet =
             own.chain(inputs).map(|(path, change)| (path.clone(), change.clone())).collect();
         let mut scope = Scope::of_edited(cx, tracker, slot, &changes);

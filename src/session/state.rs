@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checker::{CheckerId, CheckerState, Role};
 use super::event::{Action, ActionResult, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
-use super::job::Job;
+use super::job::{DueBuild, Job};
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
 use super::tracked::{Blame, Delivery, Entry};
 use crate::checkers::spec::Spec;
@@ -31,9 +31,9 @@ pub(crate) struct State {
     /// The revision of the last report, if there has been one since the workspace was opened.
     #[serde(skip)]
     pub(super) last_report: Option<Revision>,
-    /// The checkers of other build configurations that a caller is yet to wait for, each with the cause of its edit.
+    /// The checkers of other build configurations that a caller is yet to wait for.
     #[serde(skip)]
-    other_builds: Vec<(CheckerId, Cause)>,
+    other_builds: Vec<DueBuild>,
     #[serde(skip)]
     jobs: BTreeMap<JobId, Job>,
     #[serde(skip)]
@@ -98,7 +98,7 @@ impl State {
             Event::OtherBuildsDue(time_left) => {
                 let due = std::mem::take(&mut self.other_builds).into_iter();
                 let jobs = due
-                    .map(|(id, cause)| Job::other_build(self.checker(&id, None), cause, time_left))
+                    .map(|it| Job::other_build(self.checker(&it.checker, None), &it, time_left))
                     .collect();
                 return self.replace_jobs(jobs);
             }
@@ -190,24 +190,29 @@ impl State {
         for build in comparison.other_builds.configurations.iter().chain(&in_error) {
             let id = CheckerId { build: build.clone(), ..job.checker.clone() };
             let other = self.checker(&id, spec.as_ref().map(|it| it.in_build(build)));
-            if other.last_handed < edit {
-                (other.last_handed, other.must_recheck) = (edit, true);
+            if check.edits().clone().any(|it| !other.handed.contains(&it)) {
+                other.handed.extend(check.edits().clone());
+                other.must_recheck = true;
                 other.backlog.push(edit, (*check.changes).clone(), cause == Cause::Unknown);
-                if job.stage == Stage::Awaited && self.other_builds.iter().all(|it| it.0 != id) {
-                    self.other_builds.push((id, cause));
+                if job.stage == Stage::Awaited
+                    && self.other_builds.iter().all(|it| it.checker != id)
+                {
+                    let has_the_edit = comparison.other_builds.have_the_edit;
+                    self.other_builds.push(DueBuild { checker: id, cause, has_the_edit });
                 }
             }
         }
     }
 
-    /// Whether a caller should go on to wait for other build configurations. Errors are better told first.
-    pub(super) fn has_other_builds_due(&mut self) -> bool {
+    /// `None` unless a caller should go on to wait for other build configurations, as errors are better told first. Else
+    /// whether only those compile some of the edit.
+    pub(super) fn other_builds_due(&mut self) -> Option<bool> {
         let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
         if own.any(|it| it.delivery == Delivery::Pending && it.is_blamed_error() && !it.has_blocked)
         {
             self.other_builds.clear();
         }
-        !self.other_builds.is_empty()
+        self.other_builds.iter().map(|it| it.has_the_edit).max()
     }
 
     fn adopt(&mut self, theirs: CheckerState) {

@@ -30,6 +30,11 @@ impl Wait<'_> {
         self.for_all(|waiter| self.until_of_no_use(waiter)).await;
     }
 
+    /// Whether the last answers of all checkers show that waiting so long is in vain.
+    pub(super) fn is_slower_than(self, time: Duration) -> bool {
+        self.waiters.iter().all(|it| it.worker.slot.usual_answer_time() > time)
+    }
+
     /// Waits for each job until it is done, cannot be by the deadline, or `give_up` ends. One that lets
     /// another go first is not waited for when that other is late.
     async fn for_all<'a, F: Future<Output = ()>>(&'a self, give_up: impl Fn(&'a Waiter) -> F) {

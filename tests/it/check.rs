@@ -236,7 +236,12 @@ fn patches_as_git_and_diff_write_them() {
     {
         let ran = binary.run(&format!("check --summary --patch ../{patch}"));
         assert!(
-            ran.stdout.starts_with(&format!("b.toy: 1 error\n{files}It would")),
+            ran.stdout
+                .lines()
+                .filter(|it| !it.starts_with("note:"))
+                .collect::<Vec<_>>()
+                .join("\n")
+                .starts_with(&format!("b.toy: 1 error\n{files}It would")),
             "{patch}: {ran:?}"
         );
     }

@@ -148,6 +148,7 @@ async fn a_sparse_checkout_breaks_nothing() {
 async fn what_no_commit_has_is_the_agents() {
     for (command, expected) in [
         ("! git merge theirs >/dev/null; echo error mine >> a.toy", "Command a.toy:3, Info"),
+        ("echo error mine >> a.toy; git stash -q; git stash pop -q; git add -A", "Command a.toy:2"),
         ("echo error mine >> a.toy; git commit -qam mine", "Command a.toy:2"),
         ("echo error mine >> a.toy; git stash -q; git stash pop -q", "Command a.toy:2"),
         (
@@ -184,4 +185,12 @@ async fn asking_git_leaves_its_index_alone() {
     let agent = project.agent(&pulling()).await;
     agent.run("git checkout -q theirs; touch -d 2001-01-01 a.toy; cp .git/index ../index").await;
     project.shell("cmp .git/index ../index");
+}
+
+#[tokio::test]
+async fn no_commit_has_the_error_of_a_new_file() {
+    let project = sample();
+    let agent = project.agent(&pulling()).await;
+    told(&agent.run("echo def size >> a.toy; echo use size > new.toy").await, "");
+    told(&agent.run("git checkout -q -- a.toy").await, "Command new.toy:1");
 }

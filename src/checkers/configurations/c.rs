@@ -17,7 +17,7 @@ pub(crate) fn place(passage: &Passage) -> Vec<Elsewhere> {
         // Without a flag it is `#if 0`. Each includer decides on the language.
         (!flags.is_empty() && !flags.contains("__cplusplus")).then_some(())?;
         let configuration = macros_for(&condition).ok_or_else(|| condition.to_string());
-        Some(Elsewhere { lines, ..passage.needs(configuration) })
+        Some(Elsewhere { lines, ..passage.only_in(configuration) })
     });
     let has_templates = name(&passage.path) == "cpp" && passage.text.contains("#include");
     let templates = BuildConfiguration(vec![BuildConfiguration::TEMPLATES.to_owned()]);

@@ -8,14 +8,14 @@ use super::passage::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::glob::matching;
 use crate::disk;
 use crate::model::condition::{Condition, rust::regions};
-use crate::model::text::{identifiers, lines};
+use crate::model::text::{identifiers, lines, mentions};
 
 /// Two files can each declare the other as a module.
 const MAX_MODULE_DEPTH: usize = 32;
 const FEATURE: &str = "feature=";
 /// The flags, or their beginnings, that the target decides.
 const OF_TARGETS: [&str; 4] = ["unix", "windows", "target_", "panic="];
-/// Code under these is for one tool, and is left to it.
+/// Code that needs one of these is for one tool, and is left to it.
 const OF_TOOLS: [&str; 6] = ["doc", "docsrs", "doctest", "miri", "fuzzing", "kani"];
 
 /// What decides which lines of one package are compiled.
@@ -47,6 +47,7 @@ struct Build<'a> {
     arguments: Vec<String>,
     features: BTreeSet<String>,
     target: &'a Target,
+    scripts: &'a str,
 }
 
 impl<'a> Conditions<'a> {
@@ -78,8 +79,12 @@ impl<'a> Conditions<'a> {
     ) -> Vec<Elsewhere> {
         let Some(host) = targets.first() else { return Vec::new() };
         let path = &self.passage.path;
-        let active =
-            Build { arguments: Vec::new(), features: package.active.clone(), target: host };
+        let active = Build {
+            arguments: Vec::new(),
+            features: package.active.clone(),
+            target: host,
+            scripts: &package.scripts,
+        };
         let named: Vec<_> =
             named.iter().filter_map(|it| Build::named(it, package, targets)).collect();
         let is_in = |root: &PathBuf| {
@@ -96,9 +101,7 @@ impl<'a> Conditions<'a> {
         for (own, lines) in &self.of_lines {
             let condition = Condition::All(vec![of_file.clone(), own.clone()]);
             let flags = condition.flags();
-            let is_another_tools =
-                flags.iter().any(|it| OF_TOOLS.contains(it) || is_set_by_a_script(it, package));
-            if is_another_tools || active.meets(&condition) {
+            if active.meets(&condition) {
                 continue;
             }
             let derived =
@@ -109,12 +112,15 @@ impl<'a> Conditions<'a> {
             };
             let configuration =
                 named.iter().find_map(of).or_else(|| derived.into_iter().find_map(|it| of(&it)));
+            if configuration.is_none() && flags.iter().any(|it| OF_TOOLS.contains(it)) {
+                continue;
+            }
             let configuration = configuration.ok_or_else(|| condition.to_string());
             let is_whole_file = !active.meets(&of_file);
             found.push(Elsewhere {
                 lines: lines.clone(),
                 is_whole_file,
-                ..self.passage.needs(configuration)
+                ..self.passage.only_in(configuration)
             });
         }
         let is_compiled =
@@ -161,16 +167,17 @@ fn is_of_a_target(flag: &str) -> bool {
     OF_TARGETS.iter().any(|it| flag.starts_with(it))
 }
 
-fn is_set_by_a_script(flag: &str, package: &Package) -> bool {
+fn may_be_set_by(scripts: &str, flag: &str) -> bool {
     let name = flag.split('=').next().unwrap_or(flag);
+    let sets_it = |line: &str| !line.contains("check-cfg") && mentions(line, name);
     !is_of_a_target(flag)
-        && !["feature", "test", "debug_assertions"].contains(&name)
-        && package.scripts.contains(name)
+        && !["feature", "debug_assertions"].contains(&name)
+        && scripts.lines().any(sets_it)
 }
 
 impl<'a> Build<'a> {
     /// `None` if the command is for another package, or for a target that is not installed.
-    fn named(words: &[String], package: &Package, targets: &'a [Target]) -> Option<Self> {
+    fn named(words: &[String], package: &'a Package, targets: &'a [Target]) -> Option<Self> {
         let words: Vec<_> =
             words.iter().take_while(|it| *it != "--").flat_map(|it| it.splitn(2, '=')).collect();
         let values = |names: &[&str]| {
@@ -184,7 +191,12 @@ impl<'a> Build<'a> {
         };
         if words.contains(&"--all-features") {
             let features = package.features.keys().cloned().collect();
-            return Some(Self { arguments: vec!["--all-features".to_owned()], features, target });
+            return Some(Self {
+                arguments: vec!["--all-features".to_owned()],
+                features,
+                target,
+                scripts: &package.scripts,
+            });
         }
         let chosen = values(&["--features", "-F"]).into_iter().flat_map(|it| it.split([',', ' ']));
         let chosen = chosen.map(|it| it.strip_prefix(&format!("{}/", package.name)).unwrap_or(it));
@@ -192,7 +204,7 @@ impl<'a> Build<'a> {
         Some(Self::with(&chosen, !words.contains(&"--no-default-features"), package, target))
     }
 
-    fn with(chosen: &[&str], has_defaults: bool, package: &Package, target: &'a Target) -> Self {
+    fn with(chosen: &[&str], has_defaults: bool, package: &'a Package, target: &'a Target) -> Self {
         let (mut pending, mut features) = (chosen.to_vec(), BTreeSet::new());
         pending.extend(has_defaults.then_some("default"));
         while let Some(name) = pending.pop() {
@@ -207,11 +219,11 @@ impl<'a> Build<'a> {
         let mut arguments =
             Vec::from_iter((!has_defaults).then(|| "--no-default-features".to_owned()));
         arguments.extend((!chosen.is_empty()).then(|| format!("--features={}", chosen.join(","))));
-        Self { arguments, features, target }
+        Self { arguments, features, target, scripts: &package.scripts }
     }
 
     /// Those that differ in what a condition mentions, the nearest to the active one first.
-    fn all_for(condition: &Condition, package: &Package, targets: &'a [Target]) -> Vec<Self> {
+    fn all_for(condition: &Condition, package: &'a Package, targets: &'a [Target]) -> Vec<Self> {
         let choices = condition.choices(|it| {
             it.strip_prefix(FEATURE).is_some_and(|it| package.features.contains_key(it))
         });
@@ -231,18 +243,20 @@ impl<'a> Build<'a> {
         all
     }
 
-    /// With or without its tests.
+    /// With or without its tests, and whichever way the scripts decide.
     fn meets(&self, condition: &Condition) -> bool {
-        [false, true].into_iter().any(|is_a_test| {
-            condition.holds(&|flag| match flag.strip_prefix(FEATURE) {
-                Some(feature) => self.features.contains(feature),
-                None if flag == "test" => is_a_test,
-                None if flag == "debug_assertions" => {
-                    !self.arguments.iter().any(|it| it == "--release")
-                }
-                None => self.target.1.contains(flag),
-            })
-        })
+        condition.choices(|it| it == "test" || may_be_set_by(self.scripts, it)).iter().any(
+            |chosen| {
+                condition.holds(&|flag| match flag.strip_prefix(FEATURE) {
+                    Some(feature) => self.features.contains(feature),
+                    None if chosen.contains(&flag) => true,
+                    None if flag == "debug_assertions" => {
+                        !self.arguments.iter().any(|it| it == "--release")
+                    }
+                    None => self.target.1.contains(flag),
+                })
+            },
+        )
     }
 
     /// Whether the lines use the standard library or a name that the package declares under a condition which this

@@ -31,6 +31,7 @@ struct Build {
     system: String,
     architecture: String,
     tags: BTreeSet<String>,
+    has_cgo: bool,
 }
 
 pub(crate) fn place(
@@ -59,7 +60,7 @@ pub(crate) fn place(
             .cloned()
             .or_else(|| active.nearest_for(&condition));
         let configuration = build.map(|it| it.beside(&active)).ok_or_else(|| condition.to_string());
-        Some(Elsewhere { is_whole_file: true, ..passage.needs(configuration) })
+        Some(Elsewhere { is_whole_file: true, ..passage.only_in(configuration) })
     };
     passages.iter().chain(&counterparts).filter_map(elsewhere).collect()
 }
@@ -84,7 +85,7 @@ fn counterparts(passage: &Passage) -> Vec<Passage> {
     if declared.any(|it| used.contains(it)) { constrained } else { Vec::new() }
 }
 
-/// From its `//go:build` line and from the end of its name.
+/// From its `//go:build` line, the end of its name, and its use of C.
 fn constraint(path: &Path, text: &str) -> Condition {
     let mut head = text.lines().take_while(|line| !line.starts_with("package "));
     let stated = head.find_map(|line| line.strip_prefix("//go:build ")).map(Condition::parse);
@@ -92,7 +93,9 @@ fn constraint(path: &Path, text: &str) -> Condition {
     let mut parts: Vec<_> = stem.trim_end_matches("_test").split('_').skip(1).collect();
     let architecture = parts.pop_if(|it| ARCHITECTURES.contains(it));
     let system = parts.pop_if(|it| is_a_system(it));
-    let of_name = system.into_iter().chain(architecture).map(|it| Condition::Flag(it.to_owned()));
+    let cgo = text.lines().any(|it| it.trim_end() == "import \"C\"").then_some("cgo");
+    let of_name =
+        system.into_iter().chain(architecture).chain(cgo).map(|it| Condition::Flag(it.to_owned()));
     Condition::All(stated.into_iter().chain(of_name).collect())
 }
 
@@ -108,7 +111,7 @@ impl Build {
         let variable = |name: &str| toolchain.0.get(name).map(String::as_str);
         let flags: Vec<_> =
             variable("GOFLAGS").unwrap_or_default().split(' ').map(str::to_owned).collect();
-        Self { system, architecture, tags: BTreeSet::new() }.with(&flags, variable)
+        Self { system, architecture, tags: BTreeSet::new(), has_cgo: true }.with(&flags, variable)
     }
 
     /// As a command with these arguments and variables changes it.
@@ -124,16 +127,22 @@ impl Build {
             system: system.unwrap_or(&self.system).to_owned(),
             architecture: architecture.unwrap_or(&self.architecture).to_owned(),
             tags: tags.map(str::to_owned).chain(self.tags.clone()).collect(),
+            has_cgo: self.keeps_cgo(system, architecture) && variable("CGO_ENABLED") != Some("0"),
         }
+    }
+
+    /// Go turns cgo off for another system or architecture.
+    fn keeps_cgo(&self, system: Option<&str>, architecture: Option<&str>) -> bool {
+        self.has_cgo
+            && system.is_none_or(|it| it == self.system)
+            && architecture.is_none_or(|it| it == self.architecture)
     }
 
     fn meets(&self, condition: &Condition) -> bool {
         condition.holds(&|flag| match (flag, self.system.as_str()) {
             ("unix", system) => !["windows", "js", "wasip1", "plan9"].contains(&system),
-            ("linux", "android")
-            | ("darwin", "ios")
-            | ("solaris", "illumos")
-            | ("gc" | "cgo", _) => true,
+            ("linux", "android") | ("darwin", "ios") | ("solaris", "illumos") | ("gc", _) => true,
+            ("cgo", _) => self.has_cgo,
             _ => {
                 flag == self.system
                     || flag == self.architecture
@@ -158,6 +167,7 @@ impl Build {
         let choices = condition.choices(is_a_tag);
         let builds = platforms.flat_map(|(system, architecture)| {
             choices.iter().map(move |tags| Self {
+                has_cgo: self.keeps_cgo(Some(system), Some(architecture)),
                 system: system.to_owned(),
                 architecture: architecture.to_owned(),
                 tags: tags.iter().map(|it| (*it).to_owned()).chain(self.tags.clone()).collect(),

@@ -32,7 +32,9 @@ pub(crate) struct Elsewhere {
     pub(crate) path: PathBuf,
     pub(crate) lines: Range<usize>,
     pub(crate) is_direct: bool,
-    /// Whether the active one lacks the whole file.
+    /// Whether the active one leaves them out, so that nothing has looked at them yet.
+    pub(crate) is_left_out: bool,
+    /// Whether it lacks the whole file.
     pub(crate) is_whole_file: bool,
     /// Else the condition that no configuration here meets.
     pub(crate) configuration: Result<BuildConfiguration, String>,
@@ -86,6 +88,11 @@ impl Passage {
         all
     }
 
+    /// All its lines, as being compiled only in another configuration.
+    pub(super) fn only_in(&self, configuration: Result<BuildConfiguration, String>) -> Elsewhere {
+        Elsewhere { is_left_out: true, ..self.needs(configuration) }
+    }
+
     /// All its lines, as needing another configuration too.
     pub(super) fn needs(&self, configuration: Result<BuildConfiguration, String>) -> Elsewhere {
         let lines = self
@@ -97,6 +104,7 @@ impl Passage {
             path: self.path.clone(),
             lines,
             is_direct: self.is_direct,
+            is_left_out: false,
             is_whole_file: false,
             configuration,
         }

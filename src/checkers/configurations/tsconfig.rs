@@ -17,9 +17,9 @@ use crate::model::uri::normalize;
 const MAX_BASES: usize = 8;
 /// The beginnings of the names of the options that decide what is an error, rather than what is written.
 #[rustfmt::skip]
-const OF_CHECKING: [&str; 12] = [
+const OF_CHECKING: [&str; 14] = [
     "lib", "types", "target", "strict", "noImplicit", "noUnused", "noUnchecked", "noFallthrough", "noProperty",
-    "exactOptional", "isolatedDeclarations", "checkJs",
+    "exactOptional", "isolatedDeclarations", "checkJs", "module", "verbatimModule",
 ];
 
 struct Settings {
@@ -41,7 +41,9 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
             let named = commands.flat_map(|run| {
                 run.words.into_iter().map(move |it| normalize(&run.folder.join(it)))
             });
-            let named = named.filter(|it| it.extension() == Some("json".as_ref()) && it.is_file());
+            let named = named
+                .map(or_the_one_in)
+                .filter(|it| it.extension() == Some("json".as_ref()) && it.is_file());
             (with_references(main), with_references(named))
         });
         let active = by_the_server.iter().find(|it| it.includes(&passage.path));
@@ -51,7 +53,11 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
         found.extend(others.map(|other| {
             let name = other.file.strip_prefix(root).unwrap_or(&other.file).to_string_lossy();
             let configuration = BuildConfiguration(vec!["-p".to_owned(), name.into_owned()]);
-            Elsewhere { is_whole_file: active.is_none(), ..passage.needs(Ok(configuration)) }
+            Elsewhere {
+                is_left_out: active.is_none(),
+                is_whole_file: active.is_none(),
+                ..passage.needs(Ok(configuration))
+            }
         }));
     }
     found
@@ -63,11 +69,14 @@ fn with_references(files: impl IntoIterator<Item = PathBuf>) -> Vec<Settings> {
         let paths = items(&references)
             .iter()
             .filter_map(|it| Some(normalize(&file.with_file_name(it["path"].as_str()?))));
-        let referred: Vec<_> =
-            paths.map(|it| if it.is_dir() { it.join("tsconfig.json") } else { it }).collect();
+        let referred: Vec<_> = paths.map(or_the_one_in).collect();
         [file].into_iter().chain(referred)
     });
     all.map(Settings::read).collect()
+}
+
+fn or_the_one_in(path: PathBuf) -> PathBuf {
+    if path.is_dir() { path.join("tsconfig.json") } else { path }
 }
 
 impl Settings {

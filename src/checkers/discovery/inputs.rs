@@ -24,8 +24,8 @@ const MAX_REFERENCES_IN_A_PACKAGE: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Inputs {
-    /// Each input, with the sources that read it. One that is gone stays, since its going is a change too.
-    readers: HashMap<PathBuf, BTreeSet<PathBuf>>,
+    /// Each input, with the sources and other inputs that name it. One that is gone stays, since its going is a change too.
+    named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// What each file names, as of `revision`.
     references: HashMap<PathBuf, Vec<Reference>>,
     revision: Option<Revision>,
@@ -33,24 +33,46 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    pub(crate) fn readers(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
-        self.readers.get(path).into_iter().flatten()
+    /// The sources that read any of `paths`, directly or through other inputs.
+    pub(crate) fn readers<'a, 'path>(
+        &'a self,
+        paths: impl IntoIterator<Item = &'path Path>,
+    ) -> impl Iterator<Item = &'a PathBuf> {
+        let mut pending: Vec<_> =
+            paths.into_iter().filter_map(|it| self.named_by.get(it)).map(BTreeSet::iter).collect();
+        let mut seen = HashSet::new();
+        std::iter::from_fn(move || {
+            loop {
+                let Some(file) = pending.last_mut()?.find(|it| seen.insert(*it)) else {
+                    pending.pop();
+                    continue;
+                };
+                // A file that is read without being named counts as its own reader.
+                match self.named_by.get(file).filter(|it| !it.contains(file)) {
+                    Some(others) => pending.push(others.iter()),
+                    None => return Some(file),
+                }
+            }
+        })
     }
 
     /// Takes inputs, each with a source that reads it.
     pub(crate) fn add(&mut self, all: impl IntoIterator<Item = (PathBuf, PathBuf)>) {
         for (input, reader) in all {
-            self.readers.entry(input).or_default().insert(reader);
+            self.named_by.entry(input).or_default().insert(reader);
         }
     }
 
     /// Catches up with the tracker, and has that follow all inputs. `changed` files may be gone.
     pub(crate) fn update(&mut self, tracker: &mut Tracker, root: &Path, changed: &[PathBuf]) {
-        if self.forget_what_changed(tracker) || self.declarations.are_outdated() {
+        let has_other_packages = self.declarations.are_outdated();
+        if has_other_packages {
             self.declarations = Declarations::default();
+        }
+        if self.forget_what_changed(tracker) || has_other_packages {
             self.search(tracker, root, changed);
         }
-        tracker.follow(self.readers.keys().filter(|it| it.starts_with(root)));
+        tracker.follow(self.named_by.keys().filter(|it| it.starts_with(root)));
     }
 
     /// Returns whether any name may now lead elsewhere.
@@ -62,7 +84,14 @@ impl Inputs {
         };
         let mut is_outdated = false;
         for change in changes {
-            is_outdated |= change.kind != ChangeKind::Modified;
+            if change.kind != ChangeKind::Modified {
+                is_outdated = true;
+                if language::name(&change.path) == "typescript"
+                    && change.path.to_string_lossy().contains(".d.")
+                {
+                    self.declarations = Declarations::default();
+                }
+            }
             if let Some(known) = self.references.get_mut(&change.path) {
                 is_outdated |= std::mem::replace(known, references(&change.path)) != *known;
             }
@@ -83,7 +112,8 @@ impl Inputs {
         }
         let targets = Names::of(data.iter().copied().chain(generated()));
         let own = std::cell::LazyCell::new(|| Names::of(sources.iter().copied()));
-        let mut named_by = HashMap::<PathBuf, Vec<PathBuf>>::new();
+        let (mut reached, mut edges): (HashSet<_>, _) = (HashSet::new(), Vec::new());
+        let is_a_source = |path: &PathBuf| sources.binary_search(&path).is_ok();
         let mut pending: VecDeque<_> = sources.iter().copied().cloned().collect();
         while let Some(file) = pending.pop_front() {
             let all = self.references.entry(file.clone()).or_insert_with_key(|it| references(it));
@@ -103,24 +133,15 @@ impl Inputs {
                         found.extend(self.declarations.unlisted(&file, names, is_in_a_package));
                     }
                 }
-                for input in found {
-                    let is_new = !named_by.contains_key(&input);
-                    pending.extend((is_new && language::is_code(&input)).then(|| input.clone()));
-                    named_by.entry(input).or_default().push(file.clone());
+                for input in found.into_iter().filter(|it| !is_a_source(it) && *it != file) {
+                    let is_new = language::is_code(&input) && reached.insert(input.clone());
+                    pending.extend(is_new.then(|| input.clone()));
+                    edges.push((input, file.clone()));
                 }
             }
         }
-        let sources: HashSet<_> = sources.iter().copied().collect();
-        for input in named_by.keys().filter(|it| !sources.contains(it)) {
-            let (mut pending, mut seen) = (vec![input], HashSet::new());
-            while let Some(file) = pending.pop() {
-                let naming = named_by.get(file).into_iter().flatten().filter(|it| seen.insert(*it));
-                let (readers, between): (Vec<_>, Vec<_>) =
-                    naming.partition(|it| sources.contains(it));
-                self.readers.entry(input.clone()).or_default().extend(readers.into_iter().cloned());
-                pending.extend(between);
-            }
-        }
+        self.named_by.retain(|input, _| !is_a_source(input));
+        self.add(edges);
     }
 }
 

@@ -114,11 +114,10 @@ pub(crate) async fn is_too_old(program: &Program, spec: &Spec, folder: &Path) ->
     let Some(oldest) = spec.oldest_good.filter(|_| program.source == Source::Path) else {
         return false;
     };
+    let flag = [spec.version_flag.as_deref().unwrap_or("--version").to_owned()];
     let said = match &spec.npm_package {
         Some(name) => node::package_near(program.file(), name).and_then(|it| node::version(&it)),
-        None => {
-            program.output(spec.probe.as_deref().unwrap_or(&["--version".to_owned()]), folder).await
-        }
+        None => program.output(&flag, folder).await,
     };
     said.and_then(|it| Version::first_in(&it)).is_some_and(|it| it < oldest)
 }

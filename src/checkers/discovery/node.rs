@@ -69,6 +69,6 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
         ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
     let mut others = others.filter(|other| !other.iter().any(|part| part == "node_modules"));
     others.any(uses_it_unreferenced).then(|| {
-        format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only in `aftercheck check` after a rebuild")
+        format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild")
     })
 }

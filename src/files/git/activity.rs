@@ -77,10 +77,13 @@ impl Activity {
 
         let References { stash, merged, .. } = &self.references;
         let merged = merged.as_ref().filter(|_| *merged != earlier.merged);
-        let has_merged = merged.is_some_and(|tree| self.add_merge(&mut checkout, tree));
+        let is_a_merge =
+            || self.is_merging() || (earlier.stash.is_none() && !self.has_just_stashed());
+        let has_merged =
+            merged.is_some_and(|tree| is_a_merge() && self.add_merge(&mut checkout, tree));
         let keeps = |id: &String| self.repository.reflog("refs/stash").iter().any(|it| it.0 == *id);
         let has_stashed = *stash != earlier.stash && earlier.stash.as_ref().is_none_or(keeps);
-        // Applying a stash merges too, and leaves the index alone.
+        // Applying a stash merges too.
         let has_unstashed = earlier.stash.is_some()
             && !has_stashed
             && (*stash != earlier.stash || (merged.is_some() && !has_merged));
@@ -115,6 +118,20 @@ impl Activity {
         }
         let earlier = std::mem::replace(&mut self.left_out, left_out(&self.repository));
         &earlier ^ &self.left_out
+    }
+
+    fn is_merging(&self) -> bool {
+        let ids =
+            self.repository.ids(&["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"]);
+        ids.iter().any(Option::is_some)
+    }
+
+    /// A stash that has come and gone leaves only the reset with which it cleared the files.
+    fn has_just_stashed(&self) -> bool {
+        self.repository
+            .reflog("HEAD")
+            .first()
+            .is_some_and(|(_, what)| what == "reset: moving to HEAD")
     }
 
     /// Adds what a merge has written that is not committed yet. Returns whether it went to the index.

@@ -10,7 +10,9 @@ use super::activity::Activity;
 use super::repository::{Repository, is_a_commit};
 use crate::model::text::Text;
 
-const MAX_BRANCHES: usize = 500;
+/// A file that was merely staged is in no commit, and the whole history would be searched for it.
+const LATEST_COMMITS: &str = "--max-count=1000";
+const MAX_TIPS: usize = 1000;
 
 /// The commits that there were before some change.
 #[derive(Clone)]
@@ -66,20 +68,20 @@ impl History {
                 first_with_it(repository.ids(&["HEAD^2"]).into_iter().flatten().collect())?
             }
             None => {
-                let mut tips = repository.lines(&["rev-parse", "--branches", "--remotes"]);
-                tips.truncate(MAX_BRANCHES);
-                let (object, name) = (format!("--find-object={blob}"), path.to_str()?);
-                let log = [
-                    "log",
-                    "--format=%H",
-                    "--max-count=4",
-                    &object,
-                    "--branches",
-                    "--tags",
-                    "--remotes",
-                ];
-                let older = || repository.lines(&[&log[..], &[&head, "--", name]].concat());
-                first_with_it(tips).or_else(|| first_with_it(older()))?
+                let mut tips =
+                    repository.lines(&["rev-parse", "--branches", "--remotes", "--tags"]);
+                tips.truncate(MAX_TIPS);
+                let latest = || {
+                    repository.lines(&[
+                        "rev-list",
+                        LATEST_COMMITS,
+                        "--branches",
+                        "--remotes",
+                        &head,
+                        "--",
+                    ])
+                };
+                first_with_it(tips).or_else(|| first_with_it(latest()))?
             }
         };
         Some(Commit { repository, id })
@@ -103,7 +105,13 @@ fn blob_of(repository: &Repository, path: &Path) -> Option<(String, bool)> {
 impl Commit {
     /// The files that may differ on disk.
     pub(crate) fn differing(&self) -> BTreeSet<PathBuf> {
-        self.repository.differing(&["diff-index", &self.id]).unwrap_or_default()
+        let untracked =
+            self.repository.paths(&["ls-files", "--others", "--exclude-standard", "-z"]);
+        [self.repository.differing(&["diff-index", &self.id]), untracked]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect()
     }
 
     /// Each of `files` with its text in this commit.

@@ -90,7 +90,12 @@ impl Repository {
     pub(super) fn differing(&self, diff: &[&str]) -> Option<BTreeSet<PathBuf>> {
         let options =
             ["-r", "--name-only", "--relative", "--no-renames", "--ignore-submodules", "-z", "--"];
-        let output = self.run(&[diff, &options].concat(), b"")?;
+        self.paths(&[diff, &options].concat())
+    }
+
+    /// The files that a command lists, with `-z` among its arguments.
+    pub(super) fn paths(&self, arguments: &[&str]) -> Option<BTreeSet<PathBuf>> {
+        let output = self.run(arguments, b"")?;
         let output = String::from_utf8_lossy(&output);
         Some(output.split_terminator('\0').map(|path| self.folder.join(path)).collect())
     }

@@ -1,4 +1,4 @@
-//! The items, fields and statements that a `cfg` attribute applies to.
+//! The items, fields and statements that a `cfg` attribute applies to, or a `cfg_attr` that derives.
 
 use std::sync::LazyLock;
 
@@ -17,10 +17,10 @@ pub(crate) fn regions(text: &str) -> Vec<Region> {
     // Comments and literals are matched only to be passed over.
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?xs) //[^\n]* | /\*.*?\*/ | r\#+".*?"\#+ | "(\\.|[^"\\])*" | '(\\.[^']*|[^'\\])'
-            | \#!?\[cfg\( | [(){}\[\];,]"#;
+            | \#!?\[cfg(_attr)?\( | [(){}\[\];,]"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
-    if !text.contains("[cfg(") {
+    if !text.contains("[cfg") {
         return Vec::new();
     }
     let tokens: Vec<_> = TOKEN.find_iter(text).collect();
@@ -33,7 +33,14 @@ pub(crate) fn regions(text: &str) -> Vec<Region> {
     for (index, attribute) in attributes.take(MAX_REGIONS) {
         let rest = &tokens[index + 1..];
         let Some(closer) = end(rest, |_| false).filter(|it| it + 1 < rest.len()) else { continue };
-        let condition = Condition::parse(&text[attribute.end()..rest[closer].start()]);
+        let mut inside = &text[attribute.end()..rest[closer].start()];
+        // What is derived is compiled from all of the item.
+        if attribute.as_str().ends_with("_attr(") {
+            let comma = end(rest, |it| it.as_str() == ",").filter(|_| inside.contains("derive("));
+            let Some(comma) = comma else { continue };
+            inside = &text[attribute.end()..rest[comma].start()];
+        }
+        let condition = Condition::parse(inside);
         let (start, rest) = (rest[closer + 1].end(), &rest[closer + 2..]);
         let ends_an_item = |token: &Match<'_>| match token.as_str() {
             "," => !identifiers(&text[start..token.start()]).any(|it| ITEMS.contains(&it)),

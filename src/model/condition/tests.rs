@@ -17,6 +17,7 @@ fn a_cfg_ends_with_its_item() {
         ("#[cfg(not(a))]\n#[cfg(any(b, c,))]\nmod here;\nhere", &["!a && (b || c)", ""]),
         ("here\n#![cfg(a)]\nmod m {\n#![cfg(b)]\nhere\n}\nhere", &["a", "a && b", "a"]),
         ("cfg_if! {\nif #[cfg(a)] {\nhere\n} else {\nhere\n}\n}\nhere", &["a", "!a", ""]),
+        ("#[cfg_attr(a, derive(B))]\n#[cfg_attr(c, doc(d))]\nstruct here;\nhere", &["a", ""]),
         ("// #[cfg(a)]\nhere\n#[cfg(", &[""]),
     ] {
         assert_eq!(marked(rust::regions, text), expected, "{text}");

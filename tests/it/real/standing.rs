@@ -190,7 +190,7 @@ async fn a_foreign_file_gets_one_line_once() {
         (&[], "a.sh", "#!/bin/zsh\nfor a (1 2) print $a\n", "zsh"),
     ] {
         let project = with_servers(files);
-        let agent = project.agent("").await;
+        let agent = project.agent("servers.deno.enabled = false").await;
         let report = agent.write(name, text).await;
         told(&report, "Incomplete");
         holds(&report.to_string(), &format!("written for {dialect}"));

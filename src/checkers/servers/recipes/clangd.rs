@@ -28,6 +28,8 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::mentions;
 
 const FILES_AT_ONCE: usize = 4;
+const NO_LIBRARY: &str =
+    "its code behind a macro is not checked, since that needs a header which is not installed";
 const GUESSING: &str = "clangd has no compile commands and is guessing the flags, so its errors may be \
     false, and those behind a header that it cannot find are not reported; have the build write \
     compile_commands.json";
@@ -88,7 +90,13 @@ impl Recipe for Clangd {
                 if build.is_capped {
                     answer.gap(path, "clang stopped at its limit of errors");
                 }
+                let text = query.client.state().text(path).unwrap_or_default();
+                let lacks_a_library = !query.options.arguments.is_empty()
+                    && build.problems.iter().any(|it| {
+                        is_a_missing_header(it) && text.contains(&format!("<{}>", header_of(it)))
+                    });
                 answer.record(path, Some(build.problems));
+                answer.drop_doubtful(path, Gap::lasting(NO_LIBRARY), |_| lacks_a_library);
                 if answer.has_errors_in(path)
                     && !compile_commands::is_configured(path, &query.options.root)
                 {
@@ -171,6 +179,10 @@ fn is_a_missing_header(error: &Diagnostic) -> bool {
     error.code.as_deref().is_some_and(|code| code.starts_with("pp_file_not_found"))
 }
 
+fn header_of(missing: &Diagnostic) -> &str {
+    missing.message.split('\'').nth(1).unwrap_or_default()
+}
+
 /// A header that is not found leaves a wall of errors. If it is a system header or lies somewhere
 /// in the project, only a flag is missing; if not, that one error is true.
 fn drop_guesses(query: Query<'_>, answer: &mut Answer, path: &Path) {
@@ -179,7 +191,7 @@ fn drop_guesses(query: Query<'_>, answer: &mut Answer, path: &Path) {
         answer.files[path].iter().filter(|it| is_a_missing_header(it)).cloned().collect();
     let text = query.client.state().text(path).unwrap_or_default();
     let is_true = |error: &Diagnostic| {
-        let header = error.message.split('\'').nth(1).unwrap_or_default();
+        let header = header_of(error);
         missing.contains(error)
             && !text.contains(&format!("<{header}>"))
             && !files_under(&query.options.root).any(|file| file.ends_with(header))

@@ -69,7 +69,9 @@ async fn new_compile_commands_take_effect_and_the_error_cap_is_admitted() {
     };
     project.write("compile_commands.json", commands("-c"));
     let workspace = project.open("").await;
-    assert_eq!(workspace.check(["."], AMPLE).await.diagnostics, []);
+    let checked = workspace.check(["."], AMPLE).await;
+    assert_eq!(checked.diagnostics, []);
+    assert!(checked.notes.iter().any(|it| it.message.contains("needs `-DSTRICT`")), "{checked:?}");
     let agent = project.agent_in(&workspace);
     broke(&agent.write("compile_commands.json", &commands("-DSTRICT")).await, &[("a.c", 2)]);
     let report = agent

@@ -44,6 +44,15 @@ async fn code_behind_a_feature() {
 }
 
 #[tokio::test]
+async fn a_feature_beside_another_flag_or_for_what_is_derived() {
+    let library = "#[cfg(any(feature = \"x\", docsrs))]\npub const A: u8 = 1;\n#[cfg_attr(feature = \"x\", derive(Clone))]\npub struct S {\n    pub a: u16,\n}\n";
+    let project = package("[features]\nx = []\n", library);
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+    trial.breaks("src/lib.rs", ("= 1", "= 'a'"), "src/lib.rs:2").await;
+    trial.breaks("src/lib.rs", ("u16", "std::fs::File"), "src/lib.rs:5").await;
+}
+
+#[tokio::test]
 async fn an_example_that_needs_a_feature() {
     let project = package(
         "[features]\nx = []\n[[example]]\nname = 'e'\nrequired-features = ['x']\n",

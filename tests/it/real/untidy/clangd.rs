@@ -26,6 +26,12 @@ async fn code_behind_a_macro() {
             "a.c:6: not checked, since that code needs `_WIN32`",
         )
         .await;
+    told(
+        &trial
+            .accepts("b.c", "#ifdef USE_CUDA\n#include <no_cuda.h>\ncudaError_t e;\n#endif\n")
+            .await,
+        "Incomplete",
+    );
 }
 
 #[tokio::test]

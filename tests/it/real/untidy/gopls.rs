@@ -30,6 +30,8 @@ async fn files_for_another_system_or_behind_a_tag() {
     trial.breaks("a.go", ("return 2", "return native()"), "a.go:5").await;
     trial.breaks("slow.go", ("+ 4", "+ nope"), "slow.go:5").await;
     told(&trial.accepts("slow.go", "//go:build slow\n\npackage m\n").await, "");
+    let report = trial.accepts("c_plan9.go", "package m\n\nimport \"C\"\n").await;
+    holds(&report.to_string(), "needs `plan9 && cgo`");
 }
 
 /// golang/go#32458
