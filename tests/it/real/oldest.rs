@@ -1,5 +1,7 @@
 //! Projects pin their tools. These are the oldest releases that must work; the other tests have the newest.
 
+use aftercheck::Cause;
+
 use super::samples::{self, Sample};
 use super::{broke, home, mended, with_servers};
 use crate::support::{Project, told};
@@ -43,6 +45,22 @@ async fn lints(server: &str, settings: (&str, &str), file: &str, finding: &str) 
     for _ in 0..3 {
         broke(&agent.write(file, finding).await, &[(file, 1)]);
         mended(&agent.write(file, "\n").await);
+    }
+}
+
+/// A server that looks at one file tells of a replacement in it, and of nothing when that is reversed.
+async fn parses(server: &str, (file, text): (&str, &str), (from, to): (&str, &str)) {
+    let project = with_servers(&[(file, text)]);
+    let shellcheck = format!(
+        "servers.bash-language-server.settings.bashIde.shellcheckPath = '{}/servers/bash-language-server/tools/bin/shellcheck'",
+        home()
+    );
+    let agent = project.agent(&(oldest(&project, server, "oldest-other") + &shellcheck)).await;
+    for _ in 0..2 {
+        let report = agent.replace(file, from, to).await;
+        assert!(report.findings.iter().any(|it| it.cause == Cause::Edit), "{report:?}");
+        let report = agent.replace(file, to, from).await;
+        assert!(report.findings.is_empty(), "{report}");
     }
 }
 
@@ -128,5 +146,11 @@ tests! {
     ruff: lints("ruff", ("ruff.toml", ""), "a.py", "print(nowhere)\n");
     eslint: lints("eslint", ("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 2 } }]"), "a.js", "debugger;\n");
     biome: lints("biome", ("biome.json", "{}"), "a.js", "debugger;\n");
+    bash: parses("bash-language-server", ("a.sh", "#!/bin/bash\necho one\n"), ("echo one", "local x=1"));
+    json: parses("vscode-json-language-server", ("a.json", "{\"a\": 1}\n"), ("1", "1,"));
+    yaml: parses("yaml-language-server", ("a.yaml", "a: 1\nb: 2\n"), ("b: 2", "a: 2"));
+    php: parses("intelephense", ("a.php", "<?php\nfunction f(int $a) {}\nf(1);\n"), ("f(1)", "g(1)"));
+    svelte: parses("svelteserver", ("A.svelte", "<script lang='ts'>let a: number = 1;</script>{a}\n"), ("= 1", "= 'x'"));
+    vue: parses("vue-language-server", ("A.vue", "<template><p>a</p></template>\n"), ("a</p>", "<b>a</p>"));
     oxlint: lints("oxlint", (".oxlintrc.json", r#"{"rules": {"no-debugger": "error"}}"#), "a.js", "debugger;\n");
 }

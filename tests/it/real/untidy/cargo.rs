@@ -154,6 +154,28 @@ async fn a_new_binary_without_the_standard_library() {
 }
 
 #[tokio::test]
+async fn a_lock_file_that_chooses_another_release() {
+    let project = package("[dependencies]\nd = '1'", "pub use d::added;\n");
+    let source = "source = { crates-io.replace-with = 'here', here.directory = '../vendor' }";
+    project.write(".cargo/config.toml", source);
+    for (version, text) in [("1.0.0", ""), ("1.1.0", "pub fn added() {}")] {
+        let write = |name, text: &str| project.write(&format!("../vendor/{version}/{name}"), text);
+        write("Cargo.toml", &format!("package = {{ name = 'd', version = '{version}' }}"));
+        write("src/lib.rs", text);
+        write(".cargo-checksum.json", r#"{"files": {}}"#);
+    }
+    let trial = Trial::of(&project, CHECK).await;
+    told(&trial.accepts("src/lib.rs", "pub use d::added as a;\n").await, "");
+    let choose = |version| format!("sed -i 's/1[.].[.]0/{version}/' Cargo.lock");
+    trial.breaks_by(&choose("1.0.0"), &choose("1.1.0"), "src/lib.rs:1").await;
+    let report = trial.agent.run("echo '<<<<<<< ours' >> Cargo.lock").await;
+    trial.builds(false);
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "failed to parse lock file");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn the_lock_file_gets_no_version_that_was_chosen_offline() {
     let project = package("[dependencies]\n", "");
     let trial = Trial::of(&project, CHECK).await;

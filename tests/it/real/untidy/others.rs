@@ -31,11 +31,12 @@ mod jdtls {
             ("lombok.config", ""),
             ("A.java", "import lombok.Data;\n@Data class A { int size; }\n"),
         ]);
-        let report = project
-            .agent("")
-            .await
-            .write("B.java", "class B { int b = new A().getSize(); }\n")
-            .await;
+        let (home, out) = (home(), project.outside.display());
+        let build = format!(
+            "{home}/servers/jdtls/bin/javac -proc:full -cp {home}/tools/lombok.jar -d {out}/classes *.java"
+        );
+        let trial = Trial::of(&project, &build).await;
+        let report = trial.accepts("B.java", "class B { int b = new A().getSize(); }\n").await;
         told(&report, "Incomplete");
         holds(&report.to_string(), "written for Lombok");
     }
@@ -78,7 +79,11 @@ mod kotlin_language_server {
         let project =
             with_servers(&[("gradle/libs.versions.toml", "[versions]\nkotlin = \"2.3.0\"\n")]);
         let text = "class A {\n    val names: List<String>\n        field = mutableListOf()\n}\n";
-        let report = project.agent("").await.write("A.kt", text).await;
+        let (home, out) = (home(), project.outside.display());
+        let build = format!(
+            "test ! -f A.kt || JAVA_HOME={home}/servers/kotlin-language-server/lib/jvm {home}/tools/kotlin/libexec/kotlin/bin/kotlinc -Xexplicit-backing-fields -d {out}/classes A.kt"
+        );
+        let report = Trial::of(&project, &build).await.accepts("A.kt", text).await;
         told(&report, "Incomplete");
         holds(&report.to_string(), "written for Kotlin 2.2 or later");
     }
