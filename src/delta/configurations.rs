@@ -42,7 +42,7 @@ pub(super) async fn for_changes(
     let names = sources().flat_map(|(path, change)| {
         let was_there =
             |it: &Name| change.before.text().is_some_and(|text| mentions(text, &it.word));
-        impact(path, change).names.into_iter().filter(was_there)
+        impact(path, change).names.into_iter().filter(was_there).map(move |it| (it, path))
     });
     let names: Vec<_> = names.take(MAX_NAMES).collect();
     let mut files: BTreeSet<_> = results.files.keys().cloned().collect();
@@ -60,14 +60,23 @@ pub(super) async fn for_changes(
                 Some(Content::Text(before)) => changed_lines(before, &text),
                 Some(_) => (0..lines(&text).len()).collect(),
             };
-            let passage = |lines, is_direct| Passage {
+            let passage = |lines, is_direct, uses| Passage {
                 path: path.clone(),
                 text: text.clone(),
                 lines,
                 is_direct,
+                uses,
                 inactive: Vec::new(),
             };
-            Some([passage(written, true), passage(lines_using(&names, &text), false)])
+            let (used, declarers): (Vec<_>, _) = names
+                .iter()
+                .filter(|it| is_used(&it.0, &text))
+                .map(|(name, path)| (name, PathBuf::clone(path)))
+                .unzip();
+            Some([
+                passage(written, true, Vec::new()),
+                passage(lines_using(&used, &text), false, declarers),
+            ])
         });
     // A dependent that is compared may have broken in any configuration, though it mentions no name.
     let passages = passages
@@ -92,6 +101,7 @@ pub(crate) async fn for_files(
             lines: (0..lines(&text).len()).collect(),
             text,
             is_direct: true,
+            uses: Vec::new(),
             inactive: Vec::new(),
         })
     };
@@ -170,14 +180,12 @@ fn changed_lines(before: &str, after: &str) -> Vec<usize> {
 }
 
 /// A member counts only in a file that mentions its type too, as many share a name.
-fn lines_using(names: &[Name], text: &str) -> Vec<usize> {
-    let is_used = |Name { word, owner }: &&Name| {
-        mentions(text, word)
-            && owner
-                .as_ref()
-                .is_none_or(|it| !it.starts_with(char::is_uppercase) || mentions(text, it))
-    };
-    let used: Vec<_> = names.iter().filter(is_used).collect();
+fn is_used(Name { word, owner }: &Name, text: &str) -> bool {
+    mentions(text, word)
+        && owner.as_ref().is_none_or(|it| !it.starts_with(char::is_uppercase) || mentions(text, it))
+}
+
+fn lines_using(used: &[&Name], text: &str) -> Vec<usize> {
     let all = if used.is_empty() { Vec::new() } else { lines(text) };
     let is_using = |line: &str| {
         !line.trim_start().starts_with("//") && used.iter().any(|it| mentions(line, &it.word))

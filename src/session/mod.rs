@@ -169,7 +169,7 @@ impl Session {
         let limit = if ends_the_turn { config.stop_limit() } else { config.edit_limit() };
         let began = Instant::now();
         let deadline = began + limit.saturating_sub(self.elapsed);
-        let latest = deadline.max(Instant::now() + LEAST_LIMIT);
+        let mut latest = deadline.max(Instant::now() + LEAST_LIMIT);
         *self.shared.deadline.lock() = latest;
         let this = self.clone();
         let mut observed = unblock(move || this.with_observer(calls, observe)).boxed();
@@ -191,9 +191,9 @@ impl Session {
             };
             patience = if have_the_edit { limit } else { config.lint_limit() };
             let (this, due) = (self.clone(), Event::OtherBuildsDue(deadline - Instant::now()));
-            let send =
-                move || this.with_observer(Vec::new(), |observer, _| observer.send(due, &[]));
-            observed = unblock(send).boxed();
+            // Even with no time left they are started, so that the report can say what is running.
+            latest = latest.max(Instant::now() + REPORT_ALLOWANCE / 2);
+            observed = unblock(move || this.shared.runner.handle(due, &this.cx, &[])).boxed();
         }
     }
 

@@ -22,6 +22,8 @@ const OF_TOOLS: [&str; 6] = ["doc", "docsrs", "doctest", "miri", "fuzzing", "kan
 pub(crate) struct Package {
     pub(crate) name: String,
     pub(crate) folder: PathBuf,
+    /// The names of the packages that it depends on, for any purpose.
+    pub(crate) dependencies: Vec<String>,
     /// Each feature with what it turns on.
     pub(crate) features: BTreeMap<String, Vec<String>>,
     /// Those that a check of the workspace turns on.
@@ -30,6 +32,31 @@ pub(crate) struct Package {
     pub(crate) required: BTreeMap<PathBuf, Vec<String>>,
     /// Its build script and the compiler's flags, which may set any flag that they mention.
     pub(crate) scripts: String,
+}
+
+impl Package {
+    /// The innermost one around a file.
+    pub(crate) fn of<'a>(path: &Path, all: &'a [Self]) -> Option<&'a Self> {
+        let around = all.iter().filter(|it| path.starts_with(&it.folder));
+        around.max_by_key(|it| it.folder.as_os_str().len())
+    }
+
+    /// Whether its code can use what a file declares.
+    pub(crate) fn can_use(&self, file: &Path, all: &[Self]) -> bool {
+        let Some(owner) = Self::of(file, all).filter(|it| it.name != self.name) else {
+            return true;
+        };
+        if ["tests", "examples", "benches"].iter().any(|it| file.starts_with(owner.folder.join(it)))
+        {
+            return false;
+        }
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![self]);
+        while let Some(user) = pending.pop() {
+            let used = all.iter().filter(|it| user.dependencies.contains(&it.name));
+            pending.extend(used.filter(|it| reached.insert(&it.name)));
+        }
+        reached.contains(&owner.name)
+    }
 }
 
 /// A target whose standard library is installed, with its flags. The host has no name.
@@ -227,14 +254,26 @@ impl<'a> Build<'a> {
         let choices = condition.choices(|it| {
             it.strip_prefix(FEATURE).is_some_and(|it| package.features.contains_key(it))
         });
+        let (flags, any) = (condition.flags(), Target::default());
+        let is_unrelated = |name: &&str| {
+            let turned_on = Build::with(&[name], false, package, &any).features;
+            turned_on.iter().all(|it| !flags.contains(&*format!("{FEATURE}{it}")))
+        };
+        let defaults = package.features.get("default").into_iter().flatten().map(String::as_str);
+        let kept: Vec<_> =
+            defaults.filter(|it| package.features.contains_key(*it)).filter(is_unrelated).collect();
         let mut all = Vec::new();
         for (target, has_defaults) in targets.iter().flat_map(|it| [(it, true), (it, false)]) {
             for choice in &choices {
                 let chosen: Vec<_> = choice.iter().map(|it| &it[FEATURE.len()..]).collect();
+                if !has_defaults {
+                    // Many packages do not compile with none of their default features.
+                    all.push(Self::with(&[&*kept, &chosen].concat(), false, package, target));
+                }
                 all.push(Self::with(&chosen, has_defaults, package, target));
             }
         }
-        if condition.flags().contains("debug_assertions") {
+        if flags.contains("debug_assertions") {
             all.extend(targets.first().map(|it| Self {
                 arguments: vec!["--release".to_owned()],
                 ..Self::with(&[], true, package, it)

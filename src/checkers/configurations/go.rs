@@ -71,7 +71,14 @@ fn counterparts(passage: &Passage) -> Vec<Passage> {
     let read = |path: std::path::PathBuf| {
         let text =
             disk::read_text(&path).ok().filter(|it| !constraint(&path, it).flags().is_empty())?;
-        Some(Passage { path, text, lines: vec![0], is_direct: false, inactive: Vec::new() })
+        Some(Passage {
+            path,
+            text,
+            lines: vec![0],
+            is_direct: false,
+            uses: Vec::new(),
+            inactive: Vec::new(),
+        })
     };
     let folder = passage.path.parent().unwrap_or(&passage.path);
     let constrained: Vec<_> = matching(folder, "*.go").filter_map(read).collect();

@@ -23,6 +23,8 @@ pub(crate) struct Passage {
     pub(crate) lines: Vec<usize>,
     /// Whether they were changed or asked about, rather than merely use a changed name.
     pub(crate) is_direct: bool,
+    /// If they merely use changed names, the files that declare those.
+    pub(crate) uses: Vec<PathBuf>,
     /// The lines that the checker says it has left out.
     pub(crate) inactive: Vec<Range<usize>>,
 }

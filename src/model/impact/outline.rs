@@ -92,7 +92,9 @@ impl Outline {
     }
 
     fn read(&mut self, line: &str, blocks: &mut Vec<Block>) -> Role {
-        let code = line.trim();
+        // The brackets of Rust's `pub(crate)` would pass for those of a function named `pub`.
+        let restricted = line.trim().strip_prefix("pub(").and_then(|it| it.split_once(") "));
+        let code = restricted.map_or(line.trim(), |it| it.1);
         let indent = line.len() - line.trim_start().len();
         let is_macro =
             code.strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("define"));

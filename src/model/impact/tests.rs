@@ -175,3 +175,14 @@ fn a_parameter_after_wrapped_type_parameters_is_part_of_the_signature() {
     assert_eq!(names("  second: T,\n", ""), [Name::top_level("combine")].into());
     assert_eq!(names("return first", "return second"), [].into());
 }
+
+#[test]
+fn a_restricted_visibility_is_not_a_name() {
+    let before =
+        "pub(crate) fn area() {}\npub(in crate::a) struct Point {\n    pub(super) x: u8,\n}\n";
+    let words = |after: &str| {
+        Impact::of(before, after, "//").names.into_iter().map(|it| it.word).collect::<Vec<_>>()
+    };
+    assert_eq!(words(&before.replace("area", "size")), ["area", "size"]);
+    assert_eq!(words(&before.replace("u8", "u16")), ["Point", "x"]);
+}

@@ -56,13 +56,10 @@ impl Known {
         };
         let packages = self.packages(cargo).await;
         let place = |it: &Conditions<'_>| {
-            let around =
-                packages.iter().filter(|package| it.passage.path.starts_with(&package.folder));
-            Some(it.place(
-                around.max_by_key(|package| package.folder.as_os_str().len())?,
-                &targets,
-                &named,
-            ))
+            let (package, uses) = (Package::of(&it.passage.path, &packages)?, &it.passage.uses);
+            let is_concerned =
+                it.passage.is_direct || uses.iter().any(|file| package.can_use(file, &packages));
+            is_concerned.then(|| it.place(package, &targets, &named))
         };
         all.iter().filter_map(place).flatten().collect()
     }
@@ -102,6 +99,7 @@ impl Known {
             Package {
                 name: package.name.to_string(),
                 folder: package.manifest_path.with_file_name("").into(),
+                dependencies: package.dependencies.iter().map(|it| it.name.clone()).collect(),
                 features: package.features.clone(),
                 active: node.map_or_else(by_default, |it| {
                     it.features.iter().map(ToString::to_string).collect()

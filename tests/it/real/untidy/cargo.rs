@@ -83,6 +83,38 @@ async fn a_default_feature_that_ci_turns_off() {
 }
 
 #[tokio::test]
+async fn only_the_default_feature_in_question_is_turned_off() {
+    let project = package(
+        "[features]\ndefault = ['std', 'colour']\nstd = []\ncolour = []\n",
+        "#[cfg(not(feature = \"std\"))]\ncompile_error!(\"needs std\");\n\
+         #[cfg(not(feature = \"colour\"))]\npub const A: u8 = 1;\n",
+    );
+    let trial = Trial::of(&project, &format!("{CHECK} --no-default-features -F std")).await;
+    trial.breaks("src/lib.rs", ("= 1", "= '1'"), "src/lib.rs:4").await;
+}
+
+#[tokio::test]
+async fn a_name_concerns_only_the_packages_that_depend_on_its_own() {
+    let manifest = |name: &str, rest: &str| {
+        format!("package = {{ name = '{name}', edition = '2021' }}\nfeatures.x = []\n{rest}")
+    };
+    let project = Project::new(&[
+        ("Cargo.toml", "workspace = { members = ['a', 'user', 'other'], resolver = '2' }"),
+        ("a/Cargo.toml", &manifest("a", "")),
+        ("a/src/lib.rs", "pub fn area() {}\n"),
+        ("user/Cargo.toml", &manifest("user", "dependencies.a.path = '../a'")),
+        ("user/src/lib.rs", "#[cfg(feature = \"x\")]\npub use a::area;\n"),
+        ("other/Cargo.toml", &manifest("other", "")),
+        ("other/src/lib.rs", "#[cfg(target_os = \"haiku\")]\npub fn area() {}\n"),
+    ]);
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+    told(
+        &trial.breaks("a/src/lib.rs", ("area", "size"), "user/src/lib.rs:2").await,
+        "Edit user/src/lib.rs:2",
+    );
+}
+
+#[tokio::test]
 async fn a_configuration_that_never_compiled_is_nobodys_fault() {
     let library = "#[cfg(feature = \"old\")]\nmod old {\n    fn f() -> u8 { \"\" }\n    fn g() -> u8 { 1 }\n}\n";
     let project = package("[features]\nold = []\n", library);
