@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 
 use crate::checkers::configurations::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::discovery::likely::impact;
-use crate::checkers::{Gap, Gaps};
+use crate::checkers::{Gap, Gaps, language};
 use crate::files::Snapshot;
 use crate::model::change_set::{ChangeSet, Content};
-use crate::model::impact::Name;
+use crate::model::impact::{Impact, Name};
 use crate::model::line_diff::LineDiff;
-use crate::model::text::{lines, mentions};
+use crate::model::text::{identifiers, lines, mentions};
 use crate::pool::{Lease, Results};
 
 /// Each is a checker of its own.
 const MAX_CONFIGURATIONS: usize = 4;
 /// Each is a search of every file.
 const MAX_NAMES: usize = 64;
+/// A name that is spelt in more files, and is still declared, would call for every configuration that there is.
+const MAX_USERS: usize = 16;
 
 #[derive(Clone, Default)]
 pub(crate) struct OtherBuilds {
@@ -41,10 +43,17 @@ pub(super) async fn for_changes(
     let sources = || changes.iter().filter(|(path, _)| spec.claims(path));
     let names = sources().flat_map(|(path, change)| {
         let was_there =
-            |it: &Name| change.before.text().is_some_and(|text| mentions(text, &it.word));
-        impact(path, change).names.into_iter().filter(was_there).map(move |it| (it, path))
+            move |it: &Name| change.before.text().is_some_and(|text| mentions(text, &it.word));
+        let Impact { names, removed, .. } = impact(path, change);
+        let before = change.before.text().map_or("", |it| it);
+        names.into_iter().filter(was_there).map(move |name| Changed {
+            is_removed: removed.contains(&name),
+            reach: private_to(path, before, &name),
+            name,
+            path,
+        })
     });
-    let names: Vec<_> = names.take(MAX_NAMES).collect();
+    let mut names: Vec<_> = names.take(MAX_NAMES).collect();
     let mut files: BTreeSet<_> = results.files.keys().cloned().collect();
     if results.covers_root {
         files.extend(sources().map(|(path, _)| path.clone()));
@@ -52,32 +61,33 @@ pub(super) async fn for_changes(
             files.extend(lease.cx.tracker().files_under(&lease.slot.root).cloned());
         }
     }
-    let passages =
-        lease.cx.setup.files_of(spec, &lease.slot.root, &files).into_iter().filter_map(|path| {
-            let text = after.text(&path)?;
-            let written = match changes.get(&path).map(|it| &it.before) {
-                None => Vec::new(),
-                Some(Content::Text(before)) => changed_lines(before, &text),
-                Some(_) => (0..lines(&text).len()).collect(),
-            };
-            let passage = |lines, is_direct, uses| Passage {
-                path: path.clone(),
-                text: text.clone(),
-                lines,
-                is_direct,
-                uses,
-                inactive: Vec::new(),
-            };
-            let (used, declarers): (Vec<_>, _) = names
-                .iter()
-                .filter(|it| is_used(&it.0, &text))
-                .map(|(name, path)| (name, PathBuf::clone(path)))
-                .unzip();
-            Some([
-                passage(written, true, Vec::new()),
-                passage(lines_using(&used, &text), false, declarers),
-            ])
-        });
+    let files = lease.cx.setup.files_of(spec, &lease.slot.root, &files).into_iter();
+    let texts: Vec<_> = files.filter_map(|path| Some((after.text(&path)?, path))).collect();
+    names.retain(|it| {
+        let mut users = texts.iter().filter(|(text, path)| it.is_used_in(path, text));
+        it.is_removed || users.nth(MAX_USERS).is_none()
+    });
+    let passages = texts.into_iter().map(|(text, path)| {
+        let written = match changes.get(&path).map(|it| &it.before) {
+            None => Vec::new(),
+            Some(Content::Text(before)) => changed_lines(before, &text),
+            Some(_) => (0..lines(&text).len()).collect(),
+        };
+        let passage = |lines, is_direct, uses| Passage {
+            path: path.clone(),
+            text: text.clone(),
+            lines,
+            is_direct,
+            uses,
+            inactive: Vec::new(),
+        };
+        let (used, declarers): (Vec<_>, _) = names
+            .iter()
+            .filter(|it| it.is_used_in(&path, &text))
+            .map(|it| (&it.name, it.path.to_owned()))
+            .unzip();
+        [passage(written, true, Vec::new()), passage(lines_using(&used, &text), false, declarers)]
+    });
     // A dependent that is compared may have broken in any configuration, though it mentions no name.
     let passages = passages
         .flatten()
@@ -179,10 +189,46 @@ fn changed_lines(before: &str, after: &str) -> Vec<usize> {
     hunks.flat_map(|it| it.after.start..it.after.end.max(it.after.start + 1)).collect()
 }
 
-/// A member counts only in a file that mentions its type too, as many share a name.
-fn is_used(Name { word, owner }: &Name, text: &str) -> bool {
-    mentions(text, word)
-        && owner.as_ref().is_none_or(|it| !it.starts_with(char::is_uppercase) || mentions(text, it))
+/// A name whose declaration has changed.
+struct Changed<'a> {
+    name: Name,
+    path: &'a Path,
+    is_removed: bool,
+    /// The folder outside which no other file can use it.
+    reach: Option<PathBuf>,
+}
+
+impl Changed<'_> {
+    /// A member counts only in a file that mentions its type too, as many share a name.
+    fn is_used_in(&self, path: &Path, text: &str) -> bool {
+        let Name { word, owner } = &self.name;
+        (path == self.path || self.reach.as_ref().is_none_or(|it| path.starts_with(it)))
+            && mentions(text, word)
+            && owner
+                .as_ref()
+                .is_none_or(|it| !it.starts_with(char::is_uppercase) || mentions(text, it))
+    }
+}
+
+/// For a Rust item without `pub`, the folder of the modules below its own.
+fn private_to(path: &Path, text: &str, name: &Name) -> Option<PathBuf> {
+    let is_private = |line: &str| {
+        let mut words = identifiers(line);
+        words
+            .next()
+            .is_some_and(|it| ["fn", "struct", "enum", "const", "static", "type"].contains(&it))
+            && words.next() == Some(&name.word)
+    };
+    let is_named_after_its_module =
+        !["mod.rs", "lib.rs", "main.rs"].iter().any(|it| path.ends_with(it));
+    let folder =
+        if is_named_after_its_module { path.with_extension("") } else { path.with_file_name("") };
+    let mut public = text.lines().filter(|it| it.trim_start().starts_with("pub"));
+    (language::name(path) == "rust"
+        && name.owner.is_none()
+        && text.lines().any(is_private)
+        && !public.any(|it| mentions(it, &name.word)))
+    .then_some(folder)
 }
 
 fn lines_using(used: &[&Name], text: &str) -> Vec<usize> {
@@ -191,4 +237,19 @@ fn lines_using(used: &[&Name], text: &str) -> Vec<usize> {
         !line.trim_start().starts_with("//") && used.iter().any(|it| mentions(line, &it.word))
     };
     all.into_iter().enumerate().filter(|it| is_using(it.1)).map(|it| it.0).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_item_reaches_only_the_modules_below_its_own() {
+        let name = Name { word: "area".to_owned(), owner: None };
+        let reach = |path: &str, text| private_to(path.as_ref(), text, &name);
+        assert_eq!(reach("src/a.rs", "fn area() {}"), Some("src/a".into()));
+        assert_eq!(reach("src/a/mod.rs", "struct area;"), Some("src/a".into()));
+        assert_eq!(reach("src/a.rs", "pub(crate) fn area() {}"), None);
+        assert_eq!(reach("src/a.go", "type area int"), None);
+    }
 }

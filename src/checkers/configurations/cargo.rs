@@ -98,11 +98,13 @@ impl<'a> Conditions<'a> {
     }
 
     /// `named` has the arguments of the project's own cargo commands. The first of `targets` is the active one.
+    /// `leaf` is the argument that selects the one test, example or benchmark that holds the file.
     pub(crate) fn place(
         &self,
         package: &Package,
         targets: &[Target],
         named: &[Vec<String>],
+        leaf: Option<&str>,
     ) -> Vec<Elsewhere> {
         let Some(host) = targets.first() else { return Vec::new() };
         let path = &self.passage.path;
@@ -133,10 +135,10 @@ impl<'a> Conditions<'a> {
             }
             let derived =
                 std::iter::once_with(|| Build::all_for(&condition, package, targets)).flatten();
-            let of = |it: &Build<'_>| {
-                it.meets(&condition)
-                    .then(|| it.configuration(package, is_in_a_leaf || flags.contains("test")))
-            };
+            let crates =
+                leaf.or((is_in_a_leaf || flags.contains("test")).then_some("--all-targets"));
+            let of =
+                |it: &Build<'_>| it.meets(&condition).then(|| it.configuration(package, crates));
             let configuration =
                 named.iter().find_map(of).or_else(|| derived.into_iter().find_map(|it| of(&it)));
             if configuration.is_none() && flags.iter().any(|it| OF_TOOLS.contains(it)) {
@@ -159,7 +161,7 @@ impl<'a> Conditions<'a> {
         let lacking = smaller.find(|it| {
             self.passage.is_direct && !is_in_a_leaf && it.may_lack_a_name(self.passage, package)
         });
-        found.extend(lacking.map(|it| self.passage.needs(Ok(it.configuration(package, false)))));
+        found.extend(lacking.map(|it| self.passage.needs(Ok(it.configuration(package, None)))));
         found
     }
 }
@@ -328,11 +330,11 @@ impl<'a> Build<'a> {
             || matching(&package.folder, "src/**/*.rs").any(is_left_out)
     }
 
-    fn configuration(&self, package: &Package, needs_all_targets: bool) -> BuildConfiguration {
+    fn configuration(&self, package: &Package, crates: Option<&str>) -> BuildConfiguration {
         let mut words =
             [vec!["-p".to_owned(), package.name.clone()], self.arguments.clone()].concat();
         words.extend(self.target.0.as_ref().map(|it| format!("--target={it}")));
-        words.extend(needs_all_targets.then(|| "--all-targets".to_owned()));
+        words.extend(crates.map(str::to_owned));
         BuildConfiguration(words)
     }
 }

@@ -1,6 +1,6 @@
 //! The other `tsconfig` files by which a project compiles a file. A server uses only one for each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -12,14 +12,32 @@ use crate::checkers::discovery::usage::runs_of;
 use crate::checkers::glob::is_match;
 use crate::checkers::language;
 use crate::lsp::decode::items;
+use crate::model::text::{identifiers, lines};
 use crate::model::uri::normalize;
 
 const MAX_BASES: usize = 8;
-/// The beginnings of the names of the options that decide what is an error, rather than what is written.
+/// The beginnings of the names of the options that turn a check on.
 #[rustfmt::skip]
-const OF_CHECKING: [&str; 14] = [
-    "lib", "types", "target", "strict", "noImplicit", "noUnused", "noUnchecked", "noFallthrough", "noProperty",
-    "exactOptional", "isolatedDeclarations", "checkJs", "module", "verbatimModule",
+const CHECKS: [&str; 10] = [
+    "strict", "noImplicit", "noUnused", "noUnchecked", "noFallthrough", "noProperty",
+    "exactOptional", "isolatedDeclarations", "checkJs", "verbatimModule",
+];
+/// The options that describe where the code runs, with the words that are valid only in some such places.
+/// Most projects have two files that differ in these, and `tsc` takes too long to run for every edit.
+const ENVIRONMENT: [(&[&str], &str); 4] = [
+    (
+        &["lib", "target"],
+        "window document navigator location history localStorage sessionStorage alert self importScripts \
+         postMessage requestAnimationFrame fetch console setTimeout Element HTMLElement Event \
+         at replaceAll findLast findLastIndex toSorted toReversed toSpliced hasOwn groupBy withResolvers \
+         flat flatMap fromEntries allSettled matchAll BigInt WeakRef structuredClone",
+    ),
+    (
+        &["types"],
+        "process Buffer require __dirname __filename global node NodeJS fs Bun Deno meta describe expect jest vi",
+    ),
+    (&["module"], "meta require"),
+    (&["moduleResolution"], "from"),
 ];
 
 struct Settings {
@@ -48,7 +66,7 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
         });
         let active = by_the_server.iter().find(|it| it.includes(&passage.path));
         let others = by_the_server.iter().chain(&*named).filter(|other| {
-            other.includes(&passage.path) && active.is_none_or(|it| it.options != other.options)
+            other.includes(&passage.path) && active.is_none_or(|it| other.may_reject(passage, it))
         });
         found.extend(others.map(|other| {
             let name = other.file.strip_prefix(root).unwrap_or(&other.file).to_string_lossy();
@@ -87,9 +105,7 @@ impl Settings {
             let Some(next) = pending.pop() else { break };
             let (own, folder) = (project_file::read(&next), next.with_file_name(""));
             let all = own["compilerOptions"].as_object().into_iter().flatten();
-            for (name, value) in
-                all.filter(|(name, _)| OF_CHECKING.iter().any(|it| name.starts_with(it)))
-            {
+            for (name, value) in all {
                 options.entry(name).or_insert(value.clone());
             }
             for key in ["files", "include", "exclude"].into_iter().filter(|it| own[it].is_array()) {
@@ -103,6 +119,28 @@ impl Settings {
             );
         }
         Self { file, options, lists }
+    }
+
+    /// Whether it may find an error in a passage that `active` accepts.
+    fn may_reject(&self, passage: &Passage, active: &Self) -> bool {
+        // An option that is not set is on or off, depending on `strict` and on TypeScript's version.
+        let level = |of: &Self, name: &str| {
+            of.options.get(name).and_then(Value::as_bool).map_or(1, |on| 2 * u8::from(on))
+        };
+        let names = self.options.keys().chain(active.options.keys());
+        let mut checks = names.filter(|name| CHECKS.iter().any(|it| name.starts_with(it)));
+        let all = lines(&passage.text);
+        let used: HashSet<_> = passage
+            .lines
+            .iter()
+            .filter_map(|it| all.get(*it))
+            .flat_map(|it| identifiers(it))
+            .collect();
+        checks.any(|name| level(self, name) > level(active, name))
+            || ENVIRONMENT.iter().any(|(names, words)| {
+                names.iter().any(|it| self.options.get(*it) != active.options.get(*it))
+                    && words.split(' ').any(|it| used.contains(it))
+            })
     }
 
     fn includes(&self, path: &Path) -> bool {
@@ -128,5 +166,39 @@ impl Settings {
         is_checked
             && (is_in("files") == Some(true)
                 || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn another_file_matters_if_it_is_stricter_or_may_lack_a_name_that_is_used() {
+        let settings = |options: Value| Settings {
+            file: PathBuf::new(),
+            options: serde_json::from_value(options).unwrap(),
+            lists: HashMap::new(),
+        };
+        let active = settings(json!({"types": ["node"], "noUnusedLocals": true}));
+        for (options, line, matters) in [
+            (json!({"types": ["vitest"]}), "a + 1", false),
+            (json!({"types": ["vitest"]}), "process.exit()", true),
+            (json!({"types": ["node"], "lib": ["es2020"]}), "process.exit()", false),
+            (json!({"types": ["node"], "lib": ["es2020"]}), "a.at(-1)", true),
+            (json!({"types": ["node"], "strict": true}), "a + 1", true),
+        ] {
+            let passage = Passage {
+                path: PathBuf::new(),
+                text: line.into(),
+                lines: vec![0],
+                is_direct: true,
+                uses: Vec::new(),
+                inactive: Vec::new(),
+            };
+            assert_eq!(settings(options).may_reject(&passage, &active), matters, "{line}");
+        }
     }
 }

@@ -8,6 +8,7 @@ use cargo_metadata::Metadata;
 use parking_lot::Mutex;
 
 use super::run::{Cargo, stdout};
+use super::selection::argument;
 use crate::checkers::configurations::cargo::{Conditions, Package, Target};
 use crate::checkers::configurations::{Elsewhere, Passage};
 use crate::checkers::discovery::marker::upward;
@@ -59,7 +60,11 @@ impl Known {
             let (package, uses) = (Package::of(&it.passage.path, &packages)?, &it.passage.uses);
             let is_concerned =
                 it.passage.is_direct || uses.iter().any(|file| package.can_use(file, &packages));
-            is_concerned.then(|| it.place(package, &targets, &named))
+            let leaf = match all_targets.holding(&it.passage.path)[..] {
+                [only] => argument(only),
+                _ => None,
+            };
+            is_concerned.then(|| it.place(package, &targets, &named, leaf.as_deref()))
         };
         all.iter().filter_map(place).flatten().collect()
     }
