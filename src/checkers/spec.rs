@@ -199,6 +199,11 @@ impl Spec {
         self.builds.is_some() && !self.has_chosen_command()
     }
 
+    /// Whether it gives way to the compiler that an edit's answer waits for.
+    pub(crate) fn is_secondary(&self) -> bool {
+        self.is_a_linter || self.build.is_another_build()
+    }
+
     /// The same checker in another build configuration, whose arguments it is started with.
     pub(crate) fn in_build(self: &Arc<Self>, build: &BuildConfiguration) -> Arc<Self> {
         if build.is_active() {

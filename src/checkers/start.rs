@@ -33,7 +33,7 @@ pub(crate) fn start(
     if spec.extensions.contains_key("go") {
         go::choose_toolchain(&mut program, root);
     }
-    program.has_low_priority = spec.is_a_linter || spec.build.is_another_build();
+    program.has_low_priority = spec.is_secondary();
     Ok(match spec.protocol {
         Protocol::Cargo => Arc::new(CargoCheck::new(spec, program, root, site, arguments)),
         Protocol::Lsp => Arc::new(LspChecker::start(spec, &program, root, site, arguments)?),

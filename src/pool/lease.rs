@@ -31,8 +31,8 @@ use crate::store::{DiagnosticEvent, Update};
 
 /// A build script may rewrite a source file on every run.
 const MAX_SNAPSHOTS: u32 = 10;
-/// A linter has a low priority, so one that wants the processor may be silent for so many hang limits.
-const BUSY_LINTER_LIMITS: u32 = 5;
+/// A checker of low priority that wants the processor may be silent for so many hang limits.
+const BUSY_LIMITS: u32 = 5;
 /// The memory budget is enforced this long after a lease, since one piece of work takes several in a row.
 const BUDGET_DELAY: Duration = Duration::from_secs(1);
 
@@ -146,7 +146,8 @@ impl<'a> Lease<'a> {
         let state = if snapshot.is_disk() { "the present" } else { "an earlier state" };
         let milliseconds = began.elapsed().as_secs_f64() * 1000.0;
         let (name, root) = (&self.slot.spec.name, self.slot.root.display());
-        tracing::debug!("{name} answered about {state} in {milliseconds:.1} ms, in {root}");
+        let build = self.slot.spec.build.label();
+        tracing::debug!("{name} answered about {state} in {milliseconds:.1} ms, in {root}{build}");
 
         answer.remarks.extend(
             self.never_ready().map(|cause| format!("{cause}, so another version runs instead")),
@@ -288,8 +289,8 @@ impl<'a> Lease<'a> {
             let is_busy = || checker.process_id().is_some_and(|id| ticks_at_rest(id).is_none());
             let is_hung = || {
                 slot.silence() >= limit
-                    && !(slot.spec.is_a_linter
-                        && slot.silence() < limit * BUSY_LINTER_LIMITS
+                    && !(slot.spec.is_secondary()
+                        && slot.silence() < limit * BUSY_LIMITS
                         && is_busy())
             };
             while idle_for.is_none() && !is_hung() {
@@ -358,7 +359,7 @@ impl<'a> Lease<'a> {
         };
         self.cx.shared.slots.make_room_for(spec).await;
         let (name, executable) = (&spec.name, program.executable.display());
-        tracing::info!("starting {name} ({executable}) in {}", root.display());
+        tracing::info!("starting {name} ({executable}) in {}{}", root.display(), spec.build.label());
         let build_folder = site.state.claim_build(root).map(Arc::new);
         let checker = checkers::start(spec, program.clone(), root, site)
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;

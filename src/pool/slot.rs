@@ -142,7 +142,8 @@ impl Slot {
 
     /// Why there is no answer yet.
     pub(crate) fn activity(&self) -> String {
-        self.checker().map_or_else(|| "still starting".to_owned(), |checker| checker.activity())
+        let activity = self.checker().map(|checker| checker.activity());
+        activity.unwrap_or_else(|| "still starting".to_owned()) + &self.spec.build.label()
     }
 
     pub(crate) fn record_edit_time(&self, time: Duration) {

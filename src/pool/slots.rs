@@ -124,8 +124,8 @@ impl Slots {
         let mut total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
         // The latest is as good as in use.
         running.pop();
-        // A linter's result can follow, so its restart costs the agent no time.
-        running.sort_by_key(|(_, slot)| !slot.spec.is_a_linter);
+        // Its result can follow, so its restart costs the agent no time.
+        running.sort_by_key(|(_, slot)| !slot.spec.is_secondary());
         for (running, slot) in running {
             let freed = bytes(&running);
             if total >> 20 > budget_mb && slot.stop_unless_leased("of the memory budget").await {

@@ -62,11 +62,13 @@ impl BuildConfiguration {
         )
     }
 
-    /// Adds its arguments to a message, so that the reader can make the error appear.
+    /// What follows a message about it, so that the reader can run the same build.
+    pub(crate) fn label(&self) -> String {
+        if self.is_another_build() { format!(" [with {self}]") } else { String::new() }
+    }
+
     pub(crate) fn labelled(&self, mut found: Diagnostic) -> Diagnostic {
-        if self.is_another_build() {
-            found.message = format!("{} [with {self}]", found.message);
-        }
+        found.message += &self.label();
         found
     }
 }

@@ -83,7 +83,7 @@ impl CargoCheck {
         // The dependencies of a fuzz target can take minutes, and must not slow the project's own check.
         program.has_low_priority |= is_aside(root, &site.workspace);
         // In one target folder, a linter or another configuration would keep the compiler waiting for its lock.
-        let is_secondary = spec.is_a_linter || !spec.build.is_active();
+        let is_secondary = spec.is_secondary();
         let own = is_secondary.then(|| site.state.checker_build(root, Some(&spec.name)));
         let compilers_target = target_dir(&site.state, root);
         remove_shared_target(&site.state, root, &compilers_target);
