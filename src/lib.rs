@@ -48,6 +48,8 @@ mod pool;
 
 mod delta;
 
+mod explain;
+
 mod questions;
 
 mod session;
@@ -93,7 +95,7 @@ pub use config::{
 pub use language_server::LanguageServer;
 pub use lsp::ServerError;
 pub use lsp::features::{Completions, Symbol};
-pub use model::details::{RelatedPlace, Suggestion, TextEdit};
+pub use model::details::{Fix, RelatedPlace, Suggestion, TextEdit};
 pub use model::diagnostic::{Diagnostic, Severity, SeverityFilter};
 pub use model::position::Position;
 pub use model::render::format_for_model;

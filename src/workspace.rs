@@ -99,7 +99,7 @@ impl Workspace {
         Session::new(&self.cx, &self.attribution)
     }
 
-    /// All nine tools, for one client. Each call waits for at most `stop_wait_ms`.
+    /// All the tools, for one client. Each call waits for at most `stop_wait_ms`.
     pub fn tools(&self) -> Vec<Tool> {
         Tool::all(Box::new(self.cx.clone()))
     }
@@ -148,7 +148,8 @@ impl Workspace {
 /// Checks the saved files, for at most `stop_wait_ms`.
 impl Source for Workspace {
     async fn diagnostics(&self, path: Option<&Path>) -> Checked {
-        self.check([path.unwrap_or(self.root())], self.cx.setup.config.stop_limit()).await
+        let question = Question::Count(vec![path.unwrap_or(self.root()).to_owned()]);
+        self.ask(question, self.cx.setup.config.stop_limit()).await.checked
     }
 }
 

@@ -15,6 +15,7 @@ use crate::files::snapshot::Overlays;
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
 use crate::model::change_set::ChangeSet;
+use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
@@ -85,6 +86,15 @@ pub(crate) trait Checker: Send + Sync {
         _overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Found, ServerError>> {
         Box::pin(async { Err(ServerError::Unhealthy("it only finds problems".to_owned())) })
+    }
+
+    /// What it proposes for an error that it has just found, besides what came with that.
+    fn suggest<'a>(
+        &'a self,
+        _error: &'a Diagnostic,
+        _overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Vec<Suggestion>, ServerError>> {
+        Box::pin(async { Ok(Vec::new()) })
     }
 
     /// Whether a lookup could find something in a text that is no longer there.

@@ -60,6 +60,6 @@ pub(crate) fn are_related(one: &Path, other: &Path) -> bool {
 }
 
 /// Whether other files include this one.
-pub(super) fn is_header(path: &Path) -> bool {
+pub(crate) fn is_header(path: &Path) -> bool {
     linking(path) == Some(Linking::Includes)
 }

@@ -66,6 +66,11 @@ fn turns_off(changed_settings: &str, error: &Diagnostic) -> bool {
         || RELAXING.iter().any(|word| settings.contains(word))
 }
 
+/// How many lines of a text hold a suppression.
+pub(crate) fn count_in(text: &str) -> usize {
+    text.lines().map(squeezed).filter(|it| is_for_a_line(it) || is_for_what_follows(it)).count()
+}
+
 fn is_for_a_line(line: &str) -> bool {
     FOR_A_LINE.iter().any(|marker| line.contains(marker))
 }

@@ -25,6 +25,31 @@ pub(super) enum Command {
     #[command(after_help = "Exits 0 when complete with no errors, 1 with errors, 2 on a usage or \
         configuration error, and 3 when it found no errors but could not check everything.")]
     Check(CheckArgs),
+    /// Print a diff that renames a declaration and all its uses
+    #[command(
+        after_help = "The diff is tried in memory first. Exits 0 if it adds no error, 1 if it \
+        would, 2 on a usage error, and 3 if the rename could not be made or checked in full."
+    )]
+    Rename {
+        /// From 1. The name on that line may stand for the column
+        #[arg(value_name = "FILE:LINE:COL")]
+        place: String,
+        /// The name that it is to have
+        name: String,
+        #[command(flatten)]
+        change: ChangeArgs,
+    },
+    /// Print a diff of the fixes that remove an error without adding one
+    #[command(
+        after_help = "Each fix is tried in memory first. Exits as `check` would after the diff."
+    )]
+    Fix {
+        /// Files and folders [default: the whole project]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        change: ChangeArgs,
+    },
     /// Show the type and documentation of a name
     Hover(PlaceArgs),
     /// Show where a name is defined
@@ -160,6 +185,15 @@ pub(super) struct CheckArgs {
     /// Who reads the output
     #[arg(long, value_enum, default_value_t)]
     pub(super) format: Format,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ChangeArgs {
+    /// Apply the diff, to all its files or none, if it was shown to add no error
+    #[arg(long)]
+    pub(super) write: bool,
+    #[command(flatten)]
+    pub(super) options: LookupArgs,
 }
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
-use super::args::{CheckArgs, Waiting};
+use super::args::{CheckArgs, Format, Waiting};
 use super::context::working_dir;
 use super::exit::Exit;
 use super::format::Output;
@@ -32,18 +32,20 @@ pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
     let working_dir = working_dir()?;
     let here = root::of(Path::new(""), &working_dir);
     let changes = changes(&args, &working_dir, &here)?;
-    let questions = match &changes {
-        Some(changes) => {
-            let mut by_root: BTreeMap<_, Overlays> = BTreeMap::new();
-            for (path, text) in changes {
-                by_root
-                    .entry(root::of(path, &working_dir))
-                    .or_default()
-                    .insert(path.clone(), text.clone());
-            }
-            by_root.into_iter().map(|(root, texts)| (root, Question::WhatIf(texts))).collect()
+    let questions: Vec<_> = if let Some(changes) = &changes {
+        let mut by_root: BTreeMap<_, Overlays> = BTreeMap::new();
+        for (path, text) in changes {
+            by_root
+                .entry(root::of(path, &working_dir))
+                .or_default()
+                .insert(path.clone(), text.clone());
         }
-        None => by_workspace(&args.paths, &working_dir, &here)?,
+        by_root.into_iter().map(|(root, texts)| (root, Question::WhatIf(texts))).collect()
+    } else {
+        let is_plain = args.summary || matches!(args.format, Format::Github);
+        let question = if is_plain { Question::Count } else { Question::Check };
+        let all = by_workspace(&args.paths, &working_dir, &here)?.into_iter();
+        all.map(|(root, paths)| (root, question(paths))).collect()
     };
     let root = if let [(only, _)] = &questions[..] { only.clone() } else { here };
     let config = Config::load(&root)?;
@@ -78,11 +80,11 @@ pub(super) async fn run(args: CheckArgs) -> Result<Exit> {
     })
 }
 
-fn by_workspace(
+pub(super) fn by_workspace(
     paths: &[PathBuf],
     working_dir: &Path,
     here: &Path,
-) -> Result<Vec<(PathBuf, Question)>> {
+) -> Result<BTreeMap<PathBuf, Vec<PathBuf>>> {
     let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for path in paths {
         ensure!(path.exists(), "{} does not exist", path.display());
@@ -94,7 +96,7 @@ fn by_workspace(
     if by_root.is_empty() {
         by_root.insert(here.to_owned(), vec![here.to_owned()]);
     }
-    Ok(by_root.into_iter().map(|(root, paths)| (root, Question::Check(paths))).collect())
+    Ok(by_root)
 }
 
 /// The texts that `--stdin` or `--patch` gives.

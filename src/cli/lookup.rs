@@ -20,14 +20,20 @@ use crate::tools::arguments::Arguments;
 use crate::tools::text::describe;
 
 pub(super) async fn at(args: PlaceArgs, lookup: &dyn Fn(Position) -> Lookup) -> Result<Exit> {
+    let is_after = matches!(lookup(Position::new(1, 1)), Lookup::Completion(..));
+    let (path, _, at) = place(&args.place, is_after)?;
+    ask(root::of(&path, &working_dir()?), path, lookup(at), &args.options).await
+}
+
+/// Reads `FILE:LINE:COL`. With `is_after`, a name for the column stands for the place just after it.
+pub(super) fn place(place: &str, is_after: bool) -> Result<(PathBuf, Text, Position)> {
     let (file, line, column) =
-        split(&args.place).context("name a place as FILE:LINE:COL, or FILE:LINE:NAME")?;
+        split(place).context("name a place as FILE:LINE:COL, or FILE:LINE:NAME")?;
     let (path, text) = read(Path::new(file))?;
     let key = if column.parse::<i64>().is_ok() { "character" } else { "symbol" };
-    let is_after = matches!(lookup(Position::new(1, 1)), Lookup::Completion(..));
     let at =
         Arguments::new(&json!({"line": line, key: column}), &path)?.position(&text, is_after)?;
-    ask(root::of(&path, &working_dir()?), path, lookup(at), &args.options).await
+    Ok((path, text, at))
 }
 
 pub(super) async fn symbols(
@@ -83,7 +89,9 @@ async fn ask(root: PathBuf, path: PathBuf, lookup: Lookup, options: &LookupArgs)
             let mut json = match lookup {
                 Lookup::Hover(_) => json!({"markdown": found.hover}),
                 Lookup::Completion(..) => json!({"labels": found.labels, "cut": found.cut}),
-                Lookup::Definition(_) | Lookup::References(_) => json!({"locations": found.places}),
+                Lookup::Definition(_) | Lookup::References(_) | Lookup::Rename(..) => {
+                    json!({"locations": found.places})
+                }
                 Lookup::Symbols | Lookup::Declarations(_) => json!({"symbols": found.places}),
             };
             json["notes"] = json!(checked.notes);

@@ -1,6 +1,7 @@
 //! The command line. It holds no checking logic.
 
 mod args;
+mod change;
 mod check;
 mod context;
 mod doctor;
@@ -16,6 +17,7 @@ mod status;
 mod terminal;
 mod trust;
 mod warm_up;
+mod write;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -53,6 +55,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Check(args) => block_on(check::run(args)),
+        Command::Rename { place, name, change } => block_on(change::rename(&place, &name, &change)),
+        Command::Fix { paths, change } => block_on(change::fix(&paths, &change)),
         Command::Hook { agent, event } => Ok(hook::run(&[agent, event.unwrap_or_default()])),
         Command::Init(args) => block_on(init::run(args)),
         Command::Hover(args) => block_on(lookup::at(args, &Lookup::Hover)),

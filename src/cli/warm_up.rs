@@ -51,7 +51,7 @@ pub(super) async fn offer(cx: &Context, mut all: Vec<Choice>, is_wanted: bool) -
     let files: Vec<PathBuf> = all.iter().filter_map(typical).take(MAX_PROJECTS).collect();
     let (began, progress) = (Instant::now(), spinner("loading the project".to_owned())?);
     let daemon = Remote { limit: Some(LIMIT), ..Remote::at(root.to_owned()) };
-    let checked = daemon.ask(Question::Check(files), &Overlays::new(), &|_, _| ()).await?.checked;
+    let checked = daemon.ask(Question::Count(files), &Overlays::new(), &|_, _| ()).await?.checked;
     drop(progress);
     checked.notes.iter().try_for_each(|note| say(one_line(&note.to_string())))?;
     say(format!("warmed up in {} s", began.elapsed().as_secs()))

@@ -36,6 +36,9 @@ pub struct Config {
     /// How many problems of one file the model is shown.
     #[cfg_attr(test, schemars(range(min = 1)))]
     pub max_diagnostics_per_file: usize,
+    /// Whether a problem comes with its source line, the declaration that explains it and a fix, and
+    /// problems with one cause are told as one.
+    pub explain: bool,
     /// Whether warnings are reported besides errors. They never send the agent back.
     pub include_warnings: bool,
     /// `"new"` reports what an edit introduced. `"all"` adds the edited files' other problems.
@@ -80,6 +83,7 @@ impl Default for Config {
             poll_after_edit_ms: 5000,
             lint_wait_ms: 1000,
             max_diagnostics_per_file: 20,
+            explain: true,
             include_warnings: false,
             report: ReportMode::New,
             exclude: Vec::new(),
@@ -158,6 +162,11 @@ impl Config {
 
     /// Past this, an error that a preview has found is told without waiting for the checker itself.
     pub(crate) fn preview_limit(&self) -> Duration {
+        self.edit_limit() / 5
+    }
+
+    /// How long checkers are asked about the errors of an edit, for their declarations and fixes.
+    pub(crate) fn explain_limit(&self) -> Duration {
         self.edit_limit() / 5
     }
 

@@ -1,6 +1,7 @@
 //! One running server, spoken to in LSP. It has no opinion on when an answer is current.
 
 mod documents;
+mod edits;
 mod features;
 mod lookup;
 

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::model::details::{Details, MAX_ITEMS, MAX_TEXT_CHARACTERS, RelatedPlace, SharedDetails};
+use crate::model::abridge::abridge;
+use crate::model::details::{
+    Details, MAX_ITEMS, MAX_TEXT_CHARACTERS, RelatedPlace, SharedDetails, Suggestion, TextEdit,
+};
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::escape::shorten;
 use crate::model::position::{Encoding, LineIndex, Position, one_based};
@@ -77,12 +80,52 @@ pub(crate) fn diagnostics(
     let with_details = |item: &Value| {
         let details = SharedDetails::bounded(Details {
             related: related_information(item).filter_map(place).collect(),
+            // An extension of the protocol, with which fixes need no request.
+            suggestions: suggestions(&item["codeActions"], |uri, edits| {
+                (uri::to_path(uri)? == path).then(|| text_edits(path, edits, &positions))
+            }),
             data: item.get("data").filter(|data| !data.is_null()).cloned(),
             ..Details::default()
         });
         Diagnostic { details, ..diagnostic(path, item, &positions) }
     };
     list.iter().filter(|item| item.is_object()).map(with_details).collect()
+}
+
+/// The code actions that only edit texts. `read` decodes the edits of one URI, or rejects their action.
+pub(crate) fn suggestions(
+    actions: &Value,
+    read: impl Fn(&str, &[Value]) -> Option<Vec<TextEdit>>,
+) -> Vec<Suggestion> {
+    let suggestion = |action: &Value| {
+        let edits = workspace_edit(&action["edit"], &read).filter(|it| !it.is_empty())?;
+        let title = shorten(action["title"].as_str()?, MAX_TEXT_CHARACTERS);
+        action["disabled"].is_null().then_some(Suggestion { title, edits, is_safe: false })
+    };
+    items(actions).iter().take(MAX_ITEMS).filter_map(suggestion).collect()
+}
+
+/// `None` if it also creates, moves or deletes a file.
+pub(crate) fn workspace_edit(
+    edit: &Value,
+    read: impl Fn(&str, &[Value]) -> Option<Vec<TextEdit>>,
+) -> Option<Vec<TextEdit>> {
+    let by_file: Option<Vec<_>> = if let Some(changes) = edit["documentChanges"].as_array() {
+        let of_one = |it: &Value| read(it["textDocument"]["uri"].as_str()?, items(&it["edits"]));
+        changes.iter().map(of_one).collect()
+    } else {
+        let changes = edit["changes"].as_object().into_iter().flatten();
+        changes.map(|(uri, edits)| read(uri, items(edits))).collect()
+    };
+    Some(by_file?.concat())
+}
+
+pub(crate) fn text_edits(path: &Path, list: &[Value], positions: &Positions<'_>) -> Vec<TextEdit> {
+    let edit = |it: &Value| {
+        let [start, end] = ["start", "end"].map(|key| positions.read(&it["range"][key]));
+        TextEdit::new(path, start, end, it["newText"].as_str().unwrap_or_default())
+    };
+    list.iter().map(edit).collect()
 }
 
 /// The entries of a diagnostic's `relatedInformation`, each with its URI.
@@ -112,7 +155,9 @@ fn diagnostic(path: &Path, item: &Value, positions: &Positions<'_>) -> Diagnosti
 /// A string, a number or a `{value}` wrapper, as text.
 fn scalar(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) if !text.is_empty() => Some(shorten(text, MAX_TEXT_CHARACTERS)),
+        Value::String(text) if !text.is_empty() => {
+            Some(shorten(&abridge(text, MAX_TEXT_CHARACTERS), MAX_TEXT_CHARACTERS))
+        }
         Value::Number(number) => Some(number.to_string()),
         Value::Object(wrapper) => scalar(wrapper.get("value")?),
         _ => None,

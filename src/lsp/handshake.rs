@@ -40,14 +40,15 @@ pub(super) fn initialize_params(root: &Path, options: &Value, wants_publishes: b
                 "completion": {},
                 "definition": {},
                 "references": {},
+                "rename": {},
+                "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
             },
             "experimental": {"serverStatusNotification": true},
         },
     });
     if wants_publishes {
         // Without `relatedInformation`, servers fold places in other files into the message.
-        params["capabilities"]["textDocument"]["publishDiagnostics"] =
-            json!({"versionSupport": true, "relatedInformation": true, "dataSupport": true});
+        params["capabilities"]["textDocument"]["publishDiagnostics"] = json!({"versionSupport": true, "relatedInformation": true, "dataSupport": true, "codeActionsInline": true});
     }
     if !options.is_null() {
         params["initializationOptions"] = options.clone();

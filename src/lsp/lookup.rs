@@ -1,9 +1,11 @@
 //! The questions that a server can answer besides what is wrong.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::details::TextEdit;
 use crate::model::position::Position;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,6 +17,8 @@ pub(crate) enum Lookup {
     Symbols,
     /// The whole project's declarations whose name holds this text.
     Declarations(String),
+    /// The edits that would give a name this new one.
+    Rename(Position, String),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,6 +28,7 @@ pub(crate) struct Found {
     pub(crate) labels: Vec<String>,
     /// How many more labels there were.
     pub(crate) cut: usize,
+    pub(crate) edits: Vec<TextEdit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,6 +50,15 @@ pub(crate) struct Declared {
 }
 
 impl Found {
+    /// Takes in a further answer to the same lookup.
+    pub(crate) fn add(&mut self, mut later: Self) {
+        later.places.append(&mut self.places);
+        let known = BTreeSet::from_iter(&self.edits);
+        later.edits.retain(|edit| !known.contains(edit));
+        later.edits.append(&mut self.edits);
+        *self = later;
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.hover.is_none() && self.places.is_empty() && self.labels.len() + self.cut == 0
     }

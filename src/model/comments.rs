@@ -4,7 +4,7 @@ use crate::model::text::{is_word_character, lines};
 
 /// The lines without comments and multi-line strings. Regular expressions, and brackets in strings,
 /// are blanked.
-pub(super) fn without_comments(text: &str, comment: &str) -> Vec<String> {
+pub(crate) fn without_comments(text: &str, comment: &str) -> Vec<String> {
     let delimiters: &[(&str, &str)] = match comment {
         "#" => &[("\"\"\"", "\"\"\""), ("'''", "'''")],
         "--" => &[("--[[", "]]"), ("[[", "]]")],

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::details::{RelatedPlace, SharedDetails, Suggestion};
+use super::details::{Fix, Location, RelatedPlace, SharedDetails, Suggestion};
 use super::kind::{Counts, Kind};
 pub(crate) use super::merge::merge;
 use super::position::Position;
@@ -69,8 +69,9 @@ impl SeverityFilter {
 
 /// A problem that a checker found. Lines and columns are 1-based, and columns count code points.
 ///
-/// Its [related places](Self::related), [notes](Self::notes), [suggestions](Self::suggestions) and
-/// [data](Self::data) take no part in comparisons, and are not serialized.
+/// Its [related places](Self::related), [fixes](Self::fixes), [notes](Self::notes),
+/// [suggestions](Self::suggestions) and [data](Self::data) take no part in comparisons. The last three
+/// are not serialized.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -103,7 +104,7 @@ pub struct Diagnostic {
     pub(crate) kind: Option<Kind>,
     #[serde(skip)]
     pub(crate) counts: Counts,
-    #[serde(skip)]
+    #[serde(flatten)]
     pub(crate) details: SharedDetails,
 }
 
@@ -153,28 +154,38 @@ impl Diagnostic {
         severity.allows(self.severity) && self.counts != Counts::Never
     }
 
-    /// The other places that the checker names to explain it.
+    /// The other places that explain it.
     pub fn related(&self) -> &[RelatedPlace] {
-        self.details.get().map_or(&[], |details| &details.related)
+        &self.details.related
+    }
+
+    /// The one verified fix, or else those of the checker's suggestions that were not found wrong.
+    /// Only a [`Workspace`](crate::Workspace) and its sessions give any, and only for the first errors.
+    pub fn fixes(&self) -> &[Fix] {
+        &self.details.fixes
     }
 
     /// The checker's remarks that have no place, such as `help: consider borrowing`.
     pub fn notes(&self) -> &[String] {
-        self.details.get().map_or(&[], |details| &details.notes)
+        &self.details.notes
     }
 
     /// The changes that the checker proposes. They are alternatives, and none has been tried.
     pub fn suggestions(&self) -> &[Suggestion] {
-        self.details.get().map_or(&[], |details| &details.suggestions)
+        &self.details.suggestions
     }
 
     /// The `data` field of LSP, which a server wants back in a request for code actions.
     pub fn data(&self) -> Option<&serde_json::Value> {
-        self.details.get()?.data.as_ref()
+        self.details.data.as_ref()
     }
 
     pub(crate) fn start(&self) -> Position {
         Position::new(self.line, self.column)
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        Location { path: self.path.clone(), line: self.line, column: self.column }
     }
 
     pub(crate) fn end(&self) -> Position {

@@ -1,12 +1,15 @@
 //! Values and pure functions. Nothing here touches a file, a process or a clock.
 
+pub(crate) mod abridge;
 pub(crate) mod certainty;
 pub(crate) mod change_set;
-mod comments;
+pub(crate) mod comments;
 pub(crate) mod condition;
 pub(crate) mod conflict;
+pub(crate) mod declaration;
 pub(crate) mod details;
 pub(crate) mod diagnostic;
+pub(crate) mod edits;
 pub(crate) mod embedded;
 pub(crate) mod escape;
 pub(crate) mod impact;
@@ -21,10 +24,12 @@ pub(crate) mod patch;
 pub(crate) mod position;
 pub(crate) mod render;
 pub(crate) mod report;
+pub(crate) mod subject;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
 pub(crate) mod tool_call;
+pub(crate) mod unified_diff;
 pub(crate) mod uri;
 pub(crate) mod version;
 

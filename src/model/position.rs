@@ -97,6 +97,29 @@ impl<'a> LineIndex<'a> {
         text.get(byte(columns.start)..byte(columns.end)).unwrap_or_default()
     }
 
+    /// How many bytes of the text come before a position. `None` for a line that it does not have.
+    pub(crate) fn byte(&self, at: Position) -> Option<usize> {
+        let line = at.line.checked_sub(1)? as usize;
+        Some(self.start_of(self.lines.get(line)?) + self.slice(line, 1..at.column).len())
+    }
+
+    /// The inverse of [`byte`](Self::byte).
+    pub(crate) fn position(&self, byte: usize) -> Position {
+        let line = self.lines.partition_point(|line| self.start_of(line) <= byte) - 1;
+        let inside = byte - self.start_of(self.lines[line]);
+        let offset = self.last_offset(line, |it| it.bytes <= inside);
+        Position::new(one_based(line), one_based(offset.characters))
+    }
+
+    pub(crate) fn lines(&self) -> &[&'a str] {
+        &self.lines
+    }
+
+    /// All lines are slices of one text.
+    fn start_of(&self, line: &str) -> usize {
+        line.as_ptr().addr() - self.lines[0].as_ptr().addr()
+    }
+
     /// The last offset in a line for which `is_before` holds, or else the first.
     fn last_offset(&self, line: usize, is_before: impl Fn(&Offset) -> bool) -> Offset {
         let mut start = Offset::default();
@@ -169,6 +192,8 @@ mod tests {
                 let utf16 = oracle.to_wide(WideEncoding::Utf16, bytes).unwrap().col;
                 let utf32 = oracle.to_wide(WideEncoding::Utf32, bytes).unwrap().col;
                 let ours = Position::new(bytes.line + 1, utf32 + 1);
+                let index = LineIndex::new(&text, Encoding::Utf32);
+                prop_assert_eq!((index.byte(ours), index.position(offset)), (Some(offset), ours));
                 for (encoding, units) in ENCODINGS.into_iter().zip([bytes.col, utf16, utf32]) {
                     let index = LineIndex::new(&text, encoding);
                     let theirs = (bytes.line as usize, units as usize);

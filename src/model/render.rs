@@ -1,15 +1,22 @@
 //! The text that a model reads.
 
+mod folds;
+mod indented;
+mod parts;
+
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use self::folds::Folds;
+use self::indented::Indented;
+use self::parts::{MAX_LINE_CHARACTERS, append_within, name};
+use super::abridge::abridge;
 use super::diagnostic::{Diagnostic, Severity, SeverityFilter, order_and_collapse};
 use super::report::Note;
 use super::{count, escape};
 
 const MAX_BYTES: usize = 8000;
-const MAX_LINE_CHARACTERS: usize = 500;
 const MAX_OTHER_FILES: usize = 5;
 const MAX_NOTES_BYTES: usize = 2400;
 const MAX_NAMES_BYTES: usize = 1500;
@@ -74,35 +81,38 @@ pub(crate) struct Page<'a> {
 
 impl Page<'_> {
     /// Renders lists of problems, each under its lead line.
-    pub(crate) fn render(&self, sections: Vec<(Option<&str>, Vec<Diagnostic>)>) -> String {
-        let status = self.status_lines();
-        let reserved = status.len() + FRAME_BYTES + MAX_NAMES_BYTES;
-        let mut text = String::new();
-        let mut other_files = 0;
-        let mut only_named = Vec::new();
+    pub(crate) fn render(&self, mut sections: Vec<(Option<&str>, Vec<Diagnostic>)>) -> String {
+        for (_, diagnostics) in &mut sections {
+            order_and_collapse(diagnostics);
+        }
+        let (status, folds) = (self.status_lines(), Folds::of(&sections, self.root));
+        let reserved = status.len() + folds.bytes() + FRAME_BYTES + MAX_NAMES_BYTES;
+        let (mut text, mut indented) = (String::new(), Indented::new(self.root));
+        let (mut other_files, mut only_named, mut shown) = (0, Vec::new(), Vec::new());
         // In reverse, so that a repeated path keeps its first rank.
         let ranks: HashMap<_, _> =
             self.first.iter().enumerate().rev().map(|(rank, path)| (path, rank)).collect();
         let rank = |path: &PathBuf| ranks.get(path).copied().unwrap_or(self.first.len());
-        for (lead, mut diagnostics) in sections {
+        for (lead, diagnostics) in &sections {
             let mut lead = lead.map(|lead| format!("{lead}\n")).unwrap_or_default();
-            order_and_collapse(&mut diagnostics);
             let mut files: Vec<_> = diagnostics.chunk_by(|a, b| a.path == b.path).collect();
             files.sort_by_cached_key(|file| (rank(&file[0].path), file[0].severity));
             for file in files {
                 let is_other = rank(&file[0].path) == self.first.len();
                 let room = MAX_BYTES.saturating_sub(reserved + text.len() + lead.len());
-                let block =
-                    (!is_other || other_files < MAX_OTHER_FILES).then(|| self.block(file, room));
-                if let Some(block) = block.flatten() {
+                let own: Vec<_> = file.iter().filter(|it| !folds.has(it)).collect();
+                let block = (!is_other || other_files < MAX_OTHER_FILES)
+                    .then(|| self.block(&own, room, &mut indented));
+                if let Some((block, count)) = block.flatten() {
                     other_files += usize::from(is_other);
                     text.extend([std::mem::take(&mut lead), block]);
+                    shown.extend_from_slice(&own[..count]);
                 } else {
-                    only_named.push(format!("{} ({})", self.name(&file[0].path), file.len()));
+                    only_named.push(format!("{} ({})", name(&file[0].path, self.root), file.len()));
                 }
             }
         }
-        let status = also_broken(&only_named) + &status;
+        let status = also_broken(&only_named) + &folds.lines_for(&shown) + &status;
         if !status.is_empty() {
             let (opening, closing) = self.style.frame(None);
             text.extend([&opening, &status, closing]);
@@ -111,20 +121,27 @@ impl Page<'_> {
         text
     }
 
-    fn name(&self, path: &Path) -> String {
-        escape::path(path.strip_prefix(self.root).unwrap_or(path))
-    }
-
-    /// One file's block, or `None` if not even its first problem fits in `room` bytes.
-    fn block(&self, file: &[Diagnostic], room: usize) -> Option<String> {
+    /// One file's block and how many problems it shows, or `None` if not even the first fits in `room` bytes.
+    fn block(
+        &self,
+        file: &[&Diagnostic],
+        room: usize,
+        indented: &mut Indented<'_>,
+    ) -> Option<(String, usize)> {
         const CLOSING_BYTES: usize = 50;
-        let (mut block, closing) = self.style.frame(Some(&self.name(&file[0].path)));
-        let lines = file.iter().take(self.max_per_file).map(line);
-        let shown = append_within(&mut block, lines, room.saturating_sub(CLOSING_BYTES));
+        let (mut block, closing) = self.style.frame(Some(&name(&file.first()?.path, self.root)));
+        let (room, mut shown) = (room.saturating_sub(CLOSING_BYTES), 0);
+        for found in file.iter().take(self.max_per_file) {
+            if append_within(&mut block, [line(found)], room) == 0 {
+                break;
+            }
+            append_within(&mut block, indented.under(found), room);
+            shown += 1;
+        }
         if shown < file.len() {
             let _ = writeln!(block, "  … and {} more", file.len() - shown);
         }
-        (shown > 0).then(|| block + closing)
+        (shown > 0).then(|| (block + closing, shown))
     }
 
     fn status_lines(&self) -> String {
@@ -156,7 +173,8 @@ fn line(diagnostic: &Diagnostic) -> String {
     };
     let place = format!("  {label} [{}:{}] ", diagnostic.line, diagnostic.column);
     let room = MAX_LINE_CHARACTERS - place.len() - origin.chars().count();
-    format!("{place}{}{origin}\n", escape::shorten(&escape::message(&diagnostic.message), room))
+    let message = escape::message(&abridge(&diagnostic.message, room));
+    format!("{place}{}{origin}\n", escape::shorten(&message, room))
 }
 
 /// The source and code, as in `rustc E0308`.
@@ -176,11 +194,6 @@ fn also_broken(files: &[String]) -> String {
         0 => format!("  also broken: {}\n", names.trim_end_matches(", ")),
         rest => format!("  also broken: {names}… and {}\n", count(rest, "more file")),
     }
-}
-
-/// Appends parts for as long as `text` stays within `limit` bytes, and returns how many.
-fn append_within(text: &mut String, parts: impl Iterator<Item = String>, limit: usize) -> usize {
-    parts.map_while(|part| (text.len() + part.len() <= limit).then(|| text.push_str(&part))).count()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use serde::{Deserialize, Serialize};
 
 /// Source text, cheap to clone.
@@ -13,10 +14,36 @@ pub(crate) struct Text(Arc<str>);
 impl Text {
     /// Reads a file's bytes as an editor would. `None` for a binary file.
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
-        let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let (text, _, _) = UTF_8.decode(bytes);
         // A stray NUL further on is a fault for the checker to report, as it is for git.
         let is_binary = text.bytes().take(8000).any(|byte| byte == 0);
         (!is_binary).then(|| Self::from(&*text))
+    }
+
+    /// The bytes for a file that held `original`, in its encoding. `None` if that is not known, and
+    /// this text does not keep its foreign characters just as they were.
+    pub(crate) fn encode_like(&self, original: &[u8]) -> Option<Vec<u8>> {
+        let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+        let mut bytes = original[..mark].to_vec();
+        if encoding != UTF_8 {
+            let unit = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            bytes.extend(self.encode_utf16().flat_map(unit));
+            return (!encoding.decode(original).2).then_some(bytes);
+        }
+        if str::from_utf8(original).is_ok() {
+            return Some([&bytes, self.as_bytes()].concat());
+        }
+        // Decoding put one replacement character for each run of bytes that is no UTF-8.
+        let decoded = Self::decode(original)?;
+        let foreign = |text: &str| text.replace(|c: char| c.is_ascii(), "");
+        let mut replaced = original.utf8_chunks().flat_map(|chunk| {
+            let genuine = chunk.valid().matches(char::REPLACEMENT_CHARACTER).map(str::as_bytes);
+            genuine.chain([chunk.invalid()])
+        });
+        for part in self.split(char::REPLACEMENT_CHARACTER) {
+            bytes.extend(part.bytes().chain(replaced.next().unwrap_or_default().iter().copied()));
+        }
+        (foreign(self) == foreign(&decoded)).then_some(bytes)
     }
 }
 
@@ -95,6 +122,18 @@ mod tests {
         assert_eq!(&*Text::decode(b"\xff\xfex\0=\x001\0").unwrap(), "x=1");
         assert_eq!(Text::decode(b"caf\xe9 = 1").unwrap().chars().count(), 8);
         assert_eq!(Text::decode(b"\x7fELF\0\0"), None);
+    }
+
+    #[test]
+    fn a_changed_text_keeps_its_files_encoding() {
+        let renamed = |bytes: &[u8], name: &str| {
+            Text::from(Text::decode(bytes).unwrap().replace('x', name)).encode_like(bytes)
+        };
+        assert_eq!(renamed(b"\xef\xbb\xbfx\r\n", "\u{e9}").unwrap(), b"\xef\xbb\xbf\xc3\xa9\r\n");
+        assert_eq!(renamed(b"\xff\xfex\0=\0", "y").unwrap(), b"\xff\xfey\0=\0");
+        assert_eq!(renamed(b"\xfe\xff\0x", "y").unwrap(), b"\xfe\xff\0y");
+        assert_eq!(renamed(b"\xe9 x \xe8\xfc x", "yy").unwrap(), b"\xe9 yy \xe8\xfc yy");
+        assert_eq!(renamed(b"\xe9 x", "\u{e9}"), None);
     }
 
     #[test]

@@ -359,7 +359,11 @@ impl<'a> Lease<'a> {
         };
         self.cx.shared.slots.make_room_for(spec).await;
         let (name, executable) = (&spec.name, program.executable.display());
-        tracing::info!("starting {name} ({executable}) in {}{}", root.display(), spec.build.label());
+        tracing::info!(
+            "starting {name} ({executable}) in {}{}",
+            root.display(),
+            spec.build.label()
+        );
         let build_folder = site.state.claim_build(root).map(Arc::new);
         let checker = checkers::start(spec, program.clone(), root, site)
             .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;

@@ -179,7 +179,7 @@ impl Source for Session {
         let path = path.map_or_else(|| self.workspace.root.clone(), real_path);
         let asked = self
             .workspace
-            .ask(Question::Check(vec![path]), &self.drafts.current(), &|_, _| ())
+            .ask(Question::Count(vec![path]), &self.drafts.current(), &|_, _| ())
             .await;
         asked.map_or_else(
             |error| {

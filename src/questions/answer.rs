@@ -5,10 +5,17 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::check::check;
+use super::explained::explained;
+use super::fix::fix;
+use super::lookup::look_up;
 use super::question::{Progress, Question, Response};
-use super::{check, lookup, what_if};
+use super::rename::rename;
+use super::what_if::what_if;
+use crate::blocking::unblock_future;
 use crate::checkers::{MAX_OVERLAYS, Overlays};
 use crate::config::bounded;
+use crate::model::change_set::ChangeSet;
 use crate::model::report::{Note, NoteKind};
 use crate::pool::Context;
 
@@ -33,11 +40,28 @@ pub(crate) async fn answer(
         return Response::of_notes([Note::new(NoteKind::Incomplete, why)]);
     }
     let (drafts, deadline) = (Arc::new(drafts.clone()), Instant::now() + bounded(limit));
-    let response = match question {
-        Question::Check(paths) => check::check(cx, paths, drafts, deadline, progress).await,
-        Question::WhatIf(texts) => what_if::what_if(cx, texts, drafts, deadline).await,
-        Question::LookUp(path, lookup) => lookup::look_up(cx, path, lookup, drafts, deadline).await,
+    let response = async {
+        match question {
+            Question::Check(paths) => {
+                let response = check(cx, paths, Arc::clone(&drafts), deadline, progress).await?;
+                Ok(explained(cx, response, (drafts, &ChangeSet::new()), deadline).await)
+            }
+            Question::Count(paths) => check(cx, paths, drafts, deadline, progress).await,
+            Question::WhatIf(texts) => {
+                let (response, changes) = what_if(cx, texts, Arc::clone(&drafts), deadline).await?;
+                let mut texts = (*drafts).clone();
+                texts.extend(
+                    changes.iter().map(|(path, it)| (path.clone(), it.after.text().cloned())),
+                );
+                Ok(explained(cx, response, (Arc::new(texts), &changes), deadline).await)
+            }
+            Question::LookUp(path, lookup) => look_up(cx, path, lookup, drafts, deadline).await,
+            Question::Rename(path, at, name) => {
+                unblock_future(rename(cx.clone(), (path, at), name, drafts, deadline)).await
+            }
+            Question::Fix(paths) => unblock_future(fix(cx.clone(), paths, drafts, deadline)).await,
+        }
     };
     let late = || Note::new(NoteKind::Incomplete, "time ran out while listing the files");
-    response.unwrap_or_else(|_| Response::of_notes([late()]))
+    response.await.unwrap_or_else(|_| Response::of_notes([late()]))
 }

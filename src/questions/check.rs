@@ -94,6 +94,7 @@ pub(super) async fn check(
             Response::of_notes(gaps.chain(failure).chain(remarks).chain(part.caveats));
         response.checked.verdict.join(part.verdict);
         response.checked.diagnostics = part.files.into_values().flatten().collect();
+        response.found_by(slot);
         all.add(response);
     }
     Ok(all)

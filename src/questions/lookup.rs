@@ -1,5 +1,6 @@
 //! What a name means and where it is used, from the servers that know.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,17 +10,18 @@ use tokio::time::{Instant, timeout_at};
 
 use super::question::Response;
 use crate::blocking::{unblock, unblock_future};
-use crate::checkers::Overlays;
 use crate::checkers::spec::Spec;
+use crate::checkers::{Checker, Overlays};
 use crate::delta::Scope;
 use crate::files::snapshot::text_under;
-use crate::lsp::lookup::Lookup;
+use crate::lsp::ServerError;
+use crate::lsp::lookup::{Found, Lookup};
 use crate::model::impact::mentions;
 use crate::model::position::word_at;
 use crate::model::report::{Note, NoteKind};
 use crate::pool::{Assignment, Context, Lease, add_users, assign};
 
-/// Fewer than a checker keeps open.
+/// For one request. It is fewer than a checker keeps open.
 const MAX_FILES_OPENED: usize = 48;
 
 pub(super) async fn look_up(
@@ -49,8 +51,7 @@ pub(super) async fn look_up(
     for asked in join_all(assigned.iter().map(ask)).await {
         match asked {
             Ok(mut response) => {
-                response.found.places.append(&mut all.found.places);
-                all.found = std::mem::take(&mut response.found);
+                all.found.add(std::mem::take(&mut response.found));
                 all.add(response);
             }
             Err(note) => all.checked.note(note),
@@ -87,8 +88,10 @@ fn plan(cx: &Context, path: &Path, lookup: &Lookup, drafts: &Overlays) -> Vec<As
     let mut assigned = assign(cx, [&path.to_owned()], knows);
     assigned.sort_by_key(|it| !it.slot.can_start());
     assigned.truncate(1);
-    let (Lookup::Definition(at) | Lookup::References(at)) = lookup else { return assigned };
-    if let Lookup::References(_) = lookup {
+    let (Lookup::Definition(at) | Lookup::References(at) | Lookup::Rename(at, _)) = lookup else {
+        return assigned;
+    };
+    if !matches!(lookup, Lookup::Definition(_)) {
         add_users(cx, &cx.tracker(), &mut assigned);
     }
     let (word, mut is_first) = (word_at(&text(path), *at), true);
@@ -108,7 +111,6 @@ async fn ask(
     lookup: Lookup,
     drafts: Arc<Overlays>,
 ) -> Result<Response, Note> {
-    let opened = &files[..files.len().min(MAX_FILES_OPENED)];
     let batch = Scope::of_files(&slot.spec, files[..1].to_vec()).into_one_batch();
     let mut lease = Lease::take(&cx, &slot).await;
     let mut is_fresh = slot.checker().is_none();
@@ -122,8 +124,9 @@ async fn ask(
             continue;
         }
         let overlays = lease.overlays(&snapshot);
+        let needs_all = !batch.covers_root && !matches!(lookup, Lookup::Definition(_));
         let found =
-            lease.with_hang_limit(&*checker, checker.look_up(opened, &lookup, &overlays)).await;
+            in_each_file(&mut lease, &*checker, (&files, needs_all), &lookup, &overlays).await;
         if lease.confirm(&snapshot).is_none() {
             continue;
         }
@@ -134,15 +137,35 @@ async fn ask(
         let found = found.map_err(|why| lease.incomplete(why))?;
         let mut response = Response { found, ..Response::default() };
         response.checked.verdict = results.verdict;
-        if files.len() > opened.len()
-            && !batch.covers_root
-            && !matches!(lookup, Lookup::Definition(_))
-        {
-            let (count, name) = (files.len(), &slot.spec.name);
-            let remark =
-                format!("{count} files hold that text, and {name} may not have read them all");
-            response.checked.note(Note::new(NoteKind::Info, remark));
-        }
         return Ok(response);
+    }
+}
+
+/// Asks about the first of `files` with some of the others open, since a server may not know of a file until
+/// then. If it `needs_all`, it asks again for as long as any has been neither opened nor named in an answer.
+async fn in_each_file(
+    lease: &mut Lease<'_>,
+    checker: &dyn Checker,
+    (files, needs_all): (&[PathBuf], bool),
+    lookup: &Lookup,
+    overlays: &Overlays,
+) -> Result<Found, ServerError> {
+    let (mut all, mut left) = (Found::default(), files[1..].to_vec());
+    loop {
+        let others = left.drain(..left.len().min(MAX_FILES_OPENED - 1));
+        let opened: Vec<_> = files[..1].iter().cloned().chain(others).collect();
+        let found =
+            lease.with_hang_limit(checker, checker.look_up(&opened, lookup, overlays)).await?;
+        let named: HashSet<_> = found
+            .places
+            .iter()
+            .map(|it| &it.path)
+            .chain(found.edits.iter().map(|it| &it.path))
+            .collect();
+        left.retain(|path| needs_all && !named.contains(path));
+        all.add(found);
+        if left.is_empty() {
+            return Ok(all);
+        }
     }
 }

@@ -1,9 +1,13 @@
-//! What can be asked of a workspace outside a session: checks, what-ifs and lookups.
+//! What can be asked of a workspace outside a session: checks, what-ifs, lookups, renames and fixes.
 
 mod answer;
 mod check;
+mod explained;
+mod fix;
 mod lookup;
+mod proposal;
 mod question;
+mod rename;
 mod what_if;
 
 pub(crate) use self::answer::answer;

@@ -1,13 +1,18 @@
 //! Questions and responses as values, so that they can also pass through a daemon.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::checkers::Overlays;
+use crate::explain::Finders;
 use crate::lsp::lookup::{Found, Lookup};
+use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge, order_and_collapse};
+use crate::model::position::Position;
 use crate::model::report::{Checked, Note};
+use crate::pool::Slot;
 
 /// Is told how many checks of a file are done, and of how many.
 pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -16,10 +21,16 @@ pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 pub(crate) enum Question {
     /// The problems of files and folders.
     Check(Vec<PathBuf>),
+    /// The same without explanations, for a caller that will not show them.
+    Count(Vec<PathBuf>),
     /// The problems that these changes would add and remove.
     WhatIf(Overlays),
     /// About a file, or the workspace's root.
     LookUp(PathBuf, Lookup),
+    /// The texts in which the name at a place is this other one.
+    Rename(PathBuf, Position, String),
+    /// The texts with every verified fix of the errors in these files and folders.
+    Fix(Vec<PathBuf>),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,9 +39,28 @@ pub(crate) struct Response {
     pub(crate) checked: Checked,
     pub(crate) fixed: Vec<Diagnostic>,
     pub(crate) found: Found,
+    pub(crate) proposal: Proposal,
+    #[serde(skip)]
+    pub(crate) finders: Finders,
+}
+
+/// New texts. The rest of the response is about what they would break and fix.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Proposal {
+    pub(crate) changes: ChangeSet,
+    /// Whether they were shown to add no error.
+    pub(crate) is_sound: bool,
+    /// The errors that they were to fix, and leave.
+    pub(crate) left: Vec<Diagnostic>,
 }
 
 impl Response {
+    /// Records who found the errors that it has so far.
+    pub(super) fn found_by(&mut self, slot: &Arc<Slot>) {
+        let errors = self.checked.diagnostics.iter().filter(|it| it.is_error());
+        self.finders = errors.map(|it| (it.clone(), Arc::clone(slot))).collect();
+    }
+
     pub(super) fn of_notes(notes: impl IntoIterator<Item = Note>) -> Self {
         let mut response = Self::default();
         notes.into_iter().for_each(|note| response.checked.note(note));
@@ -42,6 +72,7 @@ impl Response {
         self.checked.verdict.join(other.checked.verdict);
         merge(&mut self.checked.diagnostics, other.checked.diagnostics);
         merge(&mut self.fixed, other.fixed);
+        self.finders.extend(other.finders);
         order_and_collapse(&mut self.checked.diagnostics);
         order_and_collapse(&mut self.fixed);
         other.checked.notes.into_iter().for_each(|note| self.checked.note(note));

@@ -33,19 +33,22 @@ struct WhatIf {
     changes: ChangeSet,
 }
 
+/// Also returns the changes that `texts` make.
 pub(super) async fn what_if(
     cx: &Context,
     texts: Overlays,
     drafts: Arc<Overlays>,
     deadline: Instant,
-) -> Result<Response, Elapsed> {
+) -> Result<(Response, ChangeSet), Elapsed> {
     let cx = cx.clone();
     let (what_if, slots, mut response) =
         timeout_at(deadline, unblock(move || plan(cx, texts, drafts))).await?;
     for part in join_all(slots.iter().map(|slot| what_if.ask(slot, deadline))).await {
         response.add(part);
     }
-    Ok(response)
+    let mut changes = what_if.changes.clone();
+    changes.retain(|path, _| what_if.texts.contains_key(path));
+    Ok((response, changes))
 }
 
 /// The checkers concerned, and notes on the files that have none.
@@ -89,6 +92,7 @@ impl WhatIf {
     async fn ask(self: &Arc<Self>, slot: &Arc<Slot>, deadline: Instant) -> Response {
         let mut builds = BTreeSet::new();
         let mut response = self.ask_one(slot, deadline, &mut builds).await;
+        response.found_by(slot);
         for build in builds {
             let (cx, own) = (self.cx.clone(), Arc::clone(slot));
             let other = unblock(move || cx.slot(&own.spec.in_build(&build), &own.root)).await;

@@ -8,6 +8,7 @@ mod backlog;
 mod check;
 mod checker;
 mod event;
+mod explanations;
 mod job;
 mod observer;
 mod outbox;
@@ -18,6 +19,7 @@ mod tracked;
 mod wait;
 mod worker;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -26,15 +28,19 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
 
 use self::attribution::{Attribution, SessionKey};
 use self::event::Event;
+use self::explanations::Untold;
 use self::observer::Observer;
+use self::route::checker_id;
 use self::runner::{Runner, Waiter};
 use self::state::{ReportKind, State};
 use self::wait::Wait;
 use crate::blocking::unblock;
 use crate::checkers::language;
+use crate::explain::{Effort, Explained, Explainer};
 use crate::model::report::Report;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
 use crate::pool::Context;
@@ -43,6 +49,7 @@ use crate::pool::Context;
 const LEAST_LIMIT: Duration = Duration::from_millis(400);
 /// What taking a report may add to the limit.
 const REPORT_ALLOWANCE: Duration = Duration::from_millis(100);
+const ERRORS_ASKED_ABOUT: Effort = Effort::First(3);
 const STILL_REFRESHING: &str = "still looking through the project's files";
 
 /// One agent's view of a [`Workspace`](crate::Workspace). It checks the agent's tool calls and queues
@@ -63,6 +70,8 @@ struct Shared {
     runner: Arc<Runner>,
     /// When the latest call had to end. Taking its report may use what it left.
     deadline: Mutex<Instant>,
+    /// See [`Explained::unfinished`].
+    trial: Mutex<Option<AbortOnDropHandle<()>>>,
 }
 
 impl Session {
@@ -73,6 +82,7 @@ impl Session {
             attribution: Arc::clone(attribution),
             runner: Runner::new(State::default()),
             deadline: Instant::now().into(),
+            trial: Mutex::default(),
         };
         Self { cx: cx.clone(), shared: Arc::new(shared), elapsed: Duration::ZERO }
     }
@@ -96,6 +106,7 @@ impl Session {
     /// [`after_tool`](Self::after_tool) for calls that ran in one step, with one check for all.
     pub async fn after_tools(&self, calls: &[(ToolCall, Outcome)]) {
         self.observe(calls.to_vec(), false, |observer, calls| observer.close(&calls)).await;
+        self.explain(false).await;
     }
 
     /// Call this when the user speaks. It closes calls that never ended, and confirms late results
@@ -107,6 +118,7 @@ impl Session {
             observer.send(Event::ReportDue(observer.tracker.revision()), &[]);
         })
         .await;
+        self.explain(false).await;
     }
 
     /// Call this when the agent wants to stop. It finishes the checks that can end within
@@ -125,6 +137,7 @@ impl Session {
             observer.send(Event::TurnEnding(limit.saturating_sub(began.elapsed())), &[]);
         })
         .await;
+        self.explain(true).await;
         self.take(ReportKind::EndOfTurn).await
     }
 
@@ -194,6 +207,40 @@ impl Session {
             // Even with no time left they are started, so that the report can say what is running.
             latest = latest.max(Instant::now() + REPORT_ALLOWANCE / 2);
             observed = unblock(move || this.shared.runner.handle(due, &this.cx, &[])).boxed();
+        }
+    }
+
+    /// Explains what the next report will tell, with what the call has left of its limit.
+    async fn explain(&self, ends_the_turn: bool) {
+        let (cx, Shared { runner, deadline, trial, .. }) = (&self.cx, &*self.shared);
+        let (wanted, changes) = {
+            let State { explanations, checkers, outbox, .. } = &*runner.state.lock();
+            let wanted = explanations.wanted(checkers, &outbox.next.previews, ends_the_turn);
+            if wanted.is_empty() || !cx.setup.config.explain {
+                return;
+            }
+            (wanted, explanations.changes.clone())
+        };
+        let slots: HashMap<_, _> =
+            cx.shared.slots.all().into_iter().map(|it| (checker_id(&it), it)).collect();
+        let finder =
+            |(found, id): &Untold| Some((found.clone(), Arc::clone(slots.get(id.as_ref()?)?)));
+        let deadline = (*deadline.lock()).min(Instant::now() + cx.setup.config.explain_limit());
+        let explainer = Explainer {
+            cx: cx.clone(),
+            finders: wanted.iter().filter_map(finder).collect(),
+            drafts: Arc::default(),
+            changes,
+            effort: ERRORS_ASKED_ABOUT,
+            deadline,
+        };
+        let (found, ids): (_, Vec<_>) = wanted.into_iter().unzip();
+        let latest = deadline.max(Instant::now()) + REPORT_ALLOWANCE / 2;
+        if let Ok(Explained { diagnostics, unfinished }) =
+            timeout_at(latest, explainer.explain(found)).await
+        {
+            runner.state.lock().explanations.keep(diagnostics.into_iter().zip(ids));
+            *trial.lock() = unfinished;
         }
     }
 

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::checker::{CheckerId, CheckerState, Role};
-use super::event::{Action, ActionResult, EditPart, Effect, Event, JobId, RoutedEdit, Stage};
+use super::event::{
+    Action, ActionResult, CheckerStatus, EditPart, Effect, Event, JobId, RoutedEdit, Stage,
+};
+use super::explanations::Explanations;
 use super::job::{DueBuild, Job};
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
 use super::tracked::{Blame, Delivery, Entry};
@@ -35,6 +38,8 @@ pub(crate) struct State {
     #[serde(skip)]
     other_builds: Vec<DueBuild>,
     #[serde(skip)]
+    pub(super) explanations: Explanations,
+    #[serde(skip)]
     jobs: BTreeMap<JobId, Job>,
     #[serde(skip)]
     last_job: JobId,
@@ -54,15 +59,7 @@ impl State {
                         |it: &Diagnostic| level(it).is_some_and(|it| it != RuleLevel::Error);
                     merge(&mut outbox.next.silenced, tracked.remove_errors(is_off));
                 }
-                let rank =
-                    |it: &CheckerState| statuses.iter().position(|status| status.id == it.id);
-                self.checkers.sort_by_cached_key(rank);
-                self.checkers.iter_mut().for_each(|checker| checker.spec = None);
-                for status in statuses {
-                    let checker = self.checker(&status.id, Some(status.spec));
-                    checker.revision = checker.revision.max(status.revision);
-                    checker.must_recheck |= status.has_new_packages;
-                }
+                self.update(statuses);
             }
             Event::CallOpened(id) => self.open_calls.push(id),
             Event::CallClosed(id) => {
@@ -143,8 +140,27 @@ impl State {
         Vec::new()
     }
 
+    fn update(&mut self, statuses: Vec<CheckerStatus>) {
+        let rank = |it: &CheckerState| statuses.iter().position(|status| status.id == it.id);
+        self.checkers.sort_by_cached_key(rank);
+        self.checkers.iter_mut().for_each(|checker| checker.spec = None);
+        for status in statuses {
+            let checker = self.checker(&status.id, Some(status.spec));
+            let is_outdated = status.revision > checker.revision;
+            checker.revision = checker.revision.max(status.revision);
+            checker.must_recheck |= status.has_new_packages;
+            if is_outdated {
+                self.explanations.forget();
+            }
+        }
+    }
+
     fn edited(&mut self, RoutedEdit { cause, files, moves, parts }: RoutedEdit) -> Vec<Effect> {
         self.last_edit += 1;
+        self.explanations.forget();
+        self.explanations
+            .changes
+            .add(parts.iter().flat_map(|it| &it.changes).collect::<BTreeMap<_, _>>());
         let (edit, outbox) = (self.last_edit, &mut self.outbox);
         (outbox.previewed, outbox.next.previews, outbox.next.stood_in_for) = Default::default();
         outbox.next.edited.extend(files);
@@ -349,8 +365,9 @@ impl State {
                 self.outbox.take_findings(&mut self.checkers, self.last_edit, report);
             }
             ReportKind::EndOfTurn => take_remaining_errors(&mut self.checkers, report),
-            ReportKind::StatusOnly => {}
+            ReportKind::StatusOnly => return,
         }
+        self.explanations.hand_to(&mut report.findings);
     }
 
     /// One for each checker that a caller has stopped waiting for, with whether it is a linter or has been

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::backlog::Edits;
 use crate::checkers::suppression::silences;
@@ -12,6 +12,7 @@ use crate::delta::{Comparison, Evidence, FileDelta, Status};
 use crate::files::Revision;
 use crate::model::certainty::{Site, adds_a_definition};
 use crate::model::change_set::ChangeSet;
+use crate::model::details::SharedDetails;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::kind::{Counts, Kind};
 use crate::model::line_diff::{LineDiff, LineMapping};
@@ -37,6 +38,7 @@ struct Group {
 #[derive(Clone, Serialize, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "independent facts, in a stored format")]
 pub(super) struct Entry {
+    #[serde(serialize_with = "without_details")]
     pub(super) diagnostic: Diagnostic,
     /// `None` for a diagnostic that is not this session's.
     pub(super) cause: Option<Cause>,
@@ -488,6 +490,11 @@ impl Entry {
     pub(super) fn is_blamed_error(&self) -> bool {
         self.diagnostic.is_error() && self.cause.is_some_and(|cause| cause != Cause::Unknown)
     }
+}
+
+/// A loaded entry is found again before it is told, so its details need not be saved.
+fn without_details<S: Serializer>(found: &Diagnostic, serializer: S) -> Result<S::Ok, S::Error> {
+    Diagnostic { details: SharedDetails::default(), ..found.clone() }.serialize(serializer)
 }
 
 fn missing_attribute(error: &Diagnostic, text: &str) -> Option<String> {

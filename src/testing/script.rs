@@ -27,6 +27,8 @@ pub struct Script {
     pub asks_first: bool,
     /// Asks for incremental changes, and ignores a change whose range is not the whole of its text.
     pub needs_ranges: bool,
+    /// Offers code actions, and never answers a request for them.
+    pub ignores_code_actions: bool,
     /// Ignores `shutdown` and `exit`.
     pub refuses_to_exit: bool,
     /// How long each result takes. It is about the text as it was when the work began.

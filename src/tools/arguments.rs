@@ -11,7 +11,7 @@ use crate::files::snapshot::text_under;
 use crate::model::diagnostic::Severity;
 use crate::model::escape::{one_line, shorten, visible_path};
 use crate::model::patch::Relation;
-use crate::model::position::{Position, one_based};
+use crate::model::position::{Position, one_based, word_at};
 use crate::model::text::{Text, is_word_character, lines};
 use crate::model::{count, patch, uri};
 
@@ -62,6 +62,17 @@ impl<'a> Arguments<'a> {
             None | Some("") => refuse("`query` is missing; send a name, or a part of one"),
             Some(query) => Ok(query.to_owned()),
         }
+    }
+
+    pub(super) fn new_name(&self, text: &str, at: Position) -> Result<String> {
+        match self.text("new_name")? {
+            Some(name) => new_name(name, text, at),
+            None => refuse("`new_name` is missing; send the name that it is to have"),
+        }
+    }
+
+    pub(super) fn has_a_path(&self) -> bool {
+        !self.fields["uri"].is_null() && self.fields["uri"] != ""
     }
 
     pub(super) fn code(&self) -> Result<Option<Text>> {
@@ -248,6 +259,25 @@ impl<'a> Arguments<'a> {
             );
         }
         Ok(texts)
+    }
+}
+
+/// `name`, if it can replace the one at a position.
+pub(crate) fn new_name(name: &str, text: &str, at: Position) -> Result<String> {
+    let (name, old) = (name.trim(), word_at(text, at));
+    let is_a_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| is_word_character(c) || "$#'".contains(c));
+    if old.is_empty() {
+        refuse(format!(
+            "no name stands at line {}, column {}; give the place of one",
+            at.line, at.column
+        ))
+    } else if !is_a_name {
+        refuse(format!("`{name}` is not a name; give one word of letters, digits and underscores"))
+    } else if name == old {
+        refuse(format!("it is called `{name}` already; give another name"))
+    } else {
+        Ok(name.to_owned())
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) enum Kind {
     ProjectDiagnostics,
     FindSymbol,
     TryEdit,
+    Rename,
+    Fix,
 }
 
 pub(super) struct Definition {
@@ -24,7 +26,7 @@ pub(super) struct Definition {
 }
 
 /// Those that need no workspace come first.
-pub(super) static DEFINITIONS: [Definition; 9] = [
+pub(super) static DEFINITIONS: [Definition; 11] = [
     Definition {
         kind: Kind::Diagnostics,
         name: "lsp_diagnostics",
@@ -88,6 +90,20 @@ pub(super) static DEFINITIONS: [Definition; 9] = [
         required: &[],
         optional: &["patch", "files", "severity"],
     },
+    Definition {
+        kind: Kind::Rename,
+        name: "lsp_rename",
+        description: "A unified diff that renames a declaration and all its uses, with what that would break. Nothing is written: apply it yourself, as with `git apply`. Give `line`, and `symbol` or `character`.",
+        required: &["uri", "line", "new_name"],
+        optional: &["character", "symbol"],
+    },
+    Definition {
+        kind: Kind::Fix,
+        name: "lsp_fix",
+        description: "A unified diff of the fixes that were tried and remove an error without adding one, such as missing imports and misspelt names. For one file, or without `uri` for the project. Nothing is written.",
+        required: &[],
+        optional: &["uri"],
+    },
 ];
 
 impl Definition {
@@ -109,6 +125,7 @@ fn property(name: &str) -> Value {
         "line" => number("From 1."),
         "character" => number("The column, from 1, in characters."),
         "symbol" => text("Instead of `character`: the name as it stands on that line."),
+        "new_name" => text("The name that it is to have."),
         "limit" => number("How many at most. The default is 25."),
         "query" => text("A name, or a part of one."),
         "patch" => text("A unified diff, or a `*** Begin Patch` envelope."),

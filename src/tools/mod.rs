@@ -4,6 +4,7 @@ pub(crate) mod arguments;
 pub(crate) mod backend;
 mod definitions;
 pub(crate) mod drafts;
+pub(crate) mod proposal;
 mod result;
 pub(crate) mod text;
 
@@ -94,7 +95,14 @@ impl Tool {
         };
         let question = match kind {
             Kind::Diagnostics => Question::Check(vec![file()?.0]),
-            Kind::ProjectDiagnostics => Question::Check(vec![root.to_owned()]),
+            Kind::ProjectDiagnostics => Question::Count(vec![root.to_owned()]),
+            Kind::Rename => {
+                let (path, text) = file()?;
+                let at = arguments.position(&text, false)?;
+                Question::Rename(path, at, arguments.new_name(&text, at)?)
+            }
+            Kind::Fix if arguments.has_a_path() => Question::Fix(vec![file()?.0]),
+            Kind::Fix => Question::Fix(vec![root.to_owned()]),
             Kind::TryEdit => Question::WhatIf(arguments.changes(&drafts)?),
             Kind::Symbols => Question::LookUp(file()?.0, Lookup::Symbols),
             Kind::FindSymbol => {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::ToolError;
+use super::proposal::{diff, rewrites, summary};
 use crate::lsp::lookup::{Declared, Found, Lookup, Place};
 use crate::model::diagnostic::{Diagnostic, Severity, tally};
 use crate::model::render::{Page, Style};
@@ -21,14 +22,15 @@ pub(super) fn render(
     root: &Path,
     severity: Severity,
 ) -> Result<String, ToolError> {
-    let Response { checked, fixed, found } = response;
+    let Response { checked, fixed, found, .. } = response;
     let name = |path: &Path| escape::path(path.strip_prefix(root).unwrap_or(path));
     let problems = if severity == Severity::Error { "errors" } else { "errors or warnings" };
     let is_clean = checked.diagnostics.is_empty();
     let clean = |sentence: String| (is_clean && checked.verdict.is_complete()).then_some(sentence);
     let parts = match question {
         Question::LookUp(_, lookup) => return describe(lookup, found, checked, root),
-        Question::Check(paths) if paths == &[root] => {
+        Question::Rename(..) | Question::Fix(_) => return proposed(response, root),
+        Question::Count(_) => {
             let files = checked.diagnostics.chunk_by(|a, b| a.path == b.path);
             let lines = files.map(|file| format!("{}: {}", name(&file[0].path), tally(file)));
             let lines = capped(lines.collect(), MAX_ENTRIES);
@@ -60,6 +62,30 @@ pub(super) fn render(
     Ok(parts.join("\n"))
 }
 
+/// An error if there is no diff for want of an answer, since that would read as "nothing to change".
+fn proposed(response: &Response, root: &Path) -> Result<String, ToolError> {
+    let Response { checked, proposal, .. } = response;
+    if proposal.changes.is_empty() && proposal.left.is_empty() && checked.verdict.has_gaps() {
+        return Err(refusal(checked));
+    }
+    let diff = diff(&rewrites(&proposal.changes, root).map_err(ToolError)?, root);
+    let sections = [
+        (Some("The diff would introduce these problems:"), &checked.diagnostics),
+        (Some("These errors have no verified fix:"), &proposal.left),
+    ];
+    let lead = format!("Nothing was written. {}", summary(response));
+    let parts = [lead, page(&sections, checked, root), String::from_utf8_lossy(&diff).into_owned()];
+    Ok(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
+}
+
+fn notes(checked: &Checked) -> impl Iterator<Item = String> {
+    checked.notes.iter().map(|note| escape::message(&note.to_string()))
+}
+
+fn refusal(checked: &Checked) -> ToolError {
+    ToolError(notes(checked).collect::<Vec<_>>().join("\n"))
+}
+
 fn page(sections: &[(Option<&str>, &Vec<Diagnostic>)], checked: &Checked, root: &Path) -> String {
     let page = Page {
         root,
@@ -79,9 +105,8 @@ pub(crate) fn describe(
     checked: &Checked,
     root: &Path,
 ) -> Result<String, ToolError> {
-    let notes = checked.notes.iter().map(|note| escape::message(&note.to_string()));
     if found.is_empty() && checked.verdict.has_gaps() {
-        return Err(ToolError(notes.collect::<Vec<_>>().join("\n")));
+        return Err(refusal(checked));
     }
     let places = |noun, most| {
         let heading = format!("{}:", count(found.places.len(), noun));
@@ -102,10 +127,10 @@ pub(crate) fn describe(
         }
         Lookup::Symbols => places("symbol", MAX_ENTRIES),
         Lookup::Definition(_) => places("definition", MAX_PLACES),
-        Lookup::References(_) => places("reference", MAX_PLACES),
+        Lookup::References(_) | Lookup::Rename(..) => places("reference", MAX_PLACES),
         Lookup::Declarations(_) => places("declaration", MAX_PLACES),
     };
-    Ok(lines.into_iter().chain(notes).collect::<Vec<_>>().join("\n"))
+    Ok(lines.into_iter().chain(notes(checked)).collect::<Vec<_>>().join("\n"))
 }
 
 fn nothing(lookup: &Lookup) -> String {
@@ -116,7 +141,7 @@ fn nothing(lookup: &Lookup) -> String {
         }
         Lookup::Hover(at) => ("information", at),
         Lookup::Definition(at) => ("definition", at),
-        Lookup::References(at) => ("references", at),
+        Lookup::References(at) | Lookup::Rename(at, _) => ("references", at),
         Lookup::Completion(at, _) => ("completions", at),
     };
     format!("The server has no {what} for line {}, character {}.", at.line, at.column)

@@ -25,7 +25,7 @@ fn new_texts(error: &Diagnostic) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn rustcs_labels_notes_and_suggestions_are_kept_and_stay_out_of_the_json() {
+async fn rustcs_labels_notes_and_suggestions_are_kept() {
     let library = "mod shapes;\npub fn a() -> u32 { shapes::area() }\n\
         pub fn b(x: u32) -> u64 { /* é😀 */ x }\npub fn c() -> Option<u8> { 1u8 }\n\
         pub fn d() -> Vec<u8> { Vec::<i8>::new() }\n";
@@ -53,7 +53,10 @@ async fn rustcs_labels_notes_and_suggestions_are_kept_and_stay_out_of_the_json()
 
     let json = serde_json::to_value(call).unwrap();
     let keys: Vec<_> = json.as_object().unwrap().keys().map(String::as_str).collect();
-    assert_eq!(keys.join(" "), "path line column endLine endColumn severity message source code");
+    assert_eq!(
+        keys.join(" "),
+        "path line column endLine endColumn severity message source code related fixes sourceLine"
+    );
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ mod cargo_crates;
 mod cargo_leaves;
 mod details;
 mod embedded_cargo;
+mod explanations;
 mod faults;
 mod git;
 mod large;

@@ -8,6 +8,8 @@ const { fileURLToPath, pathToFileURL } = require("node:url");
 const [eslintFolder, ...commandLine] = process.argv.slice(2);
 const METHOD_NOT_FOUND = -32601;
 const REQUEST_FAILED = -32803;
+// Each costs a pass over its file.
+const MAX_FIXES = 50;
 
 // Plugins may print, and standard output is the protocol.
 const writeMessage = process.stdout.write.bind(process.stdout);
@@ -81,7 +83,22 @@ async function lint(file) {
   }
   usesTypes ||= isTyped(await linter.calculateConfigForFile(file));
   const [result] = await lintWith(linter, file);
-  return { messages: result?.messages ?? [], usesTypes, neverUsesTypes };
+  const text = parsed.get(file) ?? "";
+  /** @type {(message: any, index: number) => unknown} */
+  const withEdit = (it, index) => ({ ...it, edit: it.fix && index < MAX_FIXES ? editOf(it.fix, text) : null });
+  return { messages: result?.messages.map(withEdit) ?? [], usesTypes, neverUsesTypes };
+}
+
+/**
+ * @param {{range: number[], text: string}} fix Its offsets leave out a byte-order mark.
+ * @param {string} text
+ */
+function editOf(fix, text) {
+  const [start, end] = fix.range.map((offset) => {
+    const lines = text.replace(/^\uFEFF/, "").slice(0, Math.max(offset, 0)).split(/\r\n?|\n/);
+    return { line: lines.length - 1, character: lines[lines.length - 1].length };
+  });
+  return { range: { start, end }, newText: fix.text };
 }
 
 /**

@@ -21,6 +21,8 @@ use crate::config::{create_private_dir, write_atomically};
 use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
+use crate::model::details::Suggestion;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 
 const MAX_OPEN_DOCUMENTS: usize = 64;
@@ -189,6 +191,16 @@ impl LspChecker {
         Ok(())
     }
 
+    fn open(&self, path: &Path) -> Result<(), ServerError> {
+        let client = &self.driver.client;
+        if client.document(path).is_none()
+            && let (Some(id), Ok(text)) = (self.spec.language_id(path), disk::read_text(path))
+        {
+            client.open_as_saved(path, id, &text)?;
+        }
+        Ok(())
+    }
+
     fn adopt_package_folders(&self) {
         let mut named = self.driver.client.state().watched_folders();
         named.retain(|base| base.ends_with("site-packages") || base.ends_with("dist-packages"));
@@ -278,11 +290,7 @@ impl Checker for LspChecker {
             let Some(subject) = files.first() else { return Ok(Found::default()) };
             let (strategy, client) = (self.prepare(overlays).await?, &self.driver.client);
             // A server may not have come across an unopened file, or loaded its project.
-            for path in files.iter().filter(|path| client.document(path).is_none()) {
-                if let (Some(id), Ok(text)) = (self.spec.language_id(path), disk::read_text(path)) {
-                    client.open_as_saved(path, id, &text)?;
-                }
-            }
+            files.iter().try_for_each(|path| self.open(path))?;
             if strategy.recipe.knows_only_checked_files() {
                 self.driver.ask(files, &self.spec.extensions).await?;
             }
@@ -292,6 +300,21 @@ impl Checker for LspChecker {
                 saved.try_for_each(|path| self.driver.close(path))?;
             }
             self.close_the_oldest(overlays).and(found)
+        })
+    }
+
+    fn suggest<'a>(
+        &'a self,
+        error: &'a Diagnostic,
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Vec<Suggestion>, ServerError>> {
+        Box::pin(async move {
+            let (strategy, client) = (self.prepare(overlays).await?, &self.driver.client);
+            if !strategy.recipe.has_fixes_to_ask_for(client) {
+                return Ok(Vec::new());
+            }
+            self.open(&error.path)?;
+            client.quick_fixes(error).await
         })
     }
 

@@ -1,5 +1,6 @@
 //! The output of `check`.
 
+mod excerpt;
 mod github;
 mod human;
 mod sarif;

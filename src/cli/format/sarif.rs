@@ -1,9 +1,13 @@
 //! SARIF 2.1.0.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::Output;
+use crate::model::details::{Fix, RelatedPlace, TextEdit};
 use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::position::Position;
 use crate::model::report::{Checked, Note, NoteKind};
 use crate::model::uri;
 
@@ -32,24 +36,44 @@ fn result(found: &Diagnostic, base: &str) -> Value {
         Severity::Warning => "warning",
         Severity::Information | Severity::Hint => "note",
     };
-    let uri = uri::from_path(&found.path);
-    let file = match uri.strip_prefix(base) {
-        Some(relative) => json!({"uri": relative, "uriBaseId": "ROOT"}),
-        None => json!({"uri": uri}),
-    };
-    let region = json!({
-        "startLine": found.line, "startColumn": found.column, "endLine": found.end_line, "endColumn": found.end_column,
-    });
     let rule: Vec<_> = [found.source.as_deref().or(Some("aftercheck")), found.code.as_deref()]
         .into_iter()
         .flatten()
         .collect();
+    let location =
+        |path: &Path, region| json!({"artifactLocation": file(path, base), "region": region});
+    let related = |(id, it): (usize, &RelatedPlace)| {
+        let mut region = json!({"startLine": it.line, "startColumn": it.column});
+        if let Some(text) = &it.text {
+            region["message"] = json!({"text": text});
+        }
+        json!({"id": id, "physicalLocation": location(&it.path, region), "message": {"text": it.message}})
+    };
+    let replacement = |it: &TextEdit| json!({"deletedRegion": region(it.start, it.end), "insertedContent": {"text": it.new_text}});
+    let fix = |Fix { title, edits, verified }: &Fix| {
+        let change = json!({"artifactLocation": file(&found.path, base), "replacements": edits.iter().map(replacement).collect::<Value>()});
+        json!({"description": {"text": title}, "artifactChanges": [change], "properties": {"verified": verified}})
+    };
     json!({
         "ruleId": rule.join("/"),
         "level": level,
         "message": {"text": found.message},
-        "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
+        "locations": [{"physicalLocation": location(&found.path, region(found.start(), found.end()))}],
+        "relatedLocations": found.related().iter().enumerate().map(related).collect::<Value>(),
+        "fixes": found.fixes().iter().map(fix).collect::<Value>(),
     })
+}
+
+fn file(path: &Path, base: &str) -> Value {
+    let uri = uri::from_path(path);
+    match uri.strip_prefix(base) {
+        Some(relative) => json!({"uri": relative, "uriBaseId": "ROOT"}),
+        None => json!({"uri": uri}),
+    }
+}
+
+fn region(start: Position, end: Position) -> Value {
+    json!({"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column})
 }
 
 fn notification(note: &Note) -> Value {

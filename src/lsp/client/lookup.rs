@@ -30,6 +30,7 @@ impl Client {
                 let completions = self.completion(path, *at, *limit).await?;
                 (found.labels, found.cut) = (completions.labels, completions.cut);
             }
+            Lookup::Rename(at, name) => found.edits = self.rename(path, *at, name).await?,
             Lookup::Symbols => {
                 let symbols = self.symbols(path).await?;
                 let text = self.state().text(path).unwrap_or_default();

@@ -42,7 +42,7 @@ pub(crate) fn imports_in(code: &str) -> Vec<(Import, Takes)> {
 }
 
 /// The import statements, each on one line and without its brackets.
-fn statements(text: &str) -> Vec<String> {
+pub(crate) fn statements(text: &str) -> Vec<String> {
     let mut lines = lines(text).into_iter().map(|line| line.split('#').next().unwrap_or(line));
     let is_import =
         |it: &&str| ["import ", "from ", "from."].iter().any(|word| it.starts_with(word));

@@ -183,6 +183,7 @@ impl Server {
                 self.refuse(id, -32603, "not today");
             }
             "workspace/executeCommand" if checks_all => self.check_all(id)?,
+            "textDocument/codeAction" if self.script.ignores_code_actions => {}
             "shutdown" if self.script.refuses_to_exit => {}
             "shutdown" => self.send(json!({"id": id, "result": null})),
             _ if id.is_null() => {}
@@ -206,6 +207,7 @@ impl Server {
         let capabilities = json!({
             "textDocumentSync": 1 + u8::from(self.script.needs_ranges),
             "positionEncoding": self.script.encoding,
+            "codeActionProvider": self.script.ignores_code_actions,
             "diagnosticProvider": matches!(self.script.channel, Channel::Pull | Channel::Refusing).then(|| json!({})),
         });
         let result = json!({"id": id, "result": {"capabilities": capabilities, "serverInfo": {"name": "toy"}}});

@@ -67,7 +67,7 @@ fn the_inspector_calls_every_tool(era: &str) {
         serde_json::from_str(&node(&binary, &[&server, arguments].concat())).unwrap()
     };
     let usage: &[&str] = &["uri=report.py", "line=2", "symbol=area"];
-    let calls: [(&str, &[&str], &str); 9] = [
+    let calls: [(&str, &[&str], &str); 11] = [
         ("lsp_diagnostics", &["uri=new.py", "code=print(oops)"], "ERROR [1:7]"),
         ("lsp_hover", usage, "side: int"),
         ("lsp_symbols", &["uri=shapes.py"], "1:5: function area"),
@@ -81,6 +81,12 @@ fn the_inspector_calls_every_tool(era: &str) {
             &[r#"files=[{"uri": "shapes.py", "code": "def area(side): ..."}]"#],
             "It would fix these:",
         ),
+        (
+            "lsp_rename",
+            &["uri=report.py", "line=2", "symbol=area", "new_name=size"],
+            "\n+size(None)\n",
+        ),
+        ("lsp_fix", &["uri=report.py"], "2 errors left without a verified fix"),
     ];
     let listed = inspect(&["--method", "tools/list", "--strict"]);
     assert!(
@@ -128,7 +134,7 @@ fn an_sdk_agent_uses_the_method_in_three_ways() {
 
 fn sarif_validates() {
     let binary = sample();
-    binary.project.write("a b#é.py", "print(oops)\n");
+    binary.project.write("a b#é.py", "prinnt(1)\n");
     binary.project.write("notes.txt", "");
     for (paths, results) in [("", 3), ("shapes.py notes.txt", 0)] {
         let sarif = binary
@@ -136,6 +142,10 @@ fn sarif_validates() {
             .stdout
             .replace("file://ROOT", "file:///p");
         assert_eq!(sarif.matches("ruleId").count(), results);
+        assert!(
+            results == 0 || (sarif.contains("insertedContent") && sarif.contains("def area")),
+            "{sarif}"
+        );
         let errors = |text: &str| {
             binary.project.write("../out.sarif", text);
             node(&binary, &["node", &script("validate_sarif.cjs"), "../out.sarif"])

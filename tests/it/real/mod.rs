@@ -6,6 +6,8 @@ mod agents;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod clients;
 mod details;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod explanations;
 mod layouts;
 mod oldest;
 mod previews;

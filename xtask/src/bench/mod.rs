@@ -7,6 +7,7 @@ mod chart;
 mod edits;
 mod histories;
 mod judge;
+mod mending;
 mod play;
 mod profile;
 mod scale;
@@ -61,11 +62,15 @@ pub struct Args {
 enum Other {
     /// Replay real commits of public projects, seed breaks in them, and judge by their own commands
     Histories(Box<histories::Args>),
+    /// Follow the fixes and renames that are offered for seeded breaks, and judge by the compiler
+    Mending(mending::Args),
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if let Some(Other::Histories(args)) = &args.other {
-        return histories::run(args);
+    match &args.other {
+        Some(Other::Histories(args)) => return histories::run(args),
+        Some(Other::Mending(args)) => return mending::run(args),
+        None => {}
     }
     let is_wanted = |part: &str| args.parts.is_empty() || args.parts.iter().any(|it| it == part);
     let mut subjects = Subject::all()?;

@@ -50,6 +50,7 @@ impl Recipe for Clangd {
             "--pch-storage=memory",
             "--use-dirty-headers",
             "--clang-tidy=false",
+            "--rename-file-limit=0",
             "--log=error",
         ];
         // By itself it looks only above each file, and in folders named `build`.
@@ -121,6 +122,10 @@ impl Recipe for Clangd {
         for path in changed {
             preambles.outdate(path);
         }
+    }
+
+    fn has_fixes_to_ask_for(&self, _: &Client) -> bool {
+        false
     }
 
     fn input_language(&self, _: &Path) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 //! ESLint: `eslint_server.cjs` keeps it loaded, and answers each message before it reads the next.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
@@ -14,6 +15,7 @@ use crate::lsp::ServerError;
 use crate::lsp::client::{Client, identifier};
 use crate::lsp::decode::{integer, items};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::uri;
 
 #[derive(Default)]
 pub(super) struct Eslint {
@@ -45,7 +47,8 @@ impl Recipe for Eslint {
                     })?;
                 self.uses_types.store(linted["usesTypes"] == true, Ordering::Relaxed);
                 self.never_uses_types.store(linted["neverUsesTypes"] == true, Ordering::Relaxed);
-                let messages: Vec<_> = items(&linted["messages"]).iter().map(as_lsp).collect();
+                let messages: Vec<_> =
+                    items(&linted["messages"]).iter().map(|it| as_lsp(it, path)).collect();
                 let found = client.state().decode(path, &messages);
                 let is_unlisted =
                     |it: &Diagnostic| it.code.is_none() && it.message.contains("tsconfig");
@@ -78,7 +81,7 @@ impl Recipe for Eslint {
     }
 }
 
-fn as_lsp(message: &Value) -> Value {
+fn as_lsp(message: &Value, path: &Path) -> Value {
     let zero_based = |key: &str, default: &str| {
         integer(&message[key]).or(integer(&message[default])).unwrap_or(1).saturating_sub(1)
     };
@@ -86,7 +89,9 @@ fn as_lsp(message: &Value) -> Value {
     let end = json!({"line": zero_based("endLine", "line"), "character": zero_based("endColumn", "column")});
     // Besides a syntax error, only a remark on a directive belongs to no rule.
     let no_rule = (message["fatal"] != true).then_some("directive");
+    let fix = |edit| json!({"title": "ESLint's fix", "edit": {"changes": {uri::from_path(path): [edit]}}});
     json!({
+        "codeActions": message["edit"].as_object().map(fix).into_iter().collect::<Value>(),
         "range": {"start": start, "end": end},
         "severity": if message["severity"] == 2 { 1 } else { 2 },
         "message": message["message"],

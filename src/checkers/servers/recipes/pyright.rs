@@ -108,6 +108,11 @@ impl Recipe for Pyright {
         error.code.is_none()
     }
 
+    /// It offers only to ignore an error, or to import a name that it has seen in an open file.
+    fn has_fixes_to_ask_for(&self, _: &Client) -> bool {
+        false
+    }
+
     fn takes_opened_text_as_saved(&self) -> bool {
         true
     }

@@ -47,6 +47,12 @@ pub(crate) trait Recipe: Send + Sync {
         None
     }
 
+    /// Whether a request for code actions can bring fixes that did not come with the diagnostics.
+    fn has_fixes_to_ask_for(&self, client: &Client) -> bool {
+        let offered = client.state().capabilities["codeActionProvider"].clone();
+        offered.is_object() || offered == true
+    }
+
     /// Whether a watched-file event is not enough, and the server must be sent the text.
     fn needs_changed_text(&self, _client: &Client) -> bool {
         false

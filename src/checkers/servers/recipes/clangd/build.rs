@@ -169,6 +169,12 @@ impl Said {
         self.inactive.iter_mut().for_each(shift);
         for item in &mut self.items {
             item.get_mut("range").into_iter().for_each(shift);
+            let actions =
+                item.get_mut("codeActions").and_then(Value::as_array_mut).into_iter().flatten();
+            let files = actions.filter_map(|it| it.pointer_mut("/edit/changes")?.as_object_mut());
+            let edits =
+                files.flat_map(|it| it.values_mut()).filter_map(Value::as_array_mut).flatten();
+            edits.filter_map(|it| it.get_mut("range")).for_each(shift);
             let related = item
                 .get_mut("relatedInformation")
                 .and_then(Value::as_array_mut)

@@ -1,0 +1,89 @@
+//! Finds the errors that need not be told, since an earlier one has the same cause.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::changes::{Declaration, Fate};
+use super::problem::Problem;
+use crate::model::kind::Kind;
+use crate::model::matching::line_of;
+use crate::model::text::{identifiers, lines};
+
+/// Fewer places with one cause are each told in full, with their lines and fixes.
+const LEAST_PLACES: usize = 4;
+/// The errors that are looked at as the cause of others.
+const MAX_ROOTS: usize = 16;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Cause<'a> {
+    /// A name that the changes took away, in whatever words that is said.
+    Gone(&'a str),
+    /// A name that is unknown or declared otherwise, and what the checker says of it.
+    Name(&'a str, &'a str),
+}
+
+/// Sets `same_as` on each problem that follows from another, or repeats it.
+pub(super) fn link(problems: &mut [Problem]) {
+    let mut firsts = vec![None; problems.len()];
+    let is_a_root = |it: &(usize, &Problem)| {
+        it.1.error.is_error() && matches!(it.1.error.kind, Some(Kind::Syntax | Kind::Import))
+    };
+    let mut roots: Vec<_> = problems.iter().enumerate().filter(is_a_root).take(MAX_ROOTS).collect();
+    roots.sort_by_key(|(_, it)| !it.is_written);
+    for (rank, &(index, root)) in roots.iter().enumerate() {
+        if firsts[index].is_some() {
+            continue;
+        }
+        let line = lines(&root.text).get(line_of(&root.error)).copied().unwrap_or_default();
+        let imported: Vec<_> = identifiers(line).take(100).collect();
+        for (other, problem) in problems.iter().enumerate() {
+            let is_ahead = roots[..=rank].iter().any(|it| it.0 == other);
+            if !is_ahead && firsts[other].is_none() && follows(problem, root, &imported) {
+                firsts[other] = Some(index);
+            }
+        }
+    }
+    let mut groups = HashMap::<_, Vec<_>>::new();
+    for (index, problem) in problems.iter().enumerate().filter(|it| firsts[it.0].is_none()) {
+        if let Some(cause) = cause(problem) {
+            groups.entry((problem.error.severity, cause)).or_default().push(index);
+        }
+    }
+    for group in groups.into_values().filter(|it| it.len() >= LEAST_PLACES) {
+        group[1..].iter().for_each(|other| firsts[*other] = Some(group[0]));
+    }
+    for (index, first) in firsts.into_iter().enumerate() {
+        if let Some(first) = first.map(|it| problems[it].error.location()) {
+            problems[index].error.details.get_mut().same_as = Some(first);
+        }
+    }
+}
+
+fn cause(problem: &Problem) -> Option<Cause<'_>> {
+    let Problem { error, subject, declaration, .. } = problem;
+    match (declaration, &subject.missing) {
+        (Some(Declaration { name, fate: Fate::Changed, .. }), _) => {
+            Some(Cause::Name(name, &error.message))
+        }
+        (Some(Declaration { name, .. }), _) => Some(Cause::Gone(name)),
+        (None, Some(word)) => Some(Cause::Name(&word.text, &error.message)),
+        (None, None) => None,
+    }
+}
+
+/// Whether `problem` merely follows from a syntax error or an unresolved import. `imported` has the
+/// words on that one's line.
+fn follows(problem: &Problem, root: &Problem, imported: &[&str]) -> bool {
+    let (error, path): (_, &Path) = (&problem.error, &root.error.path);
+    if !error.is_error() || error.path != path || error.kind == Some(Kind::Import) {
+        return false;
+    }
+    let is_on_its_line = error.line == root.error.line;
+    let mut names = problem.subject.missing.iter().chain(&problem.subject.known);
+    if root.error.kind == Some(Kind::Import) && names.any(|it| imported.contains(&&*it.text)) {
+        return true;
+    }
+    // After a mistake on a line just written, the checker misreads the lines that were right before.
+    let is_misread = root.is_written && !problem.is_written && problem.declaration.is_none();
+    root.error.masks && (is_on_its_line || (is_misread && error.line > root.error.line))
+}

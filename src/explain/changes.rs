@@ -1,0 +1,196 @@
+//! What the recent changes say about an error: who wrote its line, and what became of a declaration.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use crate::checkers::language::comment_marker;
+use crate::model::change_set::{Change, Content};
+use crate::model::declaration::{declares, first_line};
+use crate::model::line_diff::{Hunk, LineDiff};
+use crate::model::subject::Subject;
+use crate::model::text::identifiers;
+
+const MAX_CHANGES: usize = 64;
+/// Each name costs a pass over the changed lines.
+const MAX_NAMES: usize = 100;
+/// How alike two lines must be for one to count as the other under a new name.
+const LEAST_LIKENESS: f64 = 0.5;
+
+/// The latest changes of single files, the latest first.
+#[derive(Clone, Default)]
+pub(crate) struct Changes {
+    all: VecDeque<(PathBuf, Change)>,
+    /// How many of them the latest call made.
+    written: usize,
+}
+
+impl Changes {
+    pub(crate) fn add<'a>(&mut self, changes: impl IntoIterator<Item = (&'a PathBuf, &'a Change)>) {
+        for (path, change) in changes.into_iter().take(MAX_CHANGES) {
+            self.all.push_front((path.clone(), change.clone()));
+            self.written += 1;
+        }
+        self.all.truncate(MAX_CHANGES);
+    }
+
+    /// What has been added so far is an earlier call's.
+    pub(crate) fn end_call(&mut self) {
+        self.written = 0;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Declaration {
+    pub(super) name: String,
+    pub(super) fate: Fate,
+    pub(super) path: PathBuf,
+    /// The 0-based line that it had just after the change, and the text of that line.
+    pub(super) line: (usize, String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Changed,
+    Renamed(String),
+    Moved,
+    /// Its line is that of before the change.
+    Removed,
+}
+
+/// The changes, line by line.
+pub(super) struct Hunks<'a> {
+    files: Vec<(&'a Path, LineDiff<'a>)>,
+    written: usize,
+    declarations: RefCell<HashMap<String, Option<Declaration>>>,
+}
+
+impl<'a> Hunks<'a> {
+    pub(super) fn of(changes: &'a Changes) -> Self {
+        let diff = |(path, change): &'a (PathBuf, Change)| {
+            let text = |content: &'a Content| content.text().map_or("", |it| it);
+            (&**path, LineDiff::new(text(&change.before), text(&change.after)))
+        };
+        let files: Vec<_> = changes.all.iter().map(diff).collect();
+        Self { written: changes.written.min(files.len()), files, declarations: RefCell::default() }
+    }
+
+    pub(super) fn has_written_to(&self, path: &Path) -> bool {
+        self.files[..self.written].iter().any(|it| it.0 == path)
+    }
+
+    pub(super) fn wrote(&self, path: &Path, line: usize) -> bool {
+        self.latest_of(path).is_some_and(|it| it.wrote(line)) && self.has_written_to(path)
+    }
+
+    pub(super) fn latest_of(&self, path: &Path) -> Option<&LineDiff<'a>> {
+        self.files.iter().find(|it| it.0 == path).map(|it| &it.1)
+    }
+
+    pub(super) fn declaration_of(&self, subject: &Subject) -> Option<Declaration> {
+        let mut known = self.declarations.borrow_mut();
+        let mut find = |name: &String, is_missing: bool| {
+            if known.len() < MAX_NAMES && !known.contains_key(name) {
+                known.insert(name.clone(), self.find(name));
+            }
+            known.get(name)?.clone().filter(|it| (it.fate != Fate::Changed) == is_missing)
+        };
+        match &subject.missing {
+            Some(word) => find(&word.text, true),
+            None => subject.known.iter().find_map(|word| find(&word.text, false)),
+        }
+    }
+
+    fn hunks(&self) -> impl Iterator<Item = (&'a Path, &LineDiff<'a>, &Hunk)> {
+        self.files
+            .iter()
+            .flat_map(|(path, diff)| diff.hunks.iter().map(move |it| (*path, diff, it)))
+    }
+
+    fn find(&self, name: &str) -> Option<Declaration> {
+        let at = |fate, path: &Path, line: usize, text: &str| Declaration {
+            name: name.to_owned(),
+            fate,
+            path: path.to_owned(),
+            line: (line, text.to_owned()),
+        };
+        let written_in = |diff: &LineDiff<'_>, hunk: &Hunk| {
+            hunk.after.clone().find(|it| declares(diff.after[*it], name).is_some())
+        };
+        self.hunks().find_map(|(path, diff, hunk)| {
+            let now = |fate, line: usize| Some(at(fate, path, line, diff.after.get(line)?));
+            let old =
+                diff.before[hunk.before.clone()].iter().find(|it| declares(it, name).is_some());
+            let Some(old) = old else {
+                // A parameter on a line of its own has changed.
+                let first = first_line(&diff.after, hunk.after.start, comment_marker(path));
+                declares(diff.after.get(first).filter(|_| first < hunk.after.start)?, name)?;
+                return now(Fate::Changed, first);
+            };
+            if let Some(line) = written_in(diff, hunk) {
+                return now(Fate::Changed, line);
+            }
+            let moved = self.hunks().find_map(|(path, diff, hunk)| {
+                let line =
+                    written_in(diff, hunk).filter(|it| diff.after[*it].trim() == old.trim())?;
+                Some(at(Fate::Moved, path, line, diff.after[line]))
+            });
+            let renamed = || {
+                let (line, new) = successor(diff, hunk, old, name)?;
+                now(Fate::Renamed(new.to_owned()), line)
+            };
+            moved.or_else(renamed).or_else(|| Some(at(Fate::Removed, path, hunk.after.start, old)))
+        })
+    }
+}
+
+/// The line of a hunk that declares a new name in the place of `name`, and that name.
+fn successor<'a>(
+    diff: &LineDiff<'a>,
+    hunk: &Hunk,
+    old: &str,
+    name: &str,
+) -> Option<(usize, &'a str)> {
+    let at = declares(old, name).filter(|_| old.len() < 500)?;
+    let likeness = |line: usize| {
+        let text = diff.after[line];
+        let rest = text.strip_prefix(&old[..at]).filter(|_| text.len() < 500)?;
+        let new = identifiers(rest).next().filter(|it| declares(text, it) == Some(at))?;
+        let is_old = diff.before[hunk.before.clone()].iter().any(|it| declares(it, new).is_some());
+        let likeness =
+            strsim::normalized_levenshtein(old.replacen(name, new, 1).trim(), text.trim());
+        (!is_old && likeness >= LEAST_LIKENESS).then_some((likeness, line, new))
+    };
+    let all = hunk.after.clone().take(200).filter_map(likeness);
+    all.max_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, line, new)| (line, new))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::change_set::change_set;
+
+    fn fate(rows: &[(&str, &str, &str)]) -> Option<(Fate, String)> {
+        let mut changes = Changes::default();
+        changes.add(&change_set(rows));
+        let Declaration { fate, path, line, .. } = Hunks::of(&changes).find("f")?;
+        Some((fate, format!("{}:{}", path.display(), line.0)))
+    }
+
+    #[test]
+    fn what_became_of_a_declaration() {
+        let renamed = Fate::Renamed("g".to_owned());
+        for (before, after, expected) in [
+            ("x\ndef f(a):", "x\ndef f(a, b):", Some((Fate::Changed, 1))),
+            ("def f(\n  a,\n  b,\n):", "def f(\n  a,\n):", Some((Fate::Changed, 0))),
+            ("def f(a):\n  f(1)", "def h():\n  pass\ndef g(a):\n  g(1)", Some((renamed, 2))),
+            ("x\ndef f(a):", "x", Some((Fate::Removed, 1))),
+            ("def f(a):\n  f(1)", "def f(a):\n  g(1)", None),
+        ] {
+            let expected = expected.map(|(fate, line)| (fate, format!("a.py:{line}")));
+            assert_eq!(fate(&[("a.py", before, after)]), expected, "{after}");
+        }
+        let moved = fate(&[("a.py", "def f():", ""), ("b.py", "x", "x\ndef f():")]);
+        assert_eq!(moved, Some((Fate::Moved, "b.py:1".to_owned())));
+    }
+}

@@ -1,0 +1,79 @@
+//! A diagnostic, with what its file and the recent changes say about it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::changes::{Declaration, Hunks};
+use crate::checkers::Overlays;
+use crate::files::snapshot::text_under;
+use crate::model::details::Suggestion;
+use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::matching::line_of;
+use crate::model::position::{Encoding, LineIndex};
+use crate::model::subject::{Subject, Word};
+use crate::model::text::Text;
+
+/// Any further ones are told plainly.
+const MAX_PROBLEMS: usize = 2000;
+
+pub(super) struct Problem {
+    /// Its place in the caller's list.
+    pub(super) index: usize,
+    pub(super) error: Diagnostic,
+    /// That of its file.
+    pub(super) text: Text,
+    /// Whether the latest call wrote its line.
+    pub(super) is_written: bool,
+    pub(super) subject: Subject,
+    /// Each place at which its file has an error about the same unknown name.
+    pub(super) same_name: Arc<[Word]>,
+    /// What the changes did to the declaration that it is about.
+    pub(super) declaration: Option<Declaration>,
+    /// The fixes that the changes suggest.
+    pub(super) from_changes: Vec<Suggestion>,
+}
+
+impl Problem {
+    /// The errors and warnings in the order in which a model reads them.
+    pub(super) fn all(
+        diagnostics: &[Diagnostic],
+        drafts: &Overlays,
+        hunks: &Hunks<'_>,
+    ) -> Vec<Self> {
+        let mut wanted: Vec<_> = diagnostics
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.severity <= Severity::Warning)
+            .collect();
+        let is_edited = |path: &PathBuf| hunks.has_written_to(path);
+        wanted.sort_by_key(|(_, it)| (it.severity, !is_edited(&it.path), &it.path, it.start()));
+        wanted.truncate(MAX_PROBLEMS);
+        let mut problems = Vec::new();
+        for file in wanted.chunk_by(|one, other| one.1.path == other.1.path) {
+            let Some(text) = text_under(drafts, &file[0].1.path) else { continue };
+            let lines = LineIndex::new(&text, Encoding::Utf32);
+            let subjects: Vec<_> = file.iter().map(|it| Subject::of(it.1, &text, &lines)).collect();
+            let mut missing: Vec<_> = subjects.iter().filter_map(|it| it.missing.clone()).collect();
+            missing.sort();
+            missing.dedup();
+            let by_name = missing.chunk_by(|one, other| one.text == other.text);
+            let by_name: HashMap<_, Arc<[Word]>> =
+                by_name.map(|it| (&it[0].text, it.into())).collect();
+            problems.extend(file.iter().zip(subjects).map(|(&(index, error), subject)| {
+                let same_name = subject.missing.as_ref().and_then(|it| by_name.get(&it.text));
+                Self {
+                    index,
+                    error: error.clone(),
+                    text: text.clone(),
+                    is_written: hunks.wrote(&error.path, line_of(error)),
+                    declaration: hunks.declaration_of(&subject),
+                    same_name: same_name.cloned().unwrap_or_default(),
+                    subject,
+                    from_changes: Vec::new(),
+                }
+            }));
+        }
+        problems
+    }
+}

@@ -1,0 +1,63 @@
+//! The problems that are told only as further places of another, which has the same cause.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::path::Path;
+
+use super::parts::{append_within, name};
+use crate::model::details::Location;
+use crate::model::diagnostic::Diagnostic;
+
+const MAX_BYTES: usize = 2400;
+
+#[derive(Default)]
+pub(super) struct Folds<'a> {
+    folded: HashSet<&'a Diagnostic>,
+    /// The `same as` line of each problem that stands for others.
+    lines: HashMap<Location, String>,
+}
+
+impl<'a> Folds<'a> {
+    /// A problem is folded only under one of its own section, and only while there is room to say so.
+    pub(super) fn of(sections: &'a [(Option<&str>, Vec<Diagnostic>)], root: &Path) -> Self {
+        const ENDING_BYTES: usize = 30;
+        let mut folds = Self::default();
+        for (_, all) in sections {
+            let mut by_first = HashMap::<_, Vec<_>>::new();
+            for found in all {
+                if let Some(first) = &found.details.same_as {
+                    by_first.entry(first.clone()).or_default().push(found);
+                }
+            }
+            for first in all.iter().filter(|it| it.details.same_as.is_none()) {
+                let Some(others) = by_first.remove(&first.location()) else { continue };
+                let place = |it: &Diagnostic| format!("{}:{}", name(&it.path, root), it.line);
+                let mut places: Vec<_> = others.iter().map(|it| place(it) + ", ").collect();
+                places.dedup();
+                let (mut line, count) = (format!("  same as {} at: ", place(first)), places.len());
+                let limit = MAX_BYTES.saturating_sub(folds.bytes() + ENDING_BYTES);
+                match append_within(&mut line, places, limit) {
+                    0 => continue,
+                    shown if shown < count => _ = write!(line, "… and {} more", count - shown),
+                    _ => line.truncate(line.len() - ", ".len()),
+                }
+                folds.lines.insert(first.location(), line + "\n");
+                folds.folded.extend(others);
+            }
+        }
+        folds
+    }
+
+    pub(super) fn has(&self, found: &Diagnostic) -> bool {
+        self.folded.contains(found)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.lines.values().map(String::len).sum()
+    }
+
+    /// The status lines for the problems that a text has shown.
+    pub(super) fn lines_for(mut self, shown: &[&Diagnostic]) -> String {
+        shown.iter().filter_map(|it| self.lines.remove(&it.location())).collect()
+    }
+}

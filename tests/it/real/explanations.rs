@@ -1,0 +1,427 @@
+//! What the model reads under an error, `fix` and `rename`, with each real checker. The judge is the project's build.
+
+use serde_json::Value;
+
+use super::{home, with_servers};
+use crate::support::binary::Binary;
+use crate::support::holds;
+
+/// More than a server is given for one request.
+const USERS: usize = 60;
+
+/// A library that declares `area`, and how a file uses it.
+struct Language {
+    settings: &'static [(&'static str, &'static str)],
+    /// `$S` is the folder of the servers.
+    build: &'static str,
+    /// The signature is wrapped, and `area` is on line 3.
+    library: (&'static str, &'static str),
+    /// The name and the text of user `N`, whose second line is its import, and whose last is the call.
+    user: (&'static str, &'static str),
+    /// The library's last parameter with another after it, and the whole signature then.
+    parameter: (&'static str, &'static str, &'static str),
+}
+
+const PYRIGHT: Language = Language {
+    settings: &[("pyproject.toml", "[tool.pyright]\n")],
+    build: "node $S/pyright/node_modules/pyright/index.js",
+    library: ("shapes.py", "# Shapes.\n\ndef area(\n    side: int,\n) -> int:\n    return side\n"),
+    user: ("userN.py", "# A user.\nfrom shapes import area\n\ntotal = area(2)\n"),
+    parameter: (
+        "side: int,\n",
+        "side: int,\n    top: int,\n",
+        "def area(side: int, top: int) -> int",
+    ),
+};
+const TY: Language =
+    Language { settings: &[("ty.toml", "")], build: "$S/ty/bin/ty check", ..PYRIGHT };
+const TSCONFIG: (&str, &str) = (
+    "tsconfig.json",
+    r#"{"compilerOptions": {"strict": true, "noEmit": true, "lib": ["es5"], "types": []}}"#,
+);
+const TYPESCRIPT: Language = Language {
+    settings: &[TSCONFIG],
+    build: "node $S/typescript-language-server/node_modules/typescript/lib/tsc.js",
+    library: (
+        "shapes.ts",
+        "// Shapes.\n\nexport function area(\n  side: number,\n): number {\n  return side;\n}\n",
+    ),
+    user: (
+        "userN.ts",
+        "export {};\nimport { area } from './shapes';\n\nexport const total = area(2);\n",
+    ),
+    parameter: (
+        "side: number,\n",
+        "side: number,\n  top: number,\n",
+        "export function area(side: number, top: number): number",
+    ),
+};
+const NATIVE: Language = Language {
+    settings: &[TSCONFIG, ("package.json", r#"{"devDependencies": {"typescript": "^7.1.0"}}"#)],
+    build: "$S/typescript-native/node_modules/.bin/tsc",
+    ..TYPESCRIPT
+};
+const GO: Language = Language {
+    settings: &[("go.mod", "module m\n\ngo 1.21\n")],
+    build: "PATH=$S/gopls/bin:$PATH go build ./...",
+    library: (
+        "shapes/a.go",
+        "package shapes\n\nfunc Area(\n\tside int,\n) int {\n\treturn side\n}\n",
+    ),
+    user: ("userN.go", "package m\nimport \"m/shapes\"\n\nvar TotalN = shapes.Area(2)\n"),
+    parameter: ("side int,\n", "side int,\n\ttop int,\n", "func Area(side int, top int) int"),
+};
+const C: Language = Language {
+    settings: &[("compile_flags.txt", "-xc\n-std=c11\n")],
+    build: "$S/clangd/bin/clang-22 -fsyntax-only @compile_flags.txt *.c",
+    library: ("shapes.h", "// Shapes.\n\nint area(\n  int side\n);\n"),
+    user: (
+        "userN.c",
+        "// A user.\n#include \"shapes.h\"\n\nint totalN(void) { return area(2); }\n",
+    ),
+    parameter: ("int side\n", "int side,\n  int top\n", "int area(int side, int top);"),
+};
+const RUST: Language = Language {
+    settings: &[("Cargo.toml", "package = { name = 'm', edition = '2021' }\n")],
+    build: "cargo check --offline --target-dir ../judge",
+    library: (
+        "src/shapes.rs",
+        "//! Shapes.\n\npub fn area(\n    side: u8,\n) -> u8 {\n    side\n}\n",
+    ),
+    user: (
+        "src/userN.rs",
+        "//! A user.\nuse crate::shapes::area;\n\npub fn total() -> u8 { area(2) }\n",
+    ),
+    parameter: ("side: u8,\n", "side: u8,\n    top: u8,\n", "pub fn area(side: u8, top: u8) -> u8"),
+};
+
+impl Language {
+    fn project(&self, users: usize) -> Binary {
+        let project = with_servers(&[self.settings, &[self.library]].concat());
+        let mut modules = "pub mod shapes;\n".to_owned();
+        for (number, (name, text)) in (0..users).map(|it| (it, self.user(it))) {
+            project.write(&name, text);
+            modules.extend(["pub mod user", &number.to_string(), ";\n"]);
+        }
+        if self.library.0.starts_with("src/") {
+            project.write("src/lib.rs", modules);
+        }
+        let binary = Binary::new(project.committed(), "");
+        self.builds(&binary, true);
+        binary
+    }
+
+    fn user(&self, number: usize) -> (String, String) {
+        [self.user.0, self.user.1].map(|it| it.replace('N', &number.to_string())).into()
+    }
+
+    fn name(&self) -> &'static str {
+        if self.library.1.contains("Area") { "Area" } else { "area" }
+    }
+
+    #[track_caller]
+    fn builds(&self, binary: &Binary, passes: bool) {
+        let (home, build, not) = (home(), self.build, if passes { "" } else { "!" });
+        binary.project.shell(&format!(
+            "S='{home}/servers'; {not} ({build}) >../log 2>&1 || {{ cat ../log; false; }}"
+        ));
+    }
+}
+
+fn a_call_is_shown_with_its_whole_declaration(language: &Language) {
+    let (binary, (file, text)) = (language.project(1), language.library);
+    let (from, to, signature) = language.parameter;
+    let told = binary.write(file, &text.replace(from, to));
+    language.builds(&binary, false);
+    let (user, usage) = language.user(0);
+    let both =
+        format!("\n    | {}\n    see {file}:3: {signature}\n", usage.lines().last().unwrap());
+    holds(&told, &both);
+
+    // Now the call is what was just written, and the declaration has to be looked for.
+    binary.run("stop");
+    let told = binary.write_as(
+        &serde_json::json!({"session_id": "other"}),
+        &user,
+        &usage.replace("(2)", "(2, 3, 4)"),
+    );
+    holds(&told, &format!(": {signature}\n"));
+    assert!(!told.contains("\n    | ") && told.contains(&format!("\n    see {file}:")), "{told}");
+}
+
+fn names_and_imports_get_a_fix(language: &Language) {
+    let (binary, (user, text), name) = (language.project(2), language.user(0), language.name());
+    let import = text.lines().nth(1).unwrap();
+    let misspelt = text.replace(&format!("{name}(2)"), &format!("{name}a(2)"));
+    for (broken, fix) in [
+        (misspelt, format!("at line 4 replace `{name}a` with `{name}`")),
+        (text.replace(&format!("{import}\n"), ""), format!("at line 2 add `{import}`")),
+    ] {
+        holds(&binary.write(&user, &broken), &format!("\n    fix: {fix}\n"));
+        language.builds(&binary, false);
+        binary.write(&user, &text);
+    }
+}
+
+/// No recent change shows what is meant.
+fn the_fix_command_mends_a_project(language: &Language) {
+    let (binary, name) = (language.project(3), language.name());
+    let [(misspelt, first), (unimported, second)] = [0, 1].map(|it| language.user(it));
+    binary.project.write(&misspelt, first.replace(&format!("{name}(2)"), &format!("{name}a(2)")));
+    binary.project.write(&unimported, second.replace(second.lines().nth(1).unwrap(), ""));
+    let checked: Value = serde_json::from_str(&binary.run("check --format json").stdout).unwrap();
+    assert_eq!(checked["diagnostics"][0]["fixes"][0]["verified"], true, "{checked:#}");
+    let printed = binary.run("fix");
+    language.builds(&binary, false);
+    let written = binary.run("fix --write");
+    assert_eq!(
+        (printed.code, written.code, &printed.stdout),
+        (0, 0, &written.stdout),
+        "{written:?}"
+    );
+    language.builds(&binary, true);
+}
+
+fn a_rename_is_one_cause_and_the_command_reaches_every_use(language: &Language) {
+    let (binary, (file, text), name) = (language.project(USERS), language.library, language.name());
+    let references = binary.run(&format!("references {file}:3:{name} --format json")).stdout;
+    assert!((0..USERS).all(|it| references.contains(&language.user(it).0)), "{references}");
+    let renamed = binary.run(&format!("rename {}:4:{name} Size", language.user(7).0));
+    assert_eq!(renamed.code, 0, "{renamed:?}");
+    binary.project.write("../diff", renamed.stdout);
+    binary.project.shell(&format!("git apply ../diff; ! git grep -w {name}"));
+    language.builds(&binary, true);
+    binary.project.shell("git apply -R ../diff");
+
+    let told = binary.write(file, &text.replace(name, "Size"));
+    assert_eq!(told.matches("  ERROR ").count(), 1, "{told}");
+    holds(&told, &format!("\n    see {file}:3: "));
+    holds(&told, &format!("(in place of `{name}`)\n    fix: at line"));
+    let places = told.lines().find(|it| it.starts_with("  same as ")).unwrap();
+    assert!((0..USERS).all(|it| places.contains(&format!("{}:", language.user(it).0))), "{told}");
+}
+
+macro_rules! tests {
+    ($language:ident) => {
+        tests!($language:
+            a_call_is_shown_with_its_whole_declaration,
+            names_and_imports_get_a_fix,
+            the_fix_command_mends_a_project,
+            a_rename_is_one_cause_and_the_command_reaches_every_use
+        );
+    };
+    ($language:ident: $($test:ident),*) => {$(
+        #[test]
+        #[ignore = "needs the real server: run `cargo xtask test`"]
+        fn $test() {
+            super::$test(&super::$language);
+        }
+    )*};
+}
+
+mod pyright {
+    use super::*;
+
+    tests!(PYRIGHT);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_fix_is_offered_only_if_it_alone_passes() {
+        let binary = PYRIGHT.project(1);
+        let declarations = "def site(a: int): ...\ndef side(a: int): ...\ndef sire(a: str): ...\n";
+        for (call, fix) in
+            [("sixe(1)", None), ("sixe(1.5)", None), ("sixe('')", Some("`sixe` with `sire`"))]
+        {
+            binary.write("a.py", declarations);
+            let told = binary.write("a.py", &format!("{declarations}{call}\n"));
+            holds(&told, "ERROR [4:1]");
+            let offered =
+                told.lines().find_map(|it| it.strip_prefix("    fix: at line 4 replace "));
+            assert_eq!(offered, fix, "{told}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn what_follows_from_bad_syntax_is_folded() {
+        let (binary, text) = (PYRIGHT.project(1), "def f(a: int):\n    b = a\n    return b\n");
+        binary.write("a.py", text);
+        let told = binary.write("a.py", &text.replace("def f", "def f +"));
+        assert_eq!(told.matches("  ERROR ").count(), 1, "{told}");
+        holds(&told, "  same as a.py:1 at: ");
+    }
+}
+
+mod ty {
+    use super::*;
+
+    tests!(TY);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn writing_keeps_each_file_as_it_was_saved_or_changes_none() {
+        let binary = TY.project(0);
+        let files = |name: &str| {
+            let text = format!("from shapes import {name}\r\n# caf\u{e9}\r\n{name}(2)");
+            let latin_1 = text.chars().map(|c| u8::try_from(c).unwrap()).collect();
+            [("a b.py", format!("\u{feff}{text}").into_bytes()), ("b.py", latin_1)]
+        };
+        let holds_all = |name| {
+            files(name).iter().all(|(file, bytes)| {
+                std::fs::read(binary.project.root.join(file)).unwrap() == *bytes
+            })
+        };
+        for (file, bytes) in files("area") {
+            binary.project.write(file, bytes);
+        }
+        binary.project.shell("chmod 751 b.py; chmod 444 shapes.py");
+        let refused =
+            binary.shell("aftercheck rename shapes.py:3:area size --write 2>&1 || echo $?");
+        holds(
+            &refused,
+            "nothing was written, since shapes.py cannot be written: it is read-only\n2\n",
+        );
+        assert!(holds_all("area"));
+        binary.shell("chmod 644 shapes.py; aftercheck rename shapes.py:3:area size > ../diff; git apply ../diff");
+        assert!(holds_all("size"));
+        binary.shell("aftercheck rename shapes.py:3:size area --write > /dev/null; test $(stat -c %a b.py) = 751; ! ls -A | grep aftercheck");
+        assert!(holds_all("area"));
+    }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_rename_says_what_it_breaks_leaves_or_cannot_do() {
+        let binary = TY.project(1);
+        binary.project.write("a.py", "import os\nfrom shapes import area\n\ndef size(): ...\nprint('area', area(1), os.getcwd())\n");
+        let clash = binary.run("rename shapes.py:3:area size --write");
+        assert_eq!(clash.code, 1, "{clash:?}");
+        for part in [
+            "--> a.py:5:",
+            "`area` still stands on 1 line",
+            "would add 1 error. Nothing was written.",
+        ] {
+            holds(&clash.stderr, part);
+        }
+        for (arguments, code, words) in [
+            ("a.py:5:getcwd here", 3, "not one of the project's sources"),
+            ("a.py:5:3 a-b", 2, "`a-b` is not a name"),
+            ("a.py:3:1 b", 2, "no name stands at line 3"),
+        ] {
+            let ran = binary.run(&format!("rename {arguments} --write"));
+            assert_eq!((ran.code, &*ran.stdout), (code, ""), "{ran:?}");
+            holds(&ran.stderr, words);
+        }
+        binary.project.shell("git diff --exit-code");
+    }
+}
+
+mod typescript_language_server {
+    use super::*;
+
+    tests!(TYPESCRIPT);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_long_overload_error_keeps_its_reasons() {
+        let fields: Vec<_> = (0..12).map(|it| format!("field{it}?: string")).collect();
+        let overload = |it| {
+            format!(
+                "declare function f(a: {{ size: {it}; {0} }}, b?: {{ {0} }}): void;\n",
+                fields.join("; ")
+            )
+        };
+        let text =
+            ["number", "boolean"].map(overload).concat() + "const a = { size: '' };\nf(a);\n";
+        let told = TYPESCRIPT.project(0).write("a.ts", &text);
+        holds(&told, "Type 'string' is not assignable to type 'boolean'. (typescript 2769)");
+    }
+}
+
+mod typescript_native {
+    tests!(NATIVE);
+}
+
+mod gopls {
+    use super::*;
+
+    tests!(GO);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_rename_reaches_the_files_of_another_system() {
+        let binary = GO.project(1);
+        binary.project.write("x_windows.go", GO.user(9).1);
+        assert_eq!(binary.run("rename shapes/a.go:3:Area Size --write").code, 0);
+        Language { build: "PATH=$S/gopls/bin:$PATH GOOS=windows go build ./...", ..GO }
+            .builds(&binary, true);
+    }
+}
+
+mod clangd {
+    tests!(C);
+}
+
+mod rust_analyzer {
+    use super::*;
+
+    tests!(RUST);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn rustc_says_where_a_value_was_moved() {
+        let (binary, text) = (RUST.project(0), "pub fn f(a: String) {\n    let _b = a;\n}\n");
+        binary.write("src/shapes.rs", text);
+        let told = binary.write("src/shapes.rs", &text.replace('}', "    drop(a);\n}"));
+        holds(&told, "\n    see src/shapes.rs:2: let _b = a; (value moved here)\n");
+        holds(&told, "\n    fix: at line 2 replace `a` with `a.clone()`\n");
+        let human = binary.run("check").stdout;
+        for part in [
+            "note: value moved here",
+            "2 |     let _b = a;",
+            "fix: at line 2",
+            "2 |     let _b = a.clone();",
+        ] {
+            holds(&human, part);
+        }
+    }
+}
+
+mod eslint {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn its_own_fix_is_tried() {
+        let binary = Binary::new(
+            with_servers(&[
+                ("package.json", r#"{"type": "module", "scripts": {"lint": "eslint"}}"#),
+                ("eslint.config.js", "export default [{ rules: { 'prefer-const': 'error' } }];\n"),
+            ]),
+            "",
+        );
+        let told = binary.write("a.js", "// é😀\n/* 😀 */ let a = 1;\nexport { a };\n");
+        holds(&told, "\n    fix: at line 2 replace `let` with `const`\n");
+    }
+}
+
+mod ruff {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn its_own_fix_is_tried_and_no_suppression() {
+        let binary = Binary::new(
+            with_servers(&[
+                ("ruff.toml", ""),
+                ("a.py", "import os\nimport sys\n\nprint(os, nope)\n"),
+            ]),
+            "",
+        );
+        let ran = binary.run("fix --write");
+        assert_eq!(
+            (ran.code, &*binary.project.read("a.py")),
+            (1, "import os\n\nprint(os, nope)\n"),
+            "{ran:?}"
+        );
+    }
+}
