@@ -165,9 +165,10 @@ impl Config {
         self.edit_limit() / 5
     }
 
-    /// How long checkers are asked about the errors of an edit, for their declarations and fixes.
-    pub(crate) fn explain_limit(&self) -> Duration {
-        self.edit_limit() / 5
+    /// For how long checkers are asked about errors for which an agent has `waited`: usually, and at the longest.
+    pub(crate) fn explain_limits(&self, waited: Duration) -> (Duration, Duration) {
+        let longest = self.edit_limit() / 5;
+        ((waited / 5).clamp(longest / 20, longest), longest)
     }
 
     pub(crate) fn lint_limit(&self) -> Duration {

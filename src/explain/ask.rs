@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::{Instant, timeout_at};
 
 use super::candidates::{Candidate, MAX_CANDIDATES, advice, guess, near_names};
 use super::context::{Quoter, is_own_line};
@@ -18,6 +19,7 @@ use crate::lsp::lookup::Lookup;
 use crate::model::details::{Fix, RelatedPlace, SharedDetails, Suggestion};
 use crate::model::diagnostic::SeverityFilter;
 use crate::model::kind::Kind;
+use crate::model::position::Position;
 use crate::model::text::{Text, identifiers, mentions};
 use crate::pool::Slot;
 
@@ -32,7 +34,15 @@ pub(super) struct Asker {
     /// Each with the checker that found it.
     pub(super) problems: Vec<(Problem, Arc<Slot>)>,
     pub(super) wants_declarations: bool,
+    pub(super) deadlines: Deadlines,
     pub(super) inquiry: Inquiry,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Deadlines {
+    pub(crate) usual: Instant,
+    /// No earlier. The fix for a misspelt name or a missing import spares the model a search, and so is worth more waiting.
+    pub(crate) for_unknown_names: Instant,
 }
 
 /// Where candidates come from. The first source with one that passes decides.
@@ -53,20 +63,27 @@ impl Asker {
     pub(super) async fn run(mut self, updates: Updates) {
         let mut problems = std::mem::take(&mut self.problems);
         for (problem, _) in problems.iter_mut().filter(|_| self.wants_declarations) {
-            if let Some(place) = self.declaration(problem).await {
+            if let Ok(Some(place)) =
+                timeout_at(self.deadlines.usual, self.declaration(problem)).await
+            {
                 problem.error.details.get_mut().related.insert(0, place);
                 let _ = updates.send((problem.index, problem.error.details.clone()));
             }
         }
         let mut trials = Trials::default();
+        problems.sort_by_key(|(problem, _)| is_an_unknown_name(problem));
         for (problem, finder) in &problems {
             let send = |fixes| {
                 let mut details = problem.error.details.clone();
                 details.get_mut().fixes = fixes;
                 let _ = updates.send((problem.index, details));
             };
-            if problem.error.can_count(SeverityFilter::Errors) {
-                self.find_fix(problem, finder, &mut trials, send).await;
+            let search = self.find_fix(problem, finder, &mut trials, send);
+            if is_an_unknown_name(problem) {
+                // Its last trial may outlast the caller.
+                search.await;
+            } else {
+                let _ = timeout_at(self.deadlines.usual, search).await;
             }
         }
     }
@@ -102,15 +119,26 @@ impl Asker {
             send(vec![fix]);
             return Some(());
         }
+        let Deadlines { usual, for_unknown_names } = self.deadlines;
+        let deadline = if is_an_unknown_name(problem) { for_unknown_names } else { usual };
+        // A trial that the deadline overtakes is a wait for nothing, so each is reckoned at more than its usual time.
+        let has_time_for = |trials: usize| {
+            let needed = (finder.usual_answer_time() * 5 / 4)
+                .saturating_mul(trials.try_into().unwrap_or(u32::MAX));
+            finder.is_warm() && needed < deadline - Instant::now()
+        };
         for source in sources(problem) {
-            self.inquiry.has_time_for(finder, 1).then_some(())?;
+            has_time_for(1).then_some(())?;
             let suggestions = self.suggestions(source, problem, finder).await?;
             if source == Source::Checker {
                 send(advice(problem, &suggestions));
             }
             let mut all = Candidate::all(problem, &suggestions);
-            (all.len() <= MAX_CANDIDATES && self.inquiry.has_time_for(finder, all.len()))
-                .then_some(())?;
+            // Fewer of them may be in scope.
+            if source == Source::NamesInTheFile && all.len() > MAX_CANDIDATES {
+                continue;
+            }
+            (all.len() <= MAX_CANDIDATES && has_time_for(all.len())).then_some(())?;
             let key = |it: &Candidate| (error.path.clone(), it.text.clone());
             for candidate in &all {
                 if let Entry::Vacant(untried) = trials.0.entry(key(candidate)) {
@@ -156,7 +184,9 @@ impl Asker {
             }
             Source::NamesInTheFile => near_names(problem, identifiers(text)),
             Source::NamesInScope => {
-                let lookup = Lookup::Completion(subject.missing.as_ref()?.start, MAX_COMPLETIONS);
+                // Before any letter, some servers list only the first of all names.
+                let Position { line, column } = subject.missing.as_ref()?.start;
+                let lookup = Lookup::Completion(Position::new(line, column + 1), MAX_COMPLETIONS);
                 let labels = self.inquiry.look_up(&error.path, lookup).await?.labels;
                 near_names(problem, labels.iter().filter_map(|it| identifiers(it).next()))
             }
@@ -174,9 +204,16 @@ impl Asker {
     }
 }
 
+/// It is not one that the changes renamed or removed, of which the model knows.
+fn is_an_unknown_name(problem: &Problem) -> bool {
+    problem.declaration.is_none()
+        && (problem.subject.missing.is_some() || !problem.from_changes.is_empty())
+}
+
 fn sources(problem: &Problem) -> Vec<Source> {
     let Problem { error, subject, declaration, .. } = problem;
     match (&subject.missing, declaration) {
+        _ if !error.can_count(SeverityFilter::Errors) => Vec::new(),
         // Only the author knows what a changed function should be given, or what replaces a removed one.
         (None, Some(_)) if error.suggestions().is_empty() => Vec::new(),
         (None, _) | (Some(_), Some(_)) => vec![Source::Changes, Source::Checker],

@@ -1,5 +1,6 @@
 //! The changes that might mend an error, and which of them may be offered at all.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::changes::{Declaration, Fate, Hunks};
@@ -145,9 +146,11 @@ fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str
         if (3..=100).contains(&length) { (length / 3).clamp(1, 3) } else { return Vec::new() };
     let names: BTreeSet<_> =
         names.filter(|it| *it != wrong && it.len().abs_diff(wrong.len()) <= most).collect();
-    let scored: Vec<_> =
-        names.into_iter().map(|it| (strsim::osa_distance(wrong, it), it)).collect();
-    let least = scored.iter().map(|it| it.0).min().filter(|it| *it <= most);
+    // Of two names equally far, that is nearer for which fewer letters must be exchanged.
+    let score =
+        |name: &str| (strsim::osa_distance(wrong, name), Reverse(name.len().abs_diff(wrong.len())));
+    let scored: Vec<_> = names.into_iter().map(|it| (score(it), it)).collect();
+    let least = scored.iter().map(|it| it.0).min().filter(|it| it.0 <= most);
     scored.into_iter().filter(|it| Some(it.0) == least).map(|it| it.1).collect()
 }
 
@@ -199,6 +202,7 @@ mod tests {
         let near =
             |wrong| nearest(wrong, ["width", "widths", "height", "at", "side", "site"].into_iter());
         assert_eq!(near("widht"), ["width"]);
+        assert_eq!(near("widthx"), ["width"]);
         assert_eq!(near("sixe"), ["side", "site"]);
         assert!(near("as").is_empty() && near("depth").is_empty());
     }

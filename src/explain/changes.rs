@@ -97,7 +97,12 @@ impl<'a> Hunks<'a> {
         };
         match &subject.missing {
             Some(word) => find(&word.text, true),
-            None => subject.known.iter().find_map(|word| find(&word.text, false)),
+            None => subject
+                .known
+                .iter()
+                .map(|it| &it.text)
+                .chain(&subject.marked)
+                .find_map(|it| find(it, false)),
         }
     }
 

@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::ask::Asker;
+pub(crate) use self::ask::Deadlines;
 pub(crate) use self::changes::Changes;
 use self::changes::Hunks;
 use self::problem::Problem;
@@ -40,7 +41,7 @@ pub(crate) struct Explainer {
     pub(crate) drafts: Arc<Overlays>,
     pub(crate) changes: Changes,
     pub(crate) effort: Effort,
-    pub(crate) deadline: Instant,
+    pub(crate) deadlines: Deadlines,
 }
 
 /// About which errors the checkers are asked.
@@ -67,7 +68,7 @@ impl Explainer {
         {
             return Explained { diagnostics, unfinished: None };
         }
-        let (deadline, caller_left) = (self.deadline, CancellationToken::new());
+        let (deadline, caller_left) = (self.deadlines.for_unknown_names, CancellationToken::new());
         let _leave = caller_left.clone().drop_guard();
         let (asker, mut diagnostics) =
             unblock(move || (self.read(&mut diagnostics, caller_left), diagnostics)).await;
@@ -84,7 +85,7 @@ impl Explainer {
 
     /// Adds what the texts show, and returns what is left to ask.
     fn read(self, diagnostics: &mut [Diagnostic], caller_left: CancellationToken) -> Asker {
-        let Self { cx, finders, drafts, changes, effort, deadline } = self;
+        let Self { cx, finders, drafts, changes, effort, deadlines } = self;
         let hunks = Hunks::of(&changes);
         let mut problems = Problem::all(diagnostics, &drafts, &hunks);
         if effort != Effort::FixAll {
@@ -104,7 +105,8 @@ impl Explainer {
         Asker {
             problems: problems.into_iter().filter_map(with_finder).take(most).collect(),
             wants_declarations: effort != Effort::FixAll,
-            inquiry: Inquiry::new(cx, drafts, deadline, caller_left),
+            deadlines,
+            inquiry: Inquiry { cx, drafts, caller_left },
         }
     }
 }

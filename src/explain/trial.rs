@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::checkers::spec::Spec;
@@ -24,8 +23,7 @@ const MAX_DEPENDENTS: usize = 32;
 pub(super) struct Inquiry {
     pub(super) cx: Context,
     pub(super) drafts: Arc<Overlays>,
-    deadline: Instant,
-    caller_left: CancellationToken,
+    pub(super) caller_left: CancellationToken,
 }
 
 /// What one new text of a file did.
@@ -41,30 +39,11 @@ impl Trial {
 }
 
 impl Inquiry {
-    pub(super) fn new(
-        cx: Context,
-        drafts: Arc<Overlays>,
-        deadline: Instant,
-        caller_left: CancellationToken,
-    ) -> Self {
-        Self { cx, drafts, deadline, caller_left }
-    }
-
-    /// Whether a checker is likely to give so many answers by the deadline.
-    pub(super) fn has_time_for(&self, slot: &Slot, answers: usize) -> bool {
-        let needed =
-            slot.usual_answer_time().saturating_mul(answers.try_into().unwrap_or(u32::MAX));
-        slot.is_warm() && needed < self.deadline - Instant::now()
-    }
-
     /// From any running server that has the file, since a command cannot say.
     pub(super) async fn look_up(&self, path: &Path, lookup: Lookup) -> Option<Found> {
         let knows = |spec: &Spec, file: &Path| spec.can_look_up() && spec.claims(file);
         let files = [path.to_owned()];
-        let slot = assign(&self.cx, &files, knows)
-            .into_iter()
-            .find(|it| self.has_time_for(&it.slot, 1))?
-            .slot;
+        let slot = assign(&self.cx, &files, knows).into_iter().find(|it| it.slot.is_warm())?.slot;
         let (mut lease, checker, overlays) =
             self.giving_way(&slot, self.lease(&slot, path)).await??;
         let ask = lease.with_hang_limit(&*checker, checker.look_up(&files, &lookup, &overlays));

@@ -118,7 +118,7 @@ pub(crate) fn signature(
             whole.push(' ');
         }
         whole.push_str(code);
-        if depth <= 0 {
+        if depth <= 0 && !code.ends_with('=') {
             break;
         }
     }

@@ -7,6 +7,7 @@ use super::text::{identifiers, is_word_character, mentions};
 
 /// How many bytes around an error are read.
 const REACH: usize = 2000;
+const MAX_MARKED: usize = 8;
 /// How the checkers whose codes have no [`Kind`] say that a name is not known.
 #[rustfmt::skip]
 const NOT_KNOWN: [&str; 12] = [
@@ -27,6 +28,8 @@ pub(crate) struct Subject {
     pub(crate) missing: Option<Word>,
     /// Else the names whose declaration may explain the error, the likeliest first.
     pub(crate) known: Vec<Word>,
+    /// The first names in the text that the error marks.
+    pub(crate) marked: Vec<String>,
     pub(crate) is_a_call: bool,
 }
 
@@ -70,7 +73,8 @@ impl Subject {
         let mut known: Vec<_> =
             if is_own_call { [own, around] } else { [around, own] }.into_iter().flatten().collect();
         known.sort_by_key(|it| !mentions(message, it));
-        Self { missing: None, known: known.into_iter().map(word).collect(), is_a_call }
+        let marked = identifiers(marked).take(MAX_MARKED).map(str::to_owned).collect();
+        Self { missing: None, known: known.into_iter().map(word).collect(), marked, is_a_call }
     }
 }
 

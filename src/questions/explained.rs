@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::question::Response;
 use crate::checkers::Overlays;
-use crate::explain::{Changes, Effort, Explainer};
+use crate::explain::{Changes, Deadlines, Effort, Explainer};
 use crate::model::change_set::ChangeSet;
 use crate::pool::Context;
 
@@ -36,5 +36,6 @@ pub(super) fn explainer(
     deadline: Instant,
 ) -> Explainer {
     let finders = std::mem::take(&mut response.finders);
-    Explainer { cx: cx.clone(), finders, drafts, changes: Changes::default(), effort, deadline }
+    let deadlines = Deadlines { usual: deadline, for_unknown_names: deadline };
+    Explainer { cx: cx.clone(), finders, drafts, changes: Changes::default(), effort, deadlines }
 }

@@ -5,14 +5,15 @@ use std::collections::HashMap;
 use super::checker::{CheckerId, CheckerState};
 use super::tracked::{Delivery, Entry};
 use crate::explain::Changes;
+use crate::model::details::{Location, SharedDetails};
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::Finding;
 
 #[derive(Default)]
 pub(super) struct Explanations {
     pub(super) changes: Changes,
-    /// Each problem as it will be told, with its explanation. They hold until a file changes.
-    known: HashMap<Diagnostic, Diagnostic>,
+    /// By each problem's place and its message as that will be told. They hold until a file changes.
+    known: HashMap<(Location, String), SharedDetails>,
 }
 
 /// A problem, and its checker unless only a preview has found it.
@@ -49,7 +50,7 @@ impl Explanations {
     }
 
     pub(super) fn keep(&mut self, explained: impl Iterator<Item = Untold>) {
-        self.known = explained.map(|it| (as_told(&it), it.0)).collect();
+        self.known = explained.map(|it| (as_told(&it), it.0.details)).collect();
     }
 
     pub(super) fn forget(&mut self) {
@@ -58,8 +59,10 @@ impl Explanations {
 
     pub(super) fn hand_to(&mut self, findings: &mut [Finding]) {
         for Finding { diagnostic, .. } in findings {
-            if let Some(explained) = self.known.get(diagnostic) {
-                diagnostic.details = explained.details.clone();
+            if let Some(explained) =
+                self.known.remove(&(diagnostic.location(), diagnostic.message.clone()))
+            {
+                diagnostic.details = explained;
             }
         }
         self.forget();
@@ -67,6 +70,7 @@ impl Explanations {
     }
 }
 
-fn as_told((found, finder): &Untold) -> Diagnostic {
-    finder.as_ref().map_or_else(|| found.clone(), |it| it.build.labelled(found.clone()))
+fn as_told((found, finder): &Untold) -> (Location, String) {
+    let label = finder.as_ref().map(|it| it.build.label()).unwrap_or_default();
+    (found.location(), format!("{}{label}", found.message))
 }

@@ -40,7 +40,7 @@ use self::state::{ReportKind, State};
 use self::wait::Wait;
 use crate::blocking::unblock;
 use crate::checkers::language;
-use crate::explain::{Effort, Explained, Explainer};
+use crate::explain::{Deadlines, Effort, Explained, Explainer};
 use crate::model::report::Report;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
 use crate::pool::Context;
@@ -105,20 +105,22 @@ impl Session {
 
     /// [`after_tool`](Self::after_tool) for calls that ran in one step, with one check for all.
     pub async fn after_tools(&self, calls: &[(ToolCall, Outcome)]) {
+        let began = Instant::now();
         self.observe(calls.to_vec(), false, |observer, calls| observer.close(&calls)).await;
-        self.explain(false).await;
+        self.explain(began, false).await;
     }
 
     /// Call this when the user speaks. It closes calls that never ended, and confirms late results
     /// so that they can be taken.
     pub async fn begin_turn(&self) {
+        let began = Instant::now();
         self.observe(Vec::new(), false, |observer, _| {
             observer.send(Event::TurnBegun, &[]);
             observer.close_abandoned();
             observer.send(Event::ReportDue(observer.tracker.revision()), &[]);
         })
         .await;
-        self.explain(false).await;
+        self.explain(began, false).await;
     }
 
     /// Call this when the agent wants to stop. It finishes the checks that can end within
@@ -137,7 +139,7 @@ impl Session {
             observer.send(Event::TurnEnding(limit.saturating_sub(began.elapsed())), &[]);
         })
         .await;
-        self.explain(true).await;
+        self.explain(began, true).await;
         self.take(ReportKind::EndOfTurn).await
     }
 
@@ -211,7 +213,7 @@ impl Session {
     }
 
     /// Explains what the next report will tell, with what the call has left of its limit.
-    async fn explain(&self, ends_the_turn: bool) {
+    async fn explain(&self, began: Instant, ends_the_turn: bool) {
         let (cx, Shared { runner, deadline, trial, .. }) = (&self.cx, &*self.shared);
         let (wanted, changes) = {
             let State { explanations, checkers, outbox, .. } = &*runner.state.lock();
@@ -225,14 +227,16 @@ impl Session {
             cx.shared.slots.all().into_iter().map(|it| (checker_id(&it), it)).collect();
         let finder =
             |(found, id): &Untold| Some((found.clone(), Arc::clone(slots.get(id.as_ref()?)?)));
-        let deadline = (*deadline.lock()).min(Instant::now() + cx.setup.config.explain_limit());
+        let (usual, longest) = cx.setup.config.explain_limits(began.elapsed());
+        let [usual, deadline] =
+            [usual, longest].map(|it| (*deadline.lock()).min(Instant::now() + it));
         let explainer = Explainer {
             cx: cx.clone(),
             finders: wanted.iter().filter_map(finder).collect(),
             drafts: Arc::default(),
             changes,
             effort: ERRORS_ASKED_ABOUT,
-            deadline,
+            deadlines: Deadlines { usual, for_unknown_names: deadline },
         };
         let (found, ids): (_, Vec<_>) = wanted.into_iter().unzip();
         let latest = deadline.max(Instant::now()) + REPORT_ALLOWANCE / 2;

@@ -54,9 +54,9 @@ fn see(
 ) -> Option<String> {
     let text = text.as_ref()?;
     // Of a declaration, the reader sees that for itself.
-    let is_needless = ["defined here", "declared here", "signature here", "was not provided."]
+    let is_needless = ["defined here", "declared here", "signature here", "was not provided"]
         .iter()
-        .any(|ending| message.ends_with(ending));
+        .any(|ending| message.trim_end_matches('.').ends_with(ending));
     let label = message.trim_start_matches("note: ");
     let label = if is_needless || label.is_empty() { String::new() } else { format!(" ({label})") };
     Some(format!("see {}:{line}: {text}{label}", name(path, root)))

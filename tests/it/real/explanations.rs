@@ -6,6 +6,8 @@ use super::{home, with_servers};
 use crate::support::binary::Binary;
 use crate::support::holds;
 
+/// Even the hundredth of this that most explanations get is ample.
+const PATIENT: &str = "poll_after_edit_ms = 6_000_000";
 /// More than a server is given for one request.
 const USERS: usize = 60;
 
@@ -106,7 +108,7 @@ impl Language {
         if self.library.0.starts_with("src/") {
             project.write("src/lib.rs", modules);
         }
-        let binary = Binary::new(project.committed(), "");
+        let binary = Binary::new(project.committed(), PATIENT);
         self.builds(&binary, true);
         binary
     }
@@ -397,7 +399,7 @@ mod eslint {
                 ("package.json", r#"{"type": "module", "scripts": {"lint": "eslint"}}"#),
                 ("eslint.config.js", "export default [{ rules: { 'prefer-const': 'error' } }];\n"),
             ]),
-            "",
+            PATIENT,
         );
         let told = binary.write("a.js", "// é😀\n/* 😀 */ let a = 1;\nexport { a };\n");
         holds(&told, "\n    fix: at line 2 replace `let` with `const`\n");
@@ -415,7 +417,7 @@ mod ruff {
                 ("ruff.toml", ""),
                 ("a.py", "import os\nimport sys\n\nprint(os, nope)\n"),
             ]),
-            "",
+            PATIENT,
         );
         let ran = binary.run("fix --write");
         assert_eq!(

@@ -172,7 +172,7 @@ impl<'a> Bench<'a> {
         undo.apply(&self.judged).and(errors)
     }
 
-    /// The answers to an edit with and without explanations. Each project is at rest before, and as it was after.
+    /// The answers to an edit with and without explanations. Each project is afterwards as it was, with no work left.
     fn play(&self, edit: &Edit) -> Result<[Told; 2]> {
         let play = |project: &Hooked| {
             let make = |edit: &Edit| {
