@@ -1,6 +1,6 @@
 //! The other `tsconfig` files by which a project compiles a file. A server uses only one for each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -12,7 +12,8 @@ use crate::checkers::discovery::usage::runs_of;
 use crate::checkers::glob::is_match;
 use crate::checkers::language;
 use crate::lsp::decode::items;
-use crate::model::text::{identifiers, lines};
+use crate::model::declaration::declares;
+use crate::model::text::{lines, mentions};
 use crate::model::uri::normalize;
 
 const MAX_BASES: usize = 8;
@@ -34,9 +35,10 @@ const ENVIRONMENT: [(&[&str], &str); 4] = [
     ),
     (
         &["types"],
-        "process Buffer require __dirname __filename global node NodeJS fs Bun Deno meta describe expect jest vi",
+        "process Buffer require __dirname __filename global NodeJS 'node: \"node: 'fs' \"fs\" Bun Deno \
+         import.meta describe expect jest vi",
     ),
-    (&["module"], "meta require"),
+    (&["module"], "import.meta require"),
     (&["moduleResolution"], "from"),
 ];
 
@@ -130,16 +132,17 @@ impl Settings {
         let names = self.options.keys().chain(active.options.keys());
         let mut checks = names.filter(|name| CHECKS.iter().any(|it| name.starts_with(it)));
         let all = lines(&passage.text);
-        let used: HashSet<_> = passage
-            .lines
-            .iter()
-            .filter_map(|it| all.get(*it))
-            .flat_map(|it| identifiers(it))
-            .collect();
+        let is_used = |word: &str| {
+            let is_in = |line: &&str| {
+                if word.ends_with(':') { line.contains(word) } else { mentions(line, word) }
+            };
+            passage.lines.iter().filter_map(|it| all.get(*it)).any(is_in)
+                && all.iter().all(|line| declares(line, word).is_none())
+        };
         checks.any(|name| level(self, name) > level(active, name))
             || ENVIRONMENT.iter().any(|(names, words)| {
                 names.iter().any(|it| self.options.get(*it) != active.options.get(*it))
-                    && words.split(' ').any(|it| used.contains(it))
+                    && words.split(' ').any(is_used)
             })
     }
 
@@ -186,6 +189,9 @@ mod tests {
         for (options, line, matters) in [
             (json!({"types": ["vitest"]}), "a + 1", false),
             (json!({"types": ["vitest"]}), "process.exit()", true),
+            (json!({"types": ["vitest"]}), "import 'node:os'", true),
+            (json!({"types": ["vitest"]}), "node.next", false),
+            (json!({"types": ["vitest"]}), "process(1)\nfunction process(a) {}", false),
             (json!({"types": ["node"], "lib": ["es2020"]}), "process.exit()", false),
             (json!({"types": ["node"], "lib": ["es2020"]}), "a.at(-1)", true),
             (json!({"types": ["node"], "strict": true}), "a + 1", true),
