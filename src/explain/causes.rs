@@ -1,12 +1,13 @@
 //! Finds the errors that need not be told, since an earlier one has the same cause.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use super::changes::{Declaration, Fate};
 use super::problem::Problem;
+use crate::model::declaration::declares;
 use crate::model::kind::Kind;
 use crate::model::matching::line_of;
+use crate::model::subject::Word;
 use crate::model::text::{identifiers, lines};
 
 /// Fewer places with one cause are each told in full, with their lines and fixes.
@@ -26,7 +27,8 @@ enum Cause<'a> {
 pub(super) fn link(problems: &mut [Problem]) {
     let mut firsts = vec![None; problems.len()];
     let is_a_root = |it: &(usize, &Problem)| {
-        it.1.error.is_error() && matches!(it.1.error.kind, Some(Kind::Syntax | Kind::Import))
+        it.1.error.is_error()
+            && (it.1.subject.is_bad_syntax || it.1.error.kind == Some(Kind::Import))
     };
     let mut roots: Vec<_> = problems.iter().enumerate().filter(is_a_root).take(MAX_ROOTS).collect();
     roots.sort_by_key(|(_, it)| !it.is_written);
@@ -74,9 +76,17 @@ fn cause(problem: &Problem) -> Option<Cause<'_>> {
 /// Whether `problem` merely follows from a syntax error or an unresolved import. `imported` has the
 /// words on that one's line.
 fn follows(problem: &Problem, root: &Problem, imported: &[&str]) -> bool {
-    let (error, path): (_, &Path) = (&problem.error, &root.error.path);
-    if !error.is_error() || error.path != path || error.kind == Some(Kind::Import) {
+    let error = &problem.error;
+    if !error.is_error() || error.kind == Some(Kind::Import) {
         return false;
+    }
+    if error.path != root.error.path {
+        let is_still_there =
+            |name: &Word| root.text.lines().any(|it| declares(it, &name.text).is_some());
+        return root.subject.is_bad_syntax
+            && root.is_written
+            && !problem.is_written
+            && problem.subject.missing.as_ref().is_some_and(is_still_there);
     }
     let is_on_its_line = error.line == root.error.line;
     let mut names = problem.subject.missing.iter().chain(&problem.subject.known);
@@ -86,4 +96,63 @@ fn follows(problem: &Problem, root: &Problem, imported: &[&str]) -> bool {
     // After a mistake on a line just written, the checker misreads the lines that were right before.
     let is_misread = root.is_written && !problem.is_written && problem.declaration.is_none();
     root.error.masks && (is_on_its_line || (is_misread && error.line > root.error.line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::changes::{Changes, Hunks};
+    use super::*;
+    use crate::model::change_set::change_set;
+    use crate::model::diagnostic::{Diagnostic, Severity};
+    use crate::model::position::Position;
+
+    /// For each error, the line of the one that it is folded under, or 0. The edit is to `a`.
+    fn firsts(before: &str, texts: [&str; 2], errors: &[(&str, u32, Kind, &str)]) -> Vec<u32> {
+        let error = |&(path, line, kind, message): &(&str, u32, Kind, &str)| Diagnostic {
+            kind: Some(kind),
+            masks: kind == Kind::Syntax,
+            ..Diagnostic::new(path, Position::new(line, 1), Severity::Error, message)
+        };
+        let (errors, mut changes): (Vec<_>, _) =
+            (errors.iter().map(error).collect(), Changes::default());
+        changes.add(&change_set(&[("a", before, texts[0])]));
+        let drafts =
+            ["a", "b"].into_iter().zip(texts).map(|(path, text)| (path.into(), Some(text.into())));
+        let mut problems = Problem::all(&errors, &drafts.collect(), &Hunks::of(&changes));
+        link(&mut problems);
+        problems
+            .iter()
+            .map(|it| it.error.details.same_as.as_ref().map_or(0, |it| it.line))
+            .collect()
+    }
+
+    #[test]
+    fn bad_syntax_explains_what_was_right_before_but_not_another_new_mistake() {
+        let errors = [
+            ("a", 1, Kind::Syntax, "`(` was not closed"),
+            ("a", 2, Kind::Syntax, "expected a name"),
+            ("a", 3, Kind::Name, "`y` is not defined"),
+            ("b", 1, Kind::Member, "no member `f`"),
+            ("b", 2, Kind::Name, "`z` is not defined"),
+        ];
+        assert_eq!(firsts("x\ndef f():\nx", ["x(\ndef f():\ny", "f\nz"], &errors), [0, 1, 0, 1, 0]);
+    }
+
+    #[test]
+    fn an_unresolved_import_explains_the_uses_of_its_names() {
+        let errors = [
+            ("a", 1, Kind::Import, "no module"),
+            ("a", 2, Kind::Name, "no `m`"),
+            ("a", 3, Kind::Name, "no `n`"),
+        ];
+        assert_eq!(firsts("", ["import m\nm\nn", ""], &errors), [0, 1, 0]);
+    }
+
+    #[test]
+    fn equal_words_alone_are_no_common_cause() {
+        for (kind, expected) in [(Kind::Type, [0, 0, 0, 0]), (Kind::Name, [0, 1, 1, 1])] {
+            let errors = [1, 2, 3, 4].map(|line| ("b", line, kind, "bad `x`"));
+            assert_eq!(firsts("", ["", "x\nx\nx\nx"], &errors), expected);
+        }
+    }
 }

@@ -83,9 +83,11 @@ impl<'a> Quoter<'a> {
         let text = self.text(&place.path);
         let (all, line) = (lines(&text), (place.line as usize).checked_sub(1)?);
         if is_own_line(place, problem) {
-            let rest: String =
-                all.get(line)?.chars().skip(place.column as usize - 1).take(40).collect();
-            return Some(rest).filter(|_| !place.message.starts_with("arguments to"));
+            // The line is known, so the code at the place is enough.
+            let rest = all.get(line)?.chars().skip((place.column as usize).saturating_sub(1));
+            let code: String = rest.take(40).take_while(|c| !" ,;(){}".contains(*c)).collect();
+            return Some(code)
+                .filter(|it| !it.is_empty() && !place.message.starts_with("arguments to"));
         }
         let comment = comment_marker(&place.path);
         signature(&all, first_line(&all, line, comment), place.column, comment)

@@ -14,6 +14,8 @@ const NOT_KNOWN: [&str; 12] = [
     "undefined", "undeclared", "not declared", "not defined", "cannot find", "not found", "unresolved",
     "failed to resolve", "no method named", "no field", "unknown field", "does not exist",
 ];
+const OF_SYNTAX: [&str; 7] =
+    ["expect", "delimiter", "closed", "terminated", "indent", "syntax", "missing"];
 const OF_A_CALL: [&str; 4] = ["argument", "parameter", "overload", " call"];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,13 +33,19 @@ pub(crate) struct Subject {
     /// The first names in the text that the error marks.
     pub(crate) marked: Vec<String>,
     pub(crate) is_a_call: bool,
+    pub(crate) is_bad_syntax: bool,
 }
 
 impl Subject {
     pub(crate) fn of(error: &Diagnostic, text: &str, index: &LineIndex<'_>) -> Self {
-        let Some(start) = index.byte(error.start()).filter(|_| error.kind != Some(Kind::Syntax))
-        else {
-            return Self::default();
+        let first_line = error.message.lines().next().unwrap_or_default().to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|it| first_line.contains(it));
+        // Any error without a code has that kind, if it stops its checker.
+        let kind =
+            error.kind.filter(|it| *it != Kind::Syntax || error.code.is_some() || says(&OF_SYNTAX));
+        let is_bad_syntax = kind == Some(Kind::Syntax);
+        let Some(start) = index.byte(error.start()).filter(|_| !is_bad_syntax) else {
+            return Self { is_bad_syntax, ..Self::default() };
         };
         // A command may give no end.
         let end = if error.end() > error.start() {
@@ -51,9 +59,7 @@ impl Subject {
             start: index.position(word.as_ptr().addr() - text.as_ptr().addr()),
         };
         let (marked, message) = (&text[start..end], &error.message);
-        let first_line = message.lines().next().unwrap_or_default().to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|it| first_line.contains(it));
-        let is_missing = match error.kind {
+        let is_missing = match kind {
             Some(kind) => matches!(kind, Kind::Name | Kind::Member | Kind::Attribute),
             None => says(&NOT_KNOWN) && !first_line.contains("assignable"),
         };
@@ -74,7 +80,13 @@ impl Subject {
             if is_own_call { [own, around] } else { [around, own] }.into_iter().flatten().collect();
         known.sort_by_key(|it| !mentions(message, it));
         let marked = identifiers(marked).take(MAX_MARKED).map(str::to_owned).collect();
-        Self { missing: None, known: known.into_iter().map(word).collect(), marked, is_a_call }
+        Self {
+            missing: None,
+            known: known.into_iter().map(word).collect(),
+            marked,
+            is_a_call,
+            is_bad_syntax,
+        }
     }
 }
 
@@ -131,6 +143,7 @@ mod tests {
             ("g(x = «f(1)»)", "Type 'A' is not assignable to type 'B'", None, "f"),
             ("«self.é»", "Object of type `Self` has no attribute `é`", Some(Kind::Attribute), "é?"),
             ("use «crate::a::b»;", "unresolved import `crate::a::b`", None, "b?"),
+            ("«m»!()", "cannot find macro `m`", Some(Kind::Syntax), "m?"),
             ("«f(»", "expected an argument", Some(Kind::Syntax), ""),
         ] {
             assert_eq!(subject(code, message, kind), expected, "{code}");

@@ -171,7 +171,8 @@ fn a_turn_is_sent_back_once_and_never_twice_running() {
     for dialect in dialects() {
         let (binary, call) = (sample(&pulling()), (dialect.edits[0].0, &dialect.edits[0].1));
         dialect.call(&binary, 1, call, "error x\n");
-        let expected = format!("An earlier edit introduced these problems:\n{}", dialect.blocks[1]);
+        let block = dialect.blocks[1].replace(" (toy)", " (toy)\n    | error x");
+        let expected = format!("An earlier edit introduced these problems:\n{block}");
         assert_eq!(dialect.fire(&binary, 3, ("", &Value::Null)), expected, "{}", dialect.agent);
         dialect.call(&binary, 1, call, "error another\n");
         let mut again = (dialect.payload)(dialect.events[3], "", &Value::Null);
@@ -383,7 +384,12 @@ fn through_anothers_hook_file_a_subagent_hands_its_errors_to_its_parent() {
     let mut leaving = child;
     leaving["stop_hook_active"] = true.into();
     binary.fire("Stop", &leaving);
-    assert!(binary.fire("Stop", &Value::Null)["reason"].as_str().unwrap().contains(TAGGED));
+    assert!(
+        binary.fire("Stop", &Value::Null)["reason"]
+            .as_str()
+            .unwrap()
+            .contains(&TAGGED.replace(" (toy)", " (toy)\n    | error x"))
+    );
 }
 
 #[test]

@@ -36,12 +36,14 @@ fn the_formats_for_people_models_and_programs() {
     insta::assert_snapshot!(binary.run("check src/a.toy --format agent").stdout, @r#"
     <diagnostics file="src/a.toy">
       ERROR [1:3] bad (toy)
+        | 😀 error bad
     </diagnostics>
     "#);
     let expected = json!({
         "verdict": "settled",
         "diagnostics": [{"path": "ROOT/src/a.toy", "line": 1, "column": 3, "endLine": 1, "endColumn": 12,
-                         "severity": "error", "message": "bad", "source": "toy", "code": null}],
+                         "severity": "error", "message": "bad", "source": "toy", "code": null,
+                         "related": [], "fixes": [], "sourceLine": "😀 error bad"}],
         "notes": [],
     });
     assert_eq!(
@@ -83,13 +85,21 @@ fn stdin_and_a_patch_show_what_would_break_and_write_nothing() {
     let binary = Binary::new(Project::new(&files), &pulling());
     let patch = "diff --git a/lib/a.toy b/lib/a.toy\n--- a/lib/a.toy\n+++ b/lib/a.toy\n@@ -1 +1 @@\n-def x\n+def y\n";
     binary.project.write("../change.diff", format!("\u{feff}{}", patch.replace('\n', "\r\n")));
-    for ran in [
-        binary.run_with_input("check --stdin lib/a.toy --format agent", b"\ndef y\nerror old\n"),
-        binary.run_with_input("check --patch - --format agent", patch.as_bytes()),
-        binary.run_in("lib", "check --patch ../../change.diff --format agent"),
+    for (ran, line) in [
+        (
+            binary
+                .run_with_input("check --stdin lib/a.toy --format agent", b"\ndef y\nerror old\n"),
+            2,
+        ),
+        (binary.run_with_input("check --patch - --format agent", patch.as_bytes()), 1),
+        (binary.run_in("lib", "check --patch ../../change.diff --format agent"), 1),
     ] {
-        let expected = "The change would introduce these problems:\n<diagnostics file=\"b.toy\">\n  ERROR [1:1] \
-            `x` is not declared (toy)\n</diagnostics>\n<diagnostics-status>\n  fixed: 1 error\n</diagnostics-status>\n";
+        let expected = &*format!(
+            "The change would introduce these problems:\n<diagnostics file=\"b.toy\">\n  ERROR [1:1] \
+            `x` is not declared (toy)\n    | use x\n    see lib/a.toy:{line}: def y (in place of `x`)\n    \
+            fix: at line 1 replace `x` with `y`\n</diagnostics>\n\
+            <diagnostics-status>\n  fixed: 1 error\n</diagnostics-status>\n"
+        );
         assert_eq!((ran.code, ran.stdout.as_str()), (1, expected), "{ran:?}");
     }
     assert_eq!(binary.project.read("lib/a.toy"), files[0].1);

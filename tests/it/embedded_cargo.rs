@@ -148,6 +148,9 @@ fn a_rustup_proxy_that_fails_goes_unmentioned() {
     The edit was applied. It introduced these problems:
     <diagnostics file="src/shapes.rs">
       ERROR [3:17] use of moved value: `name`: value used here after move (rustc E0382)
+        see src/shapes.rs:3: name (value moved here)
+        see src/shapes.rs:2: let name = String::new(); (move occurs because `name` has type `String`, which does not implement the `Copy` trait)
+        fix: at line 3 replace `(name,` with `(name.clone(),`
     </diagnostics>
     "#);
 }

@@ -39,7 +39,7 @@ fn it_speaks_both_eras_and_survives_what_is_neither() {
     let listed = client.call("tools/list", &Value::Null);
     let tools = listed["result"]["tools"].as_array().unwrap();
     assert!(
-        tools.len() == 9 && tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true)
+        tools.len() == 11 && tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true)
     );
     drop(client);
     assert!(server.wait().unwrap().success());

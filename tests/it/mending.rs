@@ -142,7 +142,7 @@ fn a_full_disk_stops_no_check_and_the_records_are_saved_once_there_is_room() {
         "mkdir -p ../state; A='{program}' unshare --map-root-user --mount sh -e ../script"
     ));
     assert_eq!(
-        (said.matches("while full").count(), said.matches("with room").count()),
+        (said.matches("] while full").count(), said.matches("] with room").count()),
         (2, 2),
         "{said}"
     );

@@ -20,7 +20,8 @@ async fn diagnostics_are_current_by_any_name_of_the_file() {
     let tools = project.open(&pulling()).await.tools();
     let path = project.root.join("a.toy").display().to_string();
     for uri in ["a.toy", "./a.toy", &path, &format!("file://{path}")] {
-        let expected = "<diagnostics file=\"a.toy\">\n  ERROR [2:1] old (toy)\n  WARNING [3:1] odd (toy)\n</diagnostics>";
+        let expected = "<diagnostics file=\"a.toy\">\n  ERROR [2:1] old (toy)\n    | error old\n  \
+            WARNING [3:1] odd (toy)\n    | warning odd\n</diagnostics>";
         assert_eq!(ask(&tools, "diagnostics", json!({"uri": uri})).await, expected);
     }
     insta::assert_snapshot!(ask(&tools, "project_diagnostics", json!(null)).await, @"
@@ -121,6 +122,9 @@ async fn try_edit_tells_what_would_break_and_be_fixed_in_every_file() {
         json!({"patch": "*** Begin Patch\n*** Update File: a.toy\n*** Move to: moved.toy\n@@\n-def x\n+def y\n*** End Patch\n"}),
     ] {
         let answer = ask(&tools, "try_edit", change).await;
+        holds(&answer, "(toy)\n    | use x\n    see ");
+        let answer =
+            answer.lines().filter(|it| !it.starts_with("    ")).collect::<Vec<_>>().join("\n");
         let expected = "Nothing was written.\nThe change would introduce these problems:\n<diagnostics file=\"b.toy\">\n  \
             ERROR [1:1] `x` is not declared (toy)\n</diagnostics>\nIt would fix these:\n<diagnostics file=\"b.toy\">\n  \
             ERROR [2:1] `y` is not declared (toy)\n</diagnostics>";

@@ -276,7 +276,7 @@ mod ty {
         for (file, bytes) in files("area") {
             binary.project.write(file, bytes);
         }
-        binary.project.shell("chmod 751 b.py; chmod 444 shapes.py");
+        binary.project.shell("chmod 444 shapes.py");
         let refused =
             binary.shell("aftercheck rename shapes.py:3:area size --write 2>&1 || echo $?");
         holds(
@@ -286,7 +286,7 @@ mod ty {
         assert!(holds_all("area"));
         binary.shell("chmod 644 shapes.py; aftercheck rename shapes.py:3:area size > ../diff; git apply ../diff");
         assert!(holds_all("size"));
-        binary.shell("aftercheck rename shapes.py:3:size area --write > /dev/null; test $(stat -c %a b.py) = 751; ! ls -A | grep aftercheck");
+        binary.shell("chmod 751 b.py; aftercheck rename shapes.py:3:size area --write > /dev/null; test $(stat -c %a b.py) = 751; ! ls -A | grep aftercheck");
         assert!(holds_all("area"));
     }
 
