@@ -134,8 +134,10 @@ impl Asker {
                 send(advice(problem, &suggestions));
             }
             let mut all = Candidate::all(problem, &suggestions);
-            // Fewer of them may be in scope.
-            if source == Source::NamesInTheFile && all.len() > MAX_CANDIDATES {
+            // These are only guesses, among which a later source may choose.
+            if matches!(source, Source::Changes | Source::NamesInTheFile)
+                && all.len() > MAX_CANDIDATES
+            {
                 continue;
             }
             (all.len() <= MAX_CANDIDATES && has_time_for(all.len())).then_some(())?;

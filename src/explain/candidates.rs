@@ -20,15 +20,15 @@ pub(super) const MAX_CANDIDATES: usize = 3;
 
 /// Code that hides an error, or only stands in for what is missing.
 #[rustfmt::skip]
-const EVASIONS: [&str; 16] = [
+const EVASIONS: [&str; 17] = [
     "any", "Any", "unknown", "never", "cast", "interface{}", "todo!", "unimplemented!", "panic", "NotImplementedError",
-    "throw", "TODO", "undefined", "unsafe", "transmute", "/*",
+    "throw", "TODO", "undefined", "unsafe", "transmute", "/*", "_",
 ];
 /// The titles of the suggestions that turn a check off, or make up what is missing.
 #[rustfmt::skip]
-const EVASIVE_TITLES: [&str; 15] = [
+const EVASIVE_TITLES: [&str; 16] = [
     "ignore", "disable", "suppress", "stub", "declare ", "create ", "implement ", "fill in", "missing function",
-    "missing param", "optional param", "missing propert", "missing attribute", "enum member", "index signature",
+    "missing param", "optional param", "missing propert", "missing attribute", "enum member", "index signature", "underscore",
 ];
 
 pub(super) struct Candidate {
@@ -41,7 +41,7 @@ pub(super) struct Candidate {
 
 impl Candidate {
     /// Those of the suggestions that may be offered, each result once. One must keep to the error's file,
-    /// and may add no line but an import, so that it cannot be a stub.
+    /// may add no line but an import, so that it is no stub, and may remove no other code, which may have effects.
     pub(super) fn all(problem: &Problem, suggestions: &[Suggestion]) -> Vec<Self> {
         let (mut all, before) = (Vec::<Self>::new(), &problem.text);
         for Suggestion { title, edits, .. } in suggestions {
@@ -77,7 +77,9 @@ fn is_evasive(title: &str, before: &str, after: &str) -> bool {
     let (diff, title) = (LineDiff::new(before, after), title.to_lowercase());
     let old: Vec<_> =
         diff.hunks.iter().flat_map(|it| &diff.before[it.before.clone()]).copied().collect();
-    let is_import = import_lines(&diff.after);
+    let (was_import, is_import) = (import_lines(&diff.before), import_lines(&diff.after));
+    let removed = diff.hunks.iter().flat_map(|it| it.before.clone()).filter(|it| !was_import[*it]);
+    let names_removed: usize = removed.map(|it| identifiers(diff.before[it]).count()).sum();
     let written = diff.hunks.iter().flat_map(|it| it.after.clone());
     let code: Vec<_> =
         written.clone().filter(|it| !is_import[*it]).map(|it| diff.after[it]).collect();
@@ -87,6 +89,7 @@ fn is_evasive(title: &str, before: &str, after: &str) -> bool {
     (!code.is_empty() && EVASIVE_TITLES.iter().any(|it| title.contains(it)))
         || EVASIONS.iter().any(|word| count(&code, word) > count(&old, word))
         || suppression::count_in(&new.join("\n")) > suppression::count_in(&old.join("\n"))
+        || code.iter().map(|it| identifiers(it).count()).sum::<usize>() < names_removed
         || other_lines(after) > other_lines(before)
 }
 
@@ -181,7 +184,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_suppression_cast_or_stub_is_offered() {
+    fn no_suppression_cast_stub_or_deletion_is_offered() {
         for (title, after, expected) in [
             ("Change spelling", "x = g(a)", false),
             ("import typing.Any", "from typing import Any\n\nx = f(a)", false),
@@ -191,6 +194,8 @@ mod tests {
             ("", "x = f(a as any)", true),
             ("provide the argument", "x = f(a, /* u32 */)", true),
             ("", "x = f(a)\nfunction f(a) {}", true),
+            ("Remove variable x", "f(a)", true),
+            ("Remove variable x", "_ = f(a)", true),
             ("Fill in return values", "x = f(a), nil", true),
         ] {
             assert_eq!(is_evasive(title, "x = f(a)", after), expected, "{after}");

@@ -64,7 +64,9 @@ pub(super) fn link(problems: &mut [Problem]) {
 fn cause(problem: &Problem) -> Option<Cause<'_>> {
     let Problem { error, subject, declaration, .. } = problem;
     match (declaration, &subject.missing) {
-        (Some(Declaration { name, fate: Fate::Changed, .. }), _) => {
+        (Some(Declaration { name, fate, .. }), _)
+            if *fate == Fate::Changed || subject.is_a_member =>
+        {
             Some(Cause::Name(name, &error.message))
         }
         (Some(Declaration { name, .. }), _) => Some(Cause::Gone(name)),

@@ -1,6 +1,6 @@
 //! A diagnostic, with what its file and the recent changes say about it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -54,20 +54,30 @@ impl Problem {
             let Some(text) = text_under(drafts, &file[0].1.path) else { continue };
             let lines = LineIndex::new(&text, Encoding::Utf32);
             let subjects: Vec<_> = file.iter().map(|it| Subject::of(it.1, &text, &lines)).collect();
-            let mut missing: Vec<_> = subjects.iter().filter_map(|it| it.missing.clone()).collect();
-            missing.sort();
-            missing.dedup();
-            let by_name = missing.chunk_by(|one, other| one.text == other.text);
+            let key = |subject: &Subject, error: &Diagnostic| {
+                Some((
+                    subject.missing.clone()?.text,
+                    subject.is_a_member.then(|| error.message.clone()),
+                ))
+            };
+            let mut by_name = HashMap::<_, BTreeSet<_>>::new();
+            for (subject, (_, error)) in subjects.iter().zip(file) {
+                by_name.entry(key(subject, error)).or_default().extend(subject.missing.clone());
+            }
             let by_name: HashMap<_, Arc<[Word]>> =
-                by_name.map(|it| (&it[0].text, it.into())).collect();
+                by_name.into_iter().map(|(key, all)| (key, all.into_iter().collect())).collect();
             problems.extend(file.iter().zip(subjects).map(|(&(index, error), subject)| {
-                let same_name = subject.missing.as_ref().and_then(|it| by_name.get(&it.text));
+                let (same_name, is_written) =
+                    (by_name.get(&key(&subject, error)), hunks.wrote(&error.path, line_of(error)));
+                // A member in new code never referred to the declaration that is gone.
+                let declaration =
+                    hunks.declaration_of(&subject).filter(|_| !(is_written && subject.is_a_member));
                 Self {
                     index,
                     error: error.clone(),
                     text: text.clone(),
-                    is_written: hunks.wrote(&error.path, line_of(error)),
-                    declaration: hunks.declaration_of(&subject),
+                    is_written,
+                    declaration,
                     same_name: same_name.cloned().unwrap_or_default(),
                     subject,
                     from_changes: Vec::new(),

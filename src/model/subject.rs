@@ -28,6 +28,8 @@ pub(crate) struct Word {
 pub(crate) struct Subject {
     /// The name that the checker does not know.
     pub(crate) missing: Option<Word>,
+    /// Whether that follows a dot or an arrow. Members of unrelated types often share a name.
+    pub(crate) is_a_member: bool,
     /// Else the names whose declaration may explain the error, the likeliest first.
     pub(crate) known: Vec<Word>,
     /// The first names in the text that the error marks.
@@ -54,10 +56,8 @@ impl Subject {
             Position::new(error.line, u32::MAX)
         };
         let end = index.byte(end).unwrap_or(start).min(text.floor_char_boundary(start + REACH));
-        let word = |word: &str| Word {
-            text: word.to_owned(),
-            start: index.position(word.as_ptr().addr() - text.as_ptr().addr()),
-        };
+        let offset = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+        let word = |word: &str| Word { text: word.to_owned(), start: index.position(offset(word)) };
         let (marked, message) = (&text[start..end], &error.message);
         let is_missing = match kind {
             Some(kind) => matches!(kind, Kind::Name | Kind::Member | Kind::Attribute),
@@ -65,7 +65,9 @@ impl Subject {
         };
         if is_missing || matches!(error.kind, Some(Kind::Import | Kind::Unused)) {
             let named = identifiers(marked).filter(|it| is_missing && mentions(message, it));
-            return Self { missing: named.last().map(word), ..Self::default() };
+            let name = named.last();
+            let is_a_member = name.is_some_and(|it| text[..offset(it)].ends_with(['.', '>']));
+            return Self { missing: name.map(word), is_a_member, ..Self::default() };
         }
         let (from, is_a_call) =
             (text.ceil_char_boundary(start.saturating_sub(REACH)), says(&OF_A_CALL));
@@ -80,13 +82,7 @@ impl Subject {
             if is_own_call { [own, around] } else { [around, own] }.into_iter().flatten().collect();
         known.sort_by_key(|it| !mentions(message, it));
         let marked = identifiers(marked).take(MAX_MARKED).map(str::to_owned).collect();
-        Self {
-            missing: None,
-            known: known.into_iter().map(word).collect(),
-            marked,
-            is_a_call,
-            is_bad_syntax,
-        }
+        Self { known: known.into_iter().map(word).collect(), marked, is_a_call, ..Self::default() }
     }
 }
 

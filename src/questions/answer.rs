@@ -57,7 +57,7 @@ pub(crate) async fn answer(
             }
             Question::LookUp(path, lookup) => look_up(cx, path, lookup, drafts, deadline).await,
             Question::Rename(path, at, name) => {
-                unblock_future(rename(cx.clone(), (path, at), name, drafts, deadline)).await
+                Ok(unblock_future(rename(cx.clone(), (path, at), name, drafts, deadline)).await)
             }
             Question::Fix(paths) => unblock_future(fix(cx.clone(), paths, drafts, deadline)).await,
         }

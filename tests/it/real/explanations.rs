@@ -245,6 +245,20 @@ mod pyright {
 
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_new_name_that_is_taken_is_refused_only_if_the_two_would_clash() {
+        let binary = PYRIGHT.project(0);
+        binary.project.write(
+            "a.py",
+            "limit = 3\ncount = 1\ndef f(n: int):\n    total = n\n    return total + limit\n",
+        );
+        let ran = binary.run("rename a.py:5:total limit --write");
+        assert_eq!((ran.code, &*ran.stdout), (3, ""), "{ran:?}");
+        holds(&ran.stderr, "`limit` already means something else in a.py");
+        assert_eq!(binary.run("rename a.py:5:total count").code, 0);
+    }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     fn what_follows_from_bad_syntax_is_folded() {
         let (binary, text) = (PYRIGHT.project(1), "def f(a: int):\n    b = a\n    return b\n");
         binary.write("a.py", text);
@@ -294,15 +308,16 @@ mod ty {
     #[ignore = "needs the real server: run `cargo xtask test`"]
     fn a_rename_says_what_it_breaks_leaves_or_cannot_do() {
         let binary = TY.project(1);
-        binary.project.write("a.py", "import os\nfrom shapes import area\n\ndef size(): ...\nprint('area', area(1), os.getcwd())\n");
-        let clash = binary.run("rename shapes.py:3:area size --write");
-        assert_eq!(clash.code, 1, "{clash:?}");
-        for part in [
-            "--> a.py:5:",
-            "`area` still stands on 1 line",
-            "would add 1 error. Nothing was written.",
-        ] {
-            holds(&clash.stderr, part);
+        binary.project.write(
+            "a.py",
+            "import os\nfrom shapes import area\n\n\nprint('area', area(1), os.getcwd())\n",
+        );
+        let broken = binary.run("rename shapes.py:3:area class --write");
+        assert_eq!(broken.code, 1, "{broken:?}");
+        for part in
+            ["--> a.py:5:", "`area` still stands on 1 line", " errors. Nothing was written."]
+        {
+            holds(&broken.stderr, part);
         }
         for (arguments, code, words) in [
             ("a.py:5:getcwd here", 3, "not one of the project's sources"),
@@ -321,6 +336,22 @@ mod typescript_language_server {
     use super::*;
 
     tests!(TYPESCRIPT);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_rename_goes_through_exports_and_keeps_a_shorthand_property() {
+        let binary = TYPESCRIPT.project(1);
+        binary.project.write("inner.ts", "export { area } from './shapes';\n");
+        binary.project.write("outer.ts", "export { area } from './inner';\n");
+        binary.project.write("a.ts", "import { area } from './outer';\n({ area }).area(1);\n");
+        let ran = binary.run("rename a.ts:1:area size --write");
+        assert_eq!(binary.project.read("outer.ts"), "export { size } from './inner';\n", "{ran:?}");
+        assert_eq!(
+            binary.project.read("a.ts"),
+            "import { size } from './outer';\n({ area: size }).area(1);\n"
+        );
+        TYPESCRIPT.builds(&binary, true);
+    }
 
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
@@ -347,6 +378,25 @@ mod gopls {
     use super::*;
 
     tests!(GO);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_member_of_another_type_is_another_cause_and_a_result_is_not_thrown_away() {
+        let (binary, text) = (GO.project(0), "package m\ntype A struct {\n\tName string\n}\n");
+        binary.project.write("b.go", format!("package m\n{}", "var _ = A{}.Name\n".repeat(4)));
+        binary.write("a.go", text);
+        let told = binary.write(
+            "a.go",
+            &(text.replace("Name", "Title") + "type B struct{}\nvar _ = B{}.Name\n"),
+        );
+        holds(&told, "type B has no field or method Name) (compiler MissingFieldOrMethod)\n</");
+        holds(&told, "  same as b.go:2 at: b.go:3, b.go:4, b.go:5\n");
+        binary
+            .project
+            .write("a.go", format!("{text}func f() error {{\n\terr := f()\n\treturn nil\n}}\n"));
+        let ran = binary.run("fix");
+        assert_eq!((ran.code, &*ran.stdout), (1, ""), "{ran:?}");
+    }
 
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
