@@ -168,7 +168,7 @@ impl Config {
     /// For how long checkers are asked about errors for which an agent has `waited`: usually, and at the longest.
     pub(crate) fn explain_limits(&self, waited: Duration) -> (Duration, Duration) {
         let longest = self.edit_limit() / 5;
-        ((waited / 5).clamp(longest / 20, longest), longest)
+        ((waited / 5).clamp(longest / 40, longest), longest)
     }
 
     pub(crate) fn lint_limit(&self) -> Duration {

@@ -145,15 +145,22 @@ pub(super) fn near_names<'a>(
 
 fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let length = wrong.chars().count();
-    let most =
-        if (3..=100).contains(&length) { (length / 3).clamp(1, 3) } else { return Vec::new() };
+    // Letters that are merely added or left out may be a larger part of it than letters that are exchanged.
+    let most = |is_exchanged| if is_exchanged { length / 3 } else { length * 2 / 5 }.min(3);
+    if length > 100 {
+        return Vec::new();
+    }
     let names: BTreeSet<_> =
-        names.filter(|it| *it != wrong && it.len().abs_diff(wrong.len()) <= most).collect();
+        names.filter(|it| *it != wrong && it.len().abs_diff(wrong.len()) <= most(false)).collect();
     // Of two names equally far, that is nearer for which fewer letters must be exchanged.
     let score =
         |name: &str| (strsim::osa_distance(wrong, name), Reverse(name.len().abs_diff(wrong.len())));
     let scored: Vec<_> = names.into_iter().map(|it| (score(it), it)).collect();
-    let least = scored.iter().map(|it| it.0).min().filter(|it| it.0 <= most);
+    let least = scored
+        .iter()
+        .map(|it| it.0)
+        .min()
+        .filter(|(distance, Reverse(added))| *distance <= most(distance > added));
     scored.into_iter().filter(|it| Some(it.0) == least).map(|it| it.1).collect()
 }
 
@@ -208,6 +215,7 @@ mod tests {
             |wrong| nearest(wrong, ["width", "widths", "height", "at", "side", "site"].into_iter());
         assert_eq!(near("widht"), ["width"]);
         assert_eq!(near("widthx"), ["width"]);
+        assert_eq!(near("sideZq"), ["side"]);
         assert_eq!(near("sixe"), ["side", "site"]);
         assert!(near("as").is_empty() && near("depth").is_empty());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::changes::{Declaration, Fate};
+use super::changes::{Declaration, Fate, Hunks};
 use super::problem::Problem;
 use crate::model::declaration::declares;
 use crate::model::kind::Kind;
@@ -24,8 +24,15 @@ enum Cause<'a> {
 }
 
 /// Sets `same_as` on each problem that follows from another, or repeats it.
-pub(super) fn link(problems: &mut [Problem]) {
+pub(super) fn link(problems: &mut [Problem], hunks: &Hunks<'_>) {
     let mut firsts = vec![None; problems.len()];
+    if hunks.has_removed_an_include() {
+        // Without the types and macros of a header, a parser finds fault with anything.
+        let is_due_to_it =
+            |it: &Problem| it.error.is_error() && !it.is_written && it.declaration.is_none();
+        let all: Vec<_> = (0..problems.len()).filter(|it| is_due_to_it(&problems[*it])).collect();
+        all.iter().skip(1).for_each(|other| firsts[*other] = Some(all[0]));
+    }
     let is_a_root = |it: &(usize, &Problem)| {
         it.1.error.is_error()
             && (it.1.subject.is_bad_syntax || it.1.error.kind == Some(Kind::Import))
@@ -54,8 +61,10 @@ pub(super) fn link(problems: &mut [Problem]) {
     for group in groups.into_values().filter(|it| it.len() >= LEAST_PLACES) {
         group[1..].iter().for_each(|other| firsts[*other] = Some(group[0]));
     }
-    for (index, first) in firsts.into_iter().enumerate() {
-        if let Some(first) = first.map(|it| problems[it].error.location()) {
+    for index in 0..problems.len() {
+        // One that stands for others may itself have been folded since.
+        let chain = std::iter::successors(firsts[index], |it| firsts[*it]).take(MAX_ROOTS);
+        if let Some(first) = chain.last().map(|it| problems[it].error.location()) {
             problems[index].error.details.get_mut().same_as = Some(first);
         }
     }
@@ -102,7 +111,7 @@ fn follows(problem: &Problem, root: &Problem, imported: &[&str]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::changes::{Changes, Hunks};
+    use super::super::changes::Changes;
     use super::*;
     use crate::model::change_set::change_set;
     use crate::model::diagnostic::{Diagnostic, Severity};
@@ -121,7 +130,7 @@ mod tests {
         let drafts =
             ["a", "b"].into_iter().zip(texts).map(|(path, text)| (path.into(), Some(text.into())));
         let mut problems = Problem::all(&errors, &drafts.collect(), &Hunks::of(&changes));
-        link(&mut problems);
+        link(&mut problems, &Hunks::of(&changes));
         problems
             .iter()
             .map(|it| it.error.details.same_as.as_ref().map_or(0, |it| it.line))
@@ -148,6 +157,16 @@ mod tests {
             ("a", 3, Kind::Name, "no `n`"),
         ];
         assert_eq!(firsts("", ["import m\nm\nn", ""], &errors), [0, 1, 0]);
+    }
+
+    #[test]
+    fn a_removed_include_explains_all_on_the_old_lines() {
+        let errors = [
+            ("a", 1, Kind::Name, "no `t`"),
+            ("a", 3, Kind::Name, "no `z`"),
+            ("b", 1, Kind::Syntax, "expected `;`"),
+        ];
+        assert_eq!(firsts("#include <t.h>\nt\nu\n", ["t\nu\nz", "x"], &errors), [0, 0, 1]);
     }
 
     #[test]

@@ -83,6 +83,13 @@ impl<'a> Hunks<'a> {
         self.latest_of(path).is_some_and(|it| it.wrote(line)) && self.has_written_to(path)
     }
 
+    pub(super) fn has_removed_an_include(&self) -> bool {
+        self.files[..self.written].iter().any(|(_, diff)| {
+            let mut removed = diff.hunks.iter().flat_map(|it| &diff.before[it.before.clone()]);
+            removed.any(|it| it.starts_with("#include") && !diff.after.contains(it))
+        })
+    }
+
     pub(super) fn latest_of(&self, path: &Path) -> Option<&LineDiff<'a>> {
         self.files.iter().find(|it| it.0 == path).map(|it| &it.1)
     }

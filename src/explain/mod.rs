@@ -34,6 +34,13 @@ use crate::pool::{Context, Slot};
 /// The checker that found each problem. Without one, a problem gets only what the texts show.
 pub(crate) type Finders = HashMap<Diagnostic, Arc<Slot>>;
 
+pub(crate) fn found_by<'a>(
+    slot: &Arc<Slot>,
+    all: impl IntoIterator<Item = &'a Diagnostic>,
+) -> Finders {
+    all.into_iter().filter(|it| it.is_error()).map(|it| (it.clone(), Arc::clone(slot))).collect()
+}
+
 pub(crate) struct Explainer {
     pub(crate) cx: Context,
     pub(crate) finders: Finders,
@@ -89,7 +96,7 @@ impl Explainer {
         let hunks = Hunks::of(&changes);
         let mut problems = Problem::all(diagnostics, &drafts, &hunks);
         if effort != Effort::FixAll {
-            causes::link(&mut problems);
+            causes::link(&mut problems, &hunks);
             context::add(&mut problems, &drafts);
         }
         for problem in &problems {

@@ -27,14 +27,20 @@ pub(super) struct Inquiry {
 }
 
 /// What one new text of a file did.
-pub(super) struct Trial {
-    /// The errors that it removed. It has none if it added any.
-    removed: Vec<Diagnostic>,
+pub(super) enum Trial {
+    AddedAnError,
+    /// The file has none left, so there was no need to ask what it had before.
+    RemovedAllOf(PathBuf),
+    Removed(Vec<Diagnostic>),
 }
 
 impl Trial {
     pub(super) fn mends(&self, error: &Diagnostic) -> bool {
-        self.removed.contains(error)
+        match self {
+            Self::AddedAnError => false,
+            Self::RemovedAllOf(path) => *path == error.path,
+            Self::Removed(errors) => errors.contains(error),
+        }
     }
 }
 
@@ -88,28 +94,26 @@ impl Inquiry {
             Change { before: Some(before.clone()).into(), after: Some(after.clone()).into() };
         let changes = ChangeSet::from([(path.clone(), change)]);
         let own = self.compare(finder, &changes).await?;
-        let file = own
-            .files
-            .iter()
-            .find(|it| it.path == *path && it.gap.is_none() && it.baseline.is_some())?;
-        let mut removed: Vec<_> = file.vanished().cloned().collect();
         if adds_an_error(&own) {
-            removed.clear();
+            return Some(Trial::AddedAnError);
         }
+        let file = own.files.iter().find(|it| it.path == *path && it.gap.is_none())?;
         for other in assign(&self.cx, [path], Spec::claims).into_iter().map(|it| it.slot) {
             let is_quick = other.usual_answer_time() < self.cx.setup.config.lint_limit() / 2
                 && !Scope::of_files(&other.spec, Vec::new()).covers_root;
             let is_another = other.spec.name != finder.spec.name && other.spec.previews.is_none();
-            if !removed.is_empty()
-                && is_another
+            if is_another
                 && is_quick
                 && other.is_warm()
                 && adds_an_error(&self.compare(&other, &changes).await?)
             {
-                removed.clear();
+                return Some(Trial::AddedAnError);
             }
         }
-        Some(Trial { removed })
+        Some(match file.baseline {
+            None => Trial::RemovedAllOf(path.clone()),
+            Some(_) => Trial::Removed(file.vanished().cloned().collect()),
+        })
     }
 
     async fn compare(&self, slot: &Arc<Slot>, changes: &ChangeSet) -> Option<Comparison> {

@@ -16,6 +16,7 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Gap, Gaps, Overlays, gap_notes};
 use crate::delta::{OtherBuilds, Scope, for_files, limit_notes, withhold_unresolved};
 use crate::disk;
+use crate::explain::{Finders, found_by};
 use crate::model::count;
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::report::{Note, NoteKind, Verdict};
@@ -46,6 +47,7 @@ struct Part {
     /// The other build configurations that compile some of the files.
     builds: BTreeMap<BuildConfiguration, Vec<PathBuf>>,
     unchecked: Vec<(PathBuf, Gap)>,
+    finders: Finders,
 }
 
 pub(super) async fn check(
@@ -94,7 +96,7 @@ pub(super) async fn check(
             Response::of_notes(gaps.chain(failure).chain(remarks).chain(part.caveats));
         response.checked.verdict.join(part.verdict);
         response.checked.diagnostics = part.files.into_values().flatten().collect();
-        response.found_by(slot);
+        response.finders = part.finders;
         all.add(response);
     }
     Ok(all)
@@ -109,6 +111,7 @@ async fn check_in_each_build(
     advance: &(dyn Fn(usize) + Sync),
 ) -> Part {
     let mut all = check_part(cx, assignment, plan, drafts, deadline, advance).await;
+    all.finders = found_by(&assignment.slot, all.files.values().flatten());
     for (build, files) in std::mem::take(&mut all.builds) {
         let (context, active) = (cx.clone(), Arc::clone(&assignment.slot));
         let slot = unblock(move || context.slot(&active.spec.in_build(&build), &active.root)).await;

@@ -1,7 +1,6 @@
 //! Questions and responses as values, so that they can also pass through a daemon.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +11,6 @@ use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge, order_and_collapse};
 use crate::model::position::Position;
 use crate::model::report::{Checked, Note};
-use crate::pool::Slot;
 
 /// Is told how many checks of a file are done, and of how many.
 pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -55,12 +53,6 @@ pub(crate) struct Proposal {
 }
 
 impl Response {
-    /// Records who found the errors that it has so far.
-    pub(super) fn found_by(&mut self, slot: &Arc<Slot>) {
-        let errors = self.checked.diagnostics.iter().filter(|it| it.is_error());
-        self.finders = errors.map(|it| (it.clone(), Arc::clone(slot))).collect();
-    }
-
     pub(super) fn of_notes(notes: impl IntoIterator<Item = Note>) -> Self {
         let mut response = Self::default();
         notes.into_iter().for_each(|note| response.checked.note(note));

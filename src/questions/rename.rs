@@ -9,7 +9,7 @@ use tokio::time::error::Elapsed;
 use super::lookup::look_up;
 use super::proposal::Proposed;
 use super::question::{Proposal, Response};
-use crate::checkers::Overlays;
+use crate::checkers::{Overlays, language};
 use crate::lsp::lookup::{self, Found, Lookup};
 use crate::model::count;
 use crate::model::details::TextEdit;
@@ -17,7 +17,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::position::{Encoding, LineIndex, Position, word_at};
 use crate::model::report::{Note, NoteKind};
 use crate::model::subject::Subject;
-use crate::model::text::{lines, mentions, places};
+use crate::model::text::{identifiers, lines, mentions, places};
 use crate::pool::Context;
 
 /// One error can hide the next, so the uses that a server has missed may take several checks to find.
@@ -56,9 +56,13 @@ impl Rename {
     async fn run(mut self, place: Place) -> Result<Response, Refusal> {
         let began = self.cx.refresh(&[]).revision();
         let (declaration, original) = (self.declaration(place).await?, self.proposed.clone());
-        self.rename_at(&declaration).await?;
-        self.rename_aliases().await?;
-        self.ensure_no_capture(&declaration, &original).await?;
+        if self.is_a_macro(&declaration) {
+            self.rename_macro(&declaration.0)?;
+        } else {
+            self.rename_at(&declaration).await?;
+            self.rename_aliases().await?;
+            self.ensure_no_capture(&declaration, &original).await?;
+        }
         let mut response = self.with_missed_uses().await?;
         let Self { cx, old, proposed, .. } = self;
         if cx.refresh(&[]).last_change(|it| proposed.changes.contains_key(it)) > began {
@@ -98,6 +102,53 @@ impl Rename {
             ));
         }
         edits.iter().try_for_each(|it| self.ensure_is_the_projects(&it.path))?;
+        self.apply(&edits)
+    }
+
+    fn is_a_macro(&self, (path, at): &Place) -> bool {
+        let text = self.proposed.text(path).unwrap_or_default();
+        let line =
+            lines(&text).get((at.line as usize).saturating_sub(1)).copied().unwrap_or_default();
+        line.trim_start().starts_with('#') && identifiers(line).take(2).eq(["define", &self.old])
+    }
+
+    /// Servers refuse to, though a macro stands for its word wherever that is outside a string.
+    fn rename_macro(&mut self, home: &Path) -> Result<(), Refusal> {
+        let is_reached = |it: &&PathBuf| {
+            *it == home
+                || (language::is_header(home)
+                    && language::is_code(it)
+                    && language::are_related(home, it))
+        };
+        let files: Vec<_> = self
+            .cx
+            .tracker()
+            .files_under(self.cx.setup.root())
+            .filter(is_reached)
+            .cloned()
+            .collect();
+        let mut edits = Vec::new();
+        for path in files.into_iter().filter(|it| self.cx.setup.includes(it)) {
+            let Some(text) = self.proposed.text(&path).filter(|it| mentions(it, &self.old)) else {
+                continue;
+            };
+            if mentions(&text, &self.new) {
+                return Err(self.clash(&path));
+            }
+            let index = LineIndex::new(&text, Encoding::Utf32);
+            let is_code = |at: &usize| {
+                text[..*at].rsplit('\n').next().is_some_and(|it| it.matches('"').count() % 2 == 0)
+            };
+            let edit = |at| {
+                TextEdit::new(
+                    &path,
+                    index.position(at),
+                    index.position(at + self.old.len()),
+                    &self.new,
+                )
+            };
+            edits.extend(places(&text, &self.old).filter(is_code).map(edit));
+        }
         self.apply(&edits)
     }
 
@@ -153,13 +204,14 @@ impl Rename {
         let lines = |all: Vec<lookup::Place>| {
             all.into_iter().map(|it| (it.path, it.at.line)).collect::<Vec<_>>()
         };
-        if lines(before) == lines(after) {
-            return Ok(());
-        }
-        let (new, name) = (&self.new, self.cx.setup.name(taken));
-        Err(Refusal::new(format!(
+        if lines(before) == lines(after) { Ok(()) } else { Err(self.clash(taken)) }
+    }
+
+    fn clash(&self, file: &Path) -> Refusal {
+        let (new, name) = (&self.new, self.cx.setup.name(file));
+        Refusal::new(format!(
             "`{new}` already means something else in {name}, and the two would clash; choose another name"
-        )))
+        ))
     }
 
     /// A server sees only one build configuration, and only the projects that it has loaded.

@@ -15,6 +15,7 @@ use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, gap_notes, language};
 use crate::delta::{Baselines, Comparison, FileDelta, Scope, Status, compare, limit_notes};
+use crate::explain::found_by;
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
@@ -92,7 +93,7 @@ impl WhatIf {
     async fn ask(self: &Arc<Self>, slot: &Arc<Slot>, deadline: Instant) -> Response {
         let mut builds = BTreeSet::new();
         let mut response = self.ask_one(slot, deadline, &mut builds).await;
-        response.found_by(slot);
+        response.finders = found_by(slot, &response.checked.diagnostics);
         for build in builds {
             let (cx, own) = (self.cx.clone(), Arc::clone(slot));
             let other = unblock(move || cx.slot(&own.spec.in_build(&build), &own.root)).await;

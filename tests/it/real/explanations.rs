@@ -6,7 +6,7 @@ use super::{home, with_servers};
 use crate::support::binary::Binary;
 use crate::support::holds;
 
-/// Even the hundredth of this that most explanations get is ample.
+/// Even the small part of this that most explanations get is ample.
 const PATIENT: &str = "poll_after_edit_ms = 6_000_000";
 /// More than a server is given for one request.
 const USERS: usize = 60;
@@ -410,7 +410,36 @@ mod gopls {
 }
 
 mod clangd {
+    use super::*;
+
     tests!(C);
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_macro_is_renamed_outside_strings() {
+        let binary = C.project(1);
+        binary.project.write("a.h", "#define TOP 3\n");
+        binary.project.write("a.c", "#include \"a.h\"\nchar a[TOP + 1] = \"TOP\";\n");
+        let ran = binary.run("rename a.c:2:8 MOST --write");
+        assert_eq!(
+            binary.project.read("a.c"),
+            "#include \"a.h\"\nchar a[MOST + 1] = \"TOP\";\n",
+            "{ran:?}"
+        );
+        C.builds(&binary, true);
+    }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_removed_include_is_one_cause_however_much_it_breaks() {
+        let binary = C.project(1);
+        let uses: Vec<_> = (0..40).map(|it| format!("FAR int *a{it}(Size s);\n")).collect();
+        binary.project.write("a.h", "#define FAR\ntypedef int Size;\n");
+        binary.write("a.c", &format!("#include \"a.h\"\n{}", uses.concat()));
+        let told = binary.write("a.c", &uses.concat());
+        assert_eq!(told.matches("  ERROR ").count(), 1, "{told}");
+        holds(&told, "\n    fix: at line 1 add `#include \"a.h\"`\n");
+    }
 }
 
 mod rust_analyzer {

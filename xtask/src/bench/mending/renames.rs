@@ -14,7 +14,7 @@ use crate::bench::agent::read;
 use crate::bench::edits::Edit;
 
 const MANY_FILES: usize = 10;
-const WIDE_RENAMES_TRIED: usize = 6;
+const WIDE_RENAMES_TRIED: usize = 16;
 
 struct Declared {
     file: PathBuf,
