@@ -16,11 +16,12 @@ use super::{c, python};
 use crate::checkers::language;
 use crate::files::snapshot::text_under;
 use crate::lsp::lookup::Lookup;
+use crate::model::declaration::declares;
 use crate::model::details::{Fix, RelatedPlace, SharedDetails, Suggestion};
 use crate::model::diagnostic::SeverityFilter;
 use crate::model::kind::Kind;
-use crate::model::position::Position;
-use crate::model::text::{Text, identifiers, mentions};
+use crate::model::position::{Position, one_based};
+use crate::model::text::{Text, identifiers, lines, mentions};
 use crate::pool::Slot;
 
 /// How many files are read in search of an import.
@@ -62,9 +63,9 @@ struct Trials(HashMap<(PathBuf, Text), (Trial, Option<Fix>)>);
 impl Asker {
     pub(super) async fn run(mut self, updates: Updates) {
         let mut problems = std::mem::take(&mut self.problems);
-        for (problem, _) in problems.iter_mut().filter(|_| self.wants_declarations) {
+        for (problem, finder) in problems.iter_mut().filter(|_| self.wants_declarations) {
             if let Ok(Some(place)) =
-                timeout_at(self.deadlines.usual, self.declaration(problem)).await
+                timeout_at(self.deadlines.usual, self.declaration(problem, finder)).await
             {
                 problem.error.details.get_mut().related.insert(0, place);
                 let _ = updates.send((problem.index, problem.error.details.clone()));
@@ -89,19 +90,37 @@ impl Asker {
     }
 
     /// The definition of the name or call at an error that has no other place to show.
-    async fn declaration(&self, problem: &Problem) -> Option<RelatedPlace> {
+    async fn declaration(&self, problem: &Problem, finder: &Slot) -> Option<RelatedPlace> {
         let Problem { error, subject, .. } = problem;
         let is_shown = |it: &RelatedPlace| it.text.is_some() && !is_own_line(it, problem);
         let word = subject.known.first().filter(|_| !error.related().iter().any(is_shown))?;
-        let found = self.inquiry.look_up(&error.path, Lookup::Definition(word.start)).await?;
-        let (first, message) = (found.places.first()?, format!("`{}` is declared here", word.text));
-        let place = Quoter::new(&self.inquiry.drafts).place(
-            &first.path,
-            first.at,
-            &message,
-            subject.is_a_call,
-        );
-        place.filter(is_shown)
+        let (path, at) =
+            match self.inquiry.look_up(&error.path, Lookup::Definition(word.start)).await {
+                Some(found) => found.places.into_iter().next().map(|it| (it.path, it.at))?,
+                // A command has no server to ask, but its message may name the function.
+                None if subject.is_a_call && mentions(&error.message, &word.text) => {
+                    self.only_declaration(&word.text, finder)?
+                }
+                None => return None,
+            };
+        let message = format!("`{}` is declared here", word.text);
+        Quoter::new(&self.inquiry.drafts)
+            .place(&path, at, &message, subject.is_a_call)
+            .filter(is_shown)
+    }
+
+    fn only_declaration(&self, name: &str, finder: &Slot) -> Option<(PathBuf, Position)> {
+        let mut all = Vec::new();
+        for (path, text) in self.files_that_mention(name, finder) {
+            let columns = (1..)
+                .zip(lines(&text))
+                .filter_map(|(number, line)| Some((number, declares(line, name)?)));
+            all.extend(
+                columns
+                    .map(|(line, column)| (path.clone(), Position::new(line, one_based(column)))),
+            );
+        }
+        all.pop().filter(|_| all.is_empty())
     }
 
     /// Calls `send` whenever it knows better what to offer.
@@ -127,20 +146,21 @@ impl Asker {
                 .saturating_mul(trials.try_into().unwrap_or(u32::MAX));
             finder.is_warm() && needed < deadline - Instant::now()
         };
+        let mut is_ambiguous = false;
         for source in sources(problem) {
+            // Among several, only the project's own habit can choose.
+            (!is_ambiguous || source == Source::ProjectsImports).then_some(())?;
             has_time_for(1).then_some(())?;
             let suggestions = self.suggestions(source, problem, finder).await?;
             if source == Source::Checker {
                 send(advice(problem, &suggestions));
             }
             let mut all = Candidate::all(problem, &suggestions);
-            // These are only guesses, among which a later source may choose.
-            if matches!(source, Source::Changes | Source::NamesInTheFile)
-                && all.len() > MAX_CANDIDATES
-            {
+            if all.len() > MAX_CANDIDATES {
+                is_ambiguous |= matches!(source, Source::Checker | Source::ProjectsImports);
                 continue;
             }
-            (all.len() <= MAX_CANDIDATES && has_time_for(all.len())).then_some(())?;
+            has_time_for(all.len()).then_some(())?;
             let key = |it: &Candidate| (error.path.clone(), it.text.clone());
             for candidate in &all {
                 if let Entry::Vacant(untried) = trials.0.entry(key(candidate)) {
@@ -154,10 +174,12 @@ impl Asker {
                 let fix = only.fix(text, true);
                 trials.0.get_mut(&key(only))?.1 = Some(fix.clone());
                 send(vec![fix]);
-            } else if source == Source::Checker {
+                break;
+            }
+            if source == Source::Checker {
                 send(all.iter().map(|it| it.fix(text, false)).collect());
             }
-            all.is_empty().then_some(())?;
+            is_ambiguous |= !all.is_empty();
         }
         Some(())
     }

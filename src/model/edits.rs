@@ -12,7 +12,8 @@ pub(crate) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a TextEdit
     let range = |edit: &'a TextEdit| Some((index.byte(edit.start)?, index.byte(edit.end)?, edit));
     let mut ranges: Vec<_> = edits.into_iter().map(range).collect::<Option<_>>()?;
     ranges.sort_by_key(|&(start, end, _)| (start, end));
-    let ending = if text[index.lines()[0].len()..].starts_with("\r\n") { "\r\n" } else { "\n" };
+    let first_break = &text[index.lines()[0].len()..];
+    let ending = ["\r\n", "\r"].into_iter().find(|it| first_break.starts_with(it)).unwrap_or("\n");
     let (mut edited, mut done) = (String::new(), 0);
     for (start, end, edit) in ranges {
         edited.extend([text.get(done..start)?, &lines(&edit.new_text).join(ending)]);

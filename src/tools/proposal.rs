@@ -15,6 +15,7 @@ pub(crate) struct Rewrite<'a> {
     pub(crate) before: Vec<u8>,
     pub(crate) after: Vec<u8>,
     /// Whether the file holds `before`, and not another text than the change was made from.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) is_saved: bool,
 }
 

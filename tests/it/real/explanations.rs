@@ -467,6 +467,26 @@ mod rust_analyzer {
     }
 }
 
+mod mypy {
+    use super::*;
+
+    const MYPY: Language = Language {
+        settings: &[("mypy.ini", "[mypy]\ncache_dir = /dev/null\n")],
+        build: "PYTHONPATH=$S/mypy python3 -m mypy .",
+        ..PYRIGHT
+    };
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_command_gets_declarations_and_fixes_without_a_server() {
+        let binary = MYPY.project(0);
+        binary.project.write("a.py", "import shapes\nshapes.area(1, 2)\narea(1)\n");
+        let told = binary.run("check --format agent").stdout;
+        holds(&told, "\n    see shapes.py:3: def area(side: int) -> int\n");
+        holds(&told, "\n    fix: at line 2 add `from shapes import area`\n");
+    }
+}
+
 mod eslint {
     use super::*;
 
