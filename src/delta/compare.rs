@@ -143,7 +143,10 @@ async fn attempt(
         return Ok(None);
     }
     let Some(revision) = lease.confirm(after) else { return Ok(None) };
-    found.update_deferred(lease.cache());
+    // What was put off for the saved files is still to do after a trial in memory.
+    if after.is_disk() {
+        found.update_deferred(lease.cache());
+    }
     let deferred = found.deferred.into_iter().map(|(path, _)| path).collect();
     let settings =
         |(path, it): (&PathBuf, _)| changed_settings(it, lease.slot.spec.affects_all(path));

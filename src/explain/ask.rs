@@ -238,6 +238,8 @@ fn sources(problem: &Problem) -> Vec<Source> {
     let Problem { error, subject, declaration, .. } = problem;
     match (&subject.missing, declaration) {
         _ if !error.can_count(SeverityFilter::Errors) => Vec::new(),
+        // For a module that is not found, servers offer only to install it, and may load it to see.
+        _ if error.kind == Some(Kind::Import) => Vec::new(),
         // Only the author knows what a changed function should be given, or what replaces a removed one.
         (None, Some(_)) if error.suggestions().is_empty() => Vec::new(),
         (None, _) | (Some(_), Some(_)) => vec![Source::Changes, Source::Checker],

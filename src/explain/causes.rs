@@ -1,6 +1,7 @@
 //! Finds the errors that need not be told, since an earlier one has the same cause.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::changes::{Declaration, Fate, Hunks};
 use super::problem::Problem;
@@ -21,6 +22,8 @@ enum Cause<'a> {
     Gone(&'a str),
     /// A name that is unknown or declared otherwise, and what the checker says of it.
     Name(&'a str, &'a str),
+    /// A name that one file lacks. Each file needs an import of its own.
+    Undefined(&'a Path, &'a str),
 }
 
 /// Sets `same_as` on each problem that follows from another, or repeats it.
@@ -79,7 +82,10 @@ fn cause(problem: &Problem) -> Option<Cause<'_>> {
             Some(Cause::Name(name, &error.message))
         }
         (Some(Declaration { name, .. }), _) => Some(Cause::Gone(name)),
-        (None, Some(word)) => Some(Cause::Name(&word.text, &error.message)),
+        (None, Some(word)) if subject.is_a_member || error.kind == Some(Kind::Member) => {
+            Some(Cause::Name(&word.text, &error.message))
+        }
+        (None, Some(word)) => Some(Cause::Undefined(&error.path, &word.text)),
         (None, None) => None,
     }
 }

@@ -123,7 +123,8 @@ mod tests {
                 "at line 1 replace `a` with `a, b`",
             ),
             ("let x = 1;", "let mut x = 1;", "at line 1 replace `x` with `mut x`"),
-            ("a\nb\nc\nd", "b\nx\ny", "delete line 1; replace lines 3 to 4 with `x` and `y`"),
+            ("a\nb\nc\nd", "b\nx", "delete line 1; replace lines 3 to 4 with `x`"),
+            ("a\nb", "a\nx\ny", "replace line 2 with `x` and `y`"),
         ] {
             assert_eq!(describe(before, after), expected);
         }

@@ -227,6 +227,15 @@ impl LspChecker {
     }
 }
 
+/// Closes a document when it is dropped.
+struct Close<'a>(&'a Driver, &'a Path);
+
+impl Drop for Close<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.close(self.1);
+    }
+}
+
 /// The program that serves an npm package's checker, which has no server of its own.
 fn host(spec: &Spec, program: &Program, build: &Path) -> Result<Program, ServerError> {
     let script = build.join("eslint_server.cjs");
@@ -313,6 +322,9 @@ impl Checker for LspChecker {
             if !strategy.recipe.has_fixes_to_ask_for(client) {
                 return Ok(Vec::new());
             }
+            // A recipe may count on a file's being unopened, so it is left as it was even if this is dropped.
+            let _close =
+                client.document(&error.path).is_none().then(|| Close(&self.driver, &error.path));
             self.open(&error.path)?;
             client.quick_fixes(error).await
         })

@@ -48,12 +48,15 @@ impl Recipe for Lua {
                 query.open(path)?;
             }
             // The globals of a changed file count only once that file has been pulled.
-            let (changes, uncompiled): (_, Vec<_>) = {
+            let (changes, mut uncompiled): (_, Vec<_>) = {
                 let (state, compiled) = (client.state(), self.compiled.load(Ordering::Relaxed));
                 let changed =
                     state.documents.iter().filter(|(_, document)| document.changes_seen > compiled);
                 (state.changes, changed.map(|(path, _)| path.clone()).collect())
             };
+            // A user that is pulled before the edited file keeps its old result. Its own text has changed too
+            // if a fix was tried in it.
+            uncompiled.sort_by_key(|path| !query.files.contains(path));
             for path in uncompiled.iter().chain(query.files) {
                 client.pull(path).await?;
             }
@@ -66,6 +69,11 @@ impl Recipe for Lua {
 
     fn masks(&self, error: &Diagnostic) -> bool {
         error.source.as_deref().is_some_and(|source| source.contains("Syntax"))
+    }
+
+    /// It offers only to turn a check off, or to allow a global.
+    fn has_fixes_to_ask_for(&self, _: &Client) -> bool {
+        false
     }
 
     /// It ignores our events, and its own watcher is a second late.
