@@ -8,16 +8,40 @@ mod vscode_json_language_server {
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn a_file_that_has_comments_may_get_more_and_a_template_is_no_json() {
-        let project =
-            with_servers(&[("lax/a.json", "{\n// a\n\"a\": 1\n}\n"), ("b.json", "{\n}\n")]);
-        let agent = project.agent("").await;
-        told(&agent.replace("lax/a.json", "1", "1,\n// b\n\"b\": 2,").await, "");
-        told(&agent.replace("b.json", "{", "{\n// b").await, "Edit b.json:2");
-        told(
-            &agent.write("c.json", "{\n{% if a %}\n\"a\": {{ a }}\n{% endif %}\n}\n").await,
-            "Incomplete",
+        let project = with_servers(&[
+            ("lax/a.json", "{\n// a\n\"compilerOptions\": {}\n}\n"),
+            ("lax/a.ts", ""),
+            ("b.json", "{\n}\n"),
+            ("c.json", "{}"),
+        ]);
+        let (home, render) = (
+            home(),
+            "import jinja2, json; json.loads(jinja2.Template(open('c.json').read()).render(a=1))",
         );
-        assert!(!agent.write("d.json", "{{\n\"a\": 1}\n").await.findings.is_empty());
+        let build = format!(
+            "node {home}/tools/shapes/node_modules/typescript/bin/tsc --showConfig -p lax/a.json \
+             && python3 -m json.tool b.json && {home}/tools/ipython/bin/python -c \"{render}\""
+        );
+        let trial = Trial::of(&project, &build).await;
+        let lax = "{\n// a\n\"compilerOptions\": {},\n// b\n\"exclude\": [],\n}\n";
+        told(&trial.accepts("lax/a.json", lax).await, "");
+        trial.breaks("b.json", ("{", "{\n// b"), "b.json:2").await;
+        let template = "{\n{% if a %}\n\"a\": {{ a }}\n{% endif %}\n}\n";
+        told(&trial.accepts("c.json", template).await, "Incomplete");
+        assert!(!trial.agent.write("b.json", "{{\n\"a\": 1}\n").await.findings.is_empty());
+        trial.builds(false);
+    }
+}
+
+mod bash_language_server {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_script_for_zsh() {
+        let project = with_servers(&[("a.sh", "")]);
+        let trial = Trial::of(&project, &format!("{}/tools/zsh/bin/zsh a.sh", home())).await;
+        told(&trial.accepts("a.sh", "#!/bin/zsh\nfor a (1 2) print $a\n").await, "Incomplete");
     }
 }
 
@@ -33,7 +57,7 @@ mod jdtls {
         ]);
         let (home, out) = (home(), project.outside.display());
         let build = format!(
-            "{home}/servers/jdtls/bin/javac -proc:full -cp {home}/tools/lombok.jar -d {out}/classes *.java"
+            "{home}/tools/oldest-jvm/bin/javac -cp {home}/tools/lombok/usr/share/java/lombok.jar -d {out}/classes *.java"
         );
         let trial = Trial::of(&project, &build).await;
         let report = trial.accepts("B.java", "class B { int b = new A().getSize(); }\n").await;

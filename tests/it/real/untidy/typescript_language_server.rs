@@ -222,3 +222,12 @@ async fn tests_that_the_configuration_leaves_out() {
         )
         .await;
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn types_for_flow() {
+    let project = with_servers(&[("a.js", "")]);
+    let run = format!("{}/tools/flow/node_modules/.bin/flow-remove-types a.js | node", home());
+    let trial = Trial::of(&project, &run).await;
+    told(&trial.accepts("a.js", "// @flow\nconst a: ?number = 1;\n").await, "Incomplete");
+}
