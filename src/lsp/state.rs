@@ -22,6 +22,7 @@ const MAX_ENTRIES: usize = 10_000;
 const MAX_PUBLISHED_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub(crate) struct State {
     pub(crate) root: PathBuf,
     /// The answers to `workspace/configuration`.
@@ -36,6 +37,8 @@ pub(crate) struct State {
     pub(crate) pads_texts: bool,
     /// Whether a new text is sent as a change to the whole range of the old one.
     pub(crate) sends_ranges: bool,
+    /// Whether it has left an unknown request unanswered.
+    pub(crate) ignores_fences: bool,
     pub(crate) documents: HashMap<PathBuf, Document>,
     /// Documents as they were when closed, less their text. A version is never used twice.
     pub(super) closed: HashMap<PathBuf, Document>,

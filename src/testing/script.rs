@@ -27,6 +27,10 @@ pub struct Script {
     pub asks_first: bool,
     /// Asks for incremental changes, and ignores a change whose range is not the whole of its text.
     pub needs_ranges: bool,
+    /// Acts on a change only when the next message has come, and answers that one from the text before.
+    pub lags: bool,
+    /// Leaves a request that it does not know unanswered.
+    pub ignores_unknown_requests: bool,
     /// Offers code actions, and never answers a request for them.
     pub ignores_code_actions: bool,
     /// Ignores `shutdown` and `exit`.

@@ -237,6 +237,18 @@ async fn a_server_that_takes_only_ranges_gets_them() {
 }
 
 #[tokio::test]
+async fn a_pull_never_overtakes_a_change_and_needs_no_answer_to_an_unknown_request() {
+    for quirk in ["lags", "ignores_unknown_requests"] {
+        let project = Project::new(&[("a.toy", "")]);
+        let agent = project.agent(&fake(&json!({"channel": "pull", quirk: true}))).await;
+        for _ in 0..2 {
+            told(&agent.write("a.toy", "error x\n").await, "Edit a.toy:1");
+            told(&agent.write("a.toy", "a\n").await, "fixed 1");
+        }
+    }
+}
+
+#[tokio::test]
 #[ignore = "needs Node.js: run `cargo xtask test`"]
 async fn of_a_crash_of_node_the_error_is_quoted() {
     let project = Project::new(&[]);

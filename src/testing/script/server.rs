@@ -73,7 +73,7 @@ async fn serve(
     };
     let fault = watch::Sender::new(None);
     let read = async {
-        let mut reader = BufReader::new(reader);
+        let (mut reader, mut held) = (BufReader::new(reader), None);
         while let Some(message) = framing::read(&mut reader).await? {
             if message["method"] == "exit" && !server.script.refuses_to_exit {
                 break;
@@ -85,7 +85,12 @@ async fn serve(
                     std::future::pending::<()>().await;
                 }
             }
+            if server.script.lags && message["method"] == "textDocument/didChange" {
+                held.replace(message).map_or(Ok(()), |earlier| server.receive(&earlier))?;
+                continue;
+            }
             server.receive(&message)?;
+            held.take().map_or(Ok(()), |change| server.receive(&change))?;
             if message["method"] == "initialized" && server.script.channel == Channel::Deaf {
                 std::future::pending::<()>().await;
             }
@@ -186,7 +191,7 @@ impl Server {
             "textDocument/codeAction" if self.script.ignores_code_actions => {}
             "shutdown" if self.script.refuses_to_exit => {}
             "shutdown" => self.send(json!({"id": id, "result": null})),
-            _ if id.is_null() => {}
+            _ if id.is_null() || self.script.ignores_unknown_requests => {}
             _ => self.refuse(id, -32601, "unknown method"),
         }
         Ok(())

@@ -12,7 +12,6 @@ use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::ServerError;
-use crate::lsp::client::Client;
 use crate::lsp::state::State;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
@@ -59,7 +58,7 @@ async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnosti
     let mut may_pull = true;
     loop {
         if may_pull && client.state().offers_pull() {
-            match pull_when_idle(client, path).await {
+            match pull_when_idle(query, path).await {
                 Err(error) if error.is_unknown_method() => may_pull = false,
                 // "Unchanged" defers to what it has pushed.
                 Ok(None) => may_pull = false,
@@ -120,11 +119,17 @@ async fn once_at_rest(
 
 /// An answer given while the server is loading is partial, and does not say so.
 async fn pull_when_idle(
-    client: &Client,
+    Query { client, options, .. }: Query<'_>,
     path: &Path,
 ) -> Result<Option<Vec<Diagnostic>>, ServerError> {
     loop {
         client.until(|state| state.working_on.is_empty()).await?;
+        // ruby-lsp parses a text as soon as it reads a request, when a change may still be in its queue.
+        if !client.state().ignores_fences {
+            let fenced = timeout(options.first_wait, client.fence()).await;
+            client.modify(|state| state.ignores_fences = fenced.is_err());
+            fenced.unwrap_or(Ok(()))?;
+        }
         let pulled = client.pull(path).await?;
         if client.state().working_on.is_empty() {
             return Ok(pulled);
