@@ -12,12 +12,15 @@ use self::folds::Folds;
 use self::indented::Indented;
 use self::parts::{MAX_LINE_CHARACTERS, append_within, name};
 use super::abridge::abridge;
+use super::details::SharedDetails;
 use super::diagnostic::{Diagnostic, Severity, SeverityFilter, order_and_collapse};
 use super::report::Note;
 use super::{count, escape};
 
 const MAX_BYTES: usize = 8000;
 const MAX_OTHER_FILES: usize = 5;
+/// With fewer files than this, each one is named under `also broken`, even if `same as` lists it too.
+const MANY_FILES: usize = 9;
 const MAX_NOTES_BYTES: usize = 2400;
 const MAX_NAMES_BYTES: usize = 1500;
 /// Room for the status block's tags and labels, and for saying what a list left out.
@@ -108,17 +111,58 @@ impl Page<'_> {
                     text.extend([std::mem::take(&mut lead), block]);
                     shown.extend_from_slice(&own[..count]);
                 } else {
-                    only_named.push(format!("{} ({})", name(&file[0].path, self.root), file.len()));
+                    only_named.push(file);
                 }
             }
         }
-        let status = also_broken(&only_named) + &folds.lines_for(&shown) + &status;
+        let is_listed = |file: &&[Diagnostic]| file.iter().all(|it| folds.lists(it, &shown));
+        let listed: Vec<_> = only_named.iter().map(is_listed).collect();
+        let status = folds.lines_for(&shown) + &status;
+        let spare = || self.bytes_unexplained(&sections).saturating_sub(text.len() + status.len());
+        let status = self.also_broken(&only_named, &listed, spare) + &status;
         if !status.is_empty() {
             let (opening, closing) = self.style.frame(None);
             text.extend([&opening, &status, closing]);
         }
         text.pop();
         text
+    }
+
+    /// How long the text would be if no problem had any explanation.
+    fn bytes_unexplained(&self, sections: &[(Option<&str>, Vec<Diagnostic>)]) -> usize {
+        let bare = |it: &Diagnostic| Diagnostic { details: SharedDetails::default(), ..it.clone() };
+        let sections = sections.iter().map(|(lead, all)| (*lead, all.iter().map(bare).collect()));
+        self.render(sections.collect()).len()
+    }
+
+    /// The line for the files that have no block. Of many, one that is `listed` under `same as`
+    /// is named again only within the `spare` bytes, so that folding does not lengthen the text.
+    fn also_broken(
+        &self,
+        files: &[&[Diagnostic]],
+        listed: &[bool],
+        spare: impl Fn() -> usize,
+    ) -> String {
+        /// The line's own words, and the tags around it.
+        const LABEL_BYTES: usize = 85;
+        let entry =
+            |file: &[Diagnostic]| format!("{} ({}), ", name(&file[0].path, self.root), file.len());
+        let (mut needed, mut repeated) = (Vec::new(), Vec::new());
+        for (file, &is_listed) in files.iter().zip(listed) {
+            let is_optional = is_listed && files.len() >= MANY_FILES;
+            if is_optional { &mut repeated } else { &mut needed }.push(entry(file));
+        }
+        let mut names = String::new();
+        let mut shown = append_within(&mut names, needed, MAX_NAMES_BYTES);
+        if !repeated.is_empty() {
+            let room = spare().saturating_sub(LABEL_BYTES).min(MAX_NAMES_BYTES);
+            shown += append_within(&mut names, repeated, room);
+        }
+        match files.len() - shown {
+            _ if shown == 0 => String::new(),
+            0 => format!("  also broken: {}\n", names.trim_end_matches(", ")),
+            rest => format!("  also broken: {names}… and {}\n", count(rest, "more file")),
+        }
     }
 
     /// One file's block and how many problems it shows, or `None` if not even the first fits in `room` bytes.
@@ -181,19 +225,6 @@ fn line(diagnostic: &Diagnostic) -> String {
 pub(crate) fn origin(diagnostic: &Diagnostic) -> String {
     let parts = [diagnostic.source.as_deref(), diagnostic.code.as_deref()];
     escape::one_line(&parts.map(Option::unwrap_or_default).join(" "))
-}
-
-fn also_broken(files: &[String]) -> String {
-    if files.is_empty() {
-        return String::new();
-    }
-    let mut names = String::new();
-    let shown =
-        append_within(&mut names, files.iter().map(|file| format!("{file}, ")), MAX_NAMES_BYTES);
-    match files.len() - shown {
-        0 => format!("  also broken: {}\n", names.trim_end_matches(", ")),
-        rest => format!("  also broken: {names}… and {}\n", count(rest, "more file")),
-    }
 }
 
 #[cfg(test)]

@@ -13,6 +13,8 @@ const MAX_BYTES: usize = 2400;
 #[derive(Default)]
 pub(super) struct Folds<'a> {
     folded: HashSet<&'a Diagnostic>,
+    /// Those of them for whose place there was no room.
+    unlisted: HashSet<&'a Diagnostic>,
     /// The `same as` line of each problem that stands for others.
     lines: HashMap<Location, String>,
 }
@@ -32,13 +34,17 @@ impl<'a> Folds<'a> {
             for first in all.iter().filter(|it| it.details.same_as.is_none()) {
                 let Some(others) = by_first.remove(&first.location()) else { continue };
                 let place = |it: &Diagnostic| format!("{}:{}", name(&it.path, root), it.line);
-                let mut places: Vec<_> = others.iter().map(|it| place(it) + ", ").collect();
-                places.dedup();
+                let by_line: Vec<_> =
+                    others.chunk_by(|a, b| (&a.path, a.line) == (&b.path, b.line)).collect();
+                let places: Vec<_> = by_line.iter().map(|it| place(it[0]) + ", ").collect();
                 let (mut line, count) = (format!("  same as {} at: ", place(first)), places.len());
                 let limit = MAX_BYTES.saturating_sub(folds.bytes() + ENDING_BYTES);
                 match append_within(&mut line, places, limit) {
                     0 => continue,
-                    shown if shown < count => _ = write!(line, "… and {} more", count - shown),
+                    shown if shown < count => {
+                        let _ = write!(line, "… and {} more", count - shown);
+                        folds.unlisted.extend(by_line[shown..].concat());
+                    }
                     _ => line.truncate(line.len() - ", ".len()),
                 }
                 folds.lines.insert(first.location(), line + "\n");
@@ -50,6 +56,12 @@ impl<'a> Folds<'a> {
 
     pub(super) fn has(&self, found: &Diagnostic) -> bool {
         self.folded.contains(found)
+    }
+
+    /// Whether a line for one of the `shown` problems has the place of `found`.
+    pub(super) fn lists(&self, found: &Diagnostic, shown: &[&Diagnostic]) -> bool {
+        let is_its_first = |it: &&Diagnostic| found.details.same_as == Some(it.location());
+        self.has(found) && !self.unlisted.contains(found) && shown.iter().any(is_its_first)
     }
 
     pub(super) fn bytes(&self) -> usize {

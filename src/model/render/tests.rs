@@ -107,3 +107,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_rename_that_breaks_many_files_has_each_place_and_is_no_longer_than_unexplained() {
+    for (files, folder) in [(10, "src"), (40, "src"), (40, "packages/core/src/parts"), (100, "a")] {
+        let path = |number| format!("{folder}/user{number:03}.ts");
+        let message = "Module './shapes' has no exported member 'area'.";
+        let mut all: Vec<_> = (0..files)
+            .map(|it| problem(&format!("/p/{}", path(it)), 7, Severity::Error, message))
+            .collect();
+        let (plain, first) = (report(all.clone()).to_string(), all[0].location());
+        all[0].details.get_mut().source_line = Some("import { area } from './shapes';".into());
+        all[1..].iter_mut().for_each(|it| it.details.get_mut().same_as = Some(first.clone()));
+        let text = report(all).to_string();
+        assert!(text.len() <= plain.len(), "{text}\n{plain}");
+        assert!((0..files).all(|it| text.contains(&format!("{}:7", path(it)))), "{text}");
+        assert!(text.contains(&format!("also broken: {} (1), ", path(1))), "{text}");
+    }
+}
