@@ -93,6 +93,7 @@ pub(crate) struct Spec {
 
     pub(super) probe: Option<Vec<String>>,
     pub(super) version_flag: Option<String>,
+    pub(super) version_files: Vec<String>,
     pub(super) npm_package: Option<String>,
     pub(super) least_version: Option<Version>,
     pub(super) oldest_good: Option<Version>,
@@ -305,6 +306,7 @@ impl Spec {
             defaults: known.defaults.clone(),
             project_keys: known.project_keys.clone(),
             probe: known.probe.clone(),
+            version_files: known.version_files.clone(),
             npm_package: known.npm_package.clone(),
             least_version: known.least_version,
             oldest_good: None,

@@ -6,7 +6,7 @@ use super::marker::upward;
 use super::program::Program;
 use super::python::Environment;
 use super::site::Site;
-use super::{compile_commands, node};
+use super::{compile_commands, node, release};
 use crate::checkers::Checker;
 use crate::checkers::spec::Spec;
 use crate::model::escape::{one_line, shorten, visible_path};
@@ -17,13 +17,10 @@ pub(crate) async fn version(
     running: Option<&dyn Checker>,
     root: &Path,
 ) -> Option<String> {
-    let package = spec.npm_package.as_ref().and_then(|it| node::package_near(program.file(), it));
-    let said = match package.and_then(|package| node::version(&package)) {
+    let known = release::on_disk(spec, program.file()).or_else(|| running?.version());
+    let said = match known {
         Some(version) => version,
-        None => match running.and_then(Checker::version) {
-            Some(version) => version,
-            None => program.output(&["--version".to_owned()], root).await?,
-        },
+        None => release::printed(spec, program, root).await?,
     };
     // Some servers give as their version a description of their whole build, in JSON.
     let described = serde_json::from_str::<serde_json::Value>(&said).unwrap_or_default();

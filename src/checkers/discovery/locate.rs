@@ -4,9 +4,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::marker::upward;
-use super::node;
 use super::program::{Installation, Program, Source};
 use super::python::Environment;
+use super::release::{is_recent, is_too_old};
 use super::site::{Site, Toolchain};
 use crate::checkers::built_in;
 use crate::checkers::spec::Spec;
@@ -14,7 +14,6 @@ use crate::config::trust::Trust;
 use crate::disk::is_too_broad;
 use crate::model::escape::visible_path;
 use crate::model::uri::normalize;
-use crate::model::version::Version;
 
 /// The programs that could serve as a checker.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -109,19 +108,6 @@ impl Candidates {
     }
 }
 
-/// Whether a program on `PATH` is older than any that is known to work. The project's own is its judge in any case.
-pub(crate) async fn is_too_old(program: &Program, spec: &Spec, folder: &Path) -> bool {
-    let Some(oldest) = spec.oldest_good.filter(|_| program.source == Source::Path) else {
-        return false;
-    };
-    let flag = [spec.version_flag.as_deref().unwrap_or("--version").to_owned()];
-    let said = match &spec.npm_package {
-        Some(name) => node::package_near(program.file(), name).and_then(|it| node::version(&it)),
-        None => program.output(&flag, folder).await,
-    };
-    said.and_then(|it| Version::first_in(&it)).is_some_and(|it| it < oldest)
-}
-
 fn untrusted_reason(executable: &Path, site: &Site) -> String {
     let name = visible_path(executable.strip_prefix(&site.workspace).unwrap_or(executable));
     let when = if site.is_restricted { "while `restricted` is set" } else { "until it is trusted" };
@@ -153,16 +139,6 @@ fn executables(spec: &Spec, site: &Site, root: &Path) -> Vec<(PathBuf, Source)> 
         }
     }
     found
-}
-
-/// An older release may have the same executable, and no server in it or none that can be asked. One of
-/// unknown version is tried only as a language's default.
-fn is_recent(spec: &Spec, executable: &Path) -> bool {
-    let Some(least) = spec.least_version else { return true };
-    let package = spec.npm_package.as_ref().and_then(|name| node::package_near(executable, name));
-    package
-        .and_then(|it| Version::first_in(&node::version(&it)?))
-        .map_or(!spec.only_if_configured, |it| it >= least)
 }
 
 /// A server looks for its interpreter and helpers on `PATH`, where an untrusted project gets no say.

@@ -19,6 +19,7 @@ pub(crate) mod program;
 mod programs;
 pub(super) mod project_file;
 pub(crate) mod python;
+pub(crate) mod release;
 pub(crate) mod roots;
 pub(crate) mod router;
 pub(crate) mod setup;

@@ -38,10 +38,15 @@ async fn checks_types(server: &str, packages: &str, sample: &Sample, settings: &
     told(&agent.session.end_turn().await, "");
 }
 
-async fn lints(server: &str, settings: (&str, &str), file: &str, finding: &str) {
+async fn lints(
+    (server, packages): (&str, &str),
+    settings: (&str, &str),
+    file: &str,
+    finding: &str,
+) {
     let project = with_servers(&[settings, (file, "\n")]);
     let alone = "servers.ty.enabled = false\nservers.typescript-language-server.enabled = false";
-    let agent = project.agent(&(oldest(&project, server, "oldest") + alone)).await;
+    let agent = project.agent(&(oldest(&project, server, packages) + alone)).await;
     for _ in 0..3 {
         broke(&agent.write(file, finding).await, &[(file, 1)]);
         mended(&agent.write(file, "\n").await);
@@ -118,6 +123,18 @@ async fn lints_rust() {
     lints_beside_a_compiler(&["cargo-check", "clippy"], &files, ("{ 1 }", "{ return 1; }")).await;
 }
 
+async fn compiles_java() {
+    let project = with_servers(&[("A.java", "class A {\n  int a = 1;\n}\n")]);
+    project.shell("rm ../state/servers");
+    let prefix = format!("{}/tools/oldest-jvm", home());
+    let env = format!(
+        "PATH = '{prefix}/bin:/usr/bin:/bin', CONDA_PREFIX = '{prefix}', JAVA_HOME = '{prefix}/lib/jvm'"
+    );
+    let agent = project.agent(&format!("servers.jdtls.env = {{ {env} }}")).await;
+    told(&agent.replace("A.java", "= 1;", "= ;").await, "Edit A.java:2");
+    told(&agent.replace("A.java", "= ;", "= 1;").await, "fixed 1");
+}
+
 macro_rules! tests {
     ($($name:ident: $test:expr;)*) => {$(
         #[tokio::test]
@@ -143,14 +160,16 @@ tests! {
     clippy: lints_rust();
     go_vet: lints_go("go-vet", ("Makefile", "vet:\n\tgo vet ./...\n"));
     golangci_lint: lints_go("golangci-lint", (".golangci.yml", "linters: {disable-all: true, enable: [govet]}\n"));
-    ruff: lints("ruff", ("ruff.toml", ""), "a.py", "print(nowhere)\n");
-    eslint: lints("eslint", ("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 2 } }]"), "a.js", "debugger;\n");
-    biome: lints("biome", ("biome.json", "{}"), "a.js", "debugger;\n");
+    java: compiles_java();
+    ruff: lints(("ruff", "oldest"), ("ruff.toml", ""), "a.py", "print(nowhere)\n");
+    eslint: lints(("eslint", "oldest"), ("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 2 } }]"), "a.js", "debugger;\n");
+    eslint_7: lints(("eslint", "eslint-7"), (".eslintrc.json", r#"{"rules": {"no-debugger": 2}}"#), "a.js", "debugger;\n");
+    biome: lints(("biome", "oldest"), ("biome.json", "{}"), "a.js", "debugger;\n");
     bash: parses("bash-language-server", ("a.sh", "#!/bin/bash\necho one\n"), ("echo one", "local x=1"));
     json: parses("vscode-json-language-server", ("a.json", "{\"a\": 1}\n"), ("1", "1,"));
     yaml: parses("yaml-language-server", ("a.yaml", "a: 1\nb: 2\n"), ("b: 2", "a: 2"));
     php: parses("intelephense", ("a.php", "<?php\nfunction f(int $a) {}\nf(1);\n"), ("f(1)", "g(1)"));
     svelte: parses("svelteserver", ("A.svelte", "<script lang='ts'>let a: number = 1;</script>{a}\n"), ("= 1", "= 'x'"));
     vue: parses("vue-language-server", ("A.vue", "<template><p>a</p></template>\n"), ("a</p>", "<b>a</p>"));
-    oxlint: lints("oxlint", (".oxlintrc.json", r#"{"rules": {"no-debugger": "error"}}"#), "a.js", "debugger;\n");
+    oxlint: lints(("oxlint", "oldest"), (".oxlintrc.json", r#"{"rules": {"no-debugger": "error"}}"#), "a.js", "debugger;\n");
 }

@@ -236,4 +236,14 @@ mod versions {
         holds(&said, "pyright: already installed");
         holds(&said, "typescript-language-server: already installed");
     }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_server_that_prints_no_version_is_known_by_its_files() {
+        let mut binary = Binary::new(with_servers(&[("A.java", ""), ("a.kt", "")]), "");
+        binary.env.push(("PATH", format!("{}/tools/oldest-jvm/bin:/usr/bin:/bin", home())));
+        let said = binary.run("install").stdout;
+        holds(&said, "jdtls: already present");
+        holds(&said, "kotlin-language-server: already installed");
+    }
 }
