@@ -16,6 +16,7 @@ use super::terminal::{say, spinner};
 use super::write::write_all;
 use crate::checkers::Overlays;
 use crate::daemon::root;
+use crate::files::snapshot::overlays_of;
 use crate::model::escape::many_lines;
 use crate::model::report::Checked;
 use crate::questions::{Question, Response};
@@ -86,11 +87,7 @@ async fn run(root: &Path, question: Question, args: &ChangeArgs) -> Result<Exit>
 
 /// The errors that the diff would add or leave, and the notes.
 fn problems(Response { checked, proposal, .. }: &Response, root: &Path) -> Result<String> {
-    let texts = proposal
-        .changes
-        .iter()
-        .map(|(path, it)| (path.clone(), it.after.text().cloned()))
-        .collect();
+    let texts = overlays_of(&proposal.changes);
     let diagnostics =
         if checked.diagnostics.is_empty() { &proposal.left } else { &checked.diagnostics };
     let output = Output {

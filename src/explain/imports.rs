@@ -1,5 +1,6 @@
 //! Which lines import something, in any language.
 
+use crate::model::impact::imports::bracket_balance;
 use crate::model::text::lines;
 
 const OPENINGS: [&str; 7] =
@@ -13,8 +14,7 @@ pub(super) fn import_lines(all: &[&str]) -> Vec<bool> {
         if depth <= 0 && !OPENINGS.iter().any(|it| code.starts_with(it)) {
             return code.contains("= require(");
         }
-        let step = |c| isize::from("({".contains(c)) - isize::from(")}".contains(c));
-        depth = depth.max(0) + code.chars().map(step).sum::<isize>();
+        depth = depth.max(0) + bracket_balance(code);
         true
     };
     all.iter().map(is_import).collect()

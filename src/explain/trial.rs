@@ -9,6 +9,7 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Checker, Overlays};
 use crate::delta::{Baselines, Comparison, FileDelta, Scope, Status, compare, likely_dependents};
 use crate::files::Snapshot;
+use crate::files::snapshot::overlays_of;
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
 use crate::model::change_set::{Change, ChangeSet};
@@ -122,8 +123,7 @@ impl Inquiry {
             scope.likely = likely_dependents(&self.cx, slot, slot, changes).unwrap_or_default();
         }
         (scope.likely.len() <= MAX_DEPENDENTS).then_some(())?;
-        let texts: Overlays =
-            changes.iter().map(|(path, it)| (path.clone(), it.after.text().cloned())).collect();
+        let texts = overlays_of(changes);
         let drafts = Arc::clone(&self.drafts);
         let snapshots = move |disk: Snapshot| {
             let before = disk.with(&drafts);

@@ -13,6 +13,11 @@ use crate::model::text::Text;
 /// Texts that stand in for what is on disk. `None` stands for a file that does not exist.
 pub(crate) type Overlays = BTreeMap<PathBuf, Option<Text>>;
 
+/// The texts that changes lead to.
+pub(crate) fn overlays_of(changes: &ChangeSet) -> Overlays {
+    changes.iter().map(|(path, it)| (path.clone(), it.after.text().cloned())).collect()
+}
+
 /// The disk at one revision, with some contents replaced. Cheap to clone.
 ///
 /// It holds only what is replaced, and reads the rest from disk. So whatever is learnt from it

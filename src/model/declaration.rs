@@ -31,7 +31,7 @@ const USING: [&str; 28] = [
     "return", "await", "new", "throw", "raise", "yield", "if", "elif", "else", "while", "for", "in", "not", "assert",
     "case", "match", "go", "defer", "with", "as", "del", "import", "from", "use", "extends", "implements", "impl", "except",
 ];
-const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
+pub(super) const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
 
 /// How many bytes into a line it declares `name`, if it does.
 pub(crate) fn declares(line: &str, name: &str) -> Option<usize> {

@@ -31,11 +31,11 @@ pub(super) async fn fix(
     let last_start = deadline - (deadline - Instant::now()) / 3;
     let (mut proposed, mut rounds) = (Proposed::new(drafts), 0..MAX_ROUNDS);
     let Checked { verdict, diagnostics: left, notes } = loop {
+        let texts = proposed.overlays();
         let mut response =
-            check(&cx, paths.clone(), proposed.overlays(), deadline, &|_, _| ()).await?;
+            check(&cx, paths.clone(), Arc::clone(&texts), deadline, &|_, _| ()).await?;
         response.checked.diagnostics.retain(Diagnostic::is_error);
-        let explainer =
-            explainer(&cx, &mut response, proposed.overlays(), Effort::FixAll, last_start);
+        let explainer = explainer(&cx, &mut response, texts, Effort::FixAll, last_start);
         let edits =
             compatible(&explainer.explain(response.checked.diagnostics.clone()).await.diagnostics);
         if edits.is_empty() || rounds.next().is_none() || proposed.apply(&edits).is_err() {

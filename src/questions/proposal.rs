@@ -10,7 +10,7 @@ use tokio::time::error::Elapsed;
 use super::question::Response;
 use super::what_if::what_if;
 use crate::checkers::Overlays;
-use crate::files::snapshot::text_under;
+use crate::files::snapshot::{overlays_of, text_under};
 use crate::model::change_set::{Change, ChangeSet};
 use crate::model::details::TextEdit;
 use crate::model::diagnostic::Diagnostic;
@@ -36,17 +36,9 @@ impl Proposed {
 
     /// The drafts, with the new texts in their place.
     pub(super) fn overlays(&self) -> Arc<Overlays> {
-        Arc::new(
-            self.drafts
-                .iter()
-                .map(|(path, text)| (path.clone(), text.clone()))
-                .chain(self.texts())
-                .collect(),
-        )
-    }
-
-    fn texts(&self) -> Overlays {
-        self.changes.iter().map(|(path, it)| (path.clone(), it.after.text().cloned())).collect()
+        let mut all = (*self.drafts).clone();
+        all.extend(overlays_of(&self.changes));
+        Arc::new(all)
     }
 
     /// Fails with a file that its edits do not fit. It reads the files.
@@ -67,7 +59,8 @@ impl Proposed {
 
     /// The errors that the new texts would add and fix.
     pub(super) async fn tried(&self, cx: &Context, deadline: Instant) -> Result<Response, Elapsed> {
-        let mut response = what_if(cx, self.texts(), Arc::clone(&self.drafts), deadline).await?.0;
+        let mut response =
+            what_if(cx, overlays_of(&self.changes), Arc::clone(&self.drafts), deadline).await?.0;
         response.checked.diagnostics.retain(Diagnostic::is_error);
         response.fixed.retain(Diagnostic::is_error);
         Ok(response)

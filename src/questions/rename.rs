@@ -1,5 +1,7 @@
 //! Gives a name another, wherever a server or a failing check shows it to be used.
 
+mod macros;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use tokio::time::error::Elapsed;
 use super::lookup::look_up;
 use super::proposal::Proposed;
 use super::question::{Proposal, Response};
-use crate::checkers::{Overlays, language};
+use crate::checkers::Overlays;
 use crate::lsp::lookup::{self, Found, Lookup};
 use crate::model::count;
 use crate::model::details::TextEdit;
@@ -17,7 +19,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::position::{Encoding, LineIndex, Position, word_at};
 use crate::model::report::{Note, NoteKind};
 use crate::model::subject::Subject;
-use crate::model::text::{identifiers, lines, mentions, places};
+use crate::model::text::{lines, mentions, places};
 use crate::pool::Context;
 
 /// One error can hide the next, so the uses that a server has missed may take several checks to find.
@@ -56,7 +58,8 @@ impl Rename {
     async fn run(mut self, place: Place) -> Result<Response, Refusal> {
         let began = self.cx.refresh(&[]).revision();
         let (declaration, original) = (self.declaration(place).await?, self.proposed.clone());
-        if self.is_a_macro(&declaration) {
+        let home = original.text(&declaration.0).unwrap_or_default();
+        if macros::is_defined_at(&home, declaration.1, &self.old) {
             self.rename_macro(&declaration.0)?;
         } else {
             self.rename_at(&declaration).await?;
@@ -105,49 +108,20 @@ impl Rename {
         self.apply(&edits)
     }
 
-    fn is_a_macro(&self, (path, at): &Place) -> bool {
-        let text = self.proposed.text(path).unwrap_or_default();
-        let line =
-            lines(&text).get((at.line as usize).saturating_sub(1)).copied().unwrap_or_default();
-        line.trim_start().starts_with('#') && identifiers(line).take(2).eq(["define", &self.old])
-    }
-
-    /// Servers refuse to, though a macro stands for its word wherever that is outside a string.
     fn rename_macro(&mut self, home: &Path) -> Result<(), Refusal> {
-        let is_reached = |it: &&PathBuf| {
-            *it == home
-                || (language::is_header(home)
-                    && language::is_code(it)
-                    && language::are_related(home, it))
-        };
-        let files: Vec<_> = self
-            .cx
-            .tracker()
-            .files_under(self.cx.setup.root())
-            .filter(is_reached)
-            .cloned()
-            .collect();
+        let (setup, tracker) = (&self.cx.setup, self.cx.tracker());
+        let files = tracker.files_under(setup.root()).filter(|it| macros::reaches(home, it));
+        let files: Vec<_> = files.cloned().collect();
+        drop(tracker);
         let mut edits = Vec::new();
-        for path in files.into_iter().filter(|it| self.cx.setup.includes(it)) {
+        for path in files.into_iter().filter(|it| setup.includes(it)) {
             let Some(text) = self.proposed.text(&path).filter(|it| mentions(it, &self.old)) else {
                 continue;
             };
             if mentions(&text, &self.new) {
                 return Err(self.clash(&path));
             }
-            let index = LineIndex::new(&text, Encoding::Utf32);
-            let is_code = |at: &usize| {
-                text[..*at].rsplit('\n').next().is_some_and(|it| it.matches('"').count() % 2 == 0)
-            };
-            let edit = |at| {
-                TextEdit::new(
-                    &path,
-                    index.position(at),
-                    index.position(at + self.old.len()),
-                    &self.new,
-                )
-            };
-            edits.extend(places(&text, &self.old).filter(is_code).map(edit));
+            edits.extend(macros::edits(&path, &text, &self.old, &self.new));
         }
         self.apply(&edits)
     }

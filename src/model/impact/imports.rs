@@ -117,7 +117,7 @@ impl<'a> Imports<'a> {
 }
 
 /// How many more brackets a line opens than it closes.
-fn bracket_balance(line: &str) -> isize {
+pub(crate) fn bracket_balance(line: &str) -> isize {
     let step =
         |byte| isize::from(matches!(byte, b'(' | b'{')) - isize::from(matches!(byte, b')' | b'}'));
     line.bytes().map(step).sum()

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::imports;
 use crate::model::comments::without_comments;
+use crate::model::declaration::CONSTRUCTORS;
 use crate::model::text::{identifiers, is_word_character};
 
 /// Words that stand before the name being declared.
@@ -20,7 +21,6 @@ const CONTROL: [&str; 13] = [
     "if", "elif", "else", "for", "while", "try", "except", "catch", "finally", "with", "return",
     "pass", "end",
 ];
-const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
 /// A name is copied to each line of its declaration. Longer words are data, not names.
 const MAX_NAME_BYTES: usize = 256;
 
