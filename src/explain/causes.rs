@@ -18,8 +18,8 @@ const MAX_ROOTS: usize = 16;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Cause<'a> {
-    /// A name that the changes took away, in whatever words that is said.
-    Gone(&'a str),
+    /// A declaration that the changes took away, or changed for lines that do not name it, in whatever words that is said.
+    Declaration(&'a str),
     /// A name that is unknown or declared otherwise, and what the checker says of it.
     Name(&'a str, &'a str),
     /// A name that one file lacks. Each file needs an import of its own.
@@ -77,11 +77,12 @@ fn cause(problem: &Problem) -> Option<Cause<'_>> {
     let Problem { error, subject, declaration, .. } = problem;
     match (declaration, &subject.missing) {
         (Some(Declaration { name, fate, .. }), _)
-            if *fate == Fate::Changed || subject.is_a_member =>
+            if (*fate == Fate::Changed && subject.names().any(|it| it == name))
+                || subject.is_a_member =>
         {
             Some(Cause::Name(name, &error.message))
         }
-        (Some(Declaration { name, .. }), _) => Some(Cause::Gone(name)),
+        (Some(Declaration { name, .. }), _) => Some(Cause::Declaration(name)),
         (None, Some(word)) if subject.is_a_member || error.kind == Some(Kind::Member) => {
             Some(Cause::Name(&word.text, &error.message))
         }

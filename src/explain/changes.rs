@@ -1,6 +1,6 @@
 //! What the recent changes say about an error: who wrote its line, and what became of a declaration.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use crate::model::change_set::{Change, Content};
 use crate::model::declaration::{declares, first_line};
 use crate::model::line_diff::{Hunk, LineDiff};
 use crate::model::subject::Subject;
-use crate::model::text::identifiers;
+use crate::model::text::{identifiers, places};
 
 const MAX_CHANGES: usize = 64;
 /// Each name costs a pass over the changed lines.
@@ -63,6 +63,7 @@ pub(super) struct Hunks<'a> {
     files: Vec<(&'a Path, LineDiff<'a>)>,
     written: usize,
     declarations: RefCell<HashMap<String, Option<Declaration>>>,
+    just_changed: OnceCell<Vec<Declaration>>,
 }
 
 impl<'a> Hunks<'a> {
@@ -72,7 +73,12 @@ impl<'a> Hunks<'a> {
             (&**path, LineDiff::new(text(&change.before), text(&change.after)))
         };
         let files: Vec<_> = changes.all.iter().map(diff).collect();
-        Self { written: changes.written.min(files.len()), files, declarations: RefCell::default() }
+        Self {
+            written: changes.written.min(files.len()),
+            files,
+            declarations: RefCell::default(),
+            just_changed: OnceCell::new(),
+        }
     }
 
     pub(super) fn has_written_to(&self, path: &Path) -> bool {
@@ -104,13 +110,43 @@ impl<'a> Hunks<'a> {
         };
         match &subject.missing {
             Some(word) => find(&word.text, true),
-            None => subject
-                .known
-                .iter()
-                .map(|it| &it.text)
-                .chain(&subject.marked)
-                .find_map(|it| find(it, false)),
+            None => subject.names().find_map(|it| find(it, false)),
         }
+    }
+
+    /// A declaration that the latest call changed and that a message quotes, such as the method for
+    /// want of which a type no longer fits an interface.
+    pub(super) fn quoted_in(&self, message: &str) -> Option<Declaration> {
+        let is_quoted = |name: &str| {
+            places(message, name)
+                .any(|at| message[at + name.len()..].starts_with(['(', '\'', '"', '`']))
+        };
+        self.just_changed().iter().find(|it| is_quoted(&it.name)).cloned()
+    }
+
+    /// The declaration that the latest call changed, if it changed nothing else.
+    pub(super) fn only_change(&self) -> Option<&Declaration> {
+        self.just_changed().first().filter(|_| self.hunks_written() == 1)
+    }
+
+    fn hunks_written(&self) -> usize {
+        self.files[..self.written].iter().map(|it| it.1.hunks.len()).sum()
+    }
+
+    fn just_changed(&self) -> &[Declaration] {
+        self.just_changed.get_or_init(|| {
+            let declared = self.hunks().take(self.hunks_written().min(MAX_NAMES)).filter_map(
+                |(path, diff, hunk)| {
+                    let line = diff.after.get(first_line(
+                        &diff.after,
+                        hunk.after.start,
+                        comment_marker(path),
+                    ))?;
+                    self.find(identifiers(line).take(8).find(|it| declares(line, it).is_some())?)
+                },
+            );
+            declared.filter(|it| it.fate == Fate::Changed).collect()
+        })
     }
 
     fn hunks(&self) -> impl Iterator<Item = (&'a Path, &LineDiff<'a>, &Hunk)> {
@@ -142,10 +178,13 @@ impl<'a> Hunks<'a> {
             if let Some(line) = written_in(diff, hunk) {
                 return now(Fate::Changed, line);
             }
-            let moved = self.hunks().find_map(|(path, diff, hunk)| {
+            let moved = self.hunks().find_map(|(home, other, hunk)| {
                 let line =
-                    written_in(diff, hunk).filter(|it| diff.after[*it].trim() == old.trim())?;
-                Some(at(Fate::Moved, path, line, diff.after[line]))
+                    written_in(other, hunk).filter(|it| other.after[*it].trim() == old.trim())?;
+                // Another change of the same file has only put it back.
+                let is_back = home == path && !std::ptr::eq(other, diff);
+                let fate = if is_back { Fate::Changed } else { Fate::Moved };
+                Some(at(fate, home, line, other.after[line]))
             });
             let renamed = || {
                 let (line, new) = successor(diff, hunk, old, name)?;
@@ -204,5 +243,29 @@ mod tests {
         }
         let moved = fate(&[("a.py", "def f():", ""), ("b.py", "x", "x\ndef f():")]);
         assert_eq!(moved, Some((Fate::Moved, "b.py:1".to_owned())));
+    }
+
+    #[test]
+    fn a_declaration_that_was_put_back_has_not_moved() {
+        let mut changes = Changes::default();
+        changes.add(&change_set(&[("a.py", "def f():", "")]));
+        changes.add(&change_set(&[("a.py", "", "def f():")]));
+        assert_eq!(Hunks::of(&changes).find("f").unwrap().fate, Fate::Changed);
+    }
+
+    #[test]
+    fn a_changed_declaration_is_known_by_a_quotation_or_as_the_only_change() {
+        let mut changes = Changes::default();
+        changes.add(&change_set(&[(
+            "a.go",
+            "func (s *T) value(a int) {",
+            "func (s *T) value() {",
+        )]));
+        let hunks = Hunks::of(&changes);
+        assert_eq!(hunks.only_change().unwrap().name, "value");
+        assert!(hunks.quoted_in("*T does not implement I\n have value()").is_some());
+        assert!(hunks.quoted_in("cannot use s as int value in return").is_none());
+        changes.add(&change_set(&[("b.go", "", "x")]));
+        assert!(Hunks::of(&changes).only_change().is_none());
     }
 }

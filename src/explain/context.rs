@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::candidates::advice;
-use super::changes::{Declaration, Fate};
+use super::changes::{Declaration, Fate, Hunks};
 use super::problem::Problem;
 use crate::checkers::Overlays;
 use crate::checkers::language::comment_marker;
@@ -34,7 +34,7 @@ pub(super) struct Quoter<'a> {
     texts: HashMap<PathBuf, Text>,
 }
 
-pub(super) fn add(problems: &mut [Problem], drafts: &Overlays) {
+pub(super) fn add(problems: &mut [Problem], hunks: &Hunks<'_>, drafts: &Overlays) {
     let mut quoter = Quoter::new(drafts);
     for problem in
         problems.iter_mut().filter(|it| it.error.details.same_as.is_none()).take(MAX_PROBLEMS)
@@ -42,7 +42,7 @@ pub(super) fn add(problems: &mut [Problem], drafts: &Overlays) {
         let line = lines(&problem.text).get(line_of(&problem.error)).copied().unwrap_or_default();
         let source = Some(excerpt(line, problem.error.column)).filter(|it| !it.is_empty());
         let (related, fixes) =
-            (quoter.related(problem), advice(problem, problem.error.suggestions()));
+            (quoter.related(problem, hunks), advice(problem, problem.error.suggestions()));
         let details = problem.error.details.get_mut();
         let notes =
             details.notes.iter().filter(|note| !BOILERPLATE.iter().any(|it| note.contains(it)));
@@ -64,8 +64,11 @@ impl<'a> Quoter<'a> {
     }
 
     /// The checker's related places, after any declaration that was changed. The first few are quoted.
-    fn related(&mut self, problem: &Problem) -> Vec<RelatedPlace> {
-        let changed = problem.declaration.as_ref().and_then(|it| self.declaration(it));
+    fn related(&mut self, problem: &Problem, hunks: &Hunks<'_>) -> Vec<RelatedPlace> {
+        let only_cause =
+            || hunks.only_change().filter(|_| !problem.is_written && problem.subject.is_a_call);
+        let changed = problem.declaration.as_ref().or_else(only_cause);
+        let changed = changed.and_then(|it| self.declaration(it));
         let mut all: Vec<_> = changed.filter(|it| !is_own_line(it, problem)).into_iter().collect();
         for mut place in problem.error.related().iter().cloned() {
             let quoted = all.iter().filter(|it| it.text.is_some());

@@ -97,7 +97,7 @@ impl Explainer {
         let mut problems = Problem::all(diagnostics, &drafts, &hunks);
         if effort != Effort::FixAll {
             causes::link(&mut problems, &hunks);
-            context::add(&mut problems, &drafts);
+            context::add(&mut problems, &hunks, &drafts);
         }
         for problem in &problems {
             diagnostics[problem.index].details = problem.error.details.clone();

@@ -72,6 +72,10 @@ impl Problem {
                 // A member in new code never referred to the declaration that is gone.
                 let declaration =
                     hunks.declaration_of(&subject).filter(|_| !(is_written && subject.is_a_member));
+                let is_indirect =
+                    !is_written && subject.missing.is_none() && !subject.is_bad_syntax;
+                let declaration =
+                    declaration.or_else(|| hunks.quoted_in(&error.message).filter(|_| is_indirect));
                 Self {
                     index,
                     error: error.clone(),

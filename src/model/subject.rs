@@ -84,6 +84,11 @@ impl Subject {
         let marked = identifiers(marked).take(MAX_MARKED).map(str::to_owned).collect();
         Self { known: known.into_iter().map(word).collect(), marked, is_a_call, ..Self::default() }
     }
+
+    /// The known and the marked names, the likeliest first.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        self.known.iter().map(|it| &it.text).chain(&self.marked)
+    }
 }
 
 impl Word {

@@ -326,7 +326,7 @@ impl Checker for LspChecker {
             let _close =
                 client.document(&error.path).is_none().then(|| Close(&self.driver, &error.path));
             self.open(&error.path)?;
-            client.quick_fixes(error).await
+            strategy.recipe.quick_fixes(client, error).await
         })
     }
 

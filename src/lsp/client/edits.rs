@@ -37,8 +37,7 @@ impl Client {
         error: &Diagnostic,
     ) -> Result<Vec<Suggestion>, ServerError> {
         let Diagnostic { path, message, source, code, .. } = error;
-        let position = |at| Ok::<_, ServerError>(self.place(path, at)?["position"].take());
-        let range = json!({"start": position(error.start())?, "end": position(error.end())?});
+        let range = self.range_of(error)?;
         // A server knows its own diagnostic again only if a numeric code is a number.
         let code =
             code.as_ref().map(|it| it.parse::<i32>().map_or_else(|_| json!(it), Value::from));
@@ -52,8 +51,18 @@ impl Client {
             .for_each(|it| it.retain(|_, value| !value.is_null()));
         let context = json!({"diagnostics": [diagnostic], "only": ["quickfix"]});
         let params = json!({"textDocument": identifier(path), "range": range, "context": context});
-        let actions = self.request("textDocument/codeAction", params).await?;
-        Ok(suggestions(&actions, |uri, edits| self.edits_of(uri, edits)))
+        Ok(self.suggestions_in(&self.request("textDocument/codeAction", params).await?))
+    }
+
+    /// The error's file must be open.
+    pub(crate) fn range_of(&self, error: &Diagnostic) -> Result<Value, ServerError> {
+        let position = |at| Ok::<_, ServerError>(self.place(&error.path, at)?["position"].take());
+        Ok(json!({"start": position(error.start())?, "end": position(error.end())?}))
+    }
+
+    /// The edits that a list of code actions offers.
+    pub(crate) fn suggestions_in(&self, actions: &Value) -> Vec<Suggestion> {
+        suggestions(actions, |uri, edits| self.edits_of(uri, edits))
     }
 
     fn edits_of(&self, uri: &str, list: &[Value]) -> Option<Vec<TextEdit>> {

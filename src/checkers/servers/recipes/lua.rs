@@ -71,7 +71,7 @@ impl Recipe for Lua {
         error.source.as_deref().is_some_and(|source| source.contains("Syntax"))
     }
 
-    /// It offers only to turn a check off, or to allow a global.
+    /// For an unknown name it offers only suppressions, and commands that bring no edit.
     fn has_fixes_to_ask_for(&self, _: &Client) -> bool {
         false
     }

@@ -108,7 +108,7 @@ impl Recipe for Pyright {
         error.code.is_none()
     }
 
-    /// It offers only to ignore an error, or to import a name that it has seen in an open file.
+    /// Its one quick fix is to write stubs for a package.
     fn has_fixes_to_ask_for(&self, _: &Client) -> bool {
         false
     }

@@ -10,6 +10,7 @@ use crate::checkers::servers::options::ServerOptions;
 use crate::disk::DiskChange;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
+use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
@@ -51,6 +52,15 @@ pub(crate) trait Recipe: Send + Sync {
     fn has_fixes_to_ask_for(&self, client: &Client) -> bool {
         let offered = client.state().capabilities["codeActionProvider"].clone();
         offered.is_object() || offered == true
+    }
+
+    /// The server's fixes for an error in an open file.
+    fn quick_fixes<'a>(
+        &'a self,
+        client: &'a Client,
+        error: &'a Diagnostic,
+    ) -> Reply<'a, Vec<Suggestion>> {
+        Box::pin(client.quick_fixes(error))
     }
 
     /// Whether a watched-file event is not enough, and the server must be sent the text.

@@ -18,6 +18,7 @@ use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
 use crate::lsp::state::Document;
+use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::uri;
 
@@ -91,6 +92,27 @@ impl Recipe for TypeScript {
     /// Marked in [`check`], which knows which request found them.
     fn masks(&self, _: &Diagnostic) -> bool {
         false
+    }
+
+    /// Just after a change, a request for code actions sleeps for half a second, and then goes by the
+    /// server's own diagnostics, which may not have come.
+    fn quick_fixes<'a>(
+        &'a self,
+        client: &'a Client,
+        error: &'a Diagnostic,
+    ) -> Reply<'a, Vec<Suggestion>> {
+        Box::pin(async move {
+            let range = client.range_of(error)?;
+            let one_based = |end: &str, key: &str| integer(&range[end][key]).unwrap_or(0) + 1;
+            let arguments = json!({
+                "file": error.path.to_string_lossy(),
+                "startLine": one_based("start", "line"), "startOffset": one_based("start", "character"),
+                "endLine": one_based("end", "line"), "endOffset": one_based("end", "character"),
+                "errorCodes": Vec::from_iter(error.code.as_ref().and_then(|it| it.parse::<u32>().ok())),
+            });
+            let response = tsserver(client, "getCodeFixes", arguments).await?;
+            Ok(client.suggestions_in(&items(&response["body"]).iter().map(as_action).collect()))
+        })
     }
 
     /// Before TypeScript 5.4.4 it ignores our events, and so registers no watcher.
@@ -206,17 +228,30 @@ async fn tsserver(client: &Client, command: &str, arguments: Value) -> Result<Va
     client.request("workspace/executeCommand", params).await
 }
 
-fn as_lsp(item: &Value) -> Value {
+fn range(span: &Value) -> Value {
     let zero_based = |number: &Value| integer(number).unwrap_or(1).saturating_sub(1);
     let position = |at: &Value| json!({"line": zero_based(&at["line"]), "character": zero_based(&at["offset"])});
+    json!({"start": position(&span["start"]), "end": position(&span["end"])})
+}
+
+fn as_action(fix: &Value) -> Value {
+    let edit = |it: &Value| json!({"range": range(it), "newText": it["newText"]});
+    let of_a_file = |it: &Value| {
+        let uri = it["fileName"].as_str().map(|name| uri::from_path(Path::new(name)));
+        let edits: Value = items(&it["textChanges"]).iter().map(edit).collect();
+        json!({"textDocument": {"uri": uri}, "edits": edits})
+    };
+    let changes: Value = items(&fix["changes"]).iter().map(of_a_file).collect();
+    json!({"title": fix["description"], "edit": {"documentChanges": changes}})
+}
+
+fn as_lsp(item: &Value) -> Value {
     let severity = match item["category"].as_str() {
         Some("warning") => 2,
         Some("message") => 3,
         Some("suggestion") => 4,
         _ => 1,
     };
-    let range =
-        |span: &Value| json!({"start": position(&span["start"]), "end": position(&span["end"])});
     let related = items(&item["relatedInformation"]).iter().filter_map(|related| {
         let span = &related["span"];
         let uri = uri::from_path(Path::new(span["file"].as_str()?));

@@ -1,5 +1,6 @@
 //! Renames by the command, and renames by hand that break many files.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -14,7 +15,7 @@ use crate::bench::agent::read;
 use crate::bench::edits::Edit;
 
 const MANY_FILES: usize = 10;
-const WIDE_RENAMES_TRIED: usize = 16;
+const WIDE_RENAMES_TRIED: usize = 30;
 
 struct Declared {
     file: PathBuf,
@@ -45,11 +46,13 @@ pub fn measure(
         by_the_command(bench, declared, results)?;
     }
     let word = |name: &str| Regex::new(&format!(r"\b{name}\b"));
-    let is_wide = |it: &&Declared| {
-        word(&it.name)
-            .is_ok_and(|word| texts.iter().filter(|it| word.is_match(it)).count() >= MANY_FILES)
+    let spread = |it: &Declared| {
+        word(&it.name).map_or(0, |word| texts.iter().filter(|it| word.is_match(it)).count())
     };
-    for Declared { file, name, .. } in all.iter().filter(is_wide).take(WIDE_RENAMES_TRIED) {
+    all.retain(|it| spread(it) >= MANY_FILES);
+    all.sort_by_cached_key(|it| Reverse(spread(it)));
+    all.dedup_by(|one, other| one.name == other.name);
+    for Declared { file, name, .. } in all.iter().take(WIDE_RENAMES_TRIED) {
         let text = word(name)?.replace_all(&bench.text(file)?, "${0}Zq").into_owned();
         let told = bench
             .play(&Edit { kind: "rename".to_owned(), files: vec![(file.clone(), Some(text))] })?;

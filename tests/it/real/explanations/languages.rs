@@ -1,0 +1,122 @@
+//! One small project in each language.
+
+use super::{Binary, PATIENT, home, with_servers};
+
+/// A library that declares `area`, and how a file uses it.
+pub struct Language {
+    pub settings: &'static [(&'static str, &'static str)],
+    /// `$S` is the folder of the servers.
+    pub build: &'static str,
+    /// The signature is wrapped, and `area` is on line 3.
+    pub library: (&'static str, &'static str),
+    /// The name and the text of user `N`, whose second line is its import, and whose last is the call.
+    pub user: (&'static str, &'static str),
+    /// The library's last parameter with another after it, and the whole signature then.
+    pub parameter: (&'static str, &'static str, &'static str),
+}
+
+pub const PYRIGHT: Language = Language {
+    settings: &[("pyproject.toml", "[tool.pyright]\n")],
+    build: "node $S/pyright/node_modules/pyright/index.js",
+    library: ("shapes.py", "# Shapes.\n\ndef area(\n    side: int,\n) -> int:\n    return side\n"),
+    user: ("userN.py", "# A user.\nfrom shapes import area\n\ntotal = area(2)\n"),
+    parameter: (
+        "side: int,\n",
+        "side: int,\n    top: int,\n",
+        "def area(side: int, top: int) -> int",
+    ),
+};
+pub const TY: Language =
+    Language { settings: &[("ty.toml", "")], build: "$S/ty/bin/ty check", ..PYRIGHT };
+pub const TSCONFIG: (&str, &str) = (
+    "tsconfig.json",
+    r#"{"compilerOptions": {"strict": true, "noEmit": true, "lib": ["es5"], "types": []}}"#,
+);
+pub const TYPESCRIPT: Language = Language {
+    settings: &[TSCONFIG],
+    build: "node $S/typescript-language-server/node_modules/typescript/lib/tsc.js",
+    library: (
+        "shapes.ts",
+        "// Shapes.\n\nexport function area(\n  side: number,\n): number {\n  return side;\n}\n",
+    ),
+    user: (
+        "userN.ts",
+        "export {};\nimport { area } from './shapes';\n\nexport const total = area(2);\n",
+    ),
+    parameter: (
+        "side: number,\n",
+        "side: number,\n  top: number,\n",
+        "export function area(side: number, top: number): number",
+    ),
+};
+pub const NATIVE: Language = Language {
+    settings: &[TSCONFIG, ("package.json", r#"{"devDependencies": {"typescript": "^7.1.0"}}"#)],
+    build: "$S/typescript-native/node_modules/.bin/tsc",
+    ..TYPESCRIPT
+};
+pub const GO: Language = Language {
+    settings: &[("go.mod", "module m\n\ngo 1.21\n")],
+    build: "PATH=$S/gopls/bin:$PATH go build ./...",
+    library: (
+        "shapes/a.go",
+        "package shapes\n\nfunc Area(\n\tside int,\n) int {\n\treturn side\n}\n",
+    ),
+    user: ("userN.go", "package m\nimport \"m/shapes\"\n\nvar TotalN = shapes.Area(2)\n"),
+    parameter: ("side int,\n", "side int,\n\ttop int,\n", "func Area(side int, top int) int"),
+};
+pub const C: Language = Language {
+    settings: &[("compile_flags.txt", "-xc\n-std=c11\n")],
+    build: "$S/clangd/bin/clang-22 -fsyntax-only @compile_flags.txt *.c",
+    library: ("shapes.h", "// Shapes.\n\nint area(\n  int side\n);\n"),
+    user: (
+        "userN.c",
+        "// A user.\n#include \"shapes.h\"\n\nint totalN(void) { return area(2); }\n",
+    ),
+    parameter: ("int side\n", "int side,\n  int top\n", "int area(int side, int top);"),
+};
+pub const RUST: Language = Language {
+    settings: &[("Cargo.toml", "package = { name = 'm', edition = '2021' }\n")],
+    build: "cargo check --offline --target-dir ../judge",
+    library: (
+        "src/shapes.rs",
+        "//! Shapes.\n\npub fn area(\n    side: u8,\n) -> u8 {\n    side\n}\n",
+    ),
+    user: (
+        "src/userN.rs",
+        "//! A user.\nuse crate::shapes::area;\n\npub fn total() -> u8 { area(2) }\n",
+    ),
+    parameter: ("side: u8,\n", "side: u8,\n    top: u8,\n", "pub fn area(side: u8, top: u8) -> u8"),
+};
+
+impl Language {
+    pub fn project(&self, users: usize) -> Binary {
+        let project = with_servers(&[self.settings, &[self.library]].concat());
+        let mut modules = "pub mod shapes;\n".to_owned();
+        for (number, (name, text)) in (0..users).map(|it| (it, self.user(it))) {
+            project.write(&name, text);
+            modules.extend(["pub mod user", &number.to_string(), ";\n"]);
+        }
+        if self.library.0.starts_with("src/") {
+            project.write("src/lib.rs", modules);
+        }
+        let binary = Binary::new(project.committed(), PATIENT);
+        self.builds(&binary, true);
+        binary
+    }
+
+    pub fn user(&self, number: usize) -> (String, String) {
+        [self.user.0, self.user.1].map(|it| it.replace('N', &number.to_string())).into()
+    }
+
+    pub fn name(&self) -> &'static str {
+        if self.library.1.contains("Area") { "Area" } else { "area" }
+    }
+
+    #[track_caller]
+    pub fn builds(&self, binary: &Binary, passes: bool) {
+        let (home, build, not) = (home(), self.build, if passes { "" } else { "!" });
+        binary.project.shell(&format!(
+            "S='{home}/servers'; {not} ({build}) >../log 2>&1 || {{ cat ../log; false; }}"
+        ));
+    }
+}
