@@ -220,8 +220,11 @@ fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
 fn interface(path: &Path, text: &str, infers: bool) -> Interface {
     match language::name(path) {
         "python" => Interface::of_python(text, infers),
-        // What a script declares is seen without being exported.
-        "typescript" if javascript::globals(path, text) != Globals::All => {
+        // What a script or a declaration file declares is seen without being exported.
+        "typescript"
+            if javascript::globals(path, text) != Globals::All
+                && !javascript::is_declaration(path) =>
+        {
             Interface::of_typescript(text)
         }
         _ => Interface::opaque(text),

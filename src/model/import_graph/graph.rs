@@ -110,8 +110,12 @@ impl ImportGraph {
                         node.globals == Globals::All && !matches!(import, Import::Source(_));
                     globals.extend(is_global.then(|| Arc::clone(node)));
                     let (own, passed_on) = importers.entry(path).or_default();
-                    passed_on.extend(names.iter().filter(|_| *takes == Takes::Wildcard).cloned());
-                    own.extend(names);
+                    if matches!(takes, Takes::Wildcard | Takes::Reexport) {
+                        passed_on.extend(names.iter().cloned());
+                    }
+                    if *takes != Takes::Reexport {
+                        own.extend(names);
+                    }
                 }
             }
             for (path, (own, mut names)) in importers {
@@ -124,7 +128,7 @@ impl ImportGraph {
                 if !names.is_empty() {
                     let node = Arc::clone(&self.nodes[path]);
                     let is_global =
-                        node.globals == Globals::Blocks && node.globals.change_with(&names);
+                        node.globals != Globals::All && node.globals.change_with(&names);
                     globals.extend(is_global.then(|| Arc::clone(&node)));
                     pending.push(ChangedFile { node, names, came_or_went: false });
                 }

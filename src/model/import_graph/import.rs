@@ -24,12 +24,21 @@ pub(crate) enum Globals {
     None,
     /// Its `declare global` and `declare module` blocks, each of which counts as [all](ALL) its names.
     Blocks,
+    /// The same, and the names that the compiler imports from it into every file with JSX.
+    Jsx,
     All,
 }
 
 impl Globals {
     pub(super) fn change_with(self, names: &Names) -> bool {
-        self == Self::All || (self == Self::Blocks && names.contains(ALL))
+        match self {
+            Self::None => false,
+            Self::Blocks => names.contains(ALL),
+            Self::Jsx => [ALL, "JSX", "jsx", "jsxs", "jsxDEV", "Fragment"]
+                .iter()
+                .any(|it| names.contains(*it)),
+            Self::All => true,
+        }
     }
 }
 
@@ -54,6 +63,8 @@ pub(crate) enum Takes {
     Names(Vec<(String, String)>),
     /// Every name, which the importer also passes on.
     Wildcard,
+    /// Every name, which the importer only passes on.
+    Reexport,
     Unknown,
 }
 
@@ -80,6 +91,11 @@ impl Takes {
         Self::Names(vec![(ALL.to_owned(), name.to_owned())])
     }
 
+    /// For an import that needs only that the module exists.
+    pub(super) fn nothing() -> Self {
+        Self::Names(vec![Default::default()])
+    }
+
     /// The importer's names for what has `changed` in the module.
     pub(super) fn of(&self, changed: &Names) -> Names {
         let has_all = changed.contains(ALL);
@@ -90,8 +106,8 @@ impl Takes {
             Self::Names(names) => {
                 names.iter().filter(|it| is_changed(&it.0)).map(|it| it.1.clone()).collect()
             }
-            Self::Wildcard if !has_all => changed.clone(),
-            Self::Wildcard | Self::Unknown => all(),
+            Self::Wildcard | Self::Reexport if !has_all => changed.clone(),
+            Self::Wildcard | Self::Reexport | Self::Unknown => all(),
         }
     }
 }

@@ -1,11 +1,15 @@
 //! The imports of TypeScript and JavaScript. Those in comments count, since types in doc comments
 //! can have them, except on a line that begins as a comment in TypeScript.
 
+mod clause;
+
 use std::path::{Path, PathBuf};
 
-use super::import::{ALL, Globals, Import, Node, Takes};
+pub(crate) use self::clause::takes;
+use super::import::{Globals, Import, Node, Takes};
 use crate::model::comments::without_comments;
-use crate::model::text::{is_word_character, lines};
+use crate::model::impact::imports::bracket_balance;
+use crate::model::text::lines;
 use crate::model::uri::normalize;
 
 /// What an import may leave out or spell otherwise, in the order in which it ends a file's name.
@@ -18,8 +22,6 @@ const ENDINGS: [&[&str]; 3] = [
 pub(crate) const ALIASES: [&str; 2] = ["@/", "~/"];
 const COMMENTS: [(&str, &str); 2] = [("/*", "*/"), ("//", "\n")];
 const MAX_SPECIFIER_BYTES: usize = 1000;
-/// How far before its `from` the beginning of an import is looked for.
-const MAX_CLAUSE_BYTES: usize = 8000;
 
 pub(crate) fn node(path: &Path, text: &str) -> Node {
     let (folder, module) = (path.parent().unwrap_or(path), without_endings(path));
@@ -28,19 +30,24 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     let is_typescript = path.extension().is_some_and(|it| it.to_string_lossy().contains("ts"));
     let code = lines(text).into_iter().filter(|line| !(is_typescript && is_a_comment(line)));
     let code = code.collect::<Vec<_>>().join("\n");
-    let imports = specifiers(&code).map(|(specifier, takes)| (import(folder, specifier), takes));
+    let imports = specifiers(&code, is_typescript);
+    let globals = globals(path, text);
+    // In a script, such a block declares a module instead.
+    let imports =
+        imports.chain(clause::augmented(if globals == Globals::All { "" } else { &code }));
+    let imports = imports.map(|(specifier, takes)| (import(folder, specifier), takes));
     let mut imports: Vec<_> = imports.collect();
     // With project references, the server reads a source file in place of what was built from it. So
     // what may be built output gets an edge to the sources of its name: `a.js` to every `a.ts` of its package.
     let stem = Path::new(module.file_name().unwrap_or_default());
     if is_declaration(path) {
-        imports.push((Import::Source(stem.to_owned()), Takes::Unknown));
+        imports.push((Import::Source(stem.to_owned()), Takes::Reexport));
     } else if path.extension().is_some_and(|it| it.to_string_lossy().contains("js")) {
-        imports.push((Import::Source(stem.with_added_extension("ts")), Takes::Unknown));
+        imports.push((Import::Source(stem.with_added_extension("ts")), Takes::Reexport));
     } else {
         names.push(module.with_added_extension("ts"));
     }
-    Node { names, imports, globals: globals(path, text) }
+    Node { names, imports, globals }
 }
 
 fn is_a_comment(line: &str) -> bool {
@@ -50,19 +57,30 @@ fn is_a_comment(line: &str) -> bool {
     line.starts_with("// ") || goes_on_with_one
 }
 
-fn is_declaration(path: &Path) -> bool {
+pub(crate) fn is_declaration(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains(".d."))
+}
+
+fn is_module_syntax(line: &str) -> bool {
+    ["import ", "import{", "export ", "export{"].iter().any(|word| line.starts_with(word))
 }
 
 pub(crate) fn globals(path: &Path, text: &str) -> Globals {
     let module = without_endings(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let has_module_syntax = lines(text).iter().any(|line| {
-        ["import ", "import{", "export ", "export{"].iter().any(|word| line.starts_with(word))
-    });
+    let has_module_syntax = if is_declaration(path) {
+        // Generated declarations may leave the exports of a global namespace unindented.
+        let mut depth = 0;
+        without_comments(text, "//").iter().any(|code| {
+            let is_outside = depth == 0;
+            depth += bracket_balance(code);
+            is_outside && is_module_syntax(code)
+        })
+    } else {
+        lines(text).into_iter().any(is_module_syntax)
+    };
     let is_common_js = [".js", ".jsx", ".cjs"].iter().any(|ending| name.ends_with(ending))
         && ["require(", "module.exports"].iter().any(|code| text.contains(code));
-    // The compiler imports these into every file with JSX.
     let is_a_runtime = module.iter().any(|part| part == "jsx-runtime" || part == "jsx-dev-runtime");
     let ambient = ["declare global", "declare module", "export as namespace"];
     let is_ambient = |code: &str| ambient.iter().any(|words| code.contains(words));
@@ -74,16 +92,21 @@ pub(crate) fn globals(path: &Path, text: &str) -> Globals {
             statements.any(|it| ambient.iter().any(|words| it.starts_with(words)))
         })
     };
-    if !(has_module_syntax || is_common_js) || is_declaration(path) || is_a_runtime {
+    let brings_globals =
+        || ["/// <reference", "import '", "import \""].iter().any(|it| text.contains(it));
+    let is_a_namespace = || lines(text).iter().any(|it| it.starts_with("export as namespace"));
+    if !(has_module_syntax || is_common_js) || is_a_namespace() {
         Globals::All
-    } else if is_ambient(text) && has_a_block() {
+    } else if is_a_runtime {
+        Globals::Jsx
+    } else if (is_ambient(text) && has_a_block()) || (is_declaration(path) && brings_globals()) {
         Globals::Blocks
     } else {
         Globals::None
     }
 }
 
-fn specifiers(text: &str) -> impl Iterator<Item = (&str, Takes)> {
+fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Takes)> {
     ["from", "import", "require", "<reference path=", "<reference types="].into_iter().flat_map(
         move |word| {
             text.match_indices(word).filter_map(move |(at, _)| {
@@ -101,45 +124,18 @@ fn specifiers(text: &str) -> impl Iterator<Item = (&str, Takes)> {
                 let is_prose = (specifier.contains(' ') && !specifier.contains('/'))
                     || (word, quote) == ("from", '`');
                 let is_import = !is_prose && !specifier.is_empty() && !specifier.contains('\n');
-                let clause = || (word == "from").then(|| clause_before(&text[..at]))?;
-                is_import.then(|| (specifier, clause().map_or(Takes::Unknown, takes)))
+                let is_a_call = text[at + word.len()..].trim_start().starts_with('(');
+                let takes = || match word {
+                    "from" => clause::imported(&text[..at]),
+                    "require" => clause::required(&text[..at], rest, is_typescript),
+                    // What it brings is global, and a change to that reaches its users by itself.
+                    "import" if !is_a_call => Takes::nothing(),
+                    _ => Takes::Unknown,
+                };
+                is_import.then(|| (specifier, takes()))
             })
         },
     )
-}
-
-/// What follows the last `import` or `export` in `text`.
-fn clause_before(text: &str) -> Option<&str> {
-    let text = &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_CLAUSE_BYTES))..];
-    let (at, _) = text.rmatch_indices("port").find(|&(at, word)| {
-        let before = text[..at].strip_suffix("im").or(text[..at].strip_suffix("ex"));
-        before.is_some_and(|it| !it.ends_with(is_word_character))
-            && !text[at + word.len()..].starts_with(is_word_character)
-    })?;
-    Some(&text[at + "port".len()..])
-}
-
-/// What a clause such as `a, { b as c }` or `* as d` takes.
-pub(crate) fn takes(clause: &str) -> Takes {
-    if !clause.chars().all(|c| is_word_character(c) || c.is_whitespace() || "{},*$".contains(c)) {
-        return Takes::Unknown;
-    }
-    let (outside, inside) = clause.split_once('{').unwrap_or((clause, ""));
-    let outside = outside.split(',').map(|item| (item, Some("default")));
-    let mut names = Vec::new();
-    for (item, default) in outside.chain(inside.split([',', '}']).map(|item| (item, None))) {
-        let item = item.replace('*', " * ");
-        let (name, own) = match item.split_whitespace().collect::<Vec<_>>()[..] {
-            [] => continue,
-            ["type"] if default.is_some() && !inside.is_empty() => continue,
-            [ALL] | ["type", ALL] => return Takes::Wildcard,
-            [own] | ["type", own] => (default.unwrap_or(own), own),
-            [name, "as", own] | ["type", name, "as", own] => (name, own),
-            _ => return Takes::Unknown,
-        };
-        names.push((name.to_owned(), own.to_owned()));
-    }
-    if names.is_empty() { Takes::Unknown } else { Takes::Names(names) }
 }
 
 fn import(folder: &Path, specifier: &str) -> Import {

@@ -112,17 +112,30 @@ fn dependence_passes_through_files_and_a_global_one_reaches_all() {
         (&[("a-stubs/m.pyi", ""), ("b.py", "import a.m")], "b"),
         (&[("__builtins__.pyi", "")], "all"),
         (&[("a.ts", "const x = 1;")], "all"),
-        (&[("a.d.ts", "export {};")], "all"),
+        (&[("a.d.ts", "export {};")], "a.d"),
+        (&[("a.d.ts", "declare namespace a {\nexport const b: 1\n}")], "all"),
+        (&[("a.d.ts", "/// <reference lib='dom' />\nexport {};")], "all"),
+        (&[("a.d.ts", "export {};\ndeclare global {}")], "all"),
+        (
+            &[("a.ts", "export {};"), ("b.d.ts", "export * from './a'\nexport as namespace b")],
+            "all",
+        ),
         (&[("a.js", "module.exports = 1;"), ("b.js", "require('./a')")], "b"),
         (&[("a.ios.ts", "export {};"), ("a.ts", "export {};"), ("b.ts", uses_a)], "b"),
         (&[("src/a.ts", "export {};"), ("dist/a.d.ts", "export {};")], "a.d"),
-        (&[("src/a.ts", "export {};"), ("dist/a.d.ts", "import '../src/a';")], "all"),
+        (&[("src/a.ts", "export {};"), ("dist/a.d.ts", "type A = import('../src/a').A")], "all"),
         (&[("a.ts", "export const a = `\n  declare global {}\n`; // declare module")], ""),
         (&[("a.ts", "export {}; declare global {}")], "all"),
         (&[("src/a.ts", "export {};"), ("dist/other.d.ts", "export {};")], ""),
         (&[("src/a.tsx", "export {};"), ("a.js", "export {};"), ("b.ts", uses_a)], "a b"),
         (&[("src/a.js", "export {};"), ("a.js", "export {};"), ("b.ts", uses_a)], ""),
-        (&[("a.ts", "export {};"), ("b.ts", "import './a';\ndeclare global {}")], "all"),
+        (
+            &[
+                ("a.ts", "export {};"),
+                ("b.ts", "export {};\ndeclare global { var a: import('./a').A }"),
+            ],
+            "all",
+        ),
         (&[("x/a.h", ""), ("b.h", "# include <x/a.h>"), ("c.c", "#include \"b.h\"")], "b c"),
         (&[("a.h", ""), ("b.c", "#include <stdio.h>"), ("c.c", "#include CONFIG")], "c"),
         (&[("a.h", ""), ("b.c", "#include \"table.inc\"")], "b"),
@@ -202,4 +215,34 @@ fn only_those_that_take_a_changed_name_depend_on_it() {
     ] {
         assert_eq!(users_of("f", files), expected, "{files:?}");
     }
+}
+
+#[test]
+fn javascript_takes_a_changed_name_only_where_it_can_use_it() {
+    for (name, text, expected) in [
+        ("b.ts", "import './a'", ""),
+        ("b.ts", "import type {} from './a'", ""),
+        ("b.ts", "export const a = require('./a')", ""),
+        ("b.ts", "export {}\nconst code = `\\nimport { f } from './a'`", ""),
+        ("b.ts", "export const code = `\nimport { ${f} } from './a'\n`", ""),
+        ("b.ts", "export {}\n/* ` */ import { f } from './a'", "b"),
+        ("b.js", "export const t=`a`;import{f}from'./a'", "b"),
+        ("b.ts", "import a = require('./a')", "b"),
+        ("b.ts", "export import type a =\n  require('./a')", "b"),
+        ("b.ts", "export {}\ndeclare module './a' {\n  interface f {}\n}", "b"),
+        ("b.ts", "export {}\ndeclare module './a' {\n  interface g {}\n}", ""),
+        ("b.js", "const { g, f: h } = require('./a')", "b"),
+        ("b.js", "const { g, ...others } = require('./a')", "b"),
+        ("b.js", "const { f: { g } } = require('./a')", "b"),
+        ("b.js", "const { g } = require('./a').f", "b"),
+        ("b.js", "const { g } = require('./a')", ""),
+        ("jsx-runtime.ts", "export * from './a'", "jsx-runtime"),
+        ("jsx-runtime.ts", "export { f as jsx } from './a'", "all"),
+    ] {
+        assert_eq!(users_of("f", &[("a.ts", "export {};"), (name, text)]), expected, "{text}");
+        assert_ne!(dependents(&[("a.ts", "export {};"), (name, text)]), "", "{text}");
+    }
+    let passes_on = ("b.js", "module.exports = require('./a')");
+    let users = [("c.ts", "import { f } from './b'"), ("d.ts", "import { g } from './b'")];
+    assert_eq!(users_of("f", &[("a.ts", "export {};"), passes_on, users[0], users[1]]), "b c");
 }

@@ -145,8 +145,8 @@ fn declared_names(outer_code: &str) -> Option<Names> {
     Some(names)
 }
 
-/// Leaves out the body of each function that states its return type, and of a declared function or a
-/// method that returns nothing.
+/// Leaves out the body of each function that states its return type, of a declared function or a
+/// method that returns nothing, and of a constructor that gives no field its type.
 fn visible<'a>(statement: &[Line<'a>], outer_code: &str) -> Vec<&'a str> {
     let keyword = words(outer_code).find(|it| !MODIFIERS.contains(it));
     let header_depth = ["function", "class"].iter().position(|it| Some(*it) == keyword);
@@ -159,21 +159,45 @@ fn visible<'a>(statement: &[Line<'a>], outer_code: &str) -> Vec<&'a str> {
         let depth = after.first().map_or(0, |it| it.depth);
         let is_inside =
             |it: &&Line<'_>| it.depth >= depth && indentation(it.text) > indentation(line.text);
-        let is_declared = header_depth.map(|it| it + 1) == Some(depth)
-            && line.code.trim_end().ends_with(") {")
-            && is_a_plain_function(header);
-        let is_hidden = opens_a_typed_body(&line.code)
-            || (is_declared && !after.iter().take_while(|it| it.depth >= depth).any(gives_a_value));
+        let is_a_body =
+            header_depth.map(|it| it + 1) == Some(depth) && line.code.trim_end().ends_with(") {");
+        let decides_no_type = || match header.split_once('(').map(|it| it.0) {
+            // The value of a field may never return.
+            Some(name) if name.contains('=') => false,
+            Some(name) if keyword == Some("class") && is_a_constructor(name) => {
+                !has_a_bare_field(statement)
+            }
+            Some(_) => !after.iter().take_while(|it| it.depth >= depth).any(gives_a_value),
+            None => false,
+        };
+        let is_hidden = opens_a_typed_body(&line.code) || (is_a_body && decides_no_type());
         rest = &after[if is_hidden { after.iter().take_while(is_inside).count() } else { 0 }..];
     }
     texts
 }
 
-/// A constructor's assignments give types to fields, and the value of a field may never return.
-fn is_a_plain_function(header: &str) -> bool {
-    header
-        .split_once('(')
-        .is_some_and(|(name, _)| !name.contains("constructor") && !name.contains('='))
+fn is_a_constructor(name: &str) -> bool {
+    words(name).filter(|it| !["public", "protected", "private"].contains(it)).eq(["constructor"])
+}
+
+/// A field with neither a type nor a value gets its type from the constructor's assignments.
+fn has_a_bare_field(class: &[Line<'_>]) -> bool {
+    let mut depth = 0_usize;
+    let code = class.iter().flat_map(|it| it.code.chars().chain([';']));
+    // The code directly inside the class, with the brackets of each member but nothing in them.
+    let members: String = code
+        .filter(|c| {
+            depth = depth.saturating_sub(")]}".contains(*c).into());
+            let is_kept = depth == 1;
+            depth += usize::from("([{".contains(*c));
+            is_kept
+        })
+        .collect();
+    let is_bare = |it: &str| {
+        !it.contains([':', '='])
+            && it.trim_end().ends_with(|c| is_word_character(c) || "$?]'\"".contains(c))
+    };
+    members.split([';', '}']).any(is_bare)
 }
 
 /// It reads the text, in which no stray quote can hide the word.
