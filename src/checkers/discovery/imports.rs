@@ -1,6 +1,6 @@
 //! Builds each checker's import graph from the files on disk, and finds a change's dependents in it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -188,6 +188,8 @@ impl Imports {
         let dependents = graph.dependents(starts, spread);
         found.extend(dependents.files.into_iter().map(Path::to_owned));
         globals.extend(dependents.globals);
+        let sources: BTreeSet<_> = globals.iter().filter_map(|it| it.names.first()).collect();
+        tracing::debug!("{} files take a changed name; changed globals: {sources:?}", found.len());
         if !globals.is_empty() {
             found.extend(self.programs.files_that_see(&globals, graph)?);
         }

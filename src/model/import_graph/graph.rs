@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::import::{Globals, Import, Names, Node, Takes, all};
+use super::output;
 
 pub(crate) struct ImportGraph {
     nodes: HashMap<PathBuf, Arc<Node>>,
@@ -15,6 +16,8 @@ pub(crate) struct ImportGraph {
     importers: HashMap<PathBuf, Vec<Edge>>,
     /// The imports that name no file, by the folder to any of whose files they may lead.
     unresolved: HashMap<PathBuf, Vec<Edge>>,
+    /// The imports from one built file to another in the same build folder.
+    within_output: HashSet<Edge>,
 }
 
 /// A file, and the index of one of its imports.
@@ -50,13 +53,19 @@ impl ImportGraph {
         }
         let packages = top_level_packages(&nodes);
         let [mut importers, mut unresolved] = [(); 2].map(|()| HashMap::<_, Vec<_>>::new());
+        let mut within_output = HashSet::new();
         for (path, node) in &nodes {
             for (index, (import, _)) in node.imports.iter().enumerate() {
                 let mut names = import.names();
                 if let Import::Source(name) = import {
                     let package = reach(path, import).unwrap_or_default();
                     names = by_file_name.get(name.as_os_str()).cloned().unwrap_or_default();
-                    names.retain(|it| it.starts_with(&package));
+                    names.retain(|it| {
+                        it.starts_with(&package) && !node.names.iter().any(|own| own == it)
+                    });
+                    output::keep_likely_sources(&mut names, path, &package);
+                    let inner = output::imports_within(path, node, &names, &package);
+                    within_output.extend(inner.map(|index| (path.clone(), index)));
                 }
                 for name in &names {
                     importers.entry(name.to_path_buf()).or_default().push((path.clone(), index));
@@ -80,7 +89,7 @@ impl ImportGraph {
                 }
             }
         }
-        Self { nodes, importers, unresolved }
+        Self { nodes, importers, unresolved, within_output }
     }
 
     /// All files that take a changed name, directly or through others.
@@ -96,19 +105,27 @@ impl ImportGraph {
         changed.retain(|it| it.came_or_went || !it.names.is_empty());
         let global = changed.iter().filter(|it| it.node.globals.change_with(&it.names));
         let mut globals: Vec<_> = global.map(|it| Arc::clone(&it.node)).collect();
-        let mut pending = changed;
-        while !pending.is_empty() {
+        // Built files that have changed only through their sources, and the names that each has passed on.
+        let (mut pending, mut built, mut built_with) =
+            (changed, Vec::new(), HashMap::<&Path, Names>::new());
+        while !(pending.is_empty() && built.is_empty()) {
             // A round takes all that is pending, so that an import or a file is looked at once for it.
             let mut importers = HashMap::<&Path, (Names, Names)>::new();
-            for ((path, index), changed) in self.edges_to(&std::mem::take(&mut pending)) {
+            let mut edges = self.edges_to(&std::mem::take(&mut built));
+            edges.retain(|(edge, _)| !self.within_output.contains(edge));
+            edges.extend(self.edges_to(&std::mem::take(&mut pending)));
+            for ((path, index), changed) in edges {
                 let node = &self.nodes[path];
                 let (import, takes) = &node.imports[*index];
-                let names = takes.of(&changed);
-                if !names.is_empty() {
-                    // A file that was built from another has no globals but that one's.
-                    let is_global =
-                        node.globals == Globals::All && !matches!(import, Import::Source(_));
-                    globals.extend(is_global.then(|| Arc::clone(node)));
+                let mut names = takes.of(&changed);
+                if matches!(import, Import::Source(_)) {
+                    // It has no globals but those of its source.
+                    let known = built_with.entry(path).or_default();
+                    names.retain(|name| known.insert(name.clone()));
+                    let file = ChangedFile { node: Arc::clone(node), names, came_or_went: false };
+                    built.extend(Some(file).filter(|it| !it.names.is_empty()));
+                } else if !names.is_empty() {
+                    globals.extend((node.globals == Globals::All).then(|| Arc::clone(node)));
                     let (own, passed_on) = importers.entry(path).or_default();
                     if matches!(takes, Takes::Wildcard | Takes::Reexport) {
                         passed_on.extend(names.iter().cloned());
@@ -134,7 +151,7 @@ impl ImportGraph {
                 }
             }
         }
-        Dependents { files: reached.into_keys().collect(), globals }
+        Dependents { files: reached.into_keys().chain(built_with.into_keys()).collect(), globals }
     }
 
     /// The imports that may lead to these files, each with the names that have changed there.

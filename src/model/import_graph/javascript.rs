@@ -28,7 +28,9 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     let index = module.ends_with("index").then(|| folder.to_owned());
     let mut names: Vec<_> = index.into_iter().chain([module.clone()]).collect();
     let is_typescript = path.extension().is_some_and(|it| it.to_string_lossy().contains("ts"));
-    let code = lines(text).into_iter().filter(|line| !(is_typescript && is_a_comment(line)));
+    let code = lines(text)
+        .into_iter()
+        .filter(|line| !(is_a_comment(line) && (is_typescript || is_an_example(line))));
     let code = code.collect::<Vec<_>>().join("\n");
     let imports = specifiers(&code, is_typescript);
     let globals = globals(path, text);
@@ -38,7 +40,7 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     let imports = imports.map(|(specifier, takes)| (import(folder, specifier), takes));
     let mut imports: Vec<_> = imports.collect();
     // With project references, the server reads a source file in place of what was built from it. So
-    // what may be built output gets an edge to the sources of its name: `a.js` to every `a.ts` of its package.
+    // what may be built output gets an edge to the sources of its name: `a.js` to an `a.ts` of its package.
     let stem = Path::new(module.file_name().unwrap_or_default());
     if is_declaration(path) {
         imports.push((Import::Source(stem.to_owned()), Takes::Reexport));
@@ -48,6 +50,11 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
         names.push(module.with_added_extension("ts"));
     }
     Node { names, imports, globals }
+}
+
+/// A type in a doc comment is imported by `import(` or `@import`, never by a whole statement.
+fn is_an_example(comment: &str) -> bool {
+    comment.trim_start().trim_start_matches(['/', '*', ' ']).starts_with("import ")
 }
 
 fn is_a_comment(line: &str) -> bool {

@@ -7,6 +7,7 @@ pub(crate) mod c;
 mod graph;
 mod import;
 pub(crate) mod javascript;
+mod output;
 pub(crate) mod python;
 #[cfg(test)]
 mod tests;

@@ -23,6 +23,7 @@ fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
         match import.names()[..] {
             [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => None,
             [name] if name.ends_with("@own/core") => Some("/p/core".into()),
+            _ if matches!(import, Import::Source(_)) => Some("/p".into()),
             _ => Some("".into()),
         }
     });
@@ -112,7 +113,7 @@ fn dependence_passes_through_files_and_a_global_one_reaches_all() {
         (&[("a-stubs/m.pyi", ""), ("b.py", "import a.m")], "b"),
         (&[("__builtins__.pyi", "")], "all"),
         (&[("a.ts", "const x = 1;")], "all"),
-        (&[("a.d.ts", "export {};")], "a.d"),
+        (&[("a.d.ts", "export {};")], ""),
         (&[("a.d.ts", "declare namespace a {\nexport const b: 1\n}")], "all"),
         (&[("a.d.ts", "/// <reference lib='dom' />\nexport {};")], "all"),
         (&[("a.d.ts", "export {};\ndeclare global {}")], "all"),
@@ -126,6 +127,41 @@ fn dependence_passes_through_files_and_a_global_one_reaches_all() {
         (&[("src/a.ts", "export {};"), ("dist/a.d.ts", "type A = import('../src/a').A")], "all"),
         (&[("a.ts", "export const a = `\n  declare global {}\n`; // declare module")], ""),
         (&[("a.ts", "export {}; declare global {}")], "all"),
+        (
+            &[
+                ("src/x/a.ts", "export {};"),
+                ("src/y/a.ts", "export {};"),
+                ("dist/y/a.d.ts", "export {};"),
+            ],
+            "",
+        ),
+        (
+            &[
+                ("lib/src/y/a.ts", "export {};"),
+                ("src/x/a.ts", "export {};"),
+                ("dist/y/a.d.ts", "export {};"),
+            ],
+            "a.d",
+        ),
+        (
+            &[
+                ("src/a.ts", "export {};"),
+                ("src/types/a.ts", "export {};"),
+                ("dist/types/a.d.ts", "export {};"),
+            ],
+            "a.d",
+        ),
+        (
+            &[("a.ts", "export {};"), ("b.js", "export {};\n/**\n * import { a } from './a'\n */")],
+            "",
+        ),
+        (
+            &[
+                ("a.ts", "export {};"),
+                ("b.js", "export {};\n/**\n * @import { a } from './a'\n */"),
+            ],
+            "b",
+        ),
         (&[("src/a.ts", "export {};"), ("dist/other.d.ts", "export {};")], ""),
         (&[("src/a.tsx", "export {};"), ("a.js", "export {};"), ("b.ts", uses_a)], "a b"),
         (&[("src/a.js", "export {};"), ("a.js", "export {};"), ("b.ts", uses_a)], ""),
@@ -215,6 +251,19 @@ fn only_those_that_take_a_changed_name_depend_on_it() {
     ] {
         assert_eq!(users_of("f", files), expected, "{files:?}");
     }
+}
+
+#[test]
+fn a_change_passes_between_built_files_only_if_it_was_made_to_one_of_them() {
+    let [source, built] = ["src/a.ts", "dist/a.d.ts"].map(|name| (name, "export {};"));
+    let others = [
+        ("src/b.ts", "export {};"),
+        ("dist/b.d.ts", "export * from './a'"),
+        ("app/c.ts", "import { f } from '../dist/a'"),
+        ("app/d.ts", "import { f } from '../dist/b'"),
+    ];
+    assert_eq!(users_of("f", &[&[source, built], &others[..]].concat()), "a.d c");
+    assert_eq!(users_of("f", &[&[built, source], &others[..]].concat()), "b.d c d");
 }
 
 #[test]
