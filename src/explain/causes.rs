@@ -18,7 +18,8 @@ const MAX_ROOTS: usize = 16;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Cause<'a> {
-    /// A declaration that the changes took away, or changed for lines that do not name it, in whatever words that is said.
+    /// A declaration that is gone, or that was changed and breaks lines which do not name it. The
+    /// messages may differ.
     Declaration(&'a str),
     /// A name that is unknown or declared otherwise, and what the checker says of it.
     Name(&'a str, &'a str),

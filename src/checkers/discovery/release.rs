@@ -24,7 +24,9 @@ pub(super) fn on_disk(spec: &Spec, executable: &Path) -> Option<String> {
 pub(super) async fn printed(spec: &Spec, program: &Program, folder: &Path) -> Option<String> {
     // One that shows its version only in a file's name would start its server instead.
     spec.version_files.is_empty().then_some(())?;
-    program.output(&[spec.version_flag.as_deref().unwrap_or("--version").to_owned()], folder).await
+    let flag = [spec.version_flag.as_deref().unwrap_or("--version").to_owned()];
+    // A build without a version of its own may still name that of its compiler.
+    program.output(&flag, folder).await?.split(" built with ").next().map(str::to_owned)
 }
 
 /// Whether a program on `PATH` is older than any that is known to work. The project's own is its judge in any case.

@@ -102,7 +102,9 @@ pub(crate) fn globals(path: &Path, text: &str) -> Globals {
     let brings_globals =
         || ["/// <reference", "import '", "import \""].iter().any(|it| text.contains(it));
     let is_a_namespace = || lines(text).iter().any(|it| it.starts_with("export as namespace"));
-    if !(has_module_syntax || is_common_js) || is_a_namespace() {
+    // `a.d.css.ts` is imported as `a.css`, to which no edge leads.
+    let stands_for_data = is_declaration(&module);
+    if !(has_module_syntax || is_common_js) || is_a_namespace() || stands_for_data {
         Globals::All
     } else if is_a_runtime {
         Globals::Jsx

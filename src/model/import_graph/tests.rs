@@ -116,6 +116,7 @@ fn dependence_passes_through_files_and_a_global_one_reaches_all() {
         (&[("a.d.ts", "export {};")], ""),
         (&[("a.d.ts", "declare namespace a {\nexport const b: 1\n}")], "all"),
         (&[("a.d.ts", "/// <reference lib='dom' />\nexport {};")], "all"),
+        (&[("a.d.css.ts", "export {};")], "all"),
         (&[("a.d.ts", "export {};\ndeclare global {}")], "all"),
         (
             &[("a.ts", "export {};"), ("b.d.ts", "export * from './a'\nexport as namespace b")],
