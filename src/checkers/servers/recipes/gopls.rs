@@ -32,6 +32,8 @@ const OFFLINE: &[(&str, &str)] =
 pub(super) struct Gopls {
     /// The `//go:build` line of each open document, at the last question.
     constraints: Mutex<BTreeMap<PathBuf, String>>,
+    /// The version of each open document whose package it has been made to load.
+    loaded: Mutex<BTreeMap<PathBuf, i32>>,
 }
 
 impl Recipe for Gopls {
@@ -67,6 +69,7 @@ impl Recipe for Gopls {
             // The command does nothing unless given a Go file, which need not exist.
             let any_file = options.root.join("aftercheck.go");
             self.heed_constraints(client, &any_file)?;
+            self.load_packages(client).await?;
             let uris: Vec<_> =
                 files.iter().chain([&any_file]).map(|path| uri::from_path(path)).collect();
             let command =
@@ -118,6 +121,26 @@ impl Recipe for Gopls {
 }
 
 impl Gopls {
+    /// The command skips a package that is not loaded, and a new one is loaded only by a request
+    /// about one of its files. This is the cheapest such request.
+    async fn load_packages(&self, client: &Client) -> Result<(), ServerError> {
+        let version = |(path, it): (&PathBuf, &Document)| (path.clone(), it.version);
+        let open: BTreeMap<_, _> = client.state().documents.iter().map(version).collect();
+        let mut changed = open.clone();
+        changed.retain(|path, version| self.loaded.lock().get(path) != Some(version));
+        for path in changed.keys() {
+            let arguments = json!([{"URI": uri::from_path(path)}]);
+            let command = json!({"command": "gopls.list_imports", "arguments": arguments});
+            match client.request("workspace/executeCommand", command).await {
+                // It refuses a file that is in no package.
+                Ok(_) | Err(ServerError::Refused { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        *self.loaded.lock() = open;
+        Ok(())
+    }
+
     /// A package that a constraint had emptied is looked for again only when a file is added.
     fn heed_constraints(&self, client: &Client, unused: &Path) -> Result<(), ServerError> {
         let constraint = |(path, document): (&PathBuf, &Document)| {

@@ -13,6 +13,21 @@ async fn other_files() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_package_that_is_made_after_its_start() {
+    let project = with_servers(&samples::gopls().files());
+    let agent = project.agent("").await;
+    broke(&agent.write("empty/a.go", "package empty\n").await, &[]);
+    for folder in ["one", "two", "three"] {
+        let (file, text) = (format!("{folder}/a.go"), "package p\n\nvar A = nope\n");
+        broke(&agent.write(&file, text).await, &[(&file, 3)]);
+        mended(&agent.replace(&file, "nope", "1").await);
+    }
+    let many = "for n in $(seq 20); do mkdir p$n; echo package p > p$n/a.go; done; echo 'var A = nope' >> p9/a.go";
+    broke(&agent.run(many).await, &[("p9/a.go", 2)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_change_that_keeps_inode_and_time_is_seen() {
     let project = with_servers(&samples::gopls().files());
     project.shell("touch -t 200001010000 shapes/shapes.go");
