@@ -1,12 +1,12 @@
 use super::*;
 
-fn module(version: &str, files: &[(&str, &str)]) -> Project {
+pub fn module(version: &str, files: &[(&str, &str)]) -> Project {
     let project = with_servers(files);
     project.write("go.mod", format!("module m\n\ngo {version}\n"));
     project
 }
 
-fn go(script: &str) -> String {
+pub fn go(script: &str) -> String {
     format!("export PATH={}/servers/gopls/bin:$PATH; {script}", home())
 }
 

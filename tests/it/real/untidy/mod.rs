@@ -3,6 +3,7 @@
 mod cargo;
 mod clangd;
 mod deno;
+mod git;
 mod gopls;
 mod others;
 mod ty;
