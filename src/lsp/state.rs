@@ -111,8 +111,13 @@ impl State {
     }
 
     pub(crate) fn offers_pull(&self) -> bool {
-        !matches!(self.capabilities["diagnosticProvider"], Value::Null | Value::Bool(false))
-            || self.registered("textDocument/diagnostic").next().is_some()
+        self.offers("diagnosticProvider", "textDocument/diagnostic")
+    }
+
+    /// Whether it has declared this capability, or registered its method since.
+    pub(crate) fn offers(&self, capability: &str, method: &str) -> bool {
+        !matches!(self.capabilities[capability], Value::Null | Value::Bool(false))
+            || self.registered(method).next().is_some()
     }
 
     /// The options of each registration for `method`.

@@ -114,8 +114,8 @@ const TOOLS: [(&str, &str); 25] = [
         "npm install --no-audit --no-fund --prefix flow flow-remove-types@2.250.0",
     ),
     (
-        "zsh/bin/zsh",
-        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/zsh\" zsh=5.9",
+        "scripts/bin/zsh",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/scripts\" zsh=5.9 lua=5.5.0",
     ),
     (
         "conda/with-six/bin/python",

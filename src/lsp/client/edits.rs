@@ -21,6 +21,10 @@ impl Client {
         at: Position,
         name: &str,
     ) -> Result<Vec<TextEdit>, ServerError> {
+        // intelephense offers it only with a licence key, and without one finds nothing to rename.
+        if !self.state().offers("renameProvider", "textDocument/rename") {
+            return Err(ServerError::Unhealthy("it offers no renames".to_owned()));
+        }
         let mut params = self.place(path, at)?;
         params["newName"] = name.into();
         let edit = self.request("textDocument/rename", params).await?;

@@ -69,16 +69,29 @@ fn the_fix_command_mends_a_project(language: &Language) {
     language.builds(&binary, true);
 }
 
+/// The diff for a rename that is asked for at one use takes the old name out of all files, and builds.
+fn renames(binary: &Binary, language: &Language) {
+    let name = language.name();
+    let renamed = binary.run(&format!("rename {}:4:{name} Size", language.user(1).0));
+    assert_eq!(renamed.code, 0, "{renamed:?}");
+    binary.project.write("../diff", renamed.stdout);
+    binary.project.shell(&format!("git apply ../diff; ! git grep -w {name}"));
+    language.builds(binary, true);
+    binary.project.shell("git apply -R ../diff");
+}
+
+fn a_rename_builds_and_one_to_a_keyword_is_not_written(language: &Language) {
+    let (binary, (file, text)) = (language.project(USERS), language.library);
+    renames(&binary, language);
+    let ran = binary.run(&format!("rename {file}:3:area if --write"));
+    assert!(ran.code != 0 && binary.project.read(file) == text, "{ran:?}");
+}
+
 fn a_rename_is_one_cause_and_the_command_reaches_every_use(language: &Language) {
     let (binary, (file, text), name) = (language.project(USERS), language.library, language.name());
     let references = binary.run(&format!("references {file}:3:{name} --format json")).stdout;
     assert!((0..USERS).all(|it| references.contains(&language.user(it).0)), "{references}");
-    let renamed = binary.run(&format!("rename {}:4:{name} Size", language.user(7).0));
-    assert_eq!(renamed.code, 0, "{renamed:?}");
-    binary.project.write("../diff", renamed.stdout);
-    binary.project.shell(&format!("git apply ../diff; ! git grep -w {name}"));
-    language.builds(&binary, true);
-    binary.project.shell("git apply -R ../diff");
+    renames(&binary, language);
 
     let told = binary.write(file, &text.replace(name, "Size"));
     assert_eq!(told.matches("  ERROR ").count(), 1, "{told}");

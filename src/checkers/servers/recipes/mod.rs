@@ -8,6 +8,7 @@ mod deno;
 mod eslint;
 mod fallback;
 mod gopls;
+mod jdtls;
 mod json;
 mod lua;
 mod plug_and_play;

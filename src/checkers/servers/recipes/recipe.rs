@@ -50,8 +50,7 @@ pub(crate) trait Recipe: Send + Sync {
 
     /// Whether a request for code actions can bring fixes that did not come with the diagnostics.
     fn has_fixes_to_ask_for(&self, client: &Client) -> bool {
-        let offered = client.state().capabilities["codeActionProvider"].clone();
-        offered.is_object() || offered == true
+        client.state().offers("codeActionProvider", "textDocument/codeAction")
     }
 
     /// The server's fixes for an error in an open file.

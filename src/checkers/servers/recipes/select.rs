@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    bash, biome, clangd, deno, eslint, gopls, json, lua, pyright, ruff, rust_analyzer, ty,
+    bash, biome, clangd, deno, eslint, gopls, jdtls, json, lua, pyright, ruff, rust_analyzer, ty,
     typescript, typescript_native, vue, yaml,
 };
 
@@ -20,6 +20,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "deno" => Arc::new(deno::Deno),
         "eslint" => Arc::new(eslint::Eslint::default()),
         "gopls" => Arc::new(gopls::Gopls::default()),
+        "jdtls" => Arc::new(jdtls::Jdtls),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),
         "basedpyright" | "basedpyright-langserver" => Arc::new(pyright::BASEDPYRIGHT),

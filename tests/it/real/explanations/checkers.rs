@@ -348,3 +348,34 @@ mod ruff {
         );
     }
 }
+
+macro_rules! renames {
+    ($($server:ident: $language:ident),*) => {$(
+        mod $server {
+            tests!($language: a_rename_builds_and_one_to_a_keyword_is_not_written);
+        }
+    )*};
+}
+
+renames!(
+    dart: DART,
+    deno: DENO,
+    jdtls: JAVA,
+    kotlin_language_server: KOTLIN,
+    lua_language_server: LUA,
+    svelteserver: SVELTE
+);
+
+mod intelephense {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn without_a_licence_key_it_cannot_rename() {
+        let binary =
+            Binary::new(with_servers(&[("a.php", "<?php\nfunction area() {}\n")]), PATIENT);
+        let ran = binary.run("rename a.php:2:area size");
+        assert_eq!((ran.code, &*ran.stdout), (3, ""), "{ran:?}");
+        holds(&ran.stderr, "intelephense: it offers no renames");
+    }
+}

@@ -5,7 +5,7 @@ use super::{Binary, PATIENT, home, with_servers};
 /// A library that declares `area`, and how a file uses it.
 pub struct Language {
     pub settings: &'static [(&'static str, &'static str)],
-    /// `$S` is the folder of the servers.
+    /// `$S` is the folder of the servers, and `$T` that of the other tools.
     pub build: &'static str,
     /// The signature is wrapped, and `area` is on line 3.
     pub library: (&'static str, &'static str),
@@ -87,6 +87,76 @@ pub const RUST: Language = Language {
     ),
     parameter: ("side: u8,\n", "side: u8,\n    top: u8,\n", "pub fn area(side: u8, top: u8) -> u8"),
 };
+pub const LUA: Language = Language {
+    settings: &[(".luarc.json", "{}")],
+    build: "for file in user*.lua; do $T/scripts/bin/lua $file || exit; done",
+    library: (
+        "shapes.lua",
+        "local shapes = {}\n\nfunction shapes.area(\n  side\n)\n  return side\nend\nreturn shapes\n",
+    ),
+    user: ("userN.lua", "-- A user.\nlocal shapes = require('shapes')\n\nreturn shapes.area(2)\n"),
+    parameter: ("side\n)", "side,\n  top\n)", "function shapes.area(side, top)"),
+};
+pub const DENO: Language = Language {
+    settings: &[("deno.json", "{}")],
+    build: "DENO_DIR=../deno DENO_NO_UPDATE_CHECK=1 $S/deno/bin/deno check *.ts",
+    user: (
+        "userN.ts",
+        "export {};\nimport { area } from './shapes.ts';\n\nexport const total = area(2);\n",
+    ),
+    ..TYPESCRIPT
+};
+pub const JAVA: Language = Language {
+    settings: &[],
+    build: "$T/oldest-jvm/bin/javac -d ../classes m/*.java",
+    library: (
+        "m/Shapes.java",
+        "package m;\nclass Shapes {\n  static int area(\n    int side\n  ) { return side; }\n}\n",
+    ),
+    user: (
+        "m/UserN.java",
+        "package m;\nimport static m.Shapes.area;\n\nclass UserN { int total = area(2); }\n",
+    ),
+    parameter: ("int side\n", "int side,\n    int top\n", "static int area(int side, int top)"),
+};
+pub const KOTLIN: Language = Language {
+    settings: &[],
+    build: "JAVA_HOME=$S/kotlin-language-server/lib/jvm $T/kotlin/libexec/kotlin/bin/kotlinc -d ../classes *.kt",
+    library: ("shapes.kt", "package shapes\n\nfun area(\n    side: Int,\n): Int = side\n"),
+    user: ("userN.kt", "package m\nimport shapes.area\n\nval totalN = area(2)\n"),
+    parameter: (
+        "side: Int,\n",
+        "side: Int,\n    top: Int,\n",
+        "fun area(side: Int, top: Int): Int",
+    ),
+};
+pub const DART: Language = Language {
+    settings: &[("pubspec.yaml", "name: m\nenvironment:\n  sdk: ^3.0.0\n")],
+    build: "for file in *.dart; do echo \"import 'project/$file';\"; done > ../all.dart; \
+        echo 'void main() {}' >> ../all.dart; HOME=.. $T/dart/bin/dartvm ../all.dart",
+    library: ("shapes.dart", "// Shapes.\n\nint area(\n  int side,\n) => side;\n"),
+    user: ("userN.dart", "// A user.\nimport 'shapes.dart';\n\nfinal totalN = area(2);\n"),
+    parameter: ("side,\n", "side,\n  int top,\n", "int area(int side, int top)"),
+};
+pub const SVELTE: Language = Language {
+    settings: &[
+        ("package.json", "{}"),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true, "module": "preserve", "target": "es2022", "types": [], "skipLibCheck": true}}"#,
+        ),
+    ],
+    build: "ln -sfn $T/shapes/node_modules ..; ../node_modules/.bin/svelte-check",
+    library: (
+        "Shapes.svelte",
+        "<script module lang='ts'>\n\nexport function area(\n  side: number,\n): number { return side; }\n</script>\n",
+    ),
+    user: (
+        "UserN.svelte",
+        "<script lang='ts'>\nimport { area } from './Shapes.svelte';\n</script>\n{area(2)}\n",
+    ),
+    ..TYPESCRIPT
+};
 
 impl Language {
     pub fn project(&self, users: usize) -> Binary {
@@ -99,7 +169,8 @@ impl Language {
         if self.library.0.starts_with("src/") {
             project.write("src/lib.rs", modules);
         }
-        let binary = Binary::new(project.committed(), PATIENT);
+        let dart = format!("servers.dart.env.PATH = '{}/tools/dart/bin:/usr/bin:/bin'", home());
+        let binary = Binary::new(project.committed(), &format!("{PATIENT}\n{dart}"));
         self.builds(&binary, true);
         binary
     }
@@ -116,7 +187,7 @@ impl Language {
     pub fn builds(&self, binary: &Binary, passes: bool) {
         let (home, build, not) = (home(), self.build, if passes { "" } else { "!" });
         binary.project.shell(&format!(
-            "S='{home}/servers'; {not} ({build}) >../log 2>&1 || {{ cat ../log; false; }}"
+            "S='{home}/servers' T='{home}/tools'; {not} ({build}) >../log 2>&1 || {{ cat ../log; false; }}"
         ));
     }
 }

@@ -40,7 +40,7 @@ mod bash_language_server {
     #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn a_script_for_zsh() {
         let project = with_servers(&[("a.sh", "")]);
-        let trial = Trial::of(&project, &format!("{}/tools/zsh/bin/zsh a.sh", home())).await;
+        let trial = Trial::of(&project, &format!("{}/tools/scripts/bin/zsh a.sh", home())).await;
         told(&trial.accepts("a.sh", "#!/bin/zsh\nfor a (1 2) print $a\n").await, "Incomplete");
     }
 }
