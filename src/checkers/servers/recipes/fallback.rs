@@ -11,8 +11,9 @@ use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
+use crate::disk;
 use crate::lsp::ServerError;
-use crate::lsp::state::State;
+use crate::lsp::state::{Document, State};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
@@ -66,11 +67,12 @@ async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnosti
             }
         }
         // What it said of this text may have been outdated by a change to another file.
-        if client
-            .document(path)
-            .is_some_and(|document| document.changes_seen < client.state().changes)
-        {
-            reopen(query, path)?;
+        let document = client.document(path);
+        match document.filter(|it| it.changes_seen < client.state().changes) {
+            Some(document) if is_saved(path, &document) => reopen(query, path)?,
+            // While it was closed, other files would be checked against the text on disk.
+            Some(it) => drop(client.open_as_saved(path, &it.language_id, &it.text)?),
+            None => {}
         }
         client.until(|state| state.working_on.is_empty()).await?;
         let spoke =
@@ -176,7 +178,15 @@ async fn settle(query: Query<'_>, path: &Path) -> Result<Vec<Diagnostic>, Server
     }
 }
 
-fn reopen(query: Query<'_>, path: &Path) -> Result<(), ServerError> {
-    query.client.reopen(path)?;
-    query.client.saved(path)
+fn reopen(Query { client, .. }: Query<'_>, path: &Path) -> Result<(), ServerError> {
+    client.reopen(path)?;
+    // On hearing of a save, some servers read the disk.
+    if client.document(path).is_some_and(|it| is_saved(path, &it)) {
+        client.saved(path)?;
+    }
+    Ok(())
+}
+
+fn is_saved(path: &Path, document: &Document) -> bool {
+    disk::read_text(path).is_ok_and(|text| text == document.text)
 }
