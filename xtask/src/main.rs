@@ -15,8 +15,8 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
-    /// Install the real servers and agents, then run every test
-    Test,
+    /// Install the real servers and agents, then run the tests
+    Test(test::Args),
     /// Build the packages into target/dist, and try each outside the checkout
     Package(package::Args),
     /// Have eight sessions edit while servers and the daemon are killed at random. Linux only
@@ -27,7 +27,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Test => test::run(),
+        Task::Test(args) => test::run(&args),
         Task::Package(args) => package::run(&args),
         Task::Soak(args) => soak::run(&args),
         Task::Bench(args) => bench::run(&args),

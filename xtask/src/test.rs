@@ -1,4 +1,4 @@
-//! All tests, those against the real servers included.
+//! The tests, those against the real servers included.
 
 use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
@@ -123,7 +123,25 @@ const TOOLS: [(&str, &str); 25] = [
     ),
 ];
 
-pub fn run() -> Result<()> {
+/// Parts of the names of the slowest tests. Each server keeps at least one other.
+const SLOW: [&str; 7] = [
+    "real::oldest::",
+    "real::standing::a_stand_in_",
+    "kotlin_language_server::a_rename_",
+    "jdtls::a_rename_",
+    "real::untidy::others::jdtls::",
+    "real::untidy::others::kotlin_language_server::",
+    "large::a_line_of_megabytes",
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also run the slowest tests: the oldest servers, the stand-ins' tables, and most for Java and Kotlin
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
     let folder = server_home().join("tools");
     std::fs::create_dir_all(&folder)?;
     // The installs wait for the network, and the builds for the processor.
@@ -142,7 +160,14 @@ pub fn run() -> Result<()> {
         // Each server's tests are in modules named after it.
         test.args(["--skip", &format!("::{}::", server.replace('-', "_"))]);
     }
-    let passed = test.status()?.success();
+    let left_out = if args.all { &[][..] } else { &SLOW };
+    test.args(left_out.iter().flat_map(|name| ["--skip", name]));
+    // Many tests wait for a server for much of their time.
+    let threads = std::thread::available_parallelism()?.get() + 1;
+    let passed = test.arg(format!("--test-threads={threads}")).status()?.success();
+    for name in left_out {
+        eprintln!("skipped: the tests named *{name}*, which `cargo xtask test --all` runs");
+    }
     for server in &skipped {
         eprintln!("skipped: the tests against {server}, which could not be installed");
     }
