@@ -18,6 +18,11 @@ pub(crate) fn overlays_of(changes: &ChangeSet) -> Overlays {
     changes.iter().map(|(path, it)| (path.clone(), it.after.text().cloned())).collect()
 }
 
+/// `drafts`, with the later texts of `changes` in their place.
+pub(crate) fn changed_drafts(drafts: &Overlays, changes: &ChangeSet) -> Overlays {
+    drafts.clone().into_iter().chain(overlays_of(changes)).collect()
+}
+
 /// The disk at one revision, with some contents replaced. Cheap to clone.
 ///
 /// It holds only what is replaced, and reads the rest from disk. So whatever is learnt from it

@@ -109,7 +109,7 @@ impl Page<'_> {
                 if let Some((block, count)) = block.flatten() {
                     other_files += usize::from(is_other);
                     text.extend([std::mem::take(&mut lead), block]);
-                    shown.extend_from_slice(&own[..count]);
+                    shown.extend(own[..count].iter().map(|it| it.location()));
                 } else {
                     only_named.push(file);
                 }

@@ -15,7 +15,7 @@ use super::what_if::what_if;
 use crate::blocking::unblock_future;
 use crate::checkers::{MAX_OVERLAYS, Overlays};
 use crate::config::bounded;
-use crate::files::snapshot::overlays_of;
+use crate::files::snapshot::changed_drafts;
 use crate::model::change_set::ChangeSet;
 use crate::model::report::{Note, NoteKind};
 use crate::pool::Context;
@@ -50,9 +50,8 @@ pub(crate) async fn answer(
             Question::Count(paths) => check(cx, paths, drafts, deadline, progress).await,
             Question::WhatIf(texts) => {
                 let (response, changes) = what_if(cx, texts, Arc::clone(&drafts), deadline).await?;
-                let mut texts = (*drafts).clone();
-                texts.extend(overlays_of(&changes));
-                Ok(explained(cx, response, (Arc::new(texts), &changes), deadline).await)
+                let texts = Arc::new(changed_drafts(&drafts, &changes));
+                Ok(explained(cx, response, (texts, &changes), deadline).await)
             }
             Question::LookUp(path, lookup) => look_up(cx, path, lookup, drafts, deadline).await,
             Question::Rename(path, at, name) => {

@@ -10,7 +10,7 @@ use tokio::time::error::Elapsed;
 use super::question::Response;
 use super::what_if::what_if;
 use crate::checkers::Overlays;
-use crate::files::snapshot::{overlays_of, text_under};
+use crate::files::snapshot::{changed_drafts, overlays_of, text_under};
 use crate::model::change_set::{Change, ChangeSet};
 use crate::model::details::TextEdit;
 use crate::model::diagnostic::Diagnostic;
@@ -36,9 +36,7 @@ impl Proposed {
 
     /// The drafts, with the new texts in their place.
     pub(super) fn overlays(&self) -> Arc<Overlays> {
-        let mut all = (*self.drafts).clone();
-        all.extend(overlays_of(&self.changes));
-        Arc::new(all)
+        Arc::new(changed_drafts(&self.drafts, &self.changes))
     }
 
     /// Fails with a file that its edits do not fit. It reads the files.

@@ -1,4 +1,4 @@
-//! The edges between files, and the walk along them.
+//! The edges between files, and the dependents to which they lead.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::import::{Globals, Import, Names, Node, Takes, all};
+use super::import::{Globals, Import, Names, Node, all};
 use super::output;
+use super::walk::{ChangedFile, Taken, Walk};
 
 pub(crate) struct ImportGraph {
     nodes: HashMap<PathBuf, Arc<Node>>,
@@ -22,14 +23,6 @@ pub(crate) struct ImportGraph {
 
 /// A file, and the index of one of its imports.
 type Edge = (PathBuf, usize);
-
-/// A file that may now mean something else to those that import it.
-pub(crate) struct ChangedFile {
-    pub(crate) node: Arc<Node>,
-    pub(crate) names: Names,
-    /// Whether it was created or deleted, so that an import of it now leads elsewhere.
-    pub(crate) came_or_went: bool,
-}
 
 pub(crate) struct Dependents<'a> {
     pub(crate) files: HashSet<&'a Path>,
@@ -100,58 +93,38 @@ impl ImportGraph {
         mut changed: Vec<ChangedFile>,
         mut spread: impl FnMut(&Path, &Names) -> Names,
     ) -> Dependents<'_> {
-        // For each file, the names that it has taken and those that it has passed on.
-        let mut reached = HashMap::<&Path, (Names, Names)>::new();
         changed.retain(|it| it.came_or_went || !it.names.is_empty());
         let global = changed.iter().filter(|it| it.node.globals.change_with(&it.names));
-        let mut globals: Vec<_> = global.map(|it| Arc::clone(&it.node)).collect();
-        // Built files that have changed only through their sources, and the names that each has passed on.
-        let (mut pending, mut built, mut built_with) =
-            (changed, Vec::new(), HashMap::<&Path, Names>::new());
-        while !(pending.is_empty() && built.is_empty()) {
-            // A round takes all that is pending, so that an import or a file is looked at once for it.
-            let mut importers = HashMap::<&Path, (Names, Names)>::new();
-            let mut edges = self.edges_to(&std::mem::take(&mut built));
-            edges.retain(|(edge, _)| !self.within_output.contains(edge));
-            edges.extend(self.edges_to(&std::mem::take(&mut pending)));
-            for ((path, index), changed) in edges {
-                let node = &self.nodes[path];
-                let (import, takes) = &node.imports[*index];
-                let mut names = takes.of(&changed);
-                if matches!(import, Import::Source(_)) {
-                    // It has no globals but those of its source.
-                    let known = built_with.entry(path).or_default();
-                    names.retain(|name| known.insert(name.clone()));
-                    let file = ChangedFile { node: Arc::clone(node), names, came_or_went: false };
-                    built.extend(Some(file).filter(|it| !it.names.is_empty()));
-                } else if !names.is_empty() {
-                    globals.extend((node.globals == Globals::All).then(|| Arc::clone(node)));
-                    let (own, passed_on) = importers.entry(path).or_default();
-                    if matches!(takes, Takes::Wildcard | Takes::Reexport) {
-                        passed_on.extend(names.iter().cloned());
-                    }
-                    if *takes != Takes::Reexport {
-                        own.extend(names);
-                    }
-                }
-            }
-            for (path, (own, mut names)) in importers {
-                let (all_own, passed_on) = reached.entry(path).or_default();
-                if !own.is_subset(all_own) {
-                    all_own.extend(own);
-                    names.extend(spread(path, all_own));
-                }
-                names.retain(|name| passed_on.insert(name.clone()));
-                if !names.is_empty() {
-                    let node = Arc::clone(&self.nodes[path]);
-                    let is_global =
-                        node.globals != Globals::All && node.globals.change_with(&names);
-                    globals.extend(is_global.then(|| Arc::clone(&node)));
-                    pending.push(ChangedFile { node, names, came_or_went: false });
-                }
+        let globals = global.map(|it| Arc::clone(&it.node)).collect();
+        let mut walk = Walk { globals, pending: changed, ..Walk::default() };
+        // A round takes all that is pending, so that an import or a file is looked at once for it.
+        while !(walk.pending.is_empty() && walk.pending_output.is_empty()) {
+            for (path, taken) in self.follow_imports(&mut walk) {
+                walk.pass_on(path, &self.nodes[path], taken, &mut spread);
             }
         }
-        Dependents { files: reached.into_keys().chain(built_with.into_keys()).collect(), globals }
+        let files = walk.reached.into_keys().chain(walk.reached_output.into_keys()).collect();
+        Dependents { files, globals: walk.globals }
+    }
+
+    /// What each importer takes from the pending files.
+    fn follow_imports<'a>(&'a self, walk: &mut Walk<'a>) -> HashMap<&'a Path, Taken> {
+        let mut importers = HashMap::<_, Taken>::new();
+        let mut edges = self.edges_to(&std::mem::take(&mut walk.pending_output));
+        edges.retain(|(edge, _)| !self.within_output.contains(edge));
+        edges.extend(self.edges_to(&std::mem::take(&mut walk.pending)));
+        for ((path, index), changed) in edges {
+            let node = &self.nodes[path];
+            let (import, takes) = &node.imports[*index];
+            let names = takes.of(&changed);
+            if matches!(import, Import::Source(_)) {
+                walk.reach_output(path, node, names);
+            } else if !names.is_empty() {
+                walk.globals.extend((node.globals == Globals::All).then(|| Arc::clone(node)));
+                importers.entry(&**path).or_default().add(takes, names);
+            }
+        }
+        importers
     }
 
     /// The imports that may lead to these files, each with the names that have changed there.

@@ -2,13 +2,13 @@
 //! can have them, except on a line that begins as a comment in TypeScript.
 
 mod clause;
+mod globals;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::clause::takes;
+pub(crate) use self::globals::globals;
 use super::import::{Globals, Import, Node, Takes};
-use crate::model::comments::without_comments;
-use crate::model::impact::imports::bracket_balance;
 use crate::model::text::lines;
 use crate::model::uri::normalize;
 
@@ -66,53 +66,6 @@ fn is_a_comment(line: &str) -> bool {
 
 pub(crate) fn is_declaration(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains(".d."))
-}
-
-fn is_module_syntax(line: &str) -> bool {
-    ["import ", "import{", "export ", "export{"].iter().any(|word| line.starts_with(word))
-}
-
-pub(crate) fn globals(path: &Path, text: &str) -> Globals {
-    let module = without_endings(path);
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let has_module_syntax = if is_declaration(path) {
-        // Generated declarations may leave the exports of a global namespace unindented.
-        let mut depth = 0;
-        without_comments(text, "//").iter().any(|code| {
-            let is_outside = depth == 0;
-            depth += bracket_balance(code);
-            is_outside && is_module_syntax(code)
-        })
-    } else {
-        lines(text).into_iter().any(is_module_syntax)
-    };
-    let is_common_js = [".js", ".jsx", ".cjs"].iter().any(|ending| name.ends_with(ending))
-        && ["require(", "module.exports"].iter().any(|code| text.contains(code));
-    let is_a_runtime = module.iter().any(|part| part == "jsx-runtime" || part == "jsx-dev-runtime");
-    let ambient = ["declare global", "declare module", "export as namespace"];
-    let is_ambient = |code: &str| ambient.iter().any(|words| code.contains(words));
-    // One that is indented in a comment or a string is only an example.
-    let has_a_block = || {
-        let mut all = lines(text).into_iter().zip(without_comments(text, "//"));
-        all.any(|(line, code)| {
-            let mut statements = code.split(';').map(str::trim_start).chain([line]);
-            statements.any(|it| ambient.iter().any(|words| it.starts_with(words)))
-        })
-    };
-    let brings_globals =
-        || ["/// <reference", "import '", "import \""].iter().any(|it| text.contains(it));
-    let is_a_namespace = || lines(text).iter().any(|it| it.starts_with("export as namespace"));
-    // `a.d.css.ts` is imported as `a.css`, to which no edge leads.
-    let stands_for_data = is_declaration(&module);
-    if !(has_module_syntax || is_common_js) || is_a_namespace() || stands_for_data {
-        Globals::All
-    } else if is_a_runtime {
-        Globals::Jsx
-    } else if (is_ambient(text) && has_a_block()) || (is_declaration(path) && brings_globals()) {
-        Globals::Blocks
-    } else {
-        Globals::None
-    }
 }
 
 fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Takes)> {

@@ -11,6 +11,8 @@ mod output;
 pub(crate) mod python;
 #[cfg(test)]
 mod tests;
+mod walk;
 
-pub(crate) use self::graph::{ChangedFile, ImportGraph};
+pub(crate) use self::graph::ImportGraph;
 pub(crate) use self::import::{ALL, Globals, Import, Names, Node, Takes, all};
+pub(crate) use self::walk::ChangedFile;

@@ -59,9 +59,11 @@ impl<'a> Folds<'a> {
     }
 
     /// Whether a line for one of the `shown` problems has the place of `found`.
-    pub(super) fn lists(&self, found: &Diagnostic, shown: &[&Diagnostic]) -> bool {
-        let is_its_first = |it: &&Diagnostic| found.details.same_as == Some(it.location());
-        self.has(found) && !self.unlisted.contains(found) && shown.iter().any(is_its_first)
+    pub(super) fn lists(&self, found: &Diagnostic, shown: &[Location]) -> bool {
+        let first = found.details.same_as.as_ref();
+        self.has(found)
+            && !self.unlisted.contains(found)
+            && first.is_some_and(|it| shown.contains(it))
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -69,7 +71,7 @@ impl<'a> Folds<'a> {
     }
 
     /// The status lines for the problems that a text has shown.
-    pub(super) fn lines_for(mut self, shown: &[&Diagnostic]) -> String {
-        shown.iter().filter_map(|it| self.lines.remove(&it.location())).collect()
+    pub(super) fn lines_for(mut self, shown: &[Location]) -> String {
+        shown.iter().filter_map(|it| self.lines.remove(it)).collect()
     }
 }

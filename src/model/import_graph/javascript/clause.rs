@@ -11,20 +11,19 @@ const MAX_CLAUSE_BYTES: usize = 8000;
 
 /// What an import or export takes, by the text before its `from`.
 pub(super) fn imported(before: &str) -> Takes {
-    if is_generated(before) {
-        return Takes::nothing();
+    match clause_before(before) {
+        clause if is_generated(before, clause) => Takes::nothing(),
+        clause => clause.map_or(Takes::Unknown, takes),
     }
-    clause_before(before).map_or(Takes::Unknown, takes)
 }
 
 /// Whether the text before a `from` shows it to be in a template string, as where code is generated.
-fn is_generated(before: &str) -> bool {
+fn is_generated(before: &str, clause: Option<&str>) -> bool {
     let near = end_of(before);
     let line = near.rsplit('\n').next().unwrap_or(near);
     // Minified code has whole templates before its imports, and a comment may have one backtick.
     let is_open = line.matches('`').count() == 1 && !line.contains("*/") && near.contains('\n');
-    let is_filled_in = |clause: &str| clause.contains("${") && !clause.contains([';', '\'', '"']);
-    is_open || clause_before(before).is_some_and(is_filled_in)
+    is_open || clause.is_some_and(|it| it.contains("${") && !it.contains([';', '\'', '"']))
 }
 
 /// What a call of `require` takes, by the text before it and that from its argument on.
