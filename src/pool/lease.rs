@@ -420,11 +420,12 @@ impl<'a> Lease<'a> {
 fn restart_idle_timer(cx: &Context, slot: &Arc<Slot>) {
     let (shared, this) = (Arc::downgrade(&cx.shared), Arc::downgrade(slot));
     let (idle, budget_mb) = (cx.setup.config.idle_limit(), cx.setup.config.memory_budget_mb);
+    let top = cx.setup.root().to_owned();
     let timer = async move {
         drop(this.upgrade()?.state.lock().await);
         sleep(BUDGET_DELAY).await;
         let shared = shared.upgrade()?;
-        unblock_future(async move { shared.slots.keep_to_budget(budget_mb).await }).await;
+        unblock_future(async move { shared.slots.keep_to_budget(budget_mb, &top).await }).await;
         sleep(idle.saturating_sub(BUDGET_DELAY)).await;
         Some(this.upgrade()?.stop_unless_leased("it is idle").await)
     };

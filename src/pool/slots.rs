@@ -12,6 +12,7 @@ use super::callers::Callers;
 use super::slot::{Running, Slot};
 use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::discovery::locate::Candidates;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::site::{Site, Toolchain};
 use crate::checkers::discovery::usage::Usage;
 use crate::checkers::spec::Spec;
@@ -37,6 +38,28 @@ pub(crate) struct Slots {
 
 /// Counts as one of the starting checkers until it is dropped.
 pub(super) struct StartPermit(watch::Sender<usize>);
+
+/// How much the agent would miss a checker that has been stopped, from least to most.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    /// That of an example or a benchmark.
+    Aside,
+    /// Its result can follow, so its restart holds up no edit.
+    Secondary,
+    Main,
+}
+
+impl Need {
+    fn of(spec: &Spec, root: &Path, top: &Path) -> Self {
+        if is_aside(root, top) {
+            Self::Aside
+        } else if spec.is_secondary() {
+            Self::Secondary
+        } else {
+            Self::Main
+        }
+    }
+}
 
 impl Slots {
     /// A slot that another configuration or executable has outdated is replaced, and its process
@@ -112,7 +135,7 @@ impl Slots {
         }
     }
 
-    pub(super) async fn keep_to_budget(&self, budget_mb: u64) {
+    pub(super) async fn keep_to_budget(&self, budget_mb: u64, top: &Path) {
         let mut running = self.by_last_use();
         if running.len() < 2 {
             return;
@@ -122,13 +145,17 @@ impl Slots {
             running.checker.process_id().and_then(|id| memory.get(&id)).map_or(0, |it| *it)
         };
         let mut total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
+        let need = |slot: &Slot| Need::of(&slot.spec, &slot.root, top);
         // The latest is as good as in use.
-        running.pop();
-        // Its result can follow, so its restart costs the agent no time.
-        running.sort_by_key(|(_, slot)| !slot.spec.is_secondary());
+        running.pop_if(|(_, slot)| need(slot) != Need::Aside);
+        running.sort_by_key(|(_, slot)| need(slot));
         for (running, slot) in running {
             let freed = bytes(&running);
-            if total >> 20 > budget_mb && slot.stop_unless_leased("of the memory budget").await {
+            // One that is in use gets here again when that ends, and no better one should go in its place.
+            if total >> 20 > budget_mb
+                && (slot.stop_unless_leased("of the memory budget").await
+                    || need(&slot) == Need::Aside)
+            {
                 total -= freed.min(total);
             }
         }
@@ -146,5 +173,22 @@ impl Slots {
 impl Drop for StartPermit {
     fn drop(&mut self) {
         self.0.send_modify(|count| *count -= 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checkers::catalog::Catalog;
+    use crate::config::Config;
+
+    #[test]
+    fn a_benchmarks_server_stops_before_a_linter_and_that_before_the_main_one() {
+        let catalog = Catalog::new(&Config::default()).unwrap();
+        let need = |name, root: &str| {
+            Need::of(catalog.named(name).unwrap(), root.as_ref(), "/examples/p".as_ref())
+        };
+        assert!(need("pyright", "/examples/p/benchmarks/a") < need("ruff", "/examples/p"));
+        assert!(need("ruff", "/examples/p") < need("pyright", "/examples/p"));
     }
 }
