@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::backlog::{Edits, Urgency};
-use super::checker::CheckerState;
+use super::checker::{BuildHealth, CheckerState};
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
 use super::tracked::{Blame, Delivery};
@@ -191,14 +191,16 @@ impl Check {
 /// The comparison with nothing blamed on the edits, if it is of a build configuration that has errors without them.
 fn never_compiled(
     comparison: &Comparison,
-    checker: &CheckerState,
+    checker: &mut CheckerState,
     outbox: &mut Outbox,
 ) -> Option<Comparison> {
     let has_own_errors = checker.tracked.own().next().is_some();
-    (checker.id.build.is_another_build() && comparison.fails_either_way() && !has_own_errors)
-        .then_some(())?;
-    let why = checker.id.build.never_compiled();
-    outbox.note_for_the_turn(&why, Note::incomplete(&checker.id.name, &why));
+    if !checker.id.build.is_another_build() || !comparison.fails_either_way() || has_own_errors {
+        checker.health = BuildHealth::Sound;
+        return None;
+    }
+    checker.health = checker.health.max(BuildHealth::Broken);
+    outbox.note_never_compiled(&checker.id);
     // Its errors may be the session's own from the active configuration, and be mended by the end of the turn.
     Some(Comparison { is_cut_short: true, ..comparison.without_blame() })
 }

@@ -37,6 +37,24 @@ pub(super) enum Role {
     Preview(CheckerId),
 }
 
+/// Whether another build configuration compiles without the session's edits.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum BuildHealth {
+    #[default]
+    Sound,
+    Broken,
+    /// A turn has ended with it broken, so it is only tried in the background.
+    LongBroken,
+}
+
+impl BuildHealth {
+    pub(super) fn begin_a_turn(&mut self) {
+        if *self == Self::Broken {
+            *self = Self::LongBroken;
+        }
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct CheckerState {
     pub(super) id: CheckerId,
@@ -47,6 +65,8 @@ pub(super) struct CheckerState {
     /// For another build configuration: the edits that have been handed to it.
     #[serde(skip)]
     pub(super) handed: BTreeSet<u64>,
+    #[serde(skip)]
+    pub(super) health: BuildHealth,
     /// `None` while the caller's configuration has no such checker.
     #[serde(skip)]
     pub(super) spec: Option<Arc<Spec>>,

@@ -23,6 +23,8 @@ pub(super) struct Job {
     /// Whether the report is incomplete without it.
     pub(super) is_required: bool,
     pub(super) is_a_linter: bool,
+    /// Whether it is for an edit that has changed only project files, such as a manifest.
+    pub(super) has_no_source: bool,
     pub(super) role: Role,
     tasks: VecDeque<Task>,
     /// That of the errors which it finds for the backlog.
@@ -86,9 +88,10 @@ impl Job {
             check(Purpose::DeferredBaselines, Scope::default(), &later),
             Task::FinishBacklog,
         ];
+        let has_no_source = changes.keys().all(|path| part.spec.is_project_file(path));
         let first = check(edited, with_tracked(scope, checker), blame);
         let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest);
-        Self { role: part.role, ..Self::new(checker, tasks) }
+        Self { has_no_source, role: part.role, ..Self::new(checker, tasks) }
     }
 
     pub(super) fn recheck(checker: &CheckerState) -> Self {
@@ -141,6 +144,7 @@ impl Job {
             stage: Stage::Awaited,
             is_required: true,
             is_a_linter,
+            has_no_source: false,
             role,
             tasks,
             cause: Cause::EarlierEdit,
@@ -315,6 +319,9 @@ impl Job {
         if must_tell && !(is_unavailable && checker.spec.as_ref().is_some_and(|spec| spec.optional))
         {
             checker.verdict = note.verdict();
+            if self.is_a_linter && outbox.has_queued(&note) {
+                return;
+            }
             // A built-in linter runs beside a compiler, and a user beside the edited project. So silence
             // does not mean that nothing has looked.
             let is_extra = checker.spec.as_ref().is_some_and(|it| !it.has_chosen_command());

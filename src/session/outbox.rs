@@ -84,6 +84,11 @@ impl Outbox {
         self.note_once(subject, note);
     }
 
+    pub(super) fn note_never_compiled(&mut self, checker: &CheckerId) {
+        let why = checker.build.never_compiled();
+        self.note_for_the_turn(&why, Note::incomplete(&checker.name, &why));
+    }
+
     /// Says which lines no build configuration here compiles.
     pub(super) fn note_unchecked(&mut self, checker: &str, lines: &[(PathBuf, Gap)]) {
         for (gap, note) in
@@ -99,6 +104,11 @@ impl Outbox {
         if self.said_in_this_turn.notes.insert(note.clone()) {
             self.note(note);
         }
+    }
+
+    /// Whether another checker has failed in the same words since the last report.
+    pub(super) fn has_queued(&self, note: &Note) -> bool {
+        self.next.notes.iter().any(|it| (it.kind, &it.message) == (note.kind, &note.message))
     }
 
     /// Queues findings of a preview, but for those that another has made.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::checker::{CheckerId, CheckerState, Role};
+use super::checker::{BuildHealth, CheckerId, CheckerState, Role};
 use super::event::{
     Action, ActionResult, CheckerStatus, EditPart, Effect, Event, JobId, RoutedEdit, Stage,
 };
@@ -101,7 +101,8 @@ impl State {
             }
             Event::TurnBegun => {
                 self.outbox.said_in_this_turn = SaidInATurn::default();
-                for CheckerState { backlog, tracked, .. } in &mut self.checkers {
+                for CheckerState { backlog, tracked, health, .. } in &mut self.checkers {
+                    health.begin_a_turn();
                     backlog.mark_left_over(
                         self.last_counted,
                         tracked.own().any(Entry::is_blamed_error),
@@ -210,7 +211,10 @@ impl State {
                 other.handed.extend(check.edits().clone());
                 other.must_recheck = true;
                 other.backlog.push(edit, (*check.changes).clone(), cause == Cause::Unknown);
-                if job.stage == Stage::Awaited
+                if other.health == BuildHealth::LongBroken {
+                    other.backlog.mark_left_over(edit, false);
+                    self.outbox.note_never_compiled(&id);
+                } else if job.stage == Stage::Awaited
                     && self.other_builds.iter().all(|it| it.checker != id)
                 {
                     let has_the_edit = comparison.other_builds.have_the_edit;
@@ -370,14 +374,16 @@ impl State {
         self.explanations.hand_to(&mut report.findings);
     }
 
-    /// One for each checker that a caller has stopped waiting for, with whether it is a linter or has been
-    /// previewed. Those come last.
+    /// One for each checker that a caller has stopped waiting for, with whether it is a linter, has been
+    /// previewed or has no source to examine. Those come last.
     fn take_late_notes(&mut self, activity: impl Fn(JobId) -> String) -> Vec<(Note, bool)> {
         let mut overdue = BTreeMap::<_, (JobId, usize)>::new();
         for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_newly_late()) {
             job.stage = Stage::Overdue { is_told: true };
             let name = job.checker.name.clone();
-            let is_examined = job.is_a_linter || self.outbox.next.stood_in_for.contains(&name);
+            let is_examined = job.is_a_linter
+                || job.has_no_source
+                || self.outbox.next.stood_in_for.contains(&name);
             overdue.entry((is_examined, job.is_a_linter, name)).or_insert((*id, 0)).1 +=
                 job.files_left();
         }

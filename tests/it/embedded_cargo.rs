@@ -118,6 +118,22 @@ async fn manifest_changes_take_effect_and_a_missing_dependency_names_the_remedy(
 }
 
 #[tokio::test]
+async fn a_version_that_does_not_fit_a_path_dependency_is_no_missing_download() {
+    let project = sample(&[
+        (
+            "Cargo.toml",
+            &format!("{MANIFEST}[dependencies]\nown = {{ path = 'own', version = '1' }}\n"),
+        ),
+        ("src/main.rs", "fn main() {}\n"),
+        ("own/Cargo.toml", "package = { name = 'own', version = '1.0.0', edition = '2021' }\n"),
+        ("own/src/lib.rs", ""),
+    ]);
+    let agent = project.agent(CARGO_ONLY).await;
+    let said = agent.replace("Cargo.toml", "version = '1' }", "version = '2' }").await.to_string();
+    assert!(said.contains("didn't match: 1.0.0") && !said.contains("fetch"), "{said}");
+}
+
+#[tokio::test]
 async fn restricted_runs_no_build_script() {
     let project =
         sample(&[("build.rs", "fn main() { std::fs::write(\"marker\", \"\").unwrap() }")]);
@@ -441,4 +457,28 @@ async fn dependencies_that_the_project_has_built_are_not_built_again() {
     let runs = ["../helper.log", "../own.log"].map(|log| project.read(log).len());
     assert_eq!(runs, [1, 2]);
     project.shell("test -z \"$(find ../built -newer ../stamp)\"");
+}
+
+#[tokio::test]
+async fn a_late_check_of_a_manifest_is_mentioned_once_in_a_turn() {
+    let project = sample(&[("src/main.rs", "fn main() {}\n")]);
+    let gate = project.outside.join("gate");
+    let waits = format!(
+        "while !std::path::Path::new({:?}).exists() {{ std::thread::sleep(std::time::Duration::from_millis(20)) }}",
+        gate.to_str().unwrap()
+    );
+    project.write("build.rs", format!("fn main() {{ {waits} }}\n"));
+    let agent = project.agent(&format!("poll_after_edit_ms = 500\n{CARGO_ONLY}")).await;
+    let mut said = Vec::new();
+    for (file, text) in [
+        ("Cargo.toml", format!("{MANIFEST}[features]\na = []\n")),
+        ("Cargo.toml", format!("{MANIFEST}[features]\nb = []\n")),
+        ("src/main.rs", "fn main() { }\n".to_owned()),
+    ] {
+        let report = agent.write(file, &text).await;
+        assert_eq!(report.verdict, aftercheck::Verdict::Incomplete);
+        said.push(report.notes.len());
+    }
+    project.write("../gate", "");
+    assert_eq!(said, [1, 0, 1]);
 }

@@ -63,10 +63,20 @@ pub(crate) fn is_noticeable(path: &Path, change: &Change) -> bool {
 pub(crate) fn keep_those_that_name(files: &mut Vec<PathBuf>, changes: &ChangeSet) {
     let impacts: Vec<_> = changes.iter().map(|(path, change)| impact(path, change)).collect();
     let names: Vec<_> = impacts.iter().flat_map(|it| &it.names).collect();
-    if names.len() <= MAX_SEARCHES && !impacts.iter().any(|it| it.reaches_all_importers) {
+    let mut each = changes.values().zip(&impacts);
+    let reaches_all = each.any(|(change, it)| it.reaches_all_importers && alters_linkage(change));
+    if names.len() <= MAX_SEARCHES && !reaches_all {
         let names_one = |text: Text| names.iter().any(|name| mentions(&text, &name.word));
         files.retain(|path| !names.is_empty() && disk::read_text(path).is_ok_and(names_one));
     }
+}
+
+/// Whether a file has come or gone, or any of its lines that import or export differs.
+fn alters_linkage(change: &Change) -> bool {
+    let links = |line: &&str| ["import", "export", "require"].iter().any(|it| line.contains(it));
+    let [before, after] = [&change.before, &change.after]
+        .map(|it| it.text().map(|text| text.lines().filter(links).collect::<Vec<_>>()));
+    before.is_none() || before != after
 }
 
 /// The fields and methods whose declaration has changed.
@@ -160,6 +170,26 @@ fn macros_over(files: &[File<'_>], names: &BTreeSet<Name>, comment: &str) -> BTr
         }
         if words.len() == known {
             return words;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::change_set::change_set;
+
+    #[test]
+    fn only_imports_and_exports_link_a_file() {
+        for (before, after, expected) in [
+            ("export type A = {\n  [a]: 1\n}", "export type A = {\n  [b]: 1\n}", false),
+            ("export * from './a'", "export * from './b'", true),
+            ("module.exports = a", "module.exports = b", true),
+            ("a", "-", true),
+            ("-", "a", true),
+        ] {
+            let changes = change_set(&[("a.ts", before, after)]);
+            assert_eq!(changes.values().any(alters_linkage), expected, "{after}");
         }
     }
 }

@@ -149,16 +149,16 @@ pub(super) fn explain_failure(log: &str, folder: &Path) -> String {
     let place =
         if folder == Path::new("") { String::new() } else { format!(" in {}", folder.display()) };
     let start = log.lines().position(|line| line.starts_with("error"));
-    let causes = log
-        .lines()
-        .skip(start.unwrap_or(0))
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && *line != "Caused by:");
+    let causes = log.lines().skip(start.unwrap_or(0)).map(str::trim).filter(|line| {
+        !line.is_empty() && *line != "Caused by:" && !line.starts_with("As a reminder")
+    });
     let summary = causes.take(8).collect::<Vec<_>>().join("; ");
     if log.contains("--locked") {
         return format!("{STALE_LOCK_FILE}; run `cargo fetch`{place}");
     }
-    if log.contains("offline") {
+    // It blames `--offline` even where a version does not fit a path dependency.
+    let mut searched = log.lines().filter_map(|line| line.strip_prefix("location searched: "));
+    if log.contains("offline") && !searched.any(|it| Path::new(it).is_absolute()) {
         return format!("a dependency is not downloaded; run `cargo fetch`{place} ({summary})");
     }
     format!("cargo failed{place}: {summary}")

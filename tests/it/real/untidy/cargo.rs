@@ -129,6 +129,30 @@ async fn a_configuration_that_never_compiled_is_nobodys_fault() {
 }
 
 #[tokio::test]
+async fn no_later_turn_waits_for_a_configuration_that_never_compiled() {
+    let library = "#[cfg(feature = \"old\")]\nmod old {\n    fn f() -> u8 { \"\" }\n    fn g() -> u8 { 1 }\n}\n";
+    let project = package("[features]\nold = []\n", library);
+    let hold = project.outside.join("hold");
+    project.write(
+        "build.rs",
+        format!(
+            "fn main() {{\n    while cfg!(feature = \"old\") && std::path::Path::new({:?}).exists() {{ std::thread::sleep(std::time::Duration::from_millis(20)) }}\n}}\n",
+            hold.to_str().unwrap()
+        ),
+    );
+    let trial = Trial::of(&project, CHECK).await;
+    trial.cannot_check("src/lib.rs", ("{ 1 }", "{ 2 }"), "does not compile here").await;
+    project.write("../hold", "");
+    trial.agent.session.begin_turn().await;
+    let edit = trial.agent.replace("src/lib.rs", "{ 2 }", "{ 3 }").await;
+    let end = trial.agent.session.end_turn().await;
+    project.shell("rm ../hold");
+    for report in [edit, end] {
+        assert_eq!((report.to_string().as_str(), report.verdict), ("", Verdict::Incomplete));
+    }
+}
+
+#[tokio::test]
 async fn code_for_a_target_that_is_not_installed() {
     let project = package("", "#[cfg(target_os = \"haiku\")]\npub fn f() -> u8 {\n    1\n}\n");
     let trial = Trial::of(&project, CHECK).await;
