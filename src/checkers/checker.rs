@@ -18,6 +18,7 @@ use crate::model::change_set::ChangeSet;
 use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
+use crate::model::text::Text;
 
 /// Each is an open document, which costs a server memory and time.
 pub(crate) const MAX_OVERLAYS: usize = 1000;
@@ -95,6 +96,20 @@ pub(crate) trait Checker: Send + Sync {
         _overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Vec<Suggestion>, ServerError>> {
         Box::pin(async { Ok(Vec::new()) })
+    }
+
+    /// Whether it is worth asking for [declarations](Self::declarations).
+    fn emits_declarations(&self) -> bool {
+        false
+    }
+
+    /// All that other files can see of one, with its inferred types written out. `None` if it cannot say.
+    fn declarations<'a>(
+        &'a self,
+        _path: &'a Path,
+        _overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Option<Text>, ServerError>> {
+        Box::pin(async { Ok(None) })
     }
 
     /// Whether a lookup could find something in a text that is no longer there.

@@ -19,7 +19,12 @@ pub(crate) struct Cache {
     latest: HashMap<PathBuf, (Revision, FileDiagnostics)>,
     /// Earlier texts that were not asked about, each kept until its file is seen without errors.
     pub(crate) deferred: HashMap<PathBuf, Text>,
+    /// The latest first.
+    declarations: VecDeque<(Fingerprint, Declarations)>,
 }
+
+/// What a compiler has emitted for each of some files. `None` where it could not.
+pub(crate) type Declarations = HashMap<PathBuf, Option<Text>>;
 
 #[derive(Clone)]
 struct Cached {
@@ -98,9 +103,20 @@ impl Cache {
         self.latest.extend(files.into_iter().map(|(path, file)| (path, (disk.revision, file))));
     }
 
+    pub(crate) fn declarations(&self, snapshot: &Snapshot, path: &Path) -> Option<&Option<Text>> {
+        let mut own = self.declarations.iter().filter(|it| it.0 == snapshot.fingerprint);
+        own.find_map(|(_, files)| files.get(path))
+    }
+
+    pub(crate) fn keep_declarations(&mut self, snapshot: &Snapshot, files: Declarations) {
+        self.declarations.push_front((snapshot.fingerprint, files));
+        self.declarations.truncate(SNAPSHOTS_KEPT);
+    }
+
     /// Call this when something has changed that no fingerprint covers.
     pub(super) fn forget_snapshots(&mut self) {
         self.snapshots.clear();
+        self.declarations.clear();
     }
 }
 

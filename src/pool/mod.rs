@@ -16,7 +16,7 @@ pub(crate) use self::assign::{
     Assignment, add_users, assign, assign_with_readers, quicker_rival, stand_in_previews,
     substitution_notes, take_previews,
 };
-pub(crate) use self::cache::Cache;
+pub(crate) use self::cache::{Cache, Declarations};
 pub(crate) use self::callers::Demand;
 pub(crate) use self::context::Context;
 pub(crate) use self::lease::Lease;

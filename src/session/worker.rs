@@ -1,5 +1,6 @@
 //! Performs the actions of one job.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,12 +8,14 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::backlog::{Backlog, Unchecked, Urgency};
 use super::checker::Role;
 use super::event::{Action, ActionResult};
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::Milestone;
+use crate::checkers::discovery::likely::FEW;
 use crate::checkers::discovery::roots::is_aside;
-use crate::delta::{Baselines, Comparison, Scope, compare, interim, likely_dependents};
+use crate::delta::{Baselines, Comparison, Reach, Scope, compare, interim, likely_dependents};
 use crate::files::Snapshot;
 use crate::model::change_set::ChangeSet;
 use crate::model::report::Note;
@@ -107,10 +110,10 @@ impl Worker {
                 ActionResult::LikelyDependents(unblock(find).await)
             }
             Action::FindUnchecked(backlog) => {
-                let find = move || {
-                    backlog.unchecked(cx.setup.root(), |it| Scope::of_changes(&cx, &slot, it))
-                };
-                ActionResult::Unchecked(unblock(find).await)
+                let is_a_user = matches!(self.role, Role::User(_));
+                ActionResult::Unchecked(
+                    unblock_future(unchecked(cx, slot, backlog, is_a_user)).await,
+                )
             }
             Action::Pause => {
                 sleep(BACKGROUND_DELAY).await;
@@ -223,6 +226,37 @@ impl Worker {
         self.demand.lock().take();
         self.released.cancel();
     }
+}
+
+/// What the backlog has left, less the files that a compiler shows to be out of its reach. A mere user
+/// may have to be started for even one file, so for that it is always worth asking.
+async fn unchecked(
+    cx: Context,
+    slot: Arc<Slot>,
+    backlog: Backlog,
+    is_a_user: bool,
+) -> Vec<Unchecked> {
+    let mut all = backlog.unchecked(cx.setup.root(), |it| Scope::of_changes(&cx, &slot, it));
+    let mut runs = HashMap::<_, Vec<_>>::new();
+    for group in
+        all.iter_mut().filter(|it| !it.scope.covers_root && it.urgency != Urgency::LeftOver)
+    {
+        runs.entry(group.edits.clone()).or_default().push(group);
+    }
+    for mut groups in runs.into_values() {
+        let files: usize = groups.iter().map(|it| it.scope.first.len()).sum();
+        if (files > FEW || is_a_user)
+            && let Some(reach) = Reach::of(&cx, &slot, &Arc::clone(&groups[0].changes)).await
+        {
+            for group in &mut groups {
+                group.scope.first.retain(|path| reach.has(path));
+            }
+            let left: usize = groups.iter().map(|it| it.scope.first.len()).sum();
+            tracing::debug!("by the declarations, {left} of {files} files can notice the changes");
+        }
+    }
+    all.retain(|it| it.scope.covers_root || !it.scope.first.is_empty());
+    all
 }
 
 /// Checks those files of the batch that have no result for the present state.

@@ -203,6 +203,16 @@ pub(crate) fn is_contained(path: &Path, change: &Change, infers: bool) -> bool {
     changed_names(path, change, infers).is_empty() && !drops_a_package(&before, &[after])
 }
 
+/// Whether the declarations that a compiler emits could show a change to reach fewer files than its texts do.
+pub(crate) fn may_be_narrowed(path: &Path, change: &Change) -> bool {
+    let [Some(before), Some(after)] = nodes(path, change) else { return false };
+    language::name(path) == "typescript"
+        && !javascript::is_declaration(path)
+        && [&before, &after].iter().all(|it| it.globals != Globals::All)
+        && !drops_a_package(&before, &[after])
+        && !changed_names(path, change, true).is_empty()
+}
+
 fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
     [&change.before, &change.after].map(|content| match content {
         Content::Absent => None,

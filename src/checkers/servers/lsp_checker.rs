@@ -330,6 +330,20 @@ impl Checker for LspChecker {
         })
     }
 
+    fn emits_declarations(&self) -> bool {
+        self.driver.strategy().is_some_and(|it| it.recipe.emits_declarations())
+    }
+
+    fn declarations<'a>(
+        &'a self,
+        path: &'a Path,
+        overlays: &'a Overlays,
+    ) -> BoxFuture<'a, Result<Option<Text>, ServerError>> {
+        Box::pin(async move {
+            self.prepare(overlays).await?.recipe.declarations(&self.driver.client, path).await
+        })
+    }
+
     fn other_configurations<'a>(
         &'a self,
         passages: &'a [Passage],

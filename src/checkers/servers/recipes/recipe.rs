@@ -13,6 +13,7 @@ use crate::lsp::client::Client;
 use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
+use crate::model::text::Text;
 
 pub(crate) type Reply<'a, T> = BoxFuture<'a, Result<T, ServerError>>;
 
@@ -60,6 +61,15 @@ pub(crate) trait Recipe: Send + Sync {
         error: &'a Diagnostic,
     ) -> Reply<'a, Vec<Suggestion>> {
         Box::pin(client.quick_fixes(error))
+    }
+
+    /// See [`Checker::emits_declarations`](crate::checkers::Checker::emits_declarations).
+    fn emits_declarations(&self) -> bool {
+        false
+    }
+
+    fn declarations<'a>(&'a self, _client: &'a Client, _path: &'a Path) -> Reply<'a, Option<Text>> {
+        Box::pin(async { Ok(None) })
     }
 
     /// Whether a watched-file event is not enough, and the server must be sent the text.

@@ -14,12 +14,14 @@ use super::{PublishTrust, Query, Requirements, plug_and_play, tsconfig};
 use crate::checkers::Answer;
 use crate::checkers::discovery::node;
 use crate::checkers::servers::options::ServerOptions;
+use crate::config::{create_private_dir, write_atomically};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
 use crate::lsp::state::Document;
 use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::text::Text;
 use crate::model::uri;
 
 const NO_TYPESCRIPT: &str =
@@ -55,9 +57,10 @@ impl Recipe for TypeScript {
             tsserver["useClientFileWatcher"] = false.into();
             self.has_the_loader.store(true, Ordering::Relaxed);
         }
+        let plugins = Vec::from_iter(write_the_plugin(&options.build_folder()));
         Requirements {
             refusal,
-            initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver}),
+            initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver, "plugins": plugins}),
             required_settings: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
             publishes: PublishTrust::Untrusted,
             ..Requirements::default()
@@ -112,6 +115,22 @@ impl Recipe for TypeScript {
             });
             let response = tsserver(client, "getCodeFixes", arguments).await?;
             Ok(client.suggestions_in(&items(&response["body"]).iter().map(as_action).collect()))
+        })
+    }
+
+    fn emits_declarations(&self) -> bool {
+        true
+    }
+
+    fn declarations<'a>(&'a self, client: &'a Client, path: &'a Path) -> Reply<'a, Option<Text>> {
+        Box::pin(async move {
+            let file = json!({"file": path.to_string_lossy()});
+            match tsserver(client, "aftercheck:declarations", file).await {
+                Ok(response) => Ok(response["body"]["text"].as_str().map(Text::from)),
+                // The plugin is not loaded, or the file's project is not.
+                Err(ServerError::Refused { .. }) => Ok(None),
+                Err(error) => Err(error),
+            }
         })
     }
 
@@ -170,6 +189,15 @@ impl TypeScript {
         load_project(query, path).await?;
         check(query.client, path).await
     }
+}
+
+/// Returns its entry for the list of plugins. tsserver loads them only as packages.
+fn write_the_plugin(folder: &Path) -> Option<Value> {
+    const NAME: &str = "aftercheck-declarations";
+    let package = folder.join("node_modules").join(NAME);
+    create_private_dir(&package).ok()?;
+    write_atomically(&package.join("index.js"), include_bytes!("declarations_plugin.cjs")).ok()?;
+    Some(json!({"name": NAME, "location": folder.to_str()?}))
 }
 
 /// `None` for a file outside every `tsconfig.json`.

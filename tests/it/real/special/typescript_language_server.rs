@@ -105,3 +105,48 @@ async fn settings_new_files_and_new_packages_take_effect_before_the_answer() {
 async fn a_deletion() {
     a_deletion_is_blamed_for_what_follows_from_it("{}").await;
 }
+
+/// Only the emitted declarations tell these edits apart. `far.ts` names nothing of the edited file.
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn dependents_are_checked_only_if_an_inferred_type_has_changed() {
+    let library = "export const size = () => {\n  return 1;\n};\nexport class Box {\n  private own() {\n    return 2;\n  }\n}\n";
+    let project = with_servers(&[
+        ("tsconfig.json", r#"{"compilerOptions": {"strict": true, "noEmit": true, "types": []}}"#),
+        ("a.ts", library),
+        (
+            "near.ts",
+            "import { size, Box } from './a';\nexport const all = [size()];\nexport const box = new Box();\n",
+        ),
+        ("far.ts", "import { all } from './near';\nexport const n: number = all[0];\n"),
+        ("spy.ts", "import { box } from './near';\nexport const n: number = box['own']();\n"),
+    ]);
+    for n in 0..8 {
+        project.write(
+            &format!("user{n}.ts"),
+            "import { all, box } from './near';\nconsole.log(all, box);\n",
+        );
+    }
+    let mut binary = crate::support::binary::Binary::new(project, "");
+    binary.env.push(("AFTERCHECK_LOG", "debug".to_owned()));
+    let tsc = "node ../state/servers/typescript-language-server/node_modules/typescript/lib/tsc.js";
+    for (from, to, broken, left) in [
+        ("return 1", "return 3", None, "0 of 10"),
+        ("return 1", "return ''", Some("far.ts"), "10 of 10"),
+        ("return 2", "return ''", Some("spy.ts"), "1 of 10"),
+    ] {
+        binary.shell(
+            "for log in ../state/workspaces/*/daemon.log; do [ ! -f $log ] || : > $log; done",
+        );
+        let told = binary.write("a.ts", &library.replace(from, to));
+        let said = told + &binary.fire("Stop", &serde_json::json!({})).to_string();
+        let rejected = binary.shell(&format!("{tsc} | cut -d'(' -f1"));
+        assert_eq!(rejected.lines().next(), broken);
+        assert!(broken.map_or(said == "null", |it| said.contains(it)), "{to}: {said}");
+        let log = binary.shell("cat ../state/workspaces/*/daemon.log");
+        crate::support::holds(&log, &format!("by the declarations, {left} files"));
+        binary.write("a.ts", library);
+        binary.fire("Stop", &serde_json::json!({}));
+    }
+}
