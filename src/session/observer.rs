@@ -153,7 +153,9 @@ impl Observer<'_> {
     /// Tells the state which of its checkers there are, and how far their results still hold.
     pub(super) fn update_checkers(&self) {
         let has_own = |it: &CheckerState| (it.id.clone(), it.tracked.own().next().is_some());
-        let checkers: Vec<_> = self.runner.state.lock().checkers.iter().map(has_own).collect();
+        let mut checkers: Vec<_> = self.runner.state.lock().checkers.iter().map(has_own).collect();
+        // A project that has been deleted has nothing left to check, unless it comes back.
+        checkers.retain(|(id, _)| id.root == self.cx.setup.root() || id.root.is_dir());
         let mut statuses = Vec::new();
         for spec in self.cx.setup.catalog.specs() {
             let revision =

@@ -28,6 +28,20 @@ async fn a_package_that_is_made_after_its_start() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_module_that_is_deleted_takes_its_errors_along() {
+    let project =
+        with_servers(&[("inner/go.mod", "module inner\n\ngo 1.21\n"), ("b.go", "package m\n")]);
+    project.write("go.mod", "module m\n\ngo 1.21\n");
+    let agent = project.agent("").await;
+    broke(&agent.write("inner/a.go", "package inner\n\nvar A = nope\n").await, &[("a.go", 3)]);
+    broke(&agent.run("mv inner ..").await, &[]);
+    told(&agent.session.end_turn().await, "");
+    agent.run("mv ../inner .").await;
+    told(&agent.session.end_turn().await, "EarlierEdit inner/a.go:3");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_change_that_keeps_inode_and_time_is_seen() {
     let project = with_servers(&samples::gopls().files());
     project.shell("touch -t 200001010000 shapes/shapes.go");
