@@ -165,10 +165,11 @@ impl Config {
         self.edit_limit() / 5
     }
 
-    /// For how long checkers are asked about errors for which an agent has `waited`: usually, and at the longest.
-    pub(crate) fn explain_limits(&self, waited: Duration) -> (Duration, Duration) {
+    /// For how long checkers are asked about errors for which an agent has `waited`: about most fixes, about
+    /// declarations, and about the fix for an unknown name.
+    pub(crate) fn explain_limits(&self, waited: Duration) -> [Duration; 3] {
         let longest = self.edit_limit() / 5;
-        ((waited / 5).clamp(longest / 40, longest), longest)
+        [longest / 200, longest / 40, longest].map(|least| (waited / 5).clamp(least, longest))
     }
 
     pub(crate) fn lint_limit(&self) -> Duration {

@@ -227,16 +227,16 @@ impl Session {
             cx.shared.slots.all().into_iter().map(|it| (checker_id(&it), it)).collect();
         let finder =
             |(found, id): &Untold| Some((found.clone(), Arc::clone(slots.get(id.as_ref()?)?)));
-        let (usual, longest) = cx.setup.config.explain_limits(began.elapsed());
-        let [usual, deadline] =
-            [usual, longest].map(|it| (*deadline.lock()).min(Instant::now() + it));
+        let limits = cx.setup.config.explain_limits(began.elapsed());
+        let [for_fixes, for_declarations, deadline] =
+            limits.map(|it| (*deadline.lock()).min(Instant::now() + it));
         let explainer = Explainer {
             cx: cx.clone(),
             finders: wanted.iter().filter_map(finder).collect(),
             drafts: Arc::default(),
             changes,
             effort: ERRORS_ASKED_ABOUT,
-            deadlines: Deadlines { usual, for_unknown_names: deadline },
+            deadlines: Deadlines { for_fixes, for_declarations, for_unknown_names: deadline },
         };
         let (found, ids): (_, Vec<_>) = wanted.into_iter().unzip();
         let latest = deadline.max(Instant::now()) + REPORT_ALLOWANCE / 2;

@@ -22,7 +22,7 @@ async fn a_clean_edit_makes_no_further_request() {
 #[tokio::test]
 async fn one_key_leaves_only_the_plain_lines() {
     for (setting, errors, indented) in
-        [("poll_after_edit_ms = 6_000_000", 1, 3), ("explain = false", 5, 0)]
+        [("poll_after_edit_ms = 30_000_000", 1, 3), ("explain = false", 5, 0)]
     {
         let project = Project::new(&[("a.toy", DECLARED), ("b.toy", &"use width\n".repeat(5))]);
         let agent = project.agent(&(pulling() + setting)).await;

@@ -11,7 +11,7 @@ use crate::support::binary::Binary;
 use crate::support::holds;
 
 /// Even the small part of this that most explanations get is ample.
-const PATIENT: &str = "poll_after_edit_ms = 6_000_000";
+const PATIENT: &str = "poll_after_edit_ms = 30_000_000";
 /// More than a server is given for one request.
 const USERS: usize = 60;
 
