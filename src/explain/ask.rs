@@ -244,6 +244,10 @@ fn sources(problem: &Problem) -> Vec<Source> {
         // Only the author knows what a changed function should be given, or what replaces a removed one.
         (None, Some(_)) if error.suggestions().is_empty() => Vec::new(),
         (None, _) | (Some(_), Some(_)) => vec![Source::Changes, Source::Checker],
+        // The edit has changed the type of its object, and has not misspelt it.
+        (Some(_), None) if subject.is_a_member && problem.is_beside_the_edit => {
+            vec![Source::Changes]
+        }
         (Some(_), None) => {
             let imports = (error.kind == Some(Kind::Name)).then_some(Source::ProjectsImports);
             let names = [Source::NamesInTheFile, Source::NamesInScope];

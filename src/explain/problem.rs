@@ -25,6 +25,8 @@ pub(super) struct Problem {
     pub(super) text: Text,
     /// Whether the latest call wrote its line.
     pub(super) is_written: bool,
+    /// Whether that call wrote only other lines of its file.
+    pub(super) is_beside_the_edit: bool,
     pub(super) subject: Subject,
     /// Each place at which its file has an error about the same unknown name.
     pub(super) same_name: Arc<[Word]>,
@@ -81,6 +83,7 @@ impl Problem {
                     error: error.clone(),
                     text: text.clone(),
                     is_written,
+                    is_beside_the_edit: !is_written && is_edited(&error.path),
                     declaration,
                     same_name: same_name.cloned().unwrap_or_default(),
                     subject,

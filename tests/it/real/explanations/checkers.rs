@@ -44,6 +44,15 @@ mod pyright {
 
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_member_is_not_respelt_because_its_object_has_another_type() {
+        let binary = PYRIGHT.project(0);
+        binary.project.write("a.py", "kind = int\nprint(kind.__name__)\n");
+        let told = binary.write("a.py", "kind = (int,)\nprint(kind.__name__)\n");
+        assert!(told.contains("ERROR [2:") && !told.contains("fix:"), "{told}");
+    }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     fn a_new_name_that_is_taken_is_refused_only_if_the_two_would_clash() {
         let binary = PYRIGHT.project(0);
         binary.project.write(
