@@ -298,13 +298,16 @@ impl Checker for LspChecker {
         Box::pin(async move {
             let Some(subject) = files.first() else { return Ok(Found::default()) };
             let (strategy, client) = (self.prepare(overlays).await?, &self.driver.client);
+            // A request about an open file is answered from that file's own analysis.
+            let must_index = strategy.recipe.knows_only_checked_files()
+                && (files.len() > 1 || client.document(subject).is_none());
             // A server may not have come across an unopened file, or loaded its project.
             files.iter().try_for_each(|path| self.open(path))?;
-            if strategy.recipe.knows_only_checked_files() {
+            if must_index {
                 self.driver.ask(files, &self.spec.extensions).await?;
             }
             let found = client.look_up(subject, lookup).await;
-            if strategy.recipe.knows_only_checked_files() {
+            if must_index {
                 let mut saved = files.iter().filter(|path| !overlays.contains_key(*path));
                 saved.try_for_each(|path| self.driver.close(path))?;
             }
