@@ -77,10 +77,16 @@ impl Recipe for Clangd {
 
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
-            let builds: Vec<_> = query.files.iter().map(|path| self.build(query, path)).collect();
-            let builds: Vec<_> = stream::iter(builds).buffered(FILES_AT_ONCE).try_collect().await?;
+            // A build closes its file for a moment. Another that included it then would read the disk.
+            let is_a_draft = |path: &&PathBuf| is_header(path) && query.has_a_draft_of(path);
+            let (drafts, others): (Vec<_>, Vec<_>) = query.files.iter().partition(is_a_draft);
+            let mut builds = Vec::new();
+            for (files, at_once) in [(&drafts, 1), (&others, FILES_AT_ONCE)] {
+                let all: Vec<_> = files.iter().map(|path| self.build(query, path)).collect();
+                builds.extend(stream::iter(all).buffered(at_once).try_collect::<Vec<_>>().await?);
+            }
             let mut answer = Answer::default();
-            for (path, build) in query.files.iter().zip(builds) {
+            for (path, build) in drafts.into_iter().chain(others).zip(builds) {
                 let mut build = in_context(query, path, build).await?;
                 build.keep_what_is_new_in(&query.options.arguments);
                 if let Some(why) = build.failure {

@@ -11,9 +11,8 @@ use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
-use crate::disk;
 use crate::lsp::ServerError;
-use crate::lsp::state::{Document, State};
+use crate::lsp::state::State;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
@@ -69,9 +68,11 @@ async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnosti
         // What it said of this text may have been outdated by a change to another file.
         let document = client.document(path);
         match document.filter(|it| it.changes_seen < client.state().changes) {
-            Some(document) if is_saved(path, &document) => reopen(query, path)?,
             // While it was closed, other files would be checked against the text on disk.
-            Some(it) => drop(client.open_as_saved(path, &it.language_id, &it.text)?),
+            Some(it) if query.has_a_draft_of(path) => {
+                client.open_as_saved(path, &it.language_id, &it.text)?;
+            }
+            Some(_) => reopen(query, path)?,
             None => {}
         }
         client.until(|state| state.working_on.is_empty()).await?;
@@ -178,15 +179,8 @@ async fn settle(query: Query<'_>, path: &Path) -> Result<Vec<Diagnostic>, Server
     }
 }
 
-fn reopen(Query { client, .. }: Query<'_>, path: &Path) -> Result<(), ServerError> {
-    client.reopen(path)?;
+fn reopen(query: Query<'_>, path: &Path) -> Result<(), ServerError> {
+    query.client.reopen(path)?;
     // On hearing of a save, some servers read the disk.
-    if client.document(path).is_some_and(|it| is_saved(path, &it)) {
-        client.saved(path)?;
-    }
-    Ok(())
-}
-
-fn is_saved(path: &Path, document: &Document) -> bool {
-    disk::read_text(path).is_ok_and(|text| text == document.text)
+    if query.has_a_draft_of(path) { Ok(()) } else { query.client.saved(path) }
 }

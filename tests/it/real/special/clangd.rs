@@ -1,5 +1,26 @@
 use super::*;
 
+/// Files are built side by side, so a mistake shows only in some rounds.
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_draft_of_a_header_holds_for_every_file_that_is_checked_with_it() {
+    let project = with_servers(&[("compile_flags.txt", "-xc\n")]);
+    let texts = |name: &str| {
+        let users =
+            ["a.c", "b.c", "c.c"].map(|it| (it, format!("#include \"b.h\"\nchar a[{name}];\n")));
+        users.into_iter().chain([("b.h", format!("#define {name} 3\n"))]).collect::<Vec<_>>()
+    };
+    for (file, text) in texts("TOP") {
+        project.write(file, text);
+    }
+    let workspace = project.open("").await;
+    for round in 0..40 {
+        let drafts = texts(&format!("MOST{round}")).into_iter().map(|(file, it)| (file, Some(it)));
+        let found = workspace.what_if(drafts, AMPLE).await;
+        assert_eq!((found.introduced, found.verdict), (vec![], aftercheck::Verdict::Proven));
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn other_files() {
