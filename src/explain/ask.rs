@@ -41,10 +41,10 @@ pub(super) struct Asker {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Deadlines {
-    pub(crate) for_fixes: Instant,
-    pub(crate) for_declarations: Instant,
+    pub(crate) fixes: Instant,
+    pub(crate) declarations: Instant,
     /// The latest. The fix for a misspelt name or a missing import spares the model a search, and so is worth more waiting.
-    pub(crate) for_unknown_names: Instant,
+    pub(crate) unknown_names: Instant,
 }
 
 /// Where candidates come from. The first source with one that passes decides.
@@ -66,7 +66,7 @@ impl Asker {
         let mut problems = std::mem::take(&mut self.problems);
         for (problem, finder) in problems.iter_mut().filter(|_| self.wants_declarations) {
             if let Ok(Some(place)) =
-                timeout_at(self.deadlines.for_declarations, self.declaration(problem, finder)).await
+                timeout_at(self.deadlines.declarations, self.declaration(problem, finder)).await
             {
                 problem.error.details.get_mut().related.insert(0, place);
                 let _ = updates.send((problem.index, problem.error.details.clone()));
@@ -85,7 +85,7 @@ impl Asker {
                 // Its last trial may outlast the caller.
                 search.await;
             } else {
-                let _ = timeout_at(self.deadlines.for_fixes, search).await;
+                let _ = timeout_at(self.deadlines.fixes, search).await;
             }
         }
     }
@@ -139,8 +139,8 @@ impl Asker {
             send(vec![fix]);
             return Some(());
         }
-        let Deadlines { for_fixes, for_unknown_names, .. } = self.deadlines;
-        let deadline = if is_an_unknown_name(problem) { for_unknown_names } else { for_fixes };
+        let Deadlines { fixes, unknown_names, .. } = self.deadlines;
+        let deadline = if is_an_unknown_name(problem) { unknown_names } else { fixes };
         // A trial that the deadline overtakes is a wait for nothing, so each is reckoned at more than its usual time.
         let has_time_for = |trials: usize| {
             let needed = (finder.usual_answer_time() * 5 / 4)

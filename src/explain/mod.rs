@@ -75,7 +75,7 @@ impl Explainer {
         {
             return Explained { diagnostics, unfinished: None };
         }
-        let (deadline, caller_left) = (self.deadlines.for_unknown_names, CancellationToken::new());
+        let (deadline, caller_left) = (self.deadlines.unknown_names, CancellationToken::new());
         let _leave = caller_left.clone().drop_guard();
         let (asker, mut diagnostics) =
             unblock(move || (self.read(&mut diagnostics, caller_left), diagnostics)).await;

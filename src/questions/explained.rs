@@ -36,7 +36,6 @@ pub(super) fn explainer(
     deadline: Instant,
 ) -> Explainer {
     let finders = std::mem::take(&mut response.finders);
-    let deadlines =
-        Deadlines { for_fixes: deadline, for_declarations: deadline, for_unknown_names: deadline };
+    let deadlines = Deadlines { fixes: deadline, declarations: deadline, unknown_names: deadline };
     Explainer { cx: cx.clone(), finders, drafts, changes: Changes::default(), effort, deadlines }
 }

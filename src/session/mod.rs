@@ -228,7 +228,7 @@ impl Session {
         let finder =
             |(found, id): &Untold| Some((found.clone(), Arc::clone(slots.get(id.as_ref()?)?)));
         let limits = cx.setup.config.explain_limits(began.elapsed());
-        let [for_fixes, for_declarations, deadline] =
+        let [fixes, declarations, deadline] =
             limits.map(|it| (*deadline.lock()).min(Instant::now() + it));
         let explainer = Explainer {
             cx: cx.clone(),
@@ -236,7 +236,7 @@ impl Session {
             drafts: Arc::default(),
             changes,
             effort: ERRORS_ASKED_ABOUT,
-            deadlines: Deadlines { for_fixes, for_declarations, for_unknown_names: deadline },
+            deadlines: Deadlines { fixes, declarations, unknown_names: deadline },
         };
         let (found, ids): (_, Vec<_>) = wanted.into_iter().unzip();
         let latest = deadline.max(Instant::now()) + REPORT_ALLOWANCE / 2;

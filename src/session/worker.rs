@@ -246,7 +246,7 @@ async fn unchecked(
     for mut groups in runs.into_values() {
         let files: usize = groups.iter().map(|it| it.scope.first.len()).sum();
         if (files > FEW || is_a_user)
-            && let Some(reach) = Reach::of(&cx, &slot, &Arc::clone(&groups[0].changes)).await
+            && let Some(reach) = Reach::of(&cx, &slot, &groups[0].changes).await
         {
             for group in &mut groups {
                 group.scope.first.retain(|path| reach.has(path));
