@@ -2,22 +2,18 @@
 //! can have them, except on a line that begins as a comment in TypeScript.
 
 mod clause;
+mod endings;
 mod globals;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(crate) use self::clause::takes;
+pub(crate) use self::endings::{is_declaration, without_endings};
 pub(crate) use self::globals::globals;
 use super::import::{Globals, Import, Node, Takes};
 use crate::model::text::lines;
 use crate::model::uri::normalize;
 
-/// What an import may leave out or spell otherwise, in the order in which it ends a file's name.
-const ENDINGS: [&[&str]; 3] = [
-    &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"],
-    &["d"],
-    &["ios", "android", "native", "web"],
-];
 /// By convention, the project's own source folder.
 pub(crate) const ALIASES: [&str; 2] = ["@/", "~/"];
 const COMMENTS: [(&str, &str); 2] = [("/*", "*/"), ("//", "\n")];
@@ -64,10 +60,6 @@ fn is_a_comment(line: &str) -> bool {
     line.starts_with("// ") || goes_on_with_one
 }
 
-pub(crate) fn is_declaration(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().contains(".d."))
-}
-
 fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Takes)> {
     ["from", "import", "require", "<reference path=", "<reference types="].into_iter().flat_map(
         move |word| {
@@ -110,14 +102,4 @@ fn import(folder: &Path, specifier: &str) -> Import {
         Some(suffix) => Import::Local(vec![without_endings(suffix.as_ref())]),
         None => Import::Package(specifier.to_owned()),
     }
-}
-
-pub(crate) fn without_endings(path: &Path) -> PathBuf {
-    let mut path = path.to_owned();
-    for endings in ENDINGS {
-        if path.extension().is_some_and(|it| endings.iter().any(|ending| it == *ending)) {
-            path.set_extension("");
-        }
-    }
-    path
 }

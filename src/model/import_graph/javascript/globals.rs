@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{is_declaration, without_endings};
+use super::endings::{is_declaration, without_endings};
 use crate::model::comments::without_comments;
 use crate::model::impact::imports::bracket_balance;
 use crate::model::import_graph::import::Globals;
