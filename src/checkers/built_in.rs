@@ -31,6 +31,8 @@ pub(super) struct Language {
     pub(super) headers: Vec<String>,
     pub(super) comment: Option<String>,
     #[serde(default)]
+    pub(super) is_a_component: bool,
+    #[serde(default)]
     pub(super) is_data: bool,
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(super) broken: Option<String>,

@@ -63,3 +63,8 @@ pub(crate) fn are_related(one: &Path, other: &Path) -> bool {
 pub(crate) fn is_header(path: &Path) -> bool {
     linking(path) == Some(Linking::Includes)
 }
+
+/// Whether it is a module of a web framework, with markup around its script.
+pub(crate) fn is_a_component(path: &Path) -> bool {
+    with(extension(path)).is_some_and(|(_, language)| language.is_a_component)
+}

@@ -12,6 +12,7 @@ use super::configurations::BuildConfiguration;
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
 use super::glob::NameGlobs;
+use super::language;
 use crate::config::{FILES, OutputFormat, ServerConfig, merge_json};
 use crate::model::digest;
 use crate::model::version::Version;
@@ -61,6 +62,7 @@ pub(super) enum Builds {
 pub(crate) struct Spec {
     pub(crate) name: String,
     pub(crate) languages: Vec<String>,
+    also_reads: Vec<String>,
     pub(crate) command: Vec<String>,
     pub(super) older_command: Vec<String>,
     pub(super) aliases: Vec<String>,
@@ -143,7 +145,21 @@ impl Spec {
 
     /// Whether it reads this file by its name alone, whatever the sources say.
     pub(crate) fn reads(&self, path: &Path) -> bool {
-        self.claims(path) || self.affects_all(path)
+        self.is_a_source(path) || self.affects_all(path)
+    }
+
+    /// Whether the files that it checks can import this one as code.
+    pub(crate) fn is_a_source(&self, path: &Path) -> bool {
+        self.claims(path) || self.also_reads.iter().any(|it| it == language::name(path))
+    }
+
+    /// Whether this is a source of another checker's, which its own files can import.
+    pub(crate) fn only_imports(&self, path: &Path) -> bool {
+        self.is_a_source(path) && !self.claims(path) && !self.affects_all(path)
+    }
+
+    pub(crate) fn reads_other_languages(&self) -> bool {
+        !self.also_reads.is_empty()
     }
 
     /// Whether a change to this file can alter the result for any other.

@@ -133,7 +133,7 @@ impl Search<'_> {
         self.diff.changes.len() <= MAX_OVERLAYS
             && self.diff.changes.iter().all(|(path, change)| {
                 !matches!(change.before, Content::Opaque(_))
-                    && ((spec.claims(path) && !spec.is_project_file(path))
+                    && ((spec.is_a_source(path) && !spec.is_project_file(path))
                         || lease.honours_overlay(path))
             })
     }

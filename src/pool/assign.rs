@@ -69,7 +69,13 @@ pub(crate) fn add_users(
             continue;
         }
         let used = Project { spec: Arc::clone(&slot.spec), root: slot.root.clone(), files };
-        let users = cx.shared.siblings.lock().users_of(&cx.setup, tracker, &used);
+        let mut siblings = cx.shared.siblings.lock();
+        let mut users = siblings.users_of(&cx.setup, tracker, &used);
+        let projects = users.iter().chain([&used]);
+        let importers: Vec<_> =
+            projects.flat_map(|it| siblings.importers_of(&cx.setup, tracker, it)).collect();
+        drop(siblings);
+        users.extend(importers);
         for Project { spec, root, files } in users {
             let is_it =
                 |it: &&mut Assignment| it.slot.root == root && it.slot.spec.name == spec.name;
@@ -77,7 +83,10 @@ pub(crate) fn add_users(
                 known.files.extend(files);
             } else {
                 let other = cx.slot(&spec, &root);
-                added.push((Arc::clone(&other), Arc::clone(&slot)));
+                // One that imports from another language in its own folder is no mere user.
+                if spec.shares_role_with(&slot.spec) || !files.iter().any(|it| it.starts_with(&root)) {
+                    added.push((Arc::clone(&other), Arc::clone(&slot)));
+                }
                 assigned.push(Assignment { slot: other, files });
             }
         }

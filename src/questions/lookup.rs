@@ -93,6 +93,7 @@ fn plan(cx: &Context, path: &Path, lookup: &Lookup, drafts: &Overlays) -> Vec<As
     };
     if !matches!(lookup, Lookup::Definition(_)) {
         add_users(cx, &cx.tracker(), &mut assigned);
+        assigned.retain(|it| it.slot.spec.claims(path));
     }
     let (word, mut is_first) = (word_at(&text(path), *at), true);
     assigned.retain_mut(|Assignment { slot, files }| {

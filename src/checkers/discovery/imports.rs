@@ -17,7 +17,7 @@ use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
 use crate::model::digest;
 use crate::model::import_graph::{
-    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, all, c, javascript, python,
+    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, all, c, component, javascript, python,
 };
 use crate::model::interface::Interface;
 
@@ -49,10 +49,10 @@ impl Imports {
         }
         // A chain of imports can pass through other projects and through generated files.
         let (sources, others): (Vec<_>, Vec<_>) =
-            tracker.files_under(top).partition(|it| spec.claims(it));
+            tracker.files_under(top).partition(|it| spec.is_a_source(it));
         let read =
             others.iter().copied().chain(tracker.ignored_files()).filter(|it| spec.reads(it));
-        let (generated, settings): (Vec<_>, Vec<_>) = read.cloned().partition(|it| spec.claims(it));
+        let (generated, settings): (Vec<_>, Vec<_>) = read.cloned().partition(|it| spec.is_a_source(it));
         let sources = sources.into_iter().cloned().chain(generated).collect();
         let links = tracker.links().flat_map(|link| [link.file_name(), link.file_stem()]);
         let names = others.iter().map(|path| path.file_name()).chain(links).flatten();
@@ -263,6 +263,9 @@ pub(super) fn node(path: &Path, text: Option<&str>) -> Node {
         }
         (Some(Linking::Imports), Some(text)) if language::name(path) == "python" => {
             python::node(path, text)
+        }
+        (Some(Linking::Imports), Some(text)) if language::is_a_component(path) => {
+            component::node(path, text)
         }
         (Some(Linking::Imports), Some(text)) => javascript::node(path, text),
         (Some(Linking::Includes) | None, Some(text)) => c::node(path, text),

@@ -10,6 +10,7 @@ use crate::disk;
 use crate::model::change_set::{Change, ChangeSet, Content};
 use crate::model::impact::imports::{Imports, Module};
 use crate::model::impact::{Impact, Name, mentions};
+use crate::model::import_graph::component::is_of_a_route;
 use crate::model::text::{Text, places};
 
 /// With no more files than this mentioning a name, all are likely, whatever they import.
@@ -36,6 +37,10 @@ pub(crate) fn partition(
         let (Some(linking), mut impact) = (language::linking(path), impact(path, change)) else {
             continue;
         };
+        if is_of_a_route(path) {
+            let is_beside = |it: &&PathBuf| is_of_a_route(it) && it.parent() == path.parent();
+            likely.extend(dependents.iter().filter(is_beside));
+        }
         // What a new file declares, nobody can have used without importing it.
         if change.before == Content::Absent && linking == Linking::Imports {
             impact.names.clear();
@@ -56,7 +61,7 @@ pub(crate) fn partition(
 }
 
 pub(crate) fn is_noticeable(path: &Path, change: &Change) -> bool {
-    impact(path, change) != Impact::default()
+    impact(path, change) != Impact::default() || is_of_a_route(path)
 }
 
 /// Keeps the files that can notice the changes without knowing any type: those that mention a changed name.
@@ -97,7 +102,9 @@ pub(crate) fn impact(path: &Path, change: &Change) -> Impact {
     let [before, after] = [&change.before, &change.after].map(|it| it.text().map(|text| &**text));
     let comment = language::comment_marker(path);
     let mut impact = Impact::of(before.unwrap_or_default(), after.unwrap_or_default(), comment);
-    impact.reaches_all_importers |= before.is_none() || after.is_none();
+    // What a component takes and gives is not exported by name.
+    impact.reaches_all_importers |=
+        before.is_none() || after.is_none() || language::is_a_component(path);
     impact
 }
 

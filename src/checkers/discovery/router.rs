@@ -11,6 +11,7 @@ use super::roots::{MarkerCache, Root};
 use super::site::Site;
 use super::usage::Usage;
 use crate::checkers::catalog::Catalog;
+use crate::checkers::language::is_a_component;
 use crate::checkers::spec::Spec;
 
 /// Results are cached, so make a new router after files may have changed.
@@ -19,7 +20,7 @@ pub(crate) struct Router<'a> {
     site: &'a Site,
     pub(super) markers: MarkerCache<'a>,
     usages: HashMap<(&'a str, PathBuf), Rc<Usage>>,
-    routes: HashMap<(&'a str, PathBuf), Option<Rc<Route<'a>>>>,
+    routes: HashMap<(&'a str, PathBuf, bool), Option<Rc<Route<'a>>>>,
     usable: HashMap<(&'a str, PathBuf), bool>,
 }
 
@@ -57,12 +58,19 @@ impl<'a> Router<'a> {
     /// `None` if the file is another checker's, or its project does not use this one.
     pub(crate) fn route(&mut self, spec: &'a Spec, file: &Path) -> Option<Rc<Route<'a>>> {
         let folder = file.parent().unwrap_or(file);
-        let key = (spec.name.as_str(), folder.to_owned());
+        // A kind of file that none of its rivals checks is its own, whoever has the role.
+        let is_a_rival = |it: &Arc<Spec>| it.name != spec.name && it.shares_role_with(spec);
+        let has_no_rival = spec.role.is_some()
+            && is_a_component(file)
+            && spec.claims(file)
+            && !self.specs().iter().any(|it| is_a_rival(it) && it.claims(file));
+        let key = (spec.name.as_str(), folder.to_owned(), has_no_rival);
         if let Some(known) = self.routes.get(&key) {
             return known.clone();
         }
         let reason = self.choose(spec, folder).filter(|(chosen, _)| chosen.name == spec.name);
-        let route = reason.map(|(_, reason)| {
+        let reason = reason.map(|(_, reason)| reason).or(has_no_rival.then_some(Reason::Default));
+        let route = reason.map(|reason| {
             let (root, usage) = (self.markers.root(spec, folder), self.usage(spec, folder));
             let is_the_projects = match reason {
                 Reason::Configured(_) => true,

@@ -99,7 +99,8 @@ impl Setup {
         let (mut router, mut projects) = (self.router(), Vec::new());
         for spec in self.catalog.specs() {
             let mut by_root: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for &file in files.iter().filter(|file| wants(spec, file) && self.includes(file)) {
+            let is_wanted = |file: &Path| wants(spec, file) && !spec.only_imports(file);
+            for &file in files.iter().filter(|file| is_wanted(file) && self.includes(file)) {
                 if let Some(route) = router.route(spec, file) {
                     by_root.entry(route.root.folder.clone()).or_default().push(file.clone());
                 }

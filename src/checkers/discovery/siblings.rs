@@ -81,6 +81,35 @@ impl Siblings {
         users
     }
 
+    /// The projects of other checkers, inside `used` or around it, whose files can import its own across languages.
+    pub(crate) fn importers_of(
+        &mut self,
+        setup: &Setup,
+        tracker: &Tracker,
+        used: &Project,
+    ) -> Vec<Project> {
+        let mut importers = Vec::new();
+        for spec in setup.catalog.specs().iter().filter(|it| it.reads_other_languages()) {
+            let files: Vec<_> =
+                used.files.iter().filter(|it| spec.is_a_source(it)).cloned().collect();
+            let is_only_its = |file: &PathBuf| spec.claims(file) && !used.spec.claims(file);
+            if files.is_empty() || !tracker.files_under(setup.root()).any(is_only_its) {
+                continue;
+            }
+            for Sibling { project, .. } in self.projects(setup, tracker, spec) {
+                let Project { root, .. } = project;
+                if project.spec.name == spec.name
+                    && (root.starts_with(&used.root) || used.root.starts_with(root))
+                    && project.files.iter().any(is_only_its)
+                {
+                    let (spec, root, files) = (Arc::clone(spec), root.clone(), files.clone());
+                    importers.push(Project { spec, root, files });
+                }
+            }
+        }
+        importers
+    }
+
     /// Those of `spec` and of the checkers that share its role.
     fn projects(&mut self, setup: &Setup, tracker: &Tracker, spec: &Spec) -> &[Sibling] {
         let caller = (serde_json::json!(setup.config).to_string(), &setup.site.toolchain);
@@ -97,7 +126,7 @@ impl Siblings {
             }
         }
         let keeps_the_roots = |DiskChange { path, kind }: &DiskChange| {
-            *kind == ChangeKind::Modified && spec.claims(path) && !spec.is_project_file(path)
+            *kind == ChangeKind::Modified && spec.is_a_source(path) && !spec.is_project_file(path)
         };
         if !changes.is_some_and(|changes| changes.iter().all(keeps_the_roots)) {
             let is_kin =

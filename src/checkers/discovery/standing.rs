@@ -58,7 +58,7 @@ pub(crate) fn standing<'a>(
         let mut own =
             router.specs().iter().filter(|it| dialect.checked_by.as_ref() == Some(&it.name));
         let has_its_own =
-            own.any(|it| router.route(it, file).is_some() && router.is_usable(it, folder));
+            own.any(|it| it.claims(file) && router.route(it, file).is_some() && router.is_usable(it, folder));
         return if has_its_own { Standing::LeftOut } else { Standing::Foreign(&dialect.name) };
     }
     let is_its = |dialect: &Dialect| dialect.checked_by.as_ref() == Some(&spec.name);

@@ -56,6 +56,7 @@ impl LspChecker {
             site: site.clone(),
             arguments,
             publishes_only_changes: spec.publishes_only_changes,
+            is_alone: !spec.optional,
             ..ServerOptions::new(root)
         };
         let options = options.name(&spec.name);
@@ -153,6 +154,9 @@ impl LspChecker {
             }
         }
         strategy.recipe.files_changed(&touched);
+        let mut imported = overlays.clone();
+        imported.retain(|path, _| self.spec.only_imports(path));
+        strategy.recipe.show_imported(client, imported)?;
         client.changed_on_disk(if sends_events_first { &[] } else { &changes })
     }
 
@@ -253,7 +257,7 @@ impl Checker for LspChecker {
         let packages = self.packages_now();
         let needs_reload = |change: &DiskChange| {
             let is_outdated =
-                |it: &Strategy| self.spec.claims(&change.path) && it.recipe.is_outdated_by(change);
+                |it: &Strategy| self.spec.is_a_source(&change.path) && it.recipe.is_outdated_by(change);
             self.spec.is_project_file(&change.path)
                 || self.is_to_a_library(change)
                 || self.driver.strategy().is_some_and(is_outdated)
@@ -381,7 +385,7 @@ impl Checker for LspChecker {
     fn honours_overlay(&self, path: &Path) -> bool {
         let is_an_input =
             self.driver.strategy().is_some_and(|it| it.recipe.input_language(path).is_some());
-        (self.spec.claims(path) || is_an_input) && !self.spec.is_project_file(path) && path.exists()
+        (self.spec.is_a_source(path) || is_an_input) && !self.spec.is_project_file(path) && path.exists()
     }
 
     fn sees_only_names(&self) -> bool {

@@ -25,6 +25,8 @@ pub struct ServerOptions {
     pub(crate) arguments: Vec<String>,
     /// Whether it publishes only a list that has changed, and reports progress on each change.
     pub(crate) publishes_only_changes: bool,
+    /// Whether no other checker is expected to have its files too.
+    pub(crate) is_alone: bool,
     pub(crate) first_wait: Duration,
     pub(crate) settle_wait: Duration,
     pub(crate) timeout: Duration,
@@ -52,6 +54,7 @@ impl ServerOptions {
             program: PathBuf::new(),
             arguments: Vec::new(),
             publishes_only_changes: false,
+            is_alone: true,
             first_wait: Duration::from_secs(3),
             settle_wait: Duration::from_millis(300),
             timeout: Duration::from_mins(2),

@@ -92,7 +92,7 @@ fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Ta
     )
 }
 
-fn import(folder: &Path, specifier: &str) -> Import {
+pub(super) fn import(folder: &Path, specifier: &str) -> Import {
     let specifier = specifier.split('?').next().unwrap_or(specifier);
     if specifier.starts_with('.') {
         let path = normalize(&folder.join(specifier));

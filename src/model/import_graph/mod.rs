@@ -4,6 +4,7 @@
 //! an import stands for every file whose path ends that way.
 
 pub(crate) mod c;
+pub(crate) mod component;
 mod graph;
 mod import;
 pub(crate) mod javascript;

@@ -1,12 +1,14 @@
 //! How to make each known server prove that its answer is current.
 
 mod answer;
+mod astro;
 mod bash;
 mod biome;
 mod clangd;
 mod deno;
 mod eslint;
 mod fallback;
+mod frameworks;
 mod gopls;
 mod jdtls;
 mod json;
@@ -19,7 +21,9 @@ mod requirements;
 mod ruff;
 mod rust_analyzer;
 mod select;
+mod svelte;
 mod tsconfig;
+mod tsserver_plugins;
 mod ty;
 mod typescript;
 mod typescript_native;

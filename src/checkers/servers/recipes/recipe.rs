@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use futures_util::future::BoxFuture;
 
 use super::{Query, Requirements};
-use crate::checkers::Answer;
+use crate::checkers::{Answer, Overlays};
 use crate::checkers::servers::options::ServerOptions;
 use crate::disk::DiskChange;
 use crate::lsp::ServerError;
@@ -47,6 +47,12 @@ pub(crate) trait Recipe: Send + Sync {
     /// The language id under which it takes the text of an input, such as imported JSON.
     fn input_language(&self, _path: &Path) -> Option<&'static str> {
         None
+    }
+
+    /// In a workspace, before each question: the unsaved texts in the other languages that it reads.
+    /// A server that takes those as documents has an [`input_language`](Self::input_language) instead.
+    fn show_imported(&self, _client: &Client, _drafts: Overlays) -> Result<(), ServerError> {
+        Ok(())
     }
 
     /// Whether a request for code actions can bring fixes that did not come with the diagnostics.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    bash, biome, clangd, deno, eslint, gopls, jdtls, json, lua, pyright, ruff, rust_analyzer, ty,
+    astro, svelte, bash, biome, clangd, deno, eslint, gopls, jdtls, json, lua, pyright, ruff, rust_analyzer, ty,
     typescript, typescript_native, vue, yaml,
 };
 
@@ -14,6 +14,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
     // Distributions add a version, as in `clangd-18`.
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
     Some(match name.to_ascii_lowercase().as_str() {
+        "astro-ls" => Arc::new(astro::Astro),
         "bash-language-server" => Arc::new(bash::Bash),
         "biome" => Arc::new(biome::Biome::default()),
         "clangd" => Arc::new(clangd::Clangd::default()),
@@ -26,6 +27,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "basedpyright" | "basedpyright-langserver" => Arc::new(pyright::BASEDPYRIGHT),
         "ruff" => Arc::new(ruff::Ruff),
         "rust-analyzer" => Arc::new(rust_analyzer::RustAnalyzer::default()),
+        "svelteserver" => Arc::new(svelte::Svelte::default()),
         "tsc" | "tsgo" => Arc::new(typescript_native::Native),
         "ty" => Arc::new(ty::Ty),
         "typescript-language-server" => Arc::new(typescript::TypeScript::default()),

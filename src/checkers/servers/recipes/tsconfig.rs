@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::answer::AnswerExt;
-use super::plug_and_play;
+use super::{frameworks, plug_and_play};
 use crate::checkers::discovery::project_file;
+use crate::checkers::language::is_a_component;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::decode::items;
 use crate::model::diagnostic::Diagnostic;
@@ -33,20 +34,25 @@ const OF_OPTIONS: &[u32] = &[
     2564, 7005, 7006, 7008, 7016, 7019, 7031, 7034, 7053,
 ];
 
-/// Files that a framework's own checker teaches TypeScript to import.
-const COMPONENTS: [&str; 3] = [".vue", ".svelte", ".astro"];
-
-/// Qualifies the result for `path`, given the configuration that includes it, if one does.
-pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&Path>) {
-    let names_a_component = |error: &Diagnostic| {
+/// For a server that cannot read these kinds of components: drops what it says of importing them.
+pub(super) fn without_components(answer: &mut Answer, path: &Path, is_unread: impl Fn(&Path) -> bool) {
+    let names_one = |error: &Diagnostic| {
         let module = error.message.split('\'').nth(1).unwrap_or_default().trim_matches('"');
         code(error)
             .is_some_and(|code| MODULE_NOT_FOUND.contains(&code) || NOT_EXPORTED.contains(&code))
-            && COMPONENTS.iter().any(|extension| module.ends_with(extension))
+            && is_a_component(module.as_ref())
+            && is_unread(module.as_ref())
             && (!module.starts_with('.') || path.with_file_name(module).exists())
     };
     if let Some(found) = answer.files.get_mut(path) {
-        found.retain(|error| !names_a_component(error));
+        found.retain(|error| !names_one(error));
+    }
+}
+
+/// Qualifies the result for `path`, given the configuration that includes it, if one does.
+pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&Path>) {
+    if frameworks::qualify(answer, path) {
+        return;
     }
     match configuration.map(missing_base) {
         None => drop_guesses(answer, path, GUESSING),
@@ -99,6 +105,10 @@ fn drop_guesses(answer: &mut Answer, path: &Path, why: &str) {
 /// Whether it is the scanner's or the parser's.
 pub(super) fn is_of_syntax(error: &Diagnostic) -> bool {
     code(error).is_some_and(|code| (1002..1200).contains(&code))
+}
+
+pub(super) fn is_of_implicit_any(error: &Diagnostic) -> bool {
+    code(error).is_some_and(|code| (7000..7100).contains(&code))
 }
 
 fn code(error: &Diagnostic) -> Option<u32> {

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{PublishTrust, Query, Requirements, plug_and_play, tsconfig};
-use crate::checkers::Answer;
+use super::{PublishTrust, Query, Requirements, frameworks, plug_and_play, tsconfig, tsserver_plugins};
+use crate::checkers::{Answer, Gap, Overlays};
 use crate::checkers::discovery::node;
 use crate::checkers::servers::options::ServerOptions;
-use crate::config::{create_private_dir, write_atomically};
+use crate::checkers::language::{self, is_a_component};
+use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
@@ -35,6 +36,10 @@ pub(super) struct TypeScript {
     has_the_loader: AtomicBool,
     /// The version of each JSON document that tsserver has been given.
     json_shown: Mutex<BTreeMap<PathBuf, i32>>,
+    /// The unsaved texts of components that it only imports.
+    drafts: Mutex<Overlays>,
+    /// Whether tsserver may hold any such text.
+    has_drafts: AtomicBool,
 }
 
 impl Recipe for TypeScript {
@@ -57,9 +62,10 @@ impl Recipe for TypeScript {
             tsserver["useClientFileWatcher"] = false.into();
             self.has_the_loader.store(true, Ordering::Relaxed);
         }
-        let plugins = Vec::from_iter(write_the_plugin(&options.build_folder()));
+        let plugins = tsserver_plugins::entries(options);
         Requirements {
             refusal,
+            env: vec![tsserver_plugins::search_path(options)],
             initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver, "plugins": plugins}),
             required_settings: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
             publishes: PublishTrust::Untrusted,
@@ -75,7 +81,15 @@ impl Recipe for TypeScript {
             self.show_json(query.client).await?;
             for path in &sources {
                 let configuration = load_project(query, path).await?;
+                self.show_drafts(query.client).await?;
+                let frameworks = frameworks_of(query.client, path).await?;
+                let is_unread = |file: &Path| !frameworks.contains(&language::name(file).into());
+                if is_a_component(path) && is_unread(path) {
+                    answer.gaps.insert(path.clone(), without_the_plugin(query.options, path));
+                    continue;
+                }
                 answer.record(path, Some(self.check_source(query, path).await?));
+                tsconfig::without_components(&mut answer, path, is_unread);
                 if !self.has_the_loader.load(Ordering::Relaxed) {
                     tsconfig::without_the_loader(&mut answer, path);
                 }
@@ -143,6 +157,16 @@ impl Recipe for TypeScript {
         tsconfig::is_json(path).then_some("json")
     }
 
+    fn show_imported(&self, _: &Client, drafts: Overlays) -> Result<(), ServerError> {
+        *self.drafts.lock() = drafts;
+        Ok(())
+    }
+
+    /// The frameworks' plugins list a project's components as it loads.
+    fn is_outdated_by(&self, change: &DiskChange) -> bool {
+        change.kind != ChangeKind::Modified && is_a_component(&change.path)
+    }
+
     fn remembers_missing_files(&self) -> bool {
         true
     }
@@ -172,6 +196,22 @@ impl TypeScript {
         Ok(())
     }
 
+    /// Our plugin takes them only once a project has loaded it.
+    async fn show_drafts(&self, client: &Client) -> Result<(), ServerError> {
+        let drafts = self.drafts.lock().clone();
+        if !self.has_drafts.fetch_or(!drafts.is_empty(), Ordering::Relaxed) && drafts.is_empty() {
+            return Ok(());
+        }
+        let texts = drafts.iter().map(|(path, text)| (path.to_string_lossy(), text.as_deref().unwrap_or_default()));
+        match tsserver(client, "aftercheck:drafts", texts.collect()).await {
+            // Without the plugin it reads no components.
+            Ok(_) | Err(ServerError::Refused { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        self.has_drafts.store(!drafts.is_empty(), Ordering::Relaxed);
+        Ok(())
+    }
+
     /// In a folder near the file system's root, such as `/app`, tsserver does not watch for a
     /// missing import to appear. Reloading is slow, so that waits for an error that it might cure.
     async fn check_source(
@@ -191,13 +231,26 @@ impl TypeScript {
     }
 }
 
-/// Returns its entry for the list of plugins. tsserver loads them only as packages.
-fn write_the_plugin(folder: &Path) -> Option<Value> {
-    const NAME: &str = "aftercheck-declarations";
-    let package = folder.join("node_modules").join(NAME);
-    create_private_dir(&package).ok()?;
-    write_atomically(&package.join("index.js"), include_bytes!("declarations_plugin.cjs")).ok()?;
-    Some(json!({"name": NAME, "location": folder.to_str()?}))
+/// The frameworks whose components the project of a loaded file can read.
+async fn frameworks_of(client: &Client, path: &Path) -> Result<Vec<Value>, ServerError> {
+    match tsserver(client, "aftercheck:frameworks", json!({"file": path.to_string_lossy()})).await {
+        Ok(response) => Ok(items(&response["body"]).to_vec()),
+        // The plugin is not loaded.
+        Err(ServerError::Refused { .. }) => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Why a Vue file is not checked.
+fn without_the_plugin(options: &ServerOptions, path: &Path) -> Gap {
+    let why = frameworks::missing_framework(path);
+    Gap::lasting(why.as_deref().unwrap_or(if options.site.is_restricted {
+        "Vue's plugin would run the project's code, which `restricted` forbids"
+    } else if node::package_near(path, "vue").is_none() {
+        "`vue` is not installed, so its script and types are not checked; run `npm install vue`"
+    } else {
+        "TypeScript needs Vue's plugin for it; ask the user to run `aftercheck install vue`"
+    }))
 }
 
 /// `None` for a file outside every `tsconfig.json`.
@@ -282,7 +335,9 @@ fn as_lsp(item: &Value) -> Value {
     };
     let related = items(&item["relatedInformation"]).iter().filter_map(|related| {
         let span = &related["span"];
-        let uri = uri::from_path(Path::new(span["file"].as_str()?));
+        // Svelte's plugin gives these as places in the code that it generates.
+        let file = span["file"].as_str().filter(|name| language::name(name.as_ref()) != "svelte")?;
+        let uri = uri::from_path(Path::new(file));
         Some(json!({"location": {"uri": uri, "range": range(span)}, "message": related["message"]}))
     });
     json!({

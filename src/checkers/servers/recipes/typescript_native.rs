@@ -39,6 +39,7 @@ impl Recipe for Native {
             for path in query.files.iter().filter(|path| !tsconfig::is_json(path)) {
                 answer.record(path, client.pull(path).await?);
                 tsconfig::without_the_loader(&mut answer, path);
+                tsconfig::without_components(&mut answer, path, |_| true);
                 let file = json!({"textDocument": identifier(path)});
                 let project = client.request("custom/projectInfo", file).await.unwrap_or_default();
                 match project["configFilePath"].as_str().map(PathBuf::from) {

@@ -1,5 +1,5 @@
 //! Vue's server leaves types to an editor's tsserver, and waits for ever unless that answers. Told
-//! that there is none, it checks templates and styles.
+//! that there is none, it checks templates and styles. It answers a pull, though it does not offer to.
 
 use serde_json::json;
 
@@ -11,7 +11,6 @@ use crate::checkers::{Answer, Gap};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::report::Verdict;
 
 const NO_TYPES: &str =
     "templates and styles are checked, but scripts and types are not; `vue-tsc` does that";
@@ -26,18 +25,14 @@ impl Recipe for Vue {
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             let mut answer = tokio::select! {
-                answer = Fallback.ask(query) => answer?,
+                answer = query.open_and_pull() => answer?,
                 Err(down) = decline_all(query.client) => return Err(down),
             };
-            for path in query.files {
+            for path in query.files.iter().filter(|_| query.options.is_alone) {
                 answer.gaps.entry(path.clone()).or_insert_with(|| Gap::lasting(NO_TYPES));
             }
             Ok(answer)
         })
-    }
-
-    fn best_verdict(&self) -> Verdict {
-        Verdict::Incomplete
     }
 
     fn masks(&self, error: &Diagnostic) -> bool {

@@ -1,0 +1,42 @@
+//! The plugins of ours that tsserver loads.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::checkers::servers::options::ServerOptions;
+use crate::config::{create_private_dir, write_atomically};
+
+/// The servers whose installations hold their frameworks' plugins.
+const INSTALLED_WITH: [&str; 4] =
+    ["typescript-language-server", "vue-language-server", "svelteserver", "astro-ls"];
+
+/// The `plugins` of its initialization options.
+pub(super) fn entries(options: &ServerOptions) -> Vec<Value> {
+    let folder = options.build_folder();
+    let declarations =
+        entry(&folder, "aftercheck-declarations", include_bytes!("declarations_plugin.cjs"));
+    // A framework's plugin runs the project's compiler and configuration.
+    let components = (!options.site.is_restricted)
+        .then(|| entry(&folder, "aftercheck-components", include_bytes!("components_plugin.cjs")));
+    declarations.into_iter().chain(components.flatten()).collect()
+}
+
+/// The variable from which our plugin learns where to look for the frameworks' own, after the project.
+pub(super) fn search_path(options: &ServerOptions) -> (&'static str, String) {
+    let installed = INSTALLED_WITH.map(|name| options.site.state.server(name));
+    let folders: Vec<_> = installed.iter().chain([&options.program]).map(|it| it.to_str()).collect();
+    ("AFTERCHECK_PLUGIN_FOLDERS", json!(folders).to_string())
+}
+
+/// tsserver loads a plugin only as a package.
+fn entry(folder: &Path, name: &str, source: &[u8]) -> Option<Value> {
+    let package = folder.join("node_modules").join(name);
+    let script = package.join("index.js");
+    if std::fs::read(&script).ok().as_deref() != Some(source) {
+        create_private_dir(&package).ok()?;
+        write_atomically(&script, source).ok()?;
+    }
+    // The server passes on only the documents of a language that some plugin names.
+    Some(json!({"name": name, "location": folder.to_str()?, "languages": ["vue"]}))
+}
