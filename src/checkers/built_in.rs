@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::adoption::OtherChecker;
-use super::spec::{Spec, executable_name};
+use super::spec::{Host, Spec, executable_name};
 
 pub(super) static BUILT_IN: LazyLock<BuiltIn> =
     LazyLock::new(|| toml::from_str(include_str!("servers.toml")).expect("servers.toml is tested"));
@@ -68,7 +68,9 @@ pub(super) fn default_for(language: &str) -> Option<&'static Spec> {
 /// command is not taken for one, since a user may mean a language server that it also has.
 pub(super) fn running(command: &[String]) -> Option<&'static Spec> {
     let name = executable_name(command);
-    let mut servers = BUILT_IN.servers.iter().filter(|spec| spec.output.is_none());
+    // With arguments, `dotnet` runs some other server.
+    let runs_another = |spec: &Spec| spec.host == Some(Host::Roslyn) && command.len() > 1;
+    let mut servers = BUILT_IN.servers.iter().filter(|spec| spec.output.is_none() && !runs_another(spec));
     servers.find(|spec| spec.command[0] == name || spec.aliases.contains(&name))
 }
 

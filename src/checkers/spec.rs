@@ -32,6 +32,15 @@ pub(crate) enum Protocol {
     Mypy,
 }
 
+/// A language server of ours, for a checker that has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Host {
+    Eslint,
+    Javac,
+    Roslyn,
+}
+
 /// How a command prints its findings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -69,7 +78,7 @@ pub(crate) struct Spec {
     pub(super) protocol: Protocol,
     pub(super) output: Option<Output>,
     pub(super) counts_bytes: bool,
-    pub(super) is_a_library: bool,
+    pub(super) host: Option<Host>,
     pub(super) publishes_only_changes: bool,
     defaults: ServerConfig,
 
@@ -262,7 +271,7 @@ impl Spec {
 
     /// Makes it a command that prints its findings in this format.
     pub(super) fn set_output(&mut self, format: OutputFormat) {
-        (self.protocol, self.is_a_library, self.stands_in) = (Protocol::Command, false, false);
+        (self.protocol, self.host, self.stands_in) = (Protocol::Command, None, false);
         self.whole_project = !self.takes_files();
         self.is_a_linter |= !self.replaces_stand_ins;
         // The command is the user's, so the project's arguments are not added to it.
@@ -313,7 +322,7 @@ impl Spec {
             protocol: known.protocol,
             output: known.output,
             counts_bytes: known.counts_bytes,
-            is_a_library: known.is_a_library,
+            host: known.host,
             publishes_only_changes: known.publishes_only_changes,
             // Only a known server's errors can be told apart into certain ones and others.
             stands_in: known.stands_in,

@@ -48,6 +48,14 @@ pub enum ServerError {
 }
 
 impl ServerError {
+    /// For a server of ours, whose refusal says in full what is wrong.
+    pub(crate) fn refusal_as_unhealthy(self) -> Self {
+        match self {
+            Self::Refused { message, .. } => Self::Unhealthy(message),
+            error => error,
+        }
+    }
+
     pub(crate) fn is_unknown_method(&self) -> bool {
         matches!(self, Self::Refused { code: METHOD_NOT_FOUND, .. })
     }

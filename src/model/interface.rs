@@ -3,6 +3,7 @@
 //! A file that takes no changed name is never checked, so every doubt counts as a change. What is not
 //! understood is one declaration of [all](ALL) names.
 
+mod classes;
 mod declaration;
 mod python;
 mod rust;
@@ -33,6 +34,11 @@ impl Interface {
     pub(crate) fn of_typescript(text: &str) -> Self {
         Line::all(text, "//")
             .map_or_else(|| Self::opaque(text), |it| Self(typescript::declarations(it)))
+    }
+
+    /// For Java and C#, in which every member's type is written out.
+    pub(crate) fn of_classes(text: &str) -> Self {
+        Self::opaque(classes::without_bodies(text).as_deref().unwrap_or(text))
     }
 
     /// For a text of which anything may matter.

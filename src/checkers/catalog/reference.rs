@@ -33,7 +33,7 @@ fn the_table_of_servers_is_current() {
             _ => "by default",
         };
         let verdict = match recipes::named(&spec.command[0]) {
-            _ if spec.protocol != Protocol::Lsp => "proven".into(),
+            _ if spec.protocol != Protocol::Lsp || spec.host.is_some() => "proven".into(),
             recipe => serde_json::json!(recipe.unwrap_or_else(recipes::fallback).best_verdict()),
         };
         let package = spec.install.last().and_then(|way| way["packages"][0].as_str());

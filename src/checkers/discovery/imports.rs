@@ -239,6 +239,7 @@ fn interface(path: &Path, text: &str, infers: bool) -> Interface {
         {
             Interface::of_typescript(text)
         }
+        "java" | "csharp" => Interface::of_classes(text),
         _ => Interface::opaque(text),
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod likely;
 mod links;
 pub(crate) mod locate;
 mod manifests;
+mod maven;
 pub(super) mod marker;
 pub(crate) mod node;
 pub(super) mod packages;

@@ -82,7 +82,12 @@ impl Program {
     pub(crate) fn under_node(&self, leading_arguments: Vec<PathBuf>) -> Option<Self> {
         let own = Some(self.executable.clone()).filter(|_| !self.leading_arguments.is_empty());
         let executable = own.or_else(|| which::which_in("node", self.env.get("PATH"), "/").ok())?;
-        Some(Self { executable, leading_arguments, ..self.clone() })
+        Some(self.running(executable, leading_arguments))
+    }
+
+    /// Another executable in this program's environment.
+    pub(crate) fn running(&self, executable: PathBuf, leading_arguments: Vec<PathBuf>) -> Self {
+        Self { executable, leading_arguments, ..self.clone() }
     }
 
     /// The Python environment that was active in the caller's terminal.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::marker::{Marker, MarkerMatch};
-use super::{cargo, go};
+use super::{cargo, go, maven};
 use crate::checkers::spec::Spec;
 
 const SIDE_FOLDERS: [&str; 7] =
@@ -61,6 +61,9 @@ impl<'a> MarkerCache<'a> {
         let file = match matched.file.file_name().and_then(|name| name.to_str()) {
             Some(cargo::MANIFEST) => {
                 cargo::workspace_of(&matched.folder, self.workspace).join(cargo::MANIFEST)
+            }
+            Some(maven::MANIFEST) => {
+                maven::aggregator_of(&matched.folder, self.workspace).join(maven::MANIFEST)
             }
             Some(go::MANIFEST) => go::work_file_of(&matched.folder)
                 .filter(|file| file.starts_with(self.workspace))

@@ -9,15 +9,16 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
 use super::driver::{Driver, Strategy};
+use super::hosts;
 use super::options::ServerOptions;
 use crate::checkers::configurations::{Elsewhere, Passage, c, go, tsconfig};
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::site::Site;
-use crate::checkers::discovery::{node, project_file};
+use crate::checkers::discovery::project_file;
 use crate::checkers::spec::{Builds, Spec};
 use crate::checkers::{Answer, Checker, Overlays};
-use crate::config::{create_private_dir, write_atomically};
+use crate::config::create_private_dir;
 use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
@@ -65,8 +66,8 @@ impl LspChecker {
         let _ = create_private_dir(&build);
         let word = |word: &String| word.replace("{build}", &build.to_string_lossy());
         let mut command: Vec<_> = spec.command.iter().map(word).collect();
-        let hosted = spec.is_a_library.then(|| host(spec, program, &build)).transpose()?;
-        command.extend(options.arguments.iter().filter(|_| spec.is_a_library).cloned());
+        let hosted = spec.host.map(|it| hosts::prepare(it, spec, program, &build)).transpose()?;
+        command.extend(options.arguments.iter().filter(|_| spec.host.is_some()).cloned());
         let program = hosted.as_ref().unwrap_or(program);
         let pending = Pending {
             changes: Vec::new(),
@@ -240,18 +241,6 @@ impl Drop for Close<'_> {
     }
 }
 
-/// The program that serves an npm package's checker, which has no server of its own.
-fn host(spec: &Spec, program: &Program, build: &Path) -> Result<Program, ServerError> {
-    let script = build.join("eslint_server.cjs");
-    write_atomically(&script, include_bytes!("eslint_server.cjs"))
-        .map_err(|error| ServerError::CannotStart(format!("{}: {error}", script.display())))?;
-    let package = spec.npm_package.as_ref().and_then(|it| node::package_near(program.file(), it));
-    let hosted = package.and_then(|package| program.under_node(vec![script, package]));
-    hosted.ok_or_else(|| {
-        ServerError::CannotStart("it needs Node.js on PATH, and its npm package".to_owned())
-    })
-}
-
 impl Checker for LspChecker {
     fn notice(&self, changes: Vec<DiskChange>) {
         let packages = self.packages_now();
@@ -381,11 +370,13 @@ impl Checker for LspChecker {
         self.driver.client.state().documents.keys().cloned().collect()
     }
 
-    /// Servers look for imported files on disk, and read their project files only from there.
+    /// Most servers look for imported files on disk, and read their project files only from there.
     fn honours_overlay(&self, path: &Path) -> bool {
-        let is_an_input =
-            self.driver.strategy().is_some_and(|it| it.recipe.input_language(path).is_some());
-        (self.spec.is_a_source(path) || is_an_input) && !self.spec.is_project_file(path) && path.exists()
+        let recipe = self.driver.strategy().map(|it| &it.recipe);
+        let is_an_input = recipe.is_some_and(|it| it.input_language(path).is_some());
+        (self.spec.is_a_source(path) || is_an_input)
+            && !self.spec.is_project_file(path)
+            && (path.exists() || recipe.is_some_and(|it| it.finds_unsaved_files()))
     }
 
     fn sees_only_names(&self) -> bool {

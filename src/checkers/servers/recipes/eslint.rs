@@ -1,4 +1,4 @@
-//! ESLint: `eslint_server.cjs` keeps it loaded, and answers each message before it reads the next.
+//! ESLint: `hosts/eslint.cjs` keeps it loaded, and answers each message before it reads the next.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -38,13 +38,8 @@ impl Recipe for Eslint {
         Box::pin(async move {
             let mut answer = Answer::default();
             for path in files {
-                let linted =
-                    client.request("eslint/lint", identifier(path)).await.map_err(|error| {
-                        match error {
-                            ServerError::Refused { message, .. } => ServerError::Unhealthy(message),
-                            error => error,
-                        }
-                    })?;
+                let linted = client.request("eslint/lint", identifier(path)).await;
+                let linted = linted.map_err(ServerError::refusal_as_unhealthy)?;
                 self.uses_types.store(linted["usesTypes"] == true, Ordering::Relaxed);
                 self.never_uses_types.store(linted["neverUsesTypes"] == true, Ordering::Relaxed);
                 let messages: Vec<_> =

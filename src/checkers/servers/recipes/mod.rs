@@ -10,6 +10,7 @@ mod eslint;
 mod fallback;
 mod frameworks;
 mod gopls;
+mod hosted;
 mod jdtls;
 mod json;
 mod lua;

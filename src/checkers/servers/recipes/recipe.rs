@@ -109,6 +109,11 @@ pub(crate) trait Recipe: Send + Sync {
         false
     }
 
+    /// Whether other files find an open document that is not on disk.
+    fn finds_unsaved_files(&self) -> bool {
+        false
+    }
+
     /// Whether the server, having once missed an unsaved file, needs an event for its creation.
     fn remembers_missing_files(&self) -> bool {
         false

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    astro, svelte, bash, biome, clangd, deno, eslint, gopls, jdtls, json, lua, pyright, ruff, rust_analyzer, ty,
+    astro, svelte, bash, biome, clangd, deno, eslint, gopls, hosted, jdtls, json, lua, pyright, ruff, rust_analyzer, ty,
     typescript, typescript_native, vue, yaml,
 };
 
@@ -14,6 +14,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
     // Distributions add a version, as in `clangd-18`.
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
     Some(match name.to_ascii_lowercase().as_str() {
+        "aftercheck-host" => Arc::new(hosted::Compiler),
         "astro-ls" => Arc::new(astro::Astro),
         "bash-language-server" => Arc::new(bash::Bash),
         "biome" => Arc::new(biome::Biome::default()),

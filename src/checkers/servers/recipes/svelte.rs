@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
@@ -28,8 +28,14 @@ pub(super) struct Svelte {
 }
 
 impl Recipe for Svelte {
-    fn requirements(&self, _: &ServerOptions) -> Requirements {
-        Requirements { publishes: PublishTrust::Untrusted, ..Requirements::default() }
+    /// The server takes as a setting what `svelte-check` takes as `--compiler-warnings a:ignore,b:error`.
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
+        let lists = options.arguments.windows(2).filter(|pair| pair[0] == "--compiler-warnings");
+        let levels = lists.flat_map(|pair| pair[1].split(',')).filter_map(|it| it.trim().split_once(':'));
+        let levels: Value = levels.collect();
+        let plugin = json!({"svelte": {"compilerWarnings": levels}});
+        let initialization_options = json!({"configuration": {"svelte": {"plugin": plugin}}});
+        Requirements { initialization_options, publishes: PublishTrust::Untrusted, ..Requirements::default() }
     }
 
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::checkers::servers::options::ServerOptions;
-use crate::config::{create_private_dir, write_atomically};
+use crate::config::{create_private_dir, write_if_changed};
 
 /// The servers whose installations hold their frameworks' plugins.
 const INSTALLED_WITH: [&str; 4] =
@@ -32,11 +32,8 @@ pub(super) fn search_path(options: &ServerOptions) -> (&'static str, String) {
 /// tsserver loads a plugin only as a package.
 fn entry(folder: &Path, name: &str, source: &[u8]) -> Option<Value> {
     let package = folder.join("node_modules").join(name);
-    let script = package.join("index.js");
-    if std::fs::read(&script).ok().as_deref() != Some(source) {
-        create_private_dir(&package).ok()?;
-        write_atomically(&script, source).ok()?;
-    }
+    create_private_dir(&package).ok()?;
+    write_if_changed(&package.join("index.js"), source).ok()?;
     // The server passes on only the documents of a language that some plugin names.
     Some(json!({"name": name, "location": folder.to_str()?, "languages": ["vue"]}))
 }
