@@ -70,7 +70,8 @@ pub(super) fn running(command: &[String]) -> Option<&'static Spec> {
     let name = executable_name(command);
     // With arguments, `dotnet` runs some other server.
     let runs_another = |spec: &Spec| spec.host == Some(Host::Roslyn) && command.len() > 1;
-    let mut servers = BUILT_IN.servers.iter().filter(|spec| spec.output.is_none() && !runs_another(spec));
+    let mut servers =
+        BUILT_IN.servers.iter().filter(|spec| spec.output.is_none() && !runs_another(spec));
     servers.find(|spec| spec.command[0] == name || spec.aliases.contains(&name))
 }
 

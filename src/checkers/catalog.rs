@@ -184,7 +184,8 @@ fn take_over(specs: &mut [Spec], name: &str, language: &Language, config: &Serve
 fn with_extensions(spec: &Spec) -> Spec {
     let languages = spec.languages.iter().filter_map(|name| BUILT_IN.languages.get(name));
     let mut spec = spec.clone();
-    spec.extensions = languages.flat_map(|language| language.extensions.clone()).collect();
+    let extensions = languages.flat_map(|language| language.extensions.clone());
+    spec.extensions = extensions.filter(|(it, _)| !spec.skips.contains(it)).collect();
     spec
 }
 

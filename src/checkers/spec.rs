@@ -17,6 +17,8 @@ use crate::config::{FILES, OutputFormat, ServerConfig, merge_json};
 use crate::model::digest;
 use crate::model::version::Version;
 
+/// In a built-in command, it stands for one file at a time.
+pub(super) const FILE: &str = "{file}";
 const TSC_ARGUMENTS: &str =
     "{arguments} --noEmit --pretty false --incremental --tsBuildInfoFile {build}/tsbuildinfo";
 
@@ -52,6 +54,8 @@ pub(super) enum Output {
     GoVet,
     GolangciLint,
     Tsc,
+    Terraform,
+    Pattern,
 }
 
 /// What makes one build configuration differ from another.
@@ -77,6 +81,11 @@ pub(crate) struct Spec {
     pub(super) aliases: Vec<String>,
     pub(super) protocol: Protocol,
     pub(super) output: Option<Output>,
+    pub(super) pattern: String,
+    pub(super) ignores: Option<String>,
+    pub(super) stops_at_errors: bool,
+    pub(super) leaves_out: Option<String>,
+    pub(super) skips: Vec<String>,
     pub(super) counts_bytes: bool,
     pub(super) host: Option<Host>,
     pub(super) publishes_only_changes: bool,
@@ -103,6 +112,7 @@ pub(crate) struct Spec {
     pub(super) package_dirs: Vec<String>,
 
     pub(super) probe: Option<Vec<String>>,
+    pub(super) needs: Option<String>,
     pub(super) version_flag: Option<String>,
     pub(super) version_files: Vec<String>,
     pub(super) npm_package: Option<String>,
@@ -118,6 +128,7 @@ pub(crate) struct Spec {
     pub(super) install_hint: Option<String>,
     #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "for `doctor`"))]
     pub(crate) broken: Option<String>,
+    pub(crate) side_effects: Option<String>,
     #[cfg_attr(not(test), allow(dead_code, reason = "for the docs"))]
     pub(super) caveat: String,
 
@@ -288,7 +299,7 @@ impl Spec {
     }
 
     pub(super) fn takes_files(&self) -> bool {
-        self.command.iter().any(|word| word == FILES)
+        self.command.iter().any(|word| word == FILES || word == FILE)
     }
 
     pub(crate) fn has_chosen_output(&self) -> bool {
@@ -323,6 +334,7 @@ impl Spec {
             output: known.output,
             counts_bytes: known.counts_bytes,
             host: known.host,
+            side_effects: known.side_effects.clone(),
             publishes_only_changes: known.publishes_only_changes,
             // Only a known server's errors can be told apart into certain ones and others.
             stands_in: known.stands_in,

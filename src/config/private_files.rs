@@ -32,5 +32,9 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Leaves a file that has these bytes as it is, so that nothing is rebuilt from it.
 pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if std::fs::read(path).is_ok_and(|held| held == bytes) { Ok(()) } else { write_atomically(path, bytes) }
+    if std::fs::read(path).is_ok_and(|held| held == bytes) {
+        Ok(())
+    } else {
+        write_atomically(path, bytes)
+    }
 }

@@ -1,6 +1,6 @@
 //! Which lines import something, in any language.
 
-use crate::model::impact::imports::bracket_balance;
+use crate::model::impact::imports::{bracket_balance, is_a_using_directive};
 use crate::model::text::lines;
 
 const OPENINGS: [&str; 7] =
@@ -12,7 +12,7 @@ pub(super) fn import_lines(all: &[&str]) -> Vec<bool> {
     let is_import = |line: &&str| {
         let code = line.trim_start();
         if depth <= 0 && !OPENINGS.iter().any(|it| code.starts_with(it)) {
-            return code.contains("= require(");
+            return code.contains("= require(") || is_a_using_directive(code);
         }
         depth = depth.max(0) + bracket_balance(code);
         true

@@ -61,6 +61,8 @@ pub(crate) struct State {
     /// The latest `experimental/serverStatus`, and how many there have been.
     pub(crate) status: (Value, u64),
 
+    /// Whether a change to an open document brings no publish.
+    pub(crate) publishes_only_on_opening: bool,
     /// The last error or warning of `window/showMessage`.
     pub(crate) last_warning: Option<String>,
     /// How often the server has asked for its settings.
@@ -170,9 +172,13 @@ impl State {
 
     /// Stops expecting publishes for a document's earlier texts.
     pub(crate) fn forget_unanswered(&mut self, path: &Path) {
-        if let Some(document) = self.documents.get_mut(path) {
+        if let Some(document) = self.documents.get_mut(path).or(self.closed.get_mut(path)) {
             document.unanswered = 0;
         }
+    }
+
+    pub(crate) fn unanswered(&self, path: &Path) -> u32 {
+        self.last_sent(path).map_or(0, |document| document.unanswered)
     }
 
     pub(crate) fn emit(&mut self, event: &DiagnosticEvent) {

@@ -84,6 +84,13 @@ pub(crate) struct Location {
     pub(crate) column: u32,
 }
 
+/// A line of a notebook's cell. Both count from 1, and cells of every kind count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Cell {
+    pub(crate) number: u32,
+    pub(crate) line: u32,
+}
+
 impl RelatedPlace {
     pub(crate) fn new(path: PathBuf, at: Position, message: &str) -> Self {
         let message = shorten(message, MAX_TEXT_CHARACTERS);
@@ -113,6 +120,8 @@ pub(crate) struct Details {
     pub(crate) suggestions: Vec<Suggestion>,
     #[serde(skip)]
     pub(crate) data: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cell: Option<Cell>,
 
     // The rest is not the checker's. It is added just before a problem is told.
     pub(crate) fixes: Vec<Fix>,

@@ -19,6 +19,8 @@ pub(crate) enum Kind {
     MissingArgument,
     /// An argument that has no parameter.
     SurplusArgument,
+    /// A class that does not fit what it extends or implements.
+    Inheritance,
     /// A value of the wrong type.
     Type,
     /// An import, variable or function that is not used yet.

@@ -20,6 +20,7 @@ pub(crate) mod kind;
 pub(crate) mod line_diff;
 pub(crate) mod matching;
 mod merge;
+pub(crate) mod notebook;
 pub(crate) mod patch;
 pub(crate) mod position;
 pub(crate) mod render;

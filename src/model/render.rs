@@ -215,10 +215,17 @@ fn line(diagnostic: &Diagnostic) -> String {
         origin if origin.is_empty() => origin,
         origin => format!(" ({})", escape::shorten(&escape::message(&origin), 100)),
     };
-    let place = format!("  {label} [{}:{}] ", diagnostic.line, diagnostic.column);
+    let place =
+        format!("  {label} [{}:{}] {}", diagnostic.line, diagnostic.column, cell(diagnostic));
     let room = MAX_LINE_CHARACTERS - place.len() - origin.chars().count();
     let message = escape::message(&abridge(&diagnostic.message, room));
     format!("{place}{}{origin}\n", escape::shorten(&message, room))
+}
+
+/// What comes before the message of a problem in a notebook.
+pub(crate) fn cell(diagnostic: &Diagnostic) -> String {
+    let cell = diagnostic.details.cell;
+    cell.map(|it| format!("cell {}, line {}: ", it.number, it.line)).unwrap_or_default()
 }
 
 /// The source and code, as in `rustc E0308`.

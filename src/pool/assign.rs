@@ -84,7 +84,9 @@ pub(crate) fn add_users(
             } else {
                 let other = cx.slot(&spec, &root);
                 // One that imports from another language in its own folder is no mere user.
-                if spec.shares_role_with(&slot.spec) || !files.iter().any(|it| it.starts_with(&root)) {
+                if spec.shares_role_with(&slot.spec)
+                    || !files.iter().any(|it| it.starts_with(&root))
+                {
                     added.push((Arc::clone(&other), Arc::clone(&slot)));
                 }
                 assigned.push(Assignment { slot: other, files });
@@ -150,6 +152,13 @@ pub(crate) fn substitution_notes(cx: &Context, assigned: &[Assignment]) -> Vec<N
     let mut notes = cx.setup.config.provenance.notices.clone();
     for Assignment { slot, files } in assigned {
         let Slot { spec, root, candidates, .. } = &**slot;
+        let effects = spec.side_effects.as_ref().filter(|_| slot.can_start() && !spec.is_imposed());
+        notes.extend(effects.map(|it| {
+            format!(
+                "{0}: {it} To turn it off, the user can set `lsp.servers.{0}.enabled = false`",
+                spec.name
+            )
+        }));
         let route = files.first().and_then(|file| router.route(spec, file));
         if let Some(Reason::InsteadOf(wanted, why)) = route.as_ref().map(|route| &route.reason) {
             let absent = Candidates::find(wanted, site, root);

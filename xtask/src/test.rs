@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::{build, cargo, install, repository, server_home};
 
 /// The agents and clients, and what the tests make projects with, each by the file that shows it to be there.
-const TOOLS: [(&str, &str); 25] = [
+const TOOLS: &[(&str, &str)] = &[
     (
         "node/bin/node",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/node\" nodejs=26.10.0",
@@ -121,10 +121,51 @@ const TOOLS: [(&str, &str); 25] = [
         "conda/with-six/bin/python",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/conda/with-six\" python=3.12 six",
     ),
+    (
+        "vue/node_modules/.bin/vue-tsc",
+        "npm install --no-audit --no-fund --prefix vue vue@3.5.48 vue-tsc@3.3.14 typescript@5.9.3",
+    ),
+    (
+        "astro/node_modules/.bin/astro",
+        "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --ignore-scripts --prefix astro astro@7.5.3 \
+         @astrojs/check@0.9.12 typescript@5.9.3",
+    ),
+];
+
+/// Those that only the slowest tests need.
+const SLOW_TOOLS: &[(&str, &str)] = &[
+    (
+        "nuxt/node_modules/.bin/nuxt",
+        "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --ignore-scripts --prefix nuxt nuxt@4.7.1 \
+         vue-tsc@3.3.14 typescript@5.9.3",
+    ),
+    (
+        "sveltekit/node_modules/.bin/svelte-kit",
+        "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --ignore-scripts --prefix sveltekit @sveltejs/kit@3.7.0 \
+         @sveltejs/vite-plugin-svelte@7.4.0 svelte@5.63.0 svelte-check@4.8.2 typescript@6.0.3 vite@8.4.6",
+    ),
+    (
+        "gradle/bin/gradle",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/gradle\" gradle=9.3.1 openjdk=25.0.2",
+    ),
+    (
+        "oldest-dotnet/lib/dotnet/dotnet",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/oldest-dotnet\" dotnet-sdk=8.0.408",
+    ),
+    (
+        "zig/bin/zig",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/zig\" zig=0.15.2",
+    ),
+    (
+        "elixir/bin/mix",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/elixir\" elixir=1.19.5",
+    ),
+    ("mago/bin/mago", "cargo install --quiet --locked --debug --root mago mago@1.29.0"),
 ];
 
 /// Parts of the names of the slowest tests. Each server keeps at least one other.
-const SLOW: [&str; 7] = [
+const SLOW: [&str; 8] = [
+    "::slow_",
     "real::oldest::",
     "real::standing::a_stand_in_",
     "kotlin_language_server::a_rename_",
@@ -136,7 +177,7 @@ const SLOW: [&str; 7] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also run the slowest tests: the oldest servers, the stand-ins' tables, and most for Java and Kotlin
+    /// Also run the slowest tests: the oldest servers, the stand-ins' tables, and most of the rarer languages
     #[arg(long)]
     all: bool,
 }
@@ -146,7 +187,7 @@ pub fn run(args: &Args) -> Result<()> {
     std::fs::create_dir_all(&folder)?;
     // The installs wait for the network, and the builds for the processor.
     let skipped = std::thread::scope(|scope| {
-        scope.spawn(|| install_tools(&folder));
+        scope.spawn(|| install_tools(&folder, if args.all { SLOW_TOOLS } else { &[] }));
         // Compiling the tests replaces the binary, so the installs get a link of their own.
         let (binaries, name) = (tempfile::tempdir_in(&folder)?, format!("aftercheck{EXE_SUFFIX}"));
         std::fs::hard_link(build(false)?.join(&name), binaries.path().join(&name))?;
@@ -196,8 +237,8 @@ fn installable_servers() -> Result<Vec<String>> {
     Ok(installable.filter_map(|server| server["name"].as_str().map(str::to_owned)).collect())
 }
 
-fn install_tools(folder: &Path) {
-    for (_, script) in TOOLS.iter().filter(|(file, _)| !folder.join(file).exists()) {
+fn install_tools(folder: &Path, more: &[(&str, &str)]) {
+    for (_, script) in TOOLS.iter().chain(more).filter(|(file, _)| !folder.join(file).exists()) {
         let mut shell = Command::new("sh");
         // A cache of its own, since micromamba may be installing a server meanwhile.
         shell.env("CONDA_PKGS_DIRS", folder.join("conda/packages"));

@@ -15,9 +15,11 @@ fn is_tested(spec: &Spec) -> bool {
         || [&tests, &tests.with_file_name("untidy")]
             .iter()
             .any(|it| it.join(spec.name.replace('-', "_")).with_extension("rs").exists())
-        || std::fs::read_to_string(tests.join("others.rs"))
-            .unwrap()
-            .contains(&format!("\n    {}: ", spec.name.replace('-', "_")))
+        || [tests.join("others.rs"), tests.with_file_name("untidy/others.rs")].iter().any(|file| {
+            let (text, name) =
+                (std::fs::read_to_string(file).unwrap(), spec.name.replace('-', "_"));
+            text.contains(&format!("\n    {name}: ")) || text.contains(&format!("\nmod {name} {{"))
+        })
 }
 
 #[test]
@@ -33,6 +35,7 @@ fn the_table_of_servers_is_current() {
             _ => "by default",
         };
         let verdict = match recipes::named(&spec.command[0]) {
+            _ if spec.leaves_out.is_some() => "incomplete".into(),
             _ if spec.protocol != Protocol::Lsp || spec.host.is_some() => "proven".into(),
             recipe => serde_json::json!(recipe.unwrap_or_else(recipes::fallback).best_verdict()),
         };
@@ -42,7 +45,10 @@ fn the_table_of_servers_is_current() {
             Some(package) => format!("yes, `{package}`"),
             None => "yes".to_owned(),
         };
-        let (name, languages, caveat) = (&spec.name, spec.languages.join(", "), &spec.caveat);
+        let (name, languages) = (&spec.name, spec.languages.join(", "));
+        let caveat =
+            format!("{} {}", spec.side_effects.as_deref().unwrap_or_default(), spec.caveat);
+        let caveat = caveat.trim();
         let verdict = verdict.as_str().unwrap();
         writeln!(table, "| `{name}` | {languages} | {used} | {verdict} | {tested} | {caveat} |")
             .unwrap();

@@ -7,17 +7,18 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use super::output::{self, Printed};
-use super::process::{self, unhealthy};
+use super::output::{self, Finding, Printed};
+use super::process::{self, Finished, unhealthy};
 use super::tool::{Tool, hung};
 use crate::checkers::discovery::packages::Packages;
-use crate::checkers::spec::Output;
-use crate::checkers::{Answer, Checker, Overlays};
+use crate::checkers::glob::is_regex_match;
+use crate::checkers::spec::{FILE, Output, Spec};
+use crate::checkers::{Answer, Checker, Gap, Overlays};
 use crate::config::FILES;
 use crate::disk::DiskChange;
 use crate::files::private_folder::PrivateFolder;
 use crate::lsp::ServerError;
-use crate::model::diagnostic::Severity;
+use crate::model::diagnostic::{Diagnostic, Severity};
 
 pub(crate) struct CommandChecker {
     tool: Tool,
@@ -47,27 +48,28 @@ impl CommandChecker {
     }
 
     async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
-        let Tool { spec, arguments, .. } = &self.tool;
+        let spec = &self.tool.spec;
         if files.is_empty() && spec.takes_files() {
             return Ok(Answer::default());
         }
         let mut overlays = overlays.clone();
         overlays.retain(|path, _| self.honours_overlay(path));
         let tree = self.tree(&overlays)?;
-        let (mut command, build) = (self.tool.command(&tree), self.tool.build(&tree));
-        for word in self.words().await.iter().skip(1) {
-            match word.as_str() {
-                FILES => command.args(files.iter().map(|file| self.tool.argument_for(file))),
-                "{arguments}" => command.args(arguments),
-                word => command.arg(word.replace("{build}", &build.to_string_lossy())),
-            };
-        }
-        let finished = process::run(command).await?;
-        if finished.has_crashed() {
-            return Err(ServerError::Down(finished.describe()));
+        let size = if spec.command.iter().any(|it| it == FILE) { 1 } else { files.len() };
+        let mut parts = files.chunks(size.max(1));
+        let mut finished = self.run(&tree, parts.next().unwrap_or_default()).await?;
+        for part in parts {
+            finished = finished.followed_by(&self.run(&tree, part).await?);
         }
         let unreadable = |why: &str| unhealthy(format!("{why}; {}", finished.describe()));
-        let findings = match output::read(spec.output.unwrap_or(Output::Gnu), &finished) {
+        let printed = output::read(spec.output.unwrap_or(Output::Gnu), &spec.pattern, &finished);
+        // PHP exits with 255 at a syntax error.
+        let is_explained = spec.output == Some(Output::Pattern)
+            && matches!(&printed, Ok(Printed::Findings(it)) if !it.is_empty());
+        if finished.has_crashed() && !is_explained {
+            return Err(ServerError::Down(finished.describe()));
+        }
+        let mut findings = match printed {
             Ok(Printed::Findings(findings)) => self.tool.locate(findings, &tree)?,
             Ok(Printed::DoesNotCompile) => {
                 return Ok(Answer { is_blocked: true, ..Answer::default() });
@@ -79,11 +81,18 @@ impl CommandChecker {
         if has_failed && gravest.is_none() {
             return Err(unreadable("it failed without a finding that can be read"));
         }
+        let is_ignored = |it: &Finding| {
+            spec.ignores.as_ref().is_some_and(|words| is_regex_match(words, &it.message))
+        };
+        findings.retain(|_, found| {
+            found.retain(|it| !is_ignored(it));
+            !found.is_empty()
+        });
         // What fails a built-in one is known from the project's command, which is not the one run here.
         if !spec.has_chosen_output() {
-            return Ok(self
-                .tool
-                .answer(findings, &overlays, |label| label.unwrap_or(Severity::Error)));
+            let answer =
+                self.tool.answer(findings, &overlays, |label| label.unwrap_or(Severity::Error));
+            return Ok(with_gaps(answer, spec, files));
         }
         let mut mildest = self.mildest_failing.lock();
         let known = *mildest;
@@ -92,6 +101,18 @@ impl CommandChecker {
             .tool
             .answer(findings, &overlays, |label| weigh(label, has_failed.then_some(*mildest)));
         Ok(Answer { outdates_earlier_ones: *mildest != known, ..answer })
+    }
+
+    async fn run(&self, tree: &Path, files: &[PathBuf]) -> Result<Finished, ServerError> {
+        let (mut command, build) = (self.tool.command(tree), self.tool.build(tree));
+        for word in self.words().await.iter().skip(1) {
+            match word.as_str() {
+                FILES | FILE => command.args(files.iter().map(|file| self.tool.argument_for(file))),
+                "{arguments}" => command.args(&self.tool.arguments),
+                word => command.arg(word.replace("{build}", &build.to_string_lossy())),
+            };
+        }
+        process::run(command).await
     }
 
     /// The folder that shows the workspace under `overlays`.
@@ -103,6 +124,23 @@ impl CommandChecker {
         copy.show(overlays, &[]).map_err(unhealthy)?;
         Ok(copy.path().to_owned())
     }
+}
+
+/// Adds what a built-in command is known to have left out of `files`.
+fn with_gaps(mut answer: Answer, spec: &Spec, files: &[PathBuf]) -> Answer {
+    let errors = answer.files.values_mut().flatten().filter(|it| it.is_error());
+    let has_stopped = spec.stops_at_errors && errors.map(|it| it.masks = true).count() > 0;
+    for path in files {
+        let has_errors =
+            answer.files.get(path).is_some_and(|it| it.iter().any(Diagnostic::is_error));
+        let stopped = (has_stopped && !has_errors).then(|| Gap {
+            follows_errors: true,
+            ..Gap::new("it stopped at an error in another file")
+        });
+        let gap = stopped.or(spec.leaves_out.as_deref().map(Gap::lasting));
+        answer.gaps.extend(gap.map(|gap| (path.clone(), gap)));
+    }
+    answer
 }
 
 /// A finding is an error if it makes the command fail. `failing` is `None` if the command passed.

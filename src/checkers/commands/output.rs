@@ -4,8 +4,10 @@ mod finding;
 mod github;
 pub(super) mod gnu;
 mod go;
+mod pattern;
 mod pyrefly;
 mod sarif;
+mod terraform;
 mod tsc;
 
 pub(super) use self::finding::{Finding, Printed};
@@ -13,7 +15,11 @@ use super::process::Finished;
 use crate::checkers::spec::Output;
 
 /// The error says why the output cannot be read.
-pub(super) fn read(format: Output, finished: &Finished) -> Result<Printed, &'static str> {
+pub(super) fn read(
+    format: Output,
+    pattern: &str,
+    finished: &Finished,
+) -> Result<Printed, &'static str> {
     let Finished { stdout, stderr, .. } = finished;
     let both = |read: fn(&str) -> Vec<Finding>| {
         [stdout, stderr].into_iter().flat_map(|it| read(it)).collect()
@@ -24,6 +30,10 @@ pub(super) fn read(format: Output, finished: &Finished) -> Result<Printed, &'sta
         Output::Sarif => sarif::read(stdout).map(Printed::Findings),
         Output::Pyrefly => pyrefly::read(stdout).map(Printed::Findings),
         Output::Tsc => Ok(Printed::Findings(tsc::read(stdout))),
+        Output::Terraform => terraform::read(stdout).map(Printed::Findings),
+        Output::Pattern => {
+            pattern::read(pattern, &format!("{stdout}\n{stderr}")).map(Printed::Findings)
+        }
         Output::GoVet => go::read_vet(stdout, stderr),
         Output::GolangciLint => go::read_golangci_lint(stdout),
     }

@@ -17,9 +17,11 @@ use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
 use crate::model::digest;
 use crate::model::import_graph::{
-    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, all, c, component, javascript, python,
+    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, all, c, component, javascript,
+    python,
 };
 use crate::model::interface::Interface;
+use crate::model::notebook::{self, Script};
 
 /// One checker's graph, and what it was made from.
 #[derive(Default)]
@@ -52,7 +54,8 @@ impl Imports {
             tracker.files_under(top).partition(|it| spec.is_a_source(it));
         let read =
             others.iter().copied().chain(tracker.ignored_files()).filter(|it| spec.reads(it));
-        let (generated, settings): (Vec<_>, Vec<_>) = read.cloned().partition(|it| spec.is_a_source(it));
+        let (generated, settings): (Vec<_>, Vec<_>) =
+            read.cloned().partition(|it| spec.is_a_source(it));
         let sources = sources.into_iter().cloned().chain(generated).collect();
         let links = tracker.links().flat_map(|link| [link.file_name(), link.file_stem()]);
         let names = others.iter().map(|path| path.file_name()).chain(links).flatten();
@@ -239,6 +242,8 @@ fn interface(path: &Path, text: &str, infers: bool) -> Interface {
         {
             Interface::of_typescript(text)
         }
+        // Nothing can import it.
+        "notebook" => Interface::default(),
         "java" | "csharp" => Interface::of_classes(text),
         _ => Interface::opaque(text),
     }
@@ -264,6 +269,9 @@ pub(super) fn node(path: &Path, text: Option<&str>) -> Node {
         }
         (Some(Linking::Imports), Some(text)) if language::name(path) == "python" => {
             python::node(path, text)
+        }
+        (Some(Linking::Imports), Some(text)) if notebook::is_one(path) => {
+            python::node(path, &Script::of(text).unwrap_or_default().text)
         }
         (Some(Linking::Imports), Some(text)) if language::is_a_component(path) => {
             component::node(path, text)

@@ -102,10 +102,22 @@ pub(crate) fn impact(path: &Path, change: &Change) -> Impact {
     let [before, after] = [&change.before, &change.after].map(|it| it.text().map(|text| &**text));
     let comment = language::comment_marker(path);
     let mut impact = Impact::of(before.unwrap_or_default(), after.unwrap_or_default(), comment);
+    if [before, after].iter().flatten().any(|text| text.contains("import lombok")) {
+        impact.names.extend(impact.names.clone().iter().flat_map(accessors));
+    }
     // What a component takes and gives is not exported by name.
     impact.reaches_all_importers |=
         before.is_none() || after.is_none() || language::is_a_component(path);
     impact
+}
+
+/// The methods that Lombok may write for a field.
+fn accessors(Name { word, owner }: &Name) -> [Name; 4] {
+    let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+    ["get", "set", "is", "with"].map(|it| Name {
+        word: format!("{it}{}{rest}", first.to_uppercase()),
+        owner: owner.clone(),
+    })
 }
 
 fn users<'a>(

@@ -15,6 +15,9 @@ use crate::disk::is_too_broad;
 use crate::model::escape::visible_path;
 use crate::model::uri::normalize;
 
+/// Where npm and Composer put the executables of a project's packages.
+const PACKAGE_TOOLS: [&str; 2] = ["node_modules/.bin", "vendor/bin"];
+
 /// The programs that could serve as a checker.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Candidates {
@@ -78,7 +81,10 @@ impl Candidates {
 
     /// Why there is no program, and what follows from that.
     pub(crate) fn explain_absence(&self, spec: &Spec, site: &Site, consequence: &str) -> String {
-        let absent = || format!("{} is not installed", spec.name);
+        let absent = || match spec.needs.as_ref().filter(|_| !self.programs.is_empty()) {
+            Some(lacking) => format!("{} needs {lacking}", spec.name),
+            None => format!("{} is not installed", spec.name),
+        };
         let cause = self.refusal.clone().unwrap_or_else(absent);
         match self.remedy(spec, site) {
             Some(remedy) => format!("{cause}, so {consequence}; ask the user to {remedy}"),
@@ -94,6 +100,11 @@ impl Candidates {
                 return None;
             }
             _ if self.refusal.is_some() && !site.is_restricted => "run `aftercheck trust`".into(),
+            _ if spec.needs.is_some()
+                && self.programs.iter().any(|it| it.source == Source::Installed) =>
+            {
+                "install one".into()
+            }
             Some(known) if !known.install.is_empty() => {
                 let is_default = |language: &&String| {
                     built_in::default_for(language)
@@ -116,7 +127,8 @@ fn untrusted_reason(executable: &Path, site: &Site) -> String {
 
 fn executables(spec: &Spec, site: &Site, root: &Path) -> Vec<(PathBuf, Source)> {
     let environment = spec.checks_python().then(|| Environment::of(root, site)).flatten();
-    let packages = upward(root, &site.workspace).map(|folder| folder.join("node_modules/.bin"));
+    let packages =
+        upward(root, &site.workspace).flat_map(|folder| PACKAGE_TOOLS.map(|it| folder.join(it)));
     let own = environment.iter().map(Environment::scripts).chain(packages);
     // The project's executables are candidates only where trust records can allow them.
     let own =

@@ -57,8 +57,9 @@ pub(crate) fn standing<'a>(
     if let Some(dialect) = dialect_of(router, spec, file, text) {
         let mut own =
             router.specs().iter().filter(|it| dialect.checked_by.as_ref() == Some(&it.name));
-        let has_its_own =
-            own.any(|it| it.claims(file) && router.route(it, file).is_some() && router.is_usable(it, folder));
+        let has_its_own = own.any(|it| {
+            it.claims(file) && router.route(it, file).is_some() && router.is_usable(it, folder)
+        });
         return if has_its_own { Standing::LeftOut } else { Standing::Foreign(&dialect.name) };
     }
     let is_its = |dialect: &Dialect| dialect.checked_by.as_ref() == Some(&spec.name);

@@ -23,7 +23,7 @@ use crate::lsp::decode::items;
 #[rustfmt::skip]
 const SOURCES: &[&str] = &[
     ".github/workflows/*.y*ml", ".gitlab-ci.yml", "{Makefile,makefile,GNUmakefile,justfile,Justfile}",
-    "package.json", "tox.ini", "pyproject.toml", "noxfile.py", "scripts/{lint,check,typecheck,test,ci}*",
+    "package.json", "composer.json", "tox.ini", "pyproject.toml", "noxfile.py", "scripts/{lint,check,typecheck,test,ci}*",
     ".pre-commit-config.yaml", "*requirements*.{txt,in}", "requirements/*.{txt,in}",
 ];
 const TASKS_IN_PYPROJECT: [&str; 6] = [
@@ -72,7 +72,7 @@ fn invocations_in(shell: &Shell) -> Vec<Invocation> {
         _ if is_in("workflows") => of_workflow(shell, &parsed()),
         _ if is_in("scripts") => shell.run(&text()),
         ".pre-commit-config.yaml" => of_pre_commit(shell, &parsed()),
-        "package.json" => of_tasks(shell, &parsed()["scripts"], true),
+        "package.json" | "composer.json" => of_tasks(shell, &parsed()["scripts"], true),
         "tox.ini" | ".gitlab-ci.yml" => of_tasks(shell, &parsed(), false),
         "pyproject.toml" => {
             let manifest = parsed();

@@ -35,6 +35,7 @@ pub(crate) struct Driver {
 pub(crate) struct Strategy {
     pub(crate) name: String,
     pub(crate) recipe: Arc<dyn Recipe>,
+    pub(crate) is_slowed_by_events: bool,
     verdict: Verdict,
 }
 
@@ -198,6 +199,7 @@ async fn handshake(
     client.modify(|state| {
         (state.collected_method, state.pads_texts) =
             (requirements.collected_notification, requirements.is_slowed_by_saves);
+        state.publishes_only_on_opening = requirements.publishes_only_on_opening;
     });
     client.notify("initialized", json!({}))?;
     requirements
@@ -212,6 +214,7 @@ async fn handshake(
     Ok(Strategy {
         name,
         recipe,
+        is_slowed_by_events: requirements.is_slowed_by_events,
         verdict: if is_weakened { Verdict::Settled } else { Verdict::Proven },
     })
 }

@@ -61,6 +61,8 @@ const LAUNCHERS: &[Launcher] = &[
     },
     Launcher { names: "rustup", subcommands: "run", flags: "--install", operands: 1, ..PLAIN },
     Launcher { names: "go", subcommands: "run tool", ..PLAIN },
+    Launcher { names: "composer", subcommands: "exec", ..PLAIN },
+    Launcher { names: "php", options: "-d", ..PLAIN },
     Launcher { names: "bundle", subcommands: "exec", ..PLAIN },
     Launcher { names: "direnv", subcommands: "exec", operands: 1, ..PLAIN },
     Launcher { names: "asdf mise", subcommands: "exec x", ..PLAIN },

@@ -10,12 +10,13 @@ use parking_lot::Mutex;
 
 use super::driver::{Driver, Strategy};
 use super::hosts;
+use super::notebooks::Notebooks;
 use super::options::ServerOptions;
 use crate::checkers::configurations::{Elsewhere, Passage, c, go, tsconfig};
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
-use crate::checkers::discovery::site::Site;
 use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::site::Site;
 use crate::checkers::spec::{Builds, Spec};
 use crate::checkers::{Answer, Checker, Overlays};
 use crate::config::create_private_dir;
@@ -24,6 +25,7 @@ use crate::lsp::ServerError;
 use crate::lsp::lookup::{Found, Lookup};
 use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::notebook;
 use crate::model::text::Text;
 
 const MAX_OPEN_DOCUMENTS: usize = 64;
@@ -104,13 +106,15 @@ impl LspChecker {
         let changes = std::mem::take(&mut self.pending.lock().changes);
         // A server that gets padded texts would take an event for an unopened file as a save.
         let sends_events_first = !client.state().pads_texts;
-        client.changed_on_disk(if sends_events_first { &changes } else { &[] })?;
+        let events = if strategy.is_slowed_by_events { &[] } else { &changes[..] };
+        client.changed_on_disk(if sends_events_first { events } else { &[] })?;
         let needs_text = strategy.recipe.needs_changed_text(client);
         let mut paths: BTreeSet<_> =
             client.state().documents.keys().chain(overlays.keys()).cloned().collect();
         if needs_text {
             paths.extend(changes.iter().map(|change| change.path.clone()));
         }
+        paths.retain(|path| !notebook::is_one(path));
         // A server that meets an import before the unsaved file that it names may remember the miss.
         let (unsaved, saved): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|it| overlays.contains_key(it) && !it.exists());
@@ -158,7 +162,7 @@ impl LspChecker {
         let mut imported = overlays.clone();
         imported.retain(|path, _| self.spec.only_imports(path));
         strategy.recipe.show_imported(client, imported)?;
-        client.changed_on_disk(if sends_events_first { &[] } else { &changes })
+        client.changed_on_disk(if sends_events_first { &[] } else { events })
     }
 
     fn announce_unsaved(
@@ -245,8 +249,9 @@ impl Checker for LspChecker {
     fn notice(&self, changes: Vec<DiskChange>) {
         let packages = self.packages_now();
         let needs_reload = |change: &DiskChange| {
-            let is_outdated =
-                |it: &Strategy| self.spec.is_a_source(&change.path) && it.recipe.is_outdated_by(change);
+            let is_outdated = |it: &Strategy| {
+                self.spec.is_a_source(&change.path) && it.recipe.is_outdated_by(change)
+            };
             self.spec.is_project_file(&change.path)
                 || self.is_to_a_library(change)
                 || self.driver.strategy().is_some_and(is_outdated)
@@ -274,8 +279,11 @@ impl Checker for LspChecker {
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         Box::pin(async move {
+            let notebooks = Notebooks::among(files, overlays);
+            let (files, overlays) = &notebooks.as_scripts(files, overlays);
             self.prepare(overlays).await?;
-            let answer = self.driver.ask(files, &self.spec.extensions).await?;
+            let mut answer = self.driver.ask(files, &self.spec.extensions).await?;
+            notebooks.take_back(&mut answer);
             self.adopt_package_folders();
             self.close_the_oldest(overlays)?;
             Ok(answer)
@@ -289,7 +297,12 @@ impl Checker for LspChecker {
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Found, ServerError>> {
         Box::pin(async move {
-            let Some(subject) = files.first() else { return Ok(Found::default()) };
+            let notebooks = Notebooks::among(files, overlays);
+            let lookup = files.first().and_then(|it| notebooks.lookup_in(it, lookup));
+            let (files, overlays) = &notebooks.as_scripts(files, overlays);
+            let Some((subject, lookup)) = files.first().zip(lookup) else {
+                return Ok(Found::default());
+            };
             let (strategy, client) = (self.prepare(overlays).await?, &self.driver.client);
             // A request about an open file is answered from that file's own analysis.
             let must_index = strategy.recipe.knows_only_checked_files()
@@ -299,7 +312,8 @@ impl Checker for LspChecker {
             if must_index {
                 self.driver.ask(files, &self.spec.extensions).await?;
             }
-            let found = client.look_up(subject, lookup).await;
+            let mut found = client.look_up(subject, &lookup).await;
+            found.iter_mut().for_each(|it| notebooks.take_back_places(it));
             if must_index {
                 let mut saved = files.iter().filter(|path| !overlays.contains_key(*path));
                 saved.try_for_each(|path| self.driver.close(path))?;
@@ -315,7 +329,7 @@ impl Checker for LspChecker {
     ) -> BoxFuture<'a, Result<Vec<Suggestion>, ServerError>> {
         Box::pin(async move {
             let (strategy, client) = (self.prepare(overlays).await?, &self.driver.client);
-            if !strategy.recipe.has_fixes_to_ask_for(client) {
+            if !strategy.recipe.has_fixes_to_ask_for(client) || notebook::is_one(&error.path) {
                 return Ok(Vec::new());
             }
             // A recipe may count on a file's being unopened, so it is left as it was even if this is dropped.

@@ -1,8 +1,9 @@
 //! Checkers that speak LSP.
 
 pub(crate) mod driver;
-pub(super) mod launcher;
 mod hosts;
+pub(super) mod launcher;
 pub(super) mod lsp_checker;
+mod notebooks;
 pub(crate) mod options;
 pub(super) mod recipes;

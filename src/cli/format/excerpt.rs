@@ -34,8 +34,11 @@ impl Source<'_> {
             other => Level::INFO.with_name(other.noun()),
         };
         let origin = Some(origin(found)).filter(|it| !it.is_empty()).map(|it| format!(" ({it})"));
-        let title =
-            level.primary_title(escape::one_line(&found.message) + &origin.unwrap_or_default());
+        let title = level.primary_title(
+            crate::model::render::cell(found)
+                + &escape::one_line(&found.message)
+                + &origin.unwrap_or_default(),
+        );
         let end = if found.end_line > found.line { u32::MAX } else { found.end_column };
         let own =
             marked(title, name(&found.path, self.base), &self.lines, found.line, found.column..end);

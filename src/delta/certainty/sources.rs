@@ -150,6 +150,14 @@ impl<'a> Sources<'a> {
         files.any(|(_, text)| declarations.iter().any(|it| mentions(&text, it)))
     }
 
+    /// Whether one of Composer's packages mentions a name.
+    pub(super) fn may_be_of_a_package(&self, name: &str) -> bool {
+        let files =
+            ignore::WalkBuilder::new(self.slot.root.join("vendor")).standard_filters(false).build();
+        let mut sources = files.flatten().filter(|it| self.slot.spec.claims(it.path()));
+        sources.any(|it| disk::read_text(it.path()).is_ok_and(|text| mentions(&text, name)))
+    }
+
     pub(super) fn have_a_package(&self, name: &str) -> bool {
         ["", "src"].iter().any(|top| self.slot.root.join(top).join(name).is_dir())
     }

@@ -71,16 +71,15 @@ impl Client {
                 json!({"uri": uri, "languageId": language_id, "version": version, "text": sent});
             self.notify("textDocument/didOpen", json!({"textDocument": item}))?;
         }
+        let brings_a_publish =
+            !(state.publishes_only_on_opening && state.documents.contains_key(path));
         let document = Document {
             language_id: language_id.to_owned(),
             text: text.clone(),
             version,
             changes_seen: state.changes,
             publishes_seen: state.publishes,
-            unanswered: state
-                .last_sent(path)
-                .map_or(0, |earlier| earlier.unanswered)
-                .saturating_add(1),
+            unanswered: state.unanswered(path).saturating_add(brings_a_publish.into()),
         };
         state.closed.remove(path);
         state.documents.insert(path.to_owned(), document);

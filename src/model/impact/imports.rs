@@ -12,8 +12,14 @@ pub(super) fn starts_statement(code: &str) -> bool {
     const OPENINGS: [&str; 6] =
         ["import ", "import{", "from ", "export {", "export *", "export type {"];
     OPENINGS.iter().any(|opening| code.starts_with(opening))
+        || is_a_using_directive(code)
         || code.contains("require(")
         || code.contains("import(")
+}
+
+/// C#'s, as against its statement with the same word.
+pub(crate) fn is_a_using_directive(code: &str) -> bool {
+    code.starts_with("using ") && code.ends_with(';') && !code.contains(['=', '('])
 }
 
 /// A file as others name it in their imports.

@@ -48,7 +48,10 @@ mod tests {
     fn only_a_change_inside_a_method_is_hidden() {
         for (text, is_hidden) in [
             ("class A {\n  int f() {\n    return X;\n  }\n}", true),
-            ("class A {\n  void f()\n    throws E\n  {\n    if (a) {\n g(\"}\"); }\n X();\n  }\n}", true),
+            (
+                "class A {\n  void f()\n    throws E\n  {\n    if (a) {\n g(\"}\"); }\n X();\n  }\n}",
+                true,
+            ),
             ("class A {\n  int f() {\n  }\n  int X;\n}", false),
             ("class A {\n  int f() {\n  } int X;\n}", false),
             ("record A(int a) {\n  int X;\n}", false),
@@ -57,7 +60,11 @@ mod tests {
             ("class A {\n  int f() {\n  s = @\"\n{\";}\n int X;\n}", false),
             ("class A {\n  int f() {\n    X;\n}", false),
         ] {
-            assert_eq!(without_bodies(text).is_some_and(|it| !it.contains('X')), is_hidden, "{text}");
+            assert_eq!(
+                without_bodies(text).is_some_and(|it| !it.contains('X')),
+                is_hidden,
+                "{text}"
+            );
         }
     }
 }

@@ -96,8 +96,7 @@ impl Edit {
 pub fn planting(subject: &Subject, root: &Path, rng: &mut Rng) -> Result<Edit> {
     let mut files = Texts::new();
     for (number, path) in subject.sources(root).iter().enumerate() {
-        // In a header it would be an error of each includer too.
-        if path.extension() != Some("h".as_ref()) && rng.usize(..3) == 0 {
+        if subject.can_have_a_planted_error(path) && rng.usize(..3) == 0 {
             let line = subject.planted.replace("_N", &format!("_{number}"));
             files.push((
                 path.strip_prefix(root)?.to_owned(),

@@ -50,6 +50,9 @@ pub struct Args {
     renames: usize,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// A folder with clones of the projects that come from git, each under its name. The others are downloaded
+    #[arg(long, value_name = "FOLDER")]
+    clones: Option<PathBuf>,
     /// Where to write the chart
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -83,12 +86,13 @@ pub fn run(args: &Args) -> Result<()> {
         "`scale` has no recorded edits to play `--against` a commit"
     );
     let binaries = build(true)?;
-    for subject in &subjects {
-        ensure!(
-            install(&binaries, subject.server.facts().0)?,
-            "the server for {} is needed",
-            subject.language
-        );
+    for subject in &mut subjects {
+        if let Some(folder) = &args.clones {
+            subject.use_clones(&std::path::absolute(folder)?);
+        }
+        for checker in subject.checkers() {
+            ensure!(install(&binaries, checker)?, "{checker} is needed for {}", subject.language);
+        }
     }
     if let Some(revision) = &args.against {
         return compare(&subjects, args, &binaries, revision);
@@ -161,11 +165,16 @@ fn compete<'a>(
     let pass = |keys, start: play::Start<'_>| {
         play::play(subject, runs, binaries, keys, start).inspect(|_| progress.inc(1))
     };
+    let ours = pass("", &|project| Agent::start(project, Habit::Nothing))?;
+    let Some(server) = subject.server else {
+        let (floor, quiet, after_a_pause, after_a_read) = Default::default();
+        return Ok(Results { subject, ours, after_a_pause, after_a_read, floor, quiet });
+    };
     Ok(Results {
         subject,
-        ours: pass("", &|project| Agent::start(project, Habit::Nothing))?,
-        floor: pass("", &|project| Bare::start(project, subject.server, Method::Floor))?,
-        quiet: pass("", &|project| Bare::start(project, subject.server, Method::Quiet))?,
+        ours,
+        floor: pass("", &|project| Bare::start(project, server, Method::Floor))?,
+        quiet: pass("", &|project| Bare::start(project, server, Method::Quiet))?,
         after_a_pause: pass("", &|project| Agent::start(project, Habit::Thinks))?,
         after_a_read: pass("start_on_read = true", &|project| {
             Agent::start(project, Habit::ReadsAndThinks)

@@ -18,12 +18,16 @@ pub struct Subject {
     pub name: String,
     pub language: String,
     extensions: Vec<String>,
+    repository: Option<(String, String)>,
     fetch: String,
     compile: String,
     error: String,
     pub planted: String,
     stops_at: Option<String>,
-    pub server: super::bare::Server,
+    planted_in: Option<String>,
+    pub server: Option<super::bare::Server>,
+    #[serde(default)]
+    installs: Vec<String>,
     #[serde(default)]
     pub only: Vec<String>,
     #[serde(default)]
@@ -66,6 +70,27 @@ impl Subject {
         Ok(subjects)
     }
 
+    /// The names, for `aftercheck install`, of what checks it.
+    pub fn checkers(&self) -> impl Iterator<Item = &str> {
+        self.installs.iter().map(String::as_str).chain(self.server.map(|it| it.facts().0))
+    }
+
+    /// Takes its repository from this folder, if that has a clone of the same name.
+    pub fn use_clones(&mut self, folder: &Path) {
+        for (url, _) in &mut self.repository {
+            let clone = folder.join(url.rsplit('/').next().unwrap_or_default());
+            if clone.exists() {
+                *url = clone.display().to_string();
+            }
+        }
+    }
+
+    /// In a header an error would be one of each includer too.
+    pub fn can_have_a_planted_error(&self, path: &Path) -> bool {
+        let extension = path.extension().unwrap_or_default();
+        self.planted_in.as_ref().map_or(extension != "h", |it| extension == &**it)
+    }
+
     /// Makes `root` a fresh git checkout of the project, which is downloaded only once.
     pub fn check_out(&self, root: &Path) -> Result<()> {
         let downloads = repository().join("target/xtask/downloads");
@@ -74,6 +99,11 @@ impl Subject {
             // Not under `target`, where cargo would take the folder for part of this workspace.
             let scratch = tempfile::tempdir()?;
             fs::create_dir_all(&downloads)?;
+            if let Some((url, commit)) = &self.repository {
+                let clone =
+                    format!("git clone -qn \"$1\" clone && git -C clone checkout -q {commit}");
+                shell(scratch.path(), &clone, url.as_ref())?;
+            }
             shell(scratch.path(), &format!("{}\nmv project \"$1\"", self.fetch), &download)?;
         }
         fs::create_dir_all(root)?;
@@ -110,7 +140,10 @@ impl Subject {
             .arg("-c")
             .arg(format!("{} {} 2>&1", self.compile, self.only.join(" ")))
             .current_dir(root);
-        let output = command.env("SERVERS", server_home().join("servers")).output()?;
+        let output = command
+            .env("TOOLS", server_home().join("tools"))
+            .env("SERVERS", server_home().join("servers"))
+            .output()?;
         let text = String::from_utf8_lossy(&output.stdout);
         let errors = Error::all_in(&text, &Regex::new(&self.error)?, root, root)?;
         ensure!(
@@ -126,6 +159,7 @@ fn shell(folder: &Path, script: &str, argument: &Path) -> Result<()> {
         .args(["-ec", script, "sh"])
         .arg(argument)
         .current_dir(folder)
+        .env("TOOLS", server_home().join("tools"))
         .output()?;
     ensure!(
         output.status.success(),

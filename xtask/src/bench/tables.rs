@@ -108,7 +108,7 @@ fn accuracy<'a>(rows: impl Iterator<Item = (&'a Subject, &'a str, &'a [Sample<'a
         ],
         2,
     );
-    for (subject, checker, samples) in rows {
+    for (subject, checker, samples) in rows.filter(|(.., samples)| !samples.is_empty()) {
         let outcomes = [
             Outcome::Right,
             Outcome::Late,

@@ -43,23 +43,34 @@ pub(super) fn prepare(
     match host {
         Host::Eslint => {
             let script = write("eslint.cjs", include_str!("eslint.cjs"))?;
-            let package = spec.npm_package.as_ref().and_then(|it| node::package_near(program.file(), it));
+            let package =
+                spec.npm_package.as_ref().and_then(|it| node::package_near(program.file(), it));
             let hosted = package.and_then(|package| program.under_node(vec![script, package]));
             hosted.ok_or_else(|| lacks("Node.js on PATH, and its npm package"))
         }
         Host::Javac => {
             write("describe.gradle", include_str!("javac/describe.gradle"))?;
             let source = write("Server.java", &as_one_file(&JAVA.map(|(_, text)| text)))?;
-            let options = ["-XX:+UseSerialGC", "-XX:-UsePerfData", "--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED"];
-            let arguments = options.map(PathBuf::from).into_iter().chain([source, build.to_owned()]);
+            let options = [
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED",
+            ];
+            let arguments =
+                options.map(PathBuf::from).into_iter().chain([source, build.to_owned()]);
             let java = java_beside(program).ok_or_else(|| lacks("the `java` of its JDK"))?;
             Ok(program.running(java, arguments.collect()))
         }
         Host::Roslyn => {
             CSHARP.iter().try_for_each(|(name, text)| write(name, text).map(drop))?;
             let project = build.join("Server.csproj");
-            let options = ["run", "--configuration=Release", "--disable-build-servers", "--project"];
-            let arguments = options.map(PathBuf::from).into_iter().chain([project, "--".into(), build.to_owned()]);
+            let options =
+                ["run", "--configuration=Release", "--disable-build-servers", "--project"];
+            let arguments = options.map(PathBuf::from).into_iter().chain([
+                project,
+                "--".into(),
+                build.to_owned(),
+            ]);
             Ok(program.running(program.executable.clone(), arguments.collect()))
         }
     }

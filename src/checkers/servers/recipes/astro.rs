@@ -21,7 +21,8 @@ impl Recipe for Astro {
         // TypeScript 7 has no library that it could load.
         let places = [&options.root.join("package.json"), &options.program];
         let packages = places.into_iter().filter_map(|it| node::package_near(it, "typescript"));
-        let library = packages.map(|it| it.join("lib")).find(|it| it.join("typescript.js").exists());
+        let library =
+            packages.map(|it| it.join("lib")).find(|it| it.join("typescript.js").exists());
         Requirements {
             refusal: library.is_none().then_some("it needs the package `typescript`, before 7"),
             initialization_options: json!({"typescript": {"tsdk": library}}),

@@ -68,8 +68,12 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path) -> bool {
             return give_up(answer, path, &why);
         }
         let why = format!("the types in {folder}/ are out of date; run `npx {command}`");
-        let is_stale =
-            answer.files.get(path).into_iter().flatten().any(|it| it.is_error() && may_cause(it, &root));
+        let is_stale = answer
+            .files
+            .get(path)
+            .into_iter()
+            .flatten()
+            .any(|it| it.is_error() && may_cause(it, &root));
         // What follows from a missing type is no error either.
         answer.drop_doubtful(path, Gap::new(why), |it| {
             is_stale && (may_cause(it, &root) || tsconfig::is_of_implicit_any(it))
@@ -122,8 +126,10 @@ fn nuxt_would_import(name: &str, root: &Path) -> bool {
         files.into_iter().filter_map(|path| Some((disk::read_text(&path).ok()?, path)))
     };
     let export = format!(r"\bexport\s+(\w+\s+){{1,2}}{}\b", regex::escape(name));
-    let mut sources =
-        ["", "app", "shared", "server"].into_iter().flat_map(|it| texts(root.join(it), NUXT_SOURCES));
-    sources.any(|(text, path)| is_regex_match(&export, &text) || path.file_stem() == Some(name.as_ref()))
-        && !texts(root.join(".nuxt/types"), "*imports.d.ts").any(|(text, _)| mentions(&text, name))
+    let mut sources = ["", "app", "shared", "server"]
+        .into_iter()
+        .flat_map(|it| texts(root.join(it), NUXT_SOURCES));
+    sources.any(|(text, path)| {
+        is_regex_match(&export, &text) || path.file_stem() == Some(name.as_ref())
+    }) && !texts(root.join(".nuxt/types"), "*imports.d.ts").any(|(text, _)| mentions(&text, name))
 }

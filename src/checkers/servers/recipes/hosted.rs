@@ -32,7 +32,9 @@ impl Recipe for Compiler {
                 for error in found.iter_mut().filter(|it| it.is_error()) {
                     error.masks = file["masks"] == true;
                 }
-                answer.gaps.extend(file["gap"].as_str().map(|why| (path.clone(), Gap::lasting(why))));
+                answer
+                    .gaps
+                    .extend(file["gap"].as_str().map(|why| (path.clone(), Gap::lasting(why))));
                 answer.files.insert(path, found);
             }
             Ok(answer)

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use futures_util::future::BoxFuture;
 
 use super::{Query, Requirements};
-use crate::checkers::{Answer, Overlays};
 use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Overlays};
 use crate::disk::DiskChange;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;

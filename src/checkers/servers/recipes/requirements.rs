@@ -20,6 +20,10 @@ pub(crate) struct Requirements {
     pub(crate) collected_notification: Option<&'static str>,
     /// Whether the server must never see a document as saved.
     pub(crate) is_slowed_by_saves: bool,
+    /// Whether it answers an open and a close with a publish, but not a change.
+    pub(crate) publishes_only_on_opening: bool,
+    /// Whether it is sent the texts of changed files in place of events.
+    pub(crate) is_slowed_by_events: bool,
     pub(crate) settings: Value,
     pub(crate) initialization_options: Value,
     /// JSON pointers into the settings or the initialization options. If the user overrides one of

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    astro, svelte, bash, biome, clangd, deno, eslint, gopls, hosted, jdtls, json, lua, pyright, ruff, rust_analyzer, ty,
-    typescript, typescript_native, vue, yaml,
+    astro, bash, biome, clangd, css, deno, eslint, gopls, hosted, intelephense, jdtls, json, lua,
+    pyright, ruff, rust_analyzer, svelte, ty, typescript, typescript_native, vue, yaml,
 };
 
 /// The recipe for an executable's name.
@@ -22,6 +22,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "deno" => Arc::new(deno::Deno),
         "eslint" => Arc::new(eslint::Eslint::default()),
         "gopls" => Arc::new(gopls::Gopls::default()),
+        "intelephense" => Arc::new(intelephense::Intelephense::default()),
         "jdtls" => Arc::new(jdtls::Jdtls),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),
@@ -32,6 +33,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "tsc" | "tsgo" => Arc::new(typescript_native::Native),
         "ty" => Arc::new(ty::Ty),
         "typescript-language-server" => Arc::new(typescript::TypeScript::default()),
+        "vscode-css-language-server" | "vscode-css-languageserver" => Arc::new(css::Css),
         "vscode-json-language-server" | "vscode-json-languageserver" => Arc::new(json::Json),
         "vue-language-server" => Arc::new(vue::Vue),
         "yaml-language-server" => Arc::new(yaml::Yaml),

@@ -31,11 +31,16 @@ impl Recipe for Svelte {
     /// The server takes as a setting what `svelte-check` takes as `--compiler-warnings a:ignore,b:error`.
     fn requirements(&self, options: &ServerOptions) -> Requirements {
         let lists = options.arguments.windows(2).filter(|pair| pair[0] == "--compiler-warnings");
-        let levels = lists.flat_map(|pair| pair[1].split(',')).filter_map(|it| it.trim().split_once(':'));
+        let levels =
+            lists.flat_map(|pair| pair[1].split(',')).filter_map(|it| it.trim().split_once(':'));
         let levels: Value = levels.collect();
         let plugin = json!({"svelte": {"compilerWarnings": levels}});
         let initialization_options = json!({"configuration": {"svelte": {"plugin": plugin}}});
-        Requirements { initialization_options, publishes: PublishTrust::Untrusted, ..Requirements::default() }
+        Requirements {
+            initialization_options,
+            publishes: PublishTrust::Untrusted,
+            ..Requirements::default()
+        }
     }
 
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {

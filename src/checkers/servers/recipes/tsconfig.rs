@@ -35,7 +35,11 @@ const OF_OPTIONS: &[u32] = &[
 ];
 
 /// For a server that cannot read these kinds of components: drops what it says of importing them.
-pub(super) fn without_components(answer: &mut Answer, path: &Path, is_unread: impl Fn(&Path) -> bool) {
+pub(super) fn without_components(
+    answer: &mut Answer,
+    path: &Path,
+    is_unread: impl Fn(&Path) -> bool,
+) {
     let names_one = |error: &Diagnostic| {
         let module = error.message.split('\'').nth(1).unwrap_or_default().trim_matches('"');
         code(error)

@@ -25,7 +25,8 @@ pub(super) fn entries(options: &ServerOptions) -> Vec<Value> {
 /// The variable from which our plugin learns where to look for the frameworks' own, after the project.
 pub(super) fn search_path(options: &ServerOptions) -> (&'static str, String) {
     let installed = INSTALLED_WITH.map(|name| options.site.state.server(name));
-    let folders: Vec<_> = installed.iter().chain([&options.program]).map(|it| it.to_str()).collect();
+    let folders: Vec<_> =
+        installed.iter().chain([&options.program]).map(|it| it.to_str()).collect();
     ("AFTERCHECK_PLUGIN_FOLDERS", json!(folders).to_string())
 }
 

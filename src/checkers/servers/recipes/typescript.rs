@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{PublishTrust, Query, Requirements, frameworks, plug_and_play, tsconfig, tsserver_plugins};
-use crate::checkers::{Answer, Gap, Overlays};
+use super::{
+    PublishTrust, Query, Requirements, frameworks, plug_and_play, tsconfig, tsserver_plugins,
+};
 use crate::checkers::discovery::node;
-use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::language::{self, is_a_component};
+use crate::checkers::servers::options::ServerOptions;
+use crate::checkers::{Answer, Gap, Overlays};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
@@ -202,7 +204,9 @@ impl TypeScript {
         if !self.has_drafts.fetch_or(!drafts.is_empty(), Ordering::Relaxed) && drafts.is_empty() {
             return Ok(());
         }
-        let texts = drafts.iter().map(|(path, text)| (path.to_string_lossy(), text.as_deref().unwrap_or_default()));
+        let texts = drafts
+            .iter()
+            .map(|(path, text)| (path.to_string_lossy(), text.as_deref().unwrap_or_default()));
         match tsserver(client, "aftercheck:drafts", texts.collect()).await {
             // Without the plugin it reads no components.
             Ok(_) | Err(ServerError::Refused { .. }) => {}
@@ -336,7 +340,8 @@ fn as_lsp(item: &Value) -> Value {
     let related = items(&item["relatedInformation"]).iter().filter_map(|related| {
         let span = &related["span"];
         // Svelte's plugin gives these as places in the code that it generates.
-        let file = span["file"].as_str().filter(|name| language::name(name.as_ref()) != "svelte")?;
+        let file =
+            span["file"].as_str().filter(|name| language::name(name.as_ref()) != "svelte")?;
         let uri = uri::from_path(Path::new(file));
         Some(json!({"location": {"uri": uri, "range": range(span)}, "message": related["message"]}))
     });

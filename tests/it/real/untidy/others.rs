@@ -59,7 +59,7 @@ mod jdtls {
         let build = format!(
             "{home}/tools/oldest-jvm/bin/javac -cp {home}/tools/lombok/usr/share/java/lombok.jar -d {out}/classes *.java"
         );
-        let trial = Trial::of(&project, &build).await;
+        let trial = Trial::configured(&project, "servers.jdtls.enabled = true", &build).await;
         let report = trial.accepts("B.java", "class B { int b = new A().getSize(); }\n").await;
         told(&report, "Incomplete");
         holds(&report.to_string(), "written for Lombok");
@@ -110,5 +110,154 @@ mod kotlin_language_server {
         let report = Trial::of(&project, &build).await.accepts("A.kt", text).await;
         told(&report, "Incomplete");
         holds(&report.to_string(), "written for Kotlin 2.2 or later");
+    }
+}
+
+mod php_lint {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn what_only_the_compiler_rejects_is_told_in_each_file() {
+        let project =
+            with_servers(&[("a.php", "<?php\nfunction a() {}\n"), ("b c.php", "<?php\necho 1;\n")]);
+        let build = format!("{}/servers/php-lint/bin/php -l *.php", home());
+        let trial =
+            Trial::configured(&project, "servers.intelephense.enabled = false", &build).await;
+        trial.breaks("a.php", ("{}", "{ break; }"), "a.php:2").await;
+        let report = trial.agent.run("sed -i '2s/$/ (/' *.php").await;
+        assert_eq!(findings(&report), ["Command a.php:3", "Command b c.php:3"]);
+    }
+}
+
+mod mago {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn slow_an_adopted_analyzer_replaces_the_stand_in() {
+        let project = with_servers(&[
+            ("mago.toml", "php-version = '8.4.0'\n[source]\npaths = ['src']\n[analyzer]\n"),
+            ("src/a.php", "<?php\nfunction area(int $side): int { return $side; }\n"),
+            ("src/b.php", "<?php\necho area(2);\n"),
+        ]);
+        let folder = format!("{}/tools/mago/bin", home());
+        let config = format!("servers.mago.env.PATH = '{folder}'");
+        let trial = Trial::configured(&project, &config, &format!("{folder}/mago analyze")).await;
+        trial.breaks("src/b.php", ("2", "[]"), "src/b.php:2").await;
+        trial
+            .would_break(
+                "src/a.php",
+                ("(int $side): int", "(array $side): string"),
+                &["src/a.php:2", "src/b.php:2"],
+            )
+            .await;
+    }
+}
+
+mod ruby_syntax {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn bad_syntax_is_told() {
+        let project = with_servers(&[("a.rb", "def a\n  puts 'é', 1\nend\n")]);
+        let trial =
+            Trial::of(&project, &format!("{}/servers/ruby-syntax/bin/ruby -c a.rb", home())).await;
+        assert_eq!(trial.breaks("a.rb", ("1", "1)"), "a.rb:2").await.verdict, Verdict::Proven);
+        told(&trial.accepts("a.rb", "abort 'it must not be run'\nunused = 1\n").await, "");
+    }
+}
+
+mod zig_ast_check {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn slow_a_name_is_told_and_types_are_said_to_be_unchecked() {
+        let project = with_servers(&[("a.zig", "const a = 1;\npub const b = a;\n")]);
+        let folder = format!("{}/tools/zig/bin", home());
+        let config = format!("servers.zig-ast-check.env.PATH = '{folder}:/usr/bin:/bin'");
+        let trial =
+            Trial::configured(&project, &config, &format!("{folder}/zig ast-check a.zig")).await;
+        let report = trial.agent.replace("a.zig", "= a", "= c").await;
+        trial.is_broken(&report, "Edit a.zig:2").await;
+        holds(&report.to_string(), "types are not checked; `zig build` does that");
+        trial.is_accepted(&trial.agent.replace("a.zig", "= c", "= a").await).await;
+    }
+}
+
+mod mix_compile {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn slow_errors_and_the_warnings_that_fail_the_build_are_told() {
+        let project = with_servers(&[
+            ("mix.exs", "defmodule M do\n  use Mix.Project\n  def project, do: [app: :m, version: \"1.0.0\"]\nend\n"),
+            ("lib/a.ex", "defmodule A do\n  def area(side), do: side\nend\n"),
+            ("lib/b.ex", "defmodule B do\n  def total, do: A.area(2)\nend\n"),
+            (".github/workflows/ci.yml", &workflow("mix compile --warnings-as-errors")),
+        ])
+        .committed();
+        let path = format!("{}/tools/elixir/bin:/usr/bin:/bin", home());
+        let build =
+            format!("PATH={path} MIX_BUILD_ROOT=../build mix compile --force --warnings-as-errors");
+        let trial = Trial::configured(
+            &project,
+            &format!("servers.mix-compile.env.PATH = '{path}'"),
+            &build,
+        )
+        .await;
+        trial.breaks("lib/a.ex", ("def area", "def surface"), "lib/b.ex:2").await;
+        trial.breaks("lib/b.ex", ("(2)", "(size)"), "lib/b.ex:2").await;
+        trial.breaks("lib/b.ex", ("(2)", "(2"), "lib/b.ex:3").await;
+        trial.breaks("lib/b.ex", ("def total", "raise \"a\"; def total"), "lib/b.ex:2").await;
+        left_nothing(&project);
+    }
+}
+
+mod terraform_validate {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_use_in_another_file_is_told_and_a_missing_provider_is_one_line() {
+        let project = with_servers(&[
+            ("a.tf", "variable \"size\" {}\n"),
+            ("b.tf", "output \"b\" {\n  value = var.size\n}\n"),
+        ])
+        .committed();
+        let trial = Trial::of(
+            &project,
+            &format!("{}/servers/terraform-validate/bin/tofu validate", home()),
+        )
+        .await;
+        assert_eq!(
+            trial.breaks("a.tf", ("size", "width"), "b.tf:2").await.verdict,
+            Verdict::Proven
+        );
+        left_nothing(&project);
+        let report = trial.agent.write("c.tf", "resource \"aws_vpc\" \"c\" {}\n").await;
+        told(&report, "Incomplete");
+        holds(&report.to_string(), "run its `init -backend=false`");
+    }
+}
+
+mod tombi {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn bad_syntax_and_a_repeated_key_are_told() {
+        let project = with_servers(&[("a.toml", "a = 1\nb = 2\n")]);
+        let trial = Trial::of(
+            &project,
+            "python3 -c 'import tomllib; tomllib.load(open(\"a.toml\", \"rb\"))'",
+        )
+        .await;
+        trial.breaks("a.toml", ("2", "?"), "a.toml:2").await;
+        trial.breaks("a.toml", ("b", "a"), "a.toml:2").await;
+        told(&trial.agent.write("b.toml", "a = {\n  b = 1,\n}\n").await, "");
     }
 }

@@ -52,7 +52,9 @@ struct Bench<'a> {
 pub fn run(args: &Args) -> Result<()> {
     let mut subjects = Subject::all()?;
     subjects.retain(|it| {
-        it.only.is_empty() && (args.languages.is_empty() || args.languages.contains(&it.language))
+        it.only.is_empty()
+            && it.server.is_some()
+            && (args.languages.is_empty() || args.languages.contains(&it.language))
     });
     ensure!(!subjects.is_empty(), "there is no such language");
     let binaries =
@@ -60,11 +62,9 @@ pub fn run(args: &Args) -> Result<()> {
     let progress = ProgressBar::new(subjects.iter().map(|it| it.edits.len() as u64).sum());
     let mut all = Vec::new();
     for subject in &subjects {
-        ensure!(
-            install(&binaries, subject.server.facts().0)?,
-            "the server for {} is needed",
-            subject.language
-        );
+        for checker in subject.checkers() {
+            ensure!(install(&binaries, checker)?, "{checker} is needed for {}", subject.language);
+        }
         let (bench, mut rng) =
             (Bench::new(subject, &binaries, &progress)?, Rng::with_seed(args.seed));
         let mut results = Results::default();

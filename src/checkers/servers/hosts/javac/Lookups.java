@@ -80,10 +80,7 @@ record Lookups(Project project, Sources sources) {
       if (name.path().getLeaf() instanceof MemberSelectTree select) {
         addMembers(compilation, compilation.trees.getTypeMirror(new TreePath(name.path(), select.getExpression())), found);
       } else {
-        for (Scope scope = compilation.trees.getScope(name.path()); scope != null; scope = scope.getEnclosingScope()) {
-          scope.getLocalElements().forEach(found::add);
-          addMembers(compilation, scope.getEnclosingClass() == null ? null : scope.getEnclosingClass().asType(), found);
-        }
+        addThoseInScope(compilation, name.path(), found);
         compilation.sourcePath.byPackage.getOrDefault(source.packageName, List.of()).forEach(it -> labels.addAll(it.types));
       }
       found.forEach(it -> labels.add(it.getSimpleName().toString()));
@@ -110,6 +107,13 @@ record Lookups(Project project, Sources sources) {
       }
     }
     return symbols;
+  }
+
+  private static void addThoseInScope(Compilation compilation, TreePath place, List<Element> found) {
+    for (Scope scope = compilation.trees.getScope(place); scope != null; scope = scope.getEnclosingScope()) {
+      scope.getLocalElements().forEach(found::add);
+      addMembers(compilation, scope.getEnclosingClass() == null ? null : scope.getEnclosingClass().asType(), found);
+    }
   }
 
   private static void addMembers(Compilation compilation, TypeMirror type, List<Element> found) {
@@ -153,8 +157,7 @@ record Lookups(Project project, Sources sources) {
     if (name.path().getLeaf() instanceof MemberSelectTree select) {
       addMembers(compilation, compilation.trees.getTypeMirror(new TreePath(name.path(), select.getExpression())), members);
     } else if (!(name.path().getParentPath().getLeaf() instanceof ImportTree)) {
-      TypeElement around = compilation.trees.getScope(name.path()).getEnclosingClass();
-      addMembers(compilation, around == null ? null : around.asType(), members);
+      addThoseInScope(compilation, name.path(), members);
     }
     return members.stream().filter(it -> it.getSimpleName().contentEquals(name.text())).toList();
   }

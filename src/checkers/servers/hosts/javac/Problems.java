@@ -153,6 +153,6 @@ record Problems(Project project, Sources sources) {
     return Map.of(
         "range", source.range(isOfAnExpression ? it.getStartPosition() : start, it.getEndPosition()),
         "severity", severity, "source", "javac", "code", it.getCode().replaceFirst("^compiler\\.\\w+\\.", ""),
-        "message", it.getMessage(Locale.ENGLISH).replaceAll(":  +", ": "));
+        "message", it.getMessage(Locale.ENGLISH).replaceFirst("\\R +symbol:", ":").replaceAll(";?\\R +", "; ").replaceAll(":  +", ": "));
   }
 }

@@ -35,8 +35,11 @@ final class SourcePath extends ForwardingJavaFileManager<StandardJavaFileManager
     List<Source> nearestFirst = new ArrayList<>(byPackage.getOrDefault(name, List.of()));
     nearestFirst.sort(Comparator.comparing(it -> asked.stream().noneMatch(own -> own.path.getParent().equals(it.path.getParent()))));
     Map<String, JavaFileObject> types = new HashMap<>();
-    for (Source source : nearestFirst) {
-      source.types.forEach(type -> types.putIfAbsent(type, new Type(source, name.isEmpty() ? type : name + "." + type)));
+    for (boolean isNamedAfterIt : List.of(true, false)) {
+      for (Source source : nearestFirst) {
+        source.types.stream().filter(type -> type.equals(source.stem()) == isNamedAfterIt)
+            .forEach(type -> types.putIfAbsent(type, new Type(source, name.isEmpty() ? type : name + "." + type)));
+      }
     }
     return types.values();
   }

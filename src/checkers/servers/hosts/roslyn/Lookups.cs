@@ -84,8 +84,9 @@ sealed class Lookups(Projects projects, string file, JsonNode? position)
         var (document, offset, _) = await Subject();
         var root = (CompilationUnitSyntax)(await document.GetSyntaxRootAsync())!;
         SourceText text = await document.GetTextAsync();
-        var types = await SymbolFinder.FindDeclarationsAsync(document.Project, root.FindToken(offset).ValueText, false, SymbolFilter.Type);
-        var spaces = types.Where(it => it.ContainingType is null && !it.ContainingNamespace.IsGlobalNamespace)
+        IEnumerable<INamedTypeSymbol> TypesIn(INamespaceSymbol space) =>
+            space.GetTypeMembers(root.FindToken(offset).ValueText).Concat(space.GetNamespaceMembers().SelectMany(TypesIn));
+        var spaces = (await document.Project.GetCompilationAsync())!.GlobalNamespace.GetNamespaceMembers().SelectMany(TypesIn)
             .Where(it => it.DeclaredAccessibility == Accessibility.Public || it.Locations.Any(IsInAFile))
             .Select(it => it.ContainingNamespace.ToDisplayString());
         var at = new TextSpan(root.Usings.LastOrDefault()?.FullSpan.End ?? 0, 0);

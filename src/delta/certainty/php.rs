@@ -1,0 +1,50 @@
+//! Which of intelephense's errors are certain to fail when the code is run.
+
+use super::sources::Sources;
+use crate::delta::diff::Diff;
+use crate::model::certainty::Site;
+use crate::model::kind::Kind;
+use crate::model::matching::line_of;
+use crate::model::text::mentions;
+
+/// With any of these, a function may have variables that it does not assign.
+const BRINGING_VARIABLES: [&str; 5] = ["extract(", "include", "require", "$$", "eval("];
+/// With these, code asks whether a name is there before it uses it.
+const GUARDS: [&str; 5] =
+    ["_exists(", "is_callable(", "defined(", "extension_loaded(", "PHP_VERSION"];
+
+pub(super) fn is_certain(site: &Site<'_>, sources: &Sources<'_>, diff: &Diff) -> bool {
+    let holds =
+        |words: &[&str]| site.lines.iter().any(|line| words.iter().any(|it| line.contains(it)));
+    let Some(name) = site.last_word().map(|it| it.text.trim_start_matches('$')) else {
+        return site.error.kind == Some(Kind::Inheritance);
+    };
+    match site.error.kind {
+        Some(Kind::Inheritance) => true,
+        // A template gets its variables from whoever includes it.
+        _ if site.marked().starts_with('$') => {
+            let mut above = site.lines.iter().take(line_of(site.error) + 1);
+            above.any(|line| mentions(line, "function")) && !holds(&BRINGING_VARIABLES)
+        }
+        _ if diff.removes(name) => true,
+        _ if holds(&GUARDS) => false,
+        // A name that the project relies on may come from an extension or an alias, unless it only lacks its `use`.
+        Some(Kind::Name) => !sources.used_before(name) || is_declared_or_imported(name, sources),
+        // The value may be of a subclass, which has it.
+        _ => {
+            !sources.used_before(name)
+                && !sources.define(name)
+                && !sources.may_be_of_a_package(name)
+        }
+    }
+}
+
+fn is_declared_or_imported(name: &str, sources: &Sources<'_>) -> bool {
+    let declarations = ["class", "interface", "trait", "enum"].map(|it| format!("{it} {name}"));
+    let import = format!("\\{name};");
+    let is_one = |line: &str| {
+        (line.starts_with("use ") && line.ends_with(&import))
+            || declarations.iter().any(|it| mentions(line, it))
+    };
+    sources.texts().any(|text| text.contains(name) && text.lines().any(is_one))
+}

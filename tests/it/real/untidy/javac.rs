@@ -1,0 +1,227 @@
+//! The judge is `javac` on all of a module, or Gradle.
+
+use super::*;
+
+const SHAPES: (&str, &str) = (
+    "core/src/main/java/a/Shapes.java",
+    "package a;\n\npublic class Shapes {\n  public static int area(int side) {\n    return side * side;\n  }\n}\n",
+);
+const MAIN: (&str, &str) = (
+    "app/src/main/java/b/Main.java",
+    "package b;\n\nimport a.Shapes;\n\nclass Main {\n  int total = Shapes.area(2);\n}\n",
+);
+const TEST: &str = "app/src/test/java/b/MainTest.java";
+const PARAMETER: (&str, &str) = ("int side", "int side, int other");
+const PARENT: &str =
+    "<parent><groupId>g</groupId><artifactId>all</artifactId><version>1</version></parent>";
+
+/// Lombok from Debian needs this JDK.
+fn jdk() -> String {
+    format!("{}/tools/oldest-jvm/lib/jvm/bin", home())
+}
+
+fn with_the_jdk(more: &str) -> String {
+    format!("servers.javac.env.PATH = '{}:{more}/usr/bin:/bin'", jdk())
+}
+
+fn dependency(name: &str, more: &str) -> String {
+    format!("<dependency><groupId>g</groupId><artifactId>{name}</artifactId>{more}</dependency>")
+}
+
+/// Two modules, whose local repository is `../m2`.
+fn maven(of_core: &str, of_app: &str) -> Project {
+    let managed = dependency("bom", "<version>1</version><type>pom</type><scope>import</scope>");
+    let all = format!(
+        "<project><groupId>g</groupId><artifactId>all</artifactId><version>1</version><packaging>pom</packaging>\
+         <properties><maven.compiler.release>11</maven.compiler.release></properties><modules><module>core</module><module>app</module></modules>\
+         <dependencyManagement><dependencies>{managed}</dependencies></dependencyManagement></project>"
+    );
+    let module = |name, needs| {
+        format!(
+            "<project>{PARENT}<artifactId>{name}</artifactId><dependencies>{needs}</dependencies></project>"
+        )
+    };
+    let of_app = dependency("core", "<version>${project.version}</version>") + of_app;
+    with_servers(&[
+        SHAPES,
+        MAIN,
+        ("pom.xml", &all),
+        ("core/pom.xml", &module("core", of_core)),
+        ("app/pom.xml", &module("app", &of_app)),
+        (".mvn/maven.config", "-Dmaven.repo.local=../m2\n"),
+    ])
+    .committed()
+}
+
+/// Puts version 1 of an artifact with one empty class, `NAME.Part`, in the local repository.
+fn publish(project: &Project, name: &str, inside: &str) {
+    let pom = format!(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>{name}</artifactId><version>1</version>{inside}</project>"
+    );
+    project.shell(&format!(
+        "mkdir -p ../m2/g/{name}/1 && cd ../m2/g/{name}/1 && echo '{pom}' > {name}-1.pom && echo 'package {name}; public class Part {{}}' > Part.java \
+         && {0}/javac --release 11 -d . Part.java && {0}/jar cf {name}-1.jar {name}",
+        jdk()
+    ));
+}
+
+fn javac(class_path: &str) -> String {
+    format!(
+        "{}/javac --release 11 -cp '{class_path}' -d ../classes $(find . -path '*/main/*.java')",
+        jdk()
+    )
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_change_crosses_the_modules_of_a_maven_project() {
+    let project = maven("", "");
+    let trial = Trial::of(&project, &javac("")).await;
+    let report = trial.breaks(SHAPES.0, PARAMETER, &format!("{}:6", MAIN.0)).await;
+    holds(&report.to_string(), "Shapes.java:4: public static int area(int side, int other)");
+    assert_eq!(report.verdict, Verdict::Proven);
+    trial.would_break(SHAPES.0, PARAMETER, &[&format!("{}:6", MAIN.0)]).await;
+    let report = trial
+        .breaks(SHAPES.0, ("return", "List<String> names; return"), &format!("{}:5", SHAPES.0))
+        .await;
+    holds(&report.to_string(), "fix: at line 2 add `import java.util.List;`");
+    // Its release has no such method, and this error is found only after the types.
+    trial
+        .breaks(SHAPES.0, ("side * side", "\"\".formatted().length()"), &format!("{}:5", SHAPES.0))
+        .await;
+    trial.breaks(SHAPES.0, ("return side * side;", ""), &format!("{}:6", SHAPES.0)).await;
+    let copy = "core/src/main/java/a/Copy.java";
+    trial
+        .breaks_by(
+            &format!("sed 's/public class/class/' {} > {copy}", SHAPES.0),
+            &format!("rm {copy}"),
+            &format!("{copy}:3"),
+        )
+        .await;
+    left_nothing(&project);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn dependencies_come_from_the_local_repository_by_mavens_rules() {
+    let project = maven(
+        "",
+        &(dependency("direct", "")
+            + &dependency("testing", "<version>1</version><scope>test</scope>")),
+    );
+    let uses = |name: &str| {
+        format!("package b;\n\nimport {name}.Part;\n\nclass User {{\n  Part part;\n}}\n")
+    };
+    let (agent, user) = (project.agent("").await, "app/src/main/java/b/User.java");
+    let report = agent.write(user, &uses("direct")).await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "g:direct is not downloaded; run `mvn test-compile`");
+
+    let of_direct = dependency("indirect", "<version>1</version>")
+        + &dependency("hidden", "<version>1</version><optional>true</optional>");
+    publish(
+        &project,
+        "bom",
+        &format!(
+            "<dependencyManagement><dependencies>{}</dependencies></dependencyManagement>",
+            dependency("direct", "<version>1</version>")
+        ),
+    );
+    publish(&project, "direct", &format!("<dependencies>{of_direct}</dependencies>"));
+    for name in ["indirect", "hidden", "testing"] {
+        publish(&project, name, "");
+    }
+    told(&agent.write(user, &uses("indirect")).await, "");
+    told(&agent.write(TEST, &uses("testing").replace("User", "MainTest")).await, "");
+    for name in ["hidden", "testing"] {
+        told(&agent.write(user, &uses(name)).await, &format!("Edit {user}:3, Edit {user}:6"));
+        told(&agent.write(user, &uses("direct")).await, "fixed 2");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_lombok_writes_is_seen_from_another_module() {
+    let project = maven(&dependency("lombok", "<version>1</version><scope>provided</scope>"), "");
+    let (lombok, file) = (
+        format!("{}/tools/lombok/usr/share/java/lombok.jar", home()),
+        "core/src/main/java/a/Box.java",
+    );
+    project.shell(&format!(
+        "mkdir -p ../m2/g/lombok/1 && cp -L {lombok} ../m2/g/lombok/1/lombok-1.jar"
+    ));
+    project.write(
+        file,
+        "package a;\n\nimport lombok.Data;\n\n@Data\npublic class Box {\n  private int size;\n}\n",
+    );
+    let trial = Trial::configured(&project, &with_the_jdk(""), &javac(&lombok)).await;
+    told(&trial.accepts(MAIN.0, &MAIN.1.replace('2', "new a.Box().getSize()")).await, "");
+    trial.breaks(file, ("size", "width"), &format!("{}:6", MAIN.0)).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn without_a_build_file_all_files_are_one_program() {
+    let project = with_servers(&[
+        ("A.java", "class A {\n  int a = new Helper().size;\n}\n"),
+        ("B.java", "class B {}\nclass Helper {\n  int size;\n}\n"),
+    ]);
+    let trial = Trial::of(&project, &format!("{}/javac -d ../classes *.java", jdk())).await;
+    trial.breaks("B.java", ("size", "width"), "A.java:2").await;
+    trial.breaks_by("mv B.java ..", "mv ../B.java .", "A.java:2").await;
+    trial.breaks("A.java", ("int a =", "int a = (("), "A.java:2").await;
+    let report =
+        trial.agent.write("C.java", "import org.other.Part;\nclass C { Part part; }\n").await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "`org.other` is not found");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_gradle_is_asked_what_each_source_set_sees() {
+    let build = |needs: &str| {
+        format!(
+            "plugins {{ id 'java-library' }}\nrepositories {{ maven {{ url = rootProject.file('../m2') }} }}\ndependencies {{ {needs} }}\n"
+        )
+    };
+    let project = with_servers(&[
+        SHAPES,
+        MAIN,
+        ("settings.gradle", "include 'core', 'app'\n"),
+        ("core/build.gradle", &build("api 'g:shown:1'; implementation 'g:hidden:1'")),
+        ("app/build.gradle", &build("implementation project(':core')")),
+        (TEST, "package b;\n\nclass MainTest {\n  int total = new Main().total;\n}\n"),
+    ])
+    .committed();
+    publish(&project, "shown", "");
+    publish(&project, "hidden", "");
+    let (tools, home) = (format!("{}/tools/gradle", home()), project.outside.join("gradle"));
+    let config = format!(
+        "servers.javac.env = {{ PATH = '{tools}/bin:/usr/bin:/bin', JAVA_HOME = '{tools}/lib/jvm', GRADLE_USER_HOME = '{}' }}",
+        home.display()
+    );
+    let judge = format!(
+        "rm -rf ../copy; cp -r . ../copy; cd ../copy; JAVA_HOME={tools}/lib/jvm {tools}/bin/gradle -g {} --offline --no-daemon testClasses",
+        home.display()
+    );
+    let trial = Trial::configured(&project, &config, &judge).await;
+    assert_eq!(
+        trial.breaks(SHAPES.0, PARAMETER, &format!("{}:6", MAIN.0)).await.verdict,
+        Verdict::Proven
+    );
+    trial.breaks(MAIN.0, ("int total", "shown.Part part; int sum"), &format!("{TEST}:4")).await;
+    trial
+        .breaks(MAIN.0, ("int total", "hidden.Part part; int total"), &format!("{}:6", MAIN.0))
+        .await;
+    left_nothing(&project);
+    let report = trial
+        .agent
+        .replace(
+            "app/build.gradle",
+            "implementation",
+            "implementation 'g:absent:1'; implementation",
+        )
+        .await;
+    assert_eq!(report.findings, []);
+    holds(&report.to_string(), "g:absent is not downloaded; run `gradle testClasses`");
+}

@@ -1,0 +1,111 @@
+//! The judge is `dotnet build`, on a copy of the project.
+
+use super::*;
+
+const SHAPES: (&str, &str) = (
+    "Core/Shapes.cs",
+    "namespace Core;\n\npublic static class Shapes\n{\n    public static int Area(int side)\n    {\n        return side * side;\n    }\n}\n",
+);
+const PARAMETER: (&str, &str) = ("int side", "int side, int other");
+
+fn project_file(properties: &str, items: &str) -> String {
+    format!(
+        "<Project Sdk=\"Microsoft.NET.Sdk\"><PropertyGroup><TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>{properties}</PropertyGroup>\
+         <ItemGroup>{items}</ItemGroup></Project>"
+    )
+}
+
+fn solution(properties: &str, items: &str) -> Project {
+    with_servers(&[
+        SHAPES,
+        ("App/Program.cs", "using Core;\n\nSystem.Console.WriteLine(Shapes.Area(2));\n"),
+        ("Core/Core.csproj", &project_file(properties, items)),
+        (
+            "App/App.csproj",
+            &project_file(
+                "<OutputType>Exe</OutputType>",
+                "<ProjectReference Include=\"..\\Core\\Core.csproj\" />",
+            ),
+        ),
+    ])
+    .committed()
+}
+
+fn build_with(sdk: &str) -> String {
+    format!(
+        "mkdir -p ../copy; find ../copy -name '*.cs' -not -path '*/obj/*' -delete; cp -r Core App ../copy; cd ../copy; \
+         DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_LTTNG=0 DOTNET_CLI_HOME=$PWD {}/{sdk}/lib/dotnet/dotnet build App --disable-build-servers --source $PWD -p:NuGetAudit=false",
+        home()
+    )
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_change_crosses_the_projects_of_a_solution() {
+    let project = solution("", "");
+    let trial = Trial::of(&project, &build_with("servers/roslyn")).await;
+    let report = trial.breaks(SHAPES.0, PARAMETER, "App/Program.cs:3").await;
+    holds(&report.to_string(), "see Core/Shapes.cs:5: public static int Area(int side, int other)");
+    assert_eq!(report.verdict, Verdict::Proven);
+    trial.would_break(SHAPES.0, PARAMETER, &["App/Program.cs:3"]).await;
+    let report =
+        trial.agent.replace(SHAPES.0, "return", "StringBuilder text = new(); return").await;
+    holds(&report.to_string(), "fix: at line 1 add `using System.Text;`");
+    project.shell("git checkout -q .; test ! -e Core/obj -a ! -e Core/bin");
+    left_nothing(&project);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_the_projects_settings_decide_what_is_compiled_and_what_fails() {
+    let project = solution(
+        "<TreatWarningsAsErrors>true</TreatWarningsAsErrors><Nullable>enable</Nullable>",
+        "<Compile Remove=\"Old/**\" />",
+    );
+    let trial = Trial::of(&project, &build_with("servers/roslyn")).await;
+    trial
+        .breaks(
+            SHAPES.0,
+            ("return", "string text = null; side += text?.Length ?? 0; return"),
+            "Core/Shapes.cs:7",
+        )
+        .await;
+    trial
+        .breaks_by(
+            "echo 'class B { public string b = 1; }' > Core/B.cs",
+            "rm Core/B.cs",
+            "Core/B.cs:1",
+        )
+        .await;
+    let generated = "using System.Text.RegularExpressions;\npartial class C { [GeneratedRegex(\"a+\")] public static partial Regex A(); }\n";
+    told(&trial.accepts("Core/C.cs", generated).await, "");
+    let report = trial.accepts("Core/Old/D.cs", "class D { string d = 1; }\n").await;
+    holds(&report.to_string(), "no .csproj compiles it");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_a_missing_package_is_one_line_with_the_command() {
+    let project = solution("", "<PackageReference Include=\"Absent.Package\" Version=\"1.0.0\" />");
+    let report = project
+        .agent("")
+        .await
+        .replace(SHAPES.0, "namespace", "using Absent.Package;\nnamespace")
+        .await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "Absent.Package is not downloaded; run `dotnet restore`");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_the_oldest_sdk() {
+    let (project, sdk) = (solution("", ""), format!("{}/tools/oldest-dotnet/lib/dotnet", home()));
+    let config =
+        format!("servers.roslyn.env = {{ PATH = '{sdk}:/usr/bin:/bin', DOTNET_ROOT = '{sdk}' }}");
+    project.write("global.json", r#"{"sdk": {"version": "8.0.408"}}"#);
+    let trial = Trial::configured(&project, &config, &build_with("tools/oldest-dotnet")).await;
+    assert_eq!(
+        trial.breaks(SHAPES.0, PARAMETER, "App/Program.cs:3").await.verdict,
+        Verdict::Proven
+    );
+}
