@@ -83,7 +83,7 @@ pub(crate) struct Spec {
     pub(super) output: Option<Output>,
     pub(super) pattern: String,
     pub(super) ignores: Option<String>,
-    pub(super) stops_at_errors: bool,
+    pub(super) stops_at: Option<String>,
     pub(super) leaves_out: Option<String>,
     pub(super) skips: Vec<String>,
     pub(super) counts_bytes: bool,
@@ -309,6 +309,11 @@ impl Spec {
     /// Equal for two specs that would start the same process and ask it the same way.
     pub(crate) fn identity(&self) -> u64 {
         digest(&format!("{self:?}"))
+    }
+
+    /// Those of its default variables that are the same in every project.
+    pub(super) fn fixed_variables(&self) -> impl Iterator<Item = (String, String)> {
+        self.defaults.env.clone().into_iter().flatten().filter(|(_, it)| !it.contains("{build}"))
     }
 
     /// Its defaults under its amendments, with `{build}` standing for that folder.

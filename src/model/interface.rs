@@ -36,7 +36,7 @@ impl Interface {
             .map_or_else(|| Self::opaque(text), |it| Self(typescript::declarations(it)))
     }
 
-    /// For Java and C#, in which every member's type is written out.
+    /// For languages in which every member's type is written out, or where no other type counts.
     pub(crate) fn of_classes(text: &str) -> Self {
         Self::opaque(classes::without_bodies(text).as_deref().unwrap_or(text))
     }

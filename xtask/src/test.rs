@@ -164,12 +164,13 @@ const SLOW_TOOLS: &[(&str, &str)] = &[
 ];
 
 /// Parts of the names of the slowest tests. Each server keeps at least one other.
-const SLOW: [&str; 8] = [
+const SLOW: [&str; 9] = [
     "::slow_",
     "real::oldest::",
     "real::standing::a_stand_in_",
     "kotlin_language_server::a_rename_",
     "jdtls::a_rename_",
+    "roslyn::a_rename_",
     "real::untidy::others::jdtls::",
     "real::untidy::others::kotlin_language_server::",
     "large::a_line_of_megabytes",

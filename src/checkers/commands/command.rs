@@ -128,8 +128,13 @@ impl CommandChecker {
 
 /// Adds what a built-in command is known to have left out of `files`.
 fn with_gaps(mut answer: Answer, spec: &Spec, files: &[PathBuf]) -> Answer {
-    let errors = answer.files.values_mut().flatten().filter(|it| it.is_error());
-    let has_stopped = spec.stops_at_errors && errors.map(|it| it.masks = true).count() > 0;
+    let stops_it = |it: &Diagnostic| {
+        spec.stops_at.as_ref().is_some_and(|words| is_regex_match(words, &it.message))
+    };
+    let mut has_stopped = false;
+    for error in answer.files.values_mut().flatten().filter(|it| it.is_error() && stops_it(it)) {
+        (error.masks, has_stopped) = (true, true);
+    }
     for path in files {
         let has_errors =
             answer.files.get(path).is_some_and(|it| it.iter().any(Diagnostic::is_error));

@@ -245,6 +245,7 @@ fn interface(path: &Path, text: &str, infers: bool) -> Interface {
         // Nothing can import it.
         "notebook" => Interface::default(),
         "java" | "csharp" => Interface::of_classes(text),
+        "php" if !infers => Interface::of_classes(text),
         _ => Interface::opaque(text),
     }
 }

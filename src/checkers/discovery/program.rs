@@ -115,7 +115,14 @@ impl Program {
     /// Whether it passes the probe of its spec, if that has one.
     pub(crate) async fn works(&self, spec: &Spec, folder: &Path) -> bool {
         let Some(arguments) = &spec.probe else { return true };
-        self.output(arguments, folder).await.is_some()
+        self.quietened(spec).output(arguments, folder).await.is_some()
+    }
+
+    /// With the variables by which its spec turns off telemetry and downloads.
+    pub(crate) fn quietened(&self, spec: &Spec) -> Self {
+        let mut program = self.clone();
+        program.env.extend(spec.fixed_variables());
+        program
     }
 
     /// What it prints, if it exits 0 in good time.

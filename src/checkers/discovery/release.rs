@@ -26,7 +26,13 @@ pub(super) async fn printed(spec: &Spec, program: &Program, folder: &Path) -> Op
     spec.version_files.is_empty().then_some(())?;
     let flag = [spec.version_flag.as_deref().unwrap_or("--version").to_owned()];
     // A build without a version of its own may still name that of its compiler.
-    program.output(&flag, folder).await?.split(" built with ").next().map(str::to_owned)
+    program
+        .quietened(spec)
+        .output(&flag, folder)
+        .await?
+        .split(" built with ")
+        .next()
+        .map(str::to_owned)
 }
 
 /// Whether a program on `PATH` is older than any that is known to work. The project's own is its judge in any case.

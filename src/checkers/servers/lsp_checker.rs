@@ -312,8 +312,8 @@ impl Checker for LspChecker {
             if must_index {
                 self.driver.ask(files, &self.spec.extensions).await?;
             }
-            let mut found = client.look_up(subject, &lookup).await;
-            found.iter_mut().for_each(|it| notebooks.take_back_places(it));
+            let found =
+                client.look_up(subject, &lookup).await.map(|it| notebooks.with_own_places(it));
             if must_index {
                 let mut saved = files.iter().filter(|path| !overlays.contains_key(*path));
                 saved.try_for_each(|path| self.driver.close(path))?;

@@ -87,7 +87,7 @@ impl Notebooks {
         }
     }
 
-    pub(super) fn take_back_places(&self, found: &mut Found) {
+    pub(super) fn with_own_places(&self, mut found: Found) -> Found {
         for Notebook { path, text, script } in &self.0 {
             let (shown, locate) =
                 (script_path(path), |at| Some(script.as_ref()?.locate(at, text)?.0));
@@ -100,6 +100,7 @@ impl Notebooks {
                     (path.clone(), start.unwrap_or(edit.start), end.unwrap_or(edit.end));
             }
         }
+        found
     }
 }
 

@@ -8,7 +8,8 @@ use crate::model::matching::line_of;
 use crate::model::text::mentions;
 
 /// With any of these, a function may have variables that it does not assign.
-const BRINGING_VARIABLES: [&str; 5] = ["extract(", "include", "require", "$$", "eval("];
+const BRINGING_VARIABLES: [&str; 6] =
+    ["extract", "include", "include_once", "require", "require_once", "eval"];
 /// With these, code asks whether a name is there before it uses it.
 const GUARDS: [&str; 5] =
     ["_exists(", "is_callable(", "defined(", "extension_loaded(", "PHP_VERSION"];
@@ -23,8 +24,12 @@ pub(super) fn is_certain(site: &Site<'_>, sources: &Sources<'_>, diff: &Diff) ->
         Some(Kind::Inheritance) => true,
         // A template gets its variables from whoever includes it.
         _ if site.marked().starts_with('$') => {
-            let mut above = site.lines.iter().take(line_of(site.error) + 1);
-            above.any(|line| mentions(line, "function")) && !holds(&BRINGING_VARIABLES)
+            let above = &site.lines[..site.lines.len().min(line_of(site.error) + 1)];
+            let brings_some = |line: &&str| {
+                BRINGING_VARIABLES.iter().any(|it| mentions(line, it)) || line.contains("$$")
+            };
+            let function = above.iter().rposition(|line| mentions(line, "function"));
+            function.is_some_and(|start| !above[start..].iter().any(brings_some))
         }
         _ if diff.removes(name) => true,
         _ if holds(&GUARDS) => false,

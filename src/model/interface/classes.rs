@@ -1,4 +1,4 @@
-//! What other files can see of one in Java or C#: all but the bodies of its methods.
+//! What other files can see of one in Java, C# or PHP: all but the bodies of its methods.
 
 use crate::model::comments::without_comments;
 use crate::model::text::{identifiers, lines};
@@ -7,8 +7,11 @@ const OF_TYPES: [&str; 6] = ["class", "record", "struct", "interface", "enum", "
 
 /// Leaves out the lines that lie wholly inside a body. `None` if the braces cannot be followed.
 pub(super) fn without_bodies(text: &str) -> Option<String> {
-    // These strings may span lines, and a preprocessor may skip a brace.
-    (!["\"\"\"", "@\"", "@$\"", "#if"].iter().any(|it| text.contains(it))).then_some(())?;
+    // These strings may span lines, a preprocessor may skip a brace, and PHP defines constants anywhere.
+    (!["\"\"\"", "@\"", "@$\"", "#if", "<<<", "?>\n", "define("]
+        .iter()
+        .any(|it| text.contains(it)))
+    .then_some(())?;
     let (mut kept, mut header) = (String::new(), String::new());
     let (mut depth, mut body_at) = (0_usize, None);
     for (line, code) in lines(text).into_iter().zip(without_comments(text, "//")) {
@@ -37,7 +40,9 @@ pub(super) fn without_bodies(text: &str) -> Option<String> {
 
 fn is_of_a_method(header: &str) -> bool {
     let before_throws = header.split(" throws ").next().unwrap_or(header);
-    before_throws.trim_end().ends_with(')') && !identifiers(header).any(|it| OF_TYPES.contains(&it))
+    let is_of_php = header.contains("function ") && header.contains(')');
+    (is_of_php || before_throws.trim_end().ends_with(')'))
+        && !identifiers(header).any(|it| OF_TYPES.contains(&it))
 }
 
 #[cfg(test)]
@@ -54,6 +59,7 @@ mod tests {
             ),
             ("class A {\n  int f() {\n  }\n  int X;\n}", false),
             ("class A {\n  int f() {\n  } int X;\n}", false),
+            ("class A {\n  function f(): int\n  {\n    return X;\n  }\n}", true),
             ("record A(int a) {\n  int X;\n}", false),
             ("class A<T> : B(1) where T : new() {\n  int X;\n}", false),
             ("class A {\n  @B(a = {\n X\n}) int a;\n}", false),

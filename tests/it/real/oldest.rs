@@ -130,7 +130,8 @@ async fn compiles_java() {
     let env = format!(
         "PATH = '{prefix}/bin:/usr/bin:/bin', CONDA_PREFIX = '{prefix}', JAVA_HOME = '{prefix}/lib/jvm'"
     );
-    let agent = project.agent(&format!("servers.jdtls.env = {{ {env} }}")).await;
+    let agent =
+        project.agent(&format!("servers.jdtls = {{ enabled = true, env = {{ {env} }} }}")).await;
     told(&agent.replace("A.java", "= 1;", "= ;").await, "Edit A.java:2");
     told(&agent.replace("A.java", "= ;", "= 1;").await, "fixed 1");
 }

@@ -77,7 +77,7 @@ impl Subject {
 
     /// Takes its repository from this folder, if that has a clone of the same name.
     pub fn use_clones(&mut self, folder: &Path) {
-        for (url, _) in &mut self.repository {
+        if let Some((url, _)) = &mut self.repository {
             let clone = folder.join(url.rsplit('/').next().unwrap_or_default());
             if clone.exists() {
                 *url = clone.display().to_string();
@@ -104,7 +104,7 @@ impl Subject {
                     format!("git clone -qn \"$1\" clone && git -C clone checkout -q {commit}");
                 shell(scratch.path(), &clone, url.as_ref())?;
             }
-            shell(scratch.path(), &format!("{}\nmv project \"$1\"", self.fetch), &download)?;
+            shell(scratch.path(), &format!("({}\n)\nmv project \"$1\"", self.fetch), &download)?;
         }
         fs::create_dir_all(root)?;
         shell(root, "cp -R \"$1\"/. . && git init -q && git add -A", &download)

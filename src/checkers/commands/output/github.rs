@@ -17,6 +17,8 @@ fn finding(line: &str) -> Option<Finding> {
     let numbers =
         ["line", "col", "endLine", "endColumn"].map(|key| properties.get(key)?.parse().ok());
     let (file, message) = (properties.get("file")?, unescape(message));
+    // PHPStan names the class for which it has checked a trait.
+    let file = file.split(" (in context of ").next().unwrap_or(file);
     // Some tools repeat the place, for whoever reads the log.
     let place = message.split_once(": ").filter(|(place, _)| {
         let name = place.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');

@@ -7,6 +7,7 @@ use crate::config::merge_json;
 
 /// What a recipe adds to the way its server is started.
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub(crate) struct Requirements {
     pub(super) arguments: Vec<String>,
     pub(crate) is_useless_without_arguments: bool,

@@ -369,7 +369,10 @@ macro_rules! renames {
 renames!(
     dart: DART,
     deno: DENO,
-    jdtls: JAVA,
+    javac: JAVA,
+    jdtls: UNDER_JDTLS,
+    roslyn: CSHARP,
+    vue: VUE,
     kotlin_language_server: KOTLIN,
     lua_language_server: LUA,
     svelteserver: SVELTE

@@ -119,6 +119,48 @@ pub const JAVA: Language = Language {
     ),
     parameter: ("int side\n", "int side,\n    int top\n", "static int area(int side, int top)"),
 };
+pub const UNDER_JDTLS: Language =
+    Language { settings: &[(".aftercheck.toml", "[lsp]\nservers.jdtls.enabled = true\n")], ..JAVA };
+pub const CSHARP: Language = Language {
+    settings: &[
+        (".gitignore", "bin\nobj\n"),
+        // .NET does not start without a home folder.
+        ("../home/.keep", ""),
+        (
+            "m.csproj",
+            "<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup></Project>",
+        ),
+    ],
+    build: "DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_LTTNG=0 DOTNET_CLI_HOME=$PWD/.. $S/roslyn/lib/dotnet/dotnet build --disable-build-servers --source . -p:NuGetAudit=false",
+    library: (
+        "Shapes.cs",
+        "// Shapes.\nclass Shapes {\n  public static int Area(\n    int side\n  ) { return side; }\n}\n",
+    ),
+    user: (
+        "UserN.cs",
+        "// A user.\nusing static Shapes;\n\nclass UserN { int total = Area(2); }\n",
+    ),
+    parameter: (
+        "int side\n",
+        "int side,\n    int top\n",
+        "public static int Area(int side, int top)",
+    ),
+};
+pub const VUE: Language = Language {
+    settings: &[
+        ("package.json", "{}"),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true, "module": "preserve", "target": "es2022", "types": [], "skipLibCheck": true, "noEmit": true}}"#,
+        ),
+    ],
+    build: "ln -sfn $T/vue/node_modules ..; ../node_modules/.bin/vue-tsc",
+    user: (
+        "UserN.vue",
+        "<script setup lang='ts'>\nimport { area } from './shapes';\n</script>\n<template>{{ area(2) }}</template>\n",
+    ),
+    ..TYPESCRIPT
+};
 pub const KOTLIN: Language = Language {
     settings: &[],
     build: "JAVA_HOME=$S/kotlin-language-server/lib/jvm $T/kotlin/libexec/kotlin/bin/kotlinc -d ../classes *.kt",

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const SHAPES: &str = "<?php\nnamespace App;\n\ninterface Shape {}\n\nclass Square implements Shape\n{\n    \
+const SHAPES: &str = "<?php\nnamespace App;\n\ninterface Shape {} // It is required.\n\nclass Square implements Shape\n{\n    \
     public function area(int $side): int\n    {\n        return $side * $side;\n    }\n}\n";
 const MAIN: &str = "<?php\nuse App\\Square;\n\nrequire __DIR__ . '/src/Square.php';\necho (new Square())->area(2);\n";
 

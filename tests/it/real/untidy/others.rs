@@ -99,6 +99,22 @@ mod kotlin_language_server {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_file_is_compiled_again_when_another_has_changed() {
+        let project = with_servers(&[
+            ("a.kt", "fun area(side: Int) = side\n"),
+            ("b.kt", "val total = area(2)\n"),
+        ]);
+        let build = format!(
+            "JAVA_HOME={0}/servers/kotlin-language-server/lib/jvm {0}/tools/kotlin/libexec/kotlin/bin/kotlinc -d ../classes *.kt",
+            home()
+        );
+        let trial = Trial::of(&project, &build).await;
+        trial.accepts("b.kt", "val total = area(3)\n").await;
+        trial.breaks("a.kt", ("side: Int", "side: Int, other: Int"), "b.kt:1").await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn syntax_that_is_newer_than_its_compiler_is_no_error() {
         let project =
             with_servers(&[("gradle/libs.versions.toml", "[versions]\nkotlin = \"2.3.0\"\n")]);
