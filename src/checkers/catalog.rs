@@ -172,7 +172,7 @@ fn take_over(specs: &mut [Spec], name: &str, language: &Language, config: &Serve
         other.extensions.retain(|extension, _| !language.extensions.contains_key(extension));
     }
     let known = config.command.as_deref().and_then(running);
-    let mut spec = known.or(default_for(name)).cloned().unwrap_or_default();
+    let mut spec = known.or(default_for(name)).map(with_extensions).unwrap_or_default();
     if let (Some(command), None) = (&config.command, known) {
         spec.name = executable_name(command);
     }
@@ -186,6 +186,8 @@ fn with_extensions(spec: &Spec) -> Spec {
     let mut spec = spec.clone();
     let extensions = languages.flat_map(|language| language.extensions.clone());
     spec.extensions = extensions.filter(|(it, _)| !spec.skips.contains(it)).collect();
+    let imported = spec.also_reads.iter().filter_map(|name| BUILT_IN.languages.get(name));
+    spec.imported_extensions = imported.flat_map(|it| it.extensions.keys().cloned()).collect();
     spec
 }
 

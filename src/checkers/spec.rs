@@ -12,7 +12,6 @@ use super::configurations::BuildConfiguration;
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
 use super::glob::NameGlobs;
-use super::language;
 use crate::config::{FILES, OutputFormat, ServerConfig, merge_json};
 use crate::model::digest;
 use crate::model::version::Version;
@@ -75,7 +74,7 @@ pub(super) enum Builds {
 pub(crate) struct Spec {
     pub(crate) name: String,
     pub(crate) languages: Vec<String>,
-    also_reads: Vec<String>,
+    pub(super) also_reads: Vec<String>,
     pub(crate) command: Vec<String>,
     pub(super) older_command: Vec<String>,
     pub(super) aliases: Vec<String>,
@@ -135,6 +134,9 @@ pub(crate) struct Spec {
     /// Language ids, by the extensions that it checks.
     #[serde(skip)]
     pub(super) extensions: BTreeMap<String, String>,
+    /// Those of the languages that it only reads.
+    #[serde(skip)]
+    pub(super) imported_extensions: Vec<String>,
     /// What the configuration says of it.
     #[serde(skip)]
     pub(super) amendments: ServerConfig,
@@ -170,7 +172,8 @@ impl Spec {
 
     /// Whether the files that it checks can import this one as code.
     pub(crate) fn is_a_source(&self, path: &Path) -> bool {
-        self.claims(path) || self.also_reads.iter().any(|it| it == language::name(path))
+        self.claims(path)
+            || self.imported_extensions.iter().any(|it| path.extension() == Some(it.as_ref()))
     }
 
     /// Whether this is a source of another checker's, which its own files can import.

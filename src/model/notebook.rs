@@ -11,6 +11,11 @@ use super::position::{Encoding, LineIndex, Position, one_based};
 /// The cell magics whose body is still Python.
 const AROUND_PYTHON: [&str; 4] = ["%%time", "%%capture", "%%prun", "%%debug"];
 
+#[rustfmt::skip]
+const AUTOMAGICS: [&str; 18] = [
+    "pip", "conda", "mamba", "uv", "cd", "ls", "pwd", "cat", "mkdir", "cp", "mv", "rm", "env", "run", "matplotlib", "load_ext",
+    "time", "timeit",
+];
 /// The script's first line, with the names that the kernel gives every cell.
 const PRELUDE: &str = "display = get_ipython = In = Out = _ = eval('')\n";
 
@@ -50,6 +55,9 @@ impl Script {
     fn add(&mut self, number: u32, characters: &[(char, usize)]) {
         let source: String = characters.iter().map(|it| it.0).collect();
         if source.starts_with("%%") && !AROUND_PYTHON.iter().any(|it| source.starts_with(it)) {
+            return;
+        }
+        if is_an_automagic(&source) {
             return;
         }
         let (mut depth, mut is_continued_magic) = (0, false);
@@ -115,6 +123,14 @@ fn characters(cell: &Object<'_>, notebook: &str) -> Vec<(char, usize)> {
     all
 }
 
+/// In a cell of one line, a magic needs no `%`.
+fn is_an_automagic(source: &str) -> bool {
+    let (first, rest) = source.trim().split_once(' ').unwrap_or((source.trim(), ""));
+    AUTOMAGICS.contains(&first)
+        && !rest.contains('\n')
+        && !rest.trim_start().starts_with(['=', '('])
+}
+
 /// What stands for a line that is IPython's own: a magic, a shell command or a request for help.
 fn as_python(line: &str) -> Option<String> {
     let (code, is_own) =
@@ -148,7 +164,8 @@ mod tests {
     fn notebook(sources: &[serde_json::Value]) -> String {
         let cells = sources.iter().map(|it| json!({"cell_type": "code", "source": it}));
         let title = json!({"cell_type": "markdown", "source": "# A"});
-        format!("{:#}", json!({"cells": Vec::from_iter([title].into_iter().chain(cells))}))
+        let cells: Vec<_> = std::iter::once(title).chain(cells).collect();
+        format!("{:#}", json!({"cells": cells}))
     }
 
     #[test]
@@ -159,6 +176,8 @@ mod tests {
             ("(a\n % b\n != c)", "(a\n % b\n != c)\n"),
             ("%%time\na = 1", "pass\na = 1\n"),
             ("%%bash\nls -l", ""),
+            ("pip install numpy\n", ""),
+            ("ls = 1", "ls = 1\n"),
         ] {
             assert_eq!(
                 Script::of(&notebook(&[json!(cell)])).unwrap().text,

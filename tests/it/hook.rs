@@ -220,7 +220,7 @@ fn a_name_that_is_not_unicode_costs_only_its_own_file() {
 #[test]
 fn where_nothing_was_checked_the_log_says_so() {
     let binary = Binary::new(Project::new(&[]), &pulling());
-    for name in ["a.toy", "notes.ipynb"] {
+    for name in ["a.toy", "notes.rst"] {
         assert_eq!(binary.write(name, "plain"), "");
     }
     let log = binary.run("log").stdout;

@@ -15,7 +15,7 @@ const MIXED: &[(&str, &str)] = &[
     ("api/pyproject.toml", "[tool.ty]\n[tool.ruff]\n"),
     ("api/a.py", ""),
     ("data.json", "{}"),
-    ("lib/a.rb", ""),
+    ("lib/a.swift", ""),
 ];
 
 #[test]
@@ -34,9 +34,12 @@ fn doctor_gives_the_command_that_mends_each_problem() {
     json: vscode-json-language-server, as it is the default
       optional     vscode-json-language-server is not installed; to use it, run `aftercheck install json`
 
-    ruby: ruby-lsp, as it is the default
-      PROBLEM      ruby-lsp is not installed
-      to mend it   run `gem install ruby-lsp`
+    toml: tombi, as it is the default
+      optional     tombi is not installed; to use it, run `aftercheck install toml`
+
+    swift: sourcekit-lsp, as it is the default
+      PROBLEM      sourcekit-lsp is not installed
+      to mend it   install the Swift toolchain
 
     3 problems.
     ");
@@ -56,7 +59,10 @@ fn install_with_no_name_tries_only_what_the_project_needs() {
     let ran = without_tools(MIXED, "").run("install");
     let tried: Vec<_> = ran.stderr.lines().filter_map(|line| line.split(": ").nth(1)).collect();
     assert_eq!(tried, ["cannot install ruff", "cannot install ty"]);
-    assert!(ran.stdout.contains("ruby-lsp: to use it, run `gem install ruby-lsp`"), "{ran:?}");
+    assert!(
+        ran.stdout.contains("sourcekit-lsp: to use it, install the Swift toolchain"),
+        "{ran:?}"
+    );
 }
 
 #[test]

@@ -82,7 +82,8 @@ impl CommandChecker {
             return Err(unreadable("it failed without a finding that can be read"));
         }
         let is_ignored = |it: &Finding| {
-            spec.ignores.as_ref().is_some_and(|words| is_regex_match(words, &it.message))
+            let mut texts = it.code.iter().chain([&it.message]);
+            spec.ignores.as_ref().is_some_and(|words| texts.any(|text| is_regex_match(words, text)))
         };
         findings.retain(|_, found| {
             found.retain(|it| !is_ignored(it));

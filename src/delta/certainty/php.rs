@@ -28,8 +28,7 @@ pub(super) fn is_certain(site: &Site<'_>, sources: &Sources<'_>, diff: &Diff) ->
             let brings_some = |line: &&str| {
                 BRINGING_VARIABLES.iter().any(|it| mentions(line, it)) || line.contains("$$")
             };
-            let function = above.iter().rposition(|line| mentions(line, "function"));
-            function.is_some_and(|start| !above[start..].iter().any(brings_some))
+            enclosing_function(above).is_some_and(|start| !above[start..].iter().any(brings_some))
         }
         _ if diff.removes(name) => true,
         _ if holds(&GUARDS) => false,
@@ -52,4 +51,20 @@ fn is_declared_or_imported(name: &str, sources: &Sources<'_>) -> bool {
             || declarations.iter().any(|it| mentions(line, it))
     };
     sources.texts().any(|text| text.contains(name) && text.lines().any(is_one))
+}
+
+/// Where the innermost function begins that is still open at the last of these lines.
+fn enclosing_function(lines: &[&str]) -> Option<usize> {
+    let (last, earlier) = lines.split_last()?;
+    let (mut closed, mut is_in_a_block) = (0_usize, false);
+    for (number, line) in earlier.iter().enumerate().rev() {
+        for brace in line.chars().rev().filter(|it| "{}".contains(*it)) {
+            is_in_a_block = brace == '{' && closed == 0;
+            closed = if brace == '}' { closed + 1 } else { closed.saturating_sub(1) };
+        }
+        if is_in_a_block && mentions(line, "function") {
+            return Some(number);
+        }
+    }
+    mentions(last, "function").then_some(earlier.len())
 }

@@ -3,7 +3,8 @@
 use crate::model::comments::without_comments;
 use crate::model::text::{identifiers, lines};
 
-const OF_TYPES: [&str; 6] = ["class", "record", "struct", "interface", "enum", "namespace"];
+const OF_TYPES: [&str; 7] =
+    ["class", "record", "struct", "interface", "enum", "namespace", "extension"];
 
 /// Leaves out the lines that lie wholly inside a body. `None` if the braces cannot be followed.
 pub(super) fn without_bodies(text: &str) -> Option<String> {
@@ -13,13 +14,14 @@ pub(super) fn without_bodies(text: &str) -> Option<String> {
         .any(|it| text.contains(it)))
     .then_some(())?;
     let (mut kept, mut header) = (String::new(), String::new());
+    let is_php = text.contains("<?php");
     let (mut depth, mut body_at) = (0_usize, None);
     for (line, code) in lines(text).into_iter().zip(without_comments(text, "//")) {
         let mut is_inside = body_at.is_some();
         for character in code.chars().chain([' ']) {
             match character {
                 '{' => {
-                    body_at = body_at.or(is_of_a_method(&header).then_some(depth));
+                    body_at = body_at.or(is_of_a_method(&header, is_php).then_some(depth));
                     depth += 1;
                 }
                 '}' => {
@@ -38,11 +40,14 @@ pub(super) fn without_bodies(text: &str) -> Option<String> {
     (depth == 0).then_some(kept)
 }
 
-fn is_of_a_method(header: &str) -> bool {
-    let before_throws = header.split(" throws ").next().unwrap_or(header);
-    let is_of_php = header.contains("function ") && header.contains(')');
-    (is_of_php || before_throws.trim_end().ends_with(')'))
-        && !identifiers(header).any(|it| OF_TYPES.contains(&it))
+fn is_of_a_method(header: &str, is_php: bool) -> bool {
+    // PHP declares functions and classes under an `if` too.
+    let has_parameters = if is_php {
+        header.contains("function ")
+    } else {
+        header.split(" throws ").next().unwrap_or(header).trim_end().ends_with(')')
+    };
+    has_parameters && !identifiers(header).any(|it| OF_TYPES.contains(&it))
 }
 
 #[cfg(test)]
@@ -59,7 +64,9 @@ mod tests {
             ),
             ("class A {\n  int f() {\n  }\n  int X;\n}", false),
             ("class A {\n  int f() {\n  } int X;\n}", false),
-            ("class A {\n  function f(): int\n  {\n    return X;\n  }\n}", true),
+            ("<?php\nif (a()) {\n  function X() {}\n}", false),
+            ("class A {\n  extension(string s) {\n    int X => 1;\n  }\n}", false),
+            ("<?php class A {\n  function f(): int\n  {\n    return X;\n  }\n}", true),
             ("record A(int a) {\n  int X;\n}", false),
             ("class A<T> : B(1) where T : new() {\n  int X;\n}", false),
             ("class A {\n  @B(a = {\n X\n}) int a;\n}", false),

@@ -240,7 +240,10 @@ mod versions {
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
     fn a_server_that_prints_no_version_is_known_by_its_files() {
-        let mut binary = Binary::new(with_servers(&[("A.java", ""), ("a.kt", "")]), "");
+        let mut binary = Binary::new(
+            with_servers(&[("A.java", ""), ("a.kt", "")]),
+            "servers.jdtls.enabled = true",
+        );
         binary.env.push(("PATH", format!("{}/tools/oldest-jvm/bin:/usr/bin:/bin", home())));
         let said = binary.run("install").stdout;
         holds(&said, "jdtls: already present");

@@ -22,8 +22,8 @@ const JAVA: [(&str, &str); 19] = files!("javac":
     "Maven.java", "Names.java", "Options.java", "Pom.java", "Problems.java", "Processors.java", "Project.java",
     "Repository.java", "Source.java", "SourcePath.java", "SourceSet.java", "Sources.java"
 );
-const CSHARP: [(&str, &str); 9] = files!("roslyn":
-    "Server.csproj", "Private.props", "Lookups.cs", "Lsp.cs", "Problems.cs", "Program.cs", "Projects.cs", "Sdk.cs", "Server.cs"
+const CSHARP: [(&str, &str); 11] = files!("roslyn":
+    "Server.csproj", "Private.props", "Private.targets", "ProjectFiles.cs", "Lookups.cs", "Lsp.cs", "Problems.cs", "Program.cs", "Projects.cs", "Sdk.cs", "Server.cs"
 );
 
 /// The program that serves the checker whose own executable is `program`.

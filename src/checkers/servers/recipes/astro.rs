@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::recipe::{Recipe, Reply};
-use super::{PublishTrust, Query, Requirements, frameworks, tsconfig};
+use super::{PublishTrust, Query, Requirements, tsconfig, typescript_codes};
 use crate::checkers::Answer;
 use crate::checkers::discovery::node;
 use crate::checkers::language::{extension, is_a_component};
@@ -35,7 +35,7 @@ impl Recipe for Astro {
         Box::pin(async move {
             let mut answer = query.open_and_pull().await?;
             for path in query.files {
-                frameworks::qualify_component(&mut answer, path);
+                tsconfig::qualify_component(&mut answer, path);
             }
             Ok(answer)
         })
@@ -43,7 +43,7 @@ impl Recipe for Astro {
 
     /// While its own parser fails, it does not ask TypeScript.
     fn masks(&self, error: &Diagnostic) -> bool {
-        error.source.as_deref() == Some("astro") || tsconfig::is_of_syntax(error)
+        error.source.as_deref() == Some("astro") || typescript_codes::is_of_syntax(error)
     }
 
     fn input_language(&self, path: &Path) -> Option<&'static str> {

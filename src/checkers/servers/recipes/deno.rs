@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Query, Requirements, tsconfig};
+use super::{Query, Requirements, typescript_codes};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::client::Client;
@@ -40,7 +40,7 @@ impl Recipe for Deno {
     }
 
     fn masks(&self, error: &Diagnostic) -> bool {
-        tsconfig::is_of_syntax(error)
+        typescript_codes::is_of_syntax(error)
     }
 
     fn needs_changed_text(&self, _: &Client) -> bool {

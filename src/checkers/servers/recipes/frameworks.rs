@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::answer::AnswerExt;
-use super::tsconfig;
+use super::typescript_codes;
 use crate::checkers::discovery::{node, project_file};
 use crate::checkers::glob::{is_regex_match, matching};
 use crate::checkers::language::{self, is_a_component};
@@ -17,6 +17,8 @@ struct Generator {
     package: &'static str,
     folder: &'static str,
     command: &'static str,
+    /// With one of these, a `tsconfig.json` means nothing without that folder.
+    needed_by: &'static [&'static str],
     /// Whether an error may come only of that folder's being older than the sources.
     may_cause: fn(&Diagnostic, &Path) -> bool,
 }
@@ -26,18 +28,21 @@ const GENERATORS: [Generator; 3] = [
         package: "@sveltejs/kit",
         folder: ".svelte-kit",
         command: "svelte-kit sync",
+        needed_by: &[".svelte-kit/tsconfig", "$app/tsconfig"],
         may_cause: |error, _| quoted(error).is_some_and(|it| it.contains("./$types")),
     },
     Generator {
         package: "nuxt",
         folder: ".nuxt",
         command: "nuxt prepare",
+        needed_by: &[".nuxt/tsconfig"],
         may_cause: |error, root| quoted(error).is_some_and(|it| nuxt_would_import(it, root)),
     },
     Generator {
         package: "astro",
         folder: ".astro",
         command: "astro sync",
+        needed_by: &[],
         may_cause: |error, _| quoted(error).is_some_and(|it| it.contains("astro:")),
     },
 ];
@@ -45,25 +50,22 @@ const GENERATORS: [Generator; 3] = [
 /// Where Nuxt finds the names that need no import.
 const NUXT_SOURCES: &str = "{composables,utils,stores,types}/*";
 
-/// For a server that does not say which configuration it has used.
-pub(super) fn qualify_component(answer: &mut Answer, path: &Path) {
-    let names = |folder: &Path| ["tsconfig.json", "jsconfig.json"].map(|it| folder.join(it));
-    let configuration = path.ancestors().flat_map(names).find(|it| it.is_file());
-    tsconfig::qualify(answer, path, configuration.as_deref());
-}
-
 /// Returns whether it has dropped the file's errors, as they would mean nothing.
-pub(super) fn qualify(answer: &mut Answer, path: &Path) -> bool {
+pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&Path>) -> bool {
     if let Some(why) = missing_framework(path) {
         return give_up(answer, path, &why);
     }
     let Some((root, manifest)) = manifest_above(path) else { return false };
-    for Generator { package, folder, command, may_cause } in &GENERATORS {
+    for Generator { package, folder, command, needed_by, may_cause } in &GENERATORS {
         let has_errors = answer.has_errors_in(path);
         if !declares(&manifest, package) || !(has_errors || is_a_component(path)) {
             continue;
         }
-        if !root.join(folder).exists() && *package != "astro" {
+        // A library may have the framework as a dependency, and generate nothing.
+        let settings = || disk::read_text(configuration.unwrap_or(&root.join("tsconfig.json")));
+        if !root.join(folder).exists()
+            && settings().is_ok_and(|text| needed_by.iter().any(|it| text.contains(it)))
+        {
             let why = format!("the types in {folder}/ are not generated; run `npx {command}`");
             return give_up(answer, path, &why);
         }
@@ -76,7 +78,7 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path) -> bool {
             .any(|it| it.is_error() && may_cause(it, &root));
         // What follows from a missing type is no error either.
         answer.drop_doubtful(path, Gap::new(why), |it| {
-            is_stale && (may_cause(it, &root) || tsconfig::is_of_implicit_any(it))
+            is_stale && (may_cause(it, &root) || typescript_codes::is_of_implicit_any(it))
         });
     }
     false
@@ -93,7 +95,7 @@ pub(super) fn missing_framework(path: &Path) -> Option<String> {
 }
 
 fn give_up(answer: &mut Answer, path: &Path, why: &str) -> bool {
-    answer.drop_doubtful(path, Gap::lasting(why), |it| !tsconfig::is_of_syntax(it));
+    answer.drop_doubtful(path, Gap::lasting(why), |it| !typescript_codes::is_of_syntax(it));
     answer.gaps.insert(path.to_owned(), Gap::lasting(why));
     true
 }

@@ -29,6 +29,7 @@ mod tsconfig;
 mod tsserver_plugins;
 mod ty;
 mod typescript;
+mod typescript_codes;
 mod typescript_native;
 mod vue;
 mod yaml;

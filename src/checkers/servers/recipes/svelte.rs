@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{PublishTrust, Query, Requirements, frameworks, tsconfig};
+use super::{PublishTrust, Query, Requirements, tsconfig, typescript_codes};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Overlays};
 use crate::disk::{self, ChangeKind, DiskChange};
@@ -58,7 +58,7 @@ impl Recipe for Svelte {
             let mut answer = Answer::default();
             for (path, found) in files.iter().zip(pulled) {
                 answer.record(path, found);
-                frameworks::qualify_component(&mut answer, path);
+                tsconfig::qualify_component(&mut answer, path);
             }
             Ok(answer)
         })
@@ -68,7 +68,7 @@ impl Recipe for Svelte {
     fn masks(&self, error: &Diagnostic) -> bool {
         error.source.as_deref() == Some("svelte")
             || error.code.as_deref() == Some("-1")
-            || tsconfig::is_of_syntax(error)
+            || typescript_codes::is_of_syntax(error)
     }
 
     fn files_changed(&self, changed: &[PathBuf]) {

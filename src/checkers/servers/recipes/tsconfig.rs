@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::answer::AnswerExt;
+use super::typescript_codes::code;
 use super::{frameworks, plug_and_play};
 use crate::checkers::discovery::project_file;
 use crate::checkers::language::is_a_component;
@@ -55,7 +56,7 @@ pub(super) fn without_components(
 
 /// Qualifies the result for `path`, given the configuration that includes it, if one does.
 pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&Path>) {
-    if frameworks::qualify(answer, path) {
+    if frameworks::qualify(answer, path, configuration) {
         return;
     }
     match configuration.map(missing_base) {
@@ -65,6 +66,13 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&P
         }
         Some(None) => {}
     }
+}
+
+/// For a server that does not say which configuration it has used.
+pub(super) fn qualify_component(answer: &mut Answer, path: &Path) {
+    let names = |folder: &Path| ["tsconfig.json", "jsconfig.json"].map(|it| folder.join(it));
+    let configuration = path.ancestors().flat_map(names).find(|it| it.is_file());
+    qualify(answer, path, configuration.as_deref());
 }
 
 /// The servers go on without it, and say nothing.
@@ -104,19 +112,6 @@ fn drop_guesses(answer: &mut Answer, path: &Path, why: &str) {
                 || (MODULE_NOT_FOUND.contains(&code) && !is_relative)
         })
     });
-}
-
-/// Whether it is the scanner's or the parser's.
-pub(super) fn is_of_syntax(error: &Diagnostic) -> bool {
-    code(error).is_some_and(|code| (1002..1200).contains(&code))
-}
-
-pub(super) fn is_of_implicit_any(error: &Diagnostic) -> bool {
-    code(error).is_some_and(|code| (7000..7100).contains(&code))
-}
-
-fn code(error: &Diagnostic) -> Option<u32> {
-    error.code.as_deref()?.parse().ok()
 }
 
 pub(super) fn is_json(path: &Path) -> bool {

@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Query, Requirements, tsconfig};
+use super::{Query, Requirements, tsconfig, typescript_codes};
 use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
@@ -64,7 +64,7 @@ impl Recipe for Native {
     }
 
     fn masks(&self, error: &Diagnostic) -> bool {
-        tsconfig::is_of_syntax(error)
+        typescript_codes::is_of_syntax(error)
     }
 
     fn input_language(&self, path: &Path) -> Option<&'static str> {

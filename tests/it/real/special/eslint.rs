@@ -87,7 +87,7 @@ fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_component_is_linted_if_the_configuration_takes_it_in() {
     let project = linted("eslint");
-    let agent = project.agent("servers.vue-language-server.enabled = false").await;
+    let agent = project.agent("servers.vue-language-server.enabled = false\nservers.typescript-language-server.extensions = ['ts', 'js']").await;
     told(&agent.write("src/b.vue", "1 == 2;\n").await, "");
     project.write("eslint.config.js", RULES.replace("{ rules", "{ files: ['**/*.vue'], rules"));
     told(&agent.write("src/c.vue", "1 == 2;\n").await, "Edit src/c.vue:1");

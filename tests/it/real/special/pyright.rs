@@ -50,7 +50,7 @@ async fn an_inferred_return_type_is_found_in_the_background_and_hints_are_not_to
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn settings_and_new_packages_take_effect_before_the_answer() {
     let project = with_servers(&[ADOPTED, ("a.py", ""), ("b.py", "def f(x):\n    pass\n")]);
-    let workspace = project.open("").await;
+    let workspace = project.open("servers.tombi.enabled = false").await;
     let agent = project.agent_in(&workspace);
     project.write("old.py", "x: int = 'old'\n");
     told(

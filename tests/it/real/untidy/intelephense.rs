@@ -41,7 +41,7 @@ async fn what_runs_is_not_sent_back() {
         ("view.php", ""),
     ]);
     let trial = Trial::of(&project, &run()).await;
-    trial.accepts("view.php", "<p><?= $title ?></p>\n").await;
+    trial.accepts("view.php", "<?php\nfunction shown($text)\n{\n    return $text;\n}\n?>\n<p><?= shown($title) ?></p>\n").await;
     for code in [
         "$title = 'a'; include 'view.php';",
         "if (function_exists('apcu_other')) { apcu_other(); }",

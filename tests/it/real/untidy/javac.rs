@@ -109,11 +109,11 @@ async fn dependencies_come_from_the_local_repository_by_mavens_rules() {
         &(dependency("direct", "")
             + &dependency("testing", "<version>1</version><scope>test</scope>")),
     );
-    let uses = |name: &str| {
+    let importing = |name: &str| {
         format!("package b;\n\nimport {name}.Part;\n\nclass User {{\n  Part part;\n}}\n")
     };
     let (agent, user) = (project.agent("").await, "app/src/main/java/b/User.java");
-    let report = agent.write(user, &uses("direct")).await;
+    let report = agent.write(user, &importing("direct")).await;
     told(&report, "Incomplete");
     holds(&report.to_string(), "g:direct is not downloaded; run `mvn test-compile`");
 
@@ -131,12 +131,48 @@ async fn dependencies_come_from_the_local_repository_by_mavens_rules() {
     for name in ["indirect", "hidden", "testing"] {
         publish(&project, name, "");
     }
-    told(&agent.write(user, &uses("indirect")).await, "");
-    told(&agent.write(TEST, &uses("testing").replace("User", "MainTest")).await, "");
+    told(&agent.write(user, &importing("indirect")).await, "");
+    told(&agent.write(TEST, &importing("testing").replace("User", "MainTest")).await, "");
     for name in ["hidden", "testing"] {
-        told(&agent.write(user, &uses(name)).await, &format!("Edit {user}:3, Edit {user}:6"));
-        told(&agent.write(user, &uses("direct")).await, "fixed 2");
+        told(&agent.write(user, &importing(name)).await, &format!("Edit {user}:3, Edit {user}:6"));
+        told(&agent.write(user, &importing("direct")).await, "fixed 2");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_module_may_replace_its_parents_options_and_generate_classes() {
+    let project = maven("", "");
+    publish(&project, "bom", "");
+    let plugin = |inside: &str| {
+        format!("<build><plugins><plugin>{inside}</plugin></plugins></build></project>")
+    };
+    let compiler = |arguments: &str| {
+        format!(
+            "<artifactId>maven-compiler-plugin</artifactId><configuration><compilerArgs>{arguments}</compilerArgs></configuration>"
+        )
+    };
+    let generator = "</plugin><plugin><artifactId>protobuf-maven-plugin</artifactId><executions><execution><goals><goal>compile</goal></goals></execution></executions>";
+    for (file, inside) in [
+        ("pom.xml", compiler("<arg>-Xlint:all</arg><arg>-Werror</arg>")),
+        ("app/pom.xml", compiler("<arg>-parameters</arg>") + generator),
+    ] {
+        project.write(file, project.read(file).replace("</project>", &plugin(&inside)));
+    }
+    project.write("app/src/main/proto/a.proto", "message Greeting {}\n");
+    let (agent, raw) = (project.agent("").await, "{\n  java.util.List all;");
+    told(&agent.replace(MAIN.0, "{", raw).await, "");
+    told(
+        &agent.replace(SHAPES.0, "Shapes {", &format!("Shapes {raw}")).await,
+        &format!("Edit {}:4", SHAPES.0),
+    );
+    let report = agent.replace(MAIN.0, "java.util.List", "Greeting").await;
+    assert_eq!(report.findings, []);
+    holds(
+        &report.to_string(),
+        "`Greeting` is not found, so its uses are not checked: the build may generate it",
+    );
+    told(&agent.replace(MAIN.0, "Greeting", "Farewell").await, &format!("Edit {}:6", MAIN.0));
 }
 
 #[tokio::test]

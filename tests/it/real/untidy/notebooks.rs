@@ -6,12 +6,12 @@ use super::*;
 
 fn notebook(cells: &[&str]) -> String {
     let cell = |source: &&str| {
-        let lines = Vec::from_iter(source.split_inclusive('\n'));
+        let lines: Vec<_> = source.split_inclusive('\n').collect();
         json!({"cell_type": "code", "metadata": {}, "outputs": [], "source": lines})
     };
     format!(
         "{:#}\n",
-        json!({"cells": Vec::from_iter(cells.iter().map(cell)), "metadata": {}, "nbformat": 4})
+        json!({"cells": cells.iter().map(cell).collect::<Vec<_>>(), "metadata": {}, "nbformat": 4})
     )
 }
 

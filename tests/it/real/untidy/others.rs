@@ -275,5 +275,6 @@ mod tombi {
         trial.breaks("a.toml", ("2", "?"), "a.toml:2").await;
         trial.breaks("a.toml", ("b", "a"), "a.toml:2").await;
         told(&trial.agent.write("b.toml", "a = {\n  b = 1,\n}\n").await, "");
+        told(&trial.agent.write("pyproject.toml", "[project]\nof-next-year = 1\n").await, "");
     }
 }

@@ -33,7 +33,7 @@ fn solution(properties: &str, items: &str) -> Project {
 
 fn build_with(sdk: &str) -> String {
     format!(
-        "mkdir -p ../copy; find ../copy -name '*.cs' -not -path '*/obj/*' -delete; cp -r Core App ../copy; cd ../copy; \
+        "mkdir -p ../copy; find ../copy -name '*.cs' -not -path '*/obj/*' -delete; cp -r * ../copy; cd ../copy; \
          DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_LTTNG=0 DOTNET_CLI_HOME=$PWD {}/{sdk}/lib/dotnet/dotnet build App --disable-build-servers --source $PWD -p:NuGetAudit=false",
         home()
     )
@@ -81,6 +81,36 @@ async fn slow_the_projects_settings_decide_what_is_compiled_and_what_fails() {
     told(&trial.accepts("Core/C.cs", generated).await, "");
     let report = trial.accepts("Core/Old/D.cs", "class D { string d = 1; }\n").await;
     holds(&report.to_string(), "no .csproj compiles it");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_linked_files_other_languages_and_a_folder_for_the_output() {
+    let items = "<Compile Include=\"../Shared/*.cs\" /><ProjectReference Include=\"../Basic/Basic.vbproj\" />";
+    let project = solution("<OutputPath>../out/</OutputPath>", items);
+    project.write("Basic/Basic.vbproj", project_file("", ""));
+    project.write("Basic/Part.vb", "Public Class Part\nEnd Class\n");
+    let trial = Trial::of(&project, &build_with("servers/roslyn")).await;
+    told(&trial.accepts("Core/A.cs", "class A { Basic.Part part = new(); }\n").await, "");
+    told(&trial.accepts("Shared/Linked.cs", "class Linked {}\n").await, "");
+    told(&trial.accepts("Core/A.cs", "class A { Linked linked = new(); }\n").await, "");
+    trial.breaks("Shared/Linked.cs", ("Linked", "Other"), "Core/A.cs:1").await;
+    project.shell("test ! -e out -a ! -e Basic/obj");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_a_source_generator_of_the_solution_is_built_and_run() {
+    let project = solution(
+        "",
+        "<ProjectReference Include=\"../Maker/Maker.csproj\"><OutputItemType>Analyzer</OutputItemType><ReferenceOutputAssembly>false</ReferenceOutputAssembly></ProjectReference>",
+    );
+    project.write("Maker/Maker.csproj", project_file("", "<Reference Include=\"$(MSBuildExtensionsPath)/Roslyn/bincore/Microsoft.CodeAnalysis.dll\" />"));
+    project.write("Maker/Maker.cs", "using Microsoft.CodeAnalysis;\n[Generator] public class Maker : IIncrementalGenerator {\n  \
+        public void Initialize(IncrementalGeneratorInitializationContext it) =>\n    \
+        it.RegisterPostInitializationOutput(output => output.AddSource(\"Made\", \"class Made {}\"));\n}\n");
+    let trial = Trial::of(&project, &build_with("servers/roslyn")).await;
+    told(&trial.accepts("Core/A.cs", "class A { Made made = new(); }\n").await, "");
 }
 
 #[tokio::test]

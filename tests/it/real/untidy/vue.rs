@@ -89,6 +89,20 @@ mod typescript_language_server {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_library_for_a_framework_needs_no_generated_types() {
+        let manifest = r#"{"devDependencies": {"nuxt": "4", "@sveltejs/kit": "3"}}"#;
+        let project = with_servers(&[
+            ("package.json", manifest),
+            ("tsconfig.json", OPTIONS),
+            ("src/math.ts", AREA),
+        ]);
+        let trial =
+            Trial::of(&project, &format!("{}/tools/vue/node_modules/.bin/tsc", home())).await;
+        trial.breaks("src/math.ts", ("side * side", "'a'"), "src/math.ts:2").await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn slow_nuxt_imports_by_generated_types() {
         let (component, app) = (
             BOX.replace("import { area } from '@/math';", ""),

@@ -65,6 +65,7 @@ final class Gradle {
           .ifPresent(it -> set.lack = it.text() + " is not downloaded; " + fetch);
       if (Boolean.TRUE.equals(description.get("generates").value())) {
         set.doubt = "the build may generate it; " + fetch;
+        set.generatorInputs = Path.of(description.get("project").text(), "src");
       }
     });
     return List.copyOf(sets.keySet());

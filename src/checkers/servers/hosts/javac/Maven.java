@@ -59,7 +59,7 @@ final class Maven {
         addJar(set, set.classPath, it);
       }
     }
-    var processors = repository.declared(pom, compilerSettings(pom, "annotationProcessorPaths/*", isOfTests));
+    var processors = repository.declared(pom, compilerList(pom, "annotationProcessorPaths", isOfTests));
     repository.closure(pom, processors, PASSED_ON_TO_RUN).forEach(it -> addJar(set, set.processorPath, it));
     if (pom.missingParent != null) {
       set.lack = pom.missingParent + " is not downloaded; " + FETCH;
@@ -98,6 +98,7 @@ final class Maven {
         it -> (pom.text(it, "phase") + " " + pom.text(it, "goals")).matches("(?s).*\\b(generate|compile|antlr|xjc|javacc).*"));
     if (generates || hasAnotherLanguage) {
       set.doubt = "the build may generate it; " + FETCH;
+      set.generatorInputs = pom.folder.resolve("src");
     }
   }
 
@@ -107,7 +108,7 @@ final class Maven {
     release.ifPresentOrElse(
         it -> set.options.addAll(List.of("--release", it)),
         () -> source.ifPresent(it -> set.options.addAll(List.of("-source", it))));
-    Stream.concat(compilerSettings(pom, "compilerArgs/*", isOfTests), compilerSettings(pom, "compilerArgument", isOfTests))
+    Stream.concat(compilerList(pom, "compilerArgs", isOfTests), compilerSettings(pom, "compilerArgument", isOfTests).limit(1))
         .forEach(it -> set.options.add(pom.text(it, "")));
     setting(pom, "proc", isOfTests).ifPresent(it -> set.options.add("-proc:" + it));
     Map.of("failOnWarning", "-Werror", "enablePreview", "--enable-preview").forEach(
@@ -120,6 +121,13 @@ final class Maven {
     return Stream.concat(configured, Stream.of(pom.property("maven.compiler." + name)))
         .filter(it -> !it.isEmpty() && !it.contains("${"))
         .findFirst();
+  }
+
+  /** A list replaces the one that it inherits, unless it says to append. */
+  private static Stream<org.w3c.dom.Element> compilerList(Pom pom, String name, boolean isOfTests) {
+    var lists = compilerSettings(pom, name, isOfTests).toList();
+    long appending = lists.stream().takeWhile(it -> it.getAttribute("combine.children").equals("append")).count();
+    return lists.stream().limit(appending + 1).flatMap(it -> Pom.under(it, "*"));
   }
 
   private static Stream<org.w3c.dom.Element> compilerSettings(Pom pom, String path, boolean isOfTests) {

@@ -72,7 +72,7 @@ record Problems(Project project, Sources sources) {
       found.retainAll(compilation.ofParsing);
       result.put("masks", true);
     }
-    Optional<String> unknown = unknownImport(compilation, source, found);
+    Optional<String> unknown = unknownImport(compilation, source, found).or(() -> generatedName(set, source, found));
     if (set.lack != null) {
       result.put("gap", set.lack);
       found.removeIf(it -> it.getCode().matches(OF_A_MISSING_TYPE) && mayUseWhatIsLacking(compilation, set, source, unknown));
@@ -122,6 +122,12 @@ record Problems(Project project, Sources sources) {
       }
     }
     return Optional.empty();
+  }
+
+  private static Optional<String> generatedName(SourceSet set, Source source, List<Diagnostic<? extends JavaFileObject>> found) {
+    return found.stream().filter(it -> it.getCode().contains("cant.resolve") && it.getEndPosition() > it.getPosition())
+        .map(it -> source.text.substring((int) it.getPosition(), (int) it.getEndPosition()).replaceAll("^.*\\W", ""))
+        .distinct().filter(set::mayGenerate).findFirst();
   }
 
   private static boolean mayUseWhatIsLacking(Compilation compilation, SourceSet set, Source source, Optional<String> unknown) {

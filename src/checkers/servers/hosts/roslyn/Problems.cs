@@ -45,9 +45,10 @@ static class Problems
     static async Task<IEnumerable<Diagnostic>> OfDocument(Document document)
     {
         SemanticModel model = (await document.GetSemanticModelAsync())!;
-        if (!await CanFailOnAnalysis(document.Project))
+        // An analyzer may also suppress a warning that would be an error.
+        if (!await CanFailOnAnalysis(document.Project) && model.GetDiagnostics() is var own && !own.Any(it => it.IsWarningAsError))
         {
-            return model.GetDiagnostics();
+            return own;
         }
         // Analyzers, and the warnings about unused fields, need all of a project.
         var analyzers = document.Project.AnalyzerReferences.SelectMany(it => it.GetAnalyzers(LanguageNames.CSharp)).ToImmutableArray();
@@ -57,16 +58,16 @@ static class Problems
         return all.Where(it => it.Location.SourceTree == model.SyntaxTree);
     }
 
-    /// <summary>Whether the project's settings make an error of any warning.</summary>
+    /// <summary>Whether the project's settings may make an error of what an analyzer finds.</summary>
     static async Task<bool> CanFailOnAnalysis(Project project)
     {
-        // The SDK itself makes errors of a few warnings that are not the compiler's.
+        // The SDK itself makes errors of some of NuGet's warnings and of its own.
         var options = project.CompilationOptions!;
         var errors = options.SpecificDiagnosticOptions.Where(it => it.Value == ReportDiagnostic.Error).Select(it => it.Key);
         var own = project.AnalyzerConfigDocuments.Where(it => it.Name is ".editorconfig" or ".globalconfig");
         var settings = await Task.WhenAll(own.Select(it => it.GetTextAsync()));
         return options.GeneralDiagnosticOption == ReportDiagnostic.Error
-            || errors.Any(it => !it.StartsWith("NU") && !it.StartsWith("SYSLIB") && !it.StartsWith("CS8"))
+            || errors.Any(it => !it.StartsWith("NU") && !it.StartsWith("SYSLIB") && !it.StartsWith("CS"))
             || settings.Any(it => System.Text.RegularExpressions.Regex.IsMatch(it.ToString(), @"[=:]\s*error\b"));
     }
 

@@ -1,4 +1,3 @@
-using System.Text.RegularExpressions;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.MSBuild;
 using Microsoft.CodeAnalysis.Text;
@@ -17,6 +16,8 @@ sealed class Projects(Sdk sdk)
     readonly Dictionary<string, List<ProjectId>> listed = [];
     /// <summary>The new files about which MSBuild has been asked. Those that it did not list belong to no project.</summary>
     readonly HashSet<string> evaluated = [];
+    /// <summary>For each project that others need as an assembly, why it could not be built.</summary>
+    readonly Dictionary<string, string?> built = [];
     MSBuildWorkspace workspace = MSBuildWorkspace.Create();
     Solution? solution;
 
@@ -38,19 +39,17 @@ sealed class Projects(Sdk sdk)
 
     public void Notice(IEnumerable<string> files) => outdated.UnionWith(files);
 
-    public string? LackOf(string file) => ProjectsAbove(file).Select(lacks.GetValueOrDefault).FirstOrDefault(it => it is not null);
+    public string? LackOf(string file) => ProjectFiles.Of(file).Select(lacks.GetValueOrDefault).FirstOrDefault(it => it is not null);
 
     /// <summary>The current state, with the projects of these files loaded.</summary>
     public async Task<Solution> With(IEnumerable<string> files)
     {
         if (outdated.Any(MayChangeAList))
         {
-            workspace.Dispose();
-            workspace = MSBuildWorkspace.Create();
-            solution = null;
-            lacks.Clear();
+            Forget();
         }
-        foreach (string project in files.SelectMany(ProjectsAbove).Distinct().Where(it => !lacks.ContainsKey(it)))
+        var wanted = files.SelectMany(ProjectFiles.Of).Distinct().ToList();
+        while (wanted.Find(it => !lacks.ContainsKey(it)) is { } project)
         {
             await Load(project);
         }
@@ -73,9 +72,16 @@ sealed class Projects(Sdk sdk)
         return File.Exists(file) ? SourceText.From(File.ReadAllText(file), System.Text.Encoding.UTF8) : null;
     }
 
+    void Forget()
+    {
+        workspace.Dispose();
+        workspace = MSBuildWorkspace.Create();
+        solution = null;
+        lacks.Clear();
+    }
+
     async Task Load(string project)
     {
-        var known = workspace.CurrentSolution.ProjectIds;
         lacks[project] = await sdk.Restore(project);
         try
         {
@@ -89,10 +95,21 @@ sealed class Projects(Sdk sdk)
         {
             lacks[project] ??= $"MSBuild cannot load it ({error.Message}); run `dotnet build` to see why";
         }
-        foreach (Project added in workspace.CurrentSolution.Projects.Where(it => !known.Contains(it.Id)))
+        var needed = workspace.CurrentSolution.Projects.SelectMany(ProjectFiles.ToBuildFor).Distinct().ToList();
+        if (needed.Except(built.Keys).ToList() is { Count: > 0 } unbuilt)
         {
-            lacks.TryAdd(added.FilePath!, lacks[project]);
-            lacks[project] ??= await BuildGenerators(added);
+            foreach (string other in unbuilt)
+            {
+                built[other] = await Sdk.Build(other) is { } error ? $"{Path.GetFileName(other)} does not build ({error})" : null;
+            }
+            // Roslyn looks for an assembly only as it loads a project.
+            Forget();
+            return;
+        }
+        foreach (Project loaded in workspace.CurrentSolution.Projects)
+        {
+            string? failure = ProjectFiles.ToBuildFor(loaded).Select(it => built[it]).FirstOrDefault(it => it is not null);
+            lacks[loaded.FilePath!] = lacks.GetValueOrDefault(loaded.FilePath!, lacks[project]) ?? failure;
         }
         // The workspace knows nothing of what has changed since it was made.
         outdated.UnionWith(touched);
@@ -102,22 +119,20 @@ sealed class Projects(Sdk sdk)
             listed.TryAdd(document.FilePath!, []);
             listed[document.FilePath!].Add(document.Project.Id);
         }
-        solution = workspace.CurrentSolution;
+        solution = WithOtherLanguagesAsAssemblies(workspace.CurrentSolution);
     }
 
-    /// <summary>A source generator that is a project here must be compiled before it can run. Returns the first error.</summary>
-    static async Task<string?> BuildGenerators(Project project)
+    Solution WithOtherLanguagesAsAssemblies(Solution loaded)
     {
-        var references = Regex.Matches(File.ReadAllText(project.FilePath!), "<ProjectReference [^>]*OutputItemType=\"Analyzer\"[^>]*>");
-        foreach (Match reference in references)
+        Solution result = loaded.Projects.Where(it => it.Language != LanguageNames.CSharp).Aggregate(loaded, (all, it) => all.RemoveProject(it.Id));
+        foreach (Project project in result.Projects)
         {
-            string relative = Regex.Match(reference.Value, "Include=\"([^\"]*)").Groups[1].Value.Replace('\\', '/');
-            if (await Sdk.Build(Path.Combine(Path.GetDirectoryName(project.FilePath)!, relative)) is { } error)
-            {
-                return $"its source generator does not build ({error})";
-            }
+            var upstream = loaded.GetProjectDependencyGraph().GetProjectsThatThisProjectTransitivelyDependsOn(project.Id).Select(loaded.GetProject);
+            var others = upstream.Append(project).SelectMany(it => ProjectFiles.InOtherLanguagesFor(it!)).Distinct();
+            var assemblies = others.Select(sdk.AssemblyOf).OfType<string>().Where(it => project.MetadataReferences.All(known => known.Display != it));
+            result = result.AddMetadataReferences(project.Id, assemblies.Select(it => MetadataReference.CreateFromFile(it)));
         }
-        return null;
+        return result;
     }
 
     /// <summary>Whether a saved file has come of which only MSBuild can say who compiles it.</summary>
@@ -127,9 +142,8 @@ sealed class Projects(Sdk sdk)
         {
             return false;
         }
-        bool ChoosesItsFiles(string project) => Regex.IsMatch(File.ReadAllText(project), "<Compile (Include|Remove)|EnableDefault(Compile)?Items|DefaultItemExcludes");
-        return Path.GetExtension(file) is ".razor" or ".cshtml" ? ProjectsAbove(file).Any(lacks.ContainsKey)
-            : Path.GetExtension(file) is ".cs" && ProjectsAbove(file).Any(it => lacks.ContainsKey(it) && ChoosesItsFiles(it)) && evaluated.Add(file);
+        return Path.GetExtension(file) is ".razor" or ".cshtml" ? ProjectFiles.Of(file).Any(lacks.ContainsKey)
+            : Path.GetExtension(file) is ".cs" && ProjectFiles.Of(file).Any(it => lacks.ContainsKey(it) && ProjectFiles.ChoosesItsFiles(it)) && evaluated.Add(file);
     }
 
     Solution WithCurrentText(Solution solution, string file)
@@ -148,7 +162,7 @@ sealed class Projects(Sdk sdk)
         {
             var homes = listed.TryGetValue(file, out var earlier) ? earlier
                 : evaluated.Contains(file) ? []
-                : solution.Projects.Where(it => ProjectsAbove(file).Contains(it.FilePath)).Select(it => it.Id).ToList();
+                : solution.Projects.Where(it => ProjectFiles.Above(file)?.Contains(it.FilePath) == true).Select(it => it.Id).ToList();
             foreach (ProjectId home in homes)
             {
                 solution = solution.AddDocument(DocumentId.CreateNewId(home), Path.GetFileName(file), text, filePath: file);
@@ -158,17 +172,4 @@ sealed class Projects(Sdk sdk)
     }
 
     static bool IsSame(Document document, SourceText text) => document.TryGetText(out SourceText? held) && held.ContentEquals(text);
-
-    /// <summary>The project files in the nearest folder that has any. Its output folders are no part of a project.</summary>
-    static string[] ProjectsAbove(string file)
-    {
-        for (string below = file; Path.GetDirectoryName(below) is { } folder; below = folder)
-        {
-            if (Directory.Exists(folder) && Directory.GetFiles(folder, "*.csproj") is { Length: > 0 } found)
-            {
-                return Path.GetFileName(below) is "bin" or "obj" ? [] : found;
-            }
-        }
-        return [];
-    }
 }

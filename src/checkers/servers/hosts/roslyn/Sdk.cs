@@ -7,11 +7,13 @@ sealed class Sdk
     public static readonly string Version = new DirectoryInfo((string)AppContext.GetData("Sdk")!).Name;
 
     readonly string packages;
+    readonly string outputs;
 
     public Sdk(string scratch)
     {
         // MSBuild takes a variable for a property, in the processes that Roslyn starts too.
         Environment.SetEnvironmentVariable("CustomAfterDirectoryBuildProps", Path.Combine(scratch, "Private.props"));
+        outputs = Directory.CreateDirectory(Path.Combine(scratch, "projects")).FullName;
         string home = Environment.GetFolderPath(Environment.SpecialFolder.UserProfile);
         string downloaded = Environment.GetEnvironmentVariable("NUGET_PACKAGES") ?? Path.Combine(home, ".nuget", "packages");
         packages = Directory.Exists(downloaded) ? downloaded : Directory.CreateDirectory(Path.Combine(scratch, "none")).FullName;
@@ -32,6 +34,14 @@ sealed class Sdk
 
     /// <summary>Returns the first error.</summary>
     public static Task<string?> Build(string project) => Run("build", project, "--no-restore");
+
+    /// <summary>What <see cref="Build"/> has made of a project.</summary>
+    public string? AssemblyOf(string project)
+    {
+        string name = Path.GetFileNameWithoutExtension(project);
+        var folders = Directory.GetDirectories(outputs, name + "+*").Select(it => Path.Combine(it, "bin")).Where(Directory.Exists);
+        return folders.SelectMany(it => Directory.GetFiles(it, name + ".dll", SearchOption.AllDirectories)).FirstOrDefault();
+    }
 
     static async Task<string?> Run(params string[] arguments)
     {
