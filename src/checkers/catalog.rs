@@ -49,6 +49,9 @@ impl Catalog {
             }
         }
         specs.retain(|spec| !spec.extensions.is_empty());
+        let is_off = |it: &&Spec| it.amendments.enabled == Some(false);
+        let names_off: Vec<_> = specs.iter().filter(is_off).map(|it| it.name.clone()).collect();
+        specs.retain(|spec| spec.part_of.as_ref().is_none_or(|whole| !names_off.contains(whole)));
         let (turned_off, specs) =
             specs.into_iter().map(Arc::new).partition(|it| it.amendments.enabled == Some(false));
         Ok(Self { specs, turned_off })
@@ -245,6 +248,17 @@ mod tests {
         assert_eq!(checkers(config, "a.py"), ["ty", "lint"]);
         assert_eq!(checkers(config, "a.go"), [""; 0]);
         assert_eq!(checkers(config, "a.cu"), ["clangd"]);
+    }
+
+    #[test]
+    fn a_part_is_turned_off_with_its_checker() {
+        let has_it = |config| {
+            Catalog::new(&Config::from_toml(config).unwrap())
+                .unwrap()
+                .named("ruff-notebooks")
+                .is_some()
+        };
+        assert!(has_it("") && !has_it("lsp.servers.ruff.enabled = false"));
     }
 
     #[test]

@@ -52,7 +52,7 @@ impl<'a> Grader<'a> {
         let warnings_fail = usage.warnings_fail && !usage.is_waived && spec.build.is_active();
         found.retain_mut(|found| {
             let is_ignored = found.code.as_ref().is_some_and(|it| usage.ignored_codes.contains(it));
-            let level = rules::level(self.rules, &spec.name, found.code.as_deref())
+            let level = rules::level(self.rules, spec.tool_name(), found.code.as_deref())
                 .or(is_ignored.then_some(RuleLevel::Warning));
             grade(found, standing, warnings_fail, level);
             level != Some(RuleLevel::Off)

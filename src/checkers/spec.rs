@@ -83,7 +83,7 @@ pub(crate) struct Spec {
     pub(super) pattern: String,
     pub(super) ignores: Option<String>,
     pub(super) stops_at: Option<String>,
-    pub(super) leaves_out: Option<String>,
+    pub(crate) leaves_out: Option<String>,
     pub(super) skips: Vec<String>,
     pub(super) counts_bytes: bool,
     pub(super) host: Option<Host>,
@@ -99,6 +99,7 @@ pub(crate) struct Spec {
     pub(crate) is_a_linter: bool,
     pub(crate) after: Option<String>,
 
+    pub(super) part_of: Option<String>,
     pub(super) role: Option<String>,
     pub(super) configured_by: Option<Marker>,
     pub(super) only_if_configured: bool,
@@ -115,6 +116,7 @@ pub(crate) struct Spec {
     pub(super) version_flag: Option<String>,
     pub(super) version_files: Vec<String>,
     pub(super) npm_package: Option<String>,
+    pub(crate) plugin: Option<String>,
     pub(super) least_version: Option<Version>,
     pub(super) oldest_good: Option<Version>,
     pub(crate) optional: bool,
@@ -147,6 +149,11 @@ pub(crate) struct Spec {
 impl Spec {
     pub(super) fn named(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    /// The name of the tool, in findings and in rules.
+    pub(super) fn tool_name(&self) -> &str {
+        self.part_of.as_ref().unwrap_or(&self.name)
     }
 
     pub(super) fn language_id(&self, path: &Path) -> Option<&str> {

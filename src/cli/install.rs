@@ -1,14 +1,18 @@
 //! `aftercheck install`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::context::{open_workspace, workspace_root};
 use super::exit::Exit;
 use super::inventory::{Choice, choices};
 use super::terminal::{complain, say, spinner};
+use crate::checkers::discovery::node::package_near;
 use crate::checkers::discovery::program::Source;
 use crate::checkers::discovery::release::is_too_old;
 use crate::checkers::install::{Installable, Installed};
+use crate::checkers::language::is_a_component;
 use crate::config::{Config, StateDir};
 use crate::pool::quicker_rival;
 
@@ -49,7 +53,16 @@ async fn needed() -> Result<Vec<Installable>> {
     if all.is_empty() {
         say("No server claims any file here. Name a language, as in `aftercheck install python`.")?;
     }
-    for Choice { wanted: (spec, candidates), slot, is_asked_for, .. } in all {
+    for Choice { wanted: (spec, candidates), slot, is_asked_for, files, .. } in all {
+        let lacks_its_plugin = |file: &PathBuf| {
+            is_a_component(file)
+                && spec.plugin.as_ref().is_some_and(|it| package_near(file, it).is_none())
+        };
+        if let Some(server) = Installable::of(&spec).filter(|_| files.iter().any(lacks_its_plugin))
+        {
+            servers.push(server);
+            continue;
+        }
         let quicker = quicker_rival(&workspace.cx, &workspace.cx.tracker(), &slot);
         servers
             .extend(quicker.filter(|it| !it.can_start()).and_then(|it| Installable::of(&it.spec)));

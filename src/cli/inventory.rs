@@ -9,8 +9,8 @@ use crate::checkers::discovery::roots::Root;
 use crate::checkers::discovery::router::Reason;
 use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::discovery::unsupported;
-use crate::checkers::language;
 use crate::checkers::spec::Spec;
+use crate::checkers::{Gap, language};
 use crate::delta::{Baselines, Scope, compare};
 use crate::disk;
 use crate::files::Snapshot;
@@ -98,7 +98,11 @@ impl Choice {
     /// Breaks a file in memory, and returns the error that the checker then finds in it. That is `None`
     /// for a linter that ran, but that has no rule against the line.
     pub(super) async fn prove(&self, cx: &Context) -> Result<Option<Diagnostic>, String> {
+        // A checker of scripts needs more for components, so those are what shows that it works.
         let mut files = self.files.clone();
+        if self.slot.spec.plugin.is_some() && files.iter().any(|it| language::is_a_component(it)) {
+            files.retain(|it| language::is_a_component(it));
+        }
         // Scripts at the top of a project are the likeliest to be outside its build.
         let own = cx.setup.files_of(&self.slot.spec, &self.slot.root, &files);
         files = if own.is_empty() { files } else { own };
@@ -121,6 +125,12 @@ impl Choice {
             };
             let compared = compare(cx, &self.slot, batch, Baselines::All, severity, snapshots);
             let comparison = compared.await.map_err(|note| note.message)?;
+            // Bad syntax is found even where packages are missing.
+            let has_a_remedy =
+                |gap: &Gap| gap.reason.contains("run `") && self.slot.spec.leaves_out.is_none();
+            if let Some(gap) = comparison.gaps().remove(&file).filter(has_a_remedy) {
+                return Err(format!("{}: {}", cx.setup.name(&file), gap.reason));
+            }
             if let Some(error) = comparison.introduced().find(|found| found.path == file) {
                 return Ok(Some(error.clone()));
             }

@@ -19,8 +19,8 @@ pub(crate) enum Kind {
     MissingArgument,
     /// An argument that has no parameter.
     SurplusArgument,
-    /// A class that does not fit what it extends or implements.
-    Inheritance,
+    /// A class that cannot be loaded: it does not fit what it extends or implements, or is in the wrong file.
+    Unloadable,
     /// A value of the wrong type.
     Type,
     /// An import, variable or function that is not used yet.

@@ -86,6 +86,17 @@ impl Script {
         Some((LineIndex::new(notebook, Encoding::Utf32).position(*offset), line.cell))
     }
 
+    /// The same for a position within a cell.
+    pub(crate) fn locate_in_cell(
+        &self,
+        number: u32,
+        at: Position,
+        notebook: &str,
+    ) -> Option<(Position, Cell)> {
+        let index = self.lines.iter().position(|it| it.cell == Cell { number, line: at.line })?;
+        self.locate(Position::new(one_based(index + 1), at.column), notebook)
+    }
+
     /// Where a position of the notebook's file is in the script.
     pub(crate) fn find(&self, at: Position, notebook: &str) -> Option<Position> {
         let offset = LineIndex::new(notebook, Encoding::Utf32).byte(at)?;

@@ -24,6 +24,7 @@ use crate::files::private_folder::{PrivateFolder, Reader};
 use crate::files::snapshot::text_under;
 use crate::lsp::ServerError;
 use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
+use crate::model::notebook::Script;
 use crate::model::position::{Encoding, LineIndex, Position};
 use crate::model::uri::normalize;
 
@@ -160,23 +161,31 @@ impl Tool {
         overlays: &Overlays,
         severity: impl Fn(Option<Severity>) -> Severity,
     ) -> Answer {
-        let source = if self.spec.output == Some(Output::Tsc) { "tsc" } else { &self.spec.name };
+        let source =
+            if self.spec.output == Some(Output::Tsc) { "tsc" } else { self.spec.tool_name() };
         let diagnostics = |(path, findings): (PathBuf, Vec<Finding>)| {
             let text = text_under(overlays, &path).unwrap_or_default();
             let usual = if self.spec.counts_bytes { Encoding::Utf8 } else { Encoding::Utf32 };
             let lines = LineIndex::new(&text, findings[0].encoding.unwrap_or(usual));
             let zero_based = |number: u32| number.saturating_sub(1) as usize;
             let decode = |at: Position| lines.decode(zero_based(at.line), zero_based(at.column));
-            let diagnostic = |found: Finding| Diagnostic {
-                source: Some(source.to_owned()),
-                code: found.code,
-                ..Diagnostic::new(
-                    &path,
-                    decode(found.start),
-                    severity(found.severity),
-                    found.message,
-                )
-                .ending_at(decode(found.end))
+            let script = findings[0].cell.and_then(|_| Script::of(&text));
+            let diagnostic = |found: Finding| {
+                let in_a_cell = || script.as_ref()?.locate_in_cell(found.cell?, found.start, &text);
+                let (start, end, cell) = match in_a_cell() {
+                    Some((at, cell)) => (at, at, Some(cell)),
+                    None => (decode(found.start), decode(found.end), None),
+                };
+                let mut diagnostic = Diagnostic {
+                    source: Some(source.to_owned()),
+                    code: found.code,
+                    ..Diagnostic::new(&path, start, severity(found.severity), found.message)
+                        .ending_at(end)
+                };
+                if cell.is_some() {
+                    diagnostic.details.get_mut().cell = cell;
+                }
+                diagnostic
             };
             let mut diagnostics = findings.into_iter().map(diagnostic).collect();
             order_and_collapse(&mut diagnostics);

@@ -19,8 +19,7 @@ pub(crate) fn not_run(folders: &[&Path], running: &[&Spec]) -> BTreeMap<&'static
         for spec in BUILT_IN.servers.iter().filter(|spec| !spec.adoption.commands.is_empty()) {
             let usage = Usage::of(spec, folder, folder);
             let file = configuration(&spec.configured_by).or(usage.evidence().cloned());
-            adopted
-                .extend(file.filter(|_| !usage.is_waived).map(|file| (spec.name.as_str(), file)));
+            adopted.extend(file.filter(|_| !usage.is_waived).map(|file| (spec.tool_name(), file)));
         }
         let tooling = Tooling::of(folder);
         for other in &BUILT_IN.others {

@@ -18,10 +18,10 @@ pub(super) fn is_certain(site: &Site<'_>, sources: &Sources<'_>, diff: &Diff) ->
     let holds =
         |words: &[&str]| site.lines.iter().any(|line| words.iter().any(|it| line.contains(it)));
     let Some(name) = site.last_word().map(|it| it.text.trim_start_matches('$')) else {
-        return site.error.kind == Some(Kind::Inheritance);
+        return site.error.kind == Some(Kind::Unloadable);
     };
     match site.error.kind {
-        Some(Kind::Inheritance) => true,
+        Some(Kind::Unloadable) => true,
         // A template gets its variables from whoever includes it.
         _ if site.marked().starts_with('$') => {
             let above = &site.lines[..site.lines.len().min(line_of(site.error) + 1)];

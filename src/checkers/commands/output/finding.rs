@@ -23,6 +23,8 @@ pub(crate) struct Finding {
     pub(crate) severity: Option<Severity>,
     pub(crate) message: String,
     pub(crate) code: Option<String>,
+    /// In a notebook, the cell within which its positions count.
+    pub(crate) cell: Option<u32>,
 }
 
 impl Finding {
@@ -31,7 +33,7 @@ impl Finding {
         let [line, column, end_line, end_column] = numbers;
         let start = Position::new(line.unwrap_or(1), column.unwrap_or(1));
         let end = Position::new(end_line.unwrap_or(start.line), end_column.unwrap_or(start.column));
-        let (encoding, severity, code) = Default::default();
+        let (encoding, severity, code, cell) = Default::default();
         Self {
             file: file.into(),
             start,
@@ -40,6 +42,7 @@ impl Finding {
             severity,
             message: message.trim().to_owned(),
             code,
+            cell,
         }
     }
 

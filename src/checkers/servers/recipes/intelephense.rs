@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{Query, Requirements};
+use super::{Query, Requirements, composer};
 use crate::checkers::discovery::project_file;
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
@@ -57,14 +57,18 @@ impl Recipe for Intelephense {
             let Query { client, options, files, .. } = query;
             self.until_indexed(client, options).await?;
             self.take_in_changes(client).await?;
-            let (mut answer, lacks_packages) = (Answer::default(), lacks_packages(&options.root));
+            let (mut answer, manifest) =
+                (Answer::default(), project_file::read(&options.root.join("composer.json")));
+            let lacks_packages = composer::lacks_packages(&manifest, &options.root);
             let is_undefined = |it: &Diagnostic| {
                 it.message.starts_with("Undefined ") && !it.message.contains("variable")
             };
             for path in files {
                 let text =
                     client.state().text(path).ok_or_else(|| ServerError::NotOpen(path.clone()))?;
-                answer.record(path, self.opened_anew(client, path, &text).await?);
+                let found = self.opened_anew(client, path, &text).await?;
+                let misplaced = composer::misplaced_class(&manifest, &options.root, path, &text);
+                answer.record(path, found.map(|it| it.into_iter().chain(misplaced).collect()));
                 answer.drop_doubtful(path, Gap::lasting(NOT_INSTALLED), |it| {
                     lacks_packages && is_undefined(it)
                 });
@@ -166,6 +170,8 @@ impl Intelephense {
             answered.map_or(Ok(false), |it| it.map(|()| true))
         };
         if client.document(path).is_some() {
+            // A close would cancel the publish for an open.
+            all_are_answered().await?;
             self.left_closed.lock().replace(path.to_owned());
             client.close(path)?;
         }
@@ -176,11 +182,4 @@ impl Intelephense {
         self.taken_in.lock().extend(client.document(path).map(|it| (path.to_owned(), it.version)));
         Ok(all_are_answered().await?.then(|| client.state().last_published(path)))
     }
-}
-
-fn lacks_packages(root: &Path) -> bool {
-    let manifest = project_file::read(&root.join("composer.json"));
-    let names = ["require", "require-dev"].into_iter().filter_map(|key| manifest[key].as_object());
-    let folder = manifest["config"]["vendor-dir"].as_str().unwrap_or("vendor");
-    names.flat_map(|it| it.keys()).any(|name| name.contains('/')) && !root.join(folder).exists()
 }

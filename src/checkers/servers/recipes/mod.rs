@@ -5,6 +5,7 @@ mod astro;
 mod bash;
 mod biome;
 mod clangd;
+mod composer;
 mod css;
 mod deno;
 mod eslint;

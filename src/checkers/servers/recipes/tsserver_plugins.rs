@@ -4,12 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::checkers::built_in::BUILT_IN;
 use crate::checkers::servers::options::ServerOptions;
 use crate::config::{create_private_dir, write_if_changed};
-
-/// The servers whose installations hold their frameworks' plugins.
-const INSTALLED_WITH: [&str; 4] =
-    ["typescript-language-server", "vue-language-server", "svelteserver", "astro-ls"];
 
 /// The `plugins` of its initialization options.
 pub(super) fn entries(options: &ServerOptions) -> Vec<Value> {
@@ -24,7 +21,8 @@ pub(super) fn entries(options: &ServerOptions) -> Vec<Value> {
 
 /// The variable from which our plugin learns where to look for the frameworks' own, after the project.
 pub(super) fn search_path(options: &ServerOptions) -> (&'static str, String) {
-    let installed = INSTALLED_WITH.map(|name| options.site.state.server(name));
+    let with_one = BUILT_IN.servers.iter().filter(|spec| spec.plugin.is_some());
+    let installed: Vec<_> = with_one.map(|spec| options.site.state.server(&spec.name)).collect();
     let folders: Vec<_> =
         installed.iter().chain([&options.program]).map(|it| it.to_str()).collect();
     ("AFTERCHECK_PLUGIN_FOLDERS", json!(folders).to_string())

@@ -80,3 +80,24 @@ async fn composers_packages_are_read_and_their_absence_is_one_line() {
     let trial = Trial { agent, ..Trial::of(&project, &run()).await };
     trial.breaks("main.php", ("work", "wrok"), "main.php:3").await;
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_class_must_be_where_the_autoloader_looks() {
+    let project = with_servers(&[
+        ("composer.json", r#"{"autoload": {"psr-4": {"App\\": "src/"}}}"#),
+        ("src/Square.php", "<?php\nnamespace App;\n\nfinal class Square {}\n"),
+        (
+            "main.php",
+            "<?php\nspl_autoload_register(fn ($name) => require 'src/' . substr($name, 4) . '.php');\nnew App\\Square();\n",
+        ),
+    ]);
+    let trial = Trial::of(&project, &run()).await;
+    trial
+        .breaks_by(
+            "sed -i s/Square/Box/ main.php src/*",
+            "mv src/Square.php src/Box.php",
+            "src/Square.php:4",
+        )
+        .await;
+}

@@ -177,6 +177,18 @@ async fn a_module_may_replace_its_parents_options_and_generate_classes() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_module_sees_only_the_parts_of_the_jdk_that_it_requires() {
+    let (project, declaration) = (maven("", ""), "core/src/main/java/module-info.java");
+    project.write(declaration, "module core {\n  requires java.logging;\n}\n");
+    project.write(SHAPES.0, SHAPES.1.replace("return", "java.util.logging.Level level; return"));
+    let trial =
+        Trial::of(&project, &format!("{}/javac -d ../classes $(find core -name '*.java')", jdk()))
+            .await;
+    trial.breaks(SHAPES.0, ("util.logging.Level", "sql.Date"), &format!("{}:5", SHAPES.0)).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn what_lombok_writes_is_seen_from_another_module() {
     let project = maven(&dependency("lombok", "<version>1</version><scope>provided</scope>"), "");
     let (lombok, file) = (

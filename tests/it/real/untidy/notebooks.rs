@@ -4,14 +4,14 @@ use serde_json::json;
 
 use super::*;
 
-fn notebook(cells: &[&str]) -> String {
+pub(super) fn notebook(cells: &[&str]) -> String {
     let cell = |source: &&str| {
         let lines: Vec<_> = source.split_inclusive('\n').collect();
-        json!({"cell_type": "code", "metadata": {}, "outputs": [], "source": lines})
+        json!({"cell_type": "code", "execution_count": null, "metadata": {}, "outputs": [], "source": lines})
     };
     format!(
         "{:#}\n",
-        json!({"cells": cells.iter().map(cell).collect::<Vec<_>>(), "metadata": {}, "nbformat": 4})
+        json!({"cells": cells.iter().map(cell).collect::<Vec<_>>(), "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
     )
 }
 

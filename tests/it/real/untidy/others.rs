@@ -278,3 +278,24 @@ mod tombi {
         told(&trial.agent.write("pyproject.toml", "[project]\nof-next-year = 1\n").await, "");
     }
 }
+
+mod ruff_notebooks {
+    use super::*;
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_finding_is_placed_by_its_cell() {
+        let text = super::super::notebooks::notebook(&[
+            "%precision 3\nsize = 1\nsize",
+            "import os\n\nprint(os, size is None)",
+        ]);
+        let project = with_servers(&[("ruff.toml", "lint.select = ['E']\n"), ("a.ipynb", &text)]);
+        let trial =
+            Trial::of(&project, &format!("{}/servers/ruff/bin/ruff check --no-cache", home()))
+                .await;
+        let line = text.lines().position(|it| it.contains("is None")).unwrap() + 1;
+        let report =
+            trial.breaks("a.ipynb", ("is None", "== None"), &format!("a.ipynb:{line}")).await;
+        holds(&report.to_string(), "cell 2, line 3: Comparison to `None`");
+    }
+}

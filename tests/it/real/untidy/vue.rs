@@ -101,6 +101,24 @@ mod typescript_language_server {
         trial.breaks("src/math.ts", ("side * side", "'a'"), "src/math.ts:2").await;
     }
 
+    #[cfg(feature = "cli")]
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn doctor_proves_a_component_and_names_what_is_missing_for_one() {
+        let binary = crate::support::binary::Binary::new(
+            with_packages("vue", &files(MANIFEST)),
+            "servers.vue-language-server.enabled = false",
+        );
+        let ran = binary.run("doctor");
+        assert!(ran.code == 0 && ran.stdout.contains("src/App.vue, broken in memory"), "{ran:?}");
+        binary.project.shell("rm -r node_modules");
+        let ran = binary.run("doctor");
+        assert!(
+            ran.code == 1 && ran.stdout.contains("`vue` is not installed; run `npm install`"),
+            "{ran:?}"
+        );
+    }
+
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn slow_nuxt_imports_by_generated_types() {

@@ -57,6 +57,9 @@ final class Compilation {
     // A processor sees only the files that javac is given.
     visible.stream().filter(it -> Processors.concern(processors, it)).forEach(given::add);
     List<String> options = Options.of(set);
+    // A module's declaration is an error before Java 9.
+    set.folders.stream().map(it -> it.resolve("module-info.java")).filter(it -> Files.exists(it) && Options.level(set).orElse(9) >= 9).findFirst()
+        .ifPresent(it -> options.addAll(Options.ofModule(sources.get(it))));
     if (processors.isEmpty()) {
       options.add("-proc:none");
     } else {

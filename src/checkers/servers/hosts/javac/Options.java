@@ -1,7 +1,9 @@
+import java.lang.module.ModuleFinder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** The arguments that javac gets for a source set. */
 final class Options {
@@ -9,6 +11,7 @@ final class Options {
   private static final Set<String> LEVELS = Set.of("--release", "-source", "--source");
   /** Those that bear on what compiles. Any other may write files, or load a plugin that is not there. */
   private static final String KEPT = "-Xlint.*|-Xdoclint.*|-A.+|--enable-preview|-parameters|--add-(exports|modules)=.*";
+  private static final Pattern REQUIREMENT = Pattern.compile("\\brequires\\s+(?:(?:transitive|static)\\s+)*([\\w.]+)\\s*;");
 
   private Options() {}
 
@@ -31,6 +34,14 @@ final class Options {
     options.addAll(List.of(set.options.contains("--release") && level < own ? "--release" : "-source", String.valueOf(level)));
     options.removeIf(it -> it.equals("--enable-preview") && level != own);
     return options;
+  }
+
+  /** Hides the JDK's modules that a declaration does not require. Any other module might pass some of them on. */
+  static List<String> ofModule(Source declaration) {
+    List<String> required = new ArrayList<>(List.of("java.base"));
+    REQUIREMENT.matcher(declaration.text).results().forEach(it -> required.add(it.group(1)));
+    boolean areAllTheJdks = required.stream().allMatch(it -> ModuleFinder.ofSystem().find(it).isPresent());
+    return areAllTheJdks ? List.of("--limit-modules", String.join(",", required)) : List.of();
   }
 
   /** The version of Java for which it is written. */
