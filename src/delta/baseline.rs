@@ -11,6 +11,7 @@ use crate::files::Snapshot;
 use crate::model::change_set::Content;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::impact::{Impact, mentions};
+use crate::model::kind::Kind;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::{line_of, marked_in, plainly_fixed};
 use crate::model::position::{Encoding, LineIndex};
@@ -166,8 +167,9 @@ impl Search<'_> {
             if misses_files && path == origin && !file.diagnostics.is_empty() {
                 let imports = Impact::import_lines(&file.text, comment_marker(path));
                 file.diagnostics.retain(|found| {
-                    imports.get(line_of(found)) != Some(&true)
-                        || !self.diff.mentions_a_removed_name(found)
+                    let is_of_an_import = found.kind == Some(Kind::Import)
+                        || imports.get(line_of(found)) == Some(&true);
+                    !(is_of_an_import && self.diff.mentions_a_removed_name(found))
                 });
             }
             let is_exact = results.is_final(origin);

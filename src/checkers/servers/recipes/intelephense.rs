@@ -14,9 +14,12 @@ use tokio::time::{sleep, timeout};
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements, composer};
-use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::marker::Marker;
+use crate::checkers::discovery::{node, project_file};
+use crate::checkers::glob::matching;
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap};
+use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
@@ -40,8 +43,11 @@ pub(super) struct Intelephense {
 }
 
 impl Recipe for Intelephense {
-    fn requirements(&self, _: &ServerOptions) -> Requirements {
-        let settings = json!({"diagnostics": {"run": "onSave", "embeddedLanguages": false}, "files": {"maxSize": 1 << 23}});
+    fn requirements(&self, options: &ServerOptions) -> Requirements {
+        let mut settings = json!({"diagnostics": {"run": "onSave", "embeddedLanguages": false}, "files": {"maxSize": 1 << 23}});
+        if let Some(stubs) = stubs(options) {
+            settings["stubs"] = stubs.into();
+        }
         Requirements {
             settings: json!({"intelephense": settings}),
             required_settings: &["/intelephense/diagnostics/run"],
@@ -182,4 +188,19 @@ impl Intelephense {
         self.taken_in.lock().extend(client.document(path).map(|it| (path.to_owned(), it.version)));
         Ok(all_are_answered().await?.then(|| client.state().last_published(path)))
     }
+}
+
+/// By default it knows only the extensions that come with PHP. WordPress is as large as all the others together.
+fn stubs(options: &ServerOptions) -> Option<Vec<String>> {
+    const OF_WORDPRESS: &str = "wp-config*.php | wp-content | composer.json~wordpress | style.css~Theme Name: | readme.txt~Requires at least:";
+    let is_a_plugin =
+        |file: PathBuf| disk::read_text(&file).is_ok_and(|it| it.contains("Plugin Name:"));
+    let is_of_wordpress = Marker::from(OF_WORDPRESS.to_owned()).find_in(&options.root).is_some()
+        || matching(&options.root, "*.php").any(is_a_plugin);
+    let folder = node::package_near(&options.program, "intelephense")?.join("lib/stub");
+    let names = matching(&folder, "*")
+        .filter(|it| it.is_dir())
+        .filter_map(|it| Some(it.file_name()?.to_str()?.to_owned()));
+    Some(names.filter(|name| is_of_wordpress || name != "wordpress").collect())
+        .filter(|it: &Vec<_>| !it.is_empty())
 }

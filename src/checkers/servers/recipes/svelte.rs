@@ -1,5 +1,6 @@
 //! Svelte's server. It holds each pull for 200 ms and then answers for the current texts, so all files are
 //! pulled at once. It would take any open document for a component, and has its own notification for a script's text.
+//! Older releases have no pull, and are asked as a server without a recipe is.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -9,14 +10,16 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
+use super::fallback::Fallback;
 use super::recipe::{Recipe, Reply};
-use super::{PublishTrust, Query, Requirements, tsconfig, typescript_codes};
+use super::{Query, Requirements, tsconfig, typescript_codes};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Overlays};
 use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::client::{Client, identifier};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
 use crate::model::uri;
 
 #[derive(Default)]
@@ -36,11 +39,7 @@ impl Recipe for Svelte {
         let levels: Value = levels.collect();
         let plugin = json!({"svelte": {"compilerWarnings": levels}});
         let initialization_options = json!({"configuration": {"svelte": {"plugin": plugin}}});
-        Requirements {
-            initialization_options,
-            publishes: PublishTrust::Untrusted,
-            ..Requirements::default()
-        }
+        Requirements { initialization_options, ..Requirements::default() }
     }
 
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
@@ -48,6 +47,9 @@ impl Recipe for Svelte {
             let Query { client, files, .. } = query;
             files.iter().try_for_each(|path| query.open(path).map(drop))?;
             self.take_in_changes(client).await?;
+            if !client.state().offers_pull() {
+                return Ok(Answer { verdict: Verdict::Settled, ..Fallback.ask(query).await? });
+            }
             let pull = || try_join_all(files.iter().map(|path| client.pull(path)));
             let (mut pulled, drafts) = (pull().await?, self.drafts.lock().clone());
             // It drops the text of a script that no component has led it to yet.

@@ -42,6 +42,8 @@ pub(super) struct TypeScript {
     drafts: Mutex<Overlays>,
     /// Whether tsserver may hold any such text.
     has_drafts: AtomicBool,
+    /// The components that were open but not on disk at the last question.
+    unsaved_components: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Recipe for TypeScript {
@@ -81,6 +83,7 @@ impl Recipe for TypeScript {
                 query.files.iter().cloned().partition(|path| tsconfig::is_json(path));
             let mut answer = Answer::default();
             self.show_json(query.client).await?;
+            self.forget_closed_components(query.client).await?;
             for path in &sources {
                 let configuration = load_project(query, path).await?;
                 self.show_drafts(query.client).await?;
@@ -195,6 +198,17 @@ impl TypeScript {
             tsserver(client, "updateOpen", files).await?;
             *self.json_shown.lock() = versions;
         }
+        Ok(())
+    }
+
+    /// Imports go on leading to an unsaved component after it has been closed.
+    async fn forget_closed_components(&self, client: &Client) -> Result<(), ServerError> {
+        let mut unsaved: BTreeSet<_> = client.state().documents.keys().cloned().collect();
+        unsaved.retain(|path| is_a_component(path) && !path.exists());
+        if !self.unsaved_components.lock().is_subset(&unsaved) {
+            tsserver(client, "reloadProjects", json!({})).await?;
+        }
+        *self.unsaved_components.lock() = unsaved;
         Ok(())
     }
 

@@ -47,6 +47,7 @@ async fn what_runs_is_not_sent_back() {
         "if (function_exists('apcu_other')) { apcu_other(); }",
         "function size(App\\Shape $shape) { return $shape->area(2); } size(new Square());",
         "echo (new Square())->area('2', 3);",
+        "function with_extensions(Redis $cache) { return gmp_add(1, 2); }",
     ] {
         assert_eq!(
             trial.accepts("main.php", &format!("{MAIN}{code}\n")).await.verdict,

@@ -121,6 +121,19 @@ mod typescript_language_server {
 
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn the_deletion_of_a_component_that_is_imported_lazily_is_told() {
+        let project = with_packages("vue", &files(MANIFEST));
+        project.write(
+            "src/routes.ts",
+            "export const routes = [\n  {\n    component: () => import('./App.vue'),\n  },\n];\n",
+        );
+        let trial = Trial::of(&project, &npx("vue-tsc -p tsconfig.app.json")).await;
+        trial.accepts("src/math.ts", &format!("{AREA}\n")).await;
+        trial.breaks_by("mv src/App.vue ..", "mv ../App.vue src", "src/routes.ts:3").await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn slow_nuxt_imports_by_generated_types() {
         let (component, app) = (
             BOX.replace("import { area } from '@/math';", ""),
