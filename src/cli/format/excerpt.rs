@@ -11,7 +11,7 @@ use crate::model::details::{Fix, RelatedPlace, TextEdit};
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::escape;
 use crate::model::position::{Encoding, LineIndex};
-use crate::model::render::origin;
+use crate::model::render::{cell, origin};
 use crate::model::text::{is_word_character, lines};
 
 /// A fix is shown as a patch only in lines that are no longer than this.
@@ -35,9 +35,7 @@ impl Source<'_> {
         };
         let origin = Some(origin(found)).filter(|it| !it.is_empty()).map(|it| format!(" ({it})"));
         let title = level.primary_title(
-            crate::model::render::cell(found)
-                + &escape::one_line(&found.message)
-                + &origin.unwrap_or_default(),
+            cell(found) + &escape::one_line(&found.message) + &origin.unwrap_or_default(),
         );
         let end = if found.end_line > found.line { u32::MAX } else { found.end_column };
         let own =

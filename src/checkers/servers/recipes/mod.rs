@@ -27,6 +27,8 @@ mod rust_analyzer;
 mod select;
 mod svelte;
 mod tsconfig;
+mod tsserver;
+mod tsserver_components;
 mod tsserver_plugins;
 mod ty;
 mod typescript;

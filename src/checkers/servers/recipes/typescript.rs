@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
-use super::{
-    PublishTrust, Query, Requirements, frameworks, plug_and_play, tsconfig, tsserver_plugins,
-};
+use super::tsserver::tsserver;
+use super::tsserver_components::{Components, frameworks_of, without_the_plugin};
+use super::{PublishTrust, Query, Requirements, plug_and_play, tsconfig, tsserver_plugins};
 use crate::checkers::discovery::node;
 use crate::checkers::language::{self, is_a_component};
 use crate::checkers::servers::options::ServerOptions;
-use crate::checkers::{Answer, Gap, Overlays};
+use crate::checkers::{Answer, Overlays};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
@@ -38,12 +38,7 @@ pub(super) struct TypeScript {
     has_the_loader: AtomicBool,
     /// The version of each JSON document that tsserver has been given.
     json_shown: Mutex<BTreeMap<PathBuf, i32>>,
-    /// The unsaved texts of components that it only imports.
-    drafts: Mutex<Overlays>,
-    /// Whether tsserver may hold any such text.
-    has_drafts: AtomicBool,
-    /// The components that were open but not on disk at the last question.
-    unsaved_components: Mutex<BTreeSet<PathBuf>>,
+    components: Components,
 }
 
 impl Recipe for TypeScript {
@@ -83,10 +78,10 @@ impl Recipe for TypeScript {
                 query.files.iter().cloned().partition(|path| tsconfig::is_json(path));
             let mut answer = Answer::default();
             self.show_json(query.client).await?;
-            self.forget_closed_components(query.client).await?;
+            self.components.forget_closed(query.client).await?;
             for path in &sources {
                 let configuration = load_project(query, path).await?;
-                self.show_drafts(query.client).await?;
+                self.components.show_drafts(query.client).await?;
                 let frameworks = frameworks_of(query.client, path).await?;
                 let is_unread = |file: &Path| !frameworks.contains(&language::name(file).into());
                 if is_a_component(path) && is_unread(path) {
@@ -163,7 +158,7 @@ impl Recipe for TypeScript {
     }
 
     fn show_imported(&self, _: &Client, drafts: Overlays) -> Result<(), ServerError> {
-        *self.drafts.lock() = drafts;
+        self.components.set_drafts(drafts);
         Ok(())
     }
 
@@ -201,35 +196,6 @@ impl TypeScript {
         Ok(())
     }
 
-    /// Imports go on leading to an unsaved component after it has been closed.
-    async fn forget_closed_components(&self, client: &Client) -> Result<(), ServerError> {
-        let mut unsaved: BTreeSet<_> = client.state().documents.keys().cloned().collect();
-        unsaved.retain(|path| is_a_component(path) && !path.exists());
-        if !self.unsaved_components.lock().is_subset(&unsaved) {
-            tsserver(client, "reloadProjects", json!({})).await?;
-        }
-        *self.unsaved_components.lock() = unsaved;
-        Ok(())
-    }
-
-    /// Our plugin takes them only once a project has loaded it.
-    async fn show_drafts(&self, client: &Client) -> Result<(), ServerError> {
-        let drafts = self.drafts.lock().clone();
-        if !self.has_drafts.fetch_or(!drafts.is_empty(), Ordering::Relaxed) && drafts.is_empty() {
-            return Ok(());
-        }
-        let texts = drafts
-            .iter()
-            .map(|(path, text)| (path.to_string_lossy(), text.as_deref().unwrap_or_default()));
-        match tsserver(client, "aftercheck:drafts", texts.collect()).await {
-            // Without the plugin it reads no components.
-            Ok(_) | Err(ServerError::Refused { .. }) => {}
-            Err(error) => return Err(error),
-        }
-        self.has_drafts.store(!drafts.is_empty(), Ordering::Relaxed);
-        Ok(())
-    }
-
     /// In a folder near the file system's root, such as `/app`, tsserver does not watch for a
     /// missing import to appear. Reloading is slow, so that waits for an error that it might cure.
     async fn check_source(
@@ -247,28 +213,6 @@ impl TypeScript {
         load_project(query, path).await?;
         check(query.client, path).await
     }
-}
-
-/// The frameworks whose components the project of a loaded file can read.
-async fn frameworks_of(client: &Client, path: &Path) -> Result<Vec<Value>, ServerError> {
-    match tsserver(client, "aftercheck:frameworks", json!({"file": path.to_string_lossy()})).await {
-        Ok(response) => Ok(items(&response["body"]).to_vec()),
-        // The plugin is not loaded.
-        Err(ServerError::Refused { .. }) => Ok(Vec::new()),
-        Err(error) => Err(error),
-    }
-}
-
-/// Why a Vue file is not checked.
-fn without_the_plugin(options: &ServerOptions, path: &Path) -> Gap {
-    let why = frameworks::missing_framework(path);
-    Gap::lasting(why.as_deref().unwrap_or(if options.site.is_restricted {
-        "Vue's plugin would run the project's code, which `restricted` forbids"
-    } else if node::package_near(path, "vue").is_none() {
-        "`vue` is not installed, so its script and types are not checked; run `npm install vue`"
-    } else {
-        "TypeScript needs Vue's plugin for it; ask the user to run `aftercheck install vue`"
-    }))
 }
 
 /// `None` for a file outside every `tsconfig.json`.
@@ -319,12 +263,6 @@ async fn diagnostics(
     Ok(client
         .state()
         .decode(path, &items(&response["body"]).iter().map(as_lsp).collect::<Vec<_>>()))
-}
-
-async fn tsserver(client: &Client, command: &str, arguments: Value) -> Result<Value, ServerError> {
-    let params =
-        json!({"command": "typescript.tsserverRequest", "arguments": [command, arguments]});
-    client.request("workspace/executeCommand", params).await
 }
 
 fn range(span: &Value) -> Value {
