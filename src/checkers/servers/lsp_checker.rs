@@ -402,6 +402,8 @@ impl Checker for LspChecker {
         let pending = self.pending.lock();
         let is_behind = |strategy: &Strategy| {
             (pending.must_reload && strategy.recipe.reload(client).is_none())
+                || (strategy.recipe.keeps_unsaved_files()
+                    && client.state().documents.keys().any(|path| !path.exists()))
                 || (pending.changes.len() > MAX_TEXTS_SENT
                     && strategy.recipe.needs_changed_text(client))
         };

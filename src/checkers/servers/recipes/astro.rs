@@ -58,6 +58,10 @@ impl Recipe for Astro {
         })
     }
 
+    fn keeps_unsaved_files(&self) -> bool {
+        true
+    }
+
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }

@@ -114,6 +114,11 @@ pub(crate) trait Recipe: Send + Sync {
         false
     }
 
+    /// Whether imports go on leading to a document that is not on disk after it is closed, until the server starts anew.
+    fn keeps_unsaved_files(&self) -> bool {
+        false
+    }
+
     /// Whether the server, having once missed an unsaved file, needs an event for its creation.
     fn remembers_missing_files(&self) -> bool {
         false

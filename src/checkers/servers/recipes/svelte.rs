@@ -99,6 +99,10 @@ impl Recipe for Svelte {
         change.kind == ChangeKind::Deleted
     }
 
+    fn keeps_unsaved_files(&self) -> bool {
+        true
+    }
+
     /// Node.js cannot unload `svelte.config.js`, or the compiler.
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None

@@ -45,6 +45,9 @@ async fn slow_props_files_that_come_and_go_and_a_script_that_uses_a_component() 
     let trial = Trial::of(&project, &npx("astro check")).await;
     trial.breaks("src/Box.astro", ANOTHER_PROP, "src/pages/index.astro:4").await;
     trial.breaks_by("mv src/Box.astro ..", "mv ../Box.astro src", "src/pages/index.astro:2").await;
+    // With no result to remember, the server is shown the deleted file for the baseline.
+    let fresh = Trial::of(&project, &npx("astro check")).await;
+    fresh.breaks_by("mv src/Box.astro ..", "mv ../Box.astro src", "src/pages/index.astro:2").await;
     trial.accepts("src/pages/index.astro", "<p>a</p>\n").await;
     trial.accepts("src/a.ts", "import type Box from './Box.astro';\nexport const props: Parameters<typeof Box>[0] = { size: 1 };\n").await;
     trial.breaks("src/Box.astro", ANOTHER_PROP, "src/a.ts:2").await;
