@@ -22,9 +22,11 @@ runs:
   steps:
     - name: Build aftercheck, unless it is on PATH
       shell: bash
+      # In the project, rustup would take the project's toolchain, which may be too old.
+      working-directory: ${{ github.action_path }}
       run: |
         if ! command -v aftercheck >/dev/null; then
-          cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/aftercheck"
+          cargo install --locked --path . --root "$RUNNER_TEMP/aftercheck"
           echo "$RUNNER_TEMP/aftercheck/bin" >>"$GITHUB_PATH"
         fi
 

@@ -85,14 +85,17 @@ fn run_the_action(binary: &Binary, given: &[(&str, &str)]) -> String {
     let evaluate = |text: &Value| {
         let expression = text.as_str().unwrap().trim_matches(['$', '{', '}', ' ']);
         let value = |name: &str| {
-            let default = || action["inputs"][name.strip_prefix("inputs.")?]["default"].as_str();
+            let default = || match name {
+                "github.action_path" => Some(REPOSITORY),
+                _ => action["inputs"][name.strip_prefix("inputs.")?]["default"].as_str(),
+            };
             given.iter().find(|it| it.0 == name).map(|it| it.1).or_else(default)
         };
         expression.split(" || ").find_map(value).unwrap_or_default().to_owned()
     };
-    let mut script =
-        "rm -f ../summary.md; export GITHUB_STEP_SUMMARY=$PWD/../summary.md GITHUB_BASE_REF=; "
-            .to_owned();
+    let mut script = "export RUNNER_TEMP=$PWD/.. GITHUB_STEP_SUMMARY=$PWD/../summary.md GITHUB_PATH=$PWD/../path GITHUB_BASE_REF=; \
+        rm -f $GITHUB_STEP_SUMMARY; : > $GITHUB_PATH; "
+        .to_owned();
     script.extend(
         given
             .iter()
@@ -102,9 +105,13 @@ fn run_the_action(binary: &Binary, given: &[(&str, &str)]) -> String {
     for (number, step) in action["runs"]["steps"].as_array().unwrap().iter().enumerate() {
         assert_eq!(step["shell"], "bash");
         binary.project.write(&format!("../step{number}"), step["run"].as_str().unwrap());
+        let folder = evaluate(&step["working-directory"]);
+        script.extend([format!("(cd '{folder}'; PATH=$(tr '\\n' : < $GITHUB_PATH)$PATH ")]);
         let variables = step["env"].as_object().into_iter().flatten();
         script.extend(variables.map(|(name, value)| format!("{name}='{}' ", evaluate(value))));
-        script.extend([format!("bash --noprofile --norc -eo pipefail ../step{number} 2>&1 && ")]);
+        script.extend([format!(
+            "bash --noprofile --norc -eo pipefail $RUNNER_TEMP/step{number} 2>&1) && "
+        )]);
     }
     binary.shell(&format!("{script} echo exit 0 || echo exit $?"))
 }
@@ -145,4 +152,27 @@ fn the_action() {
     holds(&run_the_action(&binary, &late[..2]), "exit 3");
     let printed = run_the_action(&binary, &late);
     assert!(printed.contains("::warning") && printed.ends_with("exit 0\n"), "{printed}");
+}
+
+#[test]
+#[ignore = "needs the real tools: run `cargo xtask test`"]
+fn slow_the_action_builds_aftercheck_whatever_toolchain_the_project_pins() {
+    let mut binary = sample();
+    binary.project.write("rust-toolchain.toml", "[toolchain]\npath = '/absent'\n");
+    binary.shell(BREAK);
+    binary.env.retain(|(name, _)| *name != "PATH");
+    let target = format!("{}/action", home());
+    let printed = run_the_action(
+        &binary,
+        &[
+            ("inputs.since", "HEAD"),
+            ("RUSTUP_TOOLCHAIN", ""),
+            ("CARGO_TARGET_DIR", &target),
+            ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+            ("CARGO_PROFILE_RELEASE_LTO", "off"),
+        ],
+    );
+    assert!(binary.project.outside.join("aftercheck/bin/aftercheck").exists(), "{printed}");
+    holds(&printed, "::error file=report.py,line=2,");
+    assert!(printed.ends_with("exit 1\n"), "{printed}");
 }
