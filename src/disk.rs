@@ -30,8 +30,12 @@ pub(crate) enum ChangeKind {
     Deleted,
 }
 
-/// Reads a source file. Refuses what is not one before opening it, since a FIFO would block.
 pub(crate) fn read_text(path: &Path) -> io::Result<Text> {
+    Text::decode(&read_bytes(path)?).ok_or_else(|| io::Error::other("it is a binary file"))
+}
+
+/// Reads a source file. Refuses what is not one before opening it, since a FIFO would block.
+pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if path.to_str().is_none() {
         return Err(io::Error::other("its name is not Unicode"));
@@ -51,7 +55,7 @@ pub(crate) fn read_text(path: &Path) -> io::Result<Text> {
     );
     let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or(0) + 1);
     options.read(true).open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
-    Text::decode(&bytes).ok_or_else(|| io::Error::other("it is a binary file"))
+    Ok(bytes)
 }
 
 /// The one name of an absolute path: links are resolved as far as it exists.

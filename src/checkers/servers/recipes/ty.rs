@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
@@ -10,10 +11,12 @@ use super::{Query, Requirements};
 use crate::checkers::discovery::{project_file, python};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Gap, glob};
+use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::items;
-use crate::model::diagnostic::Diagnostic;
+use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::position::Position;
 
 const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
 
@@ -45,6 +48,10 @@ impl Recipe for Ty {
             let (mut answer, scope) = (Answer::default(), scope(&options.root));
             let mut ignores =
                 ignore::WalkBuilder::new(&options.root).hidden(false).build_matchers();
+            // It takes a file in another encoding than UTF-8 for empty, until that is opened.
+            let saved = files.iter().filter_map(|it| Some((it, disk::read_bytes(it).ok()?)));
+            let unreadable: Vec<_> = saved.filter(|(_, it)| str::from_utf8(it).is_err()).collect();
+            unreadable.iter().try_for_each(|(path, _)| query.open(path).map(drop))?;
             for path in files {
                 // Its command passes over what git ignores, and so does its server unless the file is open.
                 let relative = path.strip_prefix(&options.root).unwrap_or(path);
@@ -69,6 +76,14 @@ impl Recipe for Ty {
                     answer.gaps.insert(path.clone(), Gap::deliberate(LEFT_OUT));
                 }
             }
+            for (path, bytes) in unreadable {
+                let has_bad_bytes = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+                if Encoding::for_bom(&bytes).is_some_and(|(it, _)| it != UTF_8) {
+                    answer.gap(path, "Python cannot read UTF-16; save it as UTF-8");
+                } else if client.document(path).is_some_and(|it| has_bad_bytes(&it.text)) {
+                    answer.files.entry(path.clone()).or_default().push(not_utf8(path));
+                }
+            }
             Ok(answer)
         })
     }
@@ -81,6 +96,13 @@ impl Recipe for Ty {
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }
+}
+
+/// What ty's command says of such a file. Python may well run it, so this counts only where ty is adopted.
+fn not_utf8(path: &Path) -> Diagnostic {
+    let message = "ty cannot read this file, since it is not UTF-8";
+    let error = Diagnostic::new(path, Position::new(1, 1), Severity::Error, message);
+    Diagnostic { source: Some("ty".to_owned()), code: Some("io".to_owned()), ..error }
 }
 
 /// An unresolved import lists every folder that was searched, which is long and does not help to mend it.

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::holds;
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
@@ -51,4 +52,27 @@ async fn a_rule_that_the_projects_command_ignores_does_not_count() {
     let (name, text) = workflow("ty check --ignore invalid-assignment");
     let project = with_servers(&[(name, &text)]);
     told(&project.agent("").await.write("a.py", "a: int = ''\nlen(1)\n").await, "Edit a.py:2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_file_that_is_not_utf8_is_checked_all_the_same() {
+    const LATIN_1: &str =
+        r"printf '# coding: latin-1\n# caf\351\n' | cat - shapes.py > x; mv x shapes.py";
+    for (settings, on_saving) in [("unrelated", ""), ("ty.toml", "Command shapes.py:1")] {
+        let files = [
+            (settings, ""),
+            ("shapes.py", "def area(side):\n    return side\n"),
+            ("report.py", "from shapes import area\narea(2)\n"),
+        ];
+        let project = with_servers(&files).committed();
+        let agent = project.agent("").await;
+        told(&agent.run(LATIN_1).await, on_saving);
+        project.shell("git commit -qam latin");
+        let report = project.agent("").await.run("sed -i 's/(side/(a, b/' shapes.py").await;
+        told(&report, "Command report.py:2, Command shapes.py:4");
+
+        let report = agent.run("echo 'print(1)' | iconv -t UTF-16 > new.py").await;
+        holds(&report.to_string(), "new.py: Python cannot read UTF-16; save it as UTF-8");
+    }
 }
