@@ -38,6 +38,9 @@ fn only_what_the_branch_broke_counts_in_any_file() {
             "ln -s a.toy link.toy; git add -A; git commit -qm link; git branch -f main; rm link.toy",
             "incomplete, exit 3",
         ),
+        (r#"echo error new > "$(printf 'caf\351.toy')""#, "incomplete, exit 3"),
+        (r#"echo error new > "$(printf 'caf\351.toy')"; git add -A"#, "incomplete, exit 3"),
+        (r#"echo text > "$(printf 'caf\351.txt')"; git add -A"#, ""),
         ("ln -s a.toy link.toy; chmod +x a.toy; git add -A", ""),
         // What the other branch has done since they parted plays no part.
         (

@@ -390,7 +390,7 @@ impl Checker for LspChecker {
         let is_an_input = recipe.is_some_and(|it| it.input_language(path).is_some());
         (self.spec.is_a_source(path) || is_an_input)
             && !self.spec.is_project_file(path)
-            && (path.exists() || recipe.is_some_and(|it| it.finds_unsaved_files()))
+            && (path.is_file() || recipe.is_some_and(|it| it.finds_unsaved_files()))
     }
 
     fn sees_only_names(&self) -> bool {

@@ -40,6 +40,8 @@ pub(crate) enum Unshown {
     /// It leads elsewhere on disk, or is no link there.
     Link,
     NotText,
+    /// Its name is not Unicode, so it is given with replacement characters.
+    Name,
 }
 
 /// What git has stored for a path that may differ on disk.
@@ -59,10 +61,16 @@ impl Differences {
 
     fn add(&mut self, repository: &Repository, stored: Stored<'_>) -> Result<(), GitError> {
         let untracked = repository.paths(&["ls-files", "--others", "--exclude-standard", "-z"]);
-        let untracked = untracked.into_iter().flatten().filter(|it| is_a_plain_file(it));
-        self.overlays.extend(untracked.map(|path| (path, None)));
+        for path in untracked.into_iter().flatten() {
+            if is_a_plain_file(&path) {
+                self.overlays.insert(path, None);
+            } else if is_misnamed(&path) {
+                self.unshown.insert((path, Unshown::Name, String::new()));
+            }
+        }
 
         let (listing, unwatched) = (list(repository, stored)?, unwatched(repository));
+        let listing = String::from_utf8_lossy(&listing);
         let mut entries = entries(&listing);
         // What git does not list is stored as the index has it.
         let listed: BTreeSet<_> = entries.iter().map(|it| it.name).collect();
@@ -85,6 +93,8 @@ impl Differences {
                 )));
             } else if unwatched.contains_key(entry.name) && !path.exists() {
                 // A sparse checkout has left it out, so it has not been deleted.
+            } else if is_misnamed(&path) {
+                self.unshown.insert((path, Unshown::Name, entry.id.to_owned()));
             } else if entry.mode == LINK {
                 let target = repository.texts(&[entry.id]).pop().flatten();
                 if target.map(|it| PathBuf::from(&*it)) != path.read_link().ok() {
@@ -181,11 +191,10 @@ fn list(repository: &Repository, stored: Stored<'_>) -> Result<Vec<u8>, GitError
         .map_err(|why| unreadable(repository, stored, &why))
 }
 
-/// Each record is `:mode mode id id status`, and then a name. One that is not Unicode is left out.
-fn entries(listing: &[u8]) -> Vec<Entry<'_>> {
-    let fields: Vec<_> = listing.split(|&byte| byte == 0).map(str::from_utf8).collect();
-    let records = fields.chunks_exact(2).filter_map(|it| it[0].ok().zip(it[1].ok()));
-    let entries = records.filter_map(|(facts, name)| {
+/// Each record is `:mode mode id id status`, and then a name.
+fn entries(listing: &str) -> Vec<Entry<'_>> {
+    let fields: Vec<_> = listing.split('\0').collect();
+    let entries = fields.chunks_exact(2).map(|it| (it[0], it[1])).filter_map(|(facts, name)| {
         let [mode, mode_on_disk, id, _, status] =
             facts.strip_prefix(':')?.split(' ').collect::<Vec<_>>().try_into().ok()?;
         Some(Entry { mode, id, mode_on_disk, is_unmerged: status == "U", name })
@@ -203,6 +212,11 @@ fn unwatched(repository: &Repository) -> BTreeMap<String, String> {
         }
     });
     all
+}
+
+/// Whether decoding has replaced some bytes of a name that git listed.
+fn is_misnamed(path: &Path) -> bool {
+    path.to_string_lossy().contains(char::REPLACEMENT_CHARACTER) && !path.exists()
 }
 
 fn is_a_plain_file(path: &Path) -> bool {

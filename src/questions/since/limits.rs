@@ -34,6 +34,7 @@ fn unchecked_notes(cx: &Context, sides: &Sides, changes: &ChangeSet) -> Vec<Note
             Unshown::Submodule => "is a submodule that has changed and is not checked out",
             Unshown::Link if may_be_code => "is a link that has changed",
             Unshown::NotText if may_be_code => "is staged with a content that is not text",
+            Unshown::Name if may_be_code => "has changed under a name that is not Unicode",
             _ => return None,
         };
         setup

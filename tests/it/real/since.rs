@@ -109,6 +109,11 @@ fn typescript(version: &str) {
             ("sed -i 's/return side/return [side]/' src/shapes.ts", SINCE, "src/report.ts:2"),
             ("git mv src/stale.ts src/moved.ts", SINCE, ""),
             ("git rm -q src/shapes.ts", SINCE, "src/report.ts:1"),
+            (
+                "git rm -q src/shapes.ts; mkdir src/shapes.ts; echo 'export {}' > src/shapes.ts/a.ts",
+                SINCE,
+                "src/report.ts:1",
+            ),
             ("git rm -q src/globals.ts", SINCE, "src/about.ts:1"),
             (tighten, SINCE, "src/loose.ts:1"),
             (
