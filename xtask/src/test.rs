@@ -30,6 +30,10 @@ const TOOLS: &[(&str, &str)] = &[
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/shells\" powershell=7.6.6 fish=4.6.0",
     ),
     (
+        "git/bin/git",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/git\" git=2.56.0",
+    ),
+    (
         "clients/node_modules/.bin/acpx",
         "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --prefix clients acpx@0.19.1 \
          @modelcontextprotocol/inspector@2.12.0 @agentclientprotocol/sdk@2.12.1 \
@@ -164,6 +168,17 @@ const SLOW_TOOLS: &[(&str, &str)] = &[
     (
         "gradle/bin/gradle",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/gradle\" gradle=9.3.1 openjdk=25.0.2",
+    ),
+    (
+        "maven/usr/share/maven-repo/junit",
+        "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/maven\" --no-deps maven=3.9.16 && cd maven \
+         && apt-get download -q $(apt-cache depends --recurse --important libmaven-compiler-plugin-java \
+         libmaven-resources-plugin-java libhttpclient-java junit4 junit5 | grep -E '^(lib.*-java|junit.)$') \
+         && for it in *.deb; do dpkg -x $it . && rm $it; done",
+    ),
+    (
+        "nuget/usr/share/nupkg",
+        "apt-get download -q nupkg-newtonsoft.json.6.0.8 && dpkg -x nupkg-*.deb nuget && rm nupkg-*.deb",
     ),
     (
         "oldest-dotnet/lib/dotnet/dotnet",

@@ -1,4 +1,4 @@
-//! The judge is `javac` on all of a module, or Gradle.
+//! The judge is `javac` on all of a module, Maven or Gradle.
 
 use super::*;
 
@@ -222,6 +222,82 @@ async fn without_a_build_file_all_files_are_one_program() {
         trial.agent.write("C.java", "import org.other.Part;\nclass C { Part part; }\n").await;
     told(&report, "Incomplete");
     holds(&report.to_string(), "`org.other` is not found");
+}
+
+/// The artifacts are Debian's, with their own descriptions and parents. Each case has the dependencies of `core`,
+/// those of `app`, and those that a BOM manages.
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_each_source_set_sees_the_classes_that_maven_shows_it() {
+    const CLASSES: [&str; 6] = [
+        "a.Shapes",
+        "org.apache.http.client.HttpClient",
+        "org.apache.http.HttpHost",
+        "org.apache.commons.codec.Decoder",
+        "org.junit.Test",
+        "org.hamcrest.Matcher",
+    ];
+    let real = |name: &str, more: &str| {
+        let [group, artifact, version] = name.split(':').collect::<Vec<_>>()[..] else { panic!() };
+        format!(
+            "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>{more}</dependency>"
+        )
+    };
+    let http = |more| real("org.apache.httpcomponents:httpclient:debian", more);
+    let junit = |more| real("junit:junit:4.x", more);
+    let no_codec = "<exclusions><exclusion><groupId>commons-codec</groupId><artifactId>*</artifactId></exclusion></exclusions>";
+    let [test, provided, runtime] =
+        ["test", "provided", "runtime"].map(|it| format!("<scope>{it}</scope>"));
+    let tools = format!("{}/tools/maven", home());
+    let (core, codec) =
+        ("org.apache.httpcomponents:httpcore:debian", "commons-codec:commons-codec:debian");
+    for (of_core, of_app, managed) in [
+        (http(no_codec), junit(&test), String::new()),
+        (http(&runtime) + &junit("<optional>true</optional>"), String::new(), String::new()),
+        (http(&provided), junit(&provided), String::new()),
+        (junit(""), http(&runtime), String::new()),
+        (http(""), real(core, &test), real(codec, &runtime)),
+    ] {
+        let project = maven(&of_core, &of_app);
+        project.shell(&format!(
+            "cp -rL {tools}/usr/share/maven-repo ../m2; sed -i 's|<project>|&<modelVersion>4.0.0</modelVersion>|' pom.xml */pom.xml"
+        ));
+        let managed = format!(
+            "<dependencyManagement><dependencies>{managed}</dependencies></dependencyManagement>"
+        );
+        publish(&project, "bom", &format!("<packaging>pom</packaging>{managed}"));
+        // Those that this Maven would choose are not among Debian's.
+        let plugins = [("compiler", "3.10.1"), ("resources", "3.3.0")].map(|(name, version)| {
+            format!("<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>")
+        });
+        let build = format!("<build><plugins>{}</plugins></build></project>", plugins.concat());
+        project.write("pom.xml", project.read("pom.xml").replace("</project>", &build));
+        let agent = project.agent("").await;
+        for set in ["main", "test"] {
+            let file = format!("app/src/{set}/java/User.java");
+            let fields =
+                CLASSES.iter().zip('a'..).map(|(class, name)| format!("  {class} {name};\n"));
+            let report = agent
+                .write(&file, &format!("class User {{\n{}}}\n", fields.collect::<String>()))
+                .await;
+            project.shell(&format!(
+                ": > ../rejected; rm -rf ../copy; cp -r . ../copy; cd ../copy; JAVA_HOME={}/.. {tools}/bin/mvn -q -B -o test-compile > ../build.log \
+                 || grep -o 'User.java:.[0-9]*' ../build.log | tr -dc '0-9\\n' | sort -u | grep . > ../rejected || {{ cat ../build.log; false; }}",
+                jdk()
+            ));
+            let expected: Vec<_> = project
+                .read("../rejected")
+                .lines()
+                .map(|line| format!("Edit {file}:{line}"))
+                .collect();
+            assert_eq!(
+                (findings(&report), report.verdict),
+                (expected, Verdict::Proven),
+                "{of_core}\n{of_app}\n{report}"
+            );
+            agent.run(&format!("rm {file}")).await;
+        }
+    }
 }
 
 #[tokio::test]

@@ -31,11 +31,19 @@ fn solution(properties: &str, items: &str) -> Project {
     .committed()
 }
 
+fn dotnet(sdk: &str) -> String {
+    format!(
+        "DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_LTTNG=0 \
+         DOTNET_CLI_HOME=$PWD/../copy {}/{sdk}/lib/dotnet/dotnet",
+        home()
+    )
+}
+
 fn build_with(sdk: &str) -> String {
     format!(
         "mkdir -p ../copy; find ../copy -name '*.cs' -not -path '*/obj/*' -delete; cp -r * ../copy; cd ../copy; \
-         DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_LTTNG=0 DOTNET_CLI_HOME=$PWD {}/{sdk}/lib/dotnet/dotnet build App --disable-build-servers --source $PWD -p:NuGetAudit=false",
-        home()
+         {} build App --disable-build-servers --source $PWD -p:NuGetAudit=false",
+        dotnet(sdk)
     )
 }
 
@@ -143,6 +151,42 @@ async fn slow_a_missing_package_is_one_line_with_the_command() {
         .await;
     told(&report, "Incomplete");
     holds(&report.to_string(), "Absent.Package is not downloaded; run `dotnet restore`");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_a_package_counts_once_the_user_has_restored_it() {
+    let project =
+        solution("", "<PackageReference Include=\"Newtonsoft.Json\" Version=\"6.0.8\" />");
+    let (feed, packages) =
+        (format!("{}/tools/nuget/usr/share/nupkg", home()), project.outside.join("packages"));
+    let config = format!("servers.roslyn.env.NUGET_PACKAGES = '{}'", packages.display());
+    let (workspace, user) = (project.open(&config).await, "App/User.cs");
+    let text = "class User { string text = Newtonsoft.Json.JsonConvert.SerializeObject(1); }\n";
+    let agent = project.agent_in(&workspace);
+    let report = agent.write(user, text).await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "Newtonsoft.Json is not downloaded; run `dotnet restore`");
+
+    let dotnet = dotnet("servers/roslyn");
+    let build =
+        format!("export NUGET_PACKAGES={}; {}", packages.display(), build_with("servers/roslyn"));
+    project.shell("mkdir ../copy; printf 'obj\\nbin\\n' >> .git/info/exclude");
+    agent
+        .run(&format!(
+            "{dotnet} restore App --packages {} --source {feed} -p:NuGetAudit=false",
+            packages.display()
+        ))
+        .await;
+    let trial = Trial {
+        project: &project,
+        workspace,
+        agent,
+        build: format!("({build}) >../build.log 2>&1"),
+    };
+    trial.builds(true);
+    let report = trial.breaks(user, ("SerializeObject", "Serialise"), &format!("{user}:1")).await;
+    assert_eq!(report.verdict, Verdict::Proven);
 }
 
 #[tokio::test]

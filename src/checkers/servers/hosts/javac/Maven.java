@@ -1,7 +1,6 @@
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,8 +10,7 @@ import java.util.stream.Stream;
 
 /** The source sets of a Maven project. Maven is not run, since offline it often lacks its own plugins. */
 final class Maven {
-  private static final Set<String> PASSED_ON = Set.of("", "compile");
-  private static final Set<String> PASSED_ON_TO_RUN = Set.of("", "compile", "runtime");
+  private static final Set<String> HIDDEN_FROM_MAIN = Set.of("test", "runtime");
   private static final String FETCH = "run `mvn test-compile`";
 
   private final Repository repository;
@@ -50,9 +48,8 @@ final class Maven {
     }
     addFolders(set, pom, isOfTests);
     addOptions(set, pom, isOfTests);
-    List<Dependency> direct = new ArrayList<>(repository.declared(pom, pom.all("dependencies/dependency")));
-    direct.removeIf(it -> !isOfTests && Set.of("test", "runtime").contains(it.scope()));
-    for (Dependency it : repository.closure(pom, direct, isOfTests ? PASSED_ON_TO_RUN : PASSED_ON)) {
+    List<Dependency> direct = repository.declared(pom, pom.all("dependencies/dependency"));
+    for (Dependency it : repository.closure(pom, direct, isOfTests ? Set.of() : HIDDEN_FROM_MAIN)) {
       if (sets.containsKey(it.name())) {
         set.upstream.add(sets.get(it.name()).get(it.classifier().equals("tests") ? 1 : 0));
       } else {
@@ -60,7 +57,7 @@ final class Maven {
       }
     }
     var processors = repository.declared(pom, compilerList(pom, "annotationProcessorPaths", isOfTests));
-    repository.closure(pom, processors, PASSED_ON_TO_RUN).forEach(it -> addJar(set, set.processorPath, it));
+    repository.closure(pom, processors, Set.of()).forEach(it -> addJar(set, set.processorPath, it));
     if (pom.missingParent != null) {
       set.lack = pom.missingParent + " is not downloaded; " + FETCH;
     }

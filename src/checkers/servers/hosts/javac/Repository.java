@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 
 /** Maven's local repository, and its rules for what depends on what. Nothing is downloaded. */
 final class Repository {
+  private static final Set<String> PASSED_ON = Set.of("", "compile", "runtime");
+
   /** The project's own modules, by name. */
   final Map<String, Pom> modules = new LinkedHashMap<>();
 
@@ -57,23 +59,28 @@ final class Repository {
     }).toList();
   }
 
-  /** These and all that they need. Of two versions the nearer wins, unless the module manages it. */
-  List<Dependency> closure(Pom module, List<Dependency> direct, Set<String> scopes) {
+  /**
+   * These and all that they need, except those in a hidden scope. Of two versions the nearer wins. A scope or a
+   * version that the module declares or manages wins over any other.
+   */
+  List<Dependency> closure(Pom module, List<Dependency> direct, Set<String> hidden) {
     Map<String, Dependency> chosen = new LinkedHashMap<>();
     for (Queue<Dependency> pending = new ArrayDeque<>(direct); !pending.isEmpty(); ) {
       Dependency user = pending.remove();
-      Pom pom = chosen.putIfAbsent(user.key(), user) == null ? pomOf(user) : null;
+      boolean isFirst = chosen.putIfAbsent(user.key(), user) == null;
+      Pom pom = isFirst && !hidden.contains(user.scope()) ? pomOf(user) : null;
       for (Dependency it : pom == null ? List.<Dependency>of() : declared(pom, pom.all("dependencies/dependency"))) {
-        if (scopes.contains(it.scope()) && !it.isOptional() && !user.excludes(it)) {
-          Dependency rule = managedBy(module).getOrDefault(it.key(), it);
+        Dependency rule = managedBy(module).getOrDefault(it.key(), it);
+        String scope = rule.scope().isEmpty() ? it.scope() : rule.scope();
+        if (PASSED_ON.contains(it.scope()) && !hidden.contains(scope) && !it.isOptional() && !user.excludes(it)) {
           Set<String> exclusions = new HashSet<>(user.exclusions());
           exclusions.addAll(it.exclusions());
           exclusions.addAll(rule.exclusions());
-          pending.add(it.with(rule.version().isEmpty() ? it.version() : rule.version(), it.scope(), exclusions));
+          pending.add(it.with(rule.version().isEmpty() ? it.version() : rule.version(), scope, exclusions));
         }
       }
     }
-    return List.copyOf(chosen.values());
+    return chosen.values().stream().filter(it -> !hidden.contains(it.scope())).toList();
   }
 
   private Map<String, Dependency> managedBy(Pom pom) {
