@@ -16,6 +16,7 @@ pub(crate) struct Adoption {
 
     pub(super) flags: Vec<String>,
     pub(super) options: Vec<String>,
+    pub(super) passes_paths: bool,
     pub(super) default_arguments: Vec<String>,
     pub(super) hook_arguments: Vec<String>,
     pub(super) isolated_arguments: Vec<String>,

@@ -84,6 +84,8 @@ pub(crate) struct Spec {
     pub(super) pattern: String,
     pub(super) ignores: Option<String>,
     pub(super) stops_at: Option<String>,
+    pub(super) of_settings: Option<String>,
+    pub(super) copies: Vec<String>,
     pub(crate) leaves_out: Option<String>,
     pub(super) skips: Vec<String>,
     pub(super) counts_bytes: bool,
@@ -130,7 +132,8 @@ pub(crate) struct Spec {
     pub(super) install_hint: Option<String>,
     #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "for `doctor`"))]
     pub(crate) broken: Option<String>,
-    pub(crate) side_effects: Option<String>,
+    pub(super) side_effects: Option<String>,
+    side_effects_if: Option<Marker>,
     #[cfg_attr(not(test), allow(dead_code, reason = "for the docs"))]
     pub(super) caveat: String,
 
@@ -148,6 +151,12 @@ pub(crate) struct Spec {
 }
 
 impl Spec {
+    /// What it downloads or writes in the project at `root`.
+    pub(crate) fn side_effects_at(&self, root: &Path) -> Option<&str> {
+        let applies = || self.side_effects_if.as_ref().is_none_or(|it| it.find_in(root).is_some());
+        self.side_effects.as_deref().filter(|_| applies())
+    }
+
     pub(super) fn named(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
     }
@@ -370,6 +379,8 @@ impl Spec {
             counts_bytes: known.counts_bytes,
             host: known.host,
             side_effects: known.side_effects.clone(),
+            side_effects_if: known.side_effects_if.clone(),
+            copies: known.copies.clone(),
             publishes_only_changes: known.publishes_only_changes,
             // Only a known server's errors can be told apart into certain ones and others.
             stands_in: known.stands_in,

@@ -9,14 +9,15 @@ use crate::model::matching::line_of;
 #[rustfmt::skip]
 const FOR_A_LINE: &[&str] = &[
     "type:ignore", "pyright:ignore", "ty:ignore", "pyrefly:ignore", "noqa", "@ts-ignore",
-    "@ts-expect-error", "lint-disable-line", "lint-disable-next-line", "biome-ignore",
+    "@ts-expect-error", "lint-disable-line", "lint-disable-next-line", "biome-ignore", "@phpstan-ignore",
 ];
 /// These apply to all of an item, a block or a file.
 #[rustfmt::skip]
 const FOR_WHAT_FOLLOWS: &[&str] = &[
     "[allow(", "[expect(", "nolint", "lint:ignore", "lint-disable", "/*eslint", "@ts-nocheck", "#mypy:",
     "#pyright:", "ruff:noqa", "flake8:noqa", "ignore-errors", "biome-ignore-all", "@no_type_check",
-    "disable=", "@diagnosticdisable", "diagnosticignored", "@suppress", "warningdisable",
+    "disable=", "@diagnosticdisable", "diagnosticignored", "@suppress", "warningdisable", "@psalm-suppress",
+    "@mago-expect", "@mago-ignore",
 ];
 /// A changed line of a checker's settings that holds one of these is taken to relax them.
 const RELAXING: &[&str] =

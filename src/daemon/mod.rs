@@ -1,10 +1,10 @@
 //! One process for each workspace keeps its servers warm between commands.
 
 mod address;
-mod allocator;
 pub(crate) mod client;
 pub(crate) mod protocol;
 pub(crate) mod remote;
+mod resources;
 pub(crate) mod root;
 pub(crate) mod server;
 mod service;

@@ -16,7 +16,7 @@ use super::address::Address;
 use super::protocol::{self, Reply, Request};
 use super::service::{Service, log_file};
 use super::system::{self, Accepted, Listener};
-use super::{allocator, client};
+use super::{client, resources};
 use crate::blocking::{unblock, unblock_future};
 use crate::config::log_file::LogFile;
 use crate::config::{StateDir, private_file};
@@ -31,7 +31,8 @@ const LONGEST_CALL: Duration = Duration::from_hours(1);
 
 /// Serves the workspace at `root`. Returns at once if another daemon already does.
 pub(crate) async fn run(root: &Path) -> Result<()> {
-    allocator::share_one_heap();
+    resources::share_one_heap();
+    resources::allow_more_open_files();
     system::leave_process_group();
     let state = StateDir::from_environment();
     let address = Address::new(&state, root)?;

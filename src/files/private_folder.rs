@@ -34,6 +34,8 @@ pub(crate) struct PrivateFolder {
     reader: Reader,
     /// The installed files and folders to which it has links.
     linked: Vec<PathBuf>,
+    /// The folders of packages from which nothing is left out, whatever git ignores.
+    whole: Vec<PathBuf>,
     /// The time that the files of the latest update were given.
     time: SystemTime,
 }
@@ -65,6 +67,7 @@ impl PrivateFolder {
             ignored: BTreeSet::new(),
             reader,
             linked: Vec::new(),
+            whole: Vec::new(),
             time: SystemTime::UNIX_EPOCH,
         }
     }
@@ -72,6 +75,11 @@ impl PrivateFolder {
     /// Gives it a link to each of these parts of an installation in the workspace, where the system has links.
     pub(crate) fn linking_to(self, linked: Vec<PathBuf>) -> Self {
         if cfg!(unix) { Self { linked, ..self } } else { self }
+    }
+
+    /// For packages that find the project from their own place, so that a link would lead back to it.
+    pub(crate) fn copying_all_of(self, whole: Vec<PathBuf>) -> Self {
+        Self { whole, ..self }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -149,6 +157,7 @@ impl PrivateFolder {
             listing.folders.iter().filter(|_| self.reader == Reader::Linter && cfg!(unix));
         let packages: Vec<_> =
             with_packages.flat_map(|it| self.packages(&it.join(PACKAGES))).collect();
+        self.whole.iter().for_each(|folder| listing.add_all_of(folder));
         let mut ignored = Vec::from_iter(listing.ignored_files);
         ignored.sort_by_key(|(_, stamp)| stamp.size);
         let mut ignored_bytes = 0;

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use ignore::{IncrementalIgnore, WalkBuilder};
 
+use super::changes::Changes;
 use super::git::Repository;
-use super::sweeper::Sweeper;
-use super::watcher::Watcher;
 use crate::disk::{self, Stamp};
 
 /// Folders that hold no source of the project's own, whether or not an ignore file says so.
@@ -21,9 +20,6 @@ const FOREIGN_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 const MAX_ENTRIES_OF_AN_IGNORED_FOLDER: usize = 2000;
 const MAX_IGNORED_FOLDERS: usize = 200;
 
-/// The variable for a file system that loses events, and is not known for it.
-const NO_WATCHER: &str = "AFTERCHECK_NO_WATCHER";
-
 pub(super) struct Scanner {
     root: PathBuf,
     state_dir: PathBuf,
@@ -32,13 +28,8 @@ pub(super) struct Scanner {
     /// The files that git tracks although a rule ignores them, and their folders. `None` until needed.
     tracked_anyway: Option<BTreeSet<PathBuf>>,
     /// `None` for a scanner that lists only once.
-    source: Option<ChangeSource>,
+    pub(super) changes: Option<Changes>,
     ignored_folders: BTreeSet<PathBuf>,
-}
-
-enum ChangeSource {
-    Watcher(Watcher),
-    Sweeper(Sweeper),
 }
 
 /// What is on disk at and below some paths.
@@ -50,14 +41,29 @@ pub(super) struct Listing {
     pub(super) links: Vec<PathBuf>,
 }
 
+impl Listing {
+    /// Adds a folder and all below it, as if no rule or limit applied there.
+    pub(super) fn add_all_of(&mut self, top: &Path) {
+        let walk =
+            (!top.is_symlink()).then(|| WalkBuilder::new(top).standard_filters(false).build());
+        for path in walk.into_iter().flatten().flatten().map(ignore::DirEntry::into_path) {
+            match fs::symlink_metadata(&path) {
+                Ok(it) if it.is_symlink() => self.links.push(path),
+                Ok(it) if it.is_dir() => self.folders.extend([path]),
+                Ok(it) if it.is_file() => {
+                    self.ignored_files.remove(&path);
+                    self.files.insert(path, Stamp::from(&it));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
 impl Scanner {
     pub(super) fn new(root: &Path, state_dir: &Path) -> Self {
-        let may_watch = std::env::var_os(NO_WATCHER).is_none_or(|it| it.is_empty());
-        let source = match may_watch.then(|| Watcher::new(root)).flatten() {
-            Some(watcher) => ChangeSource::Watcher(watcher),
-            None => ChangeSource::Sweeper(Sweeper::default()),
-        };
-        Self { source: Some(source), ..Self::without_watcher(root, state_dir) }
+        let this = Self::without_watcher(root, state_dir);
+        Self { changes: Some(Changes::new(root, this.repository())), ..this }
     }
 
     pub(super) fn without_watcher(root: &Path, state_dir: &Path) -> Self {
@@ -67,35 +73,19 @@ impl Scanner {
             ignores: ignores(root),
             repository: Repository::at(root),
             tracked_anyway: None,
-            source: None,
+            changes: None,
             ignored_folders: BTreeSet::new(),
         }
     }
 
     /// The paths that have had an event, or `None` if everything must be compared.
     pub(super) fn paths_with_events(&mut self) -> Option<BTreeSet<PathBuf>> {
-        let paths = match self.source.as_mut()? {
-            ChangeSource::Watcher(watcher) => watcher.drain(),
-            ChangeSource::Sweeper(sweeper) => sweeper.drain(),
-        };
+        let paths = self.changes.as_mut()?.take();
         let paths = paths.filter(|paths| !paths.iter().any(|path| is_ignore_file(path)));
         if paths.is_none() {
             self.ignores = ignores(&self.root);
-            if !matches!(&self.source, Some(ChangeSource::Watcher(it)) if !it.has_blind_spot()) {
-                self.sweep_from_now_on();
-            }
         }
         paths
-    }
-
-    /// Whether looking for changes takes longer in a larger tree.
-    pub(super) fn sweeps(&self) -> bool {
-        matches!(self.source, Some(ChangeSource::Sweeper(_)))
-    }
-
-    /// All folders must then be listed again.
-    pub(super) fn sweep_from_now_on(&mut self) {
-        self.source = Some(ChangeSource::Sweeper(Sweeper::default()));
     }
 
     pub(super) fn repository(&self) -> Option<&Repository> {
@@ -175,14 +165,11 @@ impl Scanner {
         max: usize,
         listing: &mut Listing,
     ) -> impl Iterator<Item = PathBuf> + use<> {
-        // Watched before it is read, so that no file slips between the two.
-        match &mut self.source {
-            Some(ChangeSource::Watcher(watcher)) => watcher.watch(&folder),
-            // A second look would hide from the next sweep what has changed since the first.
-            Some(ChangeSource::Sweeper(sweeper)) if !listing.folders.contains(&folder) => {
-                sweeper.watch(&folder, max);
-            }
-            _ => {}
+        // Watched before it is read, so that no file slips between the two. A second watch would hide
+        // from the next sweep what has changed since the first.
+        if let Some(changes) = self.changes.as_mut().filter(|_| !listing.folders.contains(&folder))
+        {
+            changes.watch(&folder, max);
         }
         let entries = fs::read_dir(&folder).ok().filter(|_| listing.folders.insert(folder));
         entries.into_iter().flatten().flatten().take(max).map(|entry| entry.path())

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
+use super::changes::Changes;
 use super::git::{Activity, GitActivity, History};
 use super::log::{Log, Revision};
 use super::scan::{Listing, Scanner, is_ignore_file};
@@ -22,9 +23,6 @@ const SMALL_FILE_BYTES: u64 = 256 << 10;
 const SMALL_FILES_BYTES: u64 = 8 << 20;
 /// Each is compared at every refresh.
 const MAX_FOLLOWED: usize = 1000;
-
-/// A sweep may be reused for so many times as long as it took. In a small tree that is next to never.
-const REUSE_OF_A_SWEEP: u32 = 3;
 
 /// Says which files are worth reading. Of the others only the stamp is compared.
 pub(crate) type IsSource<'a> = &'a dyn Fn(&Path) -> bool;
@@ -53,8 +51,6 @@ pub(crate) struct Tracker {
     log: Log,
     /// All that has changed since [`Self::take_changes`].
     untaken: ChangeSet,
-    /// Until when the last refresh's sweep may be reused, if it made one.
-    sweep_expires: Option<Instant>,
     may_reuse_the_sweep: bool,
 }
 
@@ -100,7 +96,6 @@ impl Tracker {
             fingerprint: Fingerprint::default(),
             log: Log::default(),
             untaken: ChangeSet::new(),
-            sweep_expires: None,
             may_reuse_the_sweep: false,
         };
         for (path, stamp) in listing.files {
@@ -182,7 +177,8 @@ impl Tracker {
     }
 
     pub(crate) fn has_a_fresh_sweep(&self) -> bool {
-        self.may_reuse_the_sweep && self.sweep_expires.is_some_and(|at| Instant::now() < at)
+        let changes = self.scanner.as_ref().and_then(|it| it.changes.as_ref());
+        self.may_reuse_the_sweep && changes.is_some_and(Changes::has_a_fresh_sweep)
     }
 
     /// What the refreshes since the last call have found, and what git has done meanwhile. Git is not asked
@@ -248,10 +244,7 @@ impl Tracker {
         let Some(scanner) = &mut self.scanner else {
             return (BTreeSet::new(), BTreeSet::new(), listing);
         };
-        let began = Instant::now();
         let events = scanner.paths_with_events();
-        self.sweep_expires =
-            scanner.sweeps().then(|| Instant::now() + began.elapsed() * REUSE_OF_A_SWEEP);
         let mut tops = events.clone().unwrap_or_else(|| [self.root.clone()].into());
         // A commit or a checkout can make an ignored file one of the project's.
         if self.git.as_mut().is_some_and(Activity::take_may_track_more) {

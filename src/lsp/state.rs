@@ -65,6 +65,8 @@ pub(crate) struct State {
     pub(crate) publishes_only_on_opening: bool,
     /// The last error or warning of `window/showMessage`.
     pub(crate) last_warning: Option<String>,
+    /// The last error about which it has asked the user what to do.
+    pub(crate) error_prompt: Option<String>,
     /// How often the server has asked for its settings.
     pub(crate) settings_asked: u64,
     /// The method of a server-specific notification that the recipe must act on.
@@ -292,6 +294,10 @@ impl rpc::Handler for watch::Sender<State> {
                 }
             }),
             // Null declines a prompt, so a server never gets our consent to run anything.
+            "window/showMessageRequest" if integer(&params["type"]) == Some(1) => {
+                let message = params["message"].as_str().map(str::to_owned);
+                self.send_modify(|state| state.error_prompt = message);
+            }
             "window/showMessageRequest" | "window/workDoneProgress/create" => {}
             _ if method.ends_with("/refresh") => {}
             _ => return None,

@@ -152,7 +152,7 @@ pub(crate) fn substitution_notes(cx: &Context, assigned: &[Assignment]) -> Vec<N
     let mut notes = cx.setup.config.provenance.notices.clone();
     for Assignment { slot, files } in assigned {
         let Slot { spec, root, candidates, .. } = &**slot;
-        let effects = spec.side_effects.as_ref().filter(|_| slot.can_start() && !spec.is_imposed());
+        let effects = spec.side_effects_at(root).filter(|_| slot.can_start() && !spec.is_imposed());
         notes.extend(effects.map(|it| {
             format!(
                 "{0}: {it} To turn it off, the user can set `lsp.servers.{0}.enabled = false`",

@@ -43,6 +43,8 @@ pub struct Script {
     pub loading_ms: u64,
     /// The position encoding that it picks, if not `utf-16`.
     pub encoding: Option<String>,
+    /// An error about which it asks the user after the handshake.
+    pub error_prompt: Option<String>,
     /// Keeps only the problems whose message holds this text, so that two fakes can differ.
     pub only: Option<String>,
     /// What it does on getting a text with the statement `misbehave`, after a line on standard error.

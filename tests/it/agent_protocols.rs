@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::binary::Binary;
-use crate::support::{Project, eventually, fake, pulling};
+use crate::support::{Project, eventually, holds, pulling};
 
 const TAGGED: &str = "<diagnostics file=\"a.toy\">\n  ERROR [1:1] x (toy)\n</diagnostics>";
 const PLAIN: &str = "a.toy:\n  ERROR [1:1] x (toy)";
@@ -21,7 +21,7 @@ struct Dialect {
     blocks: [&'static str; 2],
 }
 
-fn snake(event: &str, tool: &str, input: &Value) -> Value {
+pub fn snake(event: &str, tool: &str, input: &Value) -> Value {
     json!({"session_id": "s", "hook_event_name": event, "tool_name": tool, "tool_input": input, "permission_mode": "default"})
 }
 
@@ -109,7 +109,7 @@ fn cursor(event: &str, tool: &str, input: &Value) -> Value {
     })
 }
 
-fn fire(binary: &Binary, arguments: &str, payload: &Value) -> Value {
+pub fn fire(binary: &Binary, arguments: &str, payload: &Value) -> Value {
     let ran = binary.run_with_input(&format!("hook {arguments}"), payload.to_string().as_bytes());
     assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{arguments}");
     serde_json::from_str(&ran.stdout).unwrap_or_default()
@@ -138,7 +138,7 @@ impl Dialect {
     }
 }
 
-fn sample(config: &str) -> Binary {
+pub fn sample(config: &str) -> Binary {
     Binary::new(Project::new(&[("old.toy", "error old\n")]), config)
 }
 
@@ -207,19 +207,31 @@ async fn a_late_result_comes_with_a_read() {
 
 #[test]
 fn what_an_event_cannot_carry_waits_for_one_that_can() {
+    let binary = sample(&pulling());
+    let event = |name: &str, tool: &str, response: Value| {
+        let payload = json!({
+            "session_id": "s", "hook_event_name": name, "tool_name": tool,
+            "tool_input": {"file_path": "a.toy"}, "tool_response": response,
+        });
+        fire(&binary, "gemini", &payload)
+    };
+    event("BeforeTool", "write_file", Value::Null);
+    binary.project.write("a.toy", "error x\n");
+    assert_eq!(
+        event("AfterTool", "write_file", json!({"error": {"message": "cut short"}})),
+        Value::Null
+    );
+    let reply = event("BeforeAgent", "", Value::Null);
+    holds(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap(), "x (toy)");
+}
+
+#[test]
+fn cursor_is_told_after_a_failed_command() {
     let (binary, command) = (sample(&pulling()), json!({"command": "false"}));
     fire(&binary, "cursor", &cursor("preToolUse", "Shell", &command));
     binary.project.write("a.toy", "error x\n");
-    assert_eq!(
-        fire(&binary, "cursor", &cursor("postToolUseFailure", "Shell", &command)),
-        Value::Null
-    );
-    assert_eq!(
-        fire(&binary, "cursor", &cursor("beforeSubmitPrompt", "", &Value::Null)),
-        Value::Null
-    );
-    let reply = fire(&binary, "cursor", &cursor("postToolUse", "Grep", &Value::Null));
-    assert!(reply["additional_context"].as_str().unwrap().contains(TAGGED));
+    let reply = fire(&binary, "cursor", &cursor("postToolUseFailure", "Shell", &command));
+    holds(reply["additional_context"].as_str().unwrap(), TAGGED);
 }
 
 #[test]
@@ -342,80 +354,6 @@ fn a_patch_inside_a_shell_command_leaves_no_call_open() {
     );
     binary.project.write("person.toy", "error theirs\n");
     assert_eq!(fire(&binary, "codex", &snake("UserPromptSubmit", "", &Value::Null)), Value::Null);
-}
-
-#[test]
-fn an_edit_that_goes_unchecked_for_bad_input_costs_one_line() {
-    let binary = sample(&pulling());
-    let huge =
-        format!(r#"{{"hook_event_name": "PostToolUse", "text": "{}"}}"#, "x".repeat(65 << 20));
-    for (arguments, input, cause) in [
-        ("hook claude", r#"{"hook_event_name" : "PostToolUse", "tool_na"#, "is not JSON"),
-        ("hook copilot postToolUse", "", "is not JSON"),
-        ("hook gemini AfterTool", "[1]", "is not a JSON object"),
-        ("hook qwen", huge.as_str(), "is larger than 64 MB"),
-    ] {
-        let ran = binary.run_with_input(arguments, input.as_bytes());
-        let line = format!("incomplete: the changes were not checked: the hook's input {cause}");
-        assert!(ran.code == 0 && ran.stdout.contains(&line), "{arguments}: {ran:?}");
-    }
-    let ran = binary.run_with_input("hook copilot preToolUse", b"{");
-    assert_eq!((ran.code, ran.stdout.as_str()), (0, ""));
-}
-
-#[test]
-fn an_unknown_flag_and_a_pipe_left_open_cost_nothing() {
-    use std::io::Write;
-    let binary = sample(&pulling());
-    let payload = |event| snake(event, "Write", &json!({"file_path": "a.toy"}));
-    fire(&binary, "claude", &payload("PreToolUse"));
-    binary.project.write("a.toy", "error x\n");
-    let mut hook = binary.spawn("", "hook claude --from-another-release");
-    let mut open = hook.stdin.take().unwrap();
-    open.write_all(payload("PostToolUse").to_string().as_bytes()).unwrap();
-    let output = hook.wait_with_output().unwrap();
-    assert!(output.status.success() && String::from_utf8(output.stdout).unwrap().contains("ERROR"));
-}
-
-#[test]
-fn a_daemon_that_does_not_answer_costs_one_line() {
-    let binary =
-        sample(&format!("poll_after_edit_ms = 200\n{}", fake(&json!({"channel": "pull"}))));
-    binary.run("check old.toy");
-    let daemon = binary.process_id("daemon").unwrap();
-    binary.project.shell(&format!("kill -STOP {daemon}"));
-    let told = binary.write("a.toy", "error x\n");
-    binary.project.shell(&format!("kill -CONT {daemon}"));
-    assert!(
-        told.contains("not checked: no answer came in time") && told.lines().count() == 3,
-        "{told}"
-    );
-}
-
-#[test]
-fn log_shows_what_was_told_and_how_long_it_took() {
-    let binary = sample(&pulling());
-    assert!(binary.run("log").stdout.starts_with("No hook has checked"));
-    binary.write("b.toy", "");
-    let told = binary.write_as(&json!({"session_id": "other\u{1b}[2J"}), "a.toy", "error x\n");
-    let text = binary.run("log").stdout;
-    assert!(
-        text.contains(" claude main PostToolUse b.toy (settled, waited ")
-            && !text.contains('\u{1b}'),
-        "{text}"
-    );
-    assert!(
-        text.contains("(nothing to tell)") && text.contains(&told.replace('\n', "\n    ")),
-        "{text}"
-    );
-    for filter in ["-n 1", "--session oth"] {
-        let entries: Value =
-            serde_json::from_str(&binary.run(&format!("log --format json {filter}")).stdout)
-                .unwrap();
-        assert!(
-            entries[0]["told"] == told && entries[0]["waitedMs"].is_u64() && entries[1].is_null()
-        );
-    }
 }
 
 #[test]

@@ -176,3 +176,28 @@ fn doctor_names_what_is_adopted_and_not_run() {
     binary.configure(&(pulling() + flake8));
     assert!(!binary.run("doctor").stdout.contains("flake8: adopted"));
 }
+
+/// The script prints what PHPStan 2.1 does.
+#[tokio::test]
+async fn an_error_without_a_file_is_of_the_settings_or_a_failure() {
+    let project =
+        Project::new(&[("phpstan.neon", "parameters:\n\ttmpDir: var\n"), ("a.php", "<?php\n")]);
+    let script =
+        "echo '::error file=a.php,line=1,col=0::Old.'; sed -n 's/^# /::error ::/p' a.php; exit 1";
+    write_executable(&project.outside.join("bin/phpstan"), script);
+    let config = format!(
+        "servers.intelephense.enabled = false\nservers.php-lint.enabled = false\nservers.phpstan.env.PATH = '{}/bin:/usr/bin:/bin'",
+        project.outside.display()
+    );
+    let agent = project.agent(&config).await;
+    let report = agent
+        .write("a.php", "<?php\n# Ignored error pattern #a# was not matched in reported errors.\n")
+        .await;
+    told(&report, "Edit phpstan.neon:1, Info");
+    holds(&report.to_string(), "It writes its cache in the `tmpDir`");
+    let report = agent
+        .write("a.php", "<?php\n# Child process error: it has reached its memory limit\n")
+        .await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "it has reached its memory limit");
+}

@@ -237,6 +237,23 @@ async fn a_server_that_takes_only_ranges_gets_them() {
 }
 
 #[tokio::test]
+async fn the_silence_of_a_server_that_has_only_put_up_an_error_is_not_clean() {
+    let script = json!({"channel": "silent", "error_prompt": "No server fits GHC 9.0"});
+    let project = Project::new(&[]);
+    let (fake, folder) =
+        (env!("CARGO_BIN_EXE_aftercheck-fake-server"), project.outside.join("bin"));
+    let launcher = folder.join("haskell-language-server-wrapper");
+    crate::support::write_executable(&launcher, &format!("exec '{fake}' '{script}'"));
+    let config = format!(
+        "servers.haskell-language-server = {{ env.PATH = '{}', first_wait_ms = 50 }}",
+        folder.display()
+    );
+    let report = project.agent(&config).await.write("A.hs", "main = oops\n").await;
+    assert!(!report.verdict.is_complete());
+    holds(&report.to_string(), "No server fits GHC 9.0");
+}
+
+#[tokio::test]
 async fn a_pull_never_overtakes_a_change_and_needs_no_answer_to_an_unknown_request() {
     for quirk in ["lags", "ignores_unknown_requests"] {
         let project = Project::new(&[("a.toy", "")]);

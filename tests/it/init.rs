@@ -1,7 +1,6 @@
 //! `aftercheck init`, and what `doctor` says of hooks.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
@@ -172,8 +171,11 @@ fn a_file_that_cannot_be_understood_is_left_alone_and_the_others_are_done() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_stays_a_link_and_a_private_file_private() {
+    use std::os::unix::fs::PermissionsExt;
+
     let binary = sample(&[("../dotfiles/settings.json", "{}")]);
     binary.project.shell(
         "chmod 600 ../dotfiles/*; mkdir .claude; ln -s ../../dotfiles/settings.json .claude",

@@ -31,12 +31,14 @@ mod agent_protocols;
 mod check;
 #[cfg(feature = "cli")]
 mod commands;
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", unix))]
 mod daemon;
 #[cfg(feature = "cli")]
 mod formats;
 #[cfg(feature = "cli")]
 mod hook;
+#[cfg(feature = "cli")]
+mod hook_faults;
 #[cfg(feature = "cli")]
 mod init;
 #[cfg(feature = "cli")]
@@ -47,7 +49,7 @@ mod mending;
 mod plain;
 #[cfg(feature = "cli")]
 mod processes;
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", unix))]
 mod proxy;
 #[cfg(feature = "cli")]
 mod since;

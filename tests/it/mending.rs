@@ -1,7 +1,6 @@
 //! Whatever befalls the daemon or its state, the next call works and is truthful.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
@@ -148,8 +147,11 @@ fn a_full_disk_stops_no_check_and_the_records_are_saved_once_there_is_room() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn logs_stay_small_and_all_state_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+
     let binary = sample();
     binary.configure(&fake(&json!({"channel": "pull", "fault": "chatter"})));
     binary.project.shell("mkdir -m 755 ../state");

@@ -19,6 +19,7 @@ use crate::disk::DiskChange;
 use crate::files::private_folder::PrivateFolder;
 use crate::lsp::ServerError;
 use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::escape::{one_line, shorten};
 
 pub(crate) struct CommandChecker {
     tool: Tool,
@@ -70,7 +71,10 @@ impl CommandChecker {
             return Err(ServerError::Down(finished.describe()));
         }
         let mut findings = match printed {
-            Ok(Printed::Findings(findings)) => self.tool.locate(findings, &tree)?,
+            Ok(Printed::Findings(mut findings)) => {
+                self.place_at_the_settings(&mut findings)?;
+                self.tool.locate(findings, &tree)?
+            }
             Ok(Printed::DoesNotCompile) => {
                 return Ok(Answer { is_blocked: true, ..Answer::default() });
             }
@@ -102,6 +106,22 @@ impl CommandChecker {
             .tool
             .answer(findings, &overlays, |label| weigh(label, has_failed.then_some(*mildest)));
         Ok(Answer { outdates_earlier_ones: *mildest != known, ..answer })
+    }
+
+    /// An error without a file is either a fault in its configuration, or says why it could not run.
+    fn place_at_the_settings(&self, findings: &mut [Finding]) -> Result<(), ServerError> {
+        let Tool { spec, root, .. } = &self.tool;
+        let Some(of_settings) = &spec.of_settings else { return Ok(()) };
+        let is_unplaced =
+            |it: &&mut Finding| it.file == Path::new("") && it.severity == Some(Severity::Error);
+        for finding in findings.iter_mut().filter(is_unplaced) {
+            let settings = spec.configured_by.as_ref().and_then(|it| it.find_in(root));
+            let name = settings.as_ref().and_then(|it| it.file.file_name());
+            let name = name.filter(|_| is_regex_match(of_settings, &finding.message));
+            finding.file =
+                name.ok_or_else(|| unhealthy(shorten(&one_line(&finding.message), 300)))?.into();
+        }
+        Ok(())
     }
 
     async fn run(&self, tree: &Path, files: &[PathBuf]) -> Result<Finished, ServerError> {

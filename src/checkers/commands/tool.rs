@@ -12,6 +12,7 @@ use tokio::process::Command;
 
 use super::output::Finding;
 use super::process::unhealthy;
+use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::python;
@@ -60,7 +61,10 @@ impl Tool {
 
     pub(super) fn private_folder(&self) -> PrivateFolder {
         let Site { workspace, state, .. } = &self.site;
+        let packages = upward(&self.root, workspace)
+            .flat_map(|folder| self.spec.copies.iter().map(|it| folder.join(it)));
         PrivateFolder::new(workspace, state.path(), &self.home.join("sources"), Reader::Linter)
+            .copying_all_of(packages.collect())
     }
 
     pub(super) fn packages(&self) -> Packages {
@@ -192,7 +196,7 @@ impl Tool {
 
     /// Whether one of the checker's project files, at its root or above, satisfies `test`.
     pub(super) fn any_setting(&self, test: impl Fn(&str) -> bool) -> bool {
-        let folders = self.root.ancestors().take_while(|it| it.starts_with(&self.site.workspace));
+        let folders = upward(&self.root, &self.site.workspace);
         let files = folders.flat_map(|it| std::fs::read_dir(it).into_iter().flatten().flatten());
         let files = files.map(|it| it.path()).filter(|path| self.spec.is_project_file(path));
         files.filter_map(|path| disk::read_text(&path).ok()).any(|text| text.lines().any(&test))

@@ -17,6 +17,7 @@ pub(super) mod marker;
 mod maven;
 pub(crate) mod node;
 pub(super) mod packages;
+mod php_settings;
 pub(crate) mod program;
 mod programs;
 pub(super) mod project_file;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::php_settings;
 use crate::disk::{self, Memo};
 
 /// Null for a file of another format.
@@ -19,12 +20,15 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, String> {
 }
 
 /// Null for a file that is missing or does not parse. Unlike [`parse`], it also reads YAML and INI,
-/// of which each tool accepts another dialect.
+/// of which each tool accepts another dialect, and the settings of PHP's analyzers.
 pub(crate) fn read(path: &Path) -> Value {
     static KNOWN: Memo<Option<Value>> = Memo::new();
     let read = || {
         let text = disk::read_text(path).ok()?;
-        match path.extension().and_then(|extension| extension.to_str()) {
+        let name = path.file_name()?.to_str()?.trim_end_matches(".dist");
+        match name.rsplit('.').next() {
+            Some("neon") => php_settings::of_phpstan(&text),
+            _ if name == "psalm.xml" => php_settings::of_psalm(&text),
             Some("yaml" | "yml") => serde_saphyr::from_str(&text).ok(),
             Some("ini" | "cfg") => {
                 let mut parser = configparser::ini::Ini::new();

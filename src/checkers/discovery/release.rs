@@ -23,12 +23,12 @@ pub(super) fn on_disk(spec: &Spec, executable: &Path) -> Option<String> {
 /// What the program prints when asked for its version.
 pub(super) async fn printed(spec: &Spec, program: &Program, folder: &Path) -> Option<String> {
     // One that shows its version only in a file's name would start its server instead.
-    spec.version_files.is_empty().then_some(())?;
-    let flag = [spec.version_flag.as_deref().unwrap_or("--version").to_owned()];
+    let flag = spec.version_flag.as_deref().unwrap_or("--version");
+    (spec.version_files.is_empty() && !flag.is_empty()).then_some(())?;
     // A build without a version of its own may still name that of its compiler.
     program
         .quietened(spec)
-        .output(&flag, folder)
+        .output(&[flag.to_owned()], folder)
         .await?
         .split(" built with ")
         .next()

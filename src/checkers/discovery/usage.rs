@@ -143,7 +143,14 @@ impl<'a> Run<'a> {
         match value {
             _ if is_in(&adoption.strict) => self.is_strict = true,
             _ if is_in(&adoption.lenient) => self.can_fail = false,
-            None if !name.starts_with('-') => self.operands.push(whole),
+            None if !name.starts_with('-') => {
+                let path = normalize(&self.invocation.folder.join(name));
+                let inside =
+                    path.strip_prefix(root).ok().filter(|_| adoption.passes_paths && path.exists());
+                self.arguments
+                    .extend(inside.map(|it| Path::new(".").join(it).display().to_string()));
+                self.operands.push(whole);
+            }
             _ if whole.contains(UNKNOWN) => {}
             Some(value) if is_one_of(&adoption.excluding_options) => {
                 self.excluded.push(value.to_owned());

@@ -32,6 +32,14 @@ impl Repository {
         this.run(&["rev-parse", "--git-dir"], b"").map(|_| this)
     }
 
+    /// The top of the working tree, and the folder in which git keeps that tree's state.
+    #[cfg(unix)]
+    pub(crate) fn top_and_git_dir(&self) -> Option<(PathBuf, PathBuf)> {
+        let lines = self.lines(&["rev-parse", "--show-toplevel", "--absolute-git-dir"]);
+        let [top, git_dir]: [String; 2] = lines.try_into().ok()?;
+        Some((top.into(), git_dir.into()))
+    }
+
     /// Calls `found` with each file that is on disk as git has it, and its blob's id.
     pub(crate) fn each_unmodified(&self, mut found: impl FnMut(&Path, &str)) {
         let Some(modified) = self.differing(&["diff-files"]) else { return };

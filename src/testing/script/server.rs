@@ -233,6 +233,8 @@ impl Server {
                 ("toy/unheardOf", json!({})),
             ]);
         }
+        let prompt = |it| ("window/showMessageRequest", json!({"type": 1, "message": it}));
+        requests.extend(self.script.error_prompt.as_ref().map(prompt));
         self.unanswered.send_replace(requests.len());
         for (id, (method, params)) in requests.into_iter().enumerate() {
             self.send(json!({"id": format!("toy-{id}"), "method": method, "params": params}));

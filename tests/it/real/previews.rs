@@ -1,7 +1,7 @@
 //! A quick checker answers while the adopted one is late, and one that never answers is replaced.
 
-use super::{broke, home, mended, samples, with_servers};
-use crate::support::{Project, holds, told, write_executable};
+use super::{home, samples, with_servers};
+use crate::support::{Project, told, write_executable};
 
 /// Puts a script in a server's place, ahead of the installed one, and returns the key that finds it.
 fn ahead_on_path(project: &Project, server: &str, executable: &str, script: &str) -> String {
@@ -54,6 +54,9 @@ async fn in_a_large_project_what_is_certain_is_told_at_once_and_not_again() {
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_server_that_starts_and_does_nothing_is_replaced_or_unavailable() {
+    use super::{broke, mended};
+    use crate::support::holds;
+
     let sample = samples::pyright();
     let (file, (from, to)) = (sample.library.0, sample.typo);
     for is_installed in [true, false] {

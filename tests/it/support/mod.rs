@@ -4,7 +4,7 @@
 pub mod binary;
 #[cfg(feature = "cli")]
 pub mod peer;
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", unix))]
 pub mod relay;
 
 use std::fs;

@@ -45,6 +45,7 @@ impl Peer {
         self.say(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
     }
 
+    #[cfg(unix)]
     pub fn reply(&mut self, request: &Value, result: &Value) {
         self.say(json!({"jsonrpc": "2.0", "id": request["id"], "result": result}));
     }

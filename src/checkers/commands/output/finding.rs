@@ -15,6 +15,7 @@ pub(crate) enum Printed {
 
 /// A finding as the command printed it.
 pub(crate) struct Finding {
+    /// Empty if it names none.
     pub(crate) file: PathBuf,
     pub(crate) start: Position,
     pub(crate) end: Position,

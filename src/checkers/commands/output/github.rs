@@ -16,7 +16,7 @@ fn finding(line: &str) -> Option<Finding> {
     let properties: HashMap<_, _> = pairs.map(|(key, it)| (key, unescape_property(it))).collect();
     let numbers =
         ["line", "col", "endLine", "endColumn"].map(|key| properties.get(key)?.parse().ok());
-    let (file, message) = (properties.get("file")?, unescape(message));
+    let (file, message) = (properties.get("file").map_or("", String::as_str), unescape(message));
     // PHPStan names the class for which it has checked a trait.
     let file = file.split(" (in context of ").next().unwrap_or(file);
     // Some tools repeat the place, for whoever reads the log.
@@ -31,10 +31,12 @@ fn finding(line: &str) -> Option<Finding> {
             [_, code] => Some(code.trim_matches(['(', ')'])),
             _ => None,
         });
+    let message = place.map_or(&*message, |(_, rest)| rest);
+    let without_code = code.and_then(|it| message.strip_prefix(it)?.strip_prefix(": "));
     Some(Finding {
         severity: Some(severity(label)?),
         code: code.map(str::to_owned),
-        ..Finding::new(file, numbers, place.map_or(&message, |(_, rest)| rest))
+        ..Finding::new(file, numbers, without_code.unwrap_or(message))
     })
 }
 

@@ -94,7 +94,8 @@ impl Shell {
                 [] => *self = own,
                 [cd, folder] if cd == "cd" => self.change_folder(folder),
                 [program, ..] => {
-                    *program = program.replace(UNKNOWN, "");
+                    // Composer has `@php` for the PHP that runs it.
+                    *program = program.replace(UNKNOWN, "").replace("@php", "php");
                     own.is_advisory |= is_ignored || passes;
                     found.push(own.invocation(words));
                 }

@@ -154,3 +154,38 @@ fn cargo_at_the_top_is_not_about_an_excluded_crate_unless_it_names_that() {
         assert_eq!(usage.evidence().is_some(), is_used, "{command}");
     }
 }
+
+#[test]
+fn phps_analyzers_get_the_files_and_arguments_that_the_project_gives_them() {
+    let script = |command: &str| format!(r#"{{"scripts": {{"lint": "{command}"}}}}"#);
+    let stan = "includes:\r\n\t- %rootDir%/a.neon\r\nparameters:\r\n\tpaths:\r\n\t\t- %currentWorkingDirectory%/src\r\n\t\t- tests # too\r\n\
+        \texcludePaths:\r\n\t\tanalyse:\r\n\t\t\t- */gen/* (?)\r\n\tignoreErrors:\r\n\t\t- '#a: \\d#'\r\n";
+    let psalm = "<psalm><projectFiles><directory name='src'/><!-- <file name='setup.py'/> -->\
+        <ignoreFiles><directory name=\"src/app/gen\"/></ignoreFiles><directory name='tests'/></projectFiles><stubs><file name='setup.py'/></stubs></psalm>";
+    for (checker, settings, command, expected) in [
+        ("phpstan", stan, "true", "none | ac"),
+        ("phpstan", "parameters: [", "true", "none | pabc"),
+        ("phpstan", stan, "@php -d a=b vendor/bin/phpstan analyse -l 8", "composer.json -l 8 | ac"),
+        (
+            "phpstan",
+            stan,
+            "phpstan analyse --error-format raw src ../ absent",
+            "composer.json ./src | pac",
+        ),
+        ("phpstan", "", "phpstan -b && phpstan analyse tests", "composer.json ./tests | c"),
+        ("psalm", psalm, "true", "none | ac"),
+        (
+            "psalm",
+            psalm,
+            "psalm --set-baseline=a/b.xml && psalm --find-unused-code",
+            "composer.json --find-unused-code | ac",
+        ),
+    ] {
+        let name = if checker == "psalm" { "psalm.xml.dist" } else { "phpstan.neon.dist" };
+        assert_eq!(
+            usage(checker, &[(name, settings), ("composer.json", &script(command))]),
+            expected,
+            "{command}"
+        );
+    }
+}

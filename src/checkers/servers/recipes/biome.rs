@@ -1,6 +1,7 @@
 //! biome: once it has loaded its configuration, it publishes once for each version. Before that it
 //! calls every file clean, and of an ignored file it says nothing.
 
+use std::io;
 use std::sync::OnceLock;
 
 use futures_util::future::try_join_all;
@@ -13,19 +14,25 @@ use crate::checkers::Answer;
 use crate::checkers::servers::options::ServerOptions;
 use crate::lsp::client::Client;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::report::Verdict;
 
 #[derive(Default)]
 pub(super) struct Biome {
-    /// Its daemon's socket is in its cache folder. With the usual one, an editor would share our
-    /// in-memory texts; and the state folder's path may be too long for a socket.
-    cache: OnceLock<Option<TempDir>>,
+    home: OnceLock<Option<TempDir>>,
 }
 
 impl Recipe for Biome {
     fn requirements(&self, _: &ServerOptions) -> Requirements {
-        let cache = self.cache.get_or_init(|| TempDir::with_prefix("aftercheck-").ok());
-        let folder = |cache: &TempDir| ("XDG_CACHE_HOME", cache.path().display().to_string());
-        Requirements { env: cache.iter().map(folder).collect(), ..Requirements::default() }
+        let home = self.home.get_or_init(|| private_home().ok());
+        let variables = |home: &TempDir| {
+            ["HOME", "XDG_CACHE_HOME"].map(|name| (name, home.path().display().to_string()))
+        };
+        Requirements { env: home.iter().flat_map(variables).collect(), ..Requirements::default() }
+    }
+
+    /// On Windows all its clients share one daemon, in which an editor's unsaved text may replace ours.
+    fn best_verdict(&self) -> Verdict {
+        if cfg!(windows) { Verdict::Settled } else { Verdict::Proven }
     }
 
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
@@ -66,4 +73,24 @@ impl Recipe for Biome {
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }
+}
+
+/// Its daemon's socket is in its cache folder, which on macOS only `HOME` moves. With the usual one, an
+/// editor would share our in-memory texts.
+#[cfg(unix)]
+fn private_home() -> io::Result<TempDir> {
+    // The system's own temporary folder is too deep there for the path of a socket.
+    let parent = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
+    let home = TempDir::with_prefix_in("aftercheck-", parent)?;
+    // Managers of Node.js versions look for their hidden folders.
+    let entries = etcetera::home_dir().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    for entry in entries.filter(|it| it.file_name().as_encoded_bytes().starts_with(b".")) {
+        std::os::unix::fs::symlink(entry.path(), home.path().join(entry.file_name()))?;
+    }
+    Ok(home)
+}
+
+#[cfg(not(unix))]
+fn private_home() -> io::Result<TempDir> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -113,10 +113,19 @@ async fn once_at_rest(
         match timeout(options.settle_wait, client.until(|state| activity(state) != seen)).await {
             Ok(disturbed) => disturbed?,
             Err(_) if client.state().working_on.is_empty() => {
-                return Ok(client.state().last_published(path));
+                return last_list(&client.state(), path);
             }
             Err(_) => {}
         }
+    }
+}
+
+/// Where Haskell's launcher finds no server for the project, it puts up an error and then stays silent.
+fn last_list(state: &State, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
+    let has_worked = state.publishes > 0 || state.works_begun > 0;
+    match state.error_prompt.as_deref().filter(|_| !has_worked) {
+        Some(error) => Err(ServerError::Unhealthy(error.to_owned())),
+        None => Ok(state.last_published(path)),
     }
 }
 

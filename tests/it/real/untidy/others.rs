@@ -169,6 +169,26 @@ mod mago {
             )
             .await;
     }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn slow_a_draft_sees_all_of_a_large_vendor_folder() {
+        let project = with_servers(&[
+            (
+                "mago.toml",
+                "php-version = '8.4.0'\n[source]\npaths = ['src']\nincludes = ['vendor']\n[analyzer]\n",
+            ),
+            (".gitignore", "vendor\n"),
+            ("src/a.php", "<?php\necho 1;\n"),
+            ("vendor/a/b/c/d/deep.php", "<?php\nfunction deep(int $a): int { return $a; }\n"),
+        ]);
+        project.shell("cd vendor/a; seq 2500 | xargs touch");
+        let (project, folder) = (project.committed(), format!("{}/tools/mago/bin", home()));
+        let config = format!("servers.mago.env.PATH = '{folder}'");
+        let trial = Trial::configured(&project, &config, &format!("{folder}/mago analyze")).await;
+        trial.would_break("src/a.php", ("1", "deep(1)"), &[]).await;
+        trial.would_break("src/a.php", ("1", "deep()"), &["src/a.php:2"]).await;
+    }
 }
 
 mod ruby_syntax {

@@ -1,7 +1,7 @@
-//! Which paths may have changed, from comparing each folder's entries with what they were. This
-//! takes the watcher's place where none can be trusted.
+//! Which paths may have changed, from comparing each folder's entries with what they were. That is a
+//! *sweep*. A watcher narrows it to the folders that have had an event.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::OsStr;
 use std::fs;
 use std::num::NonZero;
@@ -17,9 +17,37 @@ use crate::model::digest;
 const FOLDERS_PER_THREAD: usize = 32;
 const MAX_THREADS: usize = 8;
 
-#[derive(Default)]
+/// What tells a [`Sweeper`] where to look.
+pub(super) trait Watcher: Send {
+    /// Begins to watch the first entries of a folder, or renews that. Returns false if it can watch no more.
+    fn watch(&mut self, _folder: &Path, _max_entries: usize) -> bool {
+        true
+    }
+
+    fn forget(&mut self, _folder: &Path) {}
+
+    /// All that has happened since the last call, or `None` if some of it may be missing.
+    fn drain(&mut self) -> Option<Vec<Event>>;
+}
+
+pub(super) enum Event {
+    /// An entry of this folder has come, gone or changed.
+    In(PathBuf),
+    /// So may anything at or below this path.
+    Below(PathBuf),
+}
+
 pub(super) struct Sweeper {
     folders: BTreeMap<PathBuf, Folder>,
+    /// The first is in use, and the others take over in turn. Their first answer is `None`.
+    watchers: VecDeque<Box<dyn Watcher>>,
+}
+
+pub(super) struct Sweep {
+    /// A folder among them is no longer watched, nor is any below it.
+    pub(super) changed: BTreeSet<PathBuf>,
+    /// Whether no watcher narrowed it.
+    pub(super) is_of_all: bool,
 }
 
 struct Folder {
@@ -36,28 +64,70 @@ struct Entry {
 }
 
 impl Sweeper {
+    pub(super) fn new(watchers: VecDeque<Box<dyn Watcher>>) -> Self {
+        Self { folders: BTreeMap::new(), watchers }
+    }
+
     /// Watches the first entries of one folder, and none below it.
     pub(super) fn watch(&mut self, folder: &Path, max_entries: usize) {
+        self.renew_watch(folder, max_entries);
         let entries = entries(folder, max_entries);
         self.folders.insert(folder.to_owned(), Folder { entries, max_entries });
     }
 
-    /// The paths that may have changed since the last call, or `None` if no folder is watched. A
-    /// folder among them is no longer watched, nor is any below it.
-    pub(super) fn drain(&mut self) -> Option<BTreeSet<PathBuf>> {
+    /// Comes before the folder is read, so that no change slips between the two.
+    fn renew_watch(&mut self, folder: &Path, max_entries: usize) {
+        if self.watchers.front_mut().is_some_and(|it| !it.watch(folder, max_entries)) {
+            tracing::info!("the project has too many files to be watched");
+            self.watchers.pop_front();
+        }
+    }
+
+    /// `None` if no folder is watched.
+    pub(super) fn sweep(&mut self) -> Option<Sweep> {
         if self.folders.is_empty() {
             return None;
         }
+        let events = self.watchers.front_mut().and_then(|it| it.drain());
+        let is_of_all = events.is_none();
+        let changed = match events {
+            Some(events) => self.sweep_after(events),
+            None => self.sweep_all(),
+        };
+        for top in &changed {
+            for folder in self.folders_below(top) {
+                self.watchers.iter_mut().for_each(|it| it.forget(&folder));
+                self.folders.remove(&folder);
+            }
+        }
+        Some(Sweep { changed, is_of_all })
+    }
+
+    fn sweep_after(&mut self, events: Vec<Event>) -> BTreeSet<PathBuf> {
+        let concerned = events.into_iter().flat_map(|event| match event {
+            Event::In(folder) => vec![folder],
+            Event::Below(top) => self.folders_below(&top),
+        });
+        let mut changed = BTreeSet::new();
+        for path in concerned.collect::<BTreeSet<_>>() {
+            if let Some(mut folder) = self.folders.remove(&path) {
+                self.renew_watch(&path, folder.max_entries);
+                changed.extend(folder.compare(&path));
+                self.folders.insert(path, folder);
+            }
+        }
+        changed
+    }
+
+    fn sweep_all(&mut self) -> BTreeSet<PathBuf> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = (self.folders.len() / FOLDERS_PER_THREAD).min(cores).min(MAX_THREADS);
         let (pending, changed) = (Mutex::new(self.folders.iter_mut()), Mutex::new(BTreeSet::new()));
         let next = || pending.lock().next();
         let work = || {
-            while let Some((folder, known)) = next() {
-                let before =
-                    std::mem::replace(&mut known.entries, entries(folder, known.max_entries));
-                let names = differences(&before, &known.entries);
-                changed.lock().extend(names.into_iter().map(|name| folder.join(name)));
+            while let Some((path, folder)) = next() {
+                let paths = folder.compare(path);
+                changed.lock().extend(paths);
             }
         };
         std::thread::scope(|scope| {
@@ -67,15 +137,21 @@ impl Sweeper {
             }
             work();
         });
-        let tops = changed.into_inner();
-        for top in &tops {
-            let below = self.folders.range(top.clone()..).map(|(folder, _)| folder);
-            let below: Vec<_> = below.take_while(|it| it.starts_with(top)).cloned().collect();
-            for folder in below {
-                self.folders.remove(&folder);
-            }
-        }
-        Some(tops)
+        changed.into_inner()
+    }
+
+    /// With `top` itself, if that is one.
+    fn folders_below(&self, top: &Path) -> Vec<PathBuf> {
+        let from_there = self.folders.range(top.to_owned()..).map(|(folder, _)| folder);
+        from_there.take_while(|it| it.starts_with(top)).cloned().collect()
+    }
+}
+
+impl Folder {
+    /// Reads the entries again, and returns those that may have changed.
+    fn compare(&mut self, path: &Path) -> Vec<PathBuf> {
+        let before = std::mem::replace(&mut self.entries, entries(path, self.max_entries));
+        differences(&before, &self.entries).into_iter().map(|name| path.join(name)).collect()
     }
 }
 

@@ -18,14 +18,14 @@ use rustix::io::Errno;
 const SHARED_FILE_SYSTEMS: [u32; 8] =
     [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x6573_5546, 0x786f_4256, 0x00c3_6400];
 
-pub(super) struct Watcher {
+pub(super) struct Inotify {
     queue: OwnedFd,
     folders: HashMap<i32, PathBuf>,
     /// Set once a folder could not be watched, as when the user's quota is used up.
     has_blind_spot: bool,
 }
 
-impl Watcher {
+impl Inotify {
     /// `None` where watching fails or cannot be trusted.
     pub(super) fn new(root: &Path) -> Option<Self> {
         let kind = i128::from(rustix::fs::statfs(root).ok()?.f_type);
