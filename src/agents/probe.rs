@@ -64,7 +64,11 @@ fn usual_shell(agent: &Agent, command: &str) -> Command {
 }
 
 fn sh(script: &str) -> Command {
-    let mut sh = Command::new(if cfg!(windows) { "sh" } else { "/bin/sh" });
+    // Git for Windows puts only its `cmd` folder on `PATH`.
+    let beside_git =
+        || Some(which::which("git").ok()?.parent()?.with_file_name("bin").join("sh.exe"));
+    let on_windows = || beside_git().filter(|it| it.exists()).unwrap_or_else(|| "sh".into());
+    let mut sh = Command::new(if cfg!(windows) { on_windows() } else { "/bin/sh".into() });
     sh.args(["-c", script]);
     sh
 }

@@ -134,7 +134,7 @@ pub(crate) struct Spec {
     pub(crate) broken: Option<String>,
     pub(super) side_effects: Option<String>,
     side_effects_if: Option<Marker>,
-    #[cfg_attr(not(test), allow(dead_code, reason = "for the docs"))]
+    #[cfg_attr(not(all(test, unix)), allow(dead_code, reason = "for the docs"))]
     pub(super) caveat: String,
 
     /// Language ids, by the extensions that it checks.

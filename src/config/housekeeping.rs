@@ -85,7 +85,8 @@ fn remove(path: &Path) {
     let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
 }
 
-#[cfg(test)]
+// Windows does not let a folder be opened to set its time.
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

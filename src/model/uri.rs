@@ -25,7 +25,7 @@ pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
 
 #[cfg(windows)]
 pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
-    Some(normalize(to_windows_path(uri)?.as_ref()))
+    Some(normalize(to_windows_path(uri)?.as_ref())).filter(|it| it.is_absolute())
 }
 
 /// The host is empty for this machine.
@@ -55,7 +55,7 @@ fn to_windows_path(uri: &str) -> Option<String> {
     let (host, path) = host_and_path(uri)?;
     let mut path = String::from_utf8(path).ok()?.replace('/', "\\");
     if !host.is_empty() {
-        return Some(format!(r"\\{host}{path}"));
+        return Some(format!(r"\\{}{path}", percent_decode_str(host).decode_utf8().ok()?));
     }
     path.get_mut(1..3).filter(|drive| drive.ends_with(':'))?.make_ascii_uppercase();
     Some(path.split_off(1))
@@ -90,6 +90,7 @@ mod tests {
         assert_eq!(from_windows_path(r"C:\a b\c.rs"), "file:///C:/a%20b/c.rs");
         assert_eq!(from_windows_path(r"\\host\share\é"), "file://host/share/%C3%A9");
         assert_eq!(to_windows_path("file://host/share/%C3%A9").unwrap(), r"\\host\share\é");
+        assert_eq!(to_windows_path(&from_windows_path(r"\\wsl$\a\b")).unwrap(), r"\\wsl$\a\b");
         assert_eq!(to_windows_path("file:///é/no-drive"), None);
     }
 

@@ -16,7 +16,7 @@ fn sources() -> Vec<(String, String, String)> {
         path.extension().is_some_and(|extension| extension == "rs") && !path.ends_with("tests.rs")
     });
     let source = |path: std::path::PathBuf| {
-        let name = path.strip_prefix(&src).unwrap().display().to_string();
+        let name = path.strip_prefix(&src).unwrap().display().to_string().replace('\\', "/");
         let text = fs::read_to_string(&path).unwrap();
         let code = text
             .split("mod tests {")

@@ -1,4 +1,5 @@
-//! Generates the table of servers in the docs.
+//! Generates the table of servers in the docs. On Windows one verdict is lower than it says.
+#![cfg(unix)]
 
 use std::fmt::Write;
 use std::path::Path;

@@ -147,8 +147,7 @@ impl<'a> Run<'a> {
                 let path = normalize(&self.invocation.folder.join(name));
                 let inside =
                     path.strip_prefix(root).ok().filter(|_| adoption.passes_paths && path.exists());
-                self.arguments
-                    .extend(inside.map(|it| Path::new(".").join(it).display().to_string()));
+                self.arguments.extend(inside.map(|it| format!("./{}", it.display())));
                 self.operands.push(whole);
             }
             _ if whole.contains(UNKNOWN) => {}

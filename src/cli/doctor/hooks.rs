@@ -45,7 +45,9 @@ pub(super) async fn examine(setup: &Setup, printer: &mut Printer) -> Result<()> 
                 );
                 printer.problem(&what, Some(&remedy))?;
             } else if let Err(error) = prove(agent, &files[0], root).await {
-                printer.problem(&format!("{name}: {error:#}"), Some(&remedy))?;
+                // No entry can mend a shell that is missing.
+                let remedy = (!error.root_cause().is::<std::io::Error>()).then_some(&*remedy);
+                printer.problem(&format!("{name}: {error:#}"), remedy)?;
             }
         }
         // An agent without hooks is no problem: the user may not want aftercheck in it.

@@ -151,7 +151,12 @@ mod tests {
             ];
             for (number, step) in steps.into_iter().enumerate() {
                 step().unwrap();
-                assert!(changes.take().unwrap().contains(&file), "round {round}, step {number}");
+                let paths = changes.take().unwrap();
+                assert!(paths.contains(&file), "round {round}, step {number}");
+                // Where a folder has no time of birth, it is named too, and is then no longer watched.
+                if paths.contains(&folder) {
+                    changes.watch(&folder, usize::MAX);
+                }
                 assert!(!changes.has_swept_all());
             }
         }

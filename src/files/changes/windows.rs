@@ -37,7 +37,7 @@ const FILTER: u32 = FILE_NOTIFY_CHANGE_FILE_NAME
 pub(super) struct DirectoryChanges {
     root: PathBuf,
     folder: File,
-    /// In words, since records are aligned to those.
+    /// In words, since it must be aligned to those.
     buffer: Vec<u32>,
 }
 
@@ -56,7 +56,7 @@ impl DirectoryChanges {
     }
 
     /// The records that the system has kept, or `None` if it has none.
-    fn read(&mut self) -> io::Result<Option<&[u32]>> {
+    fn read(&mut self) -> io::Result<Option<Vec<u8>>> {
         let (folder, buffer) = (self.folder.as_raw_handle(), self.buffer.as_mut_ptr().cast());
         let (mut request, mut bytes) = (OVERLAPPED::default(), 0);
         // SAFETY: the system writes to `request` and the buffer until the request ends, which is waited for.
@@ -79,7 +79,9 @@ impl DirectoryChanges {
         };
         match (has_read, io::Error::last_os_error()) {
             (true, _) if bytes == 0 => Err(io::Error::other("the buffer has overflowed")),
-            (true, _) => Ok(self.buffer.get(..(bytes as usize).div_ceil(size_of::<u32>()))),
+            (true, _) => Ok(Some(
+                self.buffer.iter().flat_map(|it| it.to_ne_bytes()).take(bytes as usize).collect(),
+            )),
             (false, it) if it.raw_os_error() == Some(ERROR_OPERATION_ABORTED.cast_signed()) => {
                 Ok(None)
             }
@@ -92,7 +94,7 @@ impl Watcher for DirectoryChanges {
     fn drain(&mut self) -> Option<Vec<Event>> {
         let mut all = BTreeSet::new();
         for _ in 0..MAX_READS {
-            let Some(words) = self.read().ok()? else {
+            let Some(bytes) = self.read().ok()? else {
                 let events = all.into_iter().flat_map(|(name, came_or_went)| {
                     // A writer may have used a short name, or another case.
                     let path: PathBuf = self.root.join(name);
@@ -102,7 +104,7 @@ impl Watcher for DirectoryChanges {
                 });
                 return Some(events.collect());
             };
-            all.extend(records(words)?);
+            all.extend(records(&bytes)?);
         }
         None
     }
@@ -110,20 +112,18 @@ impl Watcher for DirectoryChanges {
 
 /// Each name, and whether it came or went. A record has the bytes to the next one, an action, the bytes of
 /// its name, and that name.
-fn records(mut words: &[u32]) -> Option<Vec<(OsString, bool)>> {
+fn records(mut bytes: &[u8]) -> Option<Vec<(OsString, bool)>> {
     let mut all = Vec::new();
     loop {
-        let (&[to_the_next, action, name_bytes], name) = words.split_first_chunk()?;
-        let units = name.iter().flat_map(|it| {
-            let [a, b, c, d] = it.to_le_bytes();
-            [[a, b], [c, d]].map(u16::from_le_bytes)
-        });
-        let name: Vec<_> = units.take(name_bytes as usize / size_of::<u16>()).collect();
+        let [to_the_next, action, name_bytes] =
+            bytes.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
+        let name = bytes.get(3 * size_of::<u32>()..)?.get(..name_bytes as usize)?;
+        let name: Vec<_> = name.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
         all.push((OsString::from_wide(&name), action != FILE_ACTION_MODIFIED));
         if to_the_next == 0 {
             return Some(all);
         }
-        words = words.get(to_the_next as usize / size_of::<u32>()..)?;
+        bytes = bytes.get(to_the_next as usize..)?;
     }
 }
 

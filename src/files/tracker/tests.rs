@@ -37,8 +37,9 @@ fn under_gits_monitor(test: fn(&mut Tree)) {
 }
 
 macro_rules! tests {
-    ($($name:ident,)*) => {
+    ($($(#[$condition:meta])? $name:ident,)*) => {
         mod with_and_without_a_watcher {$(
+            $(#[$condition])?
             #[test]
             fn $name() {
                 super::in_every_mode(super::$name);
@@ -59,12 +60,12 @@ macro_rules! tests {
 tests! {
     a_change_that_keeps_size_and_time_is_seen_with_its_earlier_text,
     folders_are_followed_as_they_come_move_and_go,
-    an_ignored_file_is_followed_only_once_named,
+    #[cfg(unix)] an_ignored_file_is_followed_only_once_named,
     changing_the_ignore_rules_changes_no_other_file,
     an_undo_returns_to_the_same_fingerprint_at_a_later_revision,
     more_events_than_the_kernel_queues_lose_nothing,
     checkers_hear_of_generated_code_but_not_of_a_dump,
-    a_link_in_a_folders_place_is_not_followed,
+    #[cfg(unix)] a_link_in_a_folders_place_is_not_followed,
     one_change_among_many_folders_is_seen,
 }
 
@@ -131,6 +132,7 @@ fn folders_are_followed_as_they_come_move_and_go(tree: &mut Tree) {
     assert_eq!(tree.after("echo back > r/q/n.x", &[]), ["r/q/n.x: - > back"]);
 }
 
+#[cfg(unix)]
 fn an_ignored_file_is_followed_only_once_named(tree: &mut Tree) {
     let foreign = "echo 1 > out/o.x; mkdir node_modules state; echo 1 > node_modules/m.x; echo 1 > state/s.x; mkfifo pipe.x";
     assert_eq!(tree.after(foreign, &[]), [""; 0]);
@@ -175,6 +177,7 @@ fn checkers_hear_of_generated_code_but_not_of_a_dump(tree: &mut Tree) {
     assert!(tree.tracker.folders.len() < 250);
 }
 
+#[cfg(unix)]
 fn a_link_in_a_folders_place_is_not_followed(tree: &mut Tree) {
     let script = "mv src lib; echo more > lib/b.x; ln -s lib src";
     let expected = ["lib/a.x: - > one", "lib/b.x: - > more"];

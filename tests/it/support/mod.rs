@@ -30,7 +30,7 @@ pub struct Project {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let scratch = tempfile::Builder::new().prefix("t").tempdir().unwrap();
-        let outside = scratch.path().canonicalize().unwrap();
+        let outside = dunce::canonicalize(scratch.path()).unwrap();
         let project = Self { root: outside.join("project"), outside, _scratch: scratch };
         fs::create_dir(&project.root).unwrap();
         for (name, text) in files {

@@ -57,7 +57,7 @@ fn sarif_takes_what_a_result_leaves_out_from_its_run() {
         "tool": {"driver": {"rules": [
             {"id": "R1", "defaultConfiguration": {"level": "error"}, "messageStrings": {"m": {"text": "{0} is bad"}}},
         ]}},
-        "originalUriBaseIds": {"SRC": {"uri": "file:///p/src/"}},
+        "originalUriBaseIds": {"SRC": {"uri": if cfg!(windows) { "file:///C:/p/src/" } else { "file:///p/src/" }}},
         "artifacts": [{"location": {"uri": "b.my"}}],
         "results": [
             {"ruleIndex": 0, "message": {"id": "m", "arguments": ["x"]}, "locations": at(json!({"uri": "a%20b.my", "uriBaseId": "SRC"}))},
@@ -66,7 +66,8 @@ fn sarif_takes_what_a_result_leaves_out_from_its_run() {
             {"kind": "pass", "message": {"text": "fine"}, "locations": at(json!({"index": 0}))},
         ],
     }]});
-    let expected = "/p/src/a b.my|2|1|error|R1|x is bad\nb.my|2|1|warning|R2|odd";
+    let folder = if cfg!(windows) { r"C:\p\src\" } else { "/p/src/" };
+    let expected = format!("{folder}a b.my|2|1|error|R1|x is bad\nb.my|2|1|warning|R2|odd");
     assert_eq!(shown(&sarif::read(&log.to_string()).unwrap()), expected);
     let failed = r#"{"runs": [{"results": [], "invocations": [{"executionSuccessful": false}]}]}"#;
     for log in ["", "{}", r#"{"runs": [{}]}"#, failed] {

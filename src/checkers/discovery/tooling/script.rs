@@ -138,7 +138,7 @@ mod tests {
             let advisory = if it.is_advisory { " (advisory)" } else { "" };
             format!(
                 "{}: {}{advisory}",
-                it.folder.display(),
+                it.folder.display().to_string().replace('\\', "/"),
                 it.words.join(" ").replace(UNKNOWN, "?")
             )
         };
