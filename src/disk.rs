@@ -70,7 +70,7 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
     pub(crate) size: u64,
-    inode: u64,
+    pub(crate) inode: u64,
     pub(crate) modified: SystemTime,
     /// On Unix this is `ctime`, which `touch`, `mv` and `cp -p` cannot set back.
     pub(crate) touched: SystemTime,

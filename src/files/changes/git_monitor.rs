@@ -60,10 +60,7 @@ impl Watcher for GitMonitor {
         // A new token, and then the paths. `/` says that it cannot answer for the old token.
         let mut fields = answer.split(|&byte| byte == 0).filter(|it| !it.is_empty());
         self.token = fields.next()?.into();
-        let events = |name: &[u8]| {
-            let path = (name != b"/").then(|| self.top.join(OsStr::from_bytes(name)))?;
-            Some([Event::In(path.parent()?.to_owned()), Event::Below(path)])
-        };
-        Some(fields.map(events).collect::<Option<Vec<_>>>()?.into_flattened())
+        let event = |name: &[u8]| (name != b"/").then(|| Event::At(self.top.join(OsStr::from_bytes(name))));
+        fields.map(event).collect()
     }
 }

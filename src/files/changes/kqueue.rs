@@ -13,7 +13,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use rustix::buffer::spare_capacity;
+use rustix::buffer::{Buffer, spare_capacity};
 use rustix::event::kqueue::{self, EventFilter, EventFlags, VnodeEvents};
 
 use super::sweeper::{Event, Watcher};
@@ -21,6 +21,8 @@ use super::sweeper::{Event, Watcher};
 /// All watchers together use at most this share of the process's descriptors.
 const SHARE: usize = 4;
 const MAX_DESCRIPTORS: usize = 32_768;
+/// No descriptor from this number on can be handed to a child, so most of the lower ones are left free.
+const OPEN_MAX: u16 = 10_240;
 
 static DESCRIPTORS: AtomicUsize = AtomicUsize::new(0);
 
@@ -35,7 +37,9 @@ struct Folder {
     /// The kernel gives it back with each event of the folder or its files.
     number: usize,
     /// The folder itself, and its files. Closing one ends its watch.
-    open: Vec<File>,
+    open: Vec<OwnedFd>,
+    /// Whether any of those could not be opened, so that it may change without an event.
+    has_blind_spot: bool,
 }
 
 impl Kqueue {
@@ -59,13 +63,18 @@ impl Kqueue {
             return Err(ErrorKind::QuotaExceeded.into());
         }
         let flags = libc::O_EVTONLY | libc::O_SYMLINK | libc::O_NONBLOCK;
-        let file = match File::options().read(true).custom_flags(flags).open(path) {
+        let mut file = match File::options().read(true).custom_flags(flags).open(path) {
             // One that has gone is an event of the folder above it.
-            Err(it) if matches!(it.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+            Err(it) if matches!(it.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(()),
+            Err(it) if it.kind() == ErrorKind::PermissionDenied => {
+                folder.has_blind_spot = true;
                 return Ok(());
             }
-            file => file?,
+            file => OwnedFd::from(file?),
         };
+        if self.max_descriptors > usize::from(OPEN_MAX / 2) {
+            file = rustix::io::fcntl_dupfd_cloexec(&file, OPEN_MAX.into())?;
+        }
         let flags = VnodeEvents::WRITE
             | VnodeEvents::EXTEND
             | VnodeEvents::ATTRIBUTES
@@ -77,30 +86,18 @@ impl Kqueue {
             EventFlags::ADD | EventFlags::CLEAR,
             ptr::without_provenance_mut(folder.number),
         );
-        self.exchange(&[watch], 0)?;
+        self.exchange(&[watch], &mut [] as &mut [kqueue::Event])?;
         DESCRIPTORS.fetch_add(1, Ordering::Relaxed);
         folder.open.push(file);
         Ok(())
     }
 
     /// Registers watches, and takes the events that are queued, without waiting.
-    fn exchange(
-        &self,
-        watches: &[kqueue::Event],
-        max_events: usize,
-    ) -> io::Result<Vec<kqueue::Event>> {
-        let mut events = Vec::with_capacity(max_events);
+    fn exchange<B: Buffer<kqueue::Event>>(&self, watches: &[kqueue::Event], events: B) -> io::Result<()> {
         // SAFETY: no descriptor is taken from an event, and the kernel drops the watch of one that is closed.
         #[expect(unsafe_code, reason = "kqueue has no safe interface")]
-        unsafe {
-            kqueue::kevent(
-                &self.queue,
-                watches,
-                spare_capacity(&mut events),
-                Some(Duration::ZERO),
-            )?;
-        }
-        Ok(events)
+        let _ = unsafe { kqueue::kevent(&self.queue, watches, events, Some(Duration::ZERO)) }?;
+        Ok(())
     }
 }
 
@@ -108,7 +105,7 @@ impl Watcher for Kqueue {
     fn watch(&mut self, path: &Path, max_entries: usize) -> bool {
         self.forget(path);
         self.folders_watched += 1;
-        let mut folder = Folder { number: self.folders_watched, open: Vec::new() };
+        let mut folder = Folder { number: self.folders_watched, open: Vec::new(), has_blind_spot: false };
         let result = self.add(path, &mut folder).and_then(|()| {
             let entries = fs::read_dir(path).into_iter().flatten().flatten().take(max_entries);
             let mut files = entries.filter(|it| it.file_type().is_ok_and(|it| it.is_file()));
@@ -124,11 +121,12 @@ impl Watcher for Kqueue {
 
     fn drain(&mut self) -> Option<Vec<Event>> {
         // A descriptor's events are merged into one, so this takes them all, and the queue cannot overflow.
-        let events = self.exchange(&[], DESCRIPTORS.load(Ordering::Relaxed));
-        let numbers: HashSet<_> = events.iter().flatten().map(|it| it.udata().addr()).collect();
+        let mut events = Vec::with_capacity(DESCRIPTORS.load(Ordering::Relaxed) + 1);
         // After a failure all are named, so that their watches are renewed.
-        let concerned =
-            self.folders.iter().filter(|(_, it)| events.is_err() || numbers.contains(&it.number));
+        let has_failed = self.exchange(&[], spare_capacity(&mut events)).is_err();
+        let numbers: HashSet<_> = events.iter().map(|it| it.udata().addr()).collect();
+        let is_concerned = |it: &Folder| has_failed || it.has_blind_spot || numbers.contains(&it.number);
+        let concerned = self.folders.iter().filter(|(_, it)| is_concerned(it));
         Some(concerned.map(|(path, _)| Event::In(path.clone())).collect())
     }
 }

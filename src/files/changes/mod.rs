@@ -134,7 +134,8 @@ mod tests {
     fn the_systems_watcher_has_each_change_at_once() {
         let scratch = tempfile::tempdir().unwrap();
         let root = crate::disk::real_path(scratch.path());
-        let (folder, spare) = (root.join("folder"), root.join("spare"));
+        // Its files are past the length at which Windows spells a path differently.
+        let (folder, spare) = (root.join("f".repeat(250)), root.join("spare"));
         fs::create_dir(&folder).unwrap();
         let mut changes = Changes::new(&root, None);
         for it in [&root, &folder] {

@@ -31,10 +31,11 @@ pub(super) trait Watcher: Send {
 }
 
 pub(super) enum Event {
+    #[cfg_attr(not(target_os = "macos"), expect(dead_code, reason = "only kqueue names no entry"))]
     /// An entry of this folder has come, gone or changed.
     In(PathBuf),
-    /// So may anything at or below this path.
-    Below(PathBuf),
+    /// This file has changed, or this file or folder has come or gone.
+    At(PathBuf),
 }
 
 pub(super) struct Sweeper {
@@ -104,12 +105,19 @@ impl Sweeper {
     }
 
     fn sweep_after(&mut self, events: Vec<Event>) -> BTreeSet<PathBuf> {
-        let concerned = events.into_iter().flat_map(|event| match event {
-            Event::In(folder) => vec![folder],
-            Event::Below(top) => self.folders_below(&top),
-        });
-        let mut changed = BTreeSet::new();
-        for path in concerned.collect::<BTreeSet<_>>() {
+        let (mut concerned, mut changed) = (BTreeSet::new(), BTreeSet::new());
+        for event in events {
+            match event {
+                Event::In(folder) => concerned.extend([folder]),
+                Event::At(path) => {
+                    let parent = path.parent().filter(|it| self.folders.contains_key(*it));
+                    concerned.extend(self.folders_below(&path).into_iter().chain(parent.map(Path::to_owned)));
+                    // On Windows a file's stamp can stay the same when it is replaced.
+                    changed.extend((parent.is_some() && path.is_file()).then_some(path));
+                }
+            }
+        }
+        for path in concerned {
             if let Some(mut folder) = self.folders.remove(&path) {
                 self.renew_watch(&path, folder.max_entries);
                 changed.extend(folder.compare(&path));
@@ -173,11 +181,11 @@ fn entries(folder: &Path, max: usize) -> Vec<Entry> {
             if cfg!(windows) { fs::symlink_metadata(found.path()) } else { found.metadata() }
                 .ok()?;
         let name = found.file_name().into_boxed_os_str();
+        let stamp = Stamp::from(&metadata);
         // A folder's entries are compared on their own, so only a new folder of that name counts.
         if let (true, Ok(created)) = (metadata.is_dir(), metadata.created()) {
-            return Some(Entry { name, stamp: digest(&created), is_racy: false });
+            return Some(Entry { name, stamp: digest(&(stamp.inode, created)), is_racy: false });
         }
-        let stamp = Stamp::from(&metadata);
         Some(Entry {
             name,
             stamp: digest(&stamp),

@@ -4,7 +4,7 @@
 //! none is withdrawn at once, so no thread waits. A write may have its event only when the file is closed.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::fs::OpenOptionsExt;
@@ -22,7 +22,6 @@ use windows_sys::Win32::Storage::FileSystem::{
 use windows_sys::Win32::System::IO::{CancelIoEx, GetOverlappedResult, OVERLAPPED};
 
 use super::sweeper::{Event, Watcher};
-use crate::disk::real_path;
 
 /// The system keeps as much for us. Once that is full, all folders are swept.
 const BUFFER_BYTES: u32 = 256 << 10;
@@ -36,6 +35,8 @@ const FILTER: u32 = FILE_NOTIFY_CHANGE_FILE_NAME
 
 pub(super) struct DirectoryChanges {
     root: PathBuf,
+    /// The same with the prefix for long paths, which any resolved path has.
+    real_root: PathBuf,
     folder: File,
     /// In words, since it must be aligned to those.
     buffer: Vec<u32>,
@@ -51,8 +52,21 @@ impl DirectoryChanges {
         let is_local = matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_))
             && ["NTFS", "ReFS"].contains(&file_system(&folder).as_str());
         let buffer = vec![0; BUFFER_BYTES as usize / size_of::<u32>()];
-        let mut this = is_local.then(|| Self { root: root.to_owned(), folder, buffer })?;
+        let real_root = root.canonicalize().ok()?;
+        let mut this = is_local.then(|| Self { root: root.to_owned(), real_root, folder, buffer })?;
         this.read().is_ok().then(|| Box::new(this) as _)
+    }
+
+    /// The path as its folders list it. A writer may have used a short name, or another case.
+    fn path_of(&self, name: &OsStr) -> PathBuf {
+        let path = self.root.join(name);
+        let mut existing = path.ancestors().filter(|it| !it.is_symlink());
+        let listed = existing.find_map(|it| {
+            let real = it.canonicalize().ok()?;
+            let inside = real.strip_prefix(&self.real_root).ok()?.iter();
+            Some(self.root.iter().chain(inside).chain(path.strip_prefix(it).ok()?).collect())
+        });
+        listed.unwrap_or(path)
     }
 
     /// The records that the system has kept, or `None` if it has none.
@@ -95,14 +109,10 @@ impl Watcher for DirectoryChanges {
         let mut all = BTreeSet::new();
         for _ in 0..MAX_READS {
             let Some(bytes) = self.read().ok()? else {
-                let events = all.into_iter().flat_map(|(name, came_or_went)| {
-                    // A writer may have used a short name, or another case.
-                    let path: PathBuf = self.root.join(name);
-                    let folder = real_path(path.parent().unwrap_or(&path));
-                    let below = bool::then(came_or_went, || Event::Below(real_path(&path)));
-                    below.into_iter().chain([Event::In(folder)])
-                });
-                return Some(events.collect());
+                // A folder is also said to have changed with each of its entries.
+                let paths = all.iter().map(|(name, came_or_went)| (self.path_of(name), *came_or_went));
+                let paths = paths.filter(|(path, came_or_went)| *came_or_went || !path.is_dir());
+                return Some(paths.map(|(path, _)| Event::At(path)).collect());
             };
             all.extend(records(&bytes)?);
         }
