@@ -3,10 +3,13 @@
 #[cfg(test)]
 mod reference;
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::built_in::{BUILT_IN, Language, default_for, names, running};
 use super::discovery::marker::Marker;
+use super::glob::NameGlobs;
 use super::language;
 use super::spec::{Spec, executable_name};
 use crate::config::{Config, ConfigError, FILES, ServerConfig, ServerEntry};
@@ -17,6 +20,9 @@ use crate::model::nearest;
 pub(crate) struct Catalog {
     specs: Vec<Arc<Spec>>,
     turned_off: Vec<Arc<Spec>>,
+    /// What any of the specs reads, in one set and one matcher, since that is asked of every file.
+    extensions: HashSet<String>,
+    other_files: NameGlobs,
 }
 
 impl Catalog {
@@ -52,9 +58,19 @@ impl Catalog {
         let is_off = |it: &&Spec| it.amendments.enabled == Some(false);
         let names_off: Vec<_> = specs.iter().filter(is_off).map(|it| it.name.clone()).collect();
         specs.retain(|spec| spec.part_of.as_ref().is_none_or(|whole| !names_off.contains(whole)));
-        let (turned_off, specs) =
+        let (turned_off, specs): (_, Vec<_>) =
             specs.into_iter().map(Arc::new).partition(|it| it.amendments.enabled == Some(false));
-        Ok(Self { specs, turned_off })
+        let extensions =
+            specs.iter().flat_map(|it| it.extensions.keys().chain(&it.imported_extensions));
+        let extensions = extensions.cloned().collect();
+        let other_files = specs.iter().flat_map(|it| [&it.project_files, &it.inputs]).collect();
+        Ok(Self { specs, turned_off, extensions, other_files })
+    }
+
+    /// Whether any checker [reads](Spec::reads) this file.
+    pub(crate) fn reads(&self, path: &Path) -> bool {
+        let extension = path.extension().and_then(|it| it.to_str());
+        extension.is_some_and(|it| self.extensions.contains(it)) || self.other_files.is_match(path)
     }
 
     #[cfg(feature = "cli")]
@@ -196,8 +212,6 @@ fn with_extensions(spec: &Spec) -> Spec {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
 
     fn checkers(config: &str, file: &str) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Patterns for checkers. The one dialect of globs is globset's, in which only `**` crosses a `/`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::{fmt, fs, iter};
@@ -39,6 +39,13 @@ impl NameGlobs {
             let globs: Result<Vec<_>, _> = globs.collect();
             globs.and_then(GlobSet::new).expect("the globs of servers.toml are tested")
         })
+    }
+}
+
+impl<'a> FromIterator<&'a Self> for NameGlobs {
+    fn from_iter<I: IntoIterator<Item = &'a Self>>(all: I) -> Self {
+        let patterns: BTreeSet<_> = all.into_iter().flat_map(|it| it.patterns.clone()).collect();
+        Self { patterns: patterns.into_iter().collect(), ..Self::default() }
     }
 }
 

@@ -1,7 +1,9 @@
 //! What is known of a language, whichever server checks it.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub(crate) use super::built_in::Linking;
 use super::built_in::{BUILT_IN, Language};
@@ -11,7 +13,12 @@ pub(crate) fn extension(path: &Path) -> &str {
 }
 
 fn with(extension: &str) -> Option<(&'static String, &'static Language)> {
-    BUILT_IN.languages.iter().find(|(_, language)| language.extensions.contains_key(extension))
+    static ALL: LazyLock<HashMap<&str, (&String, &Language)>> = LazyLock::new(|| {
+        // Of two languages with one extension, the first counts.
+        let languages = BUILT_IN.languages.iter().rev();
+        languages.flat_map(|it| it.1.extensions.keys().map(move |key| (&**key, it))).collect()
+    });
+    ALL.get(extension).copied()
 }
 
 /// The name of a file's language, or else its extension.

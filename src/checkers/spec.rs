@@ -108,9 +108,9 @@ pub(crate) struct Spec {
     pub(super) only_if_configured: bool,
     pub(super) root_markers: Vec<Marker>,
     pub(super) split_marker: Option<Marker>,
-    project_files: NameGlobs,
+    pub(super) project_files: NameGlobs,
     project_keys: BTreeMap<String, Vec<String>>,
-    inputs: NameGlobs,
+    pub(super) inputs: NameGlobs,
     pub(crate) lists_inputs_at_start: bool,
     pub(super) package_dirs: Vec<String>,
 

@@ -247,7 +247,9 @@ impl Schema for File {
             let problem = format!("`{key}` is not of the form CHECKER/CODE, as `ruff/E5*` is");
             return Some((vec!["rules", key], problem));
         }
-        Some((vec!["exclude"], config.exclusions(Path::new("")).err()?.to_string()))
+        // Every hook comes here, and compiling a glob takes longer than all the rest.
+        let exclusions = (!config.exclude.is_empty()).then(|| config.exclusions(Path::new("")));
+        Some((vec!["exclude"], exclusions?.err()?.to_string()))
     }
 
     fn is_lsp_key(key: &str) -> bool {

@@ -86,6 +86,7 @@ impl Service {
         is_heard: bool,
     ) -> Reply {
         match event {
+            Event::Prompt if session.begin_turn_at_once() => return Reply::Done,
             Event::Prompt => session.begin_turn().await,
             Event::Compacted => session.context_compacted().await,
             Event::AfterTools(calls) => session.after_tools(&calls).await,

@@ -11,6 +11,7 @@ use super::committed::mark_committed;
 use super::configurations::{self, OtherBuilds};
 use super::diff::{Diff, Evidence};
 use super::moved::baselines_from_other_roots;
+use super::scope::are_contained;
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
 use crate::checkers::suppression::changed_settings;
@@ -101,7 +102,11 @@ async fn attempt(
         let _ = lease.check(before, &asked).await;
     }
     let Some(mut results) = lease.check(after, &asked).await? else { return Ok(None) };
-    if asked.is_narrow && !is_a_guess && results.gaps.is_empty() && !results.is_blocked {
+    let left_out_only_the_unaffected =
+        asked.is_narrow && !is_a_guess && results.gaps.is_empty() && !results.is_blocked;
+    if left_out_only_the_unaffected
+        || leaves_baselines_valid(lease, (before, after), &asked, &changes)
+    {
         lease.carry_over(before);
     }
     withhold_unresolved(lease, after, &mut results);
@@ -181,6 +186,19 @@ async fn attempt(
         rejects_settings,
         other_builds,
     }))
+}
+
+/// Whether what was said of other files, as when the agent read them, still holds after the changes.
+fn leaves_baselines_valid(
+    lease: &mut Lease<'_>,
+    (before, after): (&Snapshot, &Snapshot),
+    batch: &Batch,
+    changes: &ChangeSet,
+) -> bool {
+    !batch.covers_root
+        && !lease.cache().has(after)
+        && lease.cache().files(before).any(|it| !changes.contains_key(it))
+        && are_contained(lease.cx, &lease.slot.spec, changes)
 }
 
 /// Whether a checker that keeps its whole root in memory has yet to see the changes. It then answers about

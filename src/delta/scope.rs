@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
@@ -149,6 +149,20 @@ fn dependents(cx: &Context, slot: &Slot, changes: &ChangeSet) -> Vec<PathBuf> {
     files
 }
 
+/// Whether no other file can notice the changes, as none can an edit inside a function with a declared type.
+pub(super) fn are_contained(cx: &Context, spec: &Spec, changes: &ChangeSet) -> bool {
+    changes
+        .iter()
+        .all(|(path, it)| !cx.is_an_input(spec, path) && !can_be_used(spec, path, it, true))
+}
+
+fn can_be_used(spec: &Spec, path: &Path, change: &Change, infers: bool) -> bool {
+    spec.affects_all(path)
+        || (!spec.per_file
+            && language::linking(path).is_some()
+            && !is_contained(path, change, infers))
+}
+
 /// The files that can notice the changes, through inferred types too if the checker `infers`.
 fn reached(
     cx: &Context,
@@ -156,13 +170,8 @@ fn reached(
     changes: &ChangeSet,
     infers: bool,
 ) -> Vec<PathBuf> {
-    let can_be_used = |(path, change): &(&PathBuf, &Change)| {
-        spec.affects_all(path)
-            || (!spec.per_file
-                && language::linking(path).is_some()
-                && !is_contained(path, change, infers))
-    };
-    let used: Vec<_> = changes.iter().filter(can_be_used).collect();
+    let used: Vec<_> =
+        changes.iter().filter(|(path, it)| can_be_used(spec, path, it, infers)).collect();
     if used.is_empty() {
         return Vec::new();
     }

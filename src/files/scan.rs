@@ -178,11 +178,12 @@ impl Scanner {
     /// `None` for what is gone, or none of the project's own.
     fn metadata(&self, path: &Path) -> Option<fs::Metadata> {
         let metadata = fs::symlink_metadata(path).ok()?;
-        let is_foreign = FOREIGN_FOLDERS.iter().any(|name| path.ends_with(name))
-            || path == self.state_dir
-            || (metadata.is_dir()
-                && (FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists())
-                    || is_worktree(path)));
+        let is_foreign =
+            path.file_name().is_some_and(|it| FOREIGN_FOLDERS.iter().any(|name| it == *name))
+                || path == self.state_dir
+                || (metadata.is_dir()
+                    && (FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists())
+                        || is_worktree(path)));
         (!is_foreign || path == self.root).then_some(metadata)
     }
 

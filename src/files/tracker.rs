@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::changes::Changes;
-use super::git::{Activity, GitActivity, History};
+use super::git::{Activity, GitActivity, History, Repository};
 use super::log::{Log, Revision};
 use super::scan::{Listing, Scanner, is_ignore_file};
 use super::snapshot::{Fingerprint, Snapshot, read};
@@ -23,6 +23,9 @@ const SMALL_FILE_BYTES: u64 = 256 << 10;
 const SMALL_FILES_BYTES: u64 = 8 << 20;
 /// Each is compared at every refresh.
 const MAX_FOLLOWED: usize = 1000;
+
+/// How far the clock that stamps files can be behind the real one.
+const CLOCK_LAG: Duration = Duration::from_millis(50);
 
 /// Says which files are worth reading. Of the others only the stamp is compared.
 pub(crate) type IsSource<'a> = &'a dyn Fn(&Path) -> bool;
@@ -70,16 +73,38 @@ impl Tracker {
     pub(crate) fn open(root: &Path, state_dir: &Path, is_source: IsSource<'_>) -> Self {
         let began = SystemTime::now();
         let mut scanner = (!disk::is_too_broad(root)).then(|| Scanner::new(root, state_dir));
+        let repository = scanner.as_ref().and_then(|it| it.repository().cloned());
         let mut listing = Listing::default();
-        if let Some(scanner) = &mut scanner {
-            scanner.list(root, &mut listing);
+        let (git, mut blobs) = std::thread::scope(|scope| {
+            let ask_git = |it: Repository| (it.unmodified(), Activity::new(it));
+            let asking = repository.map(|it| scope.spawn(move || ask_git(it)));
+            if let Some(scanner) = &mut scanner {
+                scanner.list(root, &mut listing);
+            }
+            let (blobs, git) = asking.and_then(|it| it.join().ok()).unzip();
+            (git, blobs.unwrap_or_default())
+        });
+        // Git may have looked at a file before it was changed and listed.
+        let is_new = |it: &Stamp| it.touched + CLOCK_LAG >= began;
+        if let Some(git) = git.as_ref().filter(|_| listing.files.values().any(is_new)) {
+            blobs = git.repository.unmodified();
         }
-        let git = scanner.as_ref().and_then(|it| it.repository().cloned()).map(Activity::new);
-        let mut tracker = Self {
+        let mut copy_bytes = 0;
+        let entry = |(mut path, stamp): (PathBuf, Stamp)| {
+            let blob = blobs.remove(&path).filter(|_| is_small(stamp) || is_source(&path));
+            let as_text = || is_source(&path) && copy_bytes < MAX_COPY_BYTES;
+            let stored = blob
+                .map_or_else(|| Stored::Here(read(&path, Some(stamp), as_text())), Stored::Blob);
+            copy_bytes += stored.bytes();
+            path.shrink_to_fit();
+            (path, Entry { stamp, is_racy: stamp.was_recent_at(began), stored })
+        };
+        let files = listing.files.into_iter().map(entry).collect();
+        Self {
             root: root.to_owned(),
             scanner,
             git,
-            files: BTreeMap::new(),
+            files,
             folders: listing.folders,
             links: listing.links.into_iter().collect(),
             polled: BTreeSet::new(),
@@ -91,37 +116,13 @@ impl Tracker {
                 .filter(|(path, _)| is_source(path))
                 .collect(),
             untracked_folder_changes: 0,
-            copy_bytes: 0,
+            copy_bytes,
             began,
             fingerprint: Fingerprint::default(),
             log: Log::default(),
             untaken: ChangeSet::new(),
             may_reuse_the_sweep: false,
-        };
-        for (path, stamp) in listing.files {
-            tracker.keep(path, Some(stamp), Stored::Here(Content::Opaque(digest(&stamp))));
         }
-        let Self { git, files, copy_bytes, .. } = &mut tracker;
-        if let Some(git) = git {
-            git.repository.each_unmodified(|path, blob| {
-                if let Some(entry) =
-                    files.get_mut(path).filter(|it| is_source(path) || is_small(it.stamp))
-                {
-                    entry.stored = Stored::Blob(blob.into());
-                }
-            });
-        }
-        for (path, entry) in
-            files.iter_mut().filter(|(_, entry)| matches!(entry.stored, Stored::Here(_)))
-        {
-            entry.stored = Stored::Here(read(
-                path,
-                Some(entry.stamp),
-                is_source(path) && *copy_bytes < MAX_COPY_BYTES,
-            ));
-            *copy_bytes += entry.stored.bytes();
-        }
-        tracker
     }
 
     /// Catches up with every change made before this call, and returns the files that were deleted.

@@ -47,6 +47,12 @@ impl Cache {
         self.snapshots.iter().any(|it| it.fingerprint == snapshot.fingerprint)
     }
 
+    /// The files that it has a result for.
+    pub(crate) fn files(&self, snapshot: &Snapshot) -> impl Iterator<Item = &PathBuf> {
+        let cached = self.snapshots.iter().filter(|it| it.fingerprint == snapshot.fingerprint);
+        cached.flat_map(|it| it.files.keys())
+    }
+
     /// A file's latest result, with the revision at which it was found.
     pub(crate) fn latest(&self, path: &Path) -> Option<&(Revision, FileDiagnostics)> {
         self.latest.get(path)
@@ -63,12 +69,17 @@ impl Cache {
         files.filter(|(_, file)| !file.diagnostics.is_empty()).map(|(path, _)| path)
     }
 
-    /// Starts the results of `after` as a copy of those of `before`.
+    /// Starts the results of `after` as a copy of those of `before`. A run over the root replaces those of
+    /// the changed files, and otherwise they are left out.
     pub(crate) fn carry_over(&mut self, before: &Snapshot, after: &Snapshot) {
         let find =
             |of: &Snapshot| self.snapshots.iter().find(|it| it.fingerprint == of.fingerprint);
         if let (Some(cached), None) = (find(before), find(after)) {
-            self.keep(Cached { fingerprint: after.fingerprint, ..cached.clone() });
+            let mut copy = Cached { fingerprint: after.fingerprint, ..cached.clone() };
+            if copy.covered.is_none() {
+                after.changes_since(before).keys().for_each(|it| _ = copy.files.remove(it));
+            }
+            self.keep(copy);
         }
     }
 

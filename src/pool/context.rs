@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
@@ -34,6 +35,8 @@ pub(crate) struct Context {
 pub(crate) struct Shared {
     /// `None` until the first refresh.
     tracker: Mutex<Option<Tracker>>,
+    /// Whether the first refresh has ended. Unlike the tracker, it can be read while that is under way.
+    has_listed_the_files: AtomicBool,
     pub(crate) slots: Slots,
     pub(crate) store: Store,
     pub(crate) siblings: Mutex<Siblings>,
@@ -103,9 +106,19 @@ impl Context {
             let Setup { config, site, .. } = &*self.setup;
             site.state.tidy_in_background(config.build_budget_mb);
             let state_dir = disk::real_path(site.state.path());
-            Tracker::open(self.setup.root(), &state_dir, &|path| self.setup.is_source(path))
+            let tracker =
+                Tracker::open(self.setup.root(), &state_dir, &|path| self.setup.is_source(path));
+            self.shared.has_listed_the_files.store(true, Ordering::Relaxed);
+            tracker
         };
         MutexGuard::map(self.shared.tracker.lock(), |tracker| tracker.get_or_insert_with(open))
+    }
+
+    /// Whether the next refresh would have to wait for the files of a large project to be listed.
+    #[cfg(feature = "cli")]
+    pub(crate) fn has_a_long_listing_ahead(&self) -> bool {
+        !self.shared.has_listed_the_files.load(Ordering::Relaxed)
+            && crate::files::git::Repository::at(self.setup.root()).is_some_and(|it| it.is_large())
     }
 
     pub(crate) fn slot(&self, spec: &Arc<Spec>, root: &Path) -> Arc<Slot> {

@@ -335,6 +335,23 @@ impl Session {
         Self { cx: cx.clone(), shared: Arc::clone(&self.shared), elapsed }
     }
 
+    /// Begins a turn without waiting, if it is a large project's first and so has nothing to tell. The files
+    /// are then listed while the model thinks.
+    pub(crate) fn begin_turn_at_once(&self) -> bool {
+        let is_blank = {
+            let state = self.state().lock();
+            state.checkers.is_empty() && state.open_calls.is_empty()
+        };
+        if !is_blank || !self.cx.has_a_long_listing_ahead() {
+            return false;
+        }
+        self.shared.runner.send(Event::TurnBegun);
+        self.shared.runner.send(Event::ReportDue(crate::files::Revision::default()));
+        let cx = self.cx.clone();
+        tokio::task::spawn_blocking(move || cx.find_inputs(&mut cx.tracker(), &[]));
+        true
+    }
+
     /// When the reply to the latest call must leave.
     pub(crate) fn latest_reply(&self) -> Instant {
         *self.shared.deadline.lock() + REPORT_ALLOWANCE

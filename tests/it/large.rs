@@ -218,3 +218,24 @@ async fn a_wildcard_alias_leads_to_one_package_and_an_ambient_block_only_counts_
         assert_eq!(["one.ts", "two.ts"].map(was_checked), expected, "{from}");
     }
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_session_that_begins_before_a_large_project_is_listed_misses_nothing() {
+    let project = Project::new(&[("a.toy", "def area\nerror old\n"), ("b.toy", "use area\n")]);
+    project.shell(&format!(
+        "mkdir many; cd many; seq 4000 | sed 's/$/{}/' | xargs touch",
+        "x".repeat(200)
+    ));
+    let binary =
+        crate::support::binary::Binary::new(project.committed(), &crate::support::pulling());
+    assert!(binary.project.root.join(".git/index").metadata().unwrap().len() > 1 << 20);
+    for event in ["SessionStart", "UserPromptSubmit"] {
+        assert!(binary.fire(event, &serde_json::json!({})).is_null());
+    }
+    let told = binary.write("a.toy", "error old\n");
+    assert!(
+        told.contains("b.toy") && !told.contains("old") && !told.contains("incomplete"),
+        "{told}"
+    );
+}

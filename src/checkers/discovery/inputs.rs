@@ -103,13 +103,13 @@ impl Inputs {
     fn search(&mut self, tracker: &Tracker, root: &Path, changed: &[PathBuf]) {
         let (sources, data): (Vec<_>, Vec<_>) =
             tracker.files_under(root).partition(|it| language::is_code(it));
-        let gone = changed.iter().filter(|it| !language::is_code(it));
-        let data: BTreeSet<_> = data.into_iter().chain(gone).collect();
         let generated = || tracker.ignored_files().filter(|it| language::is_code(it));
         self.add(generated().filter(|it| is_read_by_folder(it)).map(|it| (it.clone(), it.clone())));
-        if sources.len() > MAX_SOURCES {
+        if sources.is_empty() || sources.len() > MAX_SOURCES {
             return;
         }
+        let gone = changed.iter().filter(|it| !language::is_code(it));
+        let data: BTreeSet<_> = data.into_iter().chain(gone).collect();
         let targets = Names::of(data.iter().copied().chain(generated()));
         let own = std::cell::LazyCell::new(|| Names::of(sources.iter().copied()));
         let (mut reached, mut edges): (HashSet<_>, _) = (HashSet::new(), Vec::new());

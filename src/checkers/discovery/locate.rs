@@ -163,9 +163,9 @@ fn toolchain_for(spec: &Spec, site: &Site, trust: &Trust) -> Toolchain {
     } else {
         &["PATH"]
     };
+    let is_the_projects = site.test_for_the_projects();
     for (_, path) in toolchain.0.iter_mut().filter(|(name, _)| variables.contains(&name.as_str())) {
-        let kept =
-            env::split_paths(path).filter(|it| it.is_absolute() && !site.is_the_projects(it));
+        let kept = env::split_paths(path).filter(|it| it.is_absolute() && !is_the_projects(it));
         *path = env::join_paths(kept).unwrap_or_default().to_string_lossy().into_owned();
     }
     toolchain

@@ -72,7 +72,7 @@ impl Setup {
 
     /// Whether any checker reads this file.
     pub(crate) fn is_source(&self, path: &Path) -> bool {
-        self.catalog.specs().iter().any(|spec| spec.reads(path))
+        self.catalog.reads(path)
     }
 
     /// Whether any checker checks this file.

@@ -51,14 +51,22 @@ pub(crate) struct Site {
 impl Site {
     /// Whether an agent that may write the project decides what is at `path`.
     pub(crate) fn is_the_projects(&self, path: &Path) -> bool {
+        self.test_for_the_projects()(path)
+    }
+
+    /// The same for many paths.
+    pub(super) fn test_for_the_projects(&self) -> impl Fn(&Path) -> bool {
         // A worktree inside another is written by the same agent.
         let above = self.workspace.ancestors().take_while(|folder| !is_too_broad(folder));
         let tops = above.filter(|folder| *folder == self.workspace || folder.join(".git").exists());
-        let Some(top) = tops.last().filter(|_| self.needs_trust) else { return false };
-        let state = real_path(self.state.path());
-        // A link may lead into the project, or out of it.
-        let places = [path.to_owned(), real_path(path.parent().unwrap_or(path)), real_path(path)];
-        places.iter().any(|place| place.starts_with(top) && !place.starts_with(&state))
+        let (top, state) = (tops.last().filter(|_| self.needs_trust), real_path(self.state.path()));
+        move |path| {
+            let Some(top) = top else { return false };
+            // A link may lead into the project, or out of it.
+            let places =
+                [path.to_owned(), real_path(path.parent().unwrap_or(path)), real_path(path)];
+            places.iter().any(|place| place.starts_with(top) && !place.starts_with(&state))
+        }
     }
 }
 

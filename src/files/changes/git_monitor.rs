@@ -60,7 +60,8 @@ impl Watcher for GitMonitor {
         // A new token, and then the paths. `/` says that it cannot answer for the old token.
         let mut fields = answer.split(|&byte| byte == 0).filter(|it| !it.is_empty());
         self.token = fields.next()?.into();
-        let event = |name: &[u8]| (name != b"/").then(|| Event::At(self.top.join(OsStr::from_bytes(name))));
+        let event =
+            |name: &[u8]| (name != b"/").then(|| Event::At(self.top.join(OsStr::from_bytes(name))));
         fields.map(event).collect()
     }
 }

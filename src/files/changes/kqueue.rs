@@ -65,7 +65,9 @@ impl Kqueue {
         let flags = libc::O_EVTONLY | libc::O_SYMLINK | libc::O_NONBLOCK;
         let mut file = match File::options().read(true).custom_flags(flags).open(path) {
             // One that has gone is an event of the folder above it.
-            Err(it) if matches!(it.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(()),
+            Err(it) if matches!(it.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(());
+            }
             Err(it) if it.kind() == ErrorKind::PermissionDenied => {
                 folder.has_blind_spot = true;
                 return Ok(());
@@ -93,7 +95,11 @@ impl Kqueue {
     }
 
     /// Registers watches, and takes the events that are queued, without waiting.
-    fn exchange<B: Buffer<kqueue::Event>>(&self, watches: &[kqueue::Event], events: B) -> io::Result<()> {
+    fn exchange<B: Buffer<kqueue::Event>>(
+        &self,
+        watches: &[kqueue::Event],
+        events: B,
+    ) -> io::Result<()> {
         // SAFETY: no descriptor is taken from an event, and the kernel drops the watch of one that is closed.
         #[expect(unsafe_code, reason = "kqueue has no safe interface")]
         let _ = unsafe { kqueue::kevent(&self.queue, watches, events, Some(Duration::ZERO)) }?;
@@ -105,7 +111,8 @@ impl Watcher for Kqueue {
     fn watch(&mut self, path: &Path, max_entries: usize) -> bool {
         self.forget(path);
         self.folders_watched += 1;
-        let mut folder = Folder { number: self.folders_watched, open: Vec::new(), has_blind_spot: false };
+        let mut folder =
+            Folder { number: self.folders_watched, open: Vec::new(), has_blind_spot: false };
         let result = self.add(path, &mut folder).and_then(|()| {
             let entries = fs::read_dir(path).into_iter().flatten().flatten().take(max_entries);
             let mut files = entries.filter(|it| it.file_type().is_ok_and(|it| it.is_file()));
@@ -125,7 +132,8 @@ impl Watcher for Kqueue {
         // After a failure all are named, so that their watches are renewed.
         let has_failed = self.exchange(&[], spare_capacity(&mut events)).is_err();
         let numbers: HashSet<_> = events.iter().map(|it| it.udata().addr()).collect();
-        let is_concerned = |it: &Folder| has_failed || it.has_blind_spot || numbers.contains(&it.number);
+        let is_concerned =
+            |it: &Folder| has_failed || it.has_blind_spot || numbers.contains(&it.number);
         let concerned = self.folders.iter().filter(|(_, it)| is_concerned(it));
         Some(concerned.map(|(path, _)| Event::In(path.clone())).collect())
     }

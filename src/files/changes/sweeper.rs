@@ -111,7 +111,9 @@ impl Sweeper {
                 Event::In(folder) => concerned.extend([folder]),
                 Event::At(path) => {
                     let parent = path.parent().filter(|it| self.folders.contains_key(*it));
-                    concerned.extend(self.folders_below(&path).into_iter().chain(parent.map(Path::to_owned)));
+                    concerned.extend(
+                        self.folders_below(&path).into_iter().chain(parent.map(Path::to_owned)),
+                    );
                     // On Windows a file's stamp can stay the same when it is replaced.
                     changed.extend((parent.is_some() && path.is_file()).then_some(path));
                 }

@@ -53,7 +53,8 @@ impl DirectoryChanges {
             && ["NTFS", "ReFS"].contains(&file_system(&folder).as_str());
         let buffer = vec![0; BUFFER_BYTES as usize / size_of::<u32>()];
         let real_root = root.canonicalize().ok()?;
-        let mut this = is_local.then(|| Self { root: root.to_owned(), real_root, folder, buffer })?;
+        let mut this =
+            is_local.then(|| Self { root: root.to_owned(), real_root, folder, buffer })?;
         this.read().is_ok().then(|| Box::new(this) as _)
     }
 
@@ -110,7 +111,8 @@ impl Watcher for DirectoryChanges {
         for _ in 0..MAX_READS {
             let Some(bytes) = self.read().ok()? else {
                 // A folder is also said to have changed with each of its entries.
-                let paths = all.iter().map(|(name, came_or_went)| (self.path_of(name), *came_or_went));
+                let paths =
+                    all.iter().map(|(name, came_or_went)| (self.path_of(name), *came_or_went));
                 let paths = paths.filter(|(path, came_or_went)| *came_or_went || !path.is_dir());
                 return Some(paths.map(|(path, _)| Event::At(path)).collect());
             };

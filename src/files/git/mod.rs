@@ -12,6 +12,6 @@ pub(crate) use self::activity::{Checkout, GitActivity};
 pub use self::base::GitError;
 pub(crate) use self::history::{Commit, History};
 pub(crate) use self::repository::HOOK_VARIABLES;
-pub(super) use self::repository::Repository;
+pub(crate) use self::repository::Repository;
 pub(crate) use self::sides::{Sides, WorkingTree};
 pub(crate) use self::stored::Unshown;

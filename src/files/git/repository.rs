@@ -1,6 +1,6 @@
 //! Runs git's commands in one folder of a repository.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -40,15 +40,24 @@ impl Repository {
         Some((top.into(), git_dir.into()))
     }
 
-    /// Calls `found` with each file that is on disk as git has it, and its blob's id.
-    pub(crate) fn each_unmodified(&self, mut found: impl FnMut(&Path, &str)) {
-        let Some(modified) = self.differing(&["diff-files"]) else { return };
+    /// The files that are on disk as git has them, each with its blob's id.
+    pub(crate) fn unmodified(&self) -> HashMap<PathBuf, Box<str>> {
+        let mut all = HashMap::new();
+        let Some(modified) = self.differing(&["diff-files"]) else { return all };
         // Another tag means that git does not compare the file.
         self.each_in_the_index(|tag, id, path| {
             if tag == "H" && !modified.contains(&path) {
-                found(&path, id);
+                all.insert(path, id.into());
             }
         });
+        all
+    }
+
+    /// Whether it has so many files, some ten thousand, that listing them takes a noticeable time.
+    pub(crate) fn is_large(&self) -> bool {
+        const LARGE_INDEX_BYTES: u64 = 1 << 20;
+        let index = self.folder.join(self.lines(&["rev-parse", "--git-path", "index"]).concat());
+        index.metadata().is_ok_and(|it| it.is_file() && it.len() > LARGE_INDEX_BYTES)
     }
 
     /// Calls `found` with the tag of `ls-files -v`, the blob's id and the path of each file.

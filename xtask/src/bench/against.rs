@@ -44,19 +44,14 @@ pub fn play<'a>(
 ) -> Result<[Vec<Sample<'a>>; 2]> {
     let (mut samples, mut order) = ([Vec::new(), Vec::new()], [0, 1]);
     for run in runs {
-        let projects = [set_up(subject, run, builds[0], "")?, set_up(subject, run, builds[1], "")?];
+        let projects = [set_up(subject, run, builds[0])?, set_up(subject, run, builds[1])?];
         let mut agents = [
-            Agent::start(&projects[0], Habit::Nothing)?,
-            Agent::start(&projects[1], Habit::Nothing)?,
+            Agent::start(&projects[0], Habit::Hurries)?,
+            Agent::start(&projects[1], Habit::Hurries)?,
         ];
-        for (number, pile) in run.piles.iter().enumerate() {
+        for number in 0..run.piles.len() {
             for side in order {
-                samples[side].extend(play_pile(
-                    &projects[side],
-                    &mut *agents[side],
-                    pile,
-                    number == 0,
-                )?);
+                samples[side].extend(play_pile(&projects[side], &mut *agents[side], run, number)?);
                 // One build's checks in the background must not slow the other's answers.
                 procfs::wait_for_rest(&projects[side].scratch);
             }

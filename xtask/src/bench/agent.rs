@@ -10,17 +10,18 @@ use super::play::Contestant;
 use super::profile::Profile;
 use super::script::Step;
 use crate::hooks::Hooked;
+use crate::procfs;
 
 /// Long enough for the checks in the background to be under way.
 const THINKING: Duration = Duration::from_millis(1500);
-const FIRST_THINKING: Duration = Duration::from_secs(5);
 
-/// What comes before an edit inside a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Habit {
-    Nothing,
-    Thinks,
-    ReadsAndThinks,
+    /// Each edit follows the last answer at once.
+    Hurries,
+    /// It reads a file and thinks before an edit inside a function. After each pile of edits it ends
+    /// its turn, once the background is at rest.
+    TakesItsTime,
 }
 
 pub struct Agent<'a> {
@@ -38,12 +39,18 @@ impl<'a> Agent<'a> {
 impl Contestant for Agent<'_> {
     fn answer(&mut self, step: &Step, is_cold: bool) -> Result<(Said, Duration)> {
         let fire = |event, tool| self.project.fire(event, "", tool, &step.edit.files[0].0);
-        let mut text = String::new();
-        if step.is_in_a_body() && self.habit == Habit::ReadsAndThinks {
-            text = fire("PostToolUse", "Read")?.text;
-        }
-        if step.is_in_a_body() && self.habit != Habit::Nothing {
-            std::thread::sleep(if is_cold { FIRST_THINKING } else { THINKING });
+        let (mut text, mut end_at_rest) = (String::new(), None);
+        if self.habit == Habit::TakesItsTime && !is_cold {
+            if step.is_in_a_body() {
+                text = fire("PostToolUse", "Read")?.text;
+                std::thread::sleep(THINKING);
+            } else if step.edit.kind == "undo" {
+                std::thread::sleep(THINKING);
+                procfs::wait_for_rest(&self.project.scratch);
+                let end = fire("Stop", "")?;
+                end_at_rest = Some((end.time, !read(&end.text).is_incomplete));
+                fire("UserPromptSubmit", "")?;
+            }
         }
         let tool = if step.is_command { "Bash" } else { "Edit" };
         let before = fire("PreToolUse", tool)?;
@@ -51,7 +58,7 @@ impl Contestant for Agent<'_> {
         let logged = self.project.log().len();
         let after = fire("PostToolUse", tool)?;
         let profile = Profile::read(self.project.log().get(logged..).unwrap_or_default());
-        Ok((Said { profile, ..read(&(text + &after.text)) }, before.time + after.time))
+        Ok((Said { profile, end_at_rest, ..read(&(text + &after.text)) }, before.time + after.time))
     }
 
     fn end_turn(&mut self) -> Result<Said> {

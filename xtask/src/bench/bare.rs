@@ -42,6 +42,8 @@ pub struct Bare<'a> {
     server: Server,
     method: Method,
     wire: Wire,
+    /// How long the server took to start, until the first answer counts that.
+    start: Duration,
     /// Of the open documents.
     versions: HashMap<PathBuf, u32>,
     /// Whether each file's latest publish had an error.
@@ -103,6 +105,7 @@ impl<'a> Bare<'a> {
             options["tsserver"] = json!({"useSyntaxServer": "never"});
             settings = json!({"gopls": {"staticcheck": false, "diagnosticsDelay": "1h"}, "rust-analyzer": {"checkOnSave": false}});
         }
+        let began = Instant::now();
         let (mut wire, root) =
             (Wire::new(&mut server.command(project)?, settings)?, uri(&project.root));
         let capabilities = json!({"textDocument": documents, "workspace": {"configuration": true}});
@@ -113,7 +116,15 @@ impl<'a> Bare<'a> {
         wire.request("initialize", &params)?;
         wire.notify("initialized", &json!({}))?;
         let (versions, published) = Default::default();
-        Ok(Box::new(Self { root: &project.root, server, method, wire, versions, published }))
+        Ok(Box::new(Self {
+            root: &project.root,
+            server,
+            method,
+            wire,
+            start: began.elapsed(),
+            versions,
+            published,
+        }))
     }
 
     fn send(&mut self, name: &Path, text: Option<&String>) -> Result<()> {
@@ -212,7 +223,7 @@ impl Contestant for Bare<'_> {
         broken.retain(|_| self.method == Method::Quiet || step.edit.files.len() == 1);
         let errors =
             broken.into_iter().map(|name| Named { files: vec![name], line: None }).collect();
-        Ok((Said { errors, ..Said::default() }, began.elapsed()))
+        Ok((Said { errors, ..Said::default() }, began.elapsed() + std::mem::take(&mut self.start)))
     }
 }
 

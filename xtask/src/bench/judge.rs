@@ -27,6 +27,8 @@ pub struct Said {
     pub errors: Vec<Named>,
     pub is_incomplete: bool,
     pub profile: Profile,
+    /// If a turn was ended just before, how long that took and whether it was complete.
+    pub end_at_rest: Option<(std::time::Duration, bool)>,
 }
 
 #[derive(Debug)]

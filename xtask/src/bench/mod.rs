@@ -33,7 +33,9 @@ use crate::{build, install};
 
 /// After this many edits, everything starts cold again. Every other run has planted errors.
 const EDITS_IN_A_RUN: usize = 20;
-const PASSES: u64 = 6;
+const QUICK_PARTS: [&str; 3] = ["python", "go", "c"];
+const QUICK_EDITS: usize = 20;
+const PASSES: u64 = 5;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -59,6 +61,12 @@ pub struct Args {
     /// Compare the working tree with this commit, instead of with the yardsticks
     #[arg(long, value_name = "REV", conflicts_with = "chart")]
     against: Option<String>,
+    /// With `--against`: a few edits in Python, Go and C, which take under five minutes once both are built
+    #[arg(long, requires = "against", conflicts_with_all = ["parts", "edits"])]
+    quick: bool,
+    /// The folder of a build to measure in place of the working tree's
+    #[arg(long, value_name = "FOLDER")]
+    binaries: Option<PathBuf>,
 }
 
 #[derive(clap::Subcommand)]
@@ -75,7 +83,8 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Other::Mending(args)) => return mending::run(args),
         None => {}
     }
-    let is_wanted = |part: &str| args.parts.is_empty() || args.parts.iter().any(|it| it == part);
+    let is_named = |part: &str| args.parts.is_empty() || args.parts.iter().any(|it| it == part);
+    let is_wanted = |part: &str| is_named(part) && (!args.quick || QUICK_PARTS.contains(&part));
     let mut subjects = Subject::all()?;
     subjects.retain(|subject| {
         is_wanted(if subject.only.is_empty() { &subject.language } else { "large" })
@@ -88,7 +97,8 @@ pub fn run(args: &Args) -> Result<()> {
         args.against.is_none() || !args.parts.iter().any(|part| part == "scale" || part == "sweep"),
         "`scale` and `sweep` have no recorded edits to play `--against` a commit"
     );
-    let binaries = build(true)?;
+    let other = args.binaries.as_ref().map(std::path::absolute).transpose()?;
+    let binaries = other.map_or_else(|| build(true), Ok)?;
     for subject in &mut subjects {
         if let Some(folder) = &args.clones {
             subject.use_clones(&std::path::absolute(folder)?);
@@ -119,7 +129,7 @@ pub fn run(args: &Args) -> Result<()> {
     if is_wanted("sweep") {
         scale::without_a_watcher(&binaries)?;
     }
-    let ours = all.iter().flat_map(|it| [&it.ours, &it.after_a_pause, &it.after_a_read]).flatten();
+    let ours = all.iter().flat_map(|it| [&it.ours, &it.unhurried]).flatten();
     ensure_right(ours)
 }
 
@@ -146,10 +156,9 @@ fn ensure_right<'a>(ours: impl Iterator<Item = &'a Sample<'a>>) -> Result<()> {
 }
 
 fn record(subject: &Subject, args: &Args) -> Result<Vec<Run>> {
-    let (mut rng, edits) = (
-        Rng::with_seed(args.seed),
-        if subject.only.is_empty() { args.edits } else { args.edits.div_ceil(3) },
-    );
+    let (mut rng, edits) =
+        (Rng::with_seed(args.seed), if args.quick { QUICK_EDITS } else { args.edits });
+    let edits = if subject.only.is_empty() { edits } else { edits.div_ceil(3) };
     let random = (0..edits.div_ceil(EDITS_IN_A_RUN)).map(|number| Plan {
         random_edits: EDITS_IN_A_RUN.min(edits - number * EDITS_IN_A_RUN),
         with_old_errors: number % 2 == 1,
@@ -168,22 +177,19 @@ fn compete<'a>(
     binaries: &Path,
     progress: &ProgressBar,
 ) -> Result<Results<'a>> {
-    let pass = |keys, start: play::Start<'_>| {
-        play::play(subject, runs, binaries, keys, start).inspect(|_| progress.inc(1))
+    let pass = |start: play::Start<'_>| {
+        play::play(subject, runs, binaries, start).inspect(|_| progress.inc(1))
     };
-    let ours = pass("", &|project| Agent::start(project, Habit::Nothing))?;
+    let ours = pass(&|project| Agent::start(project, Habit::Hurries))?;
     let Some(server) = subject.server else {
-        let (floor, quiet, after_a_pause, after_a_read) = Default::default();
-        return Ok(Results { subject, ours, after_a_pause, after_a_read, floor, quiet });
+        let (floor, quiet, unhurried) = Default::default();
+        return Ok(Results { subject, ours, unhurried, floor, quiet });
     };
     Ok(Results {
         subject,
         ours,
-        floor: pass("", &|project| Bare::start(project, server, Method::Floor))?,
-        quiet: pass("", &|project| Bare::start(project, server, Method::Quiet))?,
-        after_a_pause: pass("", &|project| Agent::start(project, Habit::Thinks))?,
-        after_a_read: pass("start_on_read = true", &|project| {
-            Agent::start(project, Habit::ReadsAndThinks)
-        })?,
+        floor: pass(&|project| Bare::start(project, server, Method::Floor))?,
+        quiet: pass(&|project| Bare::start(project, server, Method::Quiet))?,
+        unhurried: pass(&|project| Agent::start(project, Habit::TakesItsTime))?,
     })
 }

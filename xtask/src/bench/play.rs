@@ -32,37 +32,35 @@ pub type Start<'a> = &'a dyn for<'p> Fn(&'p Hooked) -> Result<Box<dyn Contestant
 pub struct Sample<'a> {
     pub step: &'a Step,
     pub is_cold: bool,
+    pub has_old_errors: bool,
+    pub end_at_rest: Option<(Duration, bool)>,
     pub outcome: Outcome,
     pub time: Duration,
     pub profile: Profile,
 }
 
-/// Plays all runs with one checker. `keys` are those of aftercheck's configuration.
+/// Plays all runs with one checker.
 pub fn play<'a>(
     subject: &Subject,
     runs: &'a [Run],
     binaries: &Path,
-    keys: &str,
     start: Start<'_>,
 ) -> Result<Vec<Sample<'a>>> {
     let mut samples = Vec::new();
     for run in runs {
-        let project = set_up(subject, run, binaries, keys)?;
+        let project = set_up(subject, run, binaries)?;
         let mut contestant = start(&project)?;
-        for (number, pile) in run.piles.iter().enumerate() {
-            samples.extend(play_pile(&project, &mut *contestant, pile, number == 0)?);
+        for number in 0..run.piles.len() {
+            samples.extend(play_pile(&project, &mut *contestant, run, number)?);
         }
     }
     Ok(samples)
 }
 
 /// A fresh checkout, as it is before a run's first edit.
-pub fn set_up(subject: &Subject, run: &Run, binaries: &Path, keys: &str) -> Result<Hooked> {
+pub fn set_up(subject: &Subject, run: &Run, binaries: &Path) -> Result<Hooked> {
     // With the time limit lifted, a slow answer shows in the times and not as an admission.
-    let project = Hooked::new(
-        binaries,
-        &format!("poll_after_edit_ms = 120000\nstop_wait_ms = 120000\n{keys}"),
-    )?;
+    let project = Hooked::new(binaries, "poll_after_edit_ms = 120000\nstop_wait_ms = 120000")?;
     subject.check_out(&project.root)?;
     run.planting.apply(&project.root)?;
     Ok(project)
@@ -71,10 +69,10 @@ pub fn set_up(subject: &Subject, run: &Run, binaries: &Path, keys: &str) -> Resu
 pub fn play_pile<'a>(
     project: &Hooked,
     contestant: &mut dyn Contestant,
-    pile: &'a [Step],
-    is_cold: bool,
+    run: &'a Run,
+    number: usize,
 ) -> Result<Vec<Sample<'a>>> {
-    let mut samples = Vec::new();
+    let (pile, is_cold, mut samples) = (&run.piles[number], number == 0, Vec::new());
     // An error may be named before the compiler can see it.
     let mut named = BTreeSet::new();
     for step in pile {
@@ -98,7 +96,15 @@ pub fn play_pile<'a>(
                 said.files()
             );
         }
-        samples.push(Sample { step, is_cold, outcome, time, profile: said.profile });
+        samples.push(Sample {
+            step,
+            is_cold,
+            has_old_errors: run.has_old_errors_in(step),
+            end_at_rest: said.end_at_rest,
+            outcome,
+            time,
+            profile: said.profile,
+        });
     }
     if is_cold {
         procfs::wait_for_rest(&project.scratch);

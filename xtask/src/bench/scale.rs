@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::tables::{median, ms};
+use super::tables::{heading, median, ms};
 use crate::hooks::Hooked;
 use crate::{install, procfs};
 
-const CALLS: usize = 200;
+const EDITS: usize = 50;
 const MODULES: usize = 2000;
 const TURNS: usize = 9;
 const REST: Duration = Duration::from_secs(10);
@@ -52,20 +52,28 @@ fn end_of_turn(binaries: &Path) -> Result<()> {
 }
 
 fn own_cost(binaries: &Path) -> Result<()> {
-    println!(
-        "| Files | First scan | Hook, nothing changed | Both hooks of an edit, server instant | Daemon | Wake-ups in 10 s at rest |"
-    );
-    println!("|--:|--:|--:|--:|--:|--:|");
+    let columns = [
+        "Files",
+        "Both hooks of an edit",
+        "Two bare starts",
+        "First hook",
+        "First look",
+        "Cold `git status`",
+        "Warm",
+        "Daemon",
+        "Wake-ups in 10 s at rest",
+    ];
+    heading(&columns, 0);
     for files in [1000, 100_000] {
         let project = generated(binaries, files)?;
         let fire = |event, tool| project.fire(event, "", tool, Path::new(&name(0)));
-        let first_scan = fire("SessionStart", "")?.time;
-        let unchanged = |_| {
-            fire("PreToolUse", "Bash")
-                .and_then(|_| fire("PostToolUse", "Bash"))
-                .map(|told| told.time)
-        };
-        let unchanged: Vec<_> = (0..CALLS).map(unchanged).collect::<Result<_>>()?;
+        // Without the sizes and times in its index, as in a copied checkout, git reads every file.
+        git(&project, "read-tree HEAD")?;
+        let (cold, warm) = (git(&project, "status")?, git(&project, "status")?);
+        let start = fire("SessionStart", "")?.time;
+        // This one needs the files to have been listed.
+        let first_look = start + fire("PreToolUse", "Bash")?.time;
+        fire("PostToolUse", "Bash")?;
         let daemon = project.daemon().context("no daemon runs")?;
         let megabytes = f64::from(procfs::resident_kilobytes(daemon).unwrap_or(0)) / 1024.0;
         procfs::wait_for_rest(&project.scratch);
@@ -74,34 +82,38 @@ fn own_cost(binaries: &Path) -> Result<()> {
         let before = procfs::wake_ups(daemon);
         std::thread::sleep(REST);
         let wake_ups = procfs::wake_ups(daemon).saturating_sub(before);
-        let edits: Vec<_> = (0..CALLS / 4).map(|n| edit(&project, n)).collect::<Result<_>>()?;
-        let [unchanged, edits] = [unchanged, edits].map(|times| median(times).map_or(0.0, ms));
+        let both = |n| {
+            let began = Instant::now();
+            (0..2).try_for_each(|_| project.run(&["--version"], "").map(drop))?;
+            Ok((began.elapsed(), edit(&project, n)?))
+        };
+        let (starts, edits) = (0..EDITS).map(both).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+        let [edit, starts] = [edits, starts].map(|times| median(times).map_or(0.0, ms));
+        let [start, first_look, cold, warm] = [start, first_look, cold, warm].map(ms);
         println!(
-            "| {files} | {:.0} ms | {unchanged:.1} ms | {edits:.1} ms | {megabytes:.1} MB | {wake_ups} |",
-            ms(first_scan)
+            "| {files} | {edit:.1} ms | {starts:.1} ms | {start:.0} ms | {first_look:.0} ms | {cold:.0} ms | {warm:.0} ms | {megabytes:.0} MB | {wake_ups} |"
         );
     }
     Ok(())
+}
+
+/// Returns how long it took.
+fn git(project: &Hooked, arguments: &str) -> Result<Duration> {
+    let (began, mut git) = (Instant::now(), Command::new("git"));
+    let output = git.args(arguments.split(' ')).current_dir(&project.root).output()?;
+    ensure!(output.status.success(), "`git {arguments}` failed");
+    Ok(began.elapsed())
 }
 
 /// Where no watcher can be trusted, against what git takes to find changes in the same tree.
 pub fn without_a_watcher(binaries: &Path) -> Result<()> {
     let mut project = generated(binaries, 100_000)?;
     project.env.push(("AFTERCHECK_NO_WATCHER", "1"));
-    let git = |arguments: &str| {
-        let (began, mut git) = (Instant::now(), Command::new("git"));
-        let output = git.args(arguments.split(' ')).current_dir(&project.root).output()?;
-        ensure!(output.status.success(), "`git {arguments}` failed");
-        Ok(began.elapsed())
-    };
-    git(
-        "-c gc.auto=0 -c maintenance.auto=false -c user.name=bench -c user.email=bench@localhost commit -qm files",
-    )?;
     // The edits then stay inside a function.
     project.write(&name(0), "def f(x):\n    pass\n")?;
     project.fire("SessionStart", "", "", Path::new(""))?;
-    let both = |n| Ok((edit(&project, n)?, git("status")?));
-    let (edits, statuses) = (0..CALLS / 4).map(both).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let both = |n| Ok((edit(&project, n)?, git(&project, "status")?));
+    let (edits, statuses) = (0..EDITS).map(both).collect::<Result<(Vec<_>, Vec<_>)>>()?;
     let [edit, status] = [edits, statuses].map(|times| median(times).map_or(0.0, ms));
     println!(
         "\nWithout a watcher, among 100,000 files: both hooks of an edit {edit:.0} ms, `git status` {status:.0} ms, ratio {:.2}.",
@@ -120,13 +132,12 @@ fn generated(binaries: &Path, files: usize) -> Result<Hooked> {
         ),
     )?;
     (0..files).try_for_each(|n| project.write(&name(n), &"a line of source text\n".repeat(100)))?;
-    ensure!(
-        Command::new("sh")
-            .args(["-ec", "git init -q; git add -A"])
-            .current_dir(&project.root)
-            .status()?
-            .success()
-    );
+    let commit = "-c gc.auto=0 -c maintenance.auto=false -c user.name=bench -c user.email=bench@localhost commit -qm files";
+    // Git reads a file again and again while that is as new as its index.
+    std::thread::sleep(Duration::from_secs(2));
+    for arguments in ["init -q", "add -A", commit] {
+        git(&project, arguments)?;
+    }
     Ok(project)
 }
 

@@ -56,6 +56,11 @@ struct Recorder<'a> {
 }
 
 impl Run {
+    /// Whether the edited file has a planted error.
+    pub fn has_old_errors_in(&self, step: &Step) -> bool {
+        self.planting.files.iter().any(|(path, _)| *path == step.edit.files[0].0)
+    }
+
     pub fn record(subject: &Subject, plan: Plan, rng: &mut Rng) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
         let root = &scratch.path().canonicalize()?.join("project");

@@ -12,8 +12,7 @@ use super::subject::Subject;
 pub struct Results<'a> {
     pub subject: &'a Subject,
     pub ours: Vec<Sample<'a>>,
-    pub after_a_pause: Vec<Sample<'a>>,
-    pub after_a_read: Vec<Sample<'a>>,
+    pub unhurried: Vec<Sample<'a>>,
     pub floor: Vec<Sample<'a>>,
     pub quiet: Vec<Sample<'a>>,
 }
@@ -59,9 +58,9 @@ pub fn print(all: &[Results<'_>]) {
         let checkers = [("aftercheck", &it.ours), ("floor", &it.floor), ("quiet", &it.quiet)];
         checkers.map(|(checker, samples)| (it.subject, checker, &samples[..]))
     }));
-    times(all);
+    edits_in_a_function(all);
+    other_waits(all);
     profiles(all);
-    habits(all);
     println!();
 }
 
@@ -128,33 +127,75 @@ fn accuracy<'a>(rows: impl Iterator<Item = (&'a Subject, &'a str, &'a [Sample<'a
     }
 }
 
-fn times(all: &[Results<'_>]) {
-    heading(
-        &[
-            "Project",
-            "Edits",
-            "Count",
-            "aftercheck",
-            "Floor",
-            "Quiet",
-            "Batch",
-            "To the floor",
-            "To the batch",
-        ],
-        2,
-    );
+/// Medians, but for the one percentile. The target for all of ours is the last column.
+fn edits_in_a_function(all: &[Results<'_>]) {
+    let columns = [
+        "Project",
+        "Edits",
+        "aftercheck",
+        "95th percentile",
+        "After a read",
+        "With old errors",
+        "The floor for those",
+        "Floor",
+        "1.1 × floor + 8",
+    ];
+    heading(&columns, 1);
+    for results @ Results { ours, unhurried, floor, .. } in all {
+        let times: Vec<_> = timed(ours, Step::is_in_a_body).map(|it| it.time).collect();
+        let with_old_errors = |samples| {
+            let those = timed(samples, Step::is_in_a_body).filter(|it| it.has_old_errors);
+            median(those.map(|it| it.time).collect()).map(ms)
+        };
+        let [own, after_a_read, least] =
+            [ours, unhurried, floor].map(|it| warm(it, Step::is_in_a_body));
+        let cells = [
+            own,
+            percentile_95(times.clone()).map(ms),
+            after_a_read,
+            with_old_errors(ours),
+            with_old_errors(floor),
+            least,
+            least.map(|it| 1.1 * it + 8.0),
+        ];
+        println!("| {} | {} | {} |", results.title(), times.len(), cells.map(whole).join(" | "));
+    }
+}
+
+fn other_waits(all: &[Results<'_>]) {
+    let columns = [
+        "Project",
+        "Any edit",
+        "To the batch",
+        "Breaking rename",
+        "To the batch",
+        "First edit",
+        "To the floor",
+        "End of a turn",
+        "Complete",
+    ];
+    heading(&columns, 1);
     for results in all {
-        for (name, class) in results.classes() {
-            let (times @ [ours, floor, _, batch], count) =
-                (results.medians(class), timed(&results.ours, class).count());
-            let times = times.map(whole).join(" | ");
-            println!(
-                "| {} | {name} | {count} | {times} | {} | {} |",
-                results.title(),
-                ratio(ours, floor.filter(|_| name == "in a function")),
-                ratio(ours, batch)
-            );
-        }
+        let beside_the_batch = |class: Class| {
+            let [ours, .., batch] = results.medians(class);
+            format!("{} | {}", whole(ours), ratio(ours, batch))
+        };
+        let [first, least] = [&results.ours, &results.floor].map(|samples| {
+            let cold = samples.iter().filter(|it| it.is_cold && it.step.batch_time.is_some());
+            median(cold.map(|it| it.time).collect()).map(ms)
+        });
+        let (ends, are_complete): (Vec<_>, Vec<_>) =
+            results.unhurried.iter().filter_map(|it| it.end_at_rest).unzip();
+        println!(
+            "| {} | {} | {} | {} | {} | {} | {} |",
+            results.title(),
+            beside_the_batch(|_| true),
+            beside_the_batch(|it| it.edit.kind == "rename" && it.breaks_others()),
+            whole(first),
+            ratio(first, least),
+            whole(median(ends).map(ms)),
+            share(are_complete.into_iter()),
+        );
     }
 }
 
@@ -190,43 +231,6 @@ fn profiles(all: &[Results<'_>]) {
     }
 }
 
-fn habits(all: &[Results<'_>]) {
-    heading(
-        &[
-            "Project",
-            "After a pause",
-            "To no pause",
-            "After a read",
-            "To the floor",
-            "Cold",
-            "Cold, `start_on_read`",
-        ],
-        1,
-    );
-    for results in all {
-        let [ours, floor, ..] = results.medians(Step::is_in_a_body);
-        let [paused, read] =
-            [&results.after_a_pause, &results.after_a_read].map(|it| warm(it, Step::is_in_a_body));
-        let cold = |samples: &[Sample<'_>]| {
-            let times: Vec<_> = samples
-                .iter()
-                .filter(|it| it.is_cold && it.step.batch_time.is_some())
-                .map(|it| it.time)
-                .collect();
-            whole(median(times).map(ms))
-        };
-        let cells = [
-            whole(paused),
-            ratio(paused, ours),
-            whole(read),
-            ratio(read, floor),
-            cold(&results.ours),
-            cold(&results.after_a_read),
-        ];
-        println!("| {} | {} |", results.title(), cells.join(" | "));
-    }
-}
-
 /// Cold steps, and those that return to a known state, are left out.
 fn timed<'a>(samples: &'a [Sample<'a>], class: Class) -> impl Iterator<Item = &'a Sample<'a>> {
     samples.iter().filter(move |it| !it.is_cold && it.step.batch_time.is_some() && class(it.step))
@@ -239,6 +243,18 @@ fn warm(samples: &[Sample<'_>], class: Class) -> Option<f64> {
 pub fn median(mut times: Vec<Duration>) -> Option<Duration> {
     times.sort();
     Some((*times.get(times.len() / 2)? + times[(times.len() - 1) / 2]) / 2)
+}
+
+/// The least time that 95 in 100 do not exceed.
+pub fn percentile_95(mut times: Vec<Duration>) -> Option<Duration> {
+    times.sort();
+    times.get((times.len() * 95).div_ceil(100).checked_sub(1)?).copied()
+}
+
+pub fn share(cases: impl Iterator<Item = bool>) -> String {
+    let cases: Vec<_> = cases.collect();
+    let hits = cases.iter().filter(|it| **it).count();
+    if cases.is_empty() { String::new() } else { format!("{hits} of {}", cases.len()) }
 }
 
 pub fn ms(time: Duration) -> f64 {

@@ -14,10 +14,9 @@ use super::breaks;
 use super::commit::Commit;
 use super::judge::{Errors, Judge};
 use super::project::{Checkout, Project};
-use super::tables::share;
 use crate::bench::edits::Edit;
 use crate::bench::subject::Error;
-use crate::bench::tables::{heading, median};
+use crate::bench::tables::{heading, median, share};
 
 /// Files, each with a line.
 type Places = BTreeSet<(PathBuf, u32)>;

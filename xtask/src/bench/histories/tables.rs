@@ -3,7 +3,7 @@
 use super::Results;
 use super::breaks::Caught;
 use super::replay::Replayed;
-use crate::bench::tables::{heading, ms};
+use crate::bench::tables::{heading, ms, share};
 
 pub fn print(all: &[Results<'_>]) {
     let columns = [
@@ -49,10 +49,4 @@ fn accuracy(title: &str, judges: &str, group: &[&Results<'_>]) {
         share(breaks.iter().map(|it| it.by_the_end)),
         share(breaks.iter().filter_map(|it| it.at_once)),
     );
-}
-
-pub fn share(cases: impl Iterator<Item = bool>) -> String {
-    let cases: Vec<_> = cases.collect();
-    let hits = cases.iter().filter(|it| **it).count();
-    if cases.is_empty() { String::new() } else { format!("{hits} of {}", cases.len()) }
 }

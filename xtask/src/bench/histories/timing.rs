@@ -10,10 +10,9 @@ use super::Results;
 use super::breaks::{Caught, harmless};
 use super::project::{Checkout, Project};
 use super::session::Session;
-use super::tables::share;
 use crate::bench::agent::read;
 use crate::bench::edits::Edit;
-use crate::bench::tables::{heading, median};
+use crate::bench::tables::{heading, median, percentile_95, share};
 use crate::hooks::Told;
 use crate::procfs;
 
@@ -135,10 +134,12 @@ fn status_lines(told: &Told) -> usize {
     told.text.lines().map(str::trim_start).filter(is_one).count()
 }
 
+/// The median and the 95th percentile.
 fn wait<'a>(answers: impl Iterator<Item = &'a Told>) -> String {
-    seconds(median(answers.map(|it| it.time).collect()))
+    let times: Vec<_> = answers.map(|it| it.time).collect();
+    [median(times.clone()), percentile_95(times)].map(seconds).join(" / ")
 }
 
 fn seconds(time: Option<Duration>) -> String {
-    time.map(|it| format!("{:.1} s", it.as_secs_f64())).unwrap_or_default()
+    time.map(|it| format!("{:.2} s", it.as_secs_f64())).unwrap_or_default()
 }
