@@ -128,6 +128,8 @@ pub(super) enum Action {
     FindUnchecked(Backlog),
     /// Lets an agent in mid-stride make its next edit, before work in the background begins.
     Pause,
+    /// Ends the job if the checker has been stopped, since what is left is not worth starting it for.
+    StopUnlessWarm,
     /// Like `Compare`, but only if the checker that it previews turns out to be late.
     Preview {
         batch: Batch,

@@ -88,9 +88,12 @@ impl Job {
             check(Purpose::DeferredBaselines, Scope::default(), &later),
             Task::FinishBacklog,
         ];
+        // A baseline has cost a server its analysis of the present, which the end of the turn will ask for.
+        let last = [Task::Run(Action::StopUnlessWarm), Task::Recheck { only_if_outdated: false }];
+        let last = (!scope.covers_root).then_some(last).into_iter().flatten();
         let has_no_source = changes.keys().all(|path| part.spec.is_project_file(path));
         let first = check(edited, with_tracked(scope, checker), blame);
-        let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest);
+        let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest).chain(last);
         Self { has_no_source, role: part.role, ..Self::new(checker, tasks) }
     }
 

@@ -115,6 +115,8 @@ impl Worker {
                     unblock_future(unchecked(cx, slot, backlog, is_a_user)).await,
                 )
             }
+            Action::StopUnlessWarm if slot.is_warm() => ActionResult::Done,
+            Action::StopUnlessWarm => ActionResult::Stopped,
             Action::Pause => {
                 sleep(BACKGROUND_DELAY).await;
                 ActionResult::Done

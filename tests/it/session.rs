@@ -250,16 +250,20 @@ async fn a_file_that_was_read_needs_one_question_when_it_is_edited() {
 
 #[tokio::test]
 async fn what_was_said_of_a_file_outlasts_only_the_edits_that_it_cannot_notice() {
-    let project = Project::new(&[("a.toy", "def f():\n  one\n"), ("b.toy", "error old\nuse f\n")]);
-    let workspace = project.open(&fake(&json!({"channel": "pull", "log": project.log()}))).await;
+    let class = |name: &str, body: &str| {
+        format!("class A {{\n  void a() {{\n    {body};\n  }}\n}}\ndef {name}\n")
+    };
+    let project = Project::new(&[("a.java", &class("f", "one")), ("b.java", "error old\nuse f\n")]);
+    let config = fake(&json!({"channel": "pull", "log": project.log()}));
+    let workspace = project.open(&config.replace(".toy", ".java").replace("'toy'", "'java'")).await;
     let agent = project.agent_in(&workspace);
-    workspace.check(["b.toy"], AMPLE).await;
-    told(&agent.write("a.toy", "def f():\n  two\n").await, "");
+    workspace.check(["b.java"], AMPLE).await;
+    told(&agent.write("a.java", &class("f", "two")).await, "");
     let asked = project.received("textDocument/diagnostic");
-    told(&agent.write("b.toy", "error old\nuse f\nplain\n").await, "");
+    told(&agent.write("b.java", "error old\nuse f\nplain\n").await, "");
     assert_eq!(project.received("textDocument/diagnostic"), asked + 1);
 
     // The error that somebody else's rename causes must not be blamed on the next edit.
-    project.write("a.toy", "def g():\n  two\n");
-    told(&agent.write("b.toy", "error old\nuse f\n").await, "");
+    project.write("a.java", class("g", "two"));
+    told(&agent.write("b.java", "error old\nuse f\n").await, "");
 }

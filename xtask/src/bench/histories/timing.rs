@@ -116,6 +116,7 @@ fn figures(
             "The same, or admitted to be incomplete",
             share(breaks.iter().map(|it| is_accounted_for(&it))),
         ),
+        ("Commits sent back", share(ends().map(|it| it.sends_back))),
         ("Turns that ended complete", share(ends().map(|it| !is_incomplete(it)))),
         ("Wait at the end of a turn", wait(ends())),
         (
