@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::citation::without_places;
 use super::diagnostic::Diagnostic;
 use super::digest;
-use super::matching::message_without_places;
 
 /// The errors that a session has been told of, and has still.
 #[derive(Default, Serialize, Deserialize)]
@@ -111,7 +111,7 @@ impl Open {
 }
 
 fn message(error: &Diagnostic) -> u64 {
-    digest(&message_without_places(error))
+    digest(&without_places(&error.message))
 }
 
 fn post(postings: &mut Vec<Posting>, fate: Fate, Open { number, rule, .. }: &Open) {

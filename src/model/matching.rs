@@ -6,6 +6,7 @@ use std::hash::Hash;
 use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
 
+use super::citation::without_places;
 use super::diagnostic::{Diagnostic, Severity};
 use super::line_diff::{LineDiff, LineMapping};
 use super::position::{Encoding, LineIndex};
@@ -107,19 +108,7 @@ pub(crate) fn squeezed(line: Option<&&str>) -> String {
 
 /// What must stay the same.
 fn identity(diagnostic: &Diagnostic) -> (Severity, Option<String>, String) {
-    (diagnostic.severity, diagnostic.code.clone(), message_without_places(diagnostic))
-}
-
-/// A message may cite a place, as in `a.go:12:3` or `line 12`, and that moves.
-pub(crate) fn message_without_places(diagnostic: &Diagnostic) -> String {
-    let mut message = String::new();
-    for c in diagnostic.message.chars() {
-        let cites_place = message.ends_with(':') || message.ends_with("line ");
-        if !(c.is_ascii_digit() && cites_place) {
-            message.push(c);
-        }
-    }
-    message
+    (diagnostic.severity, diagnostic.code.clone(), without_places(&diagnostic.message))
 }
 
 /// The text that a problem marks on its first line.

@@ -3,6 +3,7 @@
 pub(crate) mod abridge;
 pub(crate) mod certainty;
 pub(crate) mod change_set;
+pub(crate) mod citation;
 pub(crate) mod comments;
 pub(crate) mod condition;
 pub(crate) mod conflict;

@@ -12,6 +12,7 @@ use self::folds::Folds;
 use self::indented::Indented;
 use self::parts::{MAX_LINE_CHARACTERS, append_within, name};
 use super::abridge::abridge;
+use super::citation::without_excerpts;
 use super::details::SharedDetails;
 use super::diagnostic::{Diagnostic, Severity, SeverityFilter, order_and_collapse};
 use super::report::Note;
@@ -218,7 +219,7 @@ fn line(diagnostic: &Diagnostic) -> String {
     let place =
         format!("  {label} [{}:{}] {}", diagnostic.line, diagnostic.column, cell(diagnostic));
     let room = MAX_LINE_CHARACTERS - place.len() - origin.chars().count();
-    let message = escape::message(&abridge(&diagnostic.message, room));
+    let message = escape::message(&abridge(&without_excerpts(&diagnostic.message), room));
     format!("{place}{}{origin}\n", escape::shorten(&message, room))
 }
 

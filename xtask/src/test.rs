@@ -100,6 +100,10 @@ const TOOLS: &[(&str, &str)] = &[
         "npm install --no-audit --no-fund --prefix linted eslint@9.39.4 typescript-eslint@8.78.0 typescript@5.9.3",
     ),
     (
+        "react/node_modules/.bin/eslint",
+        "npm install --no-audit --no-fund --prefix react eslint@9.39.4 eslint-plugin-react-hooks@7.1.1",
+    ),
+    (
         "shapes/node_modules/.bin/yarn",
         "npm install --no-audit --no-fund --prefix shapes @yarnpkg/cli-dist@4.19.0 svelte@5.63.0 svelte-check@4.8.2 typescript@5.9.3",
     ),

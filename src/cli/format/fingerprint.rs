@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use crate::config::name_hash::NameHash;
+use crate::model::citation::without_places;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::matching::{line_of, message_without_places, squeezed};
+use crate::model::matching::{line_of, squeezed};
 use crate::model::text::lines;
 
 /// One for each of a file's problems. None depends on a line's number or spacing, and no two are equal.
@@ -12,7 +13,7 @@ pub(super) fn fingerprints(name: &str, text: &str, problems: &[Diagnostic]) -> V
     let (lines, mut seen) = (lines(text), HashMap::<_, usize>::new());
     let fingerprint = |found: &Diagnostic| {
         let parts =
-            [rule(found), message_without_places(found), squeezed(lines.get(line_of(found)))];
+            [rule(found), without_places(&found.message), squeezed(lines.get(line_of(found)))];
         let earlier = seen.entry(parts.clone()).and_modify(|it| *it += 1).or_default().to_string();
         parts
             .iter()

@@ -46,6 +46,38 @@ async fn bad_syntax_is_told_once_and_a_rule_that_is_turned_off_is_no_fix() {
 #[cfg(feature = "cli")]
 #[test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+fn a_finding_whose_message_shows_numbered_lines_stays_old_when_they_move() {
+    use crate::support::binary::Binary;
+    use crate::support::holds;
+
+    let config = "import hooks from 'eslint-plugin-react-hooks';\nexport default [hooks.configs.flat.recommended];\n";
+    let hook = |name: &str| {
+        format!(
+            "export function {name}(props) {{\n  const [count] = useState(0);\n  props.count = count;\n  return count;\n}}\n"
+        )
+    };
+    let (import, old) = ("import { useState } from 'react';\n", hook("useOld"));
+    let project = with_servers(&[
+        (".gitignore", "node_modules"),
+        ("package.json", r#"{"type": "module"}"#),
+        ("eslint.config.js", config),
+        ("a.js", &format!("{import}{old}")),
+    ]);
+    project.shell(&format!("ln -s '{}/tools/react/node_modules' .", crate::real::home()));
+    let binary = Binary::new(project.committed(), "lint_wait_ms = 120000");
+    binary.run("trust --yes");
+    holds(&binary.run("check a.js --format json").stdout, "> 4 |   props.count = count;");
+
+    let moved = format!("// One.\n{import}{}", old.replace("return count", "return count + 1"));
+    assert_eq!(binary.write("a.js", &moved), "");
+    let told = binary.write("a.js", &(moved + &hook("useNew")));
+    holds(&told, "ERROR [10:3] Error: This value cannot be modified");
+    assert!(told.matches("ERROR").count() == 1 && !told.contains('^'), "{told}");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
     use crate::support::binary::Binary;
     use crate::support::holds;
