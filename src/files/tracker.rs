@@ -7,15 +7,13 @@ use std::time::{Duration, SystemTime};
 
 use super::changes::Changes;
 use super::git::{Activity, GitActivity, History, Repository};
+use super::known::{Entry, Known, Stored};
 use super::log::{Log, Revision};
 use super::scan::{Listing, Scanner, is_ignore_file};
 use super::snapshot::{Fingerprint, Snapshot, read};
 use crate::disk::{self, ChangeKind, DiskChange, Stamp};
 use crate::model::change_set::{self, Change, ChangeSet, Content};
 use crate::model::digest;
-
-/// The memory for copies of source files that git cannot give back.
-const MAX_COPY_BYTES: usize = 32 << 20;
 
 /// A file of up to this size is read when it changes, as a source may turn out to include it.
 const SMALL_FILE_BYTES: u64 = 256 << 10;
@@ -35,7 +33,7 @@ pub(crate) struct Tracker {
     /// `None` in a folder too broad to scan, where only named files are tracked.
     scanner: Option<Scanner>,
     git: Option<Activity>,
-    files: BTreeMap<PathBuf, Entry>,
+    files: Known,
     folders: BTreeSet<PathBuf>,
     links: BTreeSet<PathBuf>,
     /// Files that a caller named though no scan lists them. Each refresh compares their stamps.
@@ -48,25 +46,12 @@ pub(crate) struct Tracker {
     ignored: BTreeMap<PathBuf, Stamp>,
     /// Counts the refreshes that may have met a change to a folder that is not tracked.
     untracked_folder_changes: u64,
-    copy_bytes: usize,
     began: SystemTime,
     fingerprint: Fingerprint,
     log: Log,
     /// All that has changed since [`Self::take_changes`].
     untaken: ChangeSet,
     may_reuse_the_sweep: bool,
-}
-
-struct Entry {
-    stamp: Stamp,
-    /// Whether a write could follow without changing the stamp.
-    is_racy: bool,
-    stored: Stored,
-}
-
-enum Stored {
-    Blob(Box<str>),
-    Here(Content),
 }
 
 impl Tracker {
@@ -89,17 +74,11 @@ impl Tracker {
         if let Some(git) = git.as_ref().filter(|_| listing.files.values().any(is_new)) {
             blobs = git.repository.unmodified();
         }
-        let mut copy_bytes = 0;
-        let entry = |(mut path, stamp): (PathBuf, Stamp)| {
+        let with_blob = |(path, stamp): (PathBuf, Stamp)| {
             let blob = blobs.remove(&path).filter(|_| is_small(stamp) || is_source(&path));
-            let as_text = || is_source(&path) && copy_bytes < MAX_COPY_BYTES;
-            let stored = blob
-                .map_or_else(|| Stored::Here(read(&path, Some(stamp), as_text())), Stored::Blob);
-            copy_bytes += stored.bytes();
-            path.shrink_to_fit();
-            (path, Entry { stamp, is_racy: stamp.was_recent_at(began), stored })
+            (path, stamp, blob)
         };
-        let files = listing.files.into_iter().map(entry).collect();
+        let files = Known::new(listing.files.into_iter().map(with_blob), began, is_source);
         Self {
             root: root.to_owned(),
             scanner,
@@ -116,7 +95,6 @@ impl Tracker {
                 .filter(|(path, _)| is_source(path))
                 .collect(),
             untracked_folder_changes: 0,
-            copy_bytes,
             began,
             fingerprint: Fingerprint::default(),
             log: Log::default(),
@@ -137,7 +115,8 @@ impl Tracker {
             listing.files.keys().filter(|it| self.ignored.contains_key(*it)).cloned().collect();
         logged.extend(self.compare_ignored(&tops, &listing, is_source));
         let to_read = self.files_to_read(&events, &tops, listing, named);
-        let earlier = self.earlier_contents(&to_read);
+        let git = self.git.as_ref().map(|it| &it.repository);
+        let earlier = self.files.contents(&to_read.keys().collect::<Vec<_>>(), git);
         let has_new_rules =
             to_read.keys().any(|path| is_ignore_file(path) && self.stamp(path) != Stamp::of(path));
         let (mut changes, mut room) = (ChangeSet::new(), SMALL_FILES_BYTES);
@@ -159,7 +138,7 @@ impl Tracker {
                 }
                 (known, stamp) => known == stamp && matches!(before, Content::Opaque(_)),
             };
-            self.keep(path.clone(), stamp, Stored::Here(after.clone()));
+            self.files.keep(path.clone(), stamp, after.clone());
             if before.id() != after.id() && !is_discovered {
                 self.fingerprint = self.fingerprint.swapping(&path, &before, &after);
                 logged.push(DiskChange { path: path.clone(), kind: kind(&before, &after) });
@@ -167,7 +146,7 @@ impl Tracker {
             }
         }
         self.log.record(logged);
-        self.drop_surplus_copies();
+        self.files.drop_surplus_copies();
         change_set::extend(&mut self.untaken, &changes);
         changes.into_iter().filter(|(_, it)| it.after == Content::Absent).map(|it| it.0).collect()
     }
@@ -229,7 +208,7 @@ impl Tracker {
                 }
                 _ => continue,
             };
-            self.keep(path.clone(), Some(stamp), Stored::Here(read(path, Some(stamp), true)));
+            self.files.keep(path.clone(), Some(stamp), read(path, Some(stamp), true));
         }
     }
 
@@ -351,56 +330,6 @@ impl Tracker {
         to_read
     }
 
-    fn earlier_contents(&self, to_read: &BTreeMap<PathBuf, bool>) -> Vec<Content> {
-        let entries = || to_read.keys().map(|path| self.files.get(path));
-        let blobs = entries().flatten().filter_map(|entry| {
-            if let Stored::Blob(id) = &entry.stored { Some(&**id) } else { None }
-        });
-        let mut texts = self
-            .git
-            .as_ref()
-            .map(|git| git.repository.texts(&blobs.collect::<Vec<_>>()))
-            .unwrap_or_default()
-            .into_iter();
-        let content = |entry: Option<&Entry>| match entry.map(|entry| (&entry.stored, entry.stamp))
-        {
-            None => Content::Absent,
-            Some((Stored::Here(content), _)) => content.clone(),
-            Some((Stored::Blob(_), stamp)) => {
-                texts.next().flatten().map_or(Content::Opaque(digest(&stamp)), Content::Text)
-            }
-        };
-        entries().map(content).collect()
-    }
-
-    fn keep(&mut self, mut path: PathBuf, stamp: Option<Stamp>, stored: Stored) {
-        self.copy_bytes += stored.bytes();
-        path.shrink_to_fit();
-        let replaced = match stamp {
-            Some(stamp) => {
-                self.files.insert(path, Entry { stamp, is_racy: stamp.is_recent(), stored })
-            }
-            None => self.files.remove(&path),
-        };
-        self.copy_bytes -= replaced.map_or(0, |entry| entry.stored.bytes());
-    }
-
-    fn drop_surplus_copies(&mut self) {
-        if self.copy_bytes <= 2 * MAX_COPY_BYTES {
-            return;
-        }
-        let mut copies: Vec<_> =
-            self.files.values_mut().filter(|entry| entry.stored.bytes() > 0).collect();
-        copies.sort_by_key(|entry| entry.stamp.touched);
-        for entry in copies {
-            if let (Stored::Here(content), true) = (&entry.stored, self.copy_bytes > MAX_COPY_BYTES)
-            {
-                self.copy_bytes -= entry.stored.bytes();
-                entry.stored = Stored::Here(Content::Opaque(content.id()));
-            }
-        }
-    }
-
     fn stamp(&self, path: &Path) -> Option<Stamp> {
         self.files.get(path).map(|entry| entry.stamp)
     }
@@ -464,12 +393,6 @@ impl Tracker {
         let git = self.git.as_ref().map(|it| &it.repository);
         let from_git = || git.and_then(|git| git.texts(&[git.name("", path)]).pop()?);
         was_unseen.then(|| from_git().map_or(Content::Opaque(1), Content::Text))
-    }
-}
-
-impl Stored {
-    fn bytes(&self) -> usize {
-        if let Self::Here(Content::Text(text)) = self { text.len() } else { 0 }
     }
 }
 

@@ -10,31 +10,25 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::MutexGuard;
-use tokio::time::sleep;
-use tokio_util::task::AbortOnDropHandle;
 
 use super::cache::Cache;
 use super::context::Context;
+use super::hang;
+use super::life_cycle::{never_ready, restart_idle_timer, start};
 use super::results::{Batch, FileDiagnostics, Priority, Results};
 use super::slot::{Running, Slot, SlotState};
 use super::slots::StartPermit;
-use crate::blocking::unblock_future;
 use crate::checkers::grade::Grader;
-use crate::checkers::{self, Answer, Checker, Overlays};
+use crate::checkers::{Answer, Checker, Overlays};
 use crate::config::bounded;
 use crate::disk::{self, ChangeKind};
 use crate::files::{Revision, Snapshot};
 use crate::lsp::ServerError;
-use crate::lsp::process::ticks_at_rest;
-use crate::model::report::{Note, NoteKind};
+use crate::model::report::Note;
 use crate::store::{DiagnosticEvent, Update};
 
 /// A build script may rewrite a source file on every run.
 const MAX_SNAPSHOTS: u32 = 10;
-/// A checker of low priority that wants the processor may be silent for so many hang limits.
-const BUSY_LIMITS: u32 = 5;
-/// The memory budget is enforced this long after a lease, since one piece of work takes several in a row.
-const BUDGET_DELAY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lease<'a> {
     pub(crate) cx: &'a Context,
@@ -110,7 +104,7 @@ impl<'a> Lease<'a> {
             !checker.needs_restart() && !has_other_inputs
         });
         if !is_usable {
-            self.start(files).await?;
+            start(self.cx, self.slot, &mut self.state.health, files).await?;
         }
         if self.slot.spec.has_package_folders() {
             self.cx.find_inputs(&mut self.cx.tracker(), &[]);
@@ -150,7 +144,8 @@ impl<'a> Lease<'a> {
         tracing::debug!("{name} answered about {state} in {milliseconds:.1} ms, in {root}{build}");
 
         answer.remarks.extend(
-            self.never_ready().map(|cause| format!("{cause}, so another version runs instead")),
+            never_ready(self.cx, &self.state.health)
+                .map(|cause| format!("{cause}, so another version runs instead")),
         );
         answer.is_blocked |= batch.covers_root && self.remove_siblings(&mut answer);
         let Answer {
@@ -302,113 +297,17 @@ impl<'a> Lease<'a> {
         checker: &dyn Checker,
         request: impl Future<Output = Result<T, ServerError>>,
     ) -> Result<T, ServerError> {
-        let (slot, health) = (self.slot, &mut self.state.health);
-        let configured = Duration::from_millis(self.cx.setup.config.hang_limit_ms);
-        let limit = health.hang_limit(bounded(configured));
+        let (health, config) = (&mut self.state.health, &self.cx.setup.config);
         let never_ready = health.never_ready.len();
-        let hang = async {
-            let (step, mut idle_for) = (limit.min(Duration::from_secs(1)), None);
-            let is_busy = || checker.process_id().is_some_and(|id| ticks_at_rest(id).is_none());
-            let is_hung = || {
-                slot.silence() >= limit
-                    && !(slot.spec.is_secondary()
-                        && slot.silence() < limit * BUSY_LIMITS
-                        && is_busy())
-            };
-            while idle_for.is_none() && !is_hung() {
-                let _silence = Silence { slot, began: Instant::now() };
-                sleep(step).await;
-                idle_for =
-                    health.fails_its_trial(|| ticks_at_rest(checker.process_id()?), step, limit);
-            }
-            let ending = checker.give_up(idle_for.unwrap_or(limit));
-            let Some(ending) = ending else { return std::future::pending().await };
-            health.hangs += u32::from(idle_for.is_none());
-            ending.await
-        };
-        let result = tokio::select! {
-            result = request => result,
-            error = hang => Err(error),
-        };
+        let limit = health.hang_limit(bounded(Duration::from_millis(config.hang_limit_ms)));
+        let result = hang::watch((self.slot, health), checker, limit, request).await;
         self.start_permit = None;
         self.may_restart |= health.never_ready.len() > never_ready;
-        let is_healthy = result.as_ref().err().is_none_or(ServerError::is_unknown_method);
-        if let Some(running) = &mut *slot.running.lock() {
-            (running.last_answer, running.silence) =
-                (is_healthy.then(Instant::now), Duration::ZERO);
-        }
-        match &result {
-            Ok(_) => health.answered(),
-            Err(error @ ServerError::Down(_)) => {
-                tracing::warn!("{}: {error}", slot.spec.name);
-                health.crashed(error.to_string());
-            }
-            Err(_) => {}
-        }
         result
     }
 
     pub(crate) fn incomplete(&self, message: impl Into<String>) -> Note {
         Note::incomplete(&self.slot.spec.name, message)
-    }
-
-    async fn start(&mut self, files: &[PathBuf]) -> Result<(), Note> {
-        let (Slot { spec, root, candidates, .. }, site) = (self.slot, &self.cx.setup.site);
-        self.slot.stop().await;
-        if !root.is_dir() {
-            return Err(self.incomplete(format!("its folder {} is gone", root.display())));
-        }
-        if let Some(reason) = self.state.health.reason_to_pause() {
-            return Err(self.incomplete(reason));
-        }
-        let unavailable = |why: String| Note::new(NoteKind::Unavailable, why).about(&spec.name);
-        let (mut candidates, never_ready) = (candidates.clone(), &self.state.health.never_ready);
-        candidates.programs.retain(|it| !never_ready.contains(it));
-        let Some(program) = candidates.first_working(spec, root).await else {
-            let kind = files.first().filter(|file| spec.claims(file)).and_then(|it| it.extension());
-            let kind = kind.map_or_else(|| "its".to_owned(), |it| format!(".{}", it.display()));
-            let consequence = format!("{kind} files are not checked");
-            let why = match self.never_ready() {
-                Some(cause) => {
-                    format!("{cause}, so {consequence}; ask the user to install another version")
-                }
-                None => candidates.explain_absence(spec, site, &consequence),
-            };
-            tracing::warn!("{why}");
-            // The absence of an optional checker is not mentioned, but its failure is.
-            let has_failed = spec.optional && self.never_ready().is_some();
-            return Err(if has_failed { self.incomplete(why) } else { unavailable(why) });
-        };
-        self.cx.shared.slots.make_room_for(spec).await;
-        let (name, executable) = (&spec.name, program.executable.display());
-        tracing::info!(
-            "starting {name} ({executable}) in {}{}",
-            root.display(),
-            spec.build.label()
-        );
-        let build_folder = site.state.claim_build(root).map(Arc::new);
-        let checker = checkers::start(spec, program.clone(), root, site)
-            .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
-        // A command of the user's may hand its work to a process elsewhere, as `docker` does. A preview may
-        // be waiting for the build folder of the checker that it previews.
-        if !spec.has_chosen_command() && spec.previews.is_none() {
-            self.state.health.put_on_trial(program);
-        }
-        let (folder, silence) = (disk::identity(root), Duration::ZERO);
-        *self.slot.running.lock() = Some(Running {
-            checker,
-            program: Arc::new(program.clone()),
-            folder,
-            _build_folder: build_folder,
-            last_answer: None,
-            silence,
-        });
-        Ok(())
-    }
-
-    fn never_ready(&self) -> Option<String> {
-        let program = self.state.health.never_ready.first()?;
-        Some(format!("{} starts and never answers", self.cx.setup.name(program.file())))
     }
 
     /// Drops the diagnostics in projects that this one depends on, which their own checkers report.
@@ -438,43 +337,11 @@ impl<'a> Lease<'a> {
     }
 }
 
-/// Once the lease is over, enforces the memory budget, and later stops the checker if it is still
-/// idle. The task keeps neither the workspace nor the slot alive.
-fn restart_idle_timer(cx: &Context, slot: &Arc<Slot>) {
-    let (shared, this) = (Arc::downgrade(&cx.shared), Arc::downgrade(slot));
-    let (idle, budget_mb) = (cx.setup.config.idle_limit(), cx.setup.config.memory_budget_mb);
-    let top = cx.setup.root().to_owned();
-    let timer = async move {
-        drop(this.upgrade()?.state.lock().await);
-        sleep(BUDGET_DELAY).await;
-        let shared = shared.upgrade()?;
-        unblock_future(async move { shared.slots.keep_to_budget(budget_mb, &top).await }).await;
-        sleep(idle.saturating_sub(BUDGET_DELAY)).await;
-        Some(this.upgrade()?.stop_unless_leased("it is idle").await)
-    };
-    let task = tokio::spawn(async { _ = timer.await });
-    *slot.idle_timer.lock() = Some(AbortOnDropHandle::new(task));
-}
-
 /// Ends the work on a question when dropped, so also if its caller leaves.
 struct Abandon<'a>(&'a dyn Checker);
 
 impl Drop for Abandon<'_> {
     fn drop(&mut self) {
         self.0.abandon();
-    }
-}
-
-/// Adds to a checker's silence when dropped, so also if its caller leaves.
-struct Silence<'a> {
-    slot: &'a Slot,
-    began: Instant,
-}
-
-impl Drop for Silence<'_> {
-    fn drop(&mut self) {
-        if let Some(running) = &mut *self.slot.running.lock() {
-            running.silence += self.began.elapsed();
-        }
     }
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::backlog::{Edits, Urgency};
 use super::checker::{BuildHealth, CheckerState};
+use super::entry::{Blame, Delivery};
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
-use super::tracked::{Blame, Delivery};
 use crate::checkers::{Gap, Gaps, Milestone};
 use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope, Status};
 use crate::model::change_set::ChangeSet;

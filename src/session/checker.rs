@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
-use super::tracked::{Delivery, Entry, Tracked};
+use super::entry::{Delivery, Entry};
+use super::tracked::Tracked;
 use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::spec::Spec;
 use crate::files::Revision;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::checker::{CheckerId, CheckerState};
-use super::tracked::{Delivery, Entry};
+use super::entry::{Delivery, Entry};
 use crate::explain::Changes;
 use crate::model::details::{Location, SharedDetails};
 use crate::model::diagnostic::{Diagnostic, merge};

@@ -7,6 +7,7 @@ pub(crate) mod attribution;
 mod backlog;
 mod check;
 mod checker;
+mod entry;
 mod event;
 mod explanations;
 mod job;

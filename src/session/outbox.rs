@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::checker::{CheckerId, CheckerState};
-use super::tracked::{Delivery, Entry};
+use super::entry::{Delivery, Entry};
 use crate::checkers::{Gap, Gaps, gap_notes};
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::ledger::{Ledger, Posting, Present};

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::checker::{BuildHealth, CheckerId, CheckerState, Role};
+use super::entry::{Blame, Delivery, Entry};
 use super::event::{
     Action, ActionResult, CheckerStatus, EditPart, Effect, Event, JobId, RoutedEdit, Stage,
 };
 use super::explanations::Explanations;
 use super::job::{DueBuild, Job};
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
-use super::tracked::{Blame, Delivery, Entry};
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
 use crate::files::Revision;

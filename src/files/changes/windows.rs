@@ -107,7 +107,7 @@ impl DirectoryChanges {
 
 impl Watcher for DirectoryChanges {
     fn drain(&mut self) -> Option<Vec<Event>> {
-        let mut all = BTreeSet::new();
+        let mut all = BTreeSet::<(OsString, bool)>::new();
         for _ in 0..MAX_READS {
             let Some(bytes) = self.read().ok()? else {
                 // A folder is also said to have changed with each of its entries.
