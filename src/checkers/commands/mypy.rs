@@ -4,6 +4,7 @@
 
 mod django;
 mod ignores;
+mod rereads;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use tokio::task::AbortHandle;
 
 use self::django::Models;
 use self::ignores::Ignores;
+use self::rereads::Rereads;
 use super::output::{Finding, gnu};
 use super::process::{self, Finished, unhealthy};
 use super::tool::{Tool, hung};
@@ -49,6 +51,7 @@ pub(crate) struct Mypy {
     tool: Tool,
     copy: Mutex<PrivateCopy>,
     ignores: Mutex<Ignores>,
+    rereads: Mutex<Rereads>,
     /// Set at the first run. `None` without Django's plugin.
     models: OnceLock<Option<Models>>,
     /// Holds its status file and its socket, for which the state folder's path may be too long.
@@ -104,6 +107,7 @@ impl Mypy {
             tool,
             copy: copy.into(),
             ignores: Mutex::default(),
+            rereads: Mutex::default(),
             models: OnceLock::new(),
             temporary,
             process_id,
@@ -118,13 +122,18 @@ impl Mypy {
     async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
         let mut overlays = overlays.clone();
         overlays.retain(|path, _| self.honours_overlay(path));
+        self.ignores.lock().notice_overlays(&overlays);
         let mut answer = self.check_once(files, &overlays).await?;
         if answer.files.values().flatten().any(|it| it.masks) {
             return Ok(answer);
         }
+        if self.rereads.lock().doubts(&answer, self.ignores.lock().changed()) {
+            self.ignores.lock().remember(&answer);
+            answer = self.check_once(files, &overlays).await?;
+        }
         let in_doubt = self.ignores.lock().in_doubt(&answer);
         for path in in_doubt {
-            self.ignores.lock().reread(&path);
+            self.rereads.lock().reread(&path);
             let again = self.check_once(files, &overlays).await?;
             self.ignores.lock().record(&path, &again);
         }
@@ -137,7 +146,7 @@ impl Mypy {
         files: &[PathBuf],
         overlays: &Overlays,
     ) -> Result<Answer, ServerError> {
-        let texts = self.ignores.lock().texts_for(overlays);
+        let texts = self.rereads.lock().texts_for(overlays);
         let tree = self.copy.lock().show(&self.tool, &texts)?;
         self.models.get_or_init(|| {
             let has_the_plugin = self.tool.any_setting(|line| line.contains(django::PLUGIN));

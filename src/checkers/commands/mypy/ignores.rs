@@ -25,8 +25,6 @@ pub(super) struct Ignores {
     edited: Vec<PathBuf>,
     /// Those of the last question.
     overlays: Overlays,
-    /// The files whose copy has a line added.
-    padded: BTreeSet<PathBuf>,
 }
 
 impl Ignores {
@@ -36,15 +34,15 @@ impl Ignores {
         self.changed.insert(path);
     }
 
-    /// The texts that the daemon is to see for a question about `overlays`.
-    pub(super) fn texts_for(&mut self, overlays: &Overlays) -> Overlays {
+    /// Notices how a question's texts differ from the last one's.
+    pub(super) fn notice_overlays(&mut self, overlays: &Overlays) {
         let last = std::mem::replace(&mut self.overlays, overlays.clone());
         let all = last.keys().chain(overlays.keys());
         all.filter(|it| last.get(*it) != overlays.get(*it)).for_each(|it| self.notice(it.clone()));
-        let padded = self.padded.iter().filter_map(|path| {
-            Some((path.clone(), Some(format!("{}\n#\n", &*text_under(overlays, path)?).into())))
-        });
-        overlays.clone().into_iter().chain(padded).collect()
+    }
+
+    pub(super) fn changed(&self) -> &BTreeSet<PathBuf> {
+        &self.changed
     }
 
     /// The edited files for which the lack of such findings in `answer` proves nothing.
@@ -56,15 +54,8 @@ impl Ignores {
                     && text_under(&self.overlays, path)
                         .is_some_and(|it| it.contains("type: ignore")))
         };
-        let lacking = self.edited.iter().rev().filter(|it| found_in(answer, it).next().is_none());
+        let lacking = self.edited.iter().rev().filter(|it| !has_some(answer, it));
         lacking.filter(|it| may_have_one(it)).take(MAX_REREAD).cloned().collect()
-    }
-
-    /// Makes the daemon read the file at its next run.
-    pub(super) fn reread(&mut self, path: &Path) {
-        if !self.padded.remove(path) {
-            self.padded.insert(path.to_owned());
-        }
     }
 
     /// Takes what `answer` has for the file to be all that there is.
@@ -76,13 +67,16 @@ impl Ignores {
         self.known.retain(|_, found| !found.is_empty());
     }
 
-    /// Remembers those in `answer`, and adds to it those that the daemon has forgotten.
-    pub(super) fn complete(&mut self, answer: &mut Answer) {
-        self.changed.clear();
-        let has_some = |answer: &Answer, path: &Path| found_in(answer, path).next().is_some();
+    pub(super) fn remember(&mut self, answer: &Answer) {
         for path in answer.files.keys().filter(|path| has_some(answer, path)) {
             self.record(path, answer);
         }
+    }
+
+    /// Remembers those in `answer`, and adds to it those that the daemon has forgotten.
+    pub(super) fn complete(&mut self, answer: &mut Answer) {
+        self.changed.clear();
+        self.remember(answer);
         for (path, known) in &self.known {
             let text = text_under(&self.overlays, path).filter(|_| !has_some(answer, path));
             let text = text.unwrap_or_default();
@@ -98,6 +92,10 @@ impl Ignores {
         }
         answer.files.values_mut().for_each(order_and_collapse);
     }
+}
+
+fn has_some(answer: &Answer, path: &Path) -> bool {
+    found_in(answer, path).next().is_some()
 }
 
 fn found_in<'a>(answer: &'a Answer, path: &Path) -> impl Iterator<Item = &'a Diagnostic> + use<'a> {

@@ -34,6 +34,28 @@ async fn other_files_new_files_and_bad_syntax() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_error_goes_with_a_change_that_the_daemon_does_not_pass_on() {
+    let project = typed("");
+    let guard = "from typing_extensions import TypeGuard, TypeIs, overload\n\
+        @overload\ndef is_text(it: str) -> TypeGuard[str]: ...\n\
+        @overload\ndef is_text(it: object) -> TypeGuard[str]: ...\n\
+        def is_text(it: object) -> bool:\n    return isinstance(it, str)\n";
+    let user = "from guard import is_text\ndef size(it: 'int | str') -> int:\n    \
+        if is_text(it):\n        return len(it)\n    return 0\n";
+    project.write("src/guard.py", guard);
+    project.write("src/user.py", user);
+    let project = project.committed();
+    let agent = project.agent("").await;
+    told(&agent.replace("src/user.py", "return 0", "return it").await, "Edit src/user.py:5");
+    told(
+        &agent.write("src/guard.py", &guard.replace("-> TypeGuard", "-> TypeIs")).await,
+        "fixed 1",
+    );
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn files_that_it_is_not_given_get_a_stand_in() {
     let project = typed("files = ['src']");
     project.write("src/use.py", "");

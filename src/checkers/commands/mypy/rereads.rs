@@ -1,0 +1,100 @@
+//! Makes mypy's daemon read a file again, and says when that is needed.
+//!
+//! The daemon does not pass every change on to the files that it affects: `TypeGuard` to `TypeIs` is one that
+//! it overlooks. It then keeps an error that `mypy` no longer has, until the error's own file changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::checkers::{Answer, Overlays};
+use crate::files::snapshot::text_under;
+use crate::model::citation::without_places;
+
+/// For one question. Any others wait for the next.
+const MAX_FILES: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Rereads {
+    /// The files whose copy has a line added.
+    padded: BTreeSet<PathBuf>,
+    /// The messages of the last answer's errors. `None` before the first, which is always right.
+    last: Option<BTreeMap<PathBuf, BTreeSet<String>>>,
+    /// The files with an error that has appeared since the first answer. Older ones block nobody.
+    with_later_errors: BTreeSet<PathBuf>,
+    /// Those of them that may have been checked against an earlier text of another file.
+    doubted: BTreeSet<PathBuf>,
+}
+
+impl Rereads {
+    /// The texts that the daemon is to see for a question about `overlays`.
+    pub(super) fn texts_for(&self, overlays: &Overlays) -> Overlays {
+        let padded = self.padded.iter().filter_map(|path| {
+            Some((path.clone(), Some(format!("{}\n#\n", &*text_under(overlays, path)?).into())))
+        });
+        overlays.clone().into_iter().chain(padded).collect()
+    }
+
+    /// Makes the daemon read the file at its next run.
+    pub(super) fn reread(&mut self, path: &Path) {
+        if !self.padded.remove(path) {
+            self.padded.insert(path.to_owned());
+        }
+    }
+
+    /// Takes in the answer that followed a change to `changed`. Returns whether files are to be read
+    /// again before it is believed.
+    pub(super) fn doubts(&mut self, answer: &Answer, changed: &BTreeSet<PathBuf>) -> bool {
+        let mut now = BTreeMap::<_, BTreeSet<_>>::new();
+        for error in answer.files.values().flatten().filter(|it| it.is_error()) {
+            now.entry(error.path.clone()).or_default().insert(without_places(&error.message));
+        }
+        let last = self.last.take().unwrap_or_else(|| now.clone());
+        self.with_later_errors.retain(|path| now.contains_key(path));
+        self.doubted.retain(|path| now.contains_key(path));
+        for (path, messages) in &now {
+            let earlier = last.get(path);
+            if !earlier.is_some_and(|it| it.is_superset(messages)) {
+                self.with_later_errors.insert(path.clone());
+            }
+            // An error that one file's change has just brought was found against that change.
+            let is_current = changed.iter().all(|it| it == path)
+                || (changed.len() == 1 && earlier.is_none_or(|it| it.is_disjoint(messages)));
+            if !is_current && self.with_later_errors.contains(path) {
+                self.doubted.insert(path.clone());
+            }
+        }
+        self.last = Some(now);
+        let due: Vec<_> = std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES).collect();
+        for path in &due {
+            self.reread(path);
+        }
+        !due.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::diagnostic::{Diagnostic, Severity};
+    use crate::model::position::Position;
+
+    #[test]
+    fn only_a_later_error_that_outlasts_a_change_elsewhere_costs_a_run() {
+        let mut rereads = Rereads::default();
+        for (changed, with_errors, expected) in [
+            ("", "old", false),
+            ("a", "old", false),
+            ("a", "old b", false),
+            ("b", "old b", false),
+            ("a", "old b", true),
+            ("a", "old", false),
+            ("a b", "old b", true),
+        ] {
+            let error = |it| Diagnostic::new(it, Position::new(1, 1), Severity::Error, "no");
+            let files = with_errors.split(' ').map(|it| (it.into(), vec![error(it)])).collect();
+            let paths = changed.split_whitespace().map(PathBuf::from).collect();
+            let doubts = rereads.doubts(&Answer { files, ..Answer::default() }, &paths);
+            assert_eq!(doubts, expected, "{changed}: {with_errors}");
+        }
+    }
+}
