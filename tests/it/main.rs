@@ -13,6 +13,7 @@ mod faults;
 mod git;
 mod large;
 mod limits;
+mod manual;
 mod odd_files;
 mod one_server;
 mod real;

@@ -1,8 +1,9 @@
-//! Chores: `cargo xtask test`, `package`, `soak` and `bench`.
+//! Chores: `cargo xtask test`, `package`, `soak`, `bench` and `picture`.
 
 mod bench;
 mod hooks;
 mod package;
+mod picture;
 mod procfs;
 mod soak;
 mod test;
@@ -23,6 +24,8 @@ enum Task {
     Soak(soak::Args),
     /// Judge and time aftercheck and three yardsticks, on seeded edits to published projects
     Bench(bench::Args),
+    /// Redraw the README's picture from a real run
+    Picture,
 }
 
 fn main() -> Result<()> {
@@ -31,6 +34,7 @@ fn main() -> Result<()> {
         Task::Package(args) => package::run(&args),
         Task::Soak(args) => soak::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Picture => picture::run(),
     }
 }
 

@@ -54,6 +54,7 @@ impl Repository {
     }
 
     /// Whether it has so many files, some ten thousand, that listing them takes a noticeable time.
+    #[cfg(feature = "cli")]
     pub(crate) fn is_large(&self) -> bool {
         const LARGE_INDEX_BYTES: u64 = 1 << 20;
         let index = self.folder.join(self.lines(&["rev-parse", "--git-path", "index"]).concat());

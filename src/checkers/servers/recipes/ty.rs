@@ -15,8 +15,7 @@ use crate::disk;
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::items;
-use crate::model::diagnostic::{Diagnostic, Severity};
-use crate::model::position::Position;
+use crate::model::diagnostic::Diagnostic;
 
 const LEFT_OUT: &str = "ty's own `include` or `exclude` leaves it out";
 
@@ -81,7 +80,10 @@ impl Recipe for Ty {
                 if Encoding::for_bom(&bytes).is_some_and(|(it, _)| it != UTF_8) {
                     answer.gap(path, "Python cannot read UTF-16; save it as UTF-8");
                 } else if client.document(path).is_some_and(|it| has_bad_bytes(&it.text)) {
-                    answer.files.entry(path.clone()).or_default().push(not_utf8(path));
+                    let name = path.strip_prefix(&options.root).unwrap_or(path).display();
+                    answer
+                        .remarks
+                        .insert(format!("{name} is not UTF-8, so `ty check` would fail on it"));
                 }
             }
             Ok(answer)
@@ -96,13 +98,6 @@ impl Recipe for Ty {
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }
-}
-
-/// What ty's command says of such a file. Python may well run it, so this counts only where ty is adopted.
-fn not_utf8(path: &Path) -> Diagnostic {
-    let message = "ty cannot read this file, since it is not UTF-8";
-    let error = Diagnostic::new(path, Position::new(1, 1), Severity::Error, message);
-    Diagnostic { source: Some("ty".to_owned()), code: Some("io".to_owned()), ..error }
 }
 
 /// An unresolved import lists every folder that was searched, which is long and does not help to mend it.

@@ -59,7 +59,7 @@ async fn a_rule_that_the_projects_command_ignores_does_not_count() {
 async fn a_file_that_is_not_utf8_is_checked_all_the_same() {
     const LATIN_1: &str =
         r"printf '# coding: latin-1\n# caf\351\n' | cat - shapes.py > x; mv x shapes.py";
-    for (settings, on_saving) in [("unrelated", ""), ("ty.toml", "Command shapes.py:1")] {
+    for settings in ["unrelated", "ty.toml"] {
         let files = [
             (settings, ""),
             ("shapes.py", "def area(side):\n    return side\n"),
@@ -67,10 +67,12 @@ async fn a_file_that_is_not_utf8_is_checked_all_the_same() {
         ];
         let project = with_servers(&files).committed();
         let agent = project.agent("").await;
-        told(&agent.run(LATIN_1).await, on_saving);
+        let report = agent.run(LATIN_1).await;
+        assert!(report.findings.is_empty(), "{report}");
+        holds(&report.to_string(), "shapes.py is not UTF-8, so `ty check` would fail on it");
         project.shell("git commit -qam latin");
         let report = project.agent("").await.run("sed -i 's/(side/(a, b/' shapes.py").await;
-        told(&report, "Command report.py:2, Command shapes.py:4");
+        told(&report, "Command report.py:2, Command shapes.py:4, Info");
 
         let report = agent.run("echo 'print(1)' | iconv -t UTF-16 > new.py").await;
         holds(&report.to_string(), "new.py: Python cannot read UTF-16; save it as UTF-8");
