@@ -61,7 +61,7 @@ pub struct Args {
     /// Compare the working tree with this commit, instead of with the yardsticks
     #[arg(long, value_name = "REV", conflicts_with = "chart")]
     against: Option<String>,
-    /// With `--against`: a few edits in Python, Go and C, which take under five minutes once both are built
+    /// With `--against`: only a few edits, in Python, Go and C
     #[arg(long, requires = "against", conflicts_with_all = ["parts", "edits"])]
     quick: bool,
     /// The folder of a build to measure in place of the working tree's
