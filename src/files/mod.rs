@@ -9,6 +9,7 @@ mod scan;
 pub(crate) mod snapshot;
 mod tracker;
 
+pub(crate) use self::changes::Extent;
 pub(crate) use self::log::Revision;
 pub(crate) use self::snapshot::{Fingerprint, Snapshot};
 pub(crate) use self::tracker::Tracker;

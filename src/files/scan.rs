@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::{IncrementalIgnore, WalkBuilder};
 
-use super::changes::Changes;
+use super::changes::{Changes, Extent};
 use super::git::Repository;
 use crate::disk::{self, Stamp};
 
@@ -79,8 +79,8 @@ impl Scanner {
     }
 
     /// The paths that have had an event, or `None` if everything must be compared.
-    pub(super) fn paths_with_events(&mut self) -> Option<BTreeSet<PathBuf>> {
-        let paths = self.changes.as_mut()?.take();
+    pub(super) fn paths_with_events(&mut self, extent: Extent<'_>) -> Option<BTreeSet<PathBuf>> {
+        let paths = self.changes.as_mut()?.take(extent);
         let paths = paths.filter(|paths| !paths.iter().any(|path| is_ignore_file(path)));
         if paths.is_none() {
             self.ignores = ignores(&self.root);

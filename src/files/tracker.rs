@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::changes::Changes;
+use super::changes::{Changes, Extent};
 use super::git::{Activity, GitActivity, History, Repository};
 use super::known::{Entry, Known, Stored};
 use super::log::{Log, Revision};
@@ -103,10 +103,15 @@ impl Tracker {
         }
     }
 
-    /// Catches up with every change made before this call, and returns the files that were deleted.
+    /// Catches up with every change in `extent` made before this call, and returns the files that were deleted.
     /// `named` files are read whatever their stamp says.
-    pub(crate) fn refresh(&mut self, named: &[PathBuf], is_source: IsSource<'_>) -> Vec<PathBuf> {
-        let (events, tops, listing) = self.scan();
+    pub(crate) fn refresh(
+        &mut self,
+        extent: Extent<'_>,
+        named: &[PathBuf],
+        is_source: IsSource<'_>,
+    ) -> Vec<PathBuf> {
+        let (events, tops, listing) = self.scan(extent);
         self.untracked_folder_changes +=
             u64::from(tops.iter().any(|top| !listing.files.contains_key(top) && top.exists()));
         self.links.extend(listing.links.iter().cloned());
@@ -219,12 +224,12 @@ impl Tracker {
 
     /// The paths that had an event, those at and below which anything may have changed, and what is
     /// there.
-    fn scan(&mut self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>, Listing) {
+    fn scan(&mut self, extent: Extent<'_>) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>, Listing) {
         let mut listing = Listing::default();
         let Some(scanner) = &mut self.scanner else {
             return (BTreeSet::new(), BTreeSet::new(), listing);
         };
-        let events = scanner.paths_with_events();
+        let events = scanner.paths_with_events(extent);
         let mut tops = events.clone().unwrap_or_else(|| [self.root.clone()].into());
         // A commit or a checkout can make an ignored file one of the project's.
         if self.git.as_mut().is_some_and(Activity::take_may_track_more) {

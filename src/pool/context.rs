@@ -16,7 +16,7 @@ use crate::checkers::discovery::setup::Setup;
 use crate::checkers::discovery::siblings::Siblings;
 use crate::checkers::spec::Spec;
 use crate::disk;
-use crate::files::Tracker;
+use crate::files::{Extent, Tracker};
 use crate::store::{DiagnosticEvent, Store, Update};
 
 /// One workspace, as one caller has set it up.
@@ -49,10 +49,18 @@ pub(crate) struct Shared {
 impl Context {
     /// The tracker, caught up with the disk. `named` files are read again in any case.
     pub(crate) fn refresh(&self, named: &[PathBuf]) -> MappedMutexGuard<'_, Tracker> {
+        self.refresh_in(Extent::All, named)
+    }
+
+    pub(crate) fn refresh_in(
+        &self,
+        extent: Extent<'_>,
+        named: &[PathBuf],
+    ) -> MappedMutexGuard<'_, Tracker> {
         let (mut tracker, store) = (self.tracker(), &self.shared.store);
         let named: Vec<_> =
             named.iter().filter(|path| path.starts_with(self.setup.root())).cloned().collect();
-        for deleted in tracker.refresh(&named, &|path| self.setup.is_source(path)) {
+        for deleted in tracker.refresh(extent, &named, &|path| self.setup.is_source(path)) {
             for server in store.by_server(&deleted).into_keys() {
                 self.forget(&server, &deleted);
             }

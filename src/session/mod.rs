@@ -42,6 +42,7 @@ use self::wait::Wait;
 use crate::blocking::unblock;
 use crate::checkers::language;
 use crate::explain::{Deadlines, Effort, Explained, Explainer};
+use crate::files::Extent;
 use crate::model::report::Report;
 use crate::model::tool_call::{Kind, Outcome, ToolCall};
 use crate::pool::Context;
@@ -93,8 +94,8 @@ impl Session {
     pub async fn before_tool(&self, call: &ToolCall) {
         if call.kind != Kind::Read {
             let calls = vec![(call.clone(), Outcome::Succeeded)];
-            self.observe(calls, false, |observer, mut calls| observer.open(calls.remove(0).0))
-                .await;
+            let step = if call.kind == Kind::Edit { Step::BeforeAnEdit } else { Step::First };
+            self.observe(calls, step, |observer, mut calls| observer.open(calls.remove(0).0)).await;
         }
     }
 
@@ -107,7 +108,7 @@ impl Session {
     /// [`after_tool`](Self::after_tool) for calls that ran in one step, with one check for all.
     pub async fn after_tools(&self, calls: &[(ToolCall, Outcome)]) {
         let began = Instant::now();
-        self.observe(calls.to_vec(), false, |observer, calls| observer.close(&calls)).await;
+        self.observe(calls.to_vec(), Step::First, |observer, calls| observer.close(&calls)).await;
         self.explain(began, false).await;
     }
 
@@ -115,7 +116,7 @@ impl Session {
     /// so that they can be taken.
     pub async fn begin_turn(&self) {
         let began = Instant::now();
-        self.observe(Vec::new(), false, |observer, _| {
+        self.observe(Vec::new(), Step::First, |observer, _| {
             observer.send(Event::TurnBegun, &[]);
             observer.close_abandoned();
             observer.send(Event::ReportDue(observer.tracker.revision()), &[]);
@@ -133,7 +134,7 @@ impl Session {
             return self.empty_report();
         }
         let (began, limit) = (Instant::now(), config.stop_limit().saturating_sub(self.elapsed));
-        self.observe(Vec::new(), true, move |observer, _| {
+        self.observe(Vec::new(), Step::EndOfTurn, move |observer, _| {
             observer.close_abandoned();
             // The jobs for those calls give way to the ones that finish everything.
             observer.waiters.clear();
@@ -175,20 +176,21 @@ impl Session {
     async fn observe(
         &self,
         calls: Vec<(ToolCall, Outcome)>,
-        ends_the_turn: bool,
+        step: Step,
         observe: impl FnOnce(&mut Observer<'_>, Vec<(ToolCall, Outcome)>) + Send + 'static,
     ) {
         let config = &self.cx.setup.config;
         if !config.enabled {
             return;
         }
+        let ends_the_turn = step == Step::EndOfTurn;
         let limit = if ends_the_turn { config.stop_limit() } else { config.edit_limit() };
         let began = Instant::now();
         let deadline = began + limit.saturating_sub(self.elapsed);
         let mut latest = deadline.max(Instant::now() + LEAST_LIMIT);
         *self.shared.deadline.lock() = latest;
         let this = self.clone();
-        let mut observed = unblock(move || this.with_observer(Step::First, calls, observe)).boxed();
+        let mut observed = unblock(move || this.with_observer(step, calls, observe)).boxed();
         let mut patience = limit;
         loop {
             let Ok(waiters) = timeout_at(latest, observed).await else {
@@ -264,7 +266,11 @@ impl Session {
         let is_at_a_command =
             calls.iter().any(|(call, _)| ![Kind::Edit, Kind::Read].contains(&call.kind));
         let mut tracker = match step {
-            Step::First => cx.refresh(&named),
+            // An edit can own no change but to its files. An open command could own any.
+            Step::BeforeAnEdit if !attribution.lock().has_open_calls() => {
+                cx.refresh_in(Extent::Around(&named), &named)
+            }
+            Step::BeforeAnEdit | Step::EndOfTurn | Step::First => cx.refresh(&named),
             Step::Later => cx.refresh_again(),
         };
         let (changes, git) = tracker.take_changes(&named, is_at_a_command);
@@ -322,9 +328,12 @@ impl Session {
     }
 }
 
-/// Whether a look at the files is the first that an agent's event causes.
-#[derive(Clone, Copy)]
+/// The occasion for a refresh of the files.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
+    BeforeAnEdit,
+    EndOfTurn,
+    /// The first that any other event of the agent causes.
     First,
     Later,
 }
@@ -373,7 +382,7 @@ impl Session {
 
     /// What changes from now on is not this call's doing, although its check is still to come.
     pub(crate) async fn tool_ended(&self, call: &ToolCall) {
-        self.observe(vec![(call.clone(), Outcome::Succeeded)], false, |observer, calls| {
+        self.observe(vec![(call.clone(), Outcome::Succeeded)], Step::First, |observer, calls| {
             observer.attribution.lock().end(observer.session, &calls[0].0);
         })
         .await;

@@ -26,6 +26,14 @@ const NO_WATCHER: &str = "AFTERCHECK_NO_WATCHER";
 /// A sweep may be reused for so many times as long as it took. In a small tree that is next to never.
 const REUSE_OF_A_SWEEP: u32 = 3;
 
+/// Which changes must be found now. The others may be left for the next time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent<'a> {
+    All,
+    /// Those in the folders that lead to these files.
+    Around(&'a [PathBuf]),
+}
+
 pub(super) struct Changes {
     source: Source,
     #[cfg_attr(
@@ -69,7 +77,7 @@ impl Changes {
     }
 
     /// `None` if anything may have changed, and all folders must be watched anew.
-    pub(super) fn take(&mut self) -> Option<BTreeSet<PathBuf>> {
+    pub(super) fn take(&mut self, extent: Extent<'_>) -> Option<BTreeSet<PathBuf>> {
         self.sweep_expires = None;
         match &mut self.source {
             #[cfg(target_os = "linux")]
@@ -81,7 +89,7 @@ impl Changes {
                 paths
             }
             Source::Sweeper(sweeper) => {
-                let (began, sweep) = (Instant::now(), sweeper.sweep()?);
+                let (began, sweep) = (Instant::now(), sweeper.sweep(extent)?);
                 self.sweep_expires =
                     sweep.is_of_all.then(|| Instant::now() + began.elapsed() * REUSE_OF_A_SWEEP);
                 Some(sweep.changed)
@@ -152,7 +160,7 @@ mod tests {
             ];
             for (number, step) in steps.into_iter().enumerate() {
                 step().unwrap();
-                let paths = changes.take().unwrap();
+                let paths = changes.take(Extent::All).unwrap();
                 assert!(paths.contains(&file), "round {round}, step {number}");
                 // Where a folder has no time of birth, it is named too, and is then no longer watched.
                 if paths.contains(&folder) {

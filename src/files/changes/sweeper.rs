@@ -10,6 +10,7 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
+use super::Extent;
 use crate::disk::Stamp;
 use crate::model::digest;
 
@@ -31,7 +32,6 @@ pub(super) trait Watcher: Send {
 }
 
 pub(super) enum Event {
-    #[cfg_attr(not(target_os = "macos"), expect(dead_code, reason = "only kqueue names no entry"))]
     /// An entry of this folder has come, gone or changed.
     In(PathBuf),
     /// This file has changed, or this file or folder has come or gone.
@@ -42,12 +42,14 @@ pub(super) struct Sweeper {
     folders: BTreeMap<PathBuf, Folder>,
     /// The first is in use, and the others take over in turn. Their first answer is `None`.
     watchers: VecDeque<Box<dyn Watcher>>,
+    /// Whether a sweep has left out folders that no watcher spoke for.
+    is_behind: bool,
 }
 
 pub(super) struct Sweep {
     /// A folder among them is no longer watched, nor is any below it.
     pub(super) changed: BTreeSet<PathBuf>,
-    /// Whether no watcher narrowed it.
+    /// Whether every folder was read.
     pub(super) is_of_all: bool,
 }
 
@@ -66,7 +68,7 @@ struct Entry {
 
 impl Sweeper {
     pub(super) fn new(watchers: VecDeque<Box<dyn Watcher>>) -> Self {
-        Self { folders: BTreeMap::new(), watchers }
+        Self { folders: BTreeMap::new(), watchers, is_behind: false }
     }
 
     /// Watches the first entries of one folder, and none below it.
@@ -85,15 +87,21 @@ impl Sweeper {
     }
 
     /// `None` if no folder is watched.
-    pub(super) fn sweep(&mut self) -> Option<Sweep> {
+    pub(super) fn sweep(&mut self, extent: Extent<'_>) -> Option<Sweep> {
         if self.folders.is_empty() {
             return None;
         }
         let events = self.watchers.front_mut().and_then(|it| it.drain());
-        let is_of_all = events.is_none();
-        let changed = match events {
-            Some(events) => self.sweep_after(events),
-            None => self.sweep_all(),
+        let events = events.filter(|_| !self.is_behind);
+        self.is_behind = events.is_none() && extent != Extent::All;
+        let is_of_all = events.is_none() && extent == Extent::All;
+        let changed = match (events, extent) {
+            (Some(events), _) => self.sweep_after(events),
+            (None, Extent::All) => self.sweep_all(),
+            (None, Extent::Around(files)) => {
+                let folders = files.iter().flat_map(|file| file.ancestors().skip(1));
+                self.sweep_after(folders.map(|it| Event::In(it.to_owned())).collect())
+            }
         };
         for top in &changed {
             for folder in self.folders_below(top) {
@@ -200,6 +208,28 @@ fn entries(folder: &Path, max: usize) -> Vec<Entry> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Watcher for Vec<Option<Vec<Event>>> {
+        fn drain(&mut self) -> Option<Vec<Event>> {
+            self.remove(0)
+        }
+    }
+
+    #[test]
+    fn lost_events_are_made_up_for_after_a_sweep_around_other_files() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [near, far] = ["near", "far"].map(|name| scratch.path().join(name));
+        let watcher: Box<dyn Watcher> = Box::new(vec![None, Some(Vec::new())]);
+        let mut sweeper = Sweeper::new([watcher].into());
+        for folder in [&near, &far] {
+            fs::create_dir(folder).unwrap();
+            sweeper.watch(folder, usize::MAX);
+            fs::write(folder.join("new"), "").unwrap();
+        }
+        let named = [near.join("new")];
+        assert_eq!(sweeper.sweep(Extent::Around(&named)).unwrap().changed, named.into());
+        assert!(sweeper.sweep(Extent::All).unwrap().changed.contains(&far.join("new")));
+    }
 
     #[test]
     fn an_entry_differs_if_it_came_went_changed_or_was_racy() {

@@ -67,6 +67,7 @@ tests! {
     checkers_hear_of_generated_code_but_not_of_a_dump,
     #[cfg(unix)] a_link_in_a_folders_place_is_not_followed,
     one_change_among_many_folders_is_seen,
+    what_a_refresh_around_one_file_leaves_out_is_found_by_the_next,
 }
 
 fn shell(folder: &Path, script: &str) {
@@ -95,7 +96,7 @@ impl Tree {
 
     fn use_changes(&mut self, changes: Changes) {
         self.tracker.scanner.as_mut().unwrap().changes = Some(changes);
-        self.tracker.refresh(&[], &|_| true);
+        self.tracker.refresh(Extent::All, &[], &|_| true);
     }
 
     fn after(&mut self, script: &str, named: &[&str]) -> Vec<String> {
@@ -104,7 +105,7 @@ impl Tree {
         let show = |content: &Content| {
             content.text().map_or("-".to_owned(), |text| text.trim().to_owned())
         };
-        self.tracker.refresh(&named, &|_| true);
+        self.tracker.refresh(Extent::All, &named, &|_| true);
         let changes = std::mem::take(&mut self.tracker.untaken);
         let name = |path: &PathBuf| {
             path.strip_prefix(&self.root).unwrap().display().to_string().replace('\\', "/")
@@ -191,4 +192,13 @@ fn one_change_among_many_folders_is_seen(tree: &mut Tree) {
         tree.after("echo new > d150/f.x; rm d7/f.x", &[]),
         ["d150/f.x: old > new", "d7/f.x: old > -"]
     );
+}
+
+fn what_a_refresh_around_one_file_leaves_out_is_found_by_the_next(tree: &mut Tree) {
+    shell(&tree.root, "echo two > src/a.x; mkdir -p p/q; echo new > p/q/n.x");
+    let named = [tree.root.join("p/q/n.x")];
+    tree.tracker.refresh(Extent::Around(&named), &named, &|_| true);
+    let change = tree.tracker.untaken.remove(&named[0]).unwrap();
+    assert_eq!(change.before, Content::Absent);
+    assert_eq!(tree.after("true", &[]), ["src/a.x: one > two"]);
 }
