@@ -125,6 +125,7 @@ pub(crate) struct Spec {
     pub(crate) optional: bool,
     pub(crate) whole_project: bool,
     pub(crate) per_file: bool,
+    pub(crate) depends_on_order: bool,
     pub(crate) previews: Option<String>,
     pub(crate) previewed_by: Option<String>,
     pub(crate) runs_project_code: bool,

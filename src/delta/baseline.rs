@@ -104,7 +104,8 @@ impl Search<'_> {
 
     /// Asks only where the answer could make a diagnostic old, or show that one was fixed.
     pub(super) async fn where_needed(&self, lease: &mut Lease<'_>) -> Found {
-        let (mut found, mut wanted, can_ask) = (Found::default(), Vec::new(), self.can_ask(lease));
+        let (mut found, mut wanted, can_ask) =
+            (Found::default(), Vec::new(), can_ask(lease, self.diff));
         for (path, file) in &self.after.files {
             match self.source(path, file, lease.cache(), can_ask) {
                 Source::Known(file) => _ = found.files.insert(path.clone(), exact(file)),
@@ -178,17 +179,6 @@ impl Search<'_> {
                 evidence == Evidence::None
                     && found.can_count(SeverityFilter::Errors)
                     && is_new(found)
-            })
-    }
-
-    /// Whether the checker can be shown the earlier snapshot.
-    fn can_ask(&self, lease: &Lease<'_>) -> bool {
-        let spec = &lease.slot.spec;
-        self.diff.changes.len() <= MAX_OVERLAYS
-            && self.diff.changes.iter().all(|(path, change)| {
-                !matches!(change.before, Content::Opaque(_))
-                    && ((spec.is_a_source(path) && !spec.is_project_file(path))
-                        || lease.honours_overlay(path))
             })
     }
 
@@ -301,6 +291,17 @@ impl Found {
         });
         cache.deferred.extend(self.deferred.iter().cloned());
     }
+}
+
+/// Whether the checker can be shown the earlier snapshot.
+pub(super) fn can_ask(lease: &Lease<'_>, diff: &Diff) -> bool {
+    let spec = &lease.slot.spec;
+    diff.changes.len() <= MAX_OVERLAYS
+        && diff.changes.iter().all(|(path, change)| {
+            !matches!(change.before, Content::Opaque(_))
+                && ((spec.is_a_source(path) && !spec.is_project_file(path))
+                    || lease.honours_overlay(path))
+        })
 }
 
 fn exact(file: FileDiagnostics) -> Baseline {

@@ -33,7 +33,8 @@ pub(crate) enum Status {
     /// The baseline is missing or inexact, and the texts do not tell.
     Unknown,
     /// It is not to be told: a stand-in found it, and the code is not certain to fail there; or a
-    /// linter found it, and could not check the earlier snapshot; or git brought it; or it is tolerated.
+    /// linter found it, and could not check the earlier snapshot; or git brought it; or it is tolerated; or
+    /// it comes of the order in which files were checked.
     Uncertain,
 }
 

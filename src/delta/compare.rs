@@ -11,6 +11,7 @@ use super::committed::mark_committed;
 use super::configurations::{self, OtherBuilds};
 use super::diff::{Diff, Evidence};
 use super::moved::baselines_from_other_roots;
+use super::order::mark_due_to_order;
 use super::scope::are_contained;
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
@@ -155,11 +156,10 @@ async fn attempt(
     };
     let mut files: Vec<_> = files.into_iter().map(delta).collect();
     mark_tolerated(&mut files);
-    if mark_uncertain(lease, (before, after), &diff, &mut files).await.is_none() {
-        return Ok(None);
-    }
-    if baselines != Baselines::OfACommit
-        && mark_committed(lease, (after, &diff), &asked, &mut files).await?.is_none()
+    if mark_due_to_order(lease, (before, after), (&diff, &asked), &mut files).await?.is_none()
+        || mark_uncertain(lease, (before, after), &diff, &mut files).await.is_none()
+        || (baselines != Baselines::OfACommit
+            && mark_committed(lease, (after, &diff), &asked, &mut files).await?.is_none())
     {
         return Ok(None);
     }

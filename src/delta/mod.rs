@@ -10,6 +10,7 @@ mod declarations;
 mod diff;
 mod interim;
 mod moved;
+mod order;
 mod scope;
 mod unsaved;
 

@@ -199,6 +199,10 @@ impl<'a> Lease<'a> {
         said.find(|(_, it)| it.covers_root && it.covered.is_all()).map(|(_, it)| it.clone())
     }
 
+    pub(crate) fn was_last_asked_about(&self, snapshot: &Snapshot) -> bool {
+        self.unconfirmed.last().is_some_and(|(it, _)| it.fingerprint == snapshot.fingerprint)
+    }
+
     /// The slot's own checker, unless the caller has asked for [copies](Context::copies) and needs one for
     /// this snapshot. `None` means: start over.
     pub(crate) fn checker_for(

@@ -126,3 +126,20 @@ async fn a_release_that_waits_to_hear_of_settings_answers() {
     let agent = project.agent(&format!("servers.pyright.command = ['{server}', '--stdio']")).await;
     broke(&agent.write("a.py", "x: int = ''\n").await, &[("a.py", 1)]);
 }
+
+/// pyright gives up on a long chain of inferred types, unless it has met the chain's other end first.
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_old_error_that_depends_on_the_order_of_checking_is_not_blamed() {
+    let link = |n: u32| format!("def f{n}():\n    return f{}()\n", n - 1);
+    let chain: String = (1..=20).map(link).collect();
+    let start = "def size() -> int:\n    return 1\ndef f0():\n    return 1\n";
+    let project = with_servers(&[
+        ADOPTED,
+        ("a.py", &format!("{start}{chain}")),
+        ("b.py", "from a import f20, size\nsize().bit_length()\ndef g():\n    f20().upper()\n"),
+    ]);
+    let agent = project.agent("").await;
+    broke(&agent.replace("a.py", "size()", "size(by=1)").await, &[]);
+    broke(&agent.replace("a.py", "-> int", "-> int | None").await, &[("b.py", 2)]);
+}
