@@ -1,7 +1,8 @@
 //! Makes mypy's daemon read a file again, and says when that is needed.
 //!
 //! The daemon does not pass every change on to the files that it affects: `TypeGuard` to `TypeIs` is one that
-//! it overlooks. It then keeps an error that `mypy` no longer has, until the error's own file changes.
+//! it overlooks. It then keeps an error that `mypy` no longer has, until the error's own file changes. And where
+//! it does pass one on, it analyses only parts of a file again, which can give errors that `mypy` never had.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,8 @@ use crate::model::citation::without_places;
 
 /// For one question. Any others wait for the next.
 const MAX_FILES: usize = 4;
+/// The commonest of those: a property is "already defined" by its own use in `__init__`. It also shows in the changed file.
+const REDEFINITION: &str = "no-redef";
 
 #[derive(Default)]
 pub(super) struct Rereads {
@@ -21,7 +24,7 @@ pub(super) struct Rereads {
     last: Option<BTreeMap<PathBuf, BTreeSet<String>>>,
     /// The files with an error that has appeared since the first answer. Older ones block nobody.
     with_later_errors: BTreeSet<PathBuf>,
-    /// Those of them that may have been checked against an earlier text of another file.
+    /// Those of them that have not been read since another file changed.
     doubted: BTreeSet<PathBuf>,
 }
 
@@ -44,27 +47,28 @@ impl Rereads {
     /// Takes in the answer that followed a change to `changed`. Returns whether files are to be read
     /// again before it is believed.
     pub(super) fn doubts(&mut self, answer: &Answer, changed: &BTreeSet<PathBuf>) -> bool {
+        let errors = || answer.files.values().flatten().filter(|it| it.is_error());
         let mut now = BTreeMap::<_, BTreeSet<_>>::new();
-        for error in answer.files.values().flatten().filter(|it| it.is_error()) {
+        for error in errors() {
             now.entry(error.path.clone()).or_default().insert(without_places(&error.message));
         }
         let last = self.last.take().unwrap_or_else(|| now.clone());
         self.with_later_errors.retain(|path| now.contains_key(path));
         self.doubted.retain(|path| now.contains_key(path));
         for (path, messages) in &now {
-            let earlier = last.get(path);
-            if !earlier.is_some_and(|it| it.is_superset(messages)) {
+            if !last.get(path).is_some_and(|it| it.is_superset(messages)) {
                 self.with_later_errors.insert(path.clone());
             }
-            // An error that one file's change has just brought was found against that change.
-            let is_current = changed.iter().all(|it| it == path)
-                || (changed.len() == 1 && earlier.is_none_or(|it| it.is_disjoint(messages)));
-            if !is_current && self.with_later_errors.contains(path) {
+            if changed.iter().any(|it| it != path) && self.with_later_errors.contains(path) {
                 self.doubted.insert(path.clone());
             }
         }
         self.last = Some(now);
-        let due: Vec<_> = std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES).collect();
+        let redefinitions = errors().filter(|it| it.code.as_deref() == Some(REDEFINITION));
+        let mut due: BTreeSet<_> = redefinitions.map(|it| it.path.clone()).collect();
+        due.retain(|path| !changed.is_empty() && self.with_later_errors.contains(path));
+        self.doubted.retain(|path| !due.contains(path));
+        due.extend(std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES));
         for path in &due {
             self.reread(path);
         }
@@ -79,12 +83,12 @@ mod tests {
     use crate::model::position::Position;
 
     #[test]
-    fn only_a_later_error_that_outlasts_a_change_elsewhere_costs_a_run() {
+    fn only_a_later_error_after_a_change_elsewhere_costs_a_run() {
         let mut rereads = Rereads::default();
         for (changed, with_errors, expected) in [
             ("", "old", false),
             ("a", "old", false),
-            ("a", "old b", false),
+            ("a", "old b", true),
             ("b", "old b", false),
             ("a", "old b", true),
             ("a", "old", false),

@@ -56,6 +56,23 @@ async fn an_error_goes_with_a_change_that_the_daemon_does_not_pass_on() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_error_that_the_daemon_makes_up_for_part_of_a_file_is_not_told() {
+    let project = typed("");
+    let user = "from units import scaled\nLIMIT = scaled(1)\nclass Box:\n    \
+        def __init__(self) -> None:\n        self.name = ''\n        self.size = scaled(1)\n    \
+        @property\n    def size(self) -> int:\n        return 1\n    \
+        @size.setter\n    def size(self, value: int) -> None: ...\n";
+    project.write("src/units.py", "def scaled(x: int) -> int:\n    return x\n");
+    project.write("src/user.py", user);
+    let project = project.committed();
+    let agent = project.agent("").await;
+    told(&agent.replace("src/units.py", "return x", "return 2 * x").await, "");
+    told(&agent.replace("src/units.py", "x: int", "x: int, by: int = 2").await, "");
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn files_that_it_is_not_given_get_a_stand_in() {
     let project = typed("files = ['src']");
     project.write("src/use.py", "");
