@@ -82,6 +82,16 @@ impl Note {
         Self::new(NoteKind::Incomplete, message).about(server)
     }
 
+    /// What a failure becomes in a project that only uses the edited one and has never worked here. It must not
+    /// spoil the answer for the rest.
+    pub(crate) fn for_a_mere_user(self, root: &str) -> Self {
+        let why = self.message;
+        Self::new(
+            NoteKind::Info,
+            format!("the project in {root} uses the edited files, and is not checked: {why}"),
+        )
+    }
+
     #[must_use]
     pub(crate) fn about(mut self, server: &str) -> Self {
         self.server = Some(server.to_owned());

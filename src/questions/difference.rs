@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures_util::TryFutureExt;
 use tokio::time::{Instant, timeout_at};
 
 use super::check::{merge_from, unfinished};
@@ -38,6 +39,8 @@ pub(super) struct Difference {
     shared: ChangeSet,
     /// These are in the scope, whatever their imports say.
     pub(super) further_files: Vec<PathBuf>,
+    /// Whether the checker's project has no change of its own, and only uses one that has.
+    pub(super) is_a_mere_user: bool,
     origin: Origin,
 }
 
@@ -63,7 +66,17 @@ impl Difference {
         let (changes, mut shared) =
             (disk.with(&after).changes_since(&earlier), earlier.changes_since(disk));
         shared.retain(|path, _| !changes.contains_key(path));
-        Self { cx: cx.clone(), before, after, changes, shared, further_files: Vec::new(), origin }
+        let (further_files, is_a_mere_user) = Default::default();
+        Self {
+            cx: cx.clone(),
+            before,
+            after,
+            changes,
+            shared,
+            further_files,
+            is_a_mere_user,
+            origin,
+        }
     }
 
     /// `advance` is told how many more files are done, and how many more there are to do.
@@ -110,7 +123,8 @@ impl Difference {
         let mut may_narrow = cx.copies.is_some();
         while let Some(batch) = batches.next(size) {
             let (asked, left) = (batch.files.len(), batches.files_left());
-            let compared = timeout_at(deadline, self.compare(&cx, slot, batch)).await;
+            let compared = self.compare(&cx, slot, batch).map_err(|note| self.failure(slot, note));
+            let compared = timeout_at(deadline, compared).await;
             match compared.unwrap_or_else(|_| Err(unfinished(slot, asked + left))) {
                 Ok((part, others)) => {
                     response.add(part);
@@ -131,6 +145,13 @@ impl Difference {
             size = BATCH.max(self.changes.len());
         }
         response
+    }
+
+    fn failure(&self, slot: &Slot, note: Note) -> Note {
+        if self.is_a_mere_user && slot.answers() == 0 && note.kind != NoteKind::Unavailable {
+            return note.for_a_mere_user(&self.cx.setup.name(&slot.root));
+        }
+        note
     }
 
     /// Without the files that a compiler shows to be out of reach of the changes. It can only if they are saved.

@@ -81,7 +81,7 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
     let files = changes.keys().chain(further.values().flatten());
     let mut assigned = assign_with_readers(cx, files, changes.keys(), concerns);
     take_previews(&mut assigned);
-    add_users(cx, &tracker, &mut assigned);
+    let users = add_users(cx, &tracker, &mut assigned);
     assigned.retain(|it| {
         let Slot { spec, root, .. } = &*it.slot;
         // A project file alone concerns no checker that has no sources.
@@ -98,6 +98,7 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
             Difference::new(cx, &disk, sides.into(), Origin::Commit(paths.to_vec()));
         let files = further.get(&slot.spec.name).into_iter().flatten();
         difference.further_files = cx.setup.files_of(&slot.spec, &slot.root, files);
+        difference.is_a_mere_user = users.iter().any(|(user, _)| Arc::ptr_eq(user, &slot));
         (slot, Arc::new(difference))
     };
     let slots = assigned.into_iter().map(|it| it.slot).filter(|it| it.is_expected());

@@ -302,13 +302,10 @@ impl Job {
         }
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
-        // A project that only uses the edited one, and that has never worked here, must not spoil its answers.
         if must_tell && !is_unavailable && checker.role != Role::Owner && !checker.has_answered {
             (checker.backlog, checker.verdict) = Default::default();
-            let (root, why) = (relative_name(&checker.id.root, &outbox.root), note.message);
-            let said =
-                format!("the project in {root} uses the edited files, and is not checked: {why}");
-            return outbox.note_once(&root, Note::new(NoteKind::Info, said));
+            let root = relative_name(&checker.id.root, &outbox.root);
+            return outbox.note_once(&root, note.for_a_mere_user(&root));
         }
         // It fails the same way for each edit, as when the dependencies of a feature are not downloaded.
         if must_tell && !checker.id.build.is_active() {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::binary::Binary;
 
 fn crates(root: (&str, &str), members: &[&str]) -> Project {
     let project = Project::new(&[root]);
@@ -49,13 +50,29 @@ async fn an_error_at_the_bottom_only_hides_the_old_ones_above(project: &Project)
     told(&agent.replace("base/src/lib.rs", "{ oops }", "{}").await, "fixed 1");
 }
 
-#[tokio::test]
-async fn a_side_project_that_cannot_be_built_is_named_once_and_spoils_nothing() {
+fn with_a_fuzz_target_that_cannot_be_built() -> Project {
     let project = crates(("README.md", ""), &["base", "app"]);
     let manifest = project.read("app/Cargo.toml").replace("'../base'", "'..'");
     project
         .write("base/fuzz/Cargo.toml", manifest + "\nnot-downloaded-anywhere = '1'\n[workspace]\n");
     project.write("base/fuzz/src/lib.rs", "");
+    project
+}
+
+#[test]
+fn a_side_project_that_cannot_be_built_fails_only_a_commit_that_changes_it() {
+    let project = with_a_fuzz_target_that_cannot_be_built();
+    project.write("app/src/lib.rs", "pub use used::*;\n");
+    let binary = Binary::new(project.committed(), "");
+    binary.shell("echo 'pub struct A;' >> base/src/lib.rs");
+    assert_eq!(binary.compared("", "--since HEAD"), "note");
+    binary.shell("echo 'struct Own;' > base/fuzz/src/lib.rs");
+    assert_eq!(binary.compared("", "--since HEAD"), "incomplete, exit 3");
+}
+
+#[tokio::test]
+async fn a_side_project_that_cannot_be_built_is_named_once_and_spoils_nothing() {
+    let project = with_a_fuzz_target_that_cannot_be_built();
     let agent = project.agent("").await;
     let report = agent.replace("base/src/lib.rs", "{}", "{} pub struct A;").await;
     told(&report, "Info");

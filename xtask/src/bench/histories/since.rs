@@ -144,8 +144,11 @@ impl Case {
             json["diagnostics"].as_array().and_then(|it| it.iter().map(place).collect());
         let places = places.with_context(|| format!("`check` printed {json}"))?;
         let is_complete = json["verdict"] != "incomplete" && json["verdict"] != "unavailable";
+        let line = |it: &Value| format!("{:?} {}: {}", place(it), it["source"], it["message"]);
+        let found: Vec<_> =
+            json["diagnostics"].as_array().into_iter().flatten().map(line).collect();
         Ok(Answer {
-            text: format!("aftercheck finds {places:?}; {}", json["notes"]),
+            text: format!("aftercheck finds:\n{}\n{}", found.join("\n"), json["notes"]),
             places,
             is_complete,
             time,
