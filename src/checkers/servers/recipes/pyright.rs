@@ -1,4 +1,7 @@
 //! pyright and basedpyright: a pull is ordered after every change and watched-file event that precedes it.
+//!
+//! A pull that has begun runs to its end. `--cancellationReceive` would change that, but also moves the analysis to
+//! another thread, with a second copy of the program.
 
 use serde_json::{Value, json};
 
