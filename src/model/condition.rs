@@ -83,6 +83,8 @@ impl std::fmt::Display for Condition {
                 word => write!(f, "!{word}"),
             },
             Self::All(all) => f.write_str(&parts(all).join(" && ")),
+            // A part without words always holds.
+            Self::Any(all) if parts(all).len() < all.len() => Ok(()),
             Self::Any(all) if all.len() > 1 => write!(f, "({})", parts(all).join(" || ")),
             Self::Any(all) => f.write_str(&parts(all).concat()),
         }

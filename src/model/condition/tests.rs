@@ -41,3 +41,12 @@ fn the_smallest_choices_come_first() {
         choices.iter().filter(|set| condition.holds(&|it| set.contains(&it))).collect();
     assert_eq!(fitting[..2], [&["c"][..], &["a", "b"]]);
 }
+
+#[test]
+fn a_choice_with_a_part_that_always_holds_is_left_unsaid() {
+    let (always, flag) = (Condition::All(Vec::new()), Condition::parse("a"));
+    for other in [always.clone(), Condition::parse("b")] {
+        let choice = Condition::Any(vec![always.clone(), other]);
+        assert_eq!(Condition::All(vec![choice, flag.clone()]).to_string(), "a");
+    }
+}
