@@ -1,6 +1,9 @@
 //! The judge is `svelte-check`.
 
+use serde_json::json;
+
 use super::*;
+use crate::support::binary::Binary;
 
 const BOX: &str = "<script lang='ts'>\n  import { area } from './math';\n  let { size }: { size: number } = $props();\n  \
     const total = $derived(area(size));\n</script>\n<p>{total.toFixed()}</p>\n";
@@ -44,6 +47,30 @@ async fn slow_props_files_that_come_and_go_and_a_script_that_uses_a_component() 
     trial.accepts("src/a.ts", "import Box from './Box.svelte';\nexport const props: import('svelte').ComponentProps<typeof Box> = { size: 1 };\n").await;
     trial.breaks("src/Box.svelte", ANOTHER_PROP, "src/a.ts:2").await;
     trial.would_break("src/Box.svelte", ANOTHER_PROP, &["src/a.ts:2"]).await;
+}
+
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn a_package_that_does_not_use_the_edited_one_starts_no_server() {
+    let project = with_packages("shapes", &FILES[..2]);
+    for (package, name, text) in [
+        ("geometry", "math.ts", AREA),
+        (
+            "web",
+            "App.svelte",
+            "<script lang='ts'>\n  import * as made from './generated';\n</script>\n{made}\n",
+        ),
+    ] {
+        project
+            .write(&format!("src/{package}/package.json"), format!(r#"{{"name": "{package}"}}"#));
+        project.write(&format!("src/{package}/{name}"), text);
+    }
+    project.write("pnpm-workspace.yaml", "packages: [src/*]\n");
+    let binary = Binary::new(project, "");
+    binary.write("src/geometry/math.ts", &AREA.replace(ANOTHER_PARAMETER.0, ANOTHER_PARAMETER.1));
+    binary.fire("Stop", &json!({}));
+    assert!(binary.process_id("typescript").is_some());
+    assert_eq!(binary.process_id("svelteserver"), None);
 }
 
 #[tokio::test]
