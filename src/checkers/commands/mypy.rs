@@ -6,7 +6,7 @@ mod django;
 mod ignores;
 mod rereads;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -131,6 +131,7 @@ impl Mypy {
             self.ignores.lock().remember(&answer);
             answer = self.check_once(files, &overlays).await?;
         }
+        answer = self.without_made_up_redefinitions(answer, files, &overlays).await?;
         let in_doubt = self.ignores.lock().in_doubt(&answer);
         for path in in_doubt {
             self.rereads.lock().reread(&path);
@@ -138,6 +139,28 @@ impl Mypy {
             self.ignores.lock().record(&path, &again);
         }
         self.ignores.lock().complete(&mut answer);
+        Ok(answer)
+    }
+
+    async fn without_made_up_redefinitions(
+        &self,
+        mut answer: Answer,
+        files: &[PathBuf],
+        overlays: &Overlays,
+    ) -> Result<Answer, ServerError> {
+        let mut believed = BTreeMap::new();
+        loop {
+            let doubtful = self.rereads.lock().with_doubtful_redefinitions(&answer);
+            let Some(path) = doubtful.into_iter().find(|it| !believed.contains_key(it)) else {
+                break;
+            };
+            self.ignores.lock().remember(&answer);
+            self.rereads.lock().reread(&path);
+            answer = self.check_once(files, overlays).await?;
+            self.rereads.lock().believe(&path, &answer);
+            believed.insert(path.clone(), answer.files.remove(&path).unwrap_or_default());
+        }
+        answer.files.extend(believed);
         Ok(answer)
     }
 

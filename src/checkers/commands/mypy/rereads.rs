@@ -13,7 +13,7 @@ use crate::model::citation::without_places;
 
 /// For one question. Any others wait for the next.
 const MAX_FILES: usize = 4;
-/// The commonest of those: a property is "already defined" by its own use in `__init__`. It also shows in the changed file.
+/// The code of the errors that it makes up most often, as for an attribute that `__init__` assigns twice.
 const REDEFINITION: &str = "no-redef";
 
 #[derive(Default)]
@@ -26,6 +26,8 @@ pub(super) struct Rereads {
     with_later_errors: BTreeSet<PathBuf>,
     /// Those of them that have not been read since another file changed.
     doubted: BTreeSet<PathBuf>,
+    /// The redefinitions that it has found on reading their whole file, each as a file and a message.
+    true_redefinitions: BTreeSet<(PathBuf, String)>,
 }
 
 impl Rereads {
@@ -47,9 +49,10 @@ impl Rereads {
     /// Takes in the answer that followed a change to `changed`. Returns whether files are to be read
     /// again before it is believed.
     pub(super) fn doubts(&mut self, answer: &Answer, changed: &BTreeSet<PathBuf>) -> bool {
-        let errors = || answer.files.values().flatten().filter(|it| it.is_error());
+        let (found, known) = (redefinitions(answer), &mut self.true_redefinitions);
+        *known = found.filter(|it| self.last.is_none() || known.contains(it)).collect();
         let mut now = BTreeMap::<_, BTreeSet<_>>::new();
-        for error in errors() {
+        for error in answer.files.values().flatten().filter(|it| it.is_error()) {
             now.entry(error.path.clone()).or_default().insert(without_places(&error.message));
         }
         let last = self.last.take().unwrap_or_else(|| now.clone());
@@ -64,16 +67,29 @@ impl Rereads {
             }
         }
         self.last = Some(now);
-        let redefinitions = errors().filter(|it| it.code.as_deref() == Some(REDEFINITION));
-        let mut due: BTreeSet<_> = redefinitions.map(|it| it.path.clone()).collect();
-        due.retain(|path| !changed.is_empty() && self.with_later_errors.contains(path));
-        self.doubted.retain(|path| !due.contains(path));
-        due.extend(std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES));
+        let due: Vec<_> = std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES).collect();
         for path in &due {
             self.reread(path);
         }
         !due.is_empty()
     }
+
+    /// The files with a redefinition that may be made up. Each must be read again alone, since reading
+    /// another file can bring that back.
+    pub(super) fn with_doubtful_redefinitions(&self, answer: &Answer) -> Vec<PathBuf> {
+        let doubtful = redefinitions(answer).filter(|it| !self.true_redefinitions.contains(it));
+        doubtful.map(|(path, _)| path).collect()
+    }
+
+    /// Takes in the answer that followed the reading of `path` alone.
+    pub(super) fn believe(&mut self, path: &Path, answer: &Answer) {
+        self.true_redefinitions.extend(redefinitions(answer).filter(|it| it.0 == path));
+    }
+}
+
+fn redefinitions(answer: &Answer) -> impl Iterator<Item = (PathBuf, String)> {
+    let all = answer.files.values().flatten().filter(|it| it.code.as_deref() == Some(REDEFINITION));
+    all.map(|it| (it.path.clone(), without_places(&it.message)))
 }
 
 #[cfg(test)]

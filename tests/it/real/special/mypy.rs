@@ -58,17 +58,28 @@ async fn an_error_goes_with_a_change_that_the_daemon_does_not_pass_on() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_error_that_the_daemon_makes_up_for_part_of_a_file_is_not_told() {
     let project = typed("");
-    let user = "from units import scaled\nLIMIT = scaled(1)\nclass Box:\n    \
-        def __init__(self) -> None:\n        self.name = ''\n        self.size = scaled(1)\n    \
+    let start = "from units import scaled\nLIMIT = scaled(1)\nclass Box:\n    \
+        def __init__(self) -> None:\n        self.name = ''\n";
+    let property = "        self.size = scaled(1)\n    \
         @property\n    def size(self) -> int:\n        return 1\n    \
         @size.setter\n    def size(self, value: int) -> None: ...\n";
+    let twice = "        self.size: int = scaled(1)\n        self.size = 2\n";
     project.write("src/units.py", "def scaled(x: int) -> int:\n    return x\n");
-    project.write("src/user.py", user);
+    let users = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py", "src/f.py"];
+    for (name, rest) in users.into_iter().zip([property, twice].into_iter().cycle()) {
+        project.write(name, format!("{start}{rest}"));
+    }
     let project = project.committed();
     let agent = project.agent("").await;
     told(&agent.replace("src/units.py", "return x", "return 2 * x").await, "");
     told(&agent.replace("src/units.py", "x: int", "x: int, by: int = 2").await, "");
+    broke(
+        &agent.replace("src/units.py", "def scaled", "def sized").await,
+        &users.map(|it| (it, 1)),
+    );
+    mended(&agent.replace("src/units.py", "def sized", "def scaled").await);
     told(&agent.session.end_turn().await, "");
+    told(&agent.replace("src/b.py", "size = 2", "size: int = 2").await, "Edit src/b.py:7");
 }
 
 #[tokio::test]
