@@ -82,8 +82,7 @@ impl Note {
         Self::new(NoteKind::Incomplete, message).about(server)
     }
 
-    /// What a failure becomes in a project that only uses the edited one and has never worked here. It must not
-    /// spoil the answer for the rest.
+    /// What a failure becomes in a project that only uses the edited one, and must not spoil the answer for the rest.
     pub(crate) fn for_a_mere_user(self, root: &str) -> Self {
         let why = self.message;
         Self::new(

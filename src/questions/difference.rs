@@ -39,8 +39,8 @@ pub(super) struct Difference {
     shared: ChangeSet,
     /// These are in the scope, whatever their imports say.
     pub(super) further_files: Vec<PathBuf>,
-    /// Whether the checker's project has no change of its own, and only uses one that has.
-    pub(super) is_a_mere_user: bool,
+    /// Whether the checker's project is an example or the like that only uses the changed files.
+    pub(super) is_of_a_side_project: bool,
     origin: Origin,
 }
 
@@ -66,7 +66,7 @@ impl Difference {
         let (changes, mut shared) =
             (disk.with(&after).changes_since(&earlier), earlier.changes_since(disk));
         shared.retain(|path, _| !changes.contains_key(path));
-        let (further_files, is_a_mere_user) = Default::default();
+        let (further_files, is_of_a_side_project) = Default::default();
         Self {
             cx: cx.clone(),
             before,
@@ -74,7 +74,7 @@ impl Difference {
             changes,
             shared,
             further_files,
-            is_a_mere_user,
+            is_of_a_side_project,
             origin,
         }
     }
@@ -148,7 +148,7 @@ impl Difference {
     }
 
     fn failure(&self, slot: &Slot, note: Note) -> Note {
-        if self.is_a_mere_user && slot.answers() == 0 && note.kind != NoteKind::Unavailable {
+        if self.is_of_a_side_project && note.kind != NoteKind::Unavailable {
             return note.for_a_mere_user(&self.cx.setup.name(&slot.root));
         }
         note

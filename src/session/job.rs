@@ -302,6 +302,7 @@ impl Job {
         }
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
+        // One that has worked before may have been broken by the edit.
         if must_tell && !is_unavailable && checker.role != Role::Owner && !checker.has_answered {
             (checker.backlog, checker.verdict) = Default::default();
             let root = relative_name(&checker.id.root, &outbox.root);
