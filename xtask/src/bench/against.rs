@@ -51,7 +51,12 @@ pub fn play<'a>(
         ];
         for number in 0..run.piles.len() {
             for side in order {
-                samples[side].extend(play_pile(&projects[side], &mut *agents[side], run, number)?);
+                samples[side].extend(play_pile(
+                    (subject, &projects[side]),
+                    &mut *agents[side],
+                    run,
+                    number,
+                )?);
                 // One build's checks in the background must not slow the other's answers.
                 procfs::wait_for_rest(&projects[side].scratch);
             }

@@ -81,20 +81,28 @@ pub fn read(text: &str) -> Said {
             let header = message.strip_prefix("In ").and_then(|rest| rest.split_once(':'));
             let files =
                 [file.clone()].into_iter().chain(header.map(|(name, _)| name.into())).collect();
+            let label = message.split_once(" [with -D").and_then(|it| it.1.split_once(']'));
             said.errors.push(Named {
                 files,
+                macros: label.map(|(flags, _)| format!("-D{flags}")),
                 line: place.split(':').next().and_then(|it| it.parse().ok()),
             });
         } else if let Some(names) = line.strip_prefix("also broken: ") {
             let names = names.split(", ").filter_map(|name| name.rsplit_once(" ("));
-            said.errors
-                .extend(names.map(|(name, _)| Named { files: vec![name.into()], line: None }));
+            said.errors.extend(names.map(|(name, _)| Named {
+                files: vec![name.into()],
+                line: None,
+                macros: None,
+            }));
         } else if let Some((_, places)) =
             line.strip_prefix("same as ").and_then(|it| it.split_once(" at: "))
         {
             let names = places.split(", ").filter_map(|place| place.rsplit_once(':'));
-            said.errors
-                .extend(names.map(|(name, _)| Named { files: vec![name.into()], line: None }));
+            said.errors.extend(names.map(|(name, _)| Named {
+                files: vec![name.into()],
+                line: None,
+                macros: None,
+            }));
         }
         said.is_incomplete |= line.starts_with("incomplete: ") || line.starts_with("unavailable: ");
     }

@@ -36,6 +36,8 @@ pub struct Named {
     /// Its file, and any header that its message blames.
     pub files: Vec<PathBuf>,
     pub line: Option<usize>,
+    /// The `-D` flags with which it was found, if it is in code that the compiler otherwise skips.
+    pub macros: Option<String>,
 }
 
 type Counts = BTreeMap<(PathBuf, String), usize>;
@@ -92,7 +94,7 @@ impl Truth {
     /// Whether it names an error that this edit did not cause. A checker that cannot tell old
     /// from new is at fault only for a file that has no error at all.
     pub fn is_false_alarm(&self, said: &Said, root: &Path, tells_only_new: bool) -> bool {
-        let is_planted = |Named { files, line }: &Named| {
+        let is_planted = |Named { files, line, .. }: &Named| {
             let text = fs::read_to_string(root.join(&files[0])).unwrap_or_default();
             let line = line.and_then(|line| text.lines().nth(line - 1));
             line.is_some_and(|line| line.contains("planted")) && !self.created.contains(&files[0])

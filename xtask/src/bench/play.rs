@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::judge::{Outcome, Said};
+use super::judge::{Named, Outcome, Said};
 use super::profile::Profile;
 use super::script::{Run, Step};
 use super::subject::Subject;
@@ -51,7 +51,7 @@ pub fn play<'a>(
         let project = set_up(subject, run, binaries)?;
         let mut contestant = start(&project)?;
         for number in 0..run.piles.len() {
-            samples.extend(play_pile(&project, &mut *contestant, run, number)?);
+            samples.extend(play_pile((subject, &project), &mut *contestant, run, number)?);
         }
     }
     Ok(samples)
@@ -67,7 +67,7 @@ pub fn set_up(subject: &Subject, run: &Run, binaries: &Path) -> Result<Hooked> {
 }
 
 pub fn play_pile<'a>(
-    project: &Hooked,
+    (subject, project): (&Subject, &Hooked),
     contestant: &mut dyn Contestant,
     run: &'a Run,
     number: usize,
@@ -76,8 +76,9 @@ pub fn play_pile<'a>(
     // An error may be named before the compiler can see it.
     let mut named = BTreeSet::new();
     for step in pile {
-        let (said, time) = contestant.answer(step, is_cold && step.batch_time.is_some())?;
+        let (mut said, time) = contestant.answer(step, is_cold && step.batch_time.is_some())?;
         named.extend(said.files());
+        said.errors.retain(|it| !is_true_with_its_macros(subject, &project.root, it));
         let unnamed = &step.truth.must_name - &named;
         let outcome = match &said {
             _ if step.truth.is_false_alarm(&said, &project.root, contestant.tells_only_new()) => {
@@ -110,4 +111,10 @@ pub fn play_pile<'a>(
         procfs::wait_for_rest(&project.scratch);
     }
     Ok(samples)
+}
+
+/// A step's truth is that of the usual flags, so the compiler is asked again about an error that needs others.
+fn is_true_with_its_macros(subject: &Subject, root: &Path, error: &Named) -> bool {
+    let found = error.macros.iter().flat_map(|flags| subject.compile_with(root, flags)).flatten();
+    found.into_iter().any(|it| it.file == error.files[0] && error.line == Some(it.line as usize))
 }

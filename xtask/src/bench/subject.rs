@@ -135,10 +135,14 @@ impl Subject {
     }
 
     pub fn compile(&self, root: &Path) -> Result<Vec<Error>> {
+        self.compile_with(root, "")
+    }
+
+    pub fn compile_with(&self, root: &Path, flags: &str) -> Result<Vec<Error>> {
         let mut command = Command::new("sh");
         command
             .arg("-c")
-            .arg(format!("{} {} 2>&1", self.compile, self.only.join(" ")))
+            .arg(format!("{} {} {flags} 2>&1", self.compile, self.only.join(" ")))
             .current_dir(root);
         let output = command
             .env("TOOLS", server_home().join("tools"))
