@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+pub(crate) use self::sweeper::Extent;
 use self::sweeper::{Sweeper, Watcher};
 use super::git::Repository;
 
@@ -25,14 +26,6 @@ const NO_WATCHER: &str = "AFTERCHECK_NO_WATCHER";
 
 /// A sweep may be reused for so many times as long as it took. In a small tree that is next to never.
 const REUSE_OF_A_SWEEP: u32 = 3;
-
-/// Which changes must be found now. The others may be left for the next time.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extent<'a> {
-    All,
-    /// Those in the folders that lead to these files.
-    Around(&'a [PathBuf]),
-}
 
 pub(super) struct Changes {
     source: Source,

@@ -10,7 +10,6 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use super::Extent;
 use crate::disk::Stamp;
 use crate::model::digest;
 
@@ -36,6 +35,14 @@ pub(super) enum Event {
     In(PathBuf),
     /// This file has changed, or this file or folder has come or gone.
     At(PathBuf),
+}
+
+/// Which changes must be found now. The others may be left for the next time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent<'a> {
+    All,
+    /// Those in the folders that lead to these files.
+    Around(&'a [PathBuf]),
 }
 
 pub(super) struct Sweeper {
