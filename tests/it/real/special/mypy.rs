@@ -156,6 +156,14 @@ fn the_projects_own_runs_with_its_plugins_once_init_has_trusted_it() {
     assert_eq!(binary.write("shop/models.py", &format!("{models}{lid}")), "");
     let text = "from shop.models import Lid\nLid.objects.get(jar__grams=1).jar_id\n";
     assert_eq!(binary.write("later.py", text), "");
+    let daemon = binary.process_id("mypy");
+    let methods = "    def weigh(self) -> int:\n        return self.jar.grams\n    \
+        @property\n    def size(self) -> int:\n        return self.jar_id\n";
+    assert_eq!(binary.write("shop/models.py", &format!("{models}{lid}{methods}")), "");
+    let text = format!("{text}lid = Lid.objects.get()\nlid.weigh() + lid.size\n");
+    assert_eq!(binary.write("later.py", &text), "");
+    holds(&binary.write("shop/models.py", &format!("{models}{lid}")), "no attribute \"weigh\"");
+    assert!(daemon.is_some() && daemon == binary.process_id("mypy"), "a method needs no restart");
     let doctor = binary.run("doctor").stdout;
     holds(&doctor, ".venv/bin/dmypy (the project's own)");
     holds(&doctor, "asked only while mypy is late");
