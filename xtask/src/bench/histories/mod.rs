@@ -9,9 +9,9 @@ mod session;
 mod since;
 mod tables;
 mod timing;
+mod transcript;
 mod warm;
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,6 +23,7 @@ use self::commit::Commit;
 use self::judge::Judge;
 use self::project::{Checkout, Language, Project};
 use self::session::Session;
+use self::transcript::Transcript;
 use crate::build;
 use crate::hooks::Hooked;
 
@@ -98,7 +99,14 @@ pub fn run(args: &Args) -> Result<()> {
         // One project that cannot be set up must not cost the figures of the others.
         let measured = check_out(project, args, &binaries).and_then(|checkout| {
             if args.since {
-                compared.push(since::measure(project, &checkout, args.seed, &progress)?);
+                let transcript = transcript(project, args)?;
+                compared.push(since::measure(
+                    project,
+                    &checkout,
+                    args.seed,
+                    &transcript,
+                    &progress,
+                )?);
             } else {
                 all.push(measure(project, &checkout, args, &progress)?);
             }
@@ -166,6 +174,11 @@ fn check_out(project: &Project, args: &Args, binaries: &Path) -> Result<Checkout
     Ok(checkout)
 }
 
+fn transcript(project: &Project, args: &Args) -> Result<Transcript> {
+    let path = args.transcripts.as_ref().map(|it| it.join(format!("{}.txt", project.name())));
+    Transcript::new(path.as_deref())
+}
+
 fn measure<'a>(
     project: &'a Project,
     checkout: &Checkout,
@@ -189,11 +202,7 @@ fn measure<'a>(
     let references = references.filter_map(Result::transpose).collect::<Result<_>>()?;
 
     checkout.reset(commits.first().map_or(&checkout.last, |it| &it.parent))?;
-    let transcript = args.transcripts.as_ref().map(|folder| {
-        fs::create_dir_all(folder)?;
-        File::create(folder.join(format!("{}.txt", project.name())))
-    });
-    let session = Session::start(checkout, transcript.transpose()?)?;
+    let session = Session::start(checkout, transcript(project, args)?)?;
     if args.limits {
         timing::first_minute(project, checkout, &session, &mut rng)?;
     }

@@ -1,28 +1,25 @@
 //! One agent's session in a checkout, through the hooks.
 
-use std::cell::RefCell;
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::project::Checkout;
+use super::transcript::Transcript;
 use crate::hooks::Told;
 
 pub struct Session<'a> {
     checkout: &'a Checkout,
-    transcript: Option<File>,
-    /// The daemon's log, as far as it is in the transcript.
-    log: RefCell<String>,
+    transcript: Transcript,
 }
 
 impl<'a> Session<'a> {
     /// Sets aftercheck up as its README says.
-    pub fn start(checkout: &'a Checkout, transcript: Option<File>) -> Result<Self> {
+    pub fn start(checkout: &'a Checkout, transcript: Transcript) -> Result<Self> {
         checkout.hooked.run(&["trust", "--yes"], "")?;
         checkout.hooked.fire("SessionStart", "", "", Path::new(""))?;
-        Ok(Self { checkout, transcript, log: RefCell::default() })
+        Ok(Self { checkout, transcript })
     }
 
     /// `None` deletes the file, which takes a command.
@@ -58,12 +55,7 @@ impl<'a> Session<'a> {
     }
 
     fn record(&self, event: &str, told: Told) -> Result<Told> {
-        if let Some(mut transcript) = self.transcript.as_ref() {
-            let log = self.checkout.hooked.log();
-            let earlier = self.log.replace(log.clone());
-            let (new, time) = (log.strip_prefix(&earlier).unwrap_or(&log), told.time);
-            writeln!(transcript, "{new}== {event}: {time:.1?}\n{}", told.text)?;
-        }
+        self.transcript.record(&self.checkout.hooked, event, told.time, &told.text)?;
         Ok(told)
     }
 }

@@ -14,6 +14,7 @@ use super::breaks;
 use super::commit::Commit;
 use super::judge::{Errors, Judge};
 use super::project::{Checkout, Project};
+use super::transcript::Transcript;
 use crate::bench::edits::Edit;
 use crate::bench::subject::Error;
 use crate::bench::tables::{heading, median, share};
@@ -47,6 +48,7 @@ pub fn measure<'a>(
     project: &'a Project,
     checkout: &Checkout,
     seed: u64,
+    transcript: &Transcript,
     progress: &ProgressBar,
 ) -> Result<Results<'a>> {
     let (judges, commits) = (Judge::of(checkout)?, Commit::latest(checkout, project.commits, 0)?);
@@ -69,7 +71,7 @@ pub fn measure<'a>(
     checkout.hooked.output(&["check", "--summary", "--timeout", "30m"], "")?;
     let mut compared = Vec::new();
     for (case, (expected, judges_time)) in progress.wrap_iter(cases.iter().zip(verdicts)) {
-        let answer = case.ask(checkout)?;
+        let answer = case.ask(checkout, transcript)?;
         let agrees = expected.agrees_with(&answer.places);
         if !agrees || !answer.is_complete {
             let (commit, kind, text) = (&case.commit, &case.edit.kind, &answer.text);
@@ -82,7 +84,7 @@ pub fn measure<'a>(
     let from_cold = |case: &Case| {
         checkout.hooked.run(&["stop"], "")?;
         remove(&checkout.hooked.scratch.join("state/build"));
-        case.ask(checkout)
+        case.ask(checkout, transcript)
     };
     let cold = cases[..commits.len()].iter().map(from_cold).collect::<Result<_>>()?;
     let breaks = compared.split_off(commits.len());
@@ -128,7 +130,7 @@ impl Case {
         Ok((Expected::of(before.all(), after.all()), time))
     }
 
-    fn ask(&self, checkout: &Checkout) -> Result<Answer> {
+    fn ask(&self, checkout: &Checkout, transcript: &Transcript) -> Result<Answer> {
         self.check_out(checkout)?;
         let arguments = ["check", "--since", &self.base, "--timeout", "30m", "--format", "json"];
         let began = Instant::now();
@@ -147,12 +149,14 @@ impl Case {
         let line = |it: &Value| format!("{:?} {}: {}", place(it), it["source"], it["message"]);
         let found: Vec<_> =
             json["diagnostics"].as_array().into_iter().flatten().map(line).collect();
-        Ok(Answer {
-            text: format!("aftercheck finds:\n{}\n{}", found.join("\n"), json["notes"]),
-            places,
-            is_complete,
+        let text = format!("aftercheck finds:\n{}\n{}", found.join("\n"), json["notes"]);
+        transcript.record(
+            &checkout.hooked,
+            &format!("{} {}", self.commit, self.edit.kind),
             time,
-        })
+            &text,
+        )?;
+        Ok(Answer { places, is_complete, time, text })
     }
 }
 

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use super::judge::Judge;
 use super::project::{Checkout, Project};
 use super::session::Session;
+use super::transcript::Transcript;
 use crate::bench::agent::read;
 use crate::bench::edits::Edit;
 use crate::bench::subject::Subject;
@@ -82,7 +83,7 @@ pub fn measure(
     let mut sources = checkout.sources()?;
     let top = checkout.root().join(arguments.split(' ').find(|it| !it.is_empty()).unwrap_or("src"));
     sources.retain(|it| it.starts_with(&top));
-    let session = Session::start(checkout, None)?;
+    let session = Session::start(checkout, Transcript::new(None)?)?;
     let (mut ours, mut own) = (Vec::new(), Vec::new());
     for _ in 0..EDITS {
         let edit = Edit::by_rule("harmless", &rules, &sources, checkout.root(), rng)?;
