@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Dialect};
 use super::configurations::BuildConfiguration;
+use super::discovery::dependencies::without_versions;
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
 use super::glob::NameGlobs;
@@ -229,15 +230,28 @@ impl Spec {
 
     /// Whether a project file changed only in parts that are other tools' business.
     pub(crate) fn is_indifferent(&self, path: &Path, before: &str, after: &str) -> bool {
+        let [before, after] = [before, after].map(|text| self.own_part(path, text));
+        before.is_some() && before == after
+    }
+
+    /// The same, while the installed packages stay as they are. The versions that it asks for then do not count.
+    pub(crate) fn has_same_settings(&self, path: &Path, before: &str, after: &str) -> bool {
+        let [before, after] =
+            [before, after].map(|text| Some(without_versions(path, self.own_part(path, text)?)));
+        before.is_some() && before == after
+    }
+
+    /// What it reads of a project file that it shares with other tools, by JSON pointer.
+    fn own_part(&self, path: &Path, text: &str) -> Option<BTreeMap<&str, Value>> {
         // The first pattern that fits says what kind of file it is.
-        let kind = self.project_files.first_match(path);
-        let Some(keys) = kind.and_then(|kind| self.project_keys.get(kind)) else {
-            return false;
-        };
-        let parse = |text| project_file::parse(path, text).ok();
-        parse(before).zip(parse(after)).is_some_and(|(before, after)| {
-            keys.iter().all(|key| before.pointer(key) == after.pointer(key))
-        })
+        let keys = self.project_keys.get(self.project_files.first_match(path)?)?;
+        let mut all = project_file::parse(path, text).ok()?;
+        Some(keys.iter().filter_map(|key| Some((&**key, all.pointer_mut(key)?.take()))).collect())
+    }
+
+    /// The names of the project files that it shares with other tools. Some are globs.
+    pub(crate) fn shared_files(&self) -> impl Iterator<Item = &String> {
+        self.project_keys.keys()
     }
 
     /// Whether a project has either this checker or the other, never both.

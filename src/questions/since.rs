@@ -20,7 +20,7 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, language};
 use crate::disk;
 use crate::files::git::Sides;
-use crate::model::change_set::ChangeSet;
+use crate::model::change_set::{Change, ChangeSet};
 use crate::model::report::Note;
 use crate::pool::{
     Context, Slot, add_users, assign_with_readers, substitution_notes, take_previews,
@@ -77,7 +77,7 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
     let further = roots::concerned(&cx.setup, &tracker, &changes);
     let concerns = |spec: &Spec, path: &Path| {
         let is_among_them = further.get(&spec.name).is_some_and(|files| files.contains(path));
-        is_among_them || changes.get(path).is_some_and(|it| spec.is_concerned_by(path, Some(it)))
+        is_among_them || changes.get(path).is_some_and(|it| is_concerned(spec, path, it))
     };
     let files = changes.keys().chain(further.values().flatten());
     let mut assigned = assign_with_readers(cx, files, changes.keys(), concerns);
@@ -107,7 +107,14 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
     Plan { parts: slots.map(part).collect(), changes, notes }
 }
 
-/// A side without those of its project files that differ from the saved ones only in other tools' parts.
+/// Both sides have the same packages installed, so a change to the versions that they ask for is none.
+fn is_concerned(spec: &Spec, path: &Path, Change { before, after }: &Change) -> bool {
+    let texts = before.text().zip(after.text());
+    spec.is_concerned_by(path, None)
+        && !texts.is_some_and(|(before, after)| spec.has_same_settings(path, before, after))
+}
+
+/// A side without those of its project files that give the checker the same settings as the saved ones.
 fn as_read_by(spec: &Spec, side: &Overlays) -> Overlays {
     let mut side = side.clone();
     side.retain(|path, text| {
@@ -115,7 +122,7 @@ fn as_read_by(spec: &Spec, side: &Overlays) -> Overlays {
         !text
             .as_ref()
             .zip(saved)
-            .is_some_and(|(text, saved)| spec.is_indifferent(path, text, &saved))
+            .is_some_and(|(text, saved)| spec.has_same_settings(path, text, &saved))
     });
     side
 }

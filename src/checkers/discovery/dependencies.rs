@@ -2,7 +2,10 @@
 //!
 //! cargo, Go, Maven and .NET are not listed: they keep all versions side by side, and pick by the manifest.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+
+use serde_json::Value;
 
 use super::project_file;
 use crate::model::change_set::Change;
@@ -13,10 +16,11 @@ const LOCK_FILES: [&str; 16] = [
     "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock", "environment.yml",
     "composer.lock", "Gemfile.lock", "pubspec.lock", "mix.lock",
 ];
+const NPM_LISTS: &[&str] = &["/dependencies", "/devDependencies", "/optionalDependencies"];
 /// Each with the JSON pointers at which it lists packages.
 #[rustfmt::skip]
 const MANIFESTS: [(&str, &[&str]); 3] = [
-    ("package.json", &["/dependencies", "/devDependencies", "/optionalDependencies"]),
+    ("package.json", NPM_LISTS),
     ("composer.json", &["/require", "/require-dev"]),
     ("pyproject.toml", &[
         "/project/dependencies", "/project/optional-dependencies", "/dependency-groups",
@@ -40,6 +44,21 @@ pub(crate) fn need_other_packages(path: &Path, change: &Change) -> bool {
                 && !before.lines().eq(after.lines())
         }
     }
+}
+
+/// Leaves of a `package.json`'s lists only the names. `parts` are its values, by JSON pointer.
+///
+/// Other manifests keep their versions, since Composer's also give that of PHP.
+pub(crate) fn without_versions<'a>(
+    path: &Path,
+    mut parts: BTreeMap<&'a str, Value>,
+) -> BTreeMap<&'a str, Value> {
+    let is_a_list = |key: &str| path.ends_with("package.json") && NPM_LISTS.contains(&key);
+    let lists = parts.iter_mut().filter(|(key, _)| is_a_list(key));
+    for packages in lists.filter_map(|(_, list)| list.as_object_mut()) {
+        packages.values_mut().for_each(|version| *version = Value::Null);
+    }
+    parts
 }
 
 /// The name by which others import the package of a manifest.

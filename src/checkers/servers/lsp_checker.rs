@@ -12,6 +12,7 @@ use super::driver::{Driver, Strategy};
 use super::hosts;
 use super::notebooks::Notebooks;
 use super::options::ServerOptions;
+use super::shared_files::SharedFiles;
 use crate::checkers::configurations::{Elsewhere, Passage, c, go, tsconfig};
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::program::Program;
@@ -42,6 +43,7 @@ pub(crate) struct LspChecker {
 struct Pending {
     changes: Vec<DiskChange>,
     packages: Packages,
+    shared_files: SharedFiles,
     must_reload: bool,
     /// Why a project file does not parse, if one does not.
     config_error: Option<String>,
@@ -74,6 +76,7 @@ impl LspChecker {
         let pending = Pending {
             changes: Vec::new(),
             packages: Packages::new(spec, root, site),
+            shared_files: SharedFiles::read(spec, root, &site.workspace),
             must_reload: false,
             config_error: project_file::first_parse_error(root, |name| spec.is_project_file(name)),
         };
@@ -252,12 +255,13 @@ impl Checker for LspChecker {
             let is_outdated = |it: &Strategy| {
                 self.spec.is_a_source(&change.path) && it.recipe.is_outdated_by(change)
             };
-            self.spec.is_project_file(&change.path)
-                || self.is_to_a_library(change)
-                || self.driver.strategy().is_some_and(is_outdated)
+            self.is_to_a_library(change) || self.driver.strategy().is_some_and(is_outdated)
         };
-        let must_reload = changes.iter().any(needs_reload);
+        let mut must_reload = changes.iter().any(needs_reload);
         let mut pending = self.pending.lock();
+        for change in changes.iter().filter(|it| self.spec.is_project_file(&it.path)) {
+            must_reload |= pending.shared_files.update(&self.spec, &change.path);
+        }
         if must_reload || packages != pending.packages {
             pending.must_reload = true;
             pending.config_error =

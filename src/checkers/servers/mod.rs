@@ -7,3 +7,4 @@ pub(super) mod lsp_checker;
 mod notebooks;
 pub(crate) mod options;
 pub(super) mod recipes;
+mod shared_files;

@@ -115,6 +115,39 @@ fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
     );
 }
 
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn it_starts_anew_only_for_its_own_part_of_a_manifest_or_an_install() {
+    use crate::support::binary::Binary;
+
+    let project = linted("eslint");
+    project.shell("echo node_modules > .gitignore; mkdir node_modules");
+    project.write("package.json", r#"{"type": "module", "dependencies": {"a": "1"}}"#);
+    let binary = Binary::new(project.committed(), "");
+    binary.run("trust --yes");
+    let process_after = |script: &str| {
+        binary.project.shell(script);
+        assert_eq!(binary.run("check src/a.js").code, 1, "{script}");
+        binary.process_id("eslint").unwrap()
+    };
+    let first = process_after("true");
+    assert_eq!(process_after(r#"sed -i 's/"type"/"version": "3", &/' package.json"#), first);
+    assert_eq!(process_after("sed -i s/1/2/ package.json"), first);
+    binary.run("stop");
+    let ran = binary.run("check --since HEAD");
+    assert!(ran.stdout.contains("different packages") && ran.code == 0, "{}", ran.stdout);
+    assert_eq!(
+        binary.process_id("eslint"),
+        None,
+        "other versions alone give it nothing to compare"
+    );
+    let mut last = process_after("true");
+    for script in ["mkdir node_modules/a", r#"sed -i 's/"a"/"b"/' package.json"#] {
+        assert_ne!(std::mem::replace(&mut last, process_after(script)), last, "{script}");
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_component_is_linted_if_the_configuration_takes_it_in() {
