@@ -31,6 +31,8 @@ pub(crate) struct PrivateFolder {
     copies: HashMap<PathBuf, (Original, Stamp)>,
     /// Those of the copies that git ignores.
     ignored: BTreeSet<PathBuf>,
+    /// Whether the overlays that it shows take a file away, which the next ones may not.
+    lacks_a_file: bool,
     reader: Reader,
     /// The installed files and folders to which it has links.
     linked: Vec<PathBuf>,
@@ -65,6 +67,7 @@ impl PrivateFolder {
             path: disk::real_path(path),
             copies: HashMap::new(),
             ignored: BTreeSet::new(),
+            lacks_a_file: false,
             reader,
             linked: Vec::new(),
             whole: Vec::new(),
@@ -92,6 +95,7 @@ impl PrivateFolder {
     /// A file that is written gets a later time, which is how build tools see that it changed.
     pub(crate) fn show(&mut self, overlays: &Overlays, required: &[PathBuf]) -> io::Result<()> {
         self.advance_time();
+        self.lacks_a_file = overlays.values().any(Option::is_none);
         let (files, folders) = self.contents(overlays, required);
         let mut was_modified = self.remove_surplus(&files, &folders)?;
         folders.iter().try_for_each(|folder| create_private_dir(&self.copy_of(folder)))?;
@@ -126,9 +130,8 @@ impl PrivateFolder {
                 overlays.get(path).map_or_else(saved, |text| text.clone().map(Original::Text));
             Some((path.clone(), original?))
         };
-        let Some(files) = paths.map(original).collect::<Option<BTreeMap<_, _>>>() else {
-            return Ok(false);
-        };
+        let files: Option<BTreeMap<_, _>> = paths.map(original).collect();
+        let Some(files) = files.filter(|_| !self.lacks_a_file) else { return Ok(false) };
         self.advance_time();
         files.into_iter().try_for_each(|(path, it)| self.update(path, it).map(drop)).map(|()| true)
     }
@@ -368,6 +371,28 @@ mod tests {
         folder.show(&Overlays::new(), &[root.join("node_modules/c.txt")]).unwrap();
         assert_eq!(texts(folder.path(), names), ["saved", "later", "", "saved"]);
         assert_eq!(texts(&root, names), ["saved", "later", "", "saved"]);
+    }
+
+    #[test]
+    fn showing_only_what_changed_gives_the_same_files_after_any_snapshot() {
+        let (_scratch, root, mut folder) = sample();
+        let names = ["src/a.rs", "src/b.rs", "src/c.rs"];
+        let snapshots = [
+            (None, ["saved", "saved", ""]),
+            (Some(("src/a.rs", Some("draft"))), ["draft", "saved", ""]),
+            (Some(("src/b.rs", None)), ["saved", "", ""]),
+            (Some(("src/c.rs", Some("new"))), ["saved", "saved", "new"]),
+        ];
+        for (first, _) in snapshots {
+            for (second, expected) in snapshots {
+                folder.show(&overlays(&root, first.as_slice()), &[]).unwrap();
+                let later = overlays(&root, second.as_slice());
+                if !folder.show_again(&later, &[]).unwrap() {
+                    folder.show(&later, &[]).unwrap();
+                }
+                assert_eq!(texts(folder.path(), names), expected, "{first:?}, then {second:?}");
+            }
+        }
     }
 
     #[test]

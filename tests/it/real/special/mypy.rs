@@ -32,6 +32,21 @@ async fn other_files_new_files_and_bad_syntax() {
     told(&agent.session.end_turn().await, "");
 }
 
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn a_new_module_is_back_after_the_earlier_side_was_checked() {
+    let binary = crate::support::binary::Binary::new(typed("").committed(), "");
+    binary.project.shell("echo 'one = 1' > src/new.py; echo 'import new' >> src/report.py");
+    for name in ["a", "b"] {
+        binary.project.write("src/wrong.py", format!("{name}: int = ''\n"));
+        binary
+            .project
+            .shell("git add src/wrong.py; git commit -qm wrong; echo 'c: str = 1' >> src/wrong.py");
+        assert_eq!(binary.compared("", "--since HEAD"), "src/wrong.py:2");
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_error_goes_with_a_change_that_the_daemon_does_not_pass_on() {
