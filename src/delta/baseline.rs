@@ -13,7 +13,7 @@ use crate::model::diagnostic::{Diagnostic, SeverityFilter};
 use crate::model::impact::{Impact, mentions};
 use crate::model::kind::Kind;
 use crate::model::line_diff::LineDiff;
-use crate::model::matching::{line_of, marked_in, pair, plainly_fixed};
+use crate::model::matching::{line_of, marked_in, plainly_fixed};
 use crate::model::position::{Encoding, LineIndex};
 use crate::model::report::Note;
 use crate::model::text::{Text, identifiers};
@@ -66,11 +66,7 @@ impl Search<'_> {
         let cache = lease.cache();
         let known = self.after.files.iter().filter_map(|(path, now)| {
             let old = cache.get(self.before, self.diff.origin(path))?;
-            let [earlier, later] = [&old, now].map(|file| Vec::from_iter(&file.diagnostics));
-            let are_old = later.is_empty()
-                || pair(&earlier, &later, &LineDiff::new(&old.text, &now.text))
-                    .iter()
-                    .all(Option::is_some);
+            let are_old = now.paired_with(&old).iter().all(Option::is_some);
             are_old.then(|| (path.clone(), exact(old)))
         });
         let mut files: BTreeMap<_, _> = known.collect();

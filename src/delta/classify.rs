@@ -7,8 +7,6 @@ use super::diff::{Diff, Evidence};
 use crate::checkers::Gap;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::kind::Kind;
-use crate::model::line_diff::LineDiff;
-use crate::model::matching::pair;
 use crate::pool::FileDiagnostics;
 
 /// A file's diagnostics before the changes.
@@ -60,12 +58,7 @@ pub(super) fn classify(
 ) -> FileDelta {
     let none = Baseline::default();
     let Baseline { file: before, is_exact, is_blocked, .. } = baseline.as_ref().unwrap_or(&none);
-    let pairs = if before.diagnostics.is_empty() || after.diagnostics.is_empty() {
-        vec![None; after.diagnostics.len()]
-    } else {
-        let [earlier, later] = [before, &after].map(|file| Vec::from_iter(&file.diagnostics));
-        pair(&earlier, &later, &LineDiff::new(&before.text, &after.text))
-    };
+    let pairs = after.paired_with(before);
     let status = |(paired, evidence)| match paired {
         Some(index) => (Status::Unchanged(index), evidence),
         None if *is_exact || evidence != Evidence::None => (Status::New, evidence),

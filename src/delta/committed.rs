@@ -7,8 +7,6 @@ use super::diff::Diff;
 use crate::checkers::MAX_OVERLAYS;
 use crate::files::Snapshot;
 use crate::files::git::Commit;
-use crate::model::line_diff::LineDiff;
-use crate::model::matching::pair;
 use crate::model::report::Note;
 use crate::pool::{Batch, Lease};
 
@@ -40,9 +38,7 @@ pub(super) async fn mark_committed(
         let Some(results) = lease.check(&snapshot, &batch).await? else { return Ok(None) };
         for FileDelta { path, after, statuses, .. } in broken.iter_mut().map(|it| &mut **it) {
             let Some(theirs) = results.files.get(path) else { continue };
-            let [earlier, later] = [theirs, after].map(|file| Vec::from_iter(&file.diagnostics));
-            let pairs = pair(&earlier, &later, &LineDiff::new(&theirs.text, &after.text));
-            for ((status, _), paired) in statuses.iter_mut().zip(pairs) {
+            for ((status, _), paired) in statuses.iter_mut().zip(after.paired_with(theirs)) {
                 if paired.is_some() && !matches!(status, Status::Unchanged(_)) {
                     *status = Status::Uncertain;
                 }

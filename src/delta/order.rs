@@ -9,8 +9,6 @@ use super::diff::{Diff, Evidence};
 use crate::files::Snapshot;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::kind::{Counts, Kind};
-use crate::model::line_diff::LineDiff;
-use crate::model::matching::pair;
 use crate::model::report::Note;
 use crate::pool::{Batch, FileDiagnostics, Lease, Results};
 
@@ -91,7 +89,6 @@ async fn ask_afresh(
 }
 
 fn new_ones<'a>(old: &FileDiagnostics, now: &'a FileDiagnostics) -> Vec<&'a Diagnostic> {
-    let [earlier, later] = [old, now].map(|file| Vec::from_iter(&file.diagnostics));
-    let pairs = pair(&earlier, &later, &LineDiff::new(&old.text, &now.text));
-    now.diagnostics.iter().zip(pairs).filter(|(_, old)| old.is_none()).map(|(it, _)| it).collect()
+    let pairs = now.diagnostics.iter().zip(now.paired_with(old));
+    pairs.filter(|(_, old)| old.is_none()).map(|(it, _)| it).collect()
 }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::checkers::{Covered, Gaps};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::line_diff::LineDiff;
+use crate::model::matching::pair;
 use crate::model::report::Verdict;
 use crate::model::text::Text;
 
@@ -35,6 +37,17 @@ pub(crate) enum Priority {
 pub(crate) struct FileDiagnostics {
     pub(crate) text: Text,
     pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl FileDiagnostics {
+    /// For each diagnostic, the index of the same one in an `earlier` state of the file.
+    pub(crate) fn paired_with(&self, earlier: &Self) -> Vec<Option<usize>> {
+        if self.diagnostics.is_empty() || earlier.diagnostics.is_empty() {
+            return vec![None; self.diagnostics.len()];
+        }
+        let [old, now] = [earlier, self].map(|file| Vec::from_iter(&file.diagnostics));
+        pair(&old, &now, &LineDiff::new(&earlier.text, &self.text))
+    }
 }
 
 /// What a checker said of one snapshot.

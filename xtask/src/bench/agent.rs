@@ -89,20 +89,12 @@ pub fn read(text: &str) -> Said {
             });
         } else if let Some(names) = line.strip_prefix("also broken: ") {
             let names = names.split(", ").filter_map(|name| name.rsplit_once(" ("));
-            said.errors.extend(names.map(|(name, _)| Named {
-                files: vec![name.into()],
-                line: None,
-                macros: None,
-            }));
+            said.errors.extend(names.map(|(name, _)| Named::file(name)));
         } else if let Some((_, places)) =
             line.strip_prefix("same as ").and_then(|it| it.split_once(" at: "))
         {
             let names = places.split(", ").filter_map(|place| place.rsplit_once(':'));
-            said.errors.extend(names.map(|(name, _)| Named {
-                files: vec![name.into()],
-                line: None,
-                macros: None,
-            }));
+            said.errors.extend(names.map(|(name, _)| Named::file(name)));
         }
         said.is_incomplete |= line.starts_with("incomplete: ") || line.starts_with("unavailable: ");
     }

@@ -221,10 +221,7 @@ impl Contestant for Bare<'_> {
         }
         // An undo of several files is asked about half-way, and is never timed.
         broken.retain(|_| self.method == Method::Quiet || step.edit.files.len() == 1);
-        let errors = broken
-            .into_iter()
-            .map(|name| Named { files: vec![name], line: None, macros: None })
-            .collect();
+        let errors = broken.into_iter().map(Named::file).collect();
         Ok((Said { errors, ..Said::default() }, began.elapsed() + std::mem::take(&mut self.start)))
     }
 }

@@ -40,6 +40,13 @@ pub struct Named {
     pub macros: Option<String>,
 }
 
+impl Named {
+    /// A file that is said to be broken, with no line.
+    pub fn file(name: impl Into<PathBuf>) -> Self {
+        Self { files: vec![name.into()], line: None, macros: None }
+    }
+}
+
 type Counts = BTreeMap<(PathBuf, String), usize>;
 
 /// Follows one pile of edits, from a state to which it will return.
