@@ -12,6 +12,7 @@ use super::driver::{Driver, Strategy};
 use super::hosts;
 use super::notebooks::Notebooks;
 use super::options::ServerOptions;
+use super::saved_texts::SavedTexts;
 use super::shared_files::SharedFiles;
 use crate::checkers::configurations::{Elsewhere, Passage, c, go, tsconfig};
 use crate::checkers::discovery::packages::Packages;
@@ -37,6 +38,7 @@ pub(crate) struct LspChecker {
     spec: Arc<Spec>,
     driver: Driver,
     pending: Mutex<Pending>,
+    saved_texts: Mutex<SavedTexts>,
 }
 
 /// The changes that have not yet been sent to the server.
@@ -84,6 +86,7 @@ impl LspChecker {
             driver: Driver::spawn(program, &command, options.amended(&spec.configuration(&build)))?,
             spec: Arc::clone(spec),
             pending: pending.into(),
+            saved_texts: Mutex::default(),
         })
     }
 
@@ -118,6 +121,9 @@ impl LspChecker {
             paths.extend(changes.iter().map(|change| change.path.clone()));
         }
         paths.retain(|path| !notebook::is_one(path));
+        let mut saved_texts = self.saved_texts.lock();
+        saved_texts
+            .retain(|path| paths.contains(path) && changes.iter().all(|it| it.path != *path));
         // A server that meets an import before the unsaved file that it names may remember the miss.
         let (unsaved, saved): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|it| overlays.contains_key(it) && !it.exists());
@@ -137,8 +143,8 @@ impl LspChecker {
             let empty_text = || Text::from(strategy.recipe.empty_text());
             let wanted = match overlays.get(&path) {
                 Some(overlay) => Some(overlay.clone().unwrap_or_else(empty_text)),
-                None => disk::read_text(&path)
-                    .ok()
+                None => saved_texts
+                    .read(&path)
                     .or_else(|| strategy.recipe.keeps_deleted_files().then(empty_text)),
             };
             match (wanted, client.document(&path)) {

@@ -7,4 +7,5 @@ pub(super) mod lsp_checker;
 mod notebooks;
 pub(crate) mod options;
 pub(super) mod recipes;
+mod saved_texts;
 mod shared_files;
