@@ -29,7 +29,8 @@ pub(super) async fn mark_due_to_order(
     }
     let mut doubted: Vec<_> =
         files.iter_mut().filter(|it| it.classified().any(is_doubtful)).collect();
-    if doubted.is_empty() || !can_ask(lease, diff) {
+    // A checker that misses a deleted file in both snapshots would have the errors of its loss in both.
+    if doubted.is_empty() || !can_ask(lease, diff) || !lease.sees_all_of(before) {
         return Ok(Some(()));
     }
     let mut paths: Vec<_> = diff.changes.keys().take(MAX_CHANGED_FILES).cloned().collect();

@@ -143,3 +143,20 @@ async fn an_old_error_that_depends_on_the_order_of_checking_is_not_blamed() {
     broke(&agent.replace("a.py", "size()", "size(by=1)").await, &[]);
     broke(&agent.replace("a.py", "-> int", "-> int | None").await, &[("b.py", 2)]);
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_error_from_a_deleted_stub_is_not_taken_for_one_of_order() {
+    let project = with_servers(&[
+        ADOPTED,
+        ("b.py", "def size():\n    return ''\n"),
+        ("b.pyi", "def size() -> int: ...\n"),
+        ("a.py", "import b\ntotal: int = b.size()\n"),
+    ])
+    .committed();
+    let agent = project.agent("").await;
+    broke(&agent.replace("a.py", "total", "count").await, &[]);
+    agent.run("rm b.pyi").await;
+    let end = agent.session.end_turn().await.to_string();
+    assert!(end.contains("a.py\">\n  ERROR [2:"), "{end}");
+}
