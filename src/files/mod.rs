@@ -11,5 +11,6 @@ mod tracker;
 
 pub(crate) use self::changes::Extent;
 pub(crate) use self::log::Revision;
+pub(crate) use self::scan::is_ignore_file;
 pub(crate) use self::snapshot::{Fingerprint, Snapshot};
 pub(crate) use self::tracker::Tracker;

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use super::scan::{Listing, Scanner};
+use super::scan::{Listing, Scanner, is_ignore_file};
 use super::snapshot::Overlays;
 use crate::config::create_private_dir;
 use crate::disk::{self, Stamp};
@@ -115,7 +115,7 @@ impl PrivateFolder {
     }
 
     /// Like [`show`](Self::show), for a tool that writes nothing, when only the `changed` files differ
-    /// from last time. Returns false, having done nothing, if a file has come or gone.
+    /// from last time. Returns false, having done nothing, if a file may have come or gone.
     pub(crate) fn show_again(
         &mut self,
         overlays: &Overlays,
@@ -125,13 +125,19 @@ impl PrivateFolder {
         let paths = changed.iter().chain(overlays.keys()).chain(replaced.map(|(path, _)| path));
         let original = |path: &PathBuf| {
             self.copies.get(path).filter(|(it, _)| !matches!(it, Original::Link(_)))?;
-            let saved = || Stamp::of(path).filter(|_| path.is_file()).map(Original::File);
+            let saved = || {
+                Stamp::of(path).filter(|_| path.is_file() && !path.is_symlink()).map(Original::File)
+            };
             let original =
                 overlays.get(path).map_or_else(saved, |text| text.clone().map(Original::Text));
             Some((path.clone(), original?))
         };
         let files: Option<BTreeMap<_, _>> = paths.map(original).collect();
-        let Some(files) = files.filter(|_| !self.lacks_a_file) else { return Ok(false) };
+        let Some(files) =
+            files.filter(|_| !self.lacks_a_file && !changed.iter().any(|it| is_ignore_file(it)))
+        else {
+            return Ok(false);
+        };
         self.advance_time();
         files.into_iter().try_for_each(|(path, it)| self.update(path, it).map(drop)).map(|()| true)
     }

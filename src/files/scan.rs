@@ -209,7 +209,7 @@ fn is_worktree(folder: &Path) -> bool {
     Path::new(link.trim()).parent().is_some_and(|above| above.ends_with("worktrees"))
 }
 
-pub(super) fn is_ignore_file(path: &Path) -> bool {
+pub(crate) fn is_ignore_file(path: &Path) -> bool {
     path.ends_with(".gitignore") || path.ends_with(".ignore")
 }
 

@@ -30,6 +30,7 @@ use crate::checkers::discovery::python::Environment;
 use crate::checkers::discovery::usage::Usage;
 use crate::checkers::{Answer, Checker, Gap, Overlays};
 use crate::disk::{self, DiskChange};
+use crate::files::is_ignore_file;
 use crate::files::private_folder::PrivateFolder;
 use crate::files::snapshot::text_under;
 use crate::lsp::ServerError;
@@ -127,8 +128,12 @@ impl Mypy {
         if answer.files.values().flatten().any(|it| it.masks) {
             return Ok(answer);
         }
-        if self.rereads.lock().doubts(&answer, self.ignores.lock().changed()) {
+        let doubted = self.rereads.lock().doubted(&answer, self.ignores.lock().changed());
+        if !doubted.is_empty() {
             self.ignores.lock().remember(&answer);
+            for path in &doubted {
+                self.reread(path);
+            }
             answer = self.check_once(files, &overlays).await?;
         }
         answer = self.without_made_up_redefinitions(answer, files, &overlays).await?;
@@ -140,6 +145,12 @@ impl Mypy {
         }
         self.ignores.lock().complete(&mut answer);
         Ok(answer)
+    }
+
+    /// Makes the daemon read a file that has not changed. That can show a needless `type: ignore` in it.
+    fn reread(&self, path: &Path) {
+        self.rereads.lock().reread(path);
+        self.ignores.lock().watch(path);
     }
 
     async fn without_made_up_redefinitions(
@@ -155,7 +166,7 @@ impl Mypy {
                 break;
             };
             self.ignores.lock().remember(&answer);
-            self.rereads.lock().reread(&path);
+            self.reread(&path);
             answer = self.check_once(files, overlays).await?;
             self.rereads.lock().believe(&path, &answer);
             believed.insert(path.clone(), answer.files.remove(&path).unwrap_or_default());
@@ -347,7 +358,10 @@ impl Checker for Mypy {
         if self.has_new_packages() || changes.iter().any(outdates) {
             self.is_outdated.store(true, Ordering::Relaxed);
         }
-        let read = changes.into_iter().map(|it| it.path).filter(|path| spec.reads(path));
+        let read = changes
+            .into_iter()
+            .map(|it| it.path)
+            .filter(|path| spec.reads(path) || is_ignore_file(path));
         for path in read {
             self.ignores.lock().notice(path.clone());
             self.copy.lock().changed.push(path);

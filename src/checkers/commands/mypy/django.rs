@@ -37,9 +37,10 @@ impl Models {
 /// mypy reads functions for itself. The plugin only copies those of a queryset to its managers, and runs those of a field.
 fn declare_other_models(before: &str, after: &str) -> bool {
     let starts = || [before, after].into_iter().flat_map(str::lines).map(str::trim_start);
-    let mut bases = starts().filter_map(|it| Some(it.strip_prefix("class ")?.split_once('(')?.1));
-    let uses_methods = bases
-        .any(|it| identifiers(it).any(|base| base.contains("QuerySet") || base.ends_with("Field")));
+    let classes = [before, after].into_iter().flat_map(|text| text.split("class ").skip(1));
+    let mut headers = classes.filter_map(|it| Some(it.split_once("):")?.0)).flat_map(identifiers);
+    let uses_methods =
+        headers.any(|it| it.to_lowercase().contains("queryset") || it.ends_with("Field"));
     let is_only_a_function = |name: &str| {
         let declarations = starts().filter_map(declared).filter(|(it, _)| *it == name);
         declarations.map(|(_, is_a_function)| is_a_function).min() == Some(true)
@@ -80,6 +81,12 @@ mod tests {
             (jar, "    def grams(self) -> int: ...\n", true),
             (jar, "class Lid(models.Model): ...\n", true),
             (jars, "    def full(self) -> Self: ...\n", true),
+            ("class JarQuerySet(Base):\n    x = 1\n", "    def full(self) -> Self: ...\n", true),
+            (
+                "class Jars(\n    QuerySet,\n):\n    x = 1\n",
+                "    def full(self) -> Self: ...\n",
+                true,
+            ),
             (jars, "def fill() -> None: ...\n", false),
         ] {
             let after = format!("{before}{added}");

@@ -21,17 +21,22 @@ pub(super) struct Ignores {
     known: BTreeMap<PathBuf, Vec<(String, Diagnostic)>>,
     /// The files that have changed since the last answer.
     changed: BTreeSet<PathBuf>,
-    /// Those that have ever changed, the latest last.
-    edited: Vec<PathBuf>,
+    /// Those that have ever changed or been read again, the latest last.
+    watched: Vec<PathBuf>,
     /// Those of the last question.
     overlays: Overlays,
 }
 
 impl Ignores {
     pub(super) fn notice(&mut self, path: PathBuf) {
-        self.edited.retain(|it| *it != path);
-        self.edited.push(path.clone());
+        self.watch(&path);
         self.changed.insert(path);
+    }
+
+    /// From now on, the file's findings are confirmed after each change.
+    pub(super) fn watch(&mut self, path: &Path) {
+        self.watched.retain(|it| it != path);
+        self.watched.push(path.to_owned());
     }
 
     /// Notices how a question's texts differ from the last one's.
@@ -45,7 +50,7 @@ impl Ignores {
         &self.changed
     }
 
-    /// The edited files for which the lack of such findings in `answer` proves nothing.
+    /// The watched files for which the lack of such findings in `answer` proves nothing.
     pub(super) fn in_doubt(&self, answer: &Answer) -> Vec<PathBuf> {
         let may_have_one = |path: &PathBuf| {
             self.known.contains_key(path)
@@ -54,7 +59,7 @@ impl Ignores {
                     && text_under(&self.overlays, path)
                         .is_some_and(|it| it.contains("type: ignore")))
         };
-        let lacking = self.edited.iter().rev().filter(|it| !has_some(answer, it));
+        let lacking = self.watched.iter().rev().filter(|it| !has_some(answer, it));
         lacking.filter(|it| may_have_one(it)).take(MAX_REREAD).cloned().collect()
     }
 

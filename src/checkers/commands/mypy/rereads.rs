@@ -46,9 +46,9 @@ impl Rereads {
         }
     }
 
-    /// Takes in the answer that followed a change to `changed`. Returns whether files are to be read
-    /// again before it is believed.
-    pub(super) fn doubts(&mut self, answer: &Answer, changed: &BTreeSet<PathBuf>) -> bool {
+    /// Takes in the answer that followed a change to `changed`. Returns the files to read again
+    /// before it is believed.
+    pub(super) fn doubted(&mut self, answer: &Answer, changed: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
         let (found, known) = (redefinitions(answer), &mut self.true_redefinitions);
         *known = found.filter(|it| self.last.is_none() || known.contains(it)).collect();
         let mut now = BTreeMap::<_, BTreeSet<_>>::new();
@@ -67,11 +67,7 @@ impl Rereads {
             }
         }
         self.last = Some(now);
-        let due: Vec<_> = std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES).collect();
-        for path in &due {
-            self.reread(path);
-        }
-        !due.is_empty()
+        std::iter::from_fn(|| self.doubted.pop_first()).take(MAX_FILES).collect()
     }
 
     /// The files with a redefinition that may be made up. Each must be read again alone, since reading
@@ -113,8 +109,8 @@ mod tests {
             let error = |it| Diagnostic::new(it, Position::new(1, 1), Severity::Error, "no");
             let files = with_errors.split(' ').map(|it| (it.into(), vec![error(it)])).collect();
             let paths = changed.split_whitespace().map(PathBuf::from).collect();
-            let doubts = rereads.doubts(&Answer { files, ..Answer::default() }, &paths);
-            assert_eq!(doubts, expected, "{changed}: {with_errors}");
+            let doubted = rereads.doubted(&Answer { files, ..Answer::default() }, &paths);
+            assert_eq!(!doubted.is_empty(), expected, "{changed}: {with_errors}");
         }
     }
 }

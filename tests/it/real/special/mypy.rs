@@ -201,6 +201,33 @@ async fn unused_ignores_stay_old_or_new_though_the_daemon_forgets_them() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_unused_ignore_in_an_unedited_file_goes_with_its_cause() {
+    let project = typed("warn_unused_ignores = true");
+    project.write("src/value.py", "value = ''\n");
+    project.write(
+        "src/b.py",
+        "from value import value\nb: int = value  # type: ignore\nc: str = value\n",
+    );
+    let agent = project.agent("").await;
+    told(&agent.write("src/a.py", "a = 1\n").await, "");
+    told(&agent.write("src/value.py", "value = 1\n").await, "Edit src/b.py:2, Edit src/b.py:3");
+    told(&agent.write("src/value.py", "value = ''\n").await, "fixed 2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_file_that_git_no_longer_ignores_is_checked() {
+    let project = typed("");
+    project.shell("echo made.py > .gitignore; echo 'a = 1' > src/made.py");
+    let project = project.committed();
+    let agent = project.agent("").await;
+    told(&agent.replace("src/shapes.py", "222", "3").await, "");
+    told(&agent.write(".gitignore", "").await, "Unchecked");
+    told(&agent.write("src/made.py", "a: int = ''\n").await, "Edit src/made.py:1");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn as_a_pre_commit_hook_it_sees_only_the_hooks_packages() {
     let text = "import pydantic\nnumber: int = pydantic.VERSION\n";
     for (rest, expected) in [("", ""), (", additional_dependencies: [pydantic]", "Edit a.py:2")] {
