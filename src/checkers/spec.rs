@@ -230,15 +230,14 @@ impl Spec {
 
     /// Whether a project file changed only in parts that are other tools' business.
     pub(crate) fn is_indifferent(&self, path: &Path, before: &str, after: &str) -> bool {
-        let [before, after] = [before, after].map(|text| self.own_part(path, text));
-        before.is_some() && before == after
+        are_written_alike([before, after].map(|text| self.own_part(path, text)))
     }
 
     /// The same, while the installed packages stay as they are. The versions that it asks for then do not count.
     pub(crate) fn has_same_settings(&self, path: &Path, before: &str, after: &str) -> bool {
-        let [before, after] =
-            [before, after].map(|text| Some(without_versions(path, self.own_part(path, text)?)));
-        before.is_some() && before == after
+        are_written_alike(
+            [before, after].map(|text| Some(without_versions(path, self.own_part(path, text)?))),
+        )
     }
 
     /// What it reads of a project file that it shares with other tools, by JSON pointer.
@@ -424,4 +423,40 @@ impl Spec {
 pub(crate) fn executable_name(command: &[String]) -> String {
     let executable = Path::new(command.first().map(String::as_str).unwrap_or_default());
     executable.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Unlike `==` it heeds the order of keys, since the first of a package's `exports` that fits is taken.
+fn are_written_alike(parts: [Option<BTreeMap<&str, Value>>; 2]) -> bool {
+    let [before, after] = parts.map(|it| Some(json!(it?).to_string()));
+    before.is_some() && before == after
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::checkers::built_in;
+
+    #[test]
+    fn only_its_own_part_of_a_manifest_counts() {
+        let (eslint, path) =
+            (built_in::running(&["eslint".into()]).unwrap(), "package.json".as_ref());
+        for (before, after, expected) in [
+            (r#""version": "1""#, r#""version": "2""#, (true, true)),
+            (r#""dependencies": {"a": "1"}"#, r#""dependencies": {"a": "2"}"#, (false, true)),
+            (r#""dependencies": {"a": "1"}"#, r#""dependencies": {"b": "1"}"#, (false, false)),
+            (
+                r#""exports": {"a": "x", "b": "y"}"#,
+                r#""exports": {"b": "y", "a": "x"}"#,
+                (false, false),
+            ),
+            ("[", "[", (false, false)),
+        ] {
+            let [before, after] = [before, after].map(|it| format!("{{{it}}}"));
+            let is_indifferent = eslint.is_indifferent(path, &before, &after);
+            assert_eq!(
+                (is_indifferent, eslint.has_same_settings(path, &before, &after)),
+                expected,
+                "{after}"
+            );
+        }
+    }
 }

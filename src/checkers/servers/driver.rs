@@ -37,6 +37,8 @@ pub(crate) struct Strategy {
     pub(crate) recipe: Arc<dyn Recipe>,
     pub(crate) is_slowed_by_events: bool,
     verdict: Verdict,
+    /// The digest of the recipe's requirements when the server started.
+    requirements: u64,
 }
 
 impl Driver {
@@ -97,6 +99,12 @@ impl Driver {
     /// `None` until the handshake is over.
     pub(crate) fn strategy(&self) -> Option<&Strategy> {
         self.handshake.peek()?.as_ref().ok()
+    }
+
+    /// Whether the recipe would start the server differently now, as with another import path. It reads the project.
+    pub(crate) fn has_outdated_requirements(&self) -> bool {
+        self.strategy()
+            .is_some_and(|it| it.recipe.requirements(&self.options).digest() != it.requirements)
     }
 
     /// Asks by the recipe, which may open files whose extension is in `language_ids`.
@@ -215,6 +223,7 @@ async fn handshake(
         name,
         recipe,
         is_slowed_by_events: requirements.is_slowed_by_events,
+        requirements: requirements.digest(),
         verdict: if is_weakened { Verdict::Settled } else { Verdict::Proven },
     })
 }

@@ -47,6 +47,7 @@ struct Pending {
     packages: Packages,
     shared_files: SharedFiles,
     must_reload: bool,
+    must_restart: bool,
     /// Why a project file does not parse, if one does not.
     config_error: Option<String>,
 }
@@ -80,6 +81,7 @@ impl LspChecker {
             packages: Packages::new(spec, root, site),
             shared_files: SharedFiles::read(spec, root, &site.workspace),
             must_reload: false,
+            must_restart: false,
             config_error: project_file::first_parse_error(root, |name| spec.is_project_file(name)),
         };
         Ok(Self {
@@ -264,8 +266,12 @@ impl Checker for LspChecker {
             self.is_to_a_library(change) || self.driver.strategy().is_some_and(is_outdated)
         };
         let mut must_reload = changes.iter().any(needs_reload);
+        let project_files = changes.iter().filter(|it| self.spec.is_project_file(&it.path));
+        let must_restart =
+            project_files.clone().next().is_some() && self.driver.has_outdated_requirements();
         let mut pending = self.pending.lock();
-        for change in changes.iter().filter(|it| self.spec.is_project_file(&it.path)) {
+        pending.must_restart |= must_restart;
+        for change in project_files {
             must_reload |= pending.shared_files.update(&self.spec, &change.path);
         }
         if must_reload || packages != pending.packages {
@@ -417,7 +423,9 @@ impl Checker for LspChecker {
                 || (pending.changes.len() > MAX_TEXTS_SENT
                     && strategy.recipe.needs_changed_text(client))
         };
-        client.ensure_up().is_err() || self.driver.strategy().is_some_and(is_behind)
+        pending.must_restart
+            || client.ensure_up().is_err()
+            || self.driver.strategy().is_some_and(is_behind)
     }
 
     fn activity(&self) -> String {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::checkers::servers::options::ServerOptions;
 use crate::config::merge_json;
+use crate::model::digest;
 
 /// What a recipe adds to the way its server is started.
 #[derive(Clone, Default)]
@@ -55,6 +56,11 @@ impl Requirements {
         self.arguments
             .iter()
             .filter(move |ours| command.iter().all(|theirs| flag(theirs) != flag(ours)))
+    }
+
+    /// Stands for all in them that a recipe may take from the project's files.
+    pub(crate) fn digest(&self) -> u64 {
+        digest(&(&self.arguments, &self.env, &self.settings, &self.initialization_options))
     }
 
     /// With the user's values laid over the recipe's.

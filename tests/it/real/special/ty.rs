@@ -78,3 +78,19 @@ async fn a_file_that_is_not_utf8_is_checked_all_the_same() {
         holds(&report.to_string(), "new.py: Python cannot read UTF-16; save it as UTF-8");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn it_starts_anew_when_another_tools_settings_change_the_import_path() {
+    let project = with_servers(&[
+        ("pyproject.toml", "[project]\nname = 'p'\n"),
+        ("support/deep/helpers.py", "def help_out(): ...\n"),
+    ]);
+    let agent = project.agent("").await;
+    broke(&agent.write("tests/test_a.py", "import os\n").await, &[]);
+    let settings =
+        "[project]\nname = 'p'\n[tool.pytest.ini_options]\npythonpath = ['support/deep']\n";
+    broke(&agent.write("pyproject.toml", settings).await, &[]);
+    let text = "import helpers\nhelpers.help_out()\nhelpers.help_out(1)\n";
+    broke(&agent.write("tests/test_a.py", text).await, &[("tests/test_a.py", 3)]);
+}
