@@ -46,7 +46,7 @@ pub(crate) fn need_other_packages(path: &Path, change: &Change) -> bool {
     }
 }
 
-/// Leaves of a `package.json`'s lists only the names. `parts` are its values, by JSON pointer.
+/// Drops the versions from the lists of a `package.json`. `parts` are its values, by JSON pointer.
 ///
 /// Other manifests keep their versions, since Composer's also give that of PHP.
 pub(crate) fn without_versions<'a>(
