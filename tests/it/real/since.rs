@@ -216,11 +216,13 @@ mod editable {
             ("pyrightconfig.json", r#"{"venvPath": ".", "venv": ".venv"}"#),
             ("ty.toml", "environment.python = '.venv'"),
             ("mypy.ini", "[mypy]"),
+            ("pyrefly.toml", ""),
         ] {
             let project = with_servers(&[
                 (settings, text),
                 (".gitignore", ".venv\n"),
                 ("lib/own/__init__.py", "size: int = 1\n"),
+                ("old.py", "import missing\n"),
                 (
                     "use.py",
                     "import own\nfrom installed import limit\na: int = own.size\nb: str = limit\n",
