@@ -141,6 +141,12 @@ pub(crate) trait Checker: Send + Sync {
         false
     }
 
+    /// If it may have made up one of these errors of its own, as a new process would not: how long one
+    /// takes to load the project.
+    fn time_to_confirm(&self, _errors: &[Diagnostic]) -> Option<Duration> {
+        None
+    }
+
     /// What it is doing instead of answering, such as "still starting".
     fn activity(&self) -> String;
 

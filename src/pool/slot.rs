@@ -18,6 +18,7 @@ use crate::checkers::spec::Spec;
 use crate::config::housekeeping::BuildLock;
 use crate::config::rules::Rules;
 use crate::files::Revision;
+use crate::model::diagnostic::Diagnostic;
 
 const EDITS_TIMED: usize = 3;
 const ANSWERS_TIMED: usize = 5;
@@ -119,6 +120,20 @@ impl Slot {
         if let Some(running) = running {
             running.checker.shut_down().await;
         }
+    }
+
+    /// If its checker may have made up one of `errors`, and a new one can answer well within `time`, stops
+    /// it and forgets what it has said. Returns whether it did, so that the caller is to ask again.
+    pub(crate) async fn stop_if_in_doubt(&self, errors: &[Diagnostic], time: Duration) -> bool {
+        let needed = self.checker().and_then(|it| it.time_to_confirm(errors));
+        if needed.is_none_or(|needed| needed * 3 / 2 > time) {
+            return false;
+        }
+        let mut state = self.state.lock().await;
+        tracing::info!("stopping {} to have its errors confirmed", self.spec.name);
+        state.cache = Cache::default();
+        self.stop().await;
+        true
     }
 
     pub(super) async fn stop_unless_leased(&self, because: &str) -> bool {

@@ -123,7 +123,8 @@ impl Difference {
         let mut may_narrow = cx.copies.is_some();
         while let Some(batch) = batches.next(size) {
             let (asked, left) = (batch.files.len(), batches.files_left());
-            let compared = self.compare(&cx, slot, batch).map_err(|note| self.failure(slot, note));
+            let compared = self.compare_surely(&cx, slot, batch, deadline);
+            let compared = compared.map_err(|note| self.failure(slot, note));
             let compared = timeout_at(deadline, compared).await;
             match compared.unwrap_or_else(|_| Err(unfinished(slot, asked + left))) {
                 Ok((part, others)) => {
@@ -184,6 +185,23 @@ impl Difference {
             Origin::Proposal => true,
             Origin::Commit(paths) => paths.iter().any(|it| path.starts_with(it)),
         }
+    }
+
+    /// A commit is not failed on an error that the checker may have made up.
+    async fn compare_surely(
+        self: &Arc<Self>,
+        cx: &Context,
+        slot: &Arc<Slot>,
+        batch: Batch,
+        deadline: Instant,
+    ) -> Result<(Response, Vec<BuildConfiguration>), Note> {
+        let first = self.compare(cx, slot, batch.clone()).await?;
+        let mut errors = first.0.checked.diagnostics.clone();
+        errors.retain(|it| it.is_error() && matches!(self.origin, Origin::Commit(_)));
+        if slot.stop_if_in_doubt(&errors, deadline - Instant::now()).await {
+            return self.compare(cx, slot, batch).await;
+        }
+        Ok(first)
     }
 
     async fn compare(

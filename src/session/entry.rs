@@ -103,6 +103,11 @@ impl Entry {
     pub(super) fn is_blamed_error(&self) -> bool {
         self.diagnostic.is_error() && self.cause.is_some_and(|cause| cause != Cause::Unknown)
     }
+
+    /// Whether it does so if the turn ends now.
+    pub(super) fn would_block(&self) -> bool {
+        self.is_blamed_error() && !self.has_blocked
+    }
 }
 
 /// A loaded entry is found again before it is told, so its details need not be saved.

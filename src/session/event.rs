@@ -13,6 +13,7 @@ use crate::config::rules::Rules;
 use crate::delta::{Baselines, Comparison, Scope};
 use crate::files::Revision;
 use crate::model::change_set::ChangeSet;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::report::{Cause, Note};
 use crate::pool::Batch;
 
@@ -130,6 +131,8 @@ pub(super) enum Action {
     Pause,
     /// Ends the job if the checker has been stopped, since what is left is not worth starting it for.
     StopUnlessWarm,
+    /// Stops the checker if it may have made up one of these errors, and a new one can answer in this time.
+    StopIfInDoubt(Vec<Diagnostic>, Duration),
     /// Like `Compare`, but only if the checker that it previews turns out to be late.
     Preview {
         batch: Batch,
@@ -150,6 +153,8 @@ pub(super) enum ActionResult {
     LikelyDependents(Option<Vec<PathBuf>>),
     Unchecked(Vec<Unchecked>),
     Done,
+    /// What the checker has said no longer counts.
+    MustAskAgain,
     /// Nothing more is to be done in this job, and nothing is lost by that.
     Stopped,
     Failed(Note),

@@ -54,6 +54,8 @@ enum Task {
     /// Becomes checks of all that the backlog has left.
     FinishBacklog,
     CloseBacklog(Edits),
+    /// Makes sure of the errors that would send the agent back.
+    Confirm,
     ReleaseCaller,
 }
 
@@ -109,7 +111,7 @@ impl Job {
     pub(super) fn end_of_turn(checker: &CheckerState, time_left: Duration) -> Self {
         let [first, again] =
             [false, true].map(|only_if_outdated| Task::Recheck { only_if_outdated });
-        let tasks = [first, Task::FinishBacklog, again, Task::ReleaseCaller];
+        let tasks = [first, Task::FinishBacklog, again, Task::Confirm, Task::ReleaseCaller];
         Self { limit: Some(time_left), role: checker.role.clone(), ..Self::new(checker, tasks) }
     }
 
@@ -211,6 +213,13 @@ impl Job {
                     }
                 }
                 Task::CloseBacklog(edits) => checker.backlog.close(&edits),
+                Task::Confirm => {
+                    let blocking = checker.tracked.own().filter(|it| it.would_block());
+                    let errors: Vec<_> = blocking.map(|it| it.diagnostic.clone()).collect();
+                    if !errors.is_empty() {
+                        return Some(Action::StopIfInDoubt(errors, self.time_left()?));
+                    }
+                }
                 Task::ReleaseCaller => self.stage = Stage::Background,
             }
         }
@@ -288,6 +297,9 @@ impl Job {
                 new.into_iter().rev().for_each(|it| self.tasks.push_front(check(it)));
             }
             ActionResult::Done => {}
+            ActionResult::MustAskAgain => {
+                self.tasks.push_front(Task::Recheck { only_if_outdated: false });
+            }
             ActionResult::Stopped => self.tasks.clear(),
             ActionResult::Failed(note) => self.failed(note, checker, outbox),
         }
@@ -362,8 +374,11 @@ impl Job {
                 [files, self.files_done.max(1)].map(|it| u32::try_from(it).unwrap_or(u32::MAX));
             (after_starting / done).saturating_mul(left) / 2
         });
-        checker.least_time_for(files).max(at_this_pace)
-            > Some(limit.saturating_sub(self.time_spent))
+        checker.least_time_for(files).max(at_this_pace) > self.time_left()
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        Some(self.limit?.saturating_sub(self.time_spent))
     }
 
     /// Whether the edited files and their likely dependents are not among what it is still waited for.

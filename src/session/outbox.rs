@@ -275,9 +275,7 @@ pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut 
     // The build configuration of each of the remaining errors.
     let mut builds = Vec::new();
     for checker in checkers.iter_mut().filter(|checker| checker.spec.is_some()) {
-        if !report.verdict.has_gaps()
-            && checker.unconfirmed().any(|it| it.is_blamed_error() && !it.has_blocked)
-        {
+        if !report.verdict.has_gaps() && checker.unconfirmed().any(Entry::would_block) {
             let why = "the files keep changing, so known errors could not be confirmed";
             report.note(Note::incomplete(&checker.id.name, why));
         }

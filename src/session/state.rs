@@ -229,8 +229,7 @@ impl State {
     /// whether only those compile some of the edit.
     pub(super) fn other_builds_due(&mut self) -> Option<bool> {
         let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
-        if own.any(|it| it.delivery == Delivery::Pending && it.is_blamed_error() && !it.has_blocked)
-        {
+        if own.any(|it| it.delivery == Delivery::Pending && it.would_block()) {
             self.other_builds.clear();
         }
         self.other_builds.iter().map(|it| it.has_the_edit).max()
@@ -301,7 +300,7 @@ impl State {
     /// Whether a checker is likely to find an error that sends the agent back.
     pub(super) fn expects_errors(&self) -> bool {
         let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
-        !self.outbox.previewed.is_empty() || own.any(|it| it.is_blamed_error() && !it.has_blocked)
+        !self.outbox.previewed.is_empty() || own.any(Entry::would_block)
     }
 
     /// Whether the end of a turn would hardly gain from the rest of a linter's or an example's job. Either
@@ -316,7 +315,7 @@ impl State {
         self.checkers.iter().filter(|it| it.spec.is_some()).any(|checker| {
             let mut current =
                 checker.tracked.own().filter(|it| it.revision >= Some(checker.revision));
-            current.any(|it| it.is_blamed_error() && !it.has_blocked)
+            current.any(Entry::would_block)
         })
     }
 

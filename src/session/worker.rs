@@ -117,6 +117,10 @@ impl Worker {
             }
             Action::StopUnlessWarm if slot.is_warm() => ActionResult::Done,
             Action::StopUnlessWarm => ActionResult::Stopped,
+            Action::StopIfInDoubt(errors, time) => {
+                let has_stopped = slot.stop_if_in_doubt(&errors, time).await;
+                if has_stopped { ActionResult::MustAskAgain } else { ActionResult::Done }
+            }
             Action::Pause => {
                 sleep(BACKGROUND_DELAY).await;
                 ActionResult::Done

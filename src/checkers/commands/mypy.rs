@@ -3,6 +3,7 @@
 //! times of files only to the second.
 
 mod django;
+mod first_answer;
 mod ignores;
 mod rereads;
 
@@ -10,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
@@ -20,6 +21,7 @@ use tokio::process::Command;
 use tokio::task::AbortHandle;
 
 use self::django::Models;
+use self::first_answer::FirstAnswer;
 use self::ignores::Ignores;
 use self::rereads::Rereads;
 use super::output::{Finding, gnu};
@@ -53,6 +55,8 @@ pub(crate) struct Mypy {
     copy: Mutex<PrivateCopy>,
     ignores: Mutex<Ignores>,
     rereads: Mutex<Rereads>,
+    began: Instant,
+    first_answer: OnceLock<FirstAnswer>,
     /// Set at the first run. `None` without Django's plugin.
     models: OnceLock<Option<Models>>,
     /// Holds its status file and its socket, for which the state folder's path may be too long.
@@ -109,6 +113,8 @@ impl Mypy {
             copy: copy.into(),
             ignores: Mutex::default(),
             rereads: Mutex::default(),
+            began: Instant::now(),
+            first_answer: OnceLock::new(),
             models: OnceLock::new(),
             temporary,
             process_id,
@@ -128,6 +134,7 @@ impl Mypy {
         if answer.files.values().flatten().any(|it| it.masks) {
             return Ok(answer);
         }
+        self.first_answer.get_or_init(|| FirstAnswer::new(&answer, self.began.elapsed()));
         let doubted = self.rereads.lock().doubted(&answer, self.ignores.lock().changed());
         if !doubted.is_empty() {
             self.ignores.lock().remember(&answer);
@@ -244,7 +251,8 @@ impl Mypy {
             while std::fs::metadata(status_file(&self.temporary)).map_or(0, |it| it.len()) == 0 {
                 tokio::time::sleep(START_POLL).await;
             }
-            process::run(command).await
+            // The daemon crashes if its client goes away at the wrong moment, so that outlives a dropped question.
+            tokio::spawn(process::run(command)).await.map_err(unhealthy)?
         };
         let finished = tokio::select! {
             finished = asked => finished?,
@@ -387,6 +395,11 @@ impl Checker for Mypy {
 
     fn needs_restart(&self) -> bool {
         self.is_outdated.load(Ordering::Relaxed) || self.daemon.is_finished()
+    }
+
+    fn time_to_confirm(&self, errors: &[Diagnostic]) -> Option<Duration> {
+        let first = self.first_answer.get()?;
+        errors.iter().any(|it| first.leaves_in_doubt(it)).then_some(first.time)
     }
 
     fn activity(&self) -> String {

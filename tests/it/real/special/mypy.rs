@@ -97,6 +97,48 @@ async fn an_error_that_the_daemon_makes_up_for_part_of_a_file_is_not_told() {
     told(&agent.replace("src/b.py", "size = 2", "size: int = 2").await, "Edit src/b.py:7");
 }
 
+/// Once `src/log.py` has changed, the daemon finds an error on its line 4, and `mypy` does not.
+fn with_a_quoted_type_argument() -> Project {
+    let project = typed("");
+    project.write(
+        "src/stash.py",
+        "from typing import Generic, TypeVar\nT = TypeVar('T')\nclass Key(Generic[T]): ...\n\
+        class Stash:\n    def __setitem__(self, key: Key[T], value: T) -> None: ...\n",
+    );
+    project.write(
+        "src/log.py",
+        "from stash import Key, Stash\nkey = Key['Log']()\n\
+        def configure(stash: Stash) -> None:\n    stash[key] = Log()\nclass Log: ...\n",
+    );
+    project.committed()
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn only_the_errors_that_a_new_daemon_finds_too_send_the_agent_back() {
+    for (added, expected) in [("size: int = 1", ""), ("size: int = ''", "EarlierEdit src/log.py:6")]
+    {
+        let project = with_a_quoted_type_argument();
+        let agent = project.agent("stop_wait_ms = 600000").await;
+        told(&agent.replace("src/shapes.py", "222", "2").await, "");
+        let report = agent.replace("src/log.py", "Log: ...", &format!("Log: ...\n{added}")).await;
+        assert_eq!(report.findings[0].diagnostic.line, 4, "the daemon no longer makes it up");
+        told(&agent.session.end_turn().await, expected);
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn only_the_errors_that_a_new_daemon_finds_too_fail_a_commit() {
+    let binary = crate::support::binary::Binary::new(with_a_quoted_type_argument(), "");
+    binary.project.shell("echo 'one = 1' >> src/shapes.py");
+    assert_eq!(binary.compared("", "--since HEAD"), "");
+    binary.project.shell("echo 'size: str = 1' >> src/log.py");
+    // The earlier side is a later answer, so the count of fixes after the errors is too high.
+    assert_eq!(binary.compared("", "--since HEAD").split(", fixed").next(), Some("src/log.py:6"));
+}
+
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn files_that_it_is_not_given_get_a_stand_in() {
@@ -270,4 +312,29 @@ fn it_starts_anew_for_its_own_settings_and_not_for_another_tools() {
     let first = check("true");
     assert_eq!(check("sed -i '1i project.version = \"2\"' pyproject.toml"), first);
     assert_eq!((first.0, check("echo 'ignore_errors = true' >> pyproject.toml").0), (1, 0));
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_daemon_outlives_a_question_that_is_dropped_while_it_prints() {
+    let project = typed("plugins = ['slow.py']\nfiles = ['src']\n");
+    let plugin = format!(
+        "import os, time\nfrom mypy.plugin import Plugin\n\
+        def mark(name): open({outside:?} + name, 'a').write('.')\n\
+        class Slow(Plugin):\n    def get_function_hook(self, name):\n        \
+        if name == 'builtins.oct':\n            mark('/reached')\n            \
+        while not os.path.exists({outside:?} + '/gate'): time.sleep(0.02)\n            print('late')\n\
+        def plugin(version): return Slow\nmark('/starts')\n",
+        outside = project.outside.to_str().unwrap()
+    );
+    project.write("slow.py", plugin);
+    let agent = project
+        .agent("poll_after_edit_ms = 200\nstop_wait_ms = 600000\nservers.ty.enabled = false")
+        .await;
+    told(&agent.write("src/a.py", "oct(1)\n").await, "Incomplete");
+    eventually(async || project.outside.join("reached").exists().then_some(())).await;
+    told(&agent.write("src/a.py", "nope\n").await, "Incomplete");
+    project.write("../gate", "");
+    told(&agent.session.end_turn().await, "EarlierEdit src/a.py:1");
+    assert_eq!(project.read("../starts"), ".");
 }
