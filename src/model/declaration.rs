@@ -64,6 +64,7 @@ pub(crate) fn declares(line: &str, name: &str) -> Option<usize> {
             None => {
                 is_assigned
                     || (after.starts_with(' ')
+                        && !USING.contains(&name)
                         && after
                             .trim_start()
                             .starts_with(|c| is_word_character(c) || "*[".contains(c)))
@@ -198,6 +199,18 @@ mod tests {
             "f(x = 1)",
         ] {
             assert_eq!(declares(line, "x"), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_keyword_is_no_field_though_a_word_follows_it() {
+        for (line, name, expected) in [
+            ("    return None", "return", false),
+            ("    raise Error", "raise", false),
+            ("  from: string", "from", true),
+            ("pub fn new() {", "new", true),
+        ] {
+            assert_eq!(declares(line, name).is_some(), expected, "{line}");
         }
     }
 
