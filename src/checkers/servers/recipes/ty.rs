@@ -69,7 +69,7 @@ impl Recipe for Ty {
                     pulled => pulled,
                 };
                 answer.record(path, pulled?);
-                answer.files.get_mut(path).into_iter().flatten().for_each(drop_search_paths);
+                answer.files.get_mut(path).into_iter().flatten().for_each(drop_settings);
                 // ty calls a file outside its `include` and `exclude` clean.
                 if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {
                     answer.gaps.insert(path.clone(), Gap::deliberate(LEFT_OUT));
@@ -100,10 +100,17 @@ impl Recipe for Ty {
     }
 }
 
-/// An unresolved import lists every folder that was searched, which is long and does not help to mend it.
-fn drop_search_paths(found: &mut Diagnostic) {
-    if let Some((message, _)) = found.message.split_once("info: Searched in the following paths") {
-        found.message = message.trim_end().to_owned();
+/// A message may end with every folder that was searched, or with the version of Python that was assumed and
+/// why. That is long, and changes with the settings, so that an old error would read as a new one.
+fn drop_settings(found: &mut Diagnostic) {
+    const PHRASES: [&str; 3] =
+        ["Searched in the following paths", " was assumed ", "No Python version was specified"];
+    let is_of_settings = |info: &str| {
+        info.lines().next().is_some_and(|line| PHRASES.iter().any(|it| line.contains(it)))
+    };
+    let mut infos = found.message.match_indices("info: ").map(|(at, _)| at);
+    if let Some(at) = infos.find(|at| is_of_settings(&found.message[*at..])) {
+        found.message = found.message[..at].trim_end().to_owned();
     }
 }
 

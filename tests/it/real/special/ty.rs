@@ -94,3 +94,20 @@ async fn it_starts_anew_when_another_tools_settings_change_the_import_path() {
     let text = "import helpers\nhelpers.help_out()\nhelpers.help_out(1)\n";
     broke(&agent.write("tests/test_a.py", text).await, &[("tests/test_a.py", 3)]);
 }
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn an_old_error_stays_old_when_the_project_names_its_version_of_python() {
+    for set_up in ["true", "python3 -m venv --without-pip .venv"] {
+        let text = "import ctypes\nctypes.windll\n";
+        let project = with_servers(&[("ty.toml", ""), (".gitignore", ".venv\n"), ("a.py", text)]);
+        let binary = crate::support::binary::Binary::new(project.committed(), "");
+        binary.project.shell(set_up);
+        let settings = "project = { name = 'a', requires-python = '>=3.9' }\n";
+        binary.project.write("pyproject.toml", settings);
+        assert_eq!(binary.compared("", "--since HEAD"), "", "{set_up}");
+        binary.project.shell("echo ctypes.oledll >> a.py");
+        assert_eq!(binary.compared("", "--since HEAD"), "a.py:3", "{set_up}");
+    }
+}
