@@ -68,6 +68,11 @@ impl Judge {
         Ok(judges)
     }
 
+    /// The same, but run once at the top, wherever the files lie.
+    pub fn at_the_top(self) -> Self {
+        Self { within: None, ..self }
+    }
+
     /// Makes its next run a real one.
     pub fn forget(&self) {
         self.known.take();

@@ -147,6 +147,7 @@ fn projects(args: &Args) -> Result<Vec<Project>> {
             breaks: 20,
             stand_in: args.stand_in,
             warm: None,
+            affected: None,
         }];
     }
     for project in &mut projects {

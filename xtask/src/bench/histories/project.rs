@@ -28,6 +28,7 @@ pub struct Project {
     #[serde(default)]
     pub stand_in: bool,
     pub warm: Option<super::warm::Tool>,
+    pub affected: Option<String>,
 }
 
 /// `languages.toml` explains the fields.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use indicatif::ProgressBar;
 use serde_json::Value;
@@ -51,7 +51,12 @@ pub fn measure<'a>(
     transcript: &Transcript,
     progress: &ProgressBar,
 ) -> Result<Results<'a>> {
-    let (judges, commits) = (Judge::of(checkout)?, Commit::latest(checkout, project.commits, 0)?);
+    let commits = Commit::latest(checkout, project.commits, 0)?;
+    let mut judges = Judge::of(checkout)?;
+    if project.affected.is_none() {
+        // A run in each example's folder, which CI does not make, would flatter the ratios.
+        judges = judges.into_iter().map(Judge::at_the_top).collect();
+    }
     let (first, last) = commits.first().zip(commits.last()).context("it has no commits")?;
     if checkout.language.prepares_each_commit {
         commits.iter().try_for_each(|it| checkout.prepare(&it.parent))?;
@@ -65,7 +70,7 @@ pub fn measure<'a>(
     let cases: Vec<_> = commits.iter().map(Case::of).chain(seeded.iter().map(on_top)).collect();
     // The judges go first, so that no daemon takes the processor from them or sees their checkouts.
     let verdicts: Vec<_> =
-        cases.iter().map(|it| it.judge(checkout, &judges)).collect::<Result<_>>()?;
+        cases.iter().map(|it| it.judge(project, checkout, &judges)).collect::<Result<_>>()?;
 
     checkout.reset(&first.parent)?;
     checkout.hooked.output(&["check", "--summary", "--timeout", "30m"], "")?;
@@ -112,13 +117,30 @@ impl Case {
         self.edit.apply(checkout.root()).map(drop)
     }
 
-    /// Every source is judged. As in a CI job, the first run has no cache, and the second has that of the first.
-    fn judge(&self, checkout: &Checkout, judges: &[Judge]) -> Result<(Expected, Duration)> {
+    /// The folders whose sources the project's CI judges after this change.
+    fn judged_folders(&self, project: &Project, checkout: &Checkout) -> Result<Vec<PathBuf>> {
+        let Some(script) = &project.affected else { return Ok(vec![checkout.root().to_owned()]) };
+        self.check_out(checkout)?;
+        let output = checkout.shell(Path::new(""), script, &[("BASE", &self.base)])?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        ensure!(output.status.success(), "`{script}` failed: {text}");
+        Ok(text.lines().map(PathBuf::from).collect())
+    }
+
+    /// As in a CI job, the first run has no cache, and the second has that of the first.
+    fn judge(
+        &self,
+        project: &Project,
+        checkout: &Checkout,
+        judges: &[Judge],
+    ) -> Result<(Expected, Duration)> {
+        let folders = self.judged_folders(project, checkout)?;
         remove(&checkout.hooked.scratch.join("mypy"));
         let mut time = Duration::ZERO;
         let mut find = || {
             judges.iter().for_each(Judge::forget);
-            let sources = checkout.sources()?;
+            let mut sources = checkout.sources()?;
+            sources.retain(|it| folders.iter().any(|folder| it.starts_with(folder)));
             let files = sources.iter().filter_map(|it| it.strip_prefix(checkout.root()).ok());
             let (files, began) = (files.map(Path::to_owned).collect::<Vec<_>>(), Instant::now());
             Errors::find(judges, checkout, &files).inspect(|_| time += began.elapsed())
