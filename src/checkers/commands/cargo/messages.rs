@@ -107,7 +107,7 @@ fn diagnostic(
         DiagnosticLevel::Warning => Severity::Warning,
         _ => return None,
     };
-    let primary = found.spans.iter().find(|span| span.is_primary);
+    let primary = primary_span(found);
     // An error inside a foreign macro belongs to the line that used it.
     let expansions =
         std::iter::successors(primary, |span| span.expansion.as_ref().map(|from| &from.span));
@@ -142,6 +142,16 @@ fn diagnostic(
         details: details::read(found, &in_project, &elsewhere),
         ..Diagnostic::new(path, start, severity, message).ending_at(end)
     })
+}
+
+/// Of several, as for a delimiter that is not closed, the one that cargo prints as the error's place.
+fn primary_span(found: &Rustc) -> Option<&DiagnosticSpan> {
+    let printed = found.rendered.as_deref().and_then(|it| it.split_once("--> ")?.1.lines().next());
+    let is_printed = |it: &&DiagnosticSpan| {
+        printed == Some(&format!("{}:{}:{}", it.file_name, it.line_start, it.column_start))
+    };
+    let mut spans = found.spans.iter().filter(|span| span.is_primary);
+    spans.clone().find(is_printed).or(spans.next())
 }
 
 /// Why cargo failed without a compiler error, from its log. `folder` is its place in the workspace.

@@ -273,3 +273,10 @@ async fn a_named_target_and_the_newer_layout_of_the_build_folder() {
         told(&agent.write("src/b.rs", &format!("// {config}")).await, "Incomplete");
     }
 }
+
+#[tokio::test]
+async fn a_delimiter_that_is_not_closed_is_told_where_cargo_prints_it() {
+    let project = package("", "pub fn area() {\n    drop(1);\n\n    drop(2);\n}\n");
+    let trial = Trial::of(&project, CHECK).await;
+    trial.breaks("src/lib.rs", ("(1)", "(1"), "src/lib.rs:2").await;
+}
