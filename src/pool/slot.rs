@@ -136,6 +136,10 @@ impl Slot {
         true
     }
 
+    pub(super) fn is_leased(&self) -> bool {
+        self.state.try_lock().is_err()
+    }
+
     pub(super) async fn stop_unless_leased(&self, because: &str) -> bool {
         let Ok(_lease) = self.state.try_lock() else { return false };
         tracing::info!("stopping {} because {because}", self.spec.name);

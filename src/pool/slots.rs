@@ -144,20 +144,17 @@ impl Slots {
         let bytes = |running: &Running| {
             running.checker.process_id().and_then(|id| memory.get(&id)).map_or(0, |it| *it)
         };
-        let mut total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
+        let total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
         let need = |slot: &Slot| Need::of(&slot.spec, &slot.root, top);
         // The latest is as good as in use.
         running.pop_if(|(_, slot)| need(slot) != Need::Aside);
         running.sort_by_key(|(_, slot)| need(slot));
-        for (running, slot) in running {
-            let freed = bytes(&running);
-            // One that is in use gets here again when that ends, and no better one should go in its place.
-            if total >> 20 > budget_mb
-                && (slot.stop_unless_leased("of the memory budget").await
-                    || need(&slot) == Need::Aside)
-            {
-                total -= freed.min(total);
-            }
+        // An example's that is in use gets here again when that ends, and no better one should go in its place.
+        running.retain(|(_, slot)| !slot.is_leased() || need(slot) == Need::Aside);
+        let sizes: Vec<_> = running.iter().map(|(running, _)| bytes(running)).collect();
+        for index in fewest_to_stop(&sizes, total.saturating_sub(budget_mb.saturating_mul(1 << 20)))
+        {
+            running[index].1.stop_unless_leased("of the memory budget").await;
         }
     }
 
@@ -168,6 +165,14 @@ impl Slots {
         running.sort_by_key(|(running, _)| running.last_answer);
         running
     }
+}
+
+/// The indices of the first `sizes` that make up `excess`, less those without which the others still do. So a
+/// small checker is not stopped where a large one has to go anyway.
+fn fewest_to_stop(sizes: &[u64], excess: u64) -> Vec<usize> {
+    let mut spare = sizes.iter().sum::<u64>().saturating_sub(excess);
+    let must_stop = |index: &usize| spare.checked_sub(sizes[*index]).map(|it| spare = it).is_none();
+    (0..sizes.len()).rev().filter(must_stop).collect()
 }
 
 impl Drop for StartPermit {
@@ -181,6 +186,12 @@ mod tests {
     use super::*;
     use crate::checkers::catalog::Catalog;
     use crate::config::Config;
+
+    #[test]
+    fn the_first_stop_unless_a_later_one_makes_that_needless() {
+        let stopped = [0, 1, 7, 8, 9, 99].map(|excess| fewest_to_stop(&[1, 7, 5], excess));
+        assert_eq!(stopped, [&[][..], &[0], &[1], &[1, 0], &[2, 1], &[2, 1, 0]]);
+    }
 
     #[test]
     fn a_benchmarks_server_stops_before_a_linter_and_that_before_the_main_one() {
