@@ -12,6 +12,7 @@ use super::question::{Progress, Response};
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::discovery::likely::FEW;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::suppression::silences;
 use crate::checkers::{Overlays, gap_notes};
 use crate::delta::{
@@ -39,8 +40,8 @@ pub(super) struct Difference {
     shared: ChangeSet,
     /// These are in the scope, whatever their imports say.
     pub(super) further_files: Vec<PathBuf>,
-    /// Whether the checker's project is an example or the like that only uses the changed files.
-    pub(super) is_of_a_side_project: bool,
+    /// If the checker's project only uses the changed files: the checker of those.
+    pub(super) owner: Option<Arc<Slot>>,
     origin: Origin,
 }
 
@@ -66,17 +67,8 @@ impl Difference {
         let (changes, mut shared) =
             (disk.with(&after).changes_since(&earlier), earlier.changes_since(disk));
         shared.retain(|path, _| !changes.contains_key(path));
-        let (further_files, is_of_a_side_project) = Default::default();
-        Self {
-            cx: cx.clone(),
-            before,
-            after,
-            changes,
-            shared,
-            further_files,
-            is_of_a_side_project,
-            origin,
-        }
+        let (further_files, owner) = Default::default();
+        Self { cx: cx.clone(), before, after, changes, shared, further_files, owner, origin }
     }
 
     /// `advance` is told how many more files are done, and how many more there are to do.
@@ -117,10 +109,18 @@ impl Difference {
         let copies = matches!(self.origin, Origin::Commit(_))
             .then(|| Arc::new(Copies::for_scope(scope.clone().into_one_batch().files)));
         let cx = Context { copies, ..self.cx.clone() };
+        let is_by_file = !scope.covers_root;
         let (mut size, mut batches) =
             ((scope.first.len() + scope.likely.len()).max(1), scope.into_batches());
-        advance(0, batches.files_left());
         let mut may_narrow = cx.copies.is_some();
+        // A project that only uses the changed one need not even be loaded, if it cannot notice the changes.
+        if let Some(owner) = self.owner.as_ref().filter(|_| is_by_file && batches.files_left() > 0)
+        {
+            let _ = timeout_at(deadline, owner.until_answered()).await;
+            batches = self.narrowed(slot, batches, deadline).await;
+            may_narrow = false;
+        }
+        advance(0, batches.files_left());
         while let Some(batch) = batches.next(size) {
             let (asked, left) = (batch.files.len(), batches.files_left());
             let compared = self.compare_surely(&cx, slot, batch, deadline);
@@ -138,9 +138,7 @@ impl Difference {
             }
             // A compiler is warm by now.
             if std::mem::take(&mut may_narrow) && left > FEW {
-                let narrowed =
-                    unblock_future(Arc::clone(self).narrowed(Arc::clone(slot), batches.clone()));
-                batches = timeout_at(deadline, narrowed).await.unwrap_or(batches);
+                batches = self.narrowed(slot, batches, deadline).await;
             }
             advance(asked + left - batches.files_left(), 0);
             size = BATCH.max(self.changes.len());
@@ -149,22 +147,35 @@ impl Difference {
     }
 
     fn failure(&self, slot: &Slot, note: Note) -> Note {
-        if self.is_of_a_side_project && note.kind != NoteKind::Unavailable {
+        if self.owner.is_some()
+            && is_aside(&slot.root, self.cx.setup.root())
+            && note.kind != NoteKind::Unavailable
+        {
             return note.for_a_mere_user(&self.cx.setup.name(&slot.root));
         }
         note
     }
 
     /// Without the files that a compiler shows to be out of reach of the changes. It can only if they are saved.
-    async fn narrowed(self: Arc<Self>, slot: Arc<Slot>, mut batches: Batches) -> Batches {
-        let mut changes = self.changes.clone();
-        changes.retain(|path, _| self.cx.reads(&slot.spec, path));
-        if !self.after.keys().any(|path| self.cx.reads(&slot.spec, path))
-            && let Some(reach) = Reach::of(&self.cx, &slot, &changes).await
-        {
-            batches.retain(|path| reach.has(path));
-        }
-        batches
+    async fn narrowed(
+        self: &Arc<Self>,
+        slot: &Arc<Slot>,
+        all: Batches,
+        deadline: Instant,
+    ) -> Batches {
+        let (this, slot, mut batches) = (Arc::clone(self), Arc::clone(slot), all.clone());
+        let narrow = async move {
+            let is_read = |path: &PathBuf| this.cx.reads(&slot.spec, path);
+            let mut changes = this.changes.clone();
+            changes.retain(|path, _| is_read(path));
+            if !this.after.keys().any(is_read)
+                && let Some(reach) = Reach::of(&this.cx, &slot, &changes).await
+            {
+                batches.retain(|path| reach.has(path) || this.further_files.contains(path));
+            }
+            batches
+        };
+        timeout_at(deadline, unblock_future(narrow)).await.unwrap_or(all)
     }
 
     fn scope(&self, slot: &Slot) -> Scope {

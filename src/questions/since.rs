@@ -15,7 +15,6 @@ use tokio::time::{Instant, timeout_at};
 use super::difference::{Difference, Origin};
 use super::question::{Progress, Response};
 use crate::blocking::unblock;
-use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, language};
 use crate::disk;
@@ -99,8 +98,8 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
             Difference::new(cx, &disk, sides.into(), Origin::Commit(paths.to_vec()));
         let files = further.get(&slot.spec.name).into_iter().flatten();
         difference.further_files = cx.setup.files_of(&slot.spec, &slot.root, files);
-        difference.is_of_a_side_project = is_aside(&slot.root, cx.setup.root())
-            && users.iter().any(|(user, _)| Arc::ptr_eq(user, &slot));
+        let used = users.iter().find(|(user, _)| Arc::ptr_eq(user, &slot));
+        difference.owner = used.map(|(_, owner)| Arc::clone(owner));
         (slot, Arc::new(difference))
     };
     let slots = assigned.into_iter().map(|it| it.slot).filter(|it| it.is_expected());

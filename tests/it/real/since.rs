@@ -267,6 +267,30 @@ mod monorepo {
 
     #[test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
+    fn a_user_is_loaded_only_if_an_inferred_type_has_changed() {
+        let settings = r#"{"compilerOptions": {"noEmit": true, "strict": true, "types": []}}"#;
+        let project = with_servers(&[
+            ("a/package.json", "{}"),
+            ("a/index.ts", "export function area() {\n  return 1;\n}\n"),
+            ("a/tsconfig.json", settings),
+            ("b/package.json", "{}"),
+            ("b/index.ts", "import { area } from '../a';\nexport const n: number = area();\n"),
+            ("b/tsconfig.json", settings),
+        ]);
+        let binary = Binary::new(project.committed(), "");
+        let tsc = format!("{}/tools/linted/node_modules/.bin/tsc -p b >/dev/null", home());
+        for (value, judge, expected, servers) in
+            [("2", "", "", 1), ("true", "!", "b/index.ts:2", 2)]
+        {
+            binary
+                .shell(&format!("sed -i 's/return .*/return {value};/' a/index.ts; {judge} {tsc}"));
+            assert_eq!(binary.compared("", SINCE), expected);
+            assert_eq!(binary.run("status").stdout.matches("(pid ").count(), 1 + servers);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
     fn a_package_that_goes_breaks_its_users() {
         let settings = r#"{"compilerOptions": {"noEmit": true, "lib": ["es5"], "types": [], "module": "preserve"}}"#;
         let project = with_servers(&[
