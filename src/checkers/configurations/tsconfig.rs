@@ -52,11 +52,10 @@ struct Settings {
 pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewhere> {
     let (mut by_folder, mut found) = (HashMap::new(), Vec::new());
     for passage in passages {
-        let folders = || upward(&passage.path, top).skip(1);
-        let home = folders()
+        let home = upward(&passage.path, top)
+            .skip(1)
             .find(|it| ["tsconfig.json", "package.json"].iter().any(|name| it.join(name).exists()));
         let (by_the_server, named) = by_folder.entry(home).or_insert_with(|| {
-            let main = folders().map(|it| it.join("tsconfig.json")).find(|it| it.is_file());
             let commands = home.into_iter().flat_map(|it| runs_of(&["tsc", "tsgo"], it, top));
             let named = commands.flat_map(|run| {
                 run.words.into_iter().map(move |it| normalize(&run.folder.join(it)))
@@ -64,7 +63,7 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
             let named = named
                 .map(or_the_one_in)
                 .filter(|it| it.extension() == Some("json".as_ref()) && it.is_file());
-            (with_references(main), with_references(named))
+            (with_references(nearest(&passage.path, top)), with_references(named))
         });
         let active = by_the_server.iter().find(|it| it.includes(&passage.path));
         let others = by_the_server.iter().chain(&*named).filter(|other| {
@@ -81,6 +80,15 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
         }));
     }
     found
+}
+
+/// The one that a server takes for a file that is open.
+pub(crate) fn active_for(path: &Path, top: &Path) -> Option<PathBuf> {
+    with_references(nearest(path, top)).into_iter().find(|it| it.includes(path)).map(|it| it.file)
+}
+
+fn nearest(path: &Path, top: &Path) -> Option<PathBuf> {
+    upward(path, top).skip(1).map(|it| it.join("tsconfig.json")).find(|it| it.is_file())
 }
 
 fn with_references(files: impl IntoIterator<Item = PathBuf>) -> Vec<Settings> {

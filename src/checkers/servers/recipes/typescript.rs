@@ -13,6 +13,7 @@ use super::recipe::{Recipe, Reply};
 use super::tsserver::tsserver;
 use super::tsserver_components::{Components, frameworks_of, without_the_plugin};
 use super::{PublishTrust, Query, Requirements, plug_and_play, tsconfig, tsserver_plugins};
+use crate::checkers::configurations::tsconfig::active_for;
 use crate::checkers::discovery::node;
 use crate::checkers::language::{self, is_a_component};
 use crate::checkers::servers::options::ServerOptions;
@@ -223,14 +224,17 @@ async fn configuration_of(client: &Client, source: &Path) -> Result<Option<PathB
 }
 
 /// Returns the file's configuration. An unopened file can be checked only while an open one keeps
-/// its project loaded, and until then tsserver takes it for part of any project that imports it.
+/// its project loaded, and tsserver takes it for part of whichever project loaded it first.
 async fn load_project(query: Query<'_>, path: &Path) -> Result<Option<PathBuf>, ServerError> {
     let has_one = |folder: &&Path| {
         ["tsconfig.json", "jsconfig.json"].iter().any(|name| folder.join(name).exists())
     };
     let home = path.ancestors().find(has_one);
+    let active = active_for(path, &query.options.site.workspace);
+    let is_its_own =
+        |file: &Path| file.parent() == home && active.as_ref().is_none_or(|it| it == file);
     match configuration_of(query.client, path).await {
-        Ok(Some(file)) if file.parent() == home => Ok(Some(file)),
+        Ok(Some(file)) if is_its_own(&file) => Ok(Some(file)),
         _ if query.open(path)? => configuration_of(query.client, path).await,
         found => found,
     }
