@@ -32,7 +32,7 @@ pub(crate) enum Status {
     Unknown,
     /// It is not to be told: a stand-in found it, and the code is not certain to fail there; or a
     /// linter found it, and could not check the earlier snapshot; or git brought it; or it is tolerated; or
-    /// it comes of the order in which files were checked.
+    /// it comes of the order in which files were checked, or of a package that is absent.
     Uncertain,
 }
 

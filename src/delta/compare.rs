@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::absent::mark_due_to_absent_packages;
 use super::baseline::Search;
 use super::certainty::mark_uncertain;
 use super::classify::{FileDelta, Status, classify, mark_tolerated};
@@ -163,6 +164,7 @@ async fn attempt(
     {
         return Ok(None);
     }
+    mark_due_to_absent_packages(lease, &mut files);
     let Some(revision) = lease.confirm(after) else { return Ok(None) };
     // What was put off for the saved files is still to do after a trial in memory.
     if after.is_disk() {

@@ -1,5 +1,6 @@
 //! What a change did to the diagnostics. [`compare()`] is the one way to find out.
 
+mod absent;
 mod baseline;
 mod certainty;
 mod classify;

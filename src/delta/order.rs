@@ -67,7 +67,7 @@ pub(super) async fn mark_due_to_order(
 fn is_doubtful((found, status, evidence): (&Diagnostic, Status, Evidence)) -> bool {
     (status, evidence) == (Status::New, Evidence::None)
         && found.counts == Counts::Always
-        && matches!(found.kind, None | Some(Kind::Type | Kind::Attribute))
+        && matches!(found.kind, None | Some(Kind::Type | Kind::Untyped | Kind::Attribute))
 }
 
 /// A checker forgets what it has inferred when a text changes. So the snapshot that it has just seen goes last.

@@ -232,6 +232,8 @@ impl Diagnostic {
             // Not every tool tells these apart.
             Kind::Member => (Kind::Attribute, self.line),
             Kind::SurplusArgument => (Kind::MissingArgument, self.line),
+            // One line can have several of these that have nothing in common.
+            Kind::Untyped => return None,
             kind => (kind, self.line),
         })
     }

@@ -23,6 +23,8 @@ pub(crate) enum Kind {
     Unloadable,
     /// A value of the wrong type.
     Type,
+    /// A value or module that has no type, or a suppression that is needless for want of one.
+    Untyped,
     /// An import, variable or function that is not used yet.
     Unused,
     /// What a project that already has some of it evidently allows, such as a comment in JSON.
@@ -44,7 +46,7 @@ impl Counts {
     pub(crate) fn for_a_stand_in(kind: Option<Kind>) -> Self {
         match kind {
             Some(Kind::Syntax) => Self::Always,
-            None | Some(Kind::Type | Kind::Unused | Kind::Tolerated) => Self::Never,
+            None | Some(Kind::Type | Kind::Untyped | Kind::Unused | Kind::Tolerated) => Self::Never,
             Some(_) => Self::IfCertain,
         }
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::aliases::Aliases;
 use super::compile_commands;
 use super::manifests::Manifests;
+use super::node::split_specifier;
 use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
@@ -93,7 +94,7 @@ impl Imports {
                 let find = |(folder, specifier): &(PathBuf, String)| {
                     let targets: Vec<_> = aliases.targets(folder, specifier).collect();
                     let package =
-                        manifests.reach(folder, package_name(specifier), !targets.is_empty());
+                        manifests.reach(folder, split_specifier(specifier).0, !targets.is_empty());
                     let package = package.filter(|_| !aliases.settle(folder, specifier));
                     targets.into_iter().chain(package).reduce(|a, b| common_folder(&a, &b))
                 };
@@ -284,7 +285,7 @@ pub(super) fn node(path: &Path, text: Option<&str>) -> Node {
 
 fn packages(node: &Node) -> impl Iterator<Item = &str> {
     node.imports.iter().filter_map(|(import, _)| match import {
-        Import::Package(specifier) => Some(package_name(specifier)),
+        Import::Package(specifier) => Some(split_specifier(specifier).0),
         _ => None,
     })
 }
@@ -292,11 +293,6 @@ fn packages(node: &Node) -> impl Iterator<Item = &str> {
 fn common_folder(one: &Path, other: &Path) -> PathBuf {
     let parts = one.components().zip(other.components()).take_while(|(one, other)| one == other);
     parts.map(|(part, _)| part).collect()
-}
-
-pub(super) fn package_name(specifier: &str) -> &str {
-    let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
-    slash.map_or(specifier, |(at, _)| &specifier[..at])
 }
 
 /// Whether the compiler is told to include a header that no file names.

@@ -1,5 +1,6 @@
 //! Finds out which checker serves a file, at which root, and with which executable and environment.
 
+pub(crate) mod absent;
 mod aliases;
 pub(super) mod cargo;
 pub(super) mod compile_commands;

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::aliases::Aliases;
 use super::marker::upward;
 use super::program::Program;
@@ -27,6 +29,23 @@ pub(crate) fn compiler(root: &Path, server: &Program) -> Option<Program> {
 
 pub(crate) fn version(package: &Path) -> Option<String> {
     project_file::read(&package.join("package.json"))["version"].as_str().map(str::to_owned)
+}
+
+/// The package that an import names, and the rest of it, which is empty or starts with a slash.
+pub(crate) fn split_specifier(specifier: &str) -> (&str, &str) {
+    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    specifier.split_at(end.map_or(specifier.len(), |(at, _)| at))
+}
+
+/// The folders of build output to which a package's manifest leads an import of `subpath`.
+pub(super) fn build_folders(manifest: &Value, subpath: &str) -> impl Iterator<Item = &'static str> {
+    let mut entries = vec![&manifest["exports"][format!(".{subpath}")]];
+    if subpath.is_empty() {
+        entries.extend(["exports", "types", "typings", "main"].map(|key| &manifest[key]));
+    }
+    // An export can nest its paths under conditions, to any depth.
+    let paths = entries.iter().map(ToString::to_string).collect::<String>().replace("\"./", "\"");
+    BUILD_FOLDERS.into_iter().filter(move |folder| paths.contains(&format!("\"{folder}/")))
 }
 
 /// What to say if other packages import this file's through its built output, which an edit leaves

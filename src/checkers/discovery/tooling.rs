@@ -40,6 +40,8 @@ const KEYS_OF_COMMANDS: [&str; 5] = ["commands", "script", "scripts", "tasks", "
 pub(crate) struct Tooling {
     /// The development dependencies, each with the file that declares it.
     pub(crate) packages: BTreeMap<String, PathBuf>,
+    /// The names of all dependencies, those of pre-commit's hooks too.
+    pub(crate) declared: Vec<String>,
     pub(crate) invocations: Vec<Invocation>,
 }
 
@@ -54,8 +56,9 @@ impl Tooling {
         KNOWN.get(folder, &files, || {
             let mut tooling = Self::default();
             for file in files.iter() {
-                let declared = packages::declared_in(file).into_iter();
-                tooling.packages.extend(declared.map(|name| (name, file.clone())));
+                let tools = packages::for_development(file);
+                tooling.declared.extend(tools.iter().cloned().chain(packages::others(file)));
+                tooling.packages.extend(tools.into_iter().map(|name| (name, file.clone())));
                 tooling.invocations.extend(invocations_in(&Shell::new(folder, file)));
             }
             Arc::new(tooling)

@@ -1,6 +1,6 @@
 //! What stand-ins and foreign checkers tell.
 
-use super::{home, with_servers};
+use super::{broke, home, with_servers};
 use crate::support::{AMPLE, Project, holds, told};
 
 const STAND_INS: [&str; 2] = ["", "servers.ty.enabled = false"];
@@ -253,4 +253,29 @@ async fn an_inferred_type_is_not_followed_outside_the_include() {
     assert_eq!(["src/user.py", "tests/user.py"].map(is_checked), [true, false]);
     let report = agent.replace("src/lib.py", "size", "length").await;
     told(&report, "Edit src/user.py:1, Edit tests/user.py:1");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_import_of_a_declared_package_that_is_not_installed_is_incomplete() {
+    for checker in ["mypy", "pyright", "ty", "pyrefly"] {
+        let declared = "['my-shapes>=1', 'installed', 'types-PyYAML', 'own[all]']";
+        let manifest =
+            format!("[project]\nname = 'own'\ndependencies = {declared}\n[tool.{checker}]\n");
+        let project = with_servers(&[("pyproject.toml", &manifest), ("own/__init__.py", "")]);
+        project.shell(
+            "python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages
+             mkdir installed; touch installed/__init__.py installed/py.typed",
+        );
+        let agent = project.agent("").await;
+        let report = agent.write("a.py", "from my_shapes.flat import area\narea()\n").await;
+        told(&report, "Incomplete");
+        holds(&report.to_string(), "my-shapes is declared but not installed");
+        assert_eq!(agent.write("b.py", "import yaml\nyaml.safe_load('')\n").await.findings, []);
+        assert_eq!(agent.session.end_turn().await.findings, [], "{checker}");
+        for (file, module) in [("c.py", "my_shape"), ("d.py", "installed.no"), ("e.py", "own.no")] {
+            let report = agent.write(file, &format!("from {module} import f\nf()\n")).await;
+            broke(&report, &[(file, 1)]);
+        }
+    }
 }

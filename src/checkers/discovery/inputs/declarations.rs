@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::checkers::discovery::imports::package_name;
+use crate::checkers::discovery::node::split_specifier;
 use crate::checkers::discovery::project_file;
 use crate::disk::{Stamp, real_path};
 use crate::model::import_graph::javascript::without_endings;
@@ -65,7 +65,7 @@ impl Declarations {
 
 /// The files with which a package begins, under any condition.
 fn entries(packages: &Path, specifier: &str) -> Option<Vec<PathBuf>> {
-    let (name, rest) = specifier.split_at(package_name(specifier).len());
+    let (name, rest) = split_specifier(specifier);
     let package = Some(packages.join(name)).filter(|it| it.is_dir()).map(|it| real_path(&it))?;
     let manifest = project_file::read(&package.join("package.json"));
     let mut named = vec![format!(".{rest}")];

@@ -1,11 +1,11 @@
 //! Where TypeScript's answer rests on a guess, whichever server gives it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::answer::AnswerExt;
 use super::typescript_codes::code;
 use super::{frameworks, plug_and_play};
-use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::{node, project_file};
 use crate::checkers::language::is_a_component;
 use crate::checkers::{Answer, Gap};
 use crate::lsp::decode::items;
@@ -79,11 +79,10 @@ pub(super) fn qualify_component(answer: &mut Answer, path: &Path) {
 fn missing_base(configuration: &Path) -> Option<String> {
     let bases = project_file::read(configuration)["extends"].clone();
     let is_there = |base: &str| {
-        let package: PathBuf =
-            base.split('/').take(if base.starts_with('@') { 2 } else { 1 }).collect();
+        let package = node::split_specifier(base).0;
         let beside = |suffix| configuration.with_file_name(format!("{base}{suffix}")).is_file();
         let is_installed = |folder: &Path| {
-            folder.join("node_modules").join(&package).exists() || folder.join(".pnp.cjs").exists()
+            folder.join("node_modules").join(package).exists() || folder.join(".pnp.cjs").exists()
         };
         beside("")
             || beside(".json")

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::holds;
 
 fn typed(config: &str) -> Project {
     with_servers(&[
@@ -337,4 +338,22 @@ async fn the_daemon_outlives_a_question_that_is_dropped_while_it_prints() {
     project.write("../gate", "");
     told(&agent.session.end_turn().await, "EarlierEdit src/a.py:1");
     assert_eq!(project.read("../starts"), ".");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_comes_of_lacking_a_hooks_package_is_not_blamed_on_the_edit() {
+    let project = typed("ignore_missing_imports = true");
+    let hook = "{id: mypy, args: [], additional_dependencies: [tomli>=2, types-PyYAML]}";
+    project.write(".pre-commit-config.yaml", format!("repos: [{{repo: r, hooks: [{hook}]}}]"));
+    project.shell("python3 -m venv --without-pip .venv");
+    let agent = project.agent("").await;
+    let returns_any =
+        |module| format!("import {module}\ndef f() -> int:\n    return {module}.f()\n");
+    let report = agent.write("src/a.py", &returns_any("tomli")).await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "tomli is declared but not installed");
+    assert_eq!(agent.session.end_turn().await.findings, []);
+    told(&agent.write("src/b.py", &returns_any("other")).await, "Edit src/b.py:3");
+    told(&agent.write("src/c.py", "import tomli\nsize: int = ''\n").await, "Edit src/c.py:2");
 }

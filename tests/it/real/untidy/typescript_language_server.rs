@@ -120,6 +120,60 @@ impl Release {
         trial.breaks("src/a.ts", ("(b: number)", "(b: 2)"), "test/a.ts:2").await;
         project.shell("test -z \"$(find . -name '*buildinfo')\"");
     }
+
+    pub async fn a_source_that_the_tests_project_has_loaded_first(&self) {
+        let strict = STRICT.replace("\"strict\"", "\"noImplicitReturns\": true, \"strict\"");
+        let project = self.project(&[
+            ("src/a.ts", "export function a(b: boolean) {\n  if (b) return 1;\n  return 2;\n}\n"),
+            ("test/a.ts", "import { a } from '../src/a';\na(true);\n"),
+            ("tsconfig.build.json", &strict),
+            ("tsconfig.test.json", &STRICT.replace("[\"src\"]", "[\"src\", \"test\"]")),
+        ]);
+        let references = r#"[{"path": "tsconfig.build.json"}, {"path": "tsconfig.test.json"}]"#;
+        project.write("tsconfig.json", format!(r#"{{"files": [], "references": {references}}}"#));
+        let trial = Trial::of(&project, &self.tsc("-p tsconfig.build.json")).await;
+        trial.accepts("test/a.ts", "import { a } from '../src/a';\na(false);\n").await;
+        trial.breaks("src/a.ts", ("  return 2;\n", ""), "src/a.ts:1").await;
+    }
+
+    pub async fn declared_packages_that_are_absent(&self) {
+        let project = self.project(&[
+            (".gitignore", "node_modules\ndist\n"),
+            ("src/a.ts", "export {};\n"),
+            (
+                "lib/package.json",
+                r#"{"name": "lib", "exports": {".": {"types": "./dist/a.d.ts"}}}"#,
+            ),
+        ]);
+        let declared = r#"{"dependencies": {"@a/b": "1", "lib": "workspace:*"},"#;
+        let manifest = self.manifest.replacen('{', declared, 1).replace(",}", "}");
+        project.write("package.json", manifest);
+        project.shell("mkdir node_modules; ln -s ../lib node_modules/lib");
+        let agent = project.agent("").await;
+        let uses = |name| format!("import {{ each }} from '{name}';\neach((it) => it);\n");
+        for (file, name, words) in [
+            ("src/b.ts", "@a/b/each", "@a/b is declared but not installed"),
+            ("src/c.ts", "lib", "lib is not built"),
+        ] {
+            let report = agent.write(file, &uses(name)).await;
+            told(&report, "Incomplete");
+            holds(&report.to_string(), words);
+        }
+        assert_eq!(agent.session.end_turn().await.findings, []);
+        for (file, name) in [("src/d.ts", "@a/c"), ("src/e.ts", "lib/none")] {
+            told(
+                &agent.write(file, &format!("export * from '{name}';\n")).await,
+                &format!("Edit {file}:1"),
+            );
+        }
+        // The project's own compiler accepts the first two, once CI's steps have run.
+        project.shell(&format!(
+            "rm src/[de].ts; mkdir -p lib/dist node_modules/@a/b
+             echo 'export function each(f: (it: 1) => 1): void;' | tee lib/dist/a.d.ts > node_modules/@a/b/each.d.ts
+             {}",
+            self.tsc("")
+        ));
+    }
 }
 
 #[tokio::test]
@@ -230,4 +284,16 @@ async fn types_for_flow() {
     let run = format!("{}/tools/flow/node_modules/.bin/flow-remove-types a.js | node", home());
     let trial = Trial::of(&project, &run).await;
     told(&trial.accepts("a.js", "// @flow\nconst a: ?number = 1;\n").await, "Incomplete");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_source_that_the_tests_project_has_loaded_first() {
+    FIVE.a_source_that_the_tests_project_has_loaded_first().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn declared_packages_that_are_absent() {
+    FIVE.declared_packages_that_are_absent().await;
 }

@@ -28,3 +28,15 @@ async fn generated_packages() {
 async fn several_configurations() {
     SEVEN.several_configurations().await;
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_source_that_the_tests_project_has_loaded_first() {
+    SEVEN.a_source_that_the_tests_project_has_loaded_first().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn declared_packages_that_are_absent() {
+    SEVEN.declared_packages_that_are_absent().await;
+}
