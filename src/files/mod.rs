@@ -2,6 +2,7 @@
 
 mod changes;
 pub(crate) mod git;
+mod ignored;
 mod known;
 mod log;
 pub(crate) mod private_folder;

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use super::changes::{Changes, Extent};
 use super::git::{Activity, GitActivity, History, Repository};
+use super::ignored::Ignored;
 use super::known::{Entry, Known, Stored};
 use super::log::{Log, Revision};
 use super::scan::{Listing, Scanner, is_ignore_file};
@@ -43,7 +44,7 @@ pub(crate) struct Tracker {
     /// For each file whose last change was no edit tool's, the commits that it may have been taken from.
     histories: BTreeMap<PathBuf, History>,
     /// Ignored source files. Checkers hear of their changes, which are nobody's edit.
-    ignored: BTreeMap<PathBuf, Stamp>,
+    ignored: Ignored,
     /// Counts the refreshes that may have met a change to a folder that is not tracked.
     untracked_folder_changes: u64,
     began: SystemTime,
@@ -79,6 +80,8 @@ impl Tracker {
             (path, stamp, blob)
         };
         let files = Known::new(listing.files.into_iter().map(with_blob), began, is_source);
+        let mut ignored = Ignored::default();
+        ignored.update(listing.ignored_files.into_keys().filter(|path| is_source(path)));
         Self {
             root: root.to_owned(),
             scanner,
@@ -89,11 +92,7 @@ impl Tracker {
             polled: BTreeSet::new(),
             followed: BTreeSet::new(),
             histories: BTreeMap::new(),
-            ignored: listing
-                .ignored_files
-                .into_iter()
-                .filter(|(path, _)| is_source(path))
-                .collect(),
+            ignored,
             untracked_folder_changes: 0,
             began,
             fingerprint: Fingerprint::default(),
@@ -280,15 +279,9 @@ impl Tracker {
             .cloned()
             .collect();
         let mut changes = Vec::new();
-        for path in paths {
-            let now = Stamp::of(&path);
-            let before = match now {
-                Some(stamp) => self.ignored.insert(path.clone(), stamp),
-                None => self.ignored.remove(&path),
-            };
+        for (path, before, now) in self.ignored.update(paths) {
             // One that has been named is tracked like any other.
-            if before != now && !self.files.contains_key(&path) && !self.polled.contains(&path) {
-                let (before, now) = (read(&path, before, false), read(&path, now, false));
+            if !self.files.contains_key(&path) && !self.polled.contains(&path) {
                 self.fingerprint = self.fingerprint.swapping(&path, &before, &now);
                 changes.push(DiskChange { path, kind: kind(&before, &now) });
             }

@@ -170,6 +170,11 @@ const SLOW_TOOLS: &[(&str, &str)] = &[
          @sveltejs/vite-plugin-svelte@7.4.0 svelte@5.63.0 svelte-check@4.8.2 typescript@6.0.3 vite@8.4.6",
     ),
     (
+        "sveltekit2/node_modules/.bin/svelte-kit",
+        "PATH=\"$PWD/node/bin:$PATH\" npm install --no-audit --no-fund --ignore-scripts --prefix sveltekit2 @sveltejs/kit@2.57.1 \
+         @sveltejs/vite-plugin-svelte@6.2.1 svelte@5.63.0 svelte-check@4.8.2 typescript@5.9.3 vite@7.1.12",
+    ),
+    (
         "gradle/bin/gradle",
         "micromamba create -qy --override-channels -c conda-forge -p \"$PWD/gradle\" gradle=9.3.1 openjdk=25.0.2",
     ),

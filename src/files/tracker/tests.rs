@@ -65,6 +65,7 @@ tests! {
     an_undo_returns_to_the_same_fingerprint_at_a_later_revision,
     more_events_than_the_kernel_queues_lose_nothing,
     checkers_hear_of_generated_code_but_not_of_a_dump,
+    generated_code_that_is_written_again_has_not_changed,
     #[cfg(unix)] a_link_in_a_folders_place_is_not_followed,
     one_change_among_many_folders_is_seen,
     what_a_refresh_around_one_file_leaves_out_is_found_by_the_next,
@@ -176,6 +177,12 @@ fn checkers_hear_of_generated_code_but_not_of_a_dump(tree: &mut Tree) {
     assert_eq!(tree.tracker.changes_since(revision), Some(vec![change]));
     tree.after("cd out; mkdir $(seq 1000)", &[]);
     assert!(tree.tracker.folders.len() < 250);
+}
+
+fn generated_code_that_is_written_again_has_not_changed(tree: &mut Tree) {
+    let revision = tree.tracker.revision();
+    tree.after("rm out/o.x; echo old > out/o.x", &[]);
+    assert_eq!(tree.tracker.revision(), revision);
 }
 
 #[cfg(unix)]

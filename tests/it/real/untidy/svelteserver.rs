@@ -95,22 +95,17 @@ async fn slow_a_warning_counts_as_the_projects_command_says() {
     trial.accepts("src/App.svelte", &format!("{APP}<style>b {{ color: red }}</style>\n")).await;
 }
 
-#[tokio::test]
-#[ignore = "needs the real server: run `cargo xtask test`"]
-async fn slow_sveltekit_types_a_page_by_what_its_route_loads() {
+/// `tool` has the packages, and `settings` are the files that differ between releases.
+async fn sveltekit_types_a_page_by_what_its_route_loads(tool: &str, settings: &[(&str, &str)]) {
     let page =
         "<script lang='ts'>\n  let { data } = $props();\n</script>\n{data.count.toFixed()}\n";
     let load = "export function load({ url }) {\n  return { count: url.href.length };\n}\n";
     let project = with_packages(
-        "sveltekit",
+        tool,
         &[
             (
                 "package.json",
-                r#"{"type": "module", "devDependencies": {"svelte": "5", "@sveltejs/kit": "3"}}"#,
-            ),
-            (
-                "tsconfig.json",
-                r#"{"extends": "$app/tsconfig", "compilerOptions": {"strict": true}, "include": ["src"]}"#,
+                r#"{"type": "module", "devDependencies": {"svelte": "5", "@sveltejs/kit": "*"}}"#,
             ),
             (
                 "vite.config.js",
@@ -124,6 +119,7 @@ async fn slow_sveltekit_types_a_page_by_what_its_route_loads() {
             ("src/routes/+page.ts", load),
         ],
     );
+    settings.iter().for_each(|(name, text)| project.write(name, text));
     let trial =
         Trial::of(&project, &format!("{} && {}", npx("svelte-kit sync"), npx("svelte-check")))
             .await;
@@ -134,4 +130,22 @@ async fn slow_sveltekit_types_a_page_by_what_its_route_loads() {
         &report.to_string(),
         "the types in .svelte-kit/ are out of date; run `npx svelte-kit sync`",
     );
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_sveltekit_3() {
+    let settings =
+        r#"{"extends": "$app/tsconfig", "compilerOptions": {"strict": true}, "include": ["src"]}"#;
+    sveltekit_types_a_page_by_what_its_route_loads("sveltekit", &[("tsconfig.json", settings)])
+        .await;
+}
+
+/// It writes its `tsconfig.json` again whenever the server starts.
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn slow_sveltekit_2() {
+    let settings = r#"{"extends": "./.svelte-kit/tsconfig.json", "compilerOptions": {"strict": true, "skipLibCheck": true}}"#;
+    let files = [("tsconfig.json", settings), ("svelte.config.js", "export default {};\n")];
+    sveltekit_types_a_page_by_what_its_route_loads("sveltekit2", &files).await;
 }
