@@ -7,11 +7,21 @@ use tokio::time::sleep;
 use super::health::Health;
 use super::slot::Slot;
 use crate::checkers::Checker;
+use crate::config::{Config, bounded};
 use crate::lsp::ServerError;
 use crate::lsp::process::ticks_at_rest;
 
 /// A checker of low priority that wants the processor may be silent for so many hang limits.
 const BUSY_LIMITS: u32 = 5;
+
+/// The silence after which a checker is ended, before any doubling. A half-made change can keep a server
+/// busy for minutes, and few can be told to drop that work. So once it is outdated, a restart is soon quicker.
+pub(super) fn limit(slot: &Slot, config: &Config) -> Duration {
+    let usual = bounded(Duration::from_millis(config.hang_limit_ms));
+    let worth_a_restart =
+        |load_time: Duration| 3 * load_time.max(config.edit_limit()).max(Duration::from_secs(1));
+    slot.load_time_if_outdated().map_or(usual, |it| usual.min(worth_a_restart(it)))
+}
 
 pub(super) async fn watch<T>(
     (slot, health): (&Slot, &mut Health),
@@ -19,6 +29,7 @@ pub(super) async fn watch<T>(
     limit: Duration,
     request: impl Future<Output = Result<T, ServerError>>,
 ) -> Result<T, ServerError> {
+    let (earlier_silence, began) = (slot.silence(), Instant::now());
     let hang = async {
         let (step, mut idle_for) = (limit.min(Duration::from_secs(1)), None);
         let is_busy = || checker.process_id().is_some_and(|id| ticks_at_rest(id).is_none());
@@ -43,6 +54,8 @@ pub(super) async fn watch<T>(
     let is_healthy = result.as_ref().err().is_none_or(ServerError::is_unknown_method);
     if let Some(running) = &mut *slot.running.lock() {
         (running.last_answer, running.silence) = (is_healthy.then(Instant::now), Duration::ZERO);
+        running.has_an_outdated_question = false;
+        running.load_time.get_or_insert(earlier_silence + began.elapsed());
     }
     match &result {
         Ok(_) => health.answered(),

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::sync::MutexGuard;
 
@@ -20,7 +20,6 @@ use super::slot::{Running, Slot, SlotState};
 use super::slots::StartPermit;
 use crate::checkers::grade::Grader;
 use crate::checkers::{Answer, Checker, Overlays};
-use crate::config::bounded;
 use crate::disk::{self, ChangeKind};
 use crate::files::{Revision, Snapshot};
 use crate::lsp::ServerError;
@@ -100,6 +99,9 @@ impl<'a> Lease<'a> {
                 .filter(|it| it.kind != ChangeKind::Modified && !spec.claims(&it.path));
             let has_other_inputs = spec.lists_inputs_at_start
                 && came_or_went.into_iter().any(|it| self.cx.is_an_input(spec, &it.path));
+            if changes.iter().any(|it| self.reads(&it.path)) {
+                self.slot.note_changed_files();
+            }
             checker.notice(changes);
             !checker.needs_restart() && !has_other_inputs
         });
@@ -303,7 +305,7 @@ impl<'a> Lease<'a> {
     ) -> Result<T, ServerError> {
         let (health, config) = (&mut self.state.health, &self.cx.setup.config);
         let never_ready = health.never_ready.len();
-        let limit = health.hang_limit(bounded(Duration::from_millis(config.hang_limit_ms)));
+        let limit = health.hang_limit(hang::limit(self.slot, config));
         let result = hang::watch((self.slot, health), checker, limit, request).await;
         self.start_permit = None;
         self.may_restart |= health.never_ready.len() > never_ready;

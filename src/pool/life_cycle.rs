@@ -70,6 +70,8 @@ pub(super) async fn start(
         _build_folder: build_folder,
         last_answer: None,
         silence,
+        load_time: None,
+        has_an_outdated_question: false,
     });
     Ok(())
 }

@@ -65,6 +65,10 @@ pub(super) struct Running {
     pub(super) last_answer: Option<Instant>,
     /// How long it has been waited for since its last answer.
     pub(super) silence: Duration,
+    /// How long its first answer took, for which it had to load the project.
+    pub(super) load_time: Option<Duration>,
+    /// Whether the files have changed since it was asked a question that it has yet to answer.
+    pub(super) has_an_outdated_question: bool,
 }
 
 impl Slot {
@@ -207,6 +211,19 @@ impl Slot {
         let times = self.edit_times.lock().clone();
         (times.len() == EDITS_TIMED && times.iter().all(|&time| time > limit))
             || self.is_stalled(3 * limit.max(Duration::from_secs(1)))
+    }
+
+    pub(super) fn note_changed_files(&self) {
+        if let Some(running) = &mut *self.running.lock() {
+            running.has_an_outdated_question |= !running.silence.is_zero();
+        }
+    }
+
+    /// If it is a server that may be stuck on texts that are gone: how long a new one would take to answer.
+    pub(super) fn load_time_if_outdated(&self) -> Option<Duration> {
+        self.running()
+            .filter(|it| it.has_an_outdated_question && self.spec.can_look_up())?
+            .load_time
     }
 
     pub(crate) fn least_time_left(&self) -> Option<Duration> {

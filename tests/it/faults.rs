@@ -4,7 +4,7 @@ use aftercheck::Verdict;
 use serde_json::json;
 
 use crate::support::{
-    Project, fake, fake_named, holds, pulling, told, write_executable, write_together,
+    Project, eventually, fake, fake_named, holds, pulling, told, write_executable, write_together,
 };
 
 #[tokio::test]
@@ -153,6 +153,25 @@ async fn a_server_that_fails_once_is_restarted_once_for_all_and_every_record_kep
         told(&one.write("a.toy", "error old\n").await, "fixed 1");
         assert_eq!(project.received("initialize"), 2, "{fault}");
     }
+}
+
+#[tokio::test]
+async fn a_server_that_is_stuck_on_a_text_that_is_gone_is_restarted_before_the_hang_limit() {
+    let project = Project::new(&[]);
+    let script = json!({"channel": "pull", "fault": "hang", "log": project.log()});
+    let limits = "hang_limit_ms = 3600000\npoll_after_edit_ms = 1000";
+    let agent = project.agent(&format!("{limits}\n{}", fake(&script))).await;
+    eventually(async || {
+        agent.write("a.toy", "one").await;
+        agent.write("a.toy", "two").await.verdict.is_complete().then_some(())
+    })
+    .await;
+    told(&agent.write("a.toy", "misbehave").await, "Incomplete");
+    agent.write("a.toy", "error mine").await;
+    let is_told =
+        async || Some(agent.session.end_turn().await).filter(|it| !it.findings.is_empty());
+    told(&eventually(is_told).await, "EarlierEdit a.toy:1");
+    assert_eq!(project.received("initialize"), 2);
 }
 
 #[tokio::test]
