@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures_util::future::join_all;
 use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
 
+use super::bounded::join_bounded;
 use super::question::{Progress, Response};
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::configurations::BuildConfiguration;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Gap, Gaps, Overlays, gap_notes};
 use crate::delta::{OtherBuilds, Scope, for_files, limit_notes, withhold_unresolved};
@@ -65,8 +66,8 @@ pub(super) async fn check(
     let parts = plan
         .assigned
         .iter()
-        .map(|it| check_in_each_build(cx, it, &plan, &drafts, deadline, &advance));
-    let parts = join_all(parts).await;
+        .map(|it| (&*it.slot, check_in_each_build(cx, it, &plan, &drafts, deadline, &advance)));
+    let parts = join_bounded(parts.collect()).await;
     let answered: BTreeSet<_> = parts.iter().flat_map(|part| part.files.keys().cloned()).collect();
     let mut all = Response::of_notes(plan.notes);
     for (Assignment { slot, files }, part) in plan.assigned.iter().zip(parts) {
@@ -295,6 +296,8 @@ impl Plan {
             *files = setup.files_of(&slot.spec, &slot.root, &*files);
         }
         assigned.retain(|it| !it.files.is_empty());
+        // If time runs out, it should do so on the examples.
+        assigned.sort_by_key(|it| is_aside(&it.slot.root, setup.root()));
         notes.extend(substitution_notes(cx, &assigned));
         Self { named: named.into_iter().collect(), folders, assigned, notes }
     }

@@ -1,6 +1,7 @@
 //! What can be asked of a workspace outside a session: checks, what-ifs, comparisons with a commit, lookups, renames and fixes.
 
 mod answer;
+mod bounded;
 mod check;
 mod difference;
 mod explained;

@@ -3,18 +3,18 @@
 mod limits;
 mod roots;
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures_util::{StreamExt, stream};
 use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
 
+use super::bounded::join_bounded;
 use super::difference::{Difference, Origin};
 use super::question::{Progress, Response};
 use crate::blocking::unblock;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, language};
 use crate::disk;
@@ -22,11 +22,9 @@ use crate::files::git::Sides;
 use crate::model::change_set::{Change, ChangeSet};
 use crate::model::report::Note;
 use crate::pool::{
-    Context, Slot, add_users, assign_with_readers, substitution_notes, take_previews,
+    Context, Slot, add_users, assign_with_readers, leave_out_examples, substitution_notes,
+    take_previews,
 };
-
-/// So many checkers work at once, or one for each core if that is more.
-const LEAST_AT_ONCE: usize = 4;
 
 struct Plan {
     changes: ChangeSet,
@@ -46,11 +44,8 @@ pub(super) async fn since(
     let (done, total) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let add = |count: &AtomicUsize, more| count.fetch_add(more, Ordering::Relaxed) + more;
     let advance = |finished, found| progress(add(&done, finished), add(&total, found));
-    let parts: Vec<_> =
-        plan.parts.iter().map(|(slot, it)| it.ask(slot, deadline, &advance)).collect();
-    // Each may start a second server, and a change to shared settings concerns every package.
-    let at_once = std::thread::available_parallelism().map_or(0, NonZero::get).max(LEAST_AT_ONCE);
-    let parts: Vec<_> = stream::iter(parts).buffered(at_once).collect().await;
+    let parts = plan.parts.iter().map(|(slot, it)| (&**slot, it.ask(slot, deadline, &advance)));
+    let parts = join_bounded(parts.collect()).await;
     let mut response = Response::of_notes(plan.notes);
     for part in parts {
         response.add(part);
@@ -81,15 +76,20 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
     let files = changes.keys().chain(further.values().flatten());
     let mut assigned = assign_with_readers(cx, files, changes.keys(), concerns);
     take_previews(&mut assigned);
-    let users = add_users(cx, &tracker, &mut assigned);
+    let mut users = add_users(cx, &tracker, &mut assigned);
     assigned.retain(|it| {
         let Slot { spec, root, .. } = &*it.slot;
         // A project file alone concerns no checker that has no sources.
         it.files.iter().chain(tracker.files_under(root)).any(|file| spec.claims(file))
             && paths.iter().any(|path| path.starts_with(root) || root.starts_with(path))
     });
+    users.retain(|(user, _)| assigned.iter().any(|it| Arc::ptr_eq(user, &it.slot)));
+    let names_an_example = paths.iter().any(|it| is_aside(it, cx.setup.root()));
+    let left_out =
+        (!names_an_example).then(|| leave_out_examples(cx, &tracker, &mut assigned, &users));
     drop(tracker);
     let mut notes = substitution_notes(cx, &assigned);
+    notes.extend(left_out.flatten());
     notes.extend(limits::notes(cx, &sides, &changes));
 
     let part = |slot: Arc<Slot>| {

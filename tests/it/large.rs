@@ -3,7 +3,7 @@
 use aftercheck::{Outcome, ToolCall};
 use serde_json::json;
 
-use crate::support::{Project, eventually, fake, fake_named, holds, pulling, told};
+use crate::support::{AMPLE, Project, eventually, fake, fake_named, holds, pulling, told};
 
 const PULL: &str = "textDocument/diagnostic";
 
@@ -156,6 +156,21 @@ async fn a_command_over_two_hundred_roots_starts_few_servers_at_once_and_loses_n
 }
 
 #[tokio::test]
+async fn a_check_of_many_roots_starts_each_server_once() {
+    let project = Project::new(&[]);
+    let roots = 40 + std::thread::available_parallelism().unwrap().get();
+    for n in 0..roots * 20 {
+        project.write(&format!("p{}/root", n % roots), "");
+        project.write(&format!("p{}/{n}.toy", n % roots), "error x");
+    }
+    let server = fake(&json!({"channel": "pull", "log": project.log(), "delay_ms": 5}));
+    let workspace =
+        project.open(&server.replace("extensions", "root_markers = ['root'], extensions")).await;
+    assert_eq!(workspace.check(["."], AMPLE).await.diagnostics.len(), roots * 20);
+    assert_eq!(project.received("initialize"), roots);
+}
+
+#[tokio::test]
 async fn thousands_of_files_can_be_edited_or_moved_at_once() {
     let project = Project::new(&[]);
     (0..2400).for_each(|n| project.write(&format!("other/{n}.toy"), ""));
@@ -238,4 +253,21 @@ fn a_session_that_begins_before_a_large_project_is_listed_misses_nothing() {
         told.contains("b.toy") && !told.contains("old") && !told.contains("incomplete"),
         "{told}"
     );
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn many_examples_are_left_out_of_a_comparison_unless_they_are_named() {
+    let project = Project::new(&[("lib/root", ""), ("lib/shapes.py", "def area\n")]);
+    for n in 0..9 {
+        project.write(&format!("examples/{n}/root"), "");
+        project.write(&format!("examples/{n}/a.py"), "import shapes\nuse area\ndef own\n");
+    }
+    let config = python_fake(&project).replace("extensions", "root_markers = ['root'], extensions");
+    let binary = crate::support::binary::Binary::new(project.committed(), &config);
+    binary.project.write("lib/shapes.py", "def size\n");
+    holds(&binary.run("check --since HEAD").stdout, "9 files in 9 projects such as examples/0");
+    assert_eq!(binary.project.received("initialize"), 1);
+    let all: Vec<_> = (0..9).map(|n| format!("examples/{n}/a.py:2")).collect();
+    assert_eq!(binary.compared("", "--since HEAD . examples"), all.join(", "));
 }
