@@ -103,7 +103,7 @@ pub fn run(args: &Args) -> Result<()> {
                 compared.push(since::measure(
                     project,
                     &checkout,
-                    args.seed,
+                    (args.seed, args.skip),
                     &transcript,
                     &progress,
                 )?);

@@ -47,11 +47,11 @@ struct Answer {
 pub fn measure<'a>(
     project: &'a Project,
     checkout: &Checkout,
-    seed: u64,
+    (seed, skip): (u64, usize),
     transcript: &Transcript,
     progress: &ProgressBar,
 ) -> Result<Results<'a>> {
-    let commits = Commit::latest(checkout, project.commits, 0)?;
+    let commits = Commit::latest(checkout, project.commits, skip)?;
     let mut judges = Judge::of(checkout)?;
     if project.affected.is_none() {
         // A run in each example's folder, which CI does not make, would flatter the ratios.
@@ -72,8 +72,12 @@ pub fn measure<'a>(
     let verdicts: Vec<_> =
         cases.iter().map(|it| it.judge(project, checkout, &judges)).collect::<Result<_>>()?;
 
+    let mut warm_up = vec!["check", "--summary", "--timeout", "30m"];
+    let folders = cases.iter().map(|it| it.judged_folders(project, checkout));
+    let folders: BTreeSet<_> = folders.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    warm_up.extend(folders.iter().filter_map(|it| it.to_str()));
     checkout.reset(&first.parent)?;
-    checkout.hooked.output(&["check", "--summary", "--timeout", "30m"], "")?;
+    checkout.hooked.output(&warm_up, "")?;
     let mut compared = Vec::new();
     for (case, (expected, judges_time)) in progress.wrap_iter(cases.iter().zip(verdicts)) {
         let answer = case.ask(checkout, transcript)?;
