@@ -119,7 +119,9 @@ async fn sveltekit_types_a_page_by_what_its_route_loads(tool: &str, settings: &[
             ("src/routes/+page.ts", load),
         ],
     );
-    settings.iter().for_each(|(name, text)| project.write(name, text));
+    for (name, text) in settings {
+        project.write(name, text);
+    }
     let trial =
         Trial::of(&project, &format!("{} && {}", npx("svelte-kit sync"), npx("svelte-check")))
             .await;
