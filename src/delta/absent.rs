@@ -2,15 +2,22 @@
 
 use super::classify::{FileDelta, Status};
 use crate::checkers::discovery::absent::{Absent, Importer, npm_packages, python_packages};
+use crate::checkers::discovery::dependencies::package_name;
 use crate::checkers::{Gap, language};
+use crate::model::change_set::{ChangeSet, Content};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::kind::Kind;
 use crate::pool::Lease;
 
 /// Gives those errors [`Status::Uncertain`], and their files a gap that names the package.
-pub(super) fn mark_due_to_absent_packages(lease: &Lease<'_>, files: &mut [FileDelta]) {
+pub(super) fn mark_due_to_absent_packages(
+    lease: &Lease<'_>,
+    changes: &ChangeSet,
+    files: &mut [FileDelta],
+) {
     for file in files.iter_mut().filter(|it| it.appeared().any(|(it, _)| may_be_due(it))) {
-        let absent = absent_packages(lease, file);
+        let mut absent = absent_packages(lease, file);
+        absent.retain(|it| !removed_packages(changes).any(|name| it.is_of(&name)));
         for (error, (status, _)) in file.after.diagnostics.iter().zip(&mut file.statuses) {
             if matches!(status, Status::New | Status::Unknown)
                 && let Some(package) = absent.iter().find(|it| is_due_to(error, it))
@@ -32,6 +39,14 @@ fn absent_packages(lease: &Lease<'_>, FileDelta { path, after, .. }: &FileDelta)
         _ if language::is_a_component(path) => npm_packages(&importer, site),
         _ => Vec::new(),
     }
+}
+
+/// The project's own packages whose absence is the changes' doing.
+fn removed_packages(changes: &ChangeSet) -> impl Iterator<Item = String> {
+    changes.iter().filter_map(|(path, change)| {
+        let name = |content: &Content| package_name(path, content.text()?);
+        name(&change.before).filter(|it| name(&change.after).as_ref() != Some(it))
+    })
 }
 
 fn may_be_due(error: &Diagnostic) -> bool {

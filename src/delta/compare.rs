@@ -164,7 +164,7 @@ async fn attempt(
     {
         return Ok(None);
     }
-    mark_due_to_absent_packages(lease, &mut files);
+    mark_due_to_absent_packages(lease, &diff.changes, &mut files);
     let Some(revision) = lease.confirm(after) else { return Ok(None) };
     // What was put off for the saved files is still to do after a trial in memory.
     if after.is_disk() {

@@ -29,8 +29,11 @@ pub(crate) struct Absent {
 
 impl Absent {
     pub(crate) fn explains(&self, module: &str) -> bool {
-        let rest = module.strip_prefix(&self.module);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
+        is_within(module, &self.module)
+    }
+
+    pub(crate) fn is_of(&self, package: &str) -> bool {
+        is_within(&self.module, package)
     }
 
     fn not_installed(module: &str, package: &str) -> Self {
@@ -79,6 +82,10 @@ pub(crate) fn npm_packages(importer: &Importer<'_>, site: &Site) -> Vec<Absent> 
         Some(Absent { module: module.to_owned(), reason })
     };
     importer.unresolved.iter().filter(|_| !has_no_folders).filter_map(absent).collect()
+}
+
+fn is_within(module: &str, outer: &str) -> bool {
+    module.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
 }
 
 fn declared_for(file: &Path, site: &Site) -> BTreeSet<String> {
