@@ -23,7 +23,7 @@ pub(super) fn mark_due_to_absent_packages(
                 && let Some(package) = absent.iter().find(|it| is_due_to(error, it))
             {
                 *status = Status::Uncertain;
-                file.gap.get_or_insert_with(|| Gap::lasting(&package.reason));
+                file.gap.get_or_insert_with(|| Gap::new(&package.reason));
             }
         }
     }

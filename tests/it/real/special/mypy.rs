@@ -357,3 +357,16 @@ async fn what_comes_of_lacking_a_hooks_package_is_not_blamed_on_the_edit() {
     told(&agent.write("src/b.py", &returns_any("other")).await, "Edit src/b.py:3");
     told(&agent.write("src/c.py", "import tomli\nsize: int = ''\n").await, "Edit src/c.py:2");
 }
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn an_error_that_is_kept_back_in_an_untouched_file_leaves_a_commit_incomplete() {
+    let project = typed("ignore_missing_imports = true\n[project]\ndependencies = ['tomli']");
+    project.write("src/a.py", "from typing import Any\nSize = int\n");
+    project.write("src/b.py", "import tomli, a\ndef f(it: a.Size) -> int:\n    return it\n");
+    project.shell("python3 -m venv --without-pip .venv; echo .venv > .gitignore");
+    let binary = crate::support::binary::Binary::new(project.committed(), "");
+    binary.project.shell("sed -i 's/Size = int/Size = Any/' src/a.py");
+    assert_eq!(binary.compared("", "--since HEAD"), "incomplete, exit 3");
+}
