@@ -11,7 +11,7 @@ use crate::pool::Slot;
 /// So many projects of one checker are worked on at once, or one for each core if that is more.
 const LEAST_AT_ONCE: usize = 2;
 
-/// Begins the parts in their order, and repermits their results in it.
+/// Begins the parts in their order, and returns their results in it.
 pub(super) async fn join_bounded<F: Future>(parts: Vec<(&Slot, F)>) -> Vec<F::Output> {
     let at_once = std::thread::available_parallelism().map_or(0, NonZero::get).max(LEAST_AT_ONCE);
     let permits: HashMap<_, _> =
