@@ -1,5 +1,7 @@
 //! An error is not the changes' fault if it comes of a declared package that is absent here. CI has that package.
 
+use std::cell::LazyCell;
+
 use super::classify::{FileDelta, Status};
 use crate::checkers::discovery::absent::{Absent, Importer, npm_packages, python_packages};
 use crate::checkers::discovery::dependencies::package_name;
@@ -15,9 +17,10 @@ pub(super) fn mark_due_to_absent_packages(
     changes: &ChangeSet,
     files: &mut [FileDelta],
 ) {
+    let removed = LazyCell::new(|| removed_packages(changes).collect::<Vec<_>>());
     for file in files.iter_mut().filter(|it| it.appeared().any(|(it, _)| may_be_due(it))) {
         let mut absent = absent_packages(lease, file);
-        absent.retain(|it| !removed_packages(changes).any(|name| it.is_of(&name)));
+        absent.retain(|it| !removed.iter().any(|name| it.is_of(name)));
         for (error, (status, _)) in file.after.diagnostics.iter().zip(&mut file.statuses) {
             if matches!(status, Status::New | Status::Unknown)
                 && let Some(package) = absent.iter().find(|it| is_due_to(error, it))

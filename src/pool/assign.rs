@@ -9,19 +9,16 @@ use super::slot::Slot;
 use crate::checkers::discovery::locate::Candidates;
 use crate::checkers::discovery::program::{Program, Source};
 use crate::checkers::discovery::python;
-use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::router::Reason;
 use crate::checkers::discovery::setup::Project;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::spec::Spec;
 use crate::files::Tracker;
-use crate::model::count;
 use crate::model::report::{Note, NoteKind};
 
 /// With more files than this, loading a project takes about as long as an edit may wait.
 pub(crate) const LARGE_PROJECT: usize = 400;
-const MAX_SIDE_PROJECTS: usize = 8;
 
 /// A checker, and files for it.
 #[derive(Clone)]
@@ -97,29 +94,6 @@ pub(crate) fn add_users(
         }
     }
     added
-}
-
-/// Takes out the examples and the like that are projects of their own and use the edited files, if there
-/// are so many that starting their checkers would take minutes.
-pub(crate) fn leave_out_examples(
-    cx: &Context,
-    tracker: &Tracker,
-    assigned: &mut Vec<Assignment>,
-    users: &[(Arc<Slot>, Arc<Slot>)],
-) -> Option<Note> {
-    let aside: Vec<_> =
-        users.iter().map(|it| &it.0).filter(|it| is_aside(&it.root, cx.setup.root())).collect();
-    aside.get(MAX_SIDE_PROJECTS)?;
-    assigned.retain(|it| !aside.iter().any(|slot| Arc::ptr_eq(slot, &it.slot)));
-    let files = aside
-        .iter()
-        .flat_map(|it| tracker.files_under(&it.root).filter(|file| it.spec.claims(file)));
-    let (files, example) = (count(files.count(), "file"), cx.setup.name(&aside[0].root));
-    let why = format!(
-        "{files} in {} projects such as {example} are not checked for edits outside them; `aftercheck check` checks them",
-        aside.len()
-    );
-    Some(Note::new(NoteKind::Info, why))
 }
 
 /// Takes out the checkers that only preview another one here, each with that other's slot.

@@ -16,8 +16,8 @@ mod slots;
 #[cfg(feature = "cli")]
 pub(crate) use self::assign::LARGE_PROJECT;
 pub(crate) use self::assign::{
-    Assignment, add_users, assign, assign_with_readers, leave_out_examples, quicker_rival,
-    stand_in_previews, substitution_notes, take_previews,
+    Assignment, add_users, assign, assign_with_readers, quicker_rival, stand_in_previews,
+    substitution_notes, take_previews,
 };
 pub(crate) use self::cache::{Cache, Declarations};
 pub(crate) use self::callers::Demand;

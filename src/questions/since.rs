@@ -14,7 +14,6 @@ use super::bounded::join_bounded;
 use super::difference::{Difference, Origin};
 use super::question::{Progress, Response};
 use crate::blocking::unblock;
-use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, language};
 use crate::disk;
@@ -22,8 +21,7 @@ use crate::files::git::Sides;
 use crate::model::change_set::{Change, ChangeSet};
 use crate::model::report::Note;
 use crate::pool::{
-    Context, Slot, add_users, assign_with_readers, leave_out_examples, substitution_notes,
-    take_previews,
+    Context, Slot, add_users, assign_with_readers, substitution_notes, take_previews,
 };
 
 struct Plan {
@@ -84,12 +82,8 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
             && paths.iter().any(|path| path.starts_with(root) || root.starts_with(path))
     });
     users.retain(|(user, _)| assigned.iter().any(|it| Arc::ptr_eq(user, &it.slot)));
-    let names_an_example = paths.iter().any(|it| is_aside(it, cx.setup.root()));
-    let left_out =
-        (!names_an_example).then(|| leave_out_examples(cx, &tracker, &mut assigned, &users));
     drop(tracker);
     let mut notes = substitution_notes(cx, &assigned);
-    notes.extend(left_out.flatten());
     notes.extend(limits::notes(cx, &sides, &changes));
 
     let part = |slot: Arc<Slot>| {

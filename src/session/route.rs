@@ -8,6 +8,7 @@ use super::attribution::Edit;
 use super::checker::{CheckerId, Role};
 use super::event::{EditPart, Event, RoutedEdit};
 use crate::checkers::discovery::node::built_output_remark;
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::config::ReportMode;
 use crate::delta::Scope;
@@ -17,12 +18,13 @@ use crate::model::change_set::{ChangeSet, Content, moves};
 use crate::model::count;
 use crate::model::report::{Cause, Note, NoteKind};
 use crate::pool::{
-    Assignment, Context, Slot, add_users, assign_with_readers, leave_out_examples, quicker_rival,
-    stand_in_previews, substitution_notes, take_previews,
+    Assignment, Context, Slot, add_users, assign_with_readers, quicker_rival, stand_in_previews,
+    substitution_notes, take_previews,
 };
 
 /// Past this, a change is a checkout or a generator's output, and is not checked file by file.
 const MAX_CHANGED_FILES: usize = 5000;
+const MAX_SIDE_PROJECTS: usize = 8;
 
 pub(super) fn checker_id(slot: &Slot) -> CheckerId {
     CheckerId {
@@ -113,6 +115,29 @@ pub(super) fn route(
         events.push(Event::Edited(RoutedEdit { cause, files, moves: moves(changes), parts }));
     }
     (events, assigned.into_iter().map(|(it, _)| it.slot).collect())
+}
+
+/// Takes out the examples and the like that are projects of their own and use the edited files, if there
+/// are so many that starting their checkers would take minutes.
+fn leave_out_examples(
+    cx: &Context,
+    tracker: &Tracker,
+    assigned: &mut Vec<Assignment>,
+    users: &[(Arc<Slot>, Arc<Slot>)],
+) -> Option<Note> {
+    let aside: Vec<_> =
+        users.iter().map(|it| &it.0).filter(|it| is_aside(&it.root, cx.setup.root())).collect();
+    aside.get(MAX_SIDE_PROJECTS)?;
+    assigned.retain(|it| !aside.iter().any(|slot| Arc::ptr_eq(slot, &it.slot)));
+    let files = aside
+        .iter()
+        .flat_map(|it| tracker.files_under(&it.root).filter(|file| it.spec.claims(file)));
+    let (files, example) = (count(files.count(), "file"), cx.setup.name(&aside[0].root));
+    let why = format!(
+        "{files} in {} projects such as {example} are not checked for edits outside them; `aftercheck check` checks them",
+        aside.len()
+    );
+    Some(Note::new(NoteKind::Info, why))
 }
 
 /// Says why each checker is asked, and adds the previews. `users` has each mere user with the slot that it uses.

@@ -87,6 +87,34 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_package_of_the_workspace_reaches_only_the_files_that_can_find_it() {
+    for (set_up, is_in_scope) in [
+        ("mkdir node_modules", false),
+        ("mkdir node_modules; ln -s ../lib node_modules/shapes", true),
+        ("mkdir node_modules; touch .pnp.cjs", true),
+        ("true", true),
+    ] {
+        let project = Project::new(&[
+            ("root", ""),
+            ("lib/package.json", r#"{"name": "shapes"}"#),
+            ("lib/a.ts", "export {};\n"),
+            ("demo/package.json", r#"{"name": "demo"}"#),
+            ("demo/user.ts", "import { added } from 'shapes';\nerror old\n"),
+        ]);
+        project.shell(set_up);
+        let config = fake_named("typescript-language-server", &json!({"channel": "pull"}))
+            .replace("extensions = ['toy']", "root_markers = ['root']");
+        let workspace = project.open(&config).await;
+        let agent = project.agent_in(&workspace);
+        told(&agent.write("lib/a.ts", "export const added = 1;\n").await, "");
+        told(&agent.session.end_turn().await, "");
+        let was_checked = workspace.store().paths().contains(&project.root.join("demo/user.ts"));
+        assert_eq!(was_checked, is_in_scope, "{set_up}");
+    }
+}
+
 #[tokio::test]
 async fn only_the_users_of_what_changed_are_checked() {
     let library = "def f() -> int:\n  one\ndef g(a) -> int:\n  one\n";
@@ -257,7 +285,7 @@ fn a_session_that_begins_before_a_large_project_is_listed_misses_nothing() {
 
 #[cfg(feature = "cli")]
 #[test]
-fn many_examples_are_left_out_of_a_comparison_unless_they_are_named() {
+fn a_comparison_covers_any_number_of_examples_unless_its_paths_leave_them_out() {
     let project = Project::new(&[("lib/root", ""), ("lib/shapes.py", "def area\n")]);
     for n in 0..9 {
         project.write(&format!("examples/{n}/root"), "");
@@ -266,8 +294,8 @@ fn many_examples_are_left_out_of_a_comparison_unless_they_are_named() {
     let config = python_fake(&project).replace("extensions", "root_markers = ['root'], extensions");
     let binary = crate::support::binary::Binary::new(project.committed(), &config);
     binary.project.write("lib/shapes.py", "def size\n");
-    holds(&binary.run("check --since HEAD").stdout, "9 files in 9 projects such as examples/0");
+    assert_eq!(binary.compared("", "--since HEAD lib"), "");
     assert_eq!(binary.project.received("initialize"), 1);
     let all: Vec<_> = (0..9).map(|n| format!("examples/{n}/a.py:2")).collect();
-    assert_eq!(binary.compared("", "--since HEAD . examples"), all.join(", "));
+    assert_eq!(binary.compared("", "--since HEAD"), all.join(", "));
 }

@@ -64,7 +64,7 @@ pub(crate) fn python_packages(importer: &Importer<'_>, root: &Path, site: &Site)
 
 pub(crate) fn npm_packages(importer: &Importer<'_>, site: &Site) -> Vec<Absent> {
     let declared = declared_for(importer.path, site);
-    let has_no_folders = importer.path.ancestors().any(|it| it.join(".pnp.cjs").exists());
+    let has_no_folders = node::plug_and_play_loader(importer.path).is_some();
     let absent = |&module: &&str| {
         let (name, subpath) = node::split_specifier(module);
         let types = format!("@types/{}", name.trim_start_matches('@').replace('/', "__"));
@@ -75,8 +75,9 @@ pub(crate) fn npm_packages(importer: &Importer<'_>, site: &Site) -> Vec<Absent> 
         }
         let package = node::package_near(importer.path, name).filter(|it| it.is_symlink())?;
         let manifest = project_file::read(&package.join("package.json"));
-        let folder =
-            node::build_folders(&manifest, subpath).find(|it| !package.join(it).exists())?;
+        let entry_points = node::entry_points(&manifest, subpath);
+        let mut folders = entry_points.into_iter().filter_map(node::build_folder);
+        let folder = folders.find(|it| !package.join(it).exists())?;
         let reason =
             format!("{name} is not built, so its uses are not checked; build its {folder}/ folder");
         Some(Absent { module: module.to_owned(), reason })

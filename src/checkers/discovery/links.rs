@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
+use super::node::split_specifier;
 use super::project_file;
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
@@ -65,14 +66,10 @@ impl Links {
     fn read_source(&mut self, file: &Path) {
         let text = disk::read_text(file).unwrap_or_default();
         for source in Imports::of(&text).sources() {
-            match source.split('/').collect::<Vec<_>>()[..] {
-                ["." | "..", ..] => drop(self.paths.insert(beside(file, &source))),
-                [scope, name, ..] if scope.starts_with('@') => {
-                    self.takes.insert(format!("{scope}/{name}"));
-                }
-                [name, ..] => drop(self.takes.insert(name.to_owned())),
-                [] => {}
-            }
+            match split_specifier(&source).0 {
+                "." | ".." => self.paths.insert(beside(file, &source)),
+                name => self.takes.insert(name.to_owned()),
+            };
         }
         let includes = text.lines().filter_map(|line| {
             line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")

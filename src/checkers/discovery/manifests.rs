@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::node::BUILD_FOLDERS;
+use super::node::{BUILD_FOLDERS, plug_and_play_loader};
 use super::project_file;
 
 #[rustfmt::skip]
@@ -54,12 +54,19 @@ impl Manifests {
             ["node_modules", "node_modules/@types"].map(|packages| above.join(packages).join(name))
         });
         let Some(package) = places.find_map(|place| dunce::canonicalize(place).ok()) else {
-            let own = (!has_an_alias).then(|| self.package_of(folder));
-            return self.by_name.get(name).cloned().or(own);
+            let own = self.package_of(folder);
+            let named = self.by_name.get(name).filter(|it| **it == own || needs_no_links(folder));
+            return named.cloned().or((!has_an_alias).then_some(own));
         };
         // A link may lead to the built output, beside which the sources lie.
         let is_output = BUILD_FOLDERS.iter().any(|it| package.ends_with(it));
         let package = if is_output { package.with_file_name("") } else { package };
         (!package.iter().any(|part| part == "node_modules")).then_some(package)
     }
+}
+
+/// Whether the workspace's packages may be found by their names alone, as Yarn and Deno can.
+fn needs_no_links(folder: &Path) -> bool {
+    plug_and_play_loader(folder).is_some()
+        || !folder.ancestors().any(|it| it.join("node_modules").is_dir())
 }

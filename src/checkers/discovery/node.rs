@@ -20,6 +20,11 @@ pub(crate) fn package_near(executable: &Path, name: &str) -> Option<PathBuf> {
     folders.find_map(|folder| Some(folder.join(name)).filter(|package| package.is_dir()))
 }
 
+/// Yarn's, with which packages are found without `node_modules`.
+pub(crate) fn plug_and_play_loader(path: &Path) -> Option<PathBuf> {
+    path.ancestors().map(|it| it.join(".pnp.cjs")).find(|it| it.is_file())
+}
+
 /// The `tsc` of the TypeScript that `server` uses at `root`: the project's, or else its own.
 pub(crate) fn compiler(root: &Path, server: &Program) -> Option<Program> {
     let places = [&root.join("package.json"), server.file()];
@@ -37,15 +42,30 @@ pub(crate) fn split_specifier(specifier: &str) -> (&str, &str) {
     specifier.split_at(end.map_or(specifier.len(), |(at, _)| at))
 }
 
-/// The folders of build output to which a package's manifest leads an import of `subpath`.
-pub(super) fn build_folders(manifest: &Value, subpath: &str) -> impl Iterator<Item = &'static str> {
-    let mut entries = vec![&manifest["exports"][format!(".{subpath}")]];
+/// The files to which a package's manifest leads an import of `subpath`, under any condition.
+pub(super) fn entry_points<'a>(manifest: &'a Value, subpath: &str) -> Vec<&'a str> {
+    let exports = &manifest["exports"];
+    let mut entries = vec![&exports[format!(".{subpath}")]];
     if subpath.is_empty() {
-        entries.extend(["exports", "types", "typings", "main"].map(|key| &manifest[key]));
+        entries.extend(["types", "typings", "main"].map(|key| &manifest[key]));
+        entries.extend(exports.get(".").is_none().then_some(exports));
     }
-    // An export can nest its paths under conditions, to any depth.
-    let paths = entries.iter().map(ToString::to_string).collect::<String>().replace("\"./", "\"");
-    BUILD_FOLDERS.into_iter().filter(move |folder| paths.contains(&format!("\"{folder}/")))
+    entries.into_iter().flat_map(paths_in).collect()
+}
+
+/// An export can nest its paths under conditions, to any depth.
+fn paths_in(entry: &Value) -> Vec<&str> {
+    match entry {
+        Value::Object(conditions) => conditions.values().flat_map(paths_in).collect(),
+        Value::Array(fallbacks) => fallbacks.iter().flat_map(paths_in).collect(),
+        _ => Vec::from_iter(entry.as_str()),
+    }
+}
+
+/// The folder of build output in which an entry point lies.
+pub(super) fn build_folder(entry_point: &str) -> Option<&str> {
+    let (folder, _) = entry_point.trim_start_matches("./").split_once('/')?;
+    BUILD_FOLDERS.contains(&folder).then_some(folder)
 }
 
 /// What to say if other packages import this file's through its built output, which an edit leaves
@@ -55,10 +75,7 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
     let manifest = project_file::read(&package.join("package.json"));
     let entries = ["/types", "/typings", "/exports/./types", "/exports/./import/types", "/main"];
     let entry = entries.iter().find_map(|key| manifest.pointer(key)?.as_str())?;
-    let folder = entry.trim_start_matches("./").split('/').next()?;
-    if !BUILD_FOLDERS.contains(&folder) || file.starts_with(package.join(folder)) {
-        return None;
-    }
+    let folder = build_folder(entry).filter(|it| !file.starts_with(package.join(it)))?;
     // An export under a condition of the project's own may lead to the sources.
     let conditions = manifest["exports"]["."].as_object().or(manifest["exports"].as_object());
     let settings = upward(file, workspace).flat_map(|folder| matching(folder, "tsconfig*.json"));

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use crate::checkers::discovery::node::split_specifier;
+use crate::checkers::discovery::node::{entry_points, split_specifier};
 use crate::checkers::discovery::project_file;
 use crate::disk::{Stamp, real_path};
 use crate::model::import_graph::javascript::without_endings;
@@ -68,24 +66,13 @@ fn entries(packages: &Path, specifier: &str) -> Option<Vec<PathBuf>> {
     let (name, rest) = split_specifier(specifier);
     let package = Some(packages.join(name)).filter(|it| it.is_dir()).map(|it| real_path(&it))?;
     let manifest = project_file::read(&package.join("package.json"));
-    let mut named = vec![format!(".{rest}")];
-    add_strings(&manifest["exports"][format!(".{rest}")], &mut named);
-    if rest.is_empty() {
-        let exports = &manifest["exports"];
-        let whole = exports.get(".").is_none().then_some(exports);
-        let all = ["types", "typings", "main"].map(|key| &manifest[key]);
-        all.into_iter().chain(whole).for_each(|it| add_strings(it, &mut named));
-    }
+    let by_its_path = format!(".{rest}");
+    let named = entry_points(&manifest, rest).into_iter().chain([&*by_its_path]);
     let mut files: Vec<_> =
-        named.iter().filter_map(|it| declaration_of(&normalize(&package.join(it)))).collect();
+        named.filter_map(|it| declaration_of(&normalize(&package.join(it)))).collect();
     files.sort();
     files.dedup();
     Some(files)
-}
-
-fn add_strings(value: &Value, all: &mut Vec<String>) {
-    all.extend(value.as_str().map(str::to_owned));
-    value.as_object().into_iter().flat_map(|it| it.values()).for_each(|it| add_strings(it, all));
 }
 
 fn declaration_of(module: &Path) -> Option<PathBuf> {

@@ -90,7 +90,7 @@ pub(super) fn missing_framework(path: &Path) -> Option<String> {
     let (root, manifest) = manifest_above(path)?;
     let is_missing = declares(&manifest, package)
         && node::package_near(path, package).is_none()
-        && super::plug_and_play::loader_above(path).is_none();
+        && node::plug_and_play_loader(path).is_none();
     is_missing.then(|| format!("`{package}` is not installed; run `{}`", install_command(&root)))
 }
 

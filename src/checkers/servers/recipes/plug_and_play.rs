@@ -1,22 +1,20 @@
 //! With Plug'n'Play, Yarn leaves packages in archives. Only the TypeScript that it has patched finds them, and only
 //! after its loader has run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
+use crate::checkers::discovery::node;
 use crate::checkers::servers::options::ServerOptions;
 use crate::config::{create_private_dir, write_atomically};
 use crate::disk;
 use crate::model::version::Version;
 
-pub(super) fn loader_above(path: &Path) -> Option<PathBuf> {
-    path.ancestors().map(|it| it.join(".pnp.cjs")).find(|it| it.is_file())
-}
-
 /// Writes a script that starts the project's tsserver behind the loader. `None` if the project has no such thing.
 pub(super) fn tsserver(options: &ServerOptions) -> Option<PathBuf> {
-    let loader = loader_above(&options.root).filter(|_| !options.site.is_restricted)?;
+    let loader =
+        node::plug_and_play_loader(&options.root).filter(|_| !options.site.is_restricted)?;
     let lock_file = disk::read_text(&loader.with_file_name("yarn.lock")).ok()?;
     let version = Version::first_in(
         lock_file.split_once("\n\"typescript@patch:")?.1.split_once("version:")?.1,

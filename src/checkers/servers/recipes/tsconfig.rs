@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::answer::AnswerExt;
+use super::frameworks;
 use super::typescript_codes::code;
-use super::{frameworks, plug_and_play};
 use crate::checkers::discovery::{node, project_file};
 use crate::checkers::language::is_a_component;
 use crate::checkers::{Answer, Gap};
@@ -94,7 +94,7 @@ fn missing_base(configuration: &Path) -> Option<String> {
 
 /// Qualifies the result of a server that finds packages only in `node_modules`.
 pub(super) fn without_the_loader(answer: &mut Answer, path: &Path) {
-    if plug_and_play::loader_above(path).is_some() {
+    if node::plug_and_play_loader(path).is_some() {
         drop_guesses(answer, path, NO_LOADER);
     }
 }
