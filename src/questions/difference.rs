@@ -141,7 +141,9 @@ impl Difference {
                 batches = self.narrowed(slot, batches, deadline).await;
             }
             advance(asked + left - batches.files_left(), 0);
-            size = BATCH.max(self.changes.len());
+            // Time is unlikely to run out on a commit, so its batches grow.
+            let grown = if matches!(self.origin, Origin::Commit(_)) { 2 * size } else { 0 };
+            size = BATCH.max(self.changes.len()).max(grown);
         }
         response
     }

@@ -57,7 +57,7 @@ pub fn measure<'a>(
         // A run in each example's folder, which CI does not make, would flatter the ratios.
         judges = judges.into_iter().map(Judge::at_the_top).collect();
     }
-    let (first, last) = commits.first().zip(commits.last()).context("it has no commits")?;
+    let last = commits.last().context("it has no commits")?;
     if checkout.language.prepares_each_commit {
         commits.iter().try_for_each(|it| checkout.prepare(&it.parent))?;
     }
@@ -69,17 +69,22 @@ pub fn measure<'a>(
     };
     let cases: Vec<_> = commits.iter().map(Case::of).chain(seeded.iter().map(on_top)).collect();
     // The judges go first, so that no daemon takes the processor from them or sees their checkouts.
-    let verdicts: Vec<_> =
-        cases.iter().map(|it| it.judge(project, checkout, &judges)).collect::<Result<_>>()?;
+    let (mut verdicts, mut all_folders) = (Vec::new(), BTreeSet::new());
+    for case in &cases {
+        let folders = case.judged_folders(project, checkout)?;
+        verdicts.push(case.judge(checkout, &judges, &folders)?);
+        all_folders.extend(folders);
+    }
 
     let mut warm_up = vec!["check", "--summary", "--timeout", "30m"];
-    let folders = cases.iter().map(|it| it.judged_folders(project, checkout));
-    let folders: BTreeSet<_> = folders.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-    warm_up.extend(folders.iter().filter_map(|it| it.to_str()));
-    checkout.reset(&first.parent)?;
-    checkout.hooked.output(&warm_up, "")?;
-    let mut compared = Vec::new();
+    warm_up.extend(all_folders.iter().filter_map(|it| it.to_str()));
+    let (mut compared, mut previous) = (Vec::new(), None);
     for (case, (expected, judges_time)) in progress.wrap_iter(cases.iter().zip(verdicts)) {
+        // A commit that is not among the cases, such as a release, may have made a checker start anew.
+        if previous.replace(&case.commit) != Some(&case.base) && case.edit.files.is_empty() {
+            checkout.reset(&case.base)?;
+            checkout.hooked.output(&warm_up, "")?;
+        }
         let answer = case.ask(checkout, transcript)?;
         let agrees = expected.agrees_with(&answer.places);
         if !agrees || !answer.is_complete {
@@ -134,11 +139,10 @@ impl Case {
     /// As in a CI job, the first run has no cache, and the second has that of the first.
     fn judge(
         &self,
-        project: &Project,
         checkout: &Checkout,
         judges: &[Judge],
+        folders: &[PathBuf],
     ) -> Result<(Expected, Duration)> {
-        let folders = self.judged_folders(project, checkout)?;
         remove(&checkout.hooked.scratch.join("mypy"));
         let mut time = Duration::ZERO;
         let mut find = || {
