@@ -219,10 +219,10 @@ impl Slot {
         }
     }
 
-    /// If it is a server that may be stuck on texts that are gone: how long a new one would take to answer.
+    /// If it is a server or a daemon that may be stuck on texts that are gone: how long a new one would take to answer.
     pub(super) fn load_time_if_outdated(&self) -> Option<Duration> {
         self.running()
-            .filter(|it| it.has_an_outdated_question && self.spec.can_look_up())?
+            .filter(|it| it.has_an_outdated_question && !self.spec.reads_all_afresh())?
             .load_time
     }
 

@@ -93,6 +93,10 @@ impl CheckerState {
         self.spec.as_ref().map_or(&self.id.name, |it| it.tool_name())
     }
 
+    pub(super) fn is_a_linter(&self) -> bool {
+        self.spec.as_ref().is_some_and(|it| it.is_a_linter)
+    }
+
     pub(super) fn new(id: CheckerId) -> Self {
         Self { id, ..Self::default() }
     }

@@ -141,7 +141,7 @@ impl Job {
     }
 
     fn new(checker: &CheckerState, tasks: impl IntoIterator<Item = Task>) -> Self {
-        let is_a_linter = checker.spec.as_ref().is_some_and(|it| it.is_a_linter);
+        let is_a_linter = checker.is_a_linter();
         let (checker, tasks) = (checker.id.clone(), tasks.into_iter().collect());
         let (role, limit, time_spent, longest_action, files_done) = Default::default();
         Self {

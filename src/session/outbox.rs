@@ -43,8 +43,8 @@ pub(super) struct Outbox {
 /// What the model can do nothing about, and so hears once in a turn.
 #[derive(Default)]
 pub(super) struct SaidInATurn {
-    /// That a result is late.
-    pub(super) lateness: bool,
+    /// That a result is late, or that errors have stopped a linter.
+    pub(super) delay: bool,
     notes: BTreeSet<Note>,
     /// The most that the end of the turn can claim, as some changed code cannot be checked.
     pub(super) verdict: Verdict,
@@ -158,8 +158,12 @@ impl Outbox {
         told.for_each(Entry::requeue);
     }
 
-    /// Moves all but the findings into `report`.
-    pub(super) fn take_status(&mut self, checkers: &[CheckerState], report: &mut Report) {
+    /// Moves all but the findings into `report`. Returns instead the notes that errors have stopped a linter.
+    pub(super) fn take_status(
+        &mut self,
+        checkers: &[CheckerState],
+        report: &mut Report,
+    ) -> Vec<Note> {
         let next = &mut self.next;
         let is_in_error = |(note, of_any): &(Note, bool)| {
             let own =
@@ -167,13 +171,19 @@ impl Outbox {
             own.flat_map(|it| it.tracked.own()).any(|entry| entry.diagnostic.is_error())
         };
         let unexplained = next.notes_unless_in_error.drain(..).filter(|it| !is_in_error(it));
-        next.notes.extend(unexplained.map(|(note, _)| note));
+        let is_of_a_linter = |note: &Note| {
+            checkers.iter().any(|it| it.is_a_linter() && note.server.as_ref() == Some(&it.id.name))
+        };
+        let (stopped, others): (Vec<_>, Vec<_>) =
+            unexplained.partition(|(note, follows_errors)| *follows_errors && is_of_a_linter(note));
+        next.notes.extend(others.into_iter().map(|(note, _)| note));
         next.notes.drain(..).for_each(|note| report.note(note));
         report.verdict.join(std::mem::take(&mut next.verdict));
         report.edited = std::mem::take(&mut next.edited);
         report.fixed_errors = next.fixed.iter().filter(|fixed| fixed.is_error()).count();
         report.silenced_errors = std::mem::take(&mut next.silenced).len();
         report.fixed_warnings = std::mem::take(&mut next.fixed).len() - report.fixed_errors;
+        stopped.into_iter().map(|(note, _)| note).collect()
     }
 
     /// What has become of the errors that were told. Call it once a report has taken its findings.

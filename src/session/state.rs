@@ -342,19 +342,20 @@ impl State {
         activity: impl Fn(JobId) -> String,
     ) {
         let silenced = self.outbox.next.silenced.clone();
-        self.outbox.take_status(&self.checkers, report);
+        let stopped = self.outbox.take_status(&self.checkers, report);
         let has_a_late_compiler =
             self.jobs.values().any(|job| job.is_newly_late() && !job.is_a_linter);
         let late = self.take_late_notes(activity);
         if !has_a_late_compiler {
             self.outbox.next.previews.clear();
         }
-        // The model can do nothing about lateness, so it hears of it once in a turn. But silence must not
+        // The model can do nothing about a delay, so it hears of one in a turn. But silence must not
         // stand for an edit that nothing has examined.
         let is_the_end = matches!(kind, ReportKind::EndOfTurn);
-        for (note, is_examined) in late {
+        for (note, is_examined) in late.into_iter().chain(stopped.into_iter().map(|it| (it, true)))
+        {
             report.verdict.join(note.verdict());
-            if !std::mem::replace(&mut self.outbox.said_in_this_turn.lateness, true)
+            if !std::mem::replace(&mut self.outbox.said_in_this_turn.delay, true)
                 || !is_examined
                 || is_the_end
             {

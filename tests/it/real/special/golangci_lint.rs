@@ -34,3 +34,19 @@ async fn a_configuration_that_it_rejects_is_named_once_in_a_turn_and_at_its_end(
         assert!(end.to_string().contains("unsupported version of the configuration"), "{end}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn that_an_old_error_stops_it_is_said_once_in_a_turn_and_at_its_end() {
+    let project = linted(CONFIGURATION);
+    project.write("old.go", "package main\n\nvar old int = \"text\"\n");
+    let agent = project.agent("").await;
+    let mut reports = Vec::new();
+    for (from, to) in [(", 1)", ", 2)"), (", 2)", ", 3)")] {
+        reports.push(agent.replace("main.go", from, to).await);
+    }
+    reports.push(agent.session.end_turn().await);
+    assert!(reports.iter().all(|it| !it.verdict.is_complete()), "{reports:?}");
+    let said: Vec<_> = reports.iter().map(|it| it.to_string().contains("it gave up")).collect();
+    assert_eq!(said, [true, false, true]);
+}

@@ -315,9 +315,8 @@ fn it_starts_anew_for_its_own_settings_and_not_for_another_tools() {
     assert_eq!((first.0, check("echo 'ignore_errors = true' >> pyproject.toml").0), (1, 0));
 }
 
-#[tokio::test]
-#[ignore = "needs the real server: run `cargo xtask test`"]
-async fn the_daemon_outlives_a_question_that_is_dropped_while_it_prints() {
+/// Its plugin holds up the check of a call of `oct` until `../gate` exists, and counts the starts.
+fn with_a_slow_plugin() -> Project {
     let project = typed("plugins = ['slow.py']\nfiles = ['src']\n");
     let plugin = format!(
         "import os, time\nfrom mypy.plugin import Plugin\n\
@@ -329,6 +328,28 @@ async fn the_daemon_outlives_a_question_that_is_dropped_while_it_prints() {
         outside = project.outside.to_str().unwrap()
     );
     project.write("slow.py", plugin);
+    project
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_daemon_that_is_stuck_on_a_text_that_is_gone_is_started_anew() {
+    let project = with_a_slow_plugin();
+    let limits = "poll_after_edit_ms = 200\nstop_wait_ms = 600000\nhang_limit_ms = 3600000";
+    let agent = project.agent(&format!("{limits}\nservers.ty.enabled = false")).await;
+    agent.write("src/a.py", "abs(1)\n").await;
+    told(&agent.session.end_turn().await, "");
+    told(&agent.write("src/a.py", "oct(1)\n").await, "Incomplete");
+    eventually(async || project.outside.join("reached").exists().then_some(())).await;
+    agent.write("src/a.py", "nope\n").await;
+    told(&agent.session.end_turn().await, "EarlierEdit src/a.py:1");
+    assert_eq!(project.read("../starts"), "..");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_daemon_outlives_a_question_that_is_dropped_while_it_prints() {
+    let project = with_a_slow_plugin();
     let agent = project
         .agent("poll_after_edit_ms = 200\nstop_wait_ms = 600000\nservers.ty.enabled = false")
         .await;
