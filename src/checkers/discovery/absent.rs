@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::marker::upward;
-use super::python::{self, Environment};
+use super::python::{self, Environment, package_name};
 use super::site::Site;
 use super::tooling::Tooling;
 use super::{node, project_file};
@@ -52,7 +52,7 @@ pub(crate) fn python_packages(importer: &Importer<'_>, root: &Path, site: &Site)
     let absent = |module: &str| {
         // What the Python on `PATH` has installed is not known, so only the checker's word counts.
         let is_absent = |package: &&String| match &installed {
-            Some(installed) => !installed.contains(&underscored(package)),
+            Some(installed) => !installed.contains(&package_name(package)),
             None => importer.unresolved.contains(&module),
         };
         let package = declared.iter().filter(|it| may_provide(it, module)).find(is_absent)?;
@@ -97,20 +97,16 @@ fn declared_for(file: &Path, site: &Site) -> BTreeSet<String> {
 fn installed_in(environment: &Environment) -> BTreeSet<String> {
     let entries = environment.site_packages().flat_map(fs::read_dir).flatten().flatten();
     let names = entries.map(|it| it.file_name().to_string_lossy().into_owned());
-    names.filter_map(|it| it.split(['-', '.']).next().map(underscored)).collect()
+    names.filter_map(|it| it.split(['-', '.']).next().map(package_name)).collect()
 }
 
 /// Whether a Python package's name suggests that it holds a module, or the stubs for it.
 fn may_provide(package: &str, module: &str) -> bool {
-    let (package, module) = (underscored(package), underscored(module));
-    let stubbed = package.strip_prefix("types_").or(package.strip_suffix("_stubs"));
-    let affixes = [("", ""), ("py", ""), ("python_", ""), ("", "_py"), ("", "_python")];
+    let (package, module) = (package_name(package), package_name(module));
+    let stubbed = package.strip_prefix("types-").or(package.strip_suffix("-stubs"));
+    let affixes = [("", ""), ("py", ""), ("python-", ""), ("", "-py"), ("", "-python")];
     let name = stubbed.unwrap_or(&package);
     affixes.iter().any(|(prefix, suffix)| name == format!("{prefix}{module}{suffix}"))
-}
-
-fn underscored(name: &str) -> String {
-    name.to_lowercase().replace(['-', '.'], "_")
 }
 
 #[cfg(test)]

@@ -199,3 +199,9 @@ fn of_conda(project: &Path) -> Option<PathBuf> {
 pub(crate) fn diagnostic_mode(root: &Path) -> &'static str {
     if disk::is_too_broad(root) { "openFilesOnly" } else { "workspace" }
 }
+
+/// The name at the start of a requirement, in the one spelling of PEP 503.
+pub(super) fn package_name(requirement: &str) -> String {
+    let mut words = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    words.next().unwrap_or_default().to_lowercase().replace(['_', '.'], "-")
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::package_name;
 use crate::checkers::discovery::project_file;
 use crate::disk::is_too_broad;
 use crate::lsp::decode::items;
@@ -34,7 +35,7 @@ fn packages(workspace: &Path) -> BTreeMap<String, PathBuf> {
         let manifest = project_file::read(entry.path());
         let name = manifest["project"]["name"].as_str();
         let name = name.or(manifest["tool"]["poetry"]["name"].as_str())?;
-        Some((normalized(name), entry.path().parent()?.to_owned()))
+        Some((package_name(name), entry.path().parent()?.to_owned()))
     };
     walk.build()
         .flatten()
@@ -50,11 +51,5 @@ fn dependencies(package: &Path) -> Vec<String> {
     let listed = lists.chain([&manifest["project"]["dependencies"]]).flat_map(items);
     let of_poetry = manifest["tool"]["poetry"]["dependencies"].as_object().into_iter().flatten();
     let requirements = listed.filter_map(|requirement| requirement.as_str());
-    requirements.chain(of_poetry.map(|(name, _)| name.as_str())).map(normalized).collect()
-}
-
-/// The name at the start of a requirement, in the one spelling of PEP 503.
-fn normalized(requirement: &str) -> String {
-    let mut words = requirement.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
-    words.next().unwrap_or_default().to_lowercase().replace(['_', '.'], "-")
+    requirements.chain(of_poetry.map(|(name, _)| name.as_str())).map(package_name).collect()
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::python::package_name;
 use crate::disk;
 use crate::lsp::decode::items;
 
@@ -74,9 +75,4 @@ fn requirements(value: &Value, is_keyed: bool) -> Vec<String> {
 
 fn keys(table: &Value) -> Vec<String> {
     table.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect()
-}
-
-fn package_name(requirement: &str) -> String {
-    let mut parts = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
-    parts.next().unwrap_or_default().to_lowercase()
 }
