@@ -7,6 +7,10 @@ use serde::Deserialize;
 pub(crate) struct Version(u32, u32, u32);
 
 impl Version {
+    pub(crate) const fn new(major: u32, minor: u32, patch: u32) -> Self {
+        Self(major, minor, patch)
+    }
+
     /// The first numbers in a text that have a dot between them.
     pub(crate) fn first_in(text: &str) -> Option<Self> {
         text.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {

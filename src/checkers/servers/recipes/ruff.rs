@@ -5,10 +5,18 @@ use serde_json::{Value, json};
 use super::recipe::{Recipe, Reply};
 use super::{Query, Requirements};
 use crate::checkers::Answer;
+use crate::checkers::discovery::marker::upward;
+use crate::checkers::discovery::project_file;
 use crate::checkers::servers::options::ServerOptions;
 use crate::config::merge_json;
 use crate::lsp::client::Client;
+use crate::lsp::decode::items;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::version::Version;
+
+/// From this release on, seven times as many rules are on by default.
+const NEW_DEFAULT_RULES: Version = Version::new(0, 16, 0);
+const OLD_DEFAULT_RULES: [&str; 4] = ["E4", "E7", "E9", "F"];
 
 pub(super) struct Ruff;
 
@@ -30,6 +38,11 @@ impl Recipe for Ruff {
             };
             merge_json(&mut settings, &setting);
         }
+        if settings == json!({}) && hook_version(options).is_some_and(|it| it < NEW_DEFAULT_RULES) {
+            // The project's configuration then adds to these, or replaces them.
+            let lint = json!({"select": OLD_DEFAULT_RULES});
+            settings = json!({"lint": lint, "configurationPreference": "filesystemFirst"});
+        }
         let initialization_options =
             if settings == json!({}) { Value::Null } else { json!({"settings": settings}) };
         Requirements { initialization_options, ..Requirements::default() }
@@ -50,4 +63,14 @@ impl Recipe for Ruff {
     fn reload<'a>(&'a self, _: &'a Client) -> Option<Reply<'a, ()>> {
         None
     }
+}
+
+/// The release that the project's pre-commit hook runs. pre-commit keeps that to itself, so another runs here.
+fn hook_version(options: &ServerOptions) -> Option<Version> {
+    upward(&options.root, &options.site.workspace).find_map(|folder| {
+        let config = project_file::read(&folder.join(".pre-commit-config.yaml"));
+        let is_ruffs =
+            |it: &&Value| it["repo"].as_str().is_some_and(|it| it.contains("/ruff-pre-commit"));
+        Version::first_in(items(&config["repos"]).iter().find(is_ruffs)?["rev"].as_str()?)
+    })
 }

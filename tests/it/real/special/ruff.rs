@@ -51,3 +51,23 @@ async fn a_configuration_that_it_refuses_is_admitted() {
         "{report}"
     );
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn the_default_rules_are_those_of_the_release_that_pre_commit_runs() {
+    // Line 1 breaks E711, which only the old defaults have, line 2 the new B006, and line 3 T201.
+    let text = "x = id == None\ndef f(a=[]): ...\nprint(x)\n";
+    for (release, config, expected) in [
+        ("v0.15.20", "", "Edit a.py:1"),
+        ("v0.15.20", "lint.extend-select = ['T201']", "Edit a.py:1, Edit a.py:3"),
+        ("v0.15.20", "lint.select = ['T201']", "Edit a.py:3"),
+        ("v0.15.20", "lint.ignore = ['E711']", ""),
+        ("v0.16.0", "", "Edit a.py:2"),
+    ] {
+        let hooks = format!(
+            "repos:\n- repo: https://github.com/astral-sh/ruff-pre-commit\n  rev: {release}\n  hooks: [{{id: ruff-check}}]\n"
+        );
+        let project = with_servers(&[("ruff.toml", config), (".pre-commit-config.yaml", &hooks)]);
+        told(&project.agent("").await.write("a.py", text).await, expected);
+    }
+}
