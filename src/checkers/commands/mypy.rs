@@ -1,31 +1,32 @@
-//! mypy's daemon. It reads only the disk, so it works in a private folder, for the saved files too.
+//! mypy, as a rule through its daemon. It reads only the disk, so it works in a private folder, for the saved files too.
 //! One daemon then answers about every snapshot, and no change escapes it, although it compares the
 //! times of files only to the second.
 
+mod daemon;
 mod django;
 mod first_answer;
 mod ignores;
+mod plain;
 mod rereads;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, Shared};
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use tempfile::TempDir;
-use tokio::process::Command;
-use tokio::task::AbortHandle;
 
+use self::daemon::Daemon;
 use self::django::Models;
 use self::first_answer::FirstAnswer;
 use self::ignores::Ignores;
+use self::plain::Plain;
 use self::rereads::Rereads;
 use super::output::{Finding, gnu};
-use super::process::{self, Finished, unhealthy};
+use super::process::{Finished, unhealthy};
 use super::tool::{Tool, hung};
 use crate::checkers::discovery::packages::Packages;
 use crate::checkers::discovery::python::Environment;
@@ -46,7 +47,6 @@ const OUTPUT_FLAGS: [&str; 7] = [
     "--show-column-numbers", "--show-error-end", "--show-error-codes", "--hide-error-context",
     "--no-pretty", "--no-color-output", "--no-error-summary",
 ];
-const START_POLL: Duration = Duration::from_millis(10);
 const DUPLICATE: &str = "another file has its module name, so mypy cannot check both; \
     name the sources under `files` in its configuration";
 
@@ -59,16 +59,16 @@ pub(crate) struct Mypy {
     first_answer: OnceLock<FirstAnswer>,
     /// Set at the first run. `None` without Django's plugin.
     models: OnceLock<Option<Models>>,
-    /// Holds its status file and its socket, for which the state folder's path may be too long.
-    temporary: TempDir,
-    process_id: Option<u32>,
-    /// Says how the daemon ended.
-    exit: Shared<BoxFuture<'static, String>>,
-    daemon: AbortHandle,
+    runner: Runner,
     packages: Packages,
     is_outdated: AtomicBool,
-    /// Whether the project hides the errors of files that are only imported.
+    /// Whether the daemon shows the errors of files that are only imported, which the project hides.
     follows_silently: bool,
+}
+
+enum Runner {
+    Daemon(Daemon),
+    Plain(Plain),
 }
 
 /// The private folder, and what in it is checked.
@@ -82,32 +82,28 @@ struct PrivateCopy {
 }
 
 impl Mypy {
-    pub(crate) fn start(tool: Tool) -> Result<Self, ServerError> {
+    pub(crate) fn start(mut tool: Tool) -> Result<Self, ServerError> {
         let (changed, sources, duplicates) = Default::default();
         let mut copy = PrivateCopy { folder: tool.private_folder(), changed, sources, duplicates };
         copy.show_all(&tool, &Overlays::new())?;
-        let temporary = TempDir::with_prefix("aftercheck-").map_err(unhealthy)?;
-        let mut command = dmypy(&tool, copy.folder.path(), &temporary);
-        command.args(["daemon", "--"]).args(&tool.arguments).args(OUTPUT_FLAGS);
+        let options = tool.arguments.iter().map(String::as_str).chain(OUTPUT_FLAGS);
+        let mut options: Vec<_> = options.map(OsString::from).collect();
         if let Some(environment) = Environment::of(&tool.root, &tool.site) {
-            command.arg("--python-executable").arg(environment.interpreter());
+            options.extend(["--python-executable".into(), environment.interpreter().into()]);
         }
-        // The daemon refuses to start with other values of these two.
         let is_silent = |line: &str| line.contains("follow_imports") && line.contains("silent");
-        let follows_silently =
-            tool.any_setting(is_silent) || tool.arguments.iter().any(|it| it == "silent");
-        command
-            .arg("--local-partial-types")
-            .args(follows_silently.then_some("--follow-imports=normal"));
-        let spawned = process::spawn(command)?;
-        let process_id = spawned.0.id();
-        let task = tokio::spawn(process::finish(spawned));
-        let daemon = task.abort_handle();
-        let exit = task.map(|ended| match ended {
-            Ok(Ok(finished)) => finished.describe(),
-            _ => "it was stopped".to_owned(),
-        });
-        let (packages, is_outdated, exit) = (tool.packages(), false.into(), exit.boxed().shared());
+        let plain = Plain::program_for(&tool);
+        let follows_silently = plain.is_none()
+            && (tool.any_setting(is_silent) || tool.arguments.iter().any(|it| it == "silent"));
+        // The daemon refuses to start with that.
+        options.extend(follows_silently.then(|| "--follow-imports=normal".into()));
+        let runner = if let Some(program) = plain {
+            tool.program = program;
+            Runner::Plain(Plain::new(&tool, copy.folder.path(), options))
+        } else {
+            Runner::Daemon(Daemon::start(&tool, copy.folder.path(), &options)?)
+        };
+        let (packages, is_outdated) = (tool.packages(), false.into());
         Ok(Self {
             tool,
             copy: copy.into(),
@@ -116,10 +112,7 @@ impl Mypy {
             began: Instant::now(),
             first_answer: OnceLock::new(),
             models: OnceLock::new(),
-            temporary,
-            process_id,
-            exit,
-            daemon,
+            runner,
             packages,
             is_outdated,
             follows_silently,
@@ -129,6 +122,9 @@ impl Mypy {
     async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
         let mut overlays = overlays.clone();
         overlays.retain(|path, _| self.honours_overlay(path));
+        if self.daemon().is_none() {
+            return self.check_once(files, &overlays).await;
+        }
         self.ignores.lock().notice_overlays(&overlays);
         let mut answer = self.check_once(files, &overlays).await?;
         if answer.files.values().flatten().any(|it| it.masks) {
@@ -152,6 +148,10 @@ impl Mypy {
         }
         self.ignores.lock().complete(&mut answer);
         Ok(answer)
+    }
+
+    fn daemon(&self) -> Option<&Daemon> {
+        if let Runner::Daemon(daemon) = &self.runner { Some(daemon) } else { None }
     }
 
     /// Makes the daemon read a file that has not changed. That can show a needless `type: ignore` in it.
@@ -245,18 +245,9 @@ impl Mypy {
         if sources.is_empty() {
             return Ok(None);
         }
-        let mut command = dmypy(&self.tool, tree, &self.temporary);
-        command.arg("check").args(sources);
-        let asked = async {
-            while std::fs::metadata(status_file(&self.temporary)).map_or(0, |it| it.len()) == 0 {
-                tokio::time::sleep(START_POLL).await;
-            }
-            // The daemon crashes if its client goes away at the wrong moment, so that outlives a dropped question.
-            tokio::spawn(process::run(command)).await.map_err(unhealthy)?
-        };
-        let finished = tokio::select! {
-            finished = asked => finished?,
-            ending = self.exit.clone() => return Err(ServerError::Down(ending)),
+        let finished = match &self.runner {
+            Runner::Daemon(daemon) => daemon.check(&self.tool, tree, sources).await?,
+            Runner::Plain(plain) => plain.check(&self.tool, tree, sources).await?,
         };
         if finished.has_crashed()
             || finished.stderr.contains("Daemon ")
@@ -277,7 +268,7 @@ impl Mypy {
                     line_of(found),
                 )
         };
-        if !answer.files.values().flatten().any(is_in_doubt) {
+        if self.daemon().is_none() || !answer.files.values().flatten().any(is_in_doubt) {
             return;
         }
         let Tool { program, root, arguments, .. } = &self.tool;
@@ -345,16 +336,6 @@ impl PrivateCopy {
     }
 }
 
-fn dmypy(tool: &Tool, tree: &Path, temporary: &TempDir) -> Command {
-    let mut command = tool.command(tree);
-    command.env("TMPDIR", temporary.path()).arg("--status-file").arg(status_file(temporary));
-    command
-}
-
-fn status_file(temporary: &TempDir) -> PathBuf {
-    temporary.path().join("status.json")
-}
-
 impl Checker for Mypy {
     fn notice(&self, changes: Vec<DiskChange>) {
         let spec = &self.tool.spec;
@@ -394,7 +375,7 @@ impl Checker for Mypy {
     }
 
     fn needs_restart(&self) -> bool {
-        self.is_outdated.load(Ordering::Relaxed) || self.daemon.is_finished()
+        self.is_outdated.load(Ordering::Relaxed) || self.daemon().is_some_and(Daemon::has_ended)
     }
 
     fn time_to_confirm(&self, errors: &[Diagnostic]) -> Option<Duration> {
@@ -412,17 +393,13 @@ impl Checker for Mypy {
     }
 
     fn process_id(&self) -> Option<u32> {
-        self.process_id.filter(|_| !self.daemon.is_finished())
+        self.daemon()?.process_id()
     }
 
     fn shut_down(&self) -> BoxFuture<'_, ()> {
-        self.daemon.abort();
-        Box::pin(self.exit.clone().map(drop))
-    }
-}
-
-impl Drop for Mypy {
-    fn drop(&mut self) {
-        self.daemon.abort();
+        match &self.runner {
+            Runner::Daemon(daemon) => Box::pin(daemon.shut_down()),
+            Runner::Plain(plain) => Box::pin(async { plain.shut_down() }),
+        }
     }
 }

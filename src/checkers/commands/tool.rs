@@ -194,12 +194,17 @@ impl Tool {
         Answer { files: findings.into_iter().map(diagnostics).collect(), ..Answer::default() }
     }
 
-    /// Whether one of the checker's project files, at its root or above, satisfies `test`.
-    pub(super) fn any_setting(&self, test: impl Fn(&str) -> bool) -> bool {
+    /// The checker's project files, at its root and above.
+    pub(super) fn settings(&self) -> impl Iterator<Item = PathBuf> {
         let folders = upward(&self.root, &self.site.workspace);
         let files = folders.flat_map(|it| std::fs::read_dir(it).into_iter().flatten().flatten());
-        let files = files.map(|it| it.path()).filter(|path| self.spec.is_project_file(path));
-        files.filter_map(|path| disk::read_text(&path).ok()).any(|text| text.lines().any(&test))
+        files.map(|it| it.path()).filter(|path| self.spec.is_project_file(path))
+    }
+
+    /// Whether a line of those satisfies `test`.
+    pub(super) fn any_setting(&self, test: impl Fn(&str) -> bool) -> bool {
+        let mut texts = self.settings().filter_map(|path| disk::read_text(&path).ok());
+        texts.any(|text| text.lines().any(&test))
     }
 }
 

@@ -391,3 +391,29 @@ fn an_error_that_is_kept_back_in_an_untouched_file_leaves_a_commit_incomplete() 
     binary.project.shell("sed -i 's/Size = int/Size = Any/' src/a.py");
     assert_eq!(binary.compared("", "--since HEAD"), "incomplete, exit 3");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_module_that_an_override_skips_stays_skipped() {
+    for settings in [
+        (
+            "mypy.ini",
+            "[mypy]\nfiles = a.py\ninstall_types = true\nnon_interactive = true\n[mypy-skipped]\nfollow_imports = skip\n",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.mypy]\nfiles = ['a.py']\n[[tool.mypy.overrides]]\nmodule = 'skipped'\nfollow_imports = 'skip'\n",
+        ),
+    ] {
+        let project = with_servers(&[
+            settings,
+            ("skipped.py", "def one() -> int:\n    return 1\n"),
+            ("a.py", "import skipped\nstale: int = 'old'\nx: int = 222\n"),
+        ]);
+        let agent = project.agent("servers.ty.enabled = false").await;
+        told(&agent.replace("a.py", "222", "'2'").await, "Edit a.py:3");
+        told(&agent.replace("a.py", "'2'", "333").await, "fixed 1");
+        told(&agent.replace("a.py", "333", "skipped.one(2)").await, "");
+        told(&agent.session.end_turn().await, "");
+    }
+}
