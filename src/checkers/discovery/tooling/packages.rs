@@ -33,7 +33,7 @@ pub(super) fn for_development(file: &Path) -> Vec<String> {
     }
 }
 
-/// Those that the project needs in order to run, and those that pre-commit installs for its hooks.
+/// Those that the project needs in order to run, and those that tox, Hatch and pre-commit install by themselves.
 pub(super) fn others(file: &Path) -> Vec<String> {
     let fields = || project_file::read(file);
     match file.file_name().and_then(|it| it.to_str()).unwrap_or_default() {
@@ -42,8 +42,18 @@ pub(super) fn others(file: &Path) -> Vec<String> {
             .flat_map(|list| keys(&fields()[list]))
             .collect(),
         "pyproject.toml" => {
-            let of_poetry = keys(&fields()["tool"]["poetry"]["dependencies"]);
-            [requirements(&fields()["project"]["dependencies"], false), of_poetry].concat()
+            let manifest = fields();
+            let lists = ["/project/dependencies", "/tool/hatch/envs", "/tool/tox"];
+            let lists = lists.iter().filter_map(|key| manifest.pointer(key));
+            let of_poetry = keys(&manifest["tool"]["poetry"]["dependencies"]);
+            lists.flat_map(|it| requirements(it, false)).chain(of_poetry).collect()
+        }
+        "tox.ini" => {
+            let config = fields();
+            let sections = config.as_object().into_iter().flat_map(|it| it.values());
+            let lines = sections.filter_map(|it| it["deps"].as_str()).flat_map(str::lines);
+            // A line may begin with the environments that it is for.
+            lines.map(|it| package_name(it.split_once(": ").map_or(it, |it| it.1))).collect()
         }
         ".pre-commit-config.yaml" => {
             let config = fields();
@@ -75,4 +85,24 @@ fn requirements(value: &Value, is_keyed: bool) -> Vec<String> {
 
 fn keys(table: &Value) -> Vec<String> {
     table.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_task_runner_installs_is_declared() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in [
+            ("tox.ini", "[testenv:mypy]\ndeps =\n    mypy==2.1\n    pytest==9.1\n"),
+            ("tox.ini", "[testenv]\ndeps =\n    py311,lint: pytest>=9\n"),
+            ("pyproject.toml", "[tool.tox.env.typing]\ndeps = ['PyTest']\n"),
+            ("pyproject.toml", "[tool.hatch.envs.types]\nextra-dependencies = ['pytest']\n"),
+        ] {
+            let file = folder.path().join(name);
+            std::fs::write(&file, text).unwrap();
+            assert!(others(&file).contains(&"pytest".to_owned()), "{text}");
+        }
+    }
 }
