@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
@@ -47,6 +47,8 @@ const OUTPUT_FLAGS: [&str; 7] = [
     "--show-column-numbers", "--show-error-end", "--show-error-codes", "--hide-error-context",
     "--no-pretty", "--no-color-output", "--no-error-summary",
 ];
+/// After so many, the daemon is given up. A large change alone makes two: one for each snapshot.
+const MAX_SLOW_ANSWERS: usize = 3;
 const DUPLICATE: &str = "another file has its module name, so mypy cannot check both; \
     name the sources under `files` in its configuration";
 
@@ -59,16 +61,15 @@ pub(crate) struct Mypy {
     first_answer: OnceLock<FirstAnswer>,
     /// Set at the first run. `None` without Django's plugin.
     models: OnceLock<Option<Models>>,
-    runner: Runner,
+    /// At least one of these two is there.
+    daemon: Option<Daemon>,
+    plain: Option<Plain>,
+    /// How many answers in a row have taken the daemon longer than its first.
+    slow_answers: AtomicUsize,
     packages: Packages,
     is_outdated: AtomicBool,
     /// Whether the daemon shows the errors of files that are only imported, which the project hides.
     follows_silently: bool,
-}
-
-enum Runner {
-    Daemon(Daemon),
-    Plain(Plain),
 }
 
 /// The private folder, and what in it is checked.
@@ -82,7 +83,7 @@ struct PrivateCopy {
 }
 
 impl Mypy {
-    pub(crate) fn start(mut tool: Tool) -> Result<Self, ServerError> {
+    pub(crate) fn start(tool: Tool) -> Result<Self, ServerError> {
         let (changed, sources, duplicates) = Default::default();
         let mut copy = PrivateCopy { folder: tool.private_folder(), changed, sources, duplicates };
         copy.show_all(&tool, &Overlays::new())?;
@@ -92,17 +93,15 @@ impl Mypy {
             options.extend(["--python-executable".into(), environment.interpreter().into()]);
         }
         let is_silent = |line: &str| line.contains("follow_imports") && line.contains("silent");
-        let plain = Plain::program_for(&tool);
-        let follows_silently = plain.is_none()
+        let is_disregarded = daemon::disregards_the_settings_of(&tool);
+        let follows_silently = !is_disregarded
             && (tool.any_setting(is_silent) || tool.arguments.iter().any(|it| it == "silent"));
         // The daemon refuses to start with that.
         options.extend(follows_silently.then(|| "--follow-imports=normal".into()));
-        let runner = if let Some(program) = plain {
-            tool.program = program;
-            Runner::Plain(Plain::new(&tool, copy.folder.path(), options))
-        } else {
-            Runner::Daemon(Daemon::start(&tool, copy.folder.path(), &options)?)
-        };
+        let plain = Plain::new(&tool, copy.folder.path(), options.clone());
+        let daemon = (plain.is_none() || !is_disregarded)
+            .then(|| Daemon::start(&tool, copy.folder.path(), &options))
+            .transpose()?;
         let (packages, is_outdated) = (tool.packages(), false.into());
         Ok(Self {
             tool,
@@ -112,7 +111,9 @@ impl Mypy {
             began: Instant::now(),
             first_answer: OnceLock::new(),
             models: OnceLock::new(),
-            runner,
+            daemon,
+            plain,
+            slow_answers: AtomicUsize::new(0),
             packages,
             is_outdated,
             follows_silently,
@@ -122,11 +123,31 @@ impl Mypy {
     async fn check(&self, files: &[PathBuf], overlays: &Overlays) -> Result<Answer, ServerError> {
         let mut overlays = overlays.clone();
         overlays.retain(|path, _| self.honours_overlay(path));
-        if self.daemon().is_none() {
-            return self.check_once(files, &overlays).await;
+        if self.daemon().is_some() {
+            let (first, began) = (self.first_answer.get(), Instant::now());
+            let answer = self.ask_the_daemon(files, &overlays).await?;
+            let is_slow = first.is_some_and(|it| began.elapsed() > it.time);
+            let so_far = self.slow_answers.load(Ordering::Relaxed);
+            self.slow_answers.store(if is_slow { so_far + 1 } else { 0 }, Ordering::Relaxed);
+            return Ok(answer);
         }
-        self.ignores.lock().notice_overlays(&overlays);
         let mut answer = self.check_once(files, &overlays).await?;
+        if let Some(daemon) = self.daemon.as_ref().filter(|it| !it.has_ended()) {
+            tracing::info!("mypy's daemon is slower than a new one, so `mypy` runs instead");
+            daemon.stop();
+            // What the daemon has overlooked would look new.
+            answer.outdates_earlier_ones = true;
+        }
+        Ok(answer)
+    }
+
+    async fn ask_the_daemon(
+        &self,
+        files: &[PathBuf],
+        overlays: &Overlays,
+    ) -> Result<Answer, ServerError> {
+        self.ignores.lock().notice_overlays(overlays);
+        let mut answer = self.check_once(files, overlays).await?;
         if answer.files.values().flatten().any(|it| it.masks) {
             return Ok(answer);
         }
@@ -137,21 +158,23 @@ impl Mypy {
             for path in &doubted {
                 self.reread(path);
             }
-            answer = self.check_once(files, &overlays).await?;
+            answer = self.check_once(files, overlays).await?;
         }
-        answer = self.without_made_up_redefinitions(answer, files, &overlays).await?;
+        answer = self.without_made_up_redefinitions(answer, files, overlays).await?;
         let in_doubt = self.ignores.lock().in_doubt(&answer);
         for path in in_doubt {
             self.rereads.lock().reread(&path);
-            let again = self.check_once(files, &overlays).await?;
+            let again = self.check_once(files, overlays).await?;
             self.ignores.lock().record(&path, &again);
         }
         self.ignores.lock().complete(&mut answer);
         Ok(answer)
     }
 
+    /// `None` if the plain command runs instead.
     fn daemon(&self) -> Option<&Daemon> {
-        if let Runner::Daemon(daemon) = &self.runner { Some(daemon) } else { None }
+        let is_slow = self.slow_answers.load(Ordering::Relaxed) >= MAX_SLOW_ANSWERS;
+        self.daemon.as_ref().filter(|_| !is_slow || self.plain.is_none())
     }
 
     /// Makes the daemon read a file that has not changed. That can show a needless `type: ignore` in it.
@@ -245,9 +268,10 @@ impl Mypy {
         if sources.is_empty() {
             return Ok(None);
         }
-        let finished = match &self.runner {
-            Runner::Daemon(daemon) => daemon.check(&self.tool, tree, sources).await?,
-            Runner::Plain(plain) => plain.check(&self.tool, tree, sources).await?,
+        let finished = match (self.daemon(), &self.plain) {
+            (Some(daemon), _) => daemon.check(&self.tool, tree, sources).await?,
+            (None, Some(plain)) => plain.check(&self.tool, tree, sources).await?,
+            (None, None) => return Err(unhealthy("neither its daemon nor its command is there")),
         };
         if finished.has_crashed()
             || finished.stderr.contains("Daemon ")
@@ -379,7 +403,7 @@ impl Checker for Mypy {
     }
 
     fn time_to_confirm(&self, errors: &[Diagnostic]) -> Option<Duration> {
-        let first = self.first_answer.get()?;
+        let first = self.daemon().and(self.first_answer.get())?;
         errors.iter().any(|it| first.leaves_in_doubt(it)).then_some(first.time)
     }
 
@@ -397,9 +421,11 @@ impl Checker for Mypy {
     }
 
     fn shut_down(&self) -> BoxFuture<'_, ()> {
-        match &self.runner {
-            Runner::Daemon(daemon) => Box::pin(daemon.shut_down()),
-            Runner::Plain(plain) => Box::pin(async { plain.shut_down() }),
-        }
+        Box::pin(async {
+            self.plain.iter().for_each(Plain::shut_down);
+            if let Some(daemon) = &self.daemon {
+                daemon.shut_down().await;
+            }
+        })
     }
 }

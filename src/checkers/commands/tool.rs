@@ -83,13 +83,17 @@ impl Tool {
 
     /// The executable with its environment, to run in `tree`: the workspace or a copy of it.
     pub(super) fn command(&self, tree: &Path) -> Command {
+        self.command_of(self.program.clone(), tree)
+    }
+
+    /// The same for another executable of its package.
+    pub(super) fn command_of(&self, mut program: Program, tree: &Path) -> Command {
         let top = &self.site.workspace;
         // What the copy lacks, such as an environment, is taken from the workspace.
         let in_tree = |path: &Path| {
             let copy = path.strip_prefix(top).ok().map(|inside| tree.join(inside));
             copy.filter(|it| it.exists()).unwrap_or_else(|| path.to_owned())
         };
-        let mut program = self.program.clone();
         // A script of the project's may find the sources from its own place.
         program.executable = in_tree(&program.executable);
         let mut command = program.command(&in_tree(self.folder()));

@@ -12,7 +12,9 @@ use tokio::task::AbortHandle;
 
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::commands::tool::Tool;
+use crate::checkers::discovery::project_file;
 use crate::lsp::ServerError;
+use crate::lsp::decode::items;
 
 const START_POLL: Duration = Duration::from_millis(10);
 
@@ -76,16 +78,31 @@ impl Daemon {
         self.process_id.filter(|_| !self.has_ended())
     }
 
-    pub(super) async fn shut_down(&self) {
+    pub(super) fn stop(&self) {
         self.task.abort();
+    }
+
+    pub(super) async fn shut_down(&self) {
+        self.stop();
         self.exit.clone().await;
     }
 }
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        self.task.abort();
+        self.stop();
     }
+}
+
+/// After its first answer, it reads the modules that an override tells it to skip, and so finds errors that
+/// `mypy` does not. An INI file has a section for each override, and `pyproject.toml` a list.
+pub(super) fn disregards_the_settings_of(tool: &Tool) -> bool {
+    tool.settings().map(|it| project_file::read(&it)).any(|settings| {
+        let sections = settings.as_object().into_iter().flatten();
+        let sections = sections.filter(|(name, _)| name.starts_with("mypy-")).map(|(_, it)| it);
+        let mut overrides = sections.chain(items(&settings["tool"]["mypy"]["overrides"]));
+        overrides.any(|it| matches!(it["follow_imports"].as_str(), Some("skip" | "error")))
+    })
 }
 
 fn dmypy(tool: &Tool, tree: &Path, temporary: &TempDir) -> Command {

@@ -417,3 +417,32 @@ async fn a_module_that_an_override_skips_stays_skipped() {
         told(&agent.session.end_turn().await, "");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_daemon_that_is_slower_than_a_new_one_gives_way_to_the_command() {
+    let project = typed("plugins = ['slow.py']\nfiles = ['src']\n");
+    // In the daemon, a call of `oct` takes longer than all that came before the first such call.
+    let plugin = format!(
+        "import sys, time\nfrom mypy.plugin import Plugin\n\
+        began, delay = time.time(), []\n\
+        class Slow(Plugin):\n    def get_function_hook(self, name):\n        \
+        if name == 'builtins.oct' and 'daemon' in sys.argv:\n            \
+        delay.append(time.time() - began + 1)\n            time.sleep(delay[0])\n\
+        def plugin(version): return Slow\n\
+        open({:?}, 'w').write(str('daemon' in sys.argv))\n",
+        project.outside.join("is-a-daemon").to_str().unwrap()
+    );
+    project.write("slow.py", plugin);
+    let agent = project.agent("poll_after_edit_ms = 600000\nservers.ty.enabled = false").await;
+    told(&agent.write("src/a.py", "abs(1)\n").await, "");
+    assert_eq!(project.read("../is-a-daemon"), "True");
+    let number = std::cell::Cell::new(0);
+    eventually(async || {
+        number.set(number.get() + 1);
+        told(&agent.write("src/a.py", &format!("oct({})\n", number.get())).await, "");
+        (project.read("../is-a-daemon") == "False").then_some(())
+    })
+    .await;
+    told(&agent.write("src/a.py", "oct('1')\n").await, "Edit src/a.py:1");
+}
