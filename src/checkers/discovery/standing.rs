@@ -13,7 +13,7 @@ use crate::model::escape::relative_name;
 /// How far into a file a pragma or a shebang is looked for.
 const HEAD_BYTES: usize = 2000;
 
-const SAMPLES: &str = "a template engine or a test of errors";
+const SAMPLES: &str = "a template engine or a test that reads it";
 
 /// What one checker is to one file.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ pub(crate) fn standing<'a>(
     {
         return Standing::LeftOut;
     }
-    let stand_in = if is_meant_to_fail(file, &route.root.folder) {
+    let stand_in = if is_a_sample(file, &route.root.folder) {
         Standing::Foreign(SAMPLES)
     } else {
         Standing::StandIn
@@ -120,8 +120,14 @@ fn dialect_of<'a>(
     })
 }
 
-/// Whether its path shows it to be a template, or a sample of bad input for the project's tests.
-fn is_meant_to_fail(file: &Path, root: &Path) -> bool {
-    const PATTERN: &str = r"\{\{|(^|/)(fixtures|testdata|test_?cases|tests?/data)/.*(error|invalid|broken|malformed|bad)";
-    is_regex_match(PATTERN, &relative_name(file, root))
+/// Whether its path shows it to be a template, or input for the project's tests that need not be valid.
+fn is_a_sample(file: &Path, root: &Path) -> bool {
+    const MEANT_TO_FAIL: &str = r"\{\{|(^|/)(fixtures|testdata|test_?cases|tests?/data)/.*(error|invalid|broken|malformed|bad)";
+    const DATA: &str = r"(^|/)(test_?data|tests?/data)/";
+    let name = relative_name(file, root);
+    // Code among data is read as text, as by a formatter's tests, unless it is in a Python package.
+    is_regex_match(MEANT_TO_FAIL, &name)
+        || (is_code(file)
+            && is_regex_match(DATA, &name)
+            && !file.with_file_name("__init__.py").exists())
 }

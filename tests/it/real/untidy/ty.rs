@@ -73,15 +73,20 @@ async fn templates_and_samples_of_bad_input() {
         ("cookiecutter.json", r#"{"name": "os"}"#),
         ("{{cookiecutter.name}}/a.py", ""),
         ("tests/fixtures/users.py", "print(1)\n"),
+        ("tests/data/__init__.py", "print(1)\n"),
     ]);
     let build = format!(
         "HOME=$PWD/.. {}/tools/ipython/bin/cookiecutter --no-input -f -o ../made . \
-         && python3 -B ../made/os/a.py && python3 -B tests/fixtures/users.py",
+         && python3 -B ../made/os/a.py && python3 -B tests/fixtures/users.py \
+         && python3 -B tests/data/__init__.py",
         home()
     );
     let trial = Trial::of(&project, &build).await;
     trial.breaks("tests/fixtures/users.py", ("1", "nope"), "tests/fixtures/users.py:1").await;
     told(&trial.accepts("tests/fixtures/syntax_error.py", "def (:\n").await, "Incomplete");
+    trial.breaks("tests/data/__init__.py", ("1", "nope"), "tests/data/__init__.py:1").await;
+    let to_format = trial.accepts("tests/data/cases/calls.py", "foo(bar,)\n").await;
+    assert!(to_format.findings.is_empty() && !to_format.verdict.is_complete(), "{to_format}");
     let template = "import {{ cookiecutter.name }}\n";
     told(&trial.accepts("{{cookiecutter.name}}/a.py", template).await, "Incomplete");
 }
