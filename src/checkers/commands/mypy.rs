@@ -1,6 +1,6 @@
-//! mypy, as a rule through its daemon. It reads only the disk, so it works in a private folder, for the saved files too.
-//! One daemon then answers about every snapshot, and no change escapes it, although it compares the
-//! times of files only to the second.
+//! mypy, as a rule through its daemon. It reads only the disk, so it works in a private folder, for the
+//! saved files too. One daemon then answers about every snapshot, and no change escapes it, although
+//! it compares the times of files only to the second.
 
 mod daemon;
 mod django;
@@ -66,6 +66,8 @@ pub(crate) struct Mypy {
     plain: Option<Plain>,
     /// How many answers in a row have taken the daemon longer than its first.
     slow_answers: AtomicUsize,
+    /// Whether the plain command has answered, so that the daemon's word no longer counts.
+    has_taken_over: AtomicBool,
     packages: Packages,
     is_outdated: AtomicBool,
     /// Whether the daemon shows the errors of files that are only imported, which the project hides.
@@ -114,6 +116,7 @@ impl Mypy {
             daemon,
             plain,
             slow_answers: AtomicUsize::new(0),
+            has_taken_over: false.into(),
             packages,
             is_outdated,
             follows_silently,
@@ -132,7 +135,9 @@ impl Mypy {
             return Ok(answer);
         }
         let mut answer = self.check_once(files, &overlays).await?;
-        if let Some(daemon) = self.daemon.as_ref().filter(|it| !it.has_ended()) {
+        if let Some(daemon) = &self.daemon
+            && !self.has_taken_over.swap(true, Ordering::Relaxed)
+        {
             tracing::info!("mypy's daemon is slower than a new one, so `mypy` runs instead");
             daemon.stop();
             // What the daemon has overlooked would look new.
@@ -403,7 +408,8 @@ impl Checker for Mypy {
     }
 
     fn time_to_confirm(&self, errors: &[Diagnostic]) -> Option<Duration> {
-        let first = self.daemon().and(self.first_answer.get())?;
+        let first =
+            self.first_answer.get().filter(|_| !self.has_taken_over.load(Ordering::Relaxed))?;
         errors.iter().any(|it| first.leaves_in_doubt(it)).then_some(first.time)
     }
 
