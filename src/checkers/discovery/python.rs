@@ -1,5 +1,6 @@
 //! Which Python environment a project uses. Nothing is run to find out.
 
+mod requirement;
 mod siblings;
 
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ use base64::engine::general_purpose::URL_SAFE;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
+pub(super) use self::requirement::package_name;
 use super::marker::upward;
 use super::program::{Program, Source};
 use super::project_file;
@@ -198,10 +200,4 @@ fn of_conda(project: &Path) -> Option<PathBuf> {
 /// With a lone file, the rest of its folder is none of a checker's business.
 pub(crate) fn diagnostic_mode(root: &Path) -> &'static str {
     if disk::is_too_broad(root) { "openFilesOnly" } else { "workspace" }
-}
-
-/// The name at the start of a requirement, in the one spelling of PEP 503.
-pub(super) fn package_name(requirement: &str) -> String {
-    let mut words = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
-    words.next().unwrap_or_default().to_lowercase().replace(['_', '.'], "-")
 }

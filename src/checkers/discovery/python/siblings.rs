@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::package_name;
+use super::requirement::package_name;
 use crate::checkers::discovery::project_file;
 use crate::disk::is_too_broad;
 use crate::lsp::decode::items;
