@@ -64,7 +64,7 @@ fn paths_in(entry: &Value) -> Vec<&str> {
 
 /// The folder of build output in which an entry point lies.
 pub(super) fn build_folder(entry_point: &str) -> Option<&str> {
-    let (folder, _) = entry_point.trim_start_matches("./").split_once('/')?;
+    let folder = entry_point.trim_start_matches("./").split('/').next()?;
     BUILD_FOLDERS.contains(&folder).then_some(folder)
 }
 
@@ -107,4 +107,15 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
     others.any(uses_it_unreferenced).then(|| {
         format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_point_may_be_the_build_folder_itself() {
+        let found = ["./dist/a.js", "lib", "src/a.ts", "library/a.js"].map(build_folder);
+        assert_eq!(found, [Some("dist"), Some("lib"), None, None]);
+    }
 }
