@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::task::AbortHandle;
 
+use super::corrections::Corrections;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::commands::tool::Tool;
 use crate::checkers::discovery::project_file;
@@ -19,6 +20,8 @@ use crate::lsp::decode::items;
 const START_POLL: Duration = Duration::from_millis(10);
 
 pub(super) struct Daemon {
+    pub(super) began: Instant,
+    pub(super) corrections: Corrections,
     /// Holds its status file and its socket, for which the state folder's path may be too long.
     temporary: TempDir,
     process_id: Option<u32>,
@@ -46,7 +49,14 @@ impl Daemon {
             Ok(Ok(finished)) => finished.describe(),
             _ => "it was stopped".to_owned(),
         });
-        Ok(Self { temporary, process_id, exit: exit.boxed().shared(), task })
+        Ok(Self {
+            began: Instant::now(),
+            corrections: Corrections::default(),
+            temporary,
+            process_id,
+            exit: exit.boxed().shared(),
+            task,
+        })
     }
 
     pub(super) async fn check(

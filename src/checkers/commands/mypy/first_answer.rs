@@ -12,15 +12,26 @@ use crate::model::diagnostic::Diagnostic;
 const CERTAIN: [&str; 5] =
     ["syntax", "name-defined", "call-arg", "import-not-found", "import-untyped"];
 
+/// After so many, the daemon is given up. A large change alone makes two: one for each snapshot.
+const MAX_SLOW_ANSWERS: usize = 3;
+
 pub(super) struct FirstAnswer {
     /// From the start of the daemon.
     pub(super) time: Duration,
     errors: BTreeSet<(PathBuf, u32, String)>,
+    /// How many answers in a row have taken longer.
+    slow_answers: usize,
 }
 
 impl FirstAnswer {
     pub(super) fn new(answer: &Answer, time: Duration) -> Self {
-        Self { time, errors: answer.files.values().flatten().map(key).collect() }
+        Self { time, errors: answer.files.values().flatten().map(key).collect(), slow_answers: 0 }
+    }
+
+    /// Records how long a later answer took. Returns whether too many have now been slower.
+    pub(super) fn is_quicker_again(&mut self, later: Duration) -> bool {
+        self.slow_answers = if later > self.time { self.slow_answers + 1 } else { 0 };
+        self.slow_answers >= MAX_SLOW_ANSWERS
     }
 
     /// Whether `mypy` may not have an error that the daemon has found.

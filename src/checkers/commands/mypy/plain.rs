@@ -20,13 +20,13 @@ pub(super) struct Plain {
 
 impl Plain {
     /// `None` if there is no such command beside the daemon's.
-    pub(super) fn new(tool: &Tool, tree: &Path, options: Vec<OsString>) -> Option<Self> {
+    pub(super) fn new(tool: &Tool, tree: &Path, options: &[OsString]) -> Option<Self> {
         let daemon = &tool.program.executable;
         let command = daemon.with_file_name(daemon.file_name()?.to_str()?.strip_prefix('d')?);
         let program = command.is_file().then(|| tool.program.running(command, Vec::new()))?;
         // The cache goes by the times of the files, which an earlier copy may have had with other texts.
         let _ = std::fs::remove_dir_all(tool.build(tree));
-        Some(Self { program, options, last_run: Mutex::default() })
+        Some(Self { program, options: options.to_vec(), last_run: Mutex::default() })
     }
 
     pub(super) async fn check(
