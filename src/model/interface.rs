@@ -36,6 +36,14 @@ impl Interface {
             .map_or_else(|| Self::opaque(text), |it| Self(typescript::declarations(it)))
     }
 
+    /// Of a `.d.ts` file, which may export a declaration without saying so. Any edit of it changes all names.
+    pub(crate) fn of_typescript_declarations(text: &str) -> Self {
+        let Self(mut all) = Self::of_typescript(text);
+        all.iter_mut().for_each(|it| it.is_exported = true);
+        all.push(Declaration::of_name(ALL, &text));
+        Self(all)
+    }
+
     /// For languages in which every member's type is written out, or where no other type counts.
     pub(crate) fn of_classes(text: &str) -> Self {
         Self::opaque(classes::without_bodies(text).as_deref().unwrap_or(text))

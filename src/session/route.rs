@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::attribution::Edit;
 use super::checker::{CheckerId, Role};
 use super::event::{EditPart, Event, RoutedEdit};
-use crate::checkers::discovery::node::built_output_remark;
+use crate::checkers::discovery::built_output::built_output_remark;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::config::ReportMode;

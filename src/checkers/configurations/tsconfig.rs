@@ -3,20 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::project_file;
+use crate::checkers::discovery::tsconfig::Settings;
 use crate::checkers::discovery::usage::runs_of;
-use crate::checkers::glob::is_match;
-use crate::checkers::language;
 use crate::lsp::decode::items;
 use crate::model::declaration::declares;
 use crate::model::text::{lines, mentions};
 use crate::model::uri::normalize;
 
-const MAX_BASES: usize = 8;
 /// The beginnings of the names of the options that turn a check on.
 #[rustfmt::skip]
 const CHECKS: [&str; 10] = [
@@ -42,13 +38,6 @@ const ENVIRONMENT: [(&[&str], &str); 4] = [
     (&["moduleResolution"], "from"),
 ];
 
-struct Settings {
-    file: PathBuf,
-    options: serde_json::Map<String, Value>,
-    /// `files`, `include` and `exclude`, each with the folder of the file that gives it.
-    lists: HashMap<&'static str, (PathBuf, Value)>,
-}
-
 pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewhere> {
     let (mut by_folder, mut found) = (HashMap::new(), Vec::new());
     for passage in passages {
@@ -67,7 +56,7 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
         });
         let active = by_the_server.iter().find(|it| it.includes(&passage.path));
         let others = by_the_server.iter().chain(&*named).filter(|other| {
-            other.includes(&passage.path) && active.is_none_or(|it| other.may_reject(passage, it))
+            other.includes(&passage.path) && active.is_none_or(|it| may_reject(other, passage, it))
         });
         found.extend(others.map(|other| {
             let name = other.file.strip_prefix(root).unwrap_or(&other.file).to_string_lossy();
@@ -107,91 +96,40 @@ fn or_the_one_in(path: PathBuf) -> PathBuf {
     if path.is_dir() { path.join("tsconfig.json") } else { path }
 }
 
-impl Settings {
-    fn read(file: PathBuf) -> Self {
-        let (mut options, mut lists, mut pending) =
-            (serde_json::Map::new(), HashMap::new(), vec![file.clone()]);
-        for _ in 0..MAX_BASES {
-            let Some(next) = pending.pop() else { break };
-            let (own, folder) = (project_file::read(&next), next.with_file_name(""));
-            let all = own["compilerOptions"].as_object().into_iter().flatten();
-            for (name, value) in all {
-                options.entry(name).or_insert(value.clone());
-            }
-            for key in ["files", "include", "exclude"].into_iter().filter(|it| own[it].is_array()) {
-                lists.entry(key).or_insert((folder.clone(), own[key].clone()));
-            }
-            let bases =
-                items(&own["extends"]).iter().chain([&own["extends"]]).filter_map(Value::as_str);
-            let name = |it: &str| format!("{}.json", it.trim_end_matches(".json"));
-            pending.extend(
-                bases.filter(|it| it.starts_with('.')).map(|it| normalize(&folder.join(name(it)))),
-            );
-        }
-        Self { file, options, lists }
-    }
-
-    /// Whether it may find an error in a passage that `active` accepts.
-    fn may_reject(&self, passage: &Passage, active: &Self) -> bool {
-        // An option that is not set is on or off, depending on `strict` and on TypeScript's version.
-        let level = |of: &Self, name: &str| {
-            of.options.get(name).and_then(Value::as_bool).map_or(1, |on| 2 * u8::from(on))
+/// Whether `other` may find an error in a passage that `active` accepts.
+fn may_reject(other: &Settings, passage: &Passage, active: &Settings) -> bool {
+    // An option that is not set is on or off, depending on `strict` and on TypeScript's version.
+    let level = |of: &Settings, name: &str| {
+        of.options.get(name).and_then(|it| it.as_bool()).map_or(1, |on| 2 * u8::from(on))
+    };
+    let names = other.options.keys().chain(active.options.keys());
+    let mut checks = names.filter(|name| CHECKS.iter().any(|it| name.starts_with(it)));
+    let all = lines(&passage.text);
+    let is_used = |word: &str| {
+        let is_in = |line: &&str| {
+            if word.ends_with(':') { line.contains(word) } else { mentions(line, word) }
         };
-        let names = self.options.keys().chain(active.options.keys());
-        let mut checks = names.filter(|name| CHECKS.iter().any(|it| name.starts_with(it)));
-        let all = lines(&passage.text);
-        let is_used = |word: &str| {
-            let is_in = |line: &&str| {
-                if word.ends_with(':') { line.contains(word) } else { mentions(line, word) }
-            };
-            passage.lines.iter().filter_map(|it| all.get(*it)).any(is_in)
-                && all.iter().all(|line| declares(line, word).is_none())
-        };
-        checks.any(|name| level(self, name) > level(active, name))
-            || ENVIRONMENT.iter().any(|(names, words)| {
-                names.iter().any(|it| self.options.get(*it) != active.options.get(*it))
-                    && words.split(' ').any(is_used)
-            })
-    }
-
-    fn includes(&self, path: &Path) -> bool {
-        let is_in = |key| {
-            let (folder, list) = self.lists.get(key)?;
-            let mut patterns = items(list).iter().filter_map(Value::as_str);
-            Some(patterns.any(|pattern| {
-                let whole = normalize(&folder.join(pattern));
-                let is_plain = |it: &&Path| {
-                    !it.strip_prefix(folder).unwrap_or(it).to_string_lossy().contains(['*', '?'])
-                };
-                let base = whole.ancestors().find(is_plain).unwrap_or(&whole);
-                let glob = whole.strip_prefix(base).unwrap_or(&whole).to_string_lossy();
-                path.strip_prefix(base).is_ok_and(|inside| {
-                    glob.is_empty() || inside.ancestors().any(|it| is_match(&glob, it))
-                })
-            }))
-        };
-        let by_default =
-            || !self.lists.contains_key("files") && path.starts_with(self.file.with_file_name(""));
-        let is_checked = language::name(path) == "typescript"
-            || self.options.get("checkJs") == Some(&true.into());
-        is_checked
-            && (is_in("files") == Some(true)
-                || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
-    }
+        passage.lines.iter().filter_map(|it| all.get(*it)).any(is_in)
+            && all.iter().all(|line| declares(line, word).is_none())
+    };
+    checks.any(|name| level(other, name) > level(active, name))
+        || ENVIRONMENT.iter().any(|(names, words)| {
+            names.iter().any(|it| other.options.get(*it) != active.options.get(*it))
+                && words.split(' ').any(is_used)
+        })
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
     #[test]
     fn another_file_matters_if_it_is_stricter_or_may_lack_a_name_that_is_used() {
         let settings = |options: Value| Settings {
-            file: PathBuf::new(),
             options: serde_json::from_value(options).unwrap(),
-            lists: HashMap::new(),
+            ..Settings::default()
         };
         let active = settings(json!({"types": ["node"], "noUnusedLocals": true}));
         for (options, line, matters) in [
@@ -212,7 +150,7 @@ mod tests {
                 uses: Vec::new(),
                 inactive: Vec::new(),
             };
-            assert_eq!(settings(options).may_reject(&passage, &active), matters, "{line}");
+            assert_eq!(may_reject(&settings(options), &passage, &active), matters, "{line}");
         }
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::aliases::Aliases;
+use super::built_output::built_folder;
 use super::compile_commands;
 use super::manifests::Manifests;
 use super::node::split_specifier;
@@ -18,8 +19,8 @@ use crate::files::{Revision, Tracker};
 use crate::model::change_set::{Change, Content};
 use crate::model::digest;
 use crate::model::import_graph::{
-    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, all, c, component, javascript,
-    python,
+    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, Target, all, c, component,
+    javascript, python,
 };
 use crate::model::interface::Interface;
 use crate::model::notebook::{self, Script};
@@ -96,7 +97,15 @@ impl Imports {
                     let package =
                         manifests.reach(folder, split_specifier(specifier).0, !targets.is_empty());
                     let package = package.filter(|_| !aliases.settle(folder, specifier));
-                    targets.into_iter().chain(package).reduce(|a, b| common_folder(&a, &b))
+                    if targets.is_empty()
+                        && let Some(built) = package
+                            .as_ref()
+                            .and_then(|it| built_folder(&manifests, folder, it, specifier))
+                    {
+                        return Some(Target { folder: built, is_as_built: true });
+                    }
+                    let folders = targets.into_iter().chain(package);
+                    folders.reduce(|a, b| common_folder(&a, &b)).map(Target::from)
                 };
                 let key = (importer.with_file_name(""), specifier.clone());
                 reaches.entry(key).or_insert_with_key(find).clone()
@@ -104,10 +113,11 @@ impl Imports {
             Import::Local(names) if names.first().is_some_and(|it| it.is_absolute()) => {
                 // A file that is there and no source, such as an image, leads nowhere.
                 let is_data = names.iter().any(|it| !is_imported_by_name(it) && it.is_file());
-                (!is_data).then(|| manifests.package_of(&names[0]))
+                (!is_data && !is_installed(&names[0]))
+                    .then(|| manifests.package_of(&names[0]).into())
             }
-            Import::Source(_) => Some(manifests.package_of(importer)),
-            _ => Some(PathBuf::new()),
+            Import::Source(_) => Some(manifests.package_of(importer).into()),
+            _ => Some(Target::default()),
         };
         self.programs = Programs::read(settings, &manifests);
         self.answers.clear();
@@ -236,13 +246,12 @@ fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
 fn interface(path: &Path, text: &str, infers: bool) -> Interface {
     match language::name(path) {
         "python" => Interface::of_python(text, infers),
-        // What a script or a declaration file declares is seen without being exported.
-        "typescript"
-            if javascript::globals(path, text) != Globals::All
-                && !javascript::is_declaration(path) =>
-        {
-            Interface::of_typescript(text)
+        // What a script declares is seen without being exported.
+        "typescript" if javascript::globals(path, text) == Globals::All => Interface::opaque(text),
+        "typescript" if javascript::is_declaration(path) => {
+            Interface::of_typescript_declarations(text)
         }
+        "typescript" => Interface::of_typescript(text),
         // Nothing can import it.
         "notebook" => Interface::default(),
         "java" | "csharp" => Interface::of_classes(text),
@@ -288,6 +297,16 @@ fn packages(node: &Node) -> impl Iterator<Item = &str> {
         Import::Package(specifier) => Some(split_specifier(specifier).0),
         _ => None,
     })
+}
+
+/// Whether a path leads into `node_modules`, and not by a link out of it again.
+fn is_installed(path: &Path) -> bool {
+    let is_among_packages = |it: &Path| it.iter().any(|part| part == "node_modules");
+    is_among_packages(path)
+        && path
+            .ancestors()
+            .find_map(|it| dunce::canonicalize(it).ok())
+            .is_some_and(|it| is_among_packages(&it))
 }
 
 fn common_folder(one: &Path, other: &Path) -> PathBuf {

@@ -17,14 +17,21 @@ const NODE_BUILT_INS: [&str; 24] = [
 pub(super) struct Manifests {
     folders: HashSet<PathBuf>,
     by_name: HashMap<String, PathBuf>,
+    /// The names of the packages on which any of them depends.
+    used: HashSet<String>,
 }
 
 impl Manifests {
     pub(super) fn read(settings: &[PathBuf]) -> Self {
         let mut manifests = Self::default();
         for file in settings.iter().filter(|it| it.ends_with("package.json")) {
-            let folder = file.with_file_name("");
-            if let Some(name) = project_file::read(file)["name"].as_str() {
+            let (folder, manifest) = (file.with_file_name(""), project_file::read(file));
+            let tables = manifest.as_object().into_iter().flatten();
+            let tables = tables.filter(|(key, _)| key.ends_with("ependencies"));
+            manifests.used.extend(
+                tables.filter_map(|(_, it)| it.as_object()).flat_map(|it| it.keys().cloned()),
+            );
+            if let Some(name) = manifest["name"].as_str() {
                 // A name that two have may mean either.
                 let known = manifests.by_name.entry(name.to_owned());
                 known.and_modify(PathBuf::clear).or_insert(folder.clone());
@@ -42,6 +49,15 @@ impl Manifests {
     /// The folder of the nearest one with a name. Without any it is the empty path, which holds every file.
     pub(super) fn package_of(&self, path: &Path) -> PathBuf {
         path.ancestors().find(|it| self.folders.contains(*it)).unwrap_or("".as_ref()).to_owned()
+    }
+
+    /// The same, if no package of the workspace depends on that one.
+    pub(super) fn unused_package_of(&self, path: &Path) -> Option<PathBuf> {
+        let package = self.package_of(path);
+        let manifest = project_file::read(&package.join("package.json"));
+        let is_unused =
+            self.folders.contains(&package) && !self.used.contains(manifest["name"].as_str()?);
+        is_unused.then_some(package)
     }
 
     /// The folder to any of whose files the import of a package in `folder` may lead. `None` if it is

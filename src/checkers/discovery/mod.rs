@@ -2,6 +2,7 @@
 
 pub(crate) mod absent;
 mod aliases;
+pub(crate) mod built_output;
 pub(super) mod cargo;
 pub(super) mod compile_commands;
 pub(crate) mod dependencies;
@@ -31,6 +32,7 @@ pub(crate) mod siblings;
 pub(crate) mod site;
 pub(crate) mod standing;
 mod tooling;
+pub(super) mod tsconfig;
 #[cfg(feature = "cli")]
 pub(crate) mod unsupported;
 pub(crate) mod usage;

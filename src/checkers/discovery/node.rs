@@ -4,11 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::aliases::Aliases;
-use super::marker::upward;
 use super::program::Program;
 use super::project_file;
-use crate::checkers::glob::matching;
 use crate::disk::real_path;
 
 pub(super) const BUILD_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];
@@ -44,20 +41,33 @@ pub(crate) fn split_specifier(specifier: &str) -> (&str, &str) {
 
 /// The files to which a package's manifest leads an import of `subpath`, under any condition.
 pub(super) fn entry_points<'a>(manifest: &'a Value, subpath: &str) -> Vec<&'a str> {
+    entry_points_under(manifest, subpath, &|_| true)
+}
+
+/// The same, under only the conditions that `apply`.
+pub(super) fn entry_points_under<'a>(
+    manifest: &'a Value,
+    subpath: &str,
+    apply: &dyn Fn(&str) -> bool,
+) -> Vec<&'a str> {
     let exports = &manifest["exports"];
     let mut entries = vec![&exports[format!(".{subpath}")]];
     if subpath.is_empty() {
         entries.extend(["types", "typings", "main"].map(|key| &manifest[key]));
         entries.extend(exports.get(".").is_none().then_some(exports));
     }
-    entries.into_iter().flat_map(paths_in).collect()
+    entries.into_iter().flat_map(|it| paths_in(it, apply)).collect()
 }
 
 /// An export can nest its paths under conditions, to any depth.
-fn paths_in(entry: &Value) -> Vec<&str> {
+fn paths_in<'a>(entry: &'a Value, apply: &dyn Fn(&str) -> bool) -> Vec<&'a str> {
     match entry {
-        Value::Object(conditions) => conditions.values().flat_map(paths_in).collect(),
-        Value::Array(fallbacks) => fallbacks.iter().flat_map(paths_in).collect(),
+        Value::Object(conditions) => conditions
+            .iter()
+            .filter(|(name, _)| apply(name))
+            .flat_map(|(_, it)| paths_in(it, apply))
+            .collect(),
+        Value::Array(fallbacks) => fallbacks.iter().flat_map(|it| paths_in(it, apply)).collect(),
         _ => Vec::from_iter(entry.as_str()),
     }
 }
@@ -66,47 +76,6 @@ fn paths_in(entry: &Value) -> Vec<&str> {
 pub(super) fn build_folder(entry_point: &str) -> Option<&str> {
     let folder = entry_point.trim_start_matches("./").split('/').next()?;
     BUILD_FOLDERS.contains(&folder).then_some(folder)
-}
-
-/// What to say if other packages import this file's through its built output, which an edit leaves
-/// as it was.
-pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<String> {
-    let package = upward(file, workspace).find(|folder| folder.join("package.json").exists())?;
-    let manifest = project_file::read(&package.join("package.json"));
-    let entries = ["/types", "/typings", "/exports/./types", "/exports/./import/types", "/main"];
-    let entry = entries.iter().find_map(|key| manifest.pointer(key)?.as_str())?;
-    let folder = build_folder(entry).filter(|it| !file.starts_with(package.join(it)))?;
-    // An export under a condition of the project's own may lead to the sources.
-    let conditions = manifest["exports"]["."].as_object().or(manifest["exports"].as_object());
-    let settings = upward(file, workspace).flat_map(|folder| matching(folder, "tsconfig*.json"));
-    let settings: Vec<_> = settings.collect();
-    let chosen = settings.iter().flat_map(|file| {
-        let chosen = project_file::read(file)["compilerOptions"]["customConditions"].clone();
-        serde_json::from_value::<Vec<String>>(chosen).unwrap_or_default()
-    });
-    if chosen.into_iter().any(|name| conditions.is_some_and(|it| it.contains_key(&name))) {
-        return None;
-    }
-    let name = manifest["name"].as_str()?;
-    // So may `paths` in the settings that the packages share.
-    let sources = real_path(package);
-    if Aliases::read(&settings).targets(package.parent()?, name).any(|it| it.starts_with(&sources))
-    {
-        return None;
-    }
-    let uses_it_unreferenced = |other: PathBuf| {
-        let (needs, options) = (project_file::read(&other), other.with_file_name("tsconfig.json"));
-        ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())
-            && project_file::read(&options)["references"].is_null()
-    };
-    let top =
-        package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
-    let others =
-        ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
-    let mut others = others.filter(|other| !other.iter().any(|part| part == "node_modules"));
-    others.any(uses_it_unreferenced).then(|| {
-        format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild")
-    })
 }
 
 #[cfg(test)]

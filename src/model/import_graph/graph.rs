@@ -17,8 +17,22 @@ pub(crate) struct ImportGraph {
     importers: HashMap<PathBuf, Vec<Edge>>,
     /// The imports that name no file, by the folder to any of whose files they may lead.
     unresolved: HashMap<PathBuf, Vec<Edge>>,
-    /// The imports from one built file to another in the same build folder.
-    within_output: HashSet<Edge>,
+    /// The imports that lead to a built file as it is, whatever has become of its source.
+    as_built: HashSet<Edge>,
+}
+
+/// Where an import may lead that names no source file. By default, anywhere.
+#[derive(Clone, Default)]
+pub(crate) struct Target {
+    pub(crate) folder: PathBuf,
+    /// Whether the importer is known to read built files there, and never their sources in their place.
+    pub(crate) is_as_built: bool,
+}
+
+impl From<PathBuf> for Target {
+    fn from(folder: PathBuf) -> Self {
+        Self { folder, is_as_built: false }
+    }
 }
 
 /// A file, and the index of one of its imports.
@@ -31,13 +45,12 @@ pub(crate) struct Dependents<'a> {
 }
 
 impl ImportGraph {
-    /// `reach` says of an import that names no source file to which folder it may lead: none for an
-    /// installed package or an image, and the empty path for anywhere. One that begins with a name in
+    /// `reach` has no target for an installed package or an image. An import that begins with a name in
     /// `redirected`, such as that of a link, may lead anywhere.
     pub(crate) fn new(
         nodes: HashMap<PathBuf, Arc<Node>>,
         redirected: &HashSet<OsString>,
-        mut reach: impl FnMut(&Path, &Import) -> Option<PathBuf>,
+        mut reach: impl FnMut(&Path, &Import) -> Option<Target>,
     ) -> Self {
         let known: HashSet<_> = nodes.values().flat_map(|node| suffixes(node)).collect();
         let mut by_file_name = HashMap::<_, Vec<&Path>>::new();
@@ -46,19 +59,19 @@ impl ImportGraph {
         }
         let packages = top_level_packages(&nodes);
         let [mut importers, mut unresolved] = [(); 2].map(|()| HashMap::<_, Vec<_>>::new());
-        let mut within_output = HashSet::new();
+        let mut as_built = HashSet::new();
         for (path, node) in &nodes {
             for (index, (import, _)) in node.imports.iter().enumerate() {
                 let mut names = import.names();
                 if let Import::Source(name) = import {
-                    let package = reach(path, import).unwrap_or_default();
+                    let package = reach(path, import).unwrap_or_default().folder;
                     names = by_file_name.get(name.as_os_str()).cloned().unwrap_or_default();
                     names.retain(|it| {
                         it.starts_with(&package) && !node.names.iter().any(|own| own == it)
                     });
                     output::keep_likely_sources(&mut names, path, &package);
                     let inner = output::imports_within(path, node, &names, &package);
-                    within_output.extend(inner.map(|index| (path.clone(), index)));
+                    as_built.extend(inner.map(|index| (path.clone(), index)));
                 }
                 for name in &names {
                     importers.entry(name.to_path_buf()).or_default().push((path.clone(), index));
@@ -66,23 +79,24 @@ impl ImportGraph {
                 let mut beginnings = names.iter().filter_map(|name| name.iter().next());
                 let is_redirected = beginnings.any(|first| redirected.contains(first));
                 let is_known = names.iter().any(|name| known.contains(name));
-                let folder = match import {
+                let target = match import {
                     Import::Package(_) => reach(path, import)
-                        .map(|it| if is_redirected { PathBuf::new() } else { it }),
-                    _ if is_redirected => Some(PathBuf::new()),
+                        .map(|it| if is_redirected { Target::default() } else { it }),
+                    _ if is_redirected => Some(Target::default()),
                     Import::Dotted(_) if !is_known => {
                         let is_own = names[0].iter().next().is_some_and(|it| packages.contains(it));
-                        is_own.then(PathBuf::new)
+                        is_own.then(Target::default)
                     }
                     Import::Local(_) if !is_known => reach(path, import),
                     _ => None,
                 };
-                if let Some(folder) = folder {
+                if let Some(Target { folder, is_as_built }) = target {
+                    as_built.extend(is_as_built.then(|| (path.clone(), index)));
                     unresolved.entry(folder).or_default().push((path.clone(), index));
                 }
             }
         }
-        Self { nodes, importers, unresolved, within_output }
+        Self { nodes, importers, unresolved, as_built }
     }
 
     /// All files that take a changed name, directly or through others.
@@ -111,7 +125,7 @@ impl ImportGraph {
     fn follow_imports<'a>(&'a self, walk: &mut Walk<'a>) -> HashMap<&'a Path, Taken> {
         let mut importers = HashMap::<_, Taken>::new();
         let mut edges = self.edges_to(&std::mem::take(&mut walk.pending_output));
-        edges.retain(|(edge, _)| !self.within_output.contains(edge));
+        edges.retain(|(edge, _)| !self.as_built.contains(edge));
         edges.extend(self.edges_to(&std::mem::take(&mut walk.pending)));
         for ((path, index), changed) in edges {
             let node = &self.nodes[path];

@@ -73,7 +73,7 @@ fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Ta
                     rest = rest[2..].split_once(end)?.1.trim_start();
                 }
                 let quote = rest.chars().next().filter(|it| ['"', '\'', '`'].contains(it))?;
-                let (specifier, _) = rest[1..].split_once(quote)?;
+                let (specifier, after) = rest[1..].split_once(quote)?;
                 // Words in a string or a comment can look like an import.
                 let is_prose = (specifier.contains(' ') && !specifier.contains('/'))
                     || (word, quote) == ("from", '`');
@@ -84,6 +84,7 @@ fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Ta
                     "require" => clause::required(&text[..at], rest, is_typescript),
                     // What it brings is global, and a change to that reaches its users by itself.
                     "import" if !is_a_call => Takes::nothing(),
+                    "import" => clause::selected(after),
                     _ => Takes::Unknown,
                 };
                 is_import.then(|| (specifier, takes()))

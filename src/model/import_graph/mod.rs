@@ -14,6 +14,6 @@ pub(crate) mod python;
 mod tests;
 mod walk;
 
-pub(crate) use self::graph::ImportGraph;
+pub(crate) use self::graph::{ImportGraph, Target};
 pub(crate) use self::import::{ALL, Globals, Import, Names, Node, Takes, all};
 pub(crate) use self::walk::ChangedFile;

@@ -8,7 +8,7 @@ fn dependents(files: &[(&str, &str)]) -> String {
 }
 
 /// The files that take a name of the first, or `all`. Each passes on what it takes. `react` is installed,
-/// `logo.svg` exists, and `@own/core` is the folder `core`.
+/// `logo.svg` exists, `@own/core` is the folder `core`, and `@own/built` is `dist` as it was built.
 fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
     let node = |&(name, text): &(&str, &str)| {
         let path = Path::new("/p").join(name);
@@ -20,12 +20,14 @@ fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
         (path, Arc::new(node))
     };
     let graph = ImportGraph::new(files.iter().map(node).collect(), &[].into(), |_, import| {
-        match import.names()[..] {
-            [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => None,
-            [name] if name.ends_with("@own/core") => Some("/p/core".into()),
-            _ if matches!(import, Import::Source(_)) => Some("/p".into()),
-            _ => Some("".into()),
-        }
+        let folder = match import.names()[..] {
+            [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => return None,
+            [name] if name.ends_with("@own/core") => "/p/core",
+            [name] if name.ends_with("@own/built") => "/p/dist",
+            _ if matches!(import, Import::Source(_)) => "/p",
+            _ => "",
+        };
+        Some(Target { folder: folder.into(), is_as_built: folder == "/p/dist" })
     });
     let names = [changed.to_owned()].into();
     let start = ChangedFile { node: node(&files[0]).1, names, came_or_went: false };
@@ -262,9 +264,10 @@ fn a_change_passes_between_built_files_only_if_it_was_made_to_one_of_them() {
         ("dist/b.d.ts", "export * from './a'"),
         ("app/c.ts", "import { f } from '../dist/a'"),
         ("app/d.ts", "import { f } from '../dist/b'"),
+        ("app/e.ts", "import { f } from '@own/built'"),
     ];
     assert_eq!(users_of("f", &[&[source, built], &others[..]].concat()), "a.d c");
-    assert_eq!(users_of("f", &[&[built, source], &others[..]].concat()), "b.d c d");
+    assert_eq!(users_of("f", &[&[built, source], &others[..]].concat()), "b.d c d e");
 }
 
 #[test]
@@ -278,6 +281,10 @@ fn javascript_takes_a_changed_name_only_where_it_can_use_it() {
         ("b.ts", "export {}\n/* ` */ import { f } from './a'", "b"),
         ("b.js", "export const t=`a`;import{f}from'./a'", "b"),
         ("b.ts", "import a = require('./a')", "b"),
+        ("b.ts", "export type B = import('./a').g<1>", ""),
+        ("b.ts", "export type B = import('./a').f.g", "b"),
+        ("b.ts", "export type B = typeof import('./a');", "b"),
+        ("b.ts", "export const b = import('./a').then(g)", "b"),
         ("b.ts", "export import type a =\n  require('./a')", "b"),
         ("b.ts", "export {}\ndeclare module './a' {\n  interface f {}\n}", "b"),
         ("b.ts", "export {}\ndeclare module './a' {\n  interface g {}\n}", ""),

@@ -143,3 +143,11 @@ fn a_package_changes_with_a_submodule_that_it_has_imported_from() {
     let submodule: Names = [crate::model::import_graph::python::SUBMODULE.to_owned()].into();
     assert_eq!(Interface::of_python("from .sub import g", true).spread(&submodule), submodule);
 }
+
+#[test]
+fn a_declaration_file_passes_on_only_what_is_made_from_a_changed_name() {
+    let text = "import { A } from 'm';\ntype B = A;\nexport declare function c(): B;\nexport declare const d: 1;";
+    let spread = Interface::of_typescript_declarations(text).spread(&["A".to_owned()].into());
+    assert_eq!(Vec::from_iter(spread), ["A", "B", "c"]);
+    assert_eq!(changes("type B = 1;\n«¦export {};»", Interface::of_typescript_declarations), "*");
+}

@@ -13,10 +13,11 @@ pub(super) fn entries(options: &ServerOptions) -> Vec<Value> {
     let folder = options.build_folder();
     let declarations =
         entry(&folder, "aftercheck-declarations", include_bytes!("declarations_plugin.cjs"));
+    let own = entry(&folder, "aftercheck-own-projects", include_bytes!("own_projects_plugin.cjs"));
     // A framework's plugin runs the project's compiler and configuration.
     let components = (!options.site.is_restricted)
         .then(|| entry(&folder, "aftercheck-components", include_bytes!("components_plugin.cjs")));
-    declarations.into_iter().chain(components.flatten()).collect()
+    [declarations, own, components.flatten()].into_iter().flatten().collect()
 }
 
 /// The variable from which our plugin learns where to look for the frameworks' own, after the project.

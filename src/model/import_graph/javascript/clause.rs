@@ -44,6 +44,18 @@ pub(super) fn required(before: &str, rest: &str, is_typescript: bool) -> Takes {
     }
 }
 
+/// What `import("a")` takes, by the text after its specifier. In a type, as the declarations that a compiler
+/// writes have many, one name follows.
+pub(super) fn selected(after: &str) -> Takes {
+    let member = after.strip_prefix(").").and_then(|it| {
+        it.split_once(|c| !is_word_character(c) && c != '$').map(|(name, _)| name.to_owned())
+    });
+    match member.filter(|it| !["", "then", "catch", "finally"].contains(&&**it)) {
+        Some(name) => Takes::Names(vec![(name.clone(), name)]),
+        None => Takes::Unknown,
+    }
+}
+
 /// What `const { a, b: c } =` takes, if `before` ends so.
 fn unpacked(before: &str) -> Option<Takes> {
     let pattern = before.trim_end().strip_suffix('=')?.trim_end().strip_suffix('}')?;

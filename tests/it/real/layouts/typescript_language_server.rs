@@ -275,3 +275,65 @@ async fn packages_under_one_tsconfig_share_its_paths_and_its_typescript() {
         project.agent("").await.replace("packages/core/src/index.ts", "area", "size").await;
     told(&report, "Edit packages/app/src/main.ts:1");
 }
+
+/// Two projects with a server each, which keeps its log in its root. `app` imports `core` by a link.
+fn linked(app_settings: &str) -> (Project, &'static str) {
+    let exports = json!({".": {"own": "./src/index.ts", "types": "./dist/index.d.ts"}});
+    let project = with_servers(&[
+        (".gitignore", "node_modules\ndist\ntsserver.log\n"),
+        ("core/package.json", &json!({"name": "core", "exports": exports}).to_string()),
+        ("core/package-lock.json", "{}"),
+        ("core/tsconfig.json", r#"{"include": ["src"]}"#),
+        ("core/src/index.ts", "export const area = 1;\n"),
+        ("core/dist/index.d.ts", "export declare const area = 1;\n"),
+        ("app/package.json", r#"{"name": "app", "dependencies": {"core": "*"}}"#),
+        ("app/package-lock.json", "{}"),
+        ("app/tsconfig.json", app_settings),
+        ("app/main.ts", "import { area } from 'core';\n"),
+        (
+            "app/node_modules/base/tsconfig.json",
+            r#"{"compilerOptions": {"module": "preserve", "customConditions": ["own"]}}"#,
+        ),
+    ]);
+    project.shell("ln -s ../../core app/node_modules/core");
+    let logging = "[lsp.servers.typescript-language-server]\n\
+        env = { TSS_LOG = '-level normal -file tsserver.log' }";
+    (project, logging)
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_app_that_reads_only_built_output_is_loaded_for_a_rebuild_and_not_for_an_edit() {
+    let (project, logging) = linked(r#"{"compilerOptions": {"module": "preserve"}}"#);
+    let agent = project.agent(logging).await;
+    broke(&agent.replace("core/src/index.ts", "area", "size").await, &[]);
+    broke(&agent.session.end_turn().await, &[]);
+    project.shell("test -f core/tsserver.log && test ! -f app/tsserver.log");
+    let rebuild = "echo 'export declare const size = 1;' > core/dist/index.d.ts";
+    broke(&agent.run(rebuild).await, &[("app/main.ts", 1)]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_app_that_reads_the_sources_is_checked_without_loading_their_project_again() {
+    let (project, logging) = linked(r#"{"extends": "base"}"#);
+    let agent = project.agent(logging).await;
+    broke(&agent.replace("core/src/index.ts", "area", "size").await, &[("app/main.ts", 1)]);
+    let log = project.read("app/tsserver.log");
+    let is_loaded = |name| log.contains(&format!("{name}/tsconfig.json' (Configured)"));
+    assert_eq!(["app", "core"].map(is_loaded), [true, false]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_type_is_followed_through_a_declaration_file_that_does_not_say_it_exports() {
+    let project = with_servers(&[
+        ("tsconfig.json", "{}"),
+        ("shape.ts", "export type Side = number;\n"),
+        ("square.d.ts", "type Edge = import('./shape').Side;\nexport declare const a: 1;\n"),
+        ("main.ts", "import { Edge } from './square';\nexport const edge: Edge = 1;\n"),
+    ]);
+    let agent = project.agent("").await;
+    agent.replace("shape.ts", "number", "string").await;
+    told(&agent.session.end_turn().await, "EarlierEdit main.ts:2");
+}

@@ -1,0 +1,103 @@
+//! Packages of a workspace that others import from their built output, which an edit leaves as it was.
+
+use std::path::{Path, PathBuf};
+
+use super::aliases::Aliases;
+use super::manifests::Manifests;
+use super::marker::upward;
+use super::node::{build_folder, entry_points_under, split_specifier};
+use super::project_file;
+use super::tsconfig::Settings;
+use crate::checkers::glob::matching;
+use crate::disk::real_path;
+use crate::lsp::decode::items;
+
+/// The conditions of `exports` that a TypeScript server may apply without being told to.
+const CONDITIONS: [&str; 7] = ["types", "import", "require", "node", "default", "svelte", "deno"];
+
+/// The build folder of `package`, if the files in `folder` are certain to import `specifier` from there.
+///
+/// That is known only in a package which no other uses, such as an app or an example. The sources of any other
+/// may be compiled under its users' settings.
+pub(super) fn built_folder(
+    manifests: &Manifests,
+    folder: &Path,
+    package: &Path,
+    specifier: &str,
+) -> Option<PathBuf> {
+    let own = manifests.unused_package_of(folder).filter(|it| it != package)?;
+    let manifest = project_file::read(&package.join("package.json"));
+    let (name, subpath) = split_specifier(specifier);
+    let files = upward(folder, &own).flat_map(|it| matching(it, "[tj]sconfig*.json"));
+    let all: Vec<_> = files.map(Settings::read).collect();
+    let is_plain = manifest["name"] == name && manifest["typesVersions"].is_null();
+    if !is_plain || all.is_empty() || all.iter().any(|it| may_redirect(it, specifier, &own)) {
+        return None;
+    }
+    let custom = all.iter().filter_map(|it| it.options.get("customConditions")).flat_map(items);
+    let applies = |condition: &str| {
+        CONDITIONS.contains(&condition)
+            || condition.starts_with("types@")
+            || custom.clone().any(|it| it == condition)
+    };
+    let mut folders =
+        entry_points_under(&manifest, subpath, &applies).into_iter().map(build_folder);
+    let first = folders.next()??;
+    folders.all(|it| it == Some(first)).then(|| package.join(first))
+}
+
+/// Whether settings in the package `own` can lead a specifier elsewhere than its package's manifest does.
+fn may_redirect(settings: &Settings, specifier: &str, own: &Path) -> bool {
+    let option = |name| settings.options.get(name);
+    let references = project_file::read(&settings.file)["references"].clone();
+    let mut referred = items(&references).iter().map(|it| it["path"].as_str().unwrap_or(".."));
+    let mut patterns =
+        option("paths").and_then(|it| it.as_object()).into_iter().flat_map(|it| it.keys());
+    let base = option("baseUrl").and_then(|it| it.as_str());
+    settings.is_partial
+        || referred.any(|it| {
+            settings.file.with_file_name(it).parent() != Some(own) || !it.ends_with(".json")
+        })
+        || patterns.any(|it| specifier.starts_with(it.split('*').next().unwrap_or_default()))
+        || base.is_some_and(|it| Path::new(it).join(split_specifier(specifier).0).exists())
+}
+
+/// What to say if other packages import this file's through its built output.
+pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<String> {
+    let package = upward(file, workspace).find(|folder| folder.join("package.json").exists())?;
+    let manifest = project_file::read(&package.join("package.json"));
+    let entries = ["/types", "/typings", "/exports/./types", "/exports/./import/types", "/main"];
+    let entry = entries.iter().find_map(|key| manifest.pointer(key)?.as_str())?;
+    let folder = build_folder(entry).filter(|it| !file.starts_with(package.join(it)))?;
+    // An export under a condition of the project's own may lead to the sources.
+    let conditions = manifest["exports"]["."].as_object().or(manifest["exports"].as_object());
+    let settings = upward(file, workspace).flat_map(|folder| matching(folder, "tsconfig*.json"));
+    let settings: Vec<_> = settings.collect();
+    let chosen = settings.iter().flat_map(|file| {
+        let chosen = project_file::read(file)["compilerOptions"]["customConditions"].clone();
+        serde_json::from_value::<Vec<String>>(chosen).unwrap_or_default()
+    });
+    if chosen.into_iter().any(|name| conditions.is_some_and(|it| it.contains_key(&name))) {
+        return None;
+    }
+    let name = manifest["name"].as_str()?;
+    // So may `paths` in the settings that the packages share.
+    let sources = real_path(package);
+    if Aliases::read(&settings).targets(package.parent()?, name).any(|it| it.starts_with(&sources))
+    {
+        return None;
+    }
+    let uses_it_unreferenced = |other: PathBuf| {
+        let (needs, options) = (project_file::read(&other), other.with_file_name("tsconfig.json"));
+        ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())
+            && project_file::read(&options)["references"].is_null()
+    };
+    let top =
+        package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
+    let others =
+        ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
+    let mut others = others.filter(|other| !other.iter().any(|part| part == "node_modules"));
+    others.any(uses_it_unreferenced).then(|| {
+        format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild")
+    })
+}

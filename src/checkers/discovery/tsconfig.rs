@@ -1,0 +1,87 @@
+//! A `tsconfig.json`, together with the files that it extends.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::project_file;
+use crate::checkers::glob::is_match;
+use crate::checkers::language;
+use crate::disk::real_path;
+use crate::lsp::decode::items;
+use crate::model::uri::normalize;
+
+const MAX_BASES: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub(crate) file: PathBuf,
+    /// `baseUrl` is absolute here.
+    pub(crate) options: serde_json::Map<String, Value>,
+    /// `files`, `include` and `exclude`, each with the folder of the file that gives it.
+    pub(crate) lists: HashMap<&'static str, (PathBuf, Value)>,
+    /// Whether a file in the chain could not be found or read, so that options may be missing.
+    pub(crate) is_partial: bool,
+}
+
+impl Settings {
+    pub(crate) fn read(file: PathBuf) -> Self {
+        let mut pending = vec![file.clone()];
+        let mut all = Self { file, ..Self::default() };
+        for _ in 0..MAX_BASES {
+            let Some(next) = pending.pop() else { break };
+            let (own, folder) = (project_file::read(&next), next.with_file_name(""));
+            all.is_partial |= own.is_null();
+            for (name, value) in own["compilerOptions"].as_object().into_iter().flatten() {
+                let base = value.as_str().filter(|_| name == "baseUrl").map(|it| folder.join(it));
+                let value = base.map_or(value.clone(), |it| it.to_string_lossy().into());
+                all.options.entry(name).or_insert(value);
+            }
+            for key in ["files", "include", "exclude"].into_iter().filter(|it| own[it].is_array()) {
+                all.lists.entry(key).or_insert((folder.clone(), own[key].clone()));
+            }
+            let bases =
+                items(&own["extends"]).iter().chain([&own["extends"]]).filter_map(Value::as_str);
+            pending.extend(bases.map(|it| base_file(&folder, it).unwrap_or_default()));
+        }
+        all.is_partial |= !pending.is_empty();
+        all
+    }
+
+    pub(crate) fn includes(&self, path: &Path) -> bool {
+        let is_in = |key| {
+            let (folder, list) = self.lists.get(key)?;
+            let mut patterns = items(list).iter().filter_map(Value::as_str);
+            Some(patterns.any(|pattern| {
+                let whole = normalize(&folder.join(pattern));
+                let is_plain = |it: &&Path| {
+                    !it.strip_prefix(folder).unwrap_or(it).to_string_lossy().contains(['*', '?'])
+                };
+                let base = whole.ancestors().find(is_plain).unwrap_or(&whole);
+                let glob = whole.strip_prefix(base).unwrap_or(&whole).to_string_lossy();
+                path.strip_prefix(base).is_ok_and(|inside| {
+                    glob.is_empty() || inside.ancestors().any(|it| is_match(&glob, it))
+                })
+            }))
+        };
+        let by_default =
+            || !self.lists.contains_key("files") && path.starts_with(self.file.with_file_name(""));
+        let is_checked = language::name(path) == "typescript"
+            || self.options.get("checkJs") == Some(&true.into());
+        is_checked
+            && (is_in("files") == Some(true)
+                || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
+    }
+}
+
+/// The file that `extends` names, by a relative path or in a package.
+fn base_file(folder: &Path, name: &str) -> Option<PathBuf> {
+    let file = format!("{}.json", name.trim_end_matches(".json"));
+    if name.starts_with('.') {
+        return Some(normalize(&folder.join(file)));
+    }
+    let packages = folder.ancestors().map(|it| it.join("node_modules"));
+    let mut places = packages.flat_map(|it| [it.join(&file), it.join(name).join("tsconfig.json")]);
+    places.find(|it| it.is_file()).map(|it| real_path(&it))
+}
