@@ -14,6 +14,7 @@ const GAPS_NAMED: usize = 3;
 pub(crate) type Gaps = BTreeMap<PathBuf, Gap>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub(crate) struct Gap {
     pub(crate) reason: String,
     /// Whether it comes of how the project is set up, and so is worth saying only once.
@@ -22,6 +23,8 @@ pub(crate) struct Gap {
     pub(crate) is_deliberate: bool,
     /// Whether it comes of errors that another checker reports, and so goes without saying beside those.
     pub(crate) follows_errors: bool,
+    /// Whether it lasts until somebody installs something, and so is worth saying once in a turn, and at its end.
+    pub(crate) awaits_an_installation: bool,
     /// The first and the last line that it concerns, unless that is the whole file.
     pub(crate) lines: Option<(usize, usize)>,
 }
@@ -33,6 +36,7 @@ impl Gap {
             is_lasting: false,
             is_deliberate: false,
             follows_errors: false,
+            awaits_an_installation: false,
             lines: None,
         }
     }

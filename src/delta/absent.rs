@@ -26,7 +26,10 @@ pub(super) fn mark_due_to_absent_packages(
                 && let Some(package) = absent.iter().find(|it| is_due_to(error, it))
             {
                 *status = Status::Uncertain;
-                file.gap.get_or_insert_with(|| Gap::new(&package.reason));
+                file.gap.get_or_insert_with(|| Gap {
+                    awaits_an_installation: true,
+                    ..Gap::new(&package.reason)
+                });
             }
         }
     }

@@ -46,6 +46,8 @@ pub(super) struct SaidInATurn {
     /// That a result is late, or that errors have stopped a linter.
     pub(super) delay: bool,
     notes: BTreeSet<Note>,
+    /// The reasons of the gaps that await an installation.
+    gaps: BTreeSet<String>,
     /// The most that the end of the turn can claim, as some changed code cannot be checked.
     pub(super) verdict: Verdict,
 }
@@ -56,6 +58,8 @@ pub(super) struct NextReport {
     notes: Vec<Note>,
     /// Each with whether any checker's errors explain it, rather than only its own checker's.
     notes_unless_in_error: Vec<(Note, bool)>,
+    /// They repeat a reason that this turn has heard, so only its end says them.
+    pub(super) repeated_notes: Vec<Note>,
     pub(super) edited: Vec<PathBuf>,
     pub(super) fixed: Vec<Diagnostic>,
     pub(super) silenced: Vec<Diagnostic>,
@@ -136,6 +140,12 @@ impl Outbox {
                     self.next.notes_unless_in_error.push((note, true));
                 }
                 Gap { is_lasting: true, .. } => self.note_once(&gap.reason, note),
+                Gap { awaits_an_installation: true, .. }
+                    if !self.said_in_this_turn.gaps.insert(gap.reason.clone()) =>
+                {
+                    self.next.verdict.join(note.verdict());
+                    self.next.repeated_notes.push(note);
+                }
                 _ => self.note(note),
             }
         }

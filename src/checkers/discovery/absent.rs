@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::marker::upward;
-use super::python::{self, Environment, package_name};
+use super::python::{self, Environment, required_name};
 use super::site::Site;
 use super::tooling::Tooling;
 use super::{node, project_file};
@@ -52,7 +52,7 @@ pub(crate) fn python_packages(importer: &Importer<'_>, root: &Path, site: &Site)
     let absent = |module: &str| {
         // What the Python on `PATH` has installed is not known, so only the checker's word counts.
         let is_absent = |package: &&String| match &installed {
-            Some(installed) => !installed.contains(&package_name(package)),
+            Some(installed) => !installed.contains(&required_name(package)),
             None => importer.unresolved.contains(&module),
         };
         let package = declared.iter().filter(|it| may_provide(it, module)).find(is_absent)?;
@@ -97,12 +97,12 @@ fn declared_for(file: &Path, site: &Site) -> BTreeSet<String> {
 fn installed_in(environment: &Environment) -> BTreeSet<String> {
     let entries = environment.site_packages().flat_map(fs::read_dir).flatten().flatten();
     let names = entries.map(|it| it.file_name().to_string_lossy().into_owned());
-    names.filter_map(|it| it.split(['-', '.']).next().map(package_name)).collect()
+    names.filter_map(|it| it.split(['-', '.']).next().map(required_name)).collect()
 }
 
 /// Whether a Python package's name suggests that it holds a module, or the stubs for it.
 fn may_provide(package: &str, module: &str) -> bool {
-    let (package, module) = (package_name(package), package_name(module));
+    let (package, module) = (required_name(package), required_name(module));
     let stubbed = package.strip_prefix("types-").or(package.strip_suffix("-stubs"));
     let affixes = [("", ""), ("py", ""), ("python-", ""), ("", "-py"), ("", "-python")];
     let name = stubbed.unwrap_or(&package);

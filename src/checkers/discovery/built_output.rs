@@ -26,12 +26,17 @@ pub(super) fn built_folder(
     specifier: &str,
 ) -> Option<PathBuf> {
     let own = manifests.unused_package_of(folder).filter(|it| it != package)?;
+    let nearest = folder.ancestors().find(|it| it.join("tsconfig.json").is_file());
+    let top = nearest.filter(|it| own.starts_with(it)).unwrap_or(&own);
     let manifest = project_file::read(&package.join("package.json"));
     let (name, subpath) = split_specifier(specifier);
-    let files = upward(folder, &own).flat_map(|it| matching(it, "[tj]sconfig*.json"));
+    let files = upward(folder, top).flat_map(|it| matching(it, "[tj]sconfig*.json"));
     let all: Vec<_> = files.map(Settings::read).collect();
-    let is_plain = manifest["name"] == name && manifest["typesVersions"].is_null();
-    if !is_plain || all.is_empty() || all.iter().any(|it| may_redirect(it, specifier, &own)) {
+    // Settings around both packages may include the sources, and with them their global declarations.
+    let is_plain = !package.starts_with(top)
+        && manifest["name"] == name
+        && manifest["typesVersions"].is_null();
+    if !is_plain || all.is_empty() || all.iter().any(|it| may_redirect(it, specifier)) {
         return None;
     }
     let custom = all.iter().filter_map(|it| it.options.get("customConditions")).flat_map(items);
@@ -46,18 +51,17 @@ pub(super) fn built_folder(
     folders.all(|it| it == Some(first)).then(|| package.join(first))
 }
 
-/// Whether settings in the package `own` can lead a specifier elsewhere than its package's manifest does.
-fn may_redirect(settings: &Settings, specifier: &str, own: &Path) -> bool {
+/// Whether they can lead a specifier elsewhere than its package's manifest does.
+fn may_redirect(settings: &Settings, specifier: &str) -> bool {
     let option = |name| settings.options.get(name);
     let references = project_file::read(&settings.file)["references"].clone();
     let mut referred = items(&references).iter().map(|it| it["path"].as_str().unwrap_or(".."));
     let mut patterns =
         option("paths").and_then(|it| it.as_object()).into_iter().flat_map(|it| it.keys());
     let base = option("baseUrl").and_then(|it| it.as_str());
+    // The settings beside these are looked at too, so a reference to one of them changes nothing.
     settings.is_partial
-        || referred.any(|it| {
-            settings.file.with_file_name(it).parent() != Some(own) || !it.ends_with(".json")
-        })
+        || referred.any(|it| it.trim_start_matches("./").contains('/') || !it.ends_with(".json"))
         || patterns.any(|it| specifier.starts_with(it.split('*').next().unwrap_or_default()))
         || base.is_some_and(|it| Path::new(it).join(split_specifier(specifier).0).exists())
 }

@@ -12,7 +12,7 @@ use base64::engine::general_purpose::URL_SAFE;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
-pub(super) use self::requirement::package_name;
+pub(super) use self::requirement::required_name;
 use super::marker::upward;
 use super::program::{Program, Source};
 use super::project_file;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::requirement::package_name;
+use super::requirement::required_name;
 use crate::checkers::discovery::project_file;
 use crate::disk::is_too_broad;
 use crate::lsp::decode::items;
@@ -35,7 +35,7 @@ fn packages(workspace: &Path) -> BTreeMap<String, PathBuf> {
         let manifest = project_file::read(entry.path());
         let name = manifest["project"]["name"].as_str();
         let name = name.or(manifest["tool"]["poetry"]["name"].as_str())?;
-        Some((package_name(name), entry.path().parent()?.to_owned()))
+        Some((required_name(name), entry.path().parent()?.to_owned()))
     };
     walk.build()
         .flatten()
@@ -51,5 +51,5 @@ fn dependencies(package: &Path) -> Vec<String> {
     let listed = lists.chain([&manifest["project"]["dependencies"]]).flat_map(items);
     let of_poetry = manifest["tool"]["poetry"]["dependencies"].as_object().into_iter().flatten();
     let requirements = listed.filter_map(|requirement| requirement.as_str());
-    requirements.chain(of_poetry.map(|(name, _)| name.as_str())).map(package_name).collect()
+    requirements.chain(of_poetry.map(|(name, _)| name.as_str())).map(required_name).collect()
 }

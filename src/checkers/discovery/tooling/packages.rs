@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::checkers::discovery::project_file;
-use crate::checkers::discovery::python::package_name;
+use crate::checkers::discovery::python::required_name;
 use crate::disk;
 use crate::lsp::decode::items;
 
@@ -53,7 +53,7 @@ pub(super) fn others(file: &Path) -> Vec<String> {
             let sections = config.as_object().into_iter().flat_map(|it| it.values());
             let lines = sections.filter_map(|it| it["deps"].as_str()).flat_map(str::lines);
             // A line may begin with the environments that it is for.
-            lines.map(|it| package_name(it.split_once(": ").map_or(it, |it| it.1))).collect()
+            lines.map(|it| required_name(it.split_once(": ").map_or(it, |it| it.1))).collect()
         }
         ".pre-commit-config.yaml" => {
             let config = fields();
@@ -68,7 +68,7 @@ pub(super) fn others(file: &Path) -> Vec<String> {
 fn listed_in(file: &Path) -> Vec<String> {
     let is_a_list = file.extension().is_some_and(|it| it == "txt" || it == "in");
     let text = is_a_list.then(|| disk::read_text(file).ok()).flatten();
-    text.unwrap_or_default().lines().map(package_name).collect()
+    text.unwrap_or_default().lines().map(required_name).collect()
 }
 
 /// Poetry names packages by keys, and the other tools in lists.
@@ -78,7 +78,7 @@ fn requirements(value: &Value, is_keyed: bool) -> Vec<String> {
         Value::Object(table) => {
             table.iter().flat_map(|(key, it)| requirements(it, key == "dependencies")).collect()
         }
-        Value::Array(list) => list.iter().filter_map(Value::as_str).map(package_name).collect(),
+        Value::Array(list) => list.iter().filter_map(Value::as_str).map(required_name).collect(),
         _ => Vec::new(),
     }
 }
