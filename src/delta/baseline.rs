@@ -65,7 +65,7 @@ impl Search<'_> {
     ) -> Result<Option<Found>, Note> {
         let cache = lease.cache();
         let known = self.after.files.iter().filter_map(|(path, now)| {
-            let old = cache.get(self.before, self.diff.origin(path))?;
+            let old = cache.get_or_unaffected(self.before, self.diff.origin(path))?;
             let are_old = now.paired_with(&old).iter().all(Option::is_some);
             are_old.then(|| (path.clone(), exact(old)))
         });

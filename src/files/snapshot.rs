@@ -103,7 +103,7 @@ impl Snapshot {
 }
 
 /// Names one state of all files: the same contents give the same value, however they were reached.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Fingerprint(u64);
 
 impl Fingerprint {

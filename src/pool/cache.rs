@@ -23,6 +23,8 @@ pub(crate) struct Cache {
     pub(crate) deferred: HashMap<PathBuf, Text>,
     /// The latest first.
     declarations: VecDeque<(Fingerprint, Declarations)>,
+    /// Results that were not asked for, and hold because no change since has reached their files.
+    unaffected: HashMap<Fingerprint, HashMap<PathBuf, FileDiagnostics>>,
 }
 
 /// What a compiler has emitted for each of some files. `None` where it could not.
@@ -41,6 +43,36 @@ impl Cache {
         let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint)?;
         let is_clean = || cached.covered.as_ref().is_some_and(|it| it.has(path));
         cached.files.get(path).cloned().or_else(|| is_clean().then(Default::default))
+    }
+
+    /// Like [`get`](Self::get), but it may rest on a scope, which leaves out what does not count. So no
+    /// error is to be called new on its word.
+    pub(crate) fn get_or_unaffected(
+        &self,
+        snapshot: &Snapshot,
+        path: &Path,
+    ) -> Option<FileDiagnostics> {
+        self.get(snapshot, path)
+            .or_else(|| self.unaffected.get(&snapshot.fingerprint)?.get(path).cloned())
+    }
+
+    /// The files that have no errors in a snapshot, as far as that is known.
+    pub(crate) fn without_errors(&self, snapshot: &Snapshot) -> HashMap<PathBuf, FileDiagnostics> {
+        let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint);
+        let mut files = self.unaffected.get(&snapshot.fingerprint).cloned().unwrap_or_default();
+        files.extend(cached.into_iter().flat_map(|it| it.files.clone()));
+        files.retain(|_, file| !file.diagnostics.iter().any(Diagnostic::is_error));
+        files
+    }
+
+    /// Records that the changes between two snapshots leave the results of `files` as they were.
+    pub(crate) fn keep_unaffected(
+        &mut self,
+        [before, after]: [&Snapshot; 2],
+        files: HashMap<PathBuf, FileDiagnostics>,
+    ) {
+        self.unaffected.retain(|it, _| *it == before.fingerprint);
+        self.unaffected.insert(after.fingerprint, files);
     }
 
     pub(crate) fn has(&self, snapshot: &Snapshot) -> bool {
@@ -141,6 +173,7 @@ impl Cache {
     pub(super) fn forget_snapshots(&mut self) {
         self.snapshots.clear();
         self.declarations.clear();
+        self.unaffected.clear();
     }
 }
 

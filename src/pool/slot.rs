@@ -140,6 +140,11 @@ impl Slot {
         true
     }
 
+    /// `None` while it is leased.
+    pub(crate) fn with_cache<T>(&self, work: impl FnOnce(&mut Cache) -> T) -> Option<T> {
+        Some(work(&mut self.state.try_lock().ok()?.cache))
+    }
+
     pub(super) fn is_leased(&self) -> bool {
         self.state.try_lock().is_err()
     }

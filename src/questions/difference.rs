@@ -180,16 +180,39 @@ impl Difference {
         timeout_at(deadline, unblock_future(narrow)).await.unwrap_or(all)
     }
 
+    /// The next comparison will likely start where this one ends. It then need not ask about the earlier
+    /// state of a file that these changes cannot affect.
+    pub(super) fn keep_unaffected(&self, slot: &Slot, disk: &Snapshot) {
+        let (before, after) = (disk.with(&self.before), disk.with(&self.after));
+        let mut files = slot.with_cache(|it| it.without_errors(&before)).unwrap_or_default();
+        if files.is_empty() {
+            return;
+        }
+        let Scope { first, likely, rest, covers_root } = self.whole_scope(slot);
+        for path in [first, likely, rest].iter().flatten().chain(self.changes.keys()) {
+            files.remove(path);
+        }
+        if !covers_root {
+            slot.with_cache(|it| it.keep_unaffected([&before, &after], files));
+        }
+    }
+
+    /// Of the files that the answer covers.
     fn scope(&self, slot: &Slot) -> Scope {
+        let mut scope = self.whole_scope(slot);
+        for files in [&mut scope.first, &mut scope.likely, &mut scope.rest] {
+            files.retain(|path| scope.covers_root || self.covers(path));
+        }
+        scope
+    }
+
+    fn whole_scope(&self, slot: &Slot) -> Scope {
         let mut changes = self.shared.clone();
         changes.extend(self.changes.clone());
         changes.retain(|path, _| self.cx.reads(&slot.spec, path));
         let mut scope = Scope::of_changes(&self.cx, slot, &changes);
         let known: BTreeSet<_> = scope.clone().into_one_batch().files.into_iter().collect();
         scope.likely.extend(self.further_files.iter().filter(|it| !known.contains(*it)).cloned());
-        for files in [&mut scope.first, &mut scope.likely, &mut scope.rest] {
-            files.retain(|path| scope.covers_root || self.covers(path));
-        }
         scope
     }
 

@@ -96,6 +96,8 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
         difference.owner = used.map(|(_, owner)| Arc::clone(owner));
         (slot, Arc::new(difference))
     };
+    let asked = cx.shared.slots.all().into_iter().filter(|it| it.answers() > 0);
+    asked.map(part).for_each(|(slot, difference)| difference.keep_unaffected(&slot, &disk));
     let slots = assigned.into_iter().map(|it| it.slot).filter(|it| it.is_expected());
     Plan { parts: slots.map(part).collect(), changes, notes }
 }

@@ -299,3 +299,31 @@ fn a_comparison_covers_any_number_of_examples_unless_its_paths_leave_them_out() 
     let all: Vec<_> = (0..9).map(|n| format!("examples/{n}/a.py:2")).collect();
     assert_eq!(binary.compared("", "--since HEAD"), all.join(", "));
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn what_one_commit_could_not_affect_is_not_asked_about_as_the_earlier_side_of_the_next() {
+    let project = Project::new(&[
+        ("a.py", "def area\n"),
+        ("uses_a.py", "import a\nuse area\n"),
+        ("b.py", "def size\n"),
+        ("uses_b.py", "import b\nuse size\n"),
+    ])
+    .committed();
+    let config = python_fake(&project);
+    let binary = crate::support::binary::Binary::new(project, &config);
+    let commit = |script: &str| {
+        binary.project.shell(&format!("git commit -qam last --allow-empty; {script}"));
+        let changes = binary.project.received("textDocument/didChange");
+        let answer = binary.compared("", "--since HEAD");
+        (answer, binary.project.received("textDocument/didChange") - changes)
+    };
+    binary.project.shell("echo def first >> a.py; echo def first >> b.py");
+    assert_eq!(binary.compared("", "--since HEAD"), "");
+    assert_eq!(commit("echo def second >> b.py").0, "");
+    // The one change shows the server the new text.
+    assert_eq!(commit("echo def second >> a.py").1, 1);
+    assert_eq!(commit("sed -i s/size/length/ b.py").0, "uses_b.py:2");
+    assert_eq!(commit("echo def third >> a.py").0, "");
+    assert_eq!(commit("sed -i s/length/size/ b.py").0, "fixed 1");
+}

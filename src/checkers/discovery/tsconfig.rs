@@ -21,7 +21,7 @@ pub(crate) struct Settings {
     pub(crate) options: serde_json::Map<String, Value>,
     /// `files`, `include` and `exclude`, each with the folder of the file that gives it.
     pub(crate) lists: HashMap<&'static str, (PathBuf, Value)>,
-    /// Whether a file in the chain could not be found or read, so that options may be missing.
+    /// Whether options that TypeScript would find may be missing, as when a package has a base under another name.
     pub(crate) is_partial: bool,
 }
 
@@ -32,7 +32,6 @@ impl Settings {
         for _ in 0..MAX_BASES {
             let Some(next) = pending.pop() else { break };
             let (own, folder) = (project_file::read(&next), next.with_file_name(""));
-            all.is_partial |= own.is_null();
             for (name, value) in own["compilerOptions"].as_object().into_iter().flatten() {
                 let base = value.as_str().filter(|_| name == "baseUrl").map(|it| folder.join(it));
                 let value = base.map_or(value.clone(), |it| it.to_string_lossy().into());
@@ -43,7 +42,10 @@ impl Settings {
             }
             let bases =
                 items(&own["extends"]).iter().chain([&own["extends"]]).filter_map(Value::as_str);
-            pending.extend(bases.map(|it| base_file(&folder, it).unwrap_or_default()));
+            for base in bases.map(|it| base_file(&folder, it)) {
+                all.is_partial |= base.is_none();
+                pending.extend(base);
+            }
         }
         all.is_partial |= !pending.is_empty();
         all

@@ -374,7 +374,7 @@ async fn what_comes_of_lacking_a_hooks_package_is_not_blamed_on_the_edit() {
     let report = agent.write("src/a.py", &returns_any("tomli")).await;
     told(&report, "Incomplete");
     holds(&report.to_string(), "tomli is declared but not installed");
-    let again = agent.replace("src/a.py", "tomli.f", "tomli.g").await;
+    let again = agent.write("src/again.py", &returns_any("tomli")).await;
     assert_eq!((again.verdict, again.notes), (report.verdict, Vec::new()));
     assert_eq!(agent.session.end_turn().await.findings, []);
     told(&agent.write("src/b.py", &returns_any("other")).await, "Edit src/b.py:3");
