@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::aliases::Aliases;
 use super::manifests::Manifests;
 use super::marker::upward;
@@ -22,21 +24,19 @@ const CONDITIONS: [&str; 7] = ["types", "import", "require", "node", "default", 
 pub(super) fn built_folder(
     manifests: &Manifests,
     folder: &Path,
-    package: &Path,
+    (package, manifest): (&Path, &Value),
     specifier: &str,
 ) -> Option<PathBuf> {
     let own = manifests.unused_package_of(folder).filter(|it| it != package)?;
     let nearest = folder.ancestors().find(|it| it.join("tsconfig.json").is_file());
-    let top = nearest.filter(|it| own.starts_with(it)).unwrap_or(&own);
-    let manifest = project_file::read(&package.join("package.json"));
-    let (name, subpath) = split_specifier(specifier);
+    let top = nearest.filter(|it| own.starts_with(it) && may_compile(it, folder)).unwrap_or(&own);
     let files = upward(folder, top).flat_map(|it| matching(it, "[tj]sconfig*.json"));
     let all: Vec<_> = files.map(Settings::read).collect();
     // Settings around both packages may include the sources, and with them their global declarations.
-    let is_plain = !package.starts_with(top)
-        && manifest["name"] == name
-        && manifest["typesVersions"].is_null();
-    if !is_plain || all.is_empty() || all.iter().any(|it| may_redirect(it, specifier)) {
+    if package.starts_with(top)
+        || all.is_empty()
+        || all.iter().any(|it| may_redirect(it, specifier))
+    {
         return None;
     }
     let custom = all.iter().filter_map(|it| it.options.get("customConditions")).flat_map(items);
@@ -45,10 +45,18 @@ pub(super) fn built_folder(
             || condition.starts_with("types@")
             || custom.clone().any(|it| it == condition)
     };
-    let mut folders =
-        entry_points_under(&manifest, subpath, &applies).into_iter().map(build_folder);
+    let mut folders = entry_points_under(manifest, split_specifier(specifier).1, &applies)
+        .into_iter()
+        .map(build_folder);
     let first = folders.next()??;
     folders.all(|it| it == Some(first)).then(|| package.join(first))
+}
+
+/// Whether the `tsconfig.json` in `home` may take in the sources in `folder`.
+fn may_compile(home: &Path, folder: &Path) -> bool {
+    let file = home.join("tsconfig.json");
+    !project_file::read(&file)["references"].is_null()
+        || Settings::read(file).includes(&folder.join("any.ts"))
 }
 
 /// Whether they can lead a specifier elsewhere than its package's manifest does.

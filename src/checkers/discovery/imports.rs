@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::aliases::Aliases;
-use super::built_output::built_folder;
 use super::compile_commands;
 use super::manifests::Manifests;
 use super::node::split_specifier;
+use super::package_import;
 use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
@@ -93,19 +93,7 @@ impl Imports {
         let reach = |importer: &Path, import: &Import| match import {
             Import::Package(specifier) => {
                 let find = |(folder, specifier): &(PathBuf, String)| {
-                    let targets: Vec<_> = aliases.targets(folder, specifier).collect();
-                    let package =
-                        manifests.reach(folder, split_specifier(specifier).0, !targets.is_empty());
-                    let package = package.filter(|_| !aliases.settle(folder, specifier));
-                    if targets.is_empty()
-                        && let Some(built) = package
-                            .as_ref()
-                            .and_then(|it| built_folder(&manifests, folder, it, specifier))
-                    {
-                        return Some(Target { folder: built, is_as_built: true });
-                    }
-                    let folders = targets.into_iter().chain(package);
-                    folders.reduce(|a, b| common_folder(&a, &b)).map(Target::from)
+                    package_import::target(&aliases, &manifests, folder, specifier)
                 };
                 let key = (importer.with_file_name(""), specifier.clone());
                 reaches.entry(key).or_insert_with_key(find).clone()
@@ -307,11 +295,6 @@ fn is_installed(path: &Path) -> bool {
             .ancestors()
             .find_map(|it| dunce::canonicalize(it).ok())
             .is_some_and(|it| is_among_packages(&it))
-}
-
-fn common_folder(one: &Path, other: &Path) -> PathBuf {
-    let parts = one.components().zip(other.components()).take_while(|(one, other)| one == other);
-    parts.map(|(part, _)| part).collect()
 }
 
 /// Whether the compiler is told to include a header that no file names.

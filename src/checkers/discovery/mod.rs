@@ -18,6 +18,7 @@ mod manifests;
 pub(super) mod marker;
 mod maven;
 pub(crate) mod node;
+mod package_import;
 pub(super) mod packages;
 mod php_settings;
 pub(crate) mod program;

@@ -15,8 +15,9 @@ pub(crate) struct ImportGraph {
     nodes: HashMap<PathBuf, Arc<Node>>,
     /// By the name that they import.
     importers: HashMap<PathBuf, Vec<Edge>>,
-    /// The imports that name no file, by the folder to any of whose files they may lead.
-    unresolved: HashMap<PathBuf, Vec<Edge>>,
+    /// The imports that name no file, by the folder to whose files they may lead, and then by the name
+    /// that such a file must have. The empty name stands for any.
+    unresolved: HashMap<PathBuf, HashMap<OsString, Vec<Edge>>>,
     /// The imports that lead to a built file as it is, whatever has become of its source.
     as_built: HashSet<Edge>,
 }
@@ -25,13 +26,15 @@ pub(crate) struct ImportGraph {
 #[derive(Clone, Default)]
 pub(crate) struct Target {
     pub(crate) folder: PathBuf,
+    /// Unless this is empty, it leads only to a file with one of these names, at any depth.
+    pub(crate) modules: Vec<OsString>,
     /// Whether the importer is known to read built files there, and never their sources in their place.
     pub(crate) is_as_built: bool,
 }
 
 impl From<PathBuf> for Target {
     fn from(folder: PathBuf) -> Self {
-        Self { folder, is_as_built: false }
+        Self { folder, ..Self::default() }
     }
 }
 
@@ -58,7 +61,8 @@ impl ImportGraph {
             by_file_name.entry(name.file_name().unwrap_or_default()).or_default().push(name);
         }
         let packages = top_level_packages(&nodes);
-        let [mut importers, mut unresolved] = [(); 2].map(|()| HashMap::<_, Vec<_>>::new());
+        let mut importers = HashMap::<_, Vec<_>>::new();
+        let mut unresolved = HashMap::<_, HashMap<_, Vec<_>>>::new();
         let mut as_built = HashSet::new();
         for (path, node) in &nodes {
             for (index, (import, _)) in node.imports.iter().enumerate() {
@@ -90,9 +94,15 @@ impl ImportGraph {
                     Import::Local(_) if !is_known => reach(path, import),
                     _ => None,
                 };
-                if let Some(Target { folder, is_as_built }) = target {
+                if let Some(Target { folder, modules, is_as_built }) = target {
                     as_built.extend(is_as_built.then(|| (path.clone(), index)));
-                    unresolved.entry(folder).or_default().push((path.clone(), index));
+                    let (any, edges) = (
+                        modules.is_empty().then(OsString::new),
+                        unresolved.entry(folder).or_default(),
+                    );
+                    for module in modules.into_iter().chain(any) {
+                        edges.entry(module).or_default().push((path.clone(), index));
+                    }
                 }
             }
         }
@@ -143,7 +153,8 @@ impl ImportGraph {
 
     /// The imports that may lead to these files, each with the names that have changed there.
     fn edges_to(&self, files: &[ChangedFile]) -> Vec<(&Edge, Rc<Names>)> {
-        let [mut by_name, mut by_folder] = [(); 2].map(|()| HashMap::<&Path, Names>::new());
+        let mut by_name = HashMap::<&Path, Names>::new();
+        let mut by_folder = HashMap::<(&Path, &OsStr), Names>::new();
         for ChangedFile { node, names, came_or_went } in files {
             for name in suffixes(node).filter(|it| self.importers.contains_key(*it)) {
                 by_name.entry(name).or_default().extend(if *came_or_went {
@@ -154,15 +165,18 @@ impl ImportGraph {
             }
             let folders =
                 node.names.iter().flat_map(|name| name.ancestors()).chain([Path::new("")]);
-            for folder in
-                folders.filter(|it| !node.is_a_test() && self.unresolved.contains_key(*it))
-            {
-                by_folder.entry(folder).or_default().extend(names.iter().cloned());
+            let modules = node.names.iter().filter_map(|it| it.file_name()).chain([OsStr::new("")]);
+            for folder in folders.filter(|_| !node.is_a_test()) {
+                let Some(edges) = self.unresolved.get(folder) else { continue };
+                for module in modules.clone().filter(|it| edges.contains_key(*it)) {
+                    by_folder.entry((folder, module)).or_default().extend(names.iter().cloned());
+                }
             }
         }
         let direct = by_name.into_iter().map(|(name, names)| (&self.importers[name], names));
-        let possible =
-            by_folder.into_iter().map(|(folder, names)| (&self.unresolved[folder], names));
+        let possible = by_folder
+            .into_iter()
+            .map(|((folder, module), names)| (&self.unresolved[folder][module], names));
         let each = direct
             .chain(possible)
             .flat_map(|(edges, names)| edges.iter().zip(repeat(Rc::new(names))));

@@ -8,7 +8,7 @@ fn dependents(files: &[(&str, &str)]) -> String {
 }
 
 /// The files that take a name of the first, or `all`. Each passes on what it takes. `react` is installed,
-/// `logo.svg` exists, `@own/core` is the folder `core`, and `@own/built` is `dist` as it was built.
+/// `logo.svg` exists, `@own/core` is the folder `core`, `@own/main` has `index` for its entry point, and `@own/built` is `dist` as it was built.
 fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
     let node = |&(name, text): &(&str, &str)| {
         let path = Path::new("/p").join(name);
@@ -23,11 +23,13 @@ fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
         let folder = match import.names()[..] {
             [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => return None,
             [name] if name.ends_with("@own/core") => "/p/core",
+            [name] if name.ends_with("@own/main") => "/p/main",
             [name] if name.ends_with("@own/built") => "/p/dist",
             _ if matches!(import, Import::Source(_)) => "/p",
             _ => "",
         };
-        Some(Target { folder: folder.into(), is_as_built: folder == "/p/dist" })
+        let modules = Vec::from_iter((folder == "/p/main").then(|| "index".into()));
+        Some(Target { folder: folder.into(), modules, is_as_built: folder == "/p/dist" })
     });
     let names = [changed.to_owned()].into();
     let start = ChangedFile { node: node(&files[0]).1, names, came_or_went: false };
@@ -171,7 +173,7 @@ fn dependence_passes_through_files_and_a_global_one_reaches_all() {
         (
             &[
                 ("a.ts", "export {};"),
-                ("b.ts", "export {};\ndeclare global { var a: import('./a').A }"),
+                ("b.ts", "export {};\ndeclare global { var a: typeof import('./a') }"),
             ],
             "all",
         ),
@@ -251,6 +253,15 @@ fn only_those_that_take_a_changed_name_depend_on_it() {
         ),
         (&[("core/a.ts", module), ("b.ts", "import { f } from '@own/core'")], "b"),
         (&[("else/a.ts", module), ("b.ts", "import { f } from '@own/core'")], ""),
+        (&[("main/a.ts", module), ("b.ts", "import { f } from '@own/main'")], ""),
+        (
+            &[
+                ("main/a.ts", module),
+                ("main/src/index.ts", "export * from '../a'"),
+                ("b.ts", "import { f } from '@own/main'"),
+            ],
+            "b index",
+        ),
     ] {
         assert_eq!(users_of("f", files), expected, "{files:?}");
     }

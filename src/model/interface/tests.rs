@@ -151,3 +151,10 @@ fn a_declaration_file_passes_on_only_what_is_made_from_a_changed_name() {
     assert_eq!(Vec::from_iter(spread), ["A", "B", "c"]);
     assert_eq!(changes("type B = 1;\n«¦export {};»", Interface::of_typescript_declarations), "*");
 }
+
+#[test]
+fn a_global_block_changes_with_a_type_that_it_imports() {
+    let interface =
+        Interface::of_typescript("export {};\ndeclare global { var a: import('./a').A }");
+    assert_eq!(interface.spread(&["A".to_owned()].into()), all());
+}
