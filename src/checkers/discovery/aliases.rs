@@ -54,6 +54,16 @@ impl Aliases {
         })
     }
 
+    /// Whether one that is declared outside a folder may lead into it.
+    pub(super) fn lead_into(&self, folder: &Path) -> bool {
+        let outer = self.0.iter().filter(|it| !it.file.starts_with(folder));
+        outer.flat_map(|it| &it.targets).any(|target| {
+            let fixed: PathBuf =
+                target.iter().take_while(|it| !it.to_string_lossy().contains('*')).collect();
+            fixed.starts_with(folder) || folder.starts_with(fixed)
+        })
+    }
+
     /// `config` for `@/config`, which then need not mean the file of that name.
     pub(super) fn exceptions_to_convention(&self) -> impl Iterator<Item = OsString> {
         self.0.iter().filter_map(|Alias { start, .. }| {

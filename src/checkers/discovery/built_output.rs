@@ -19,15 +19,14 @@ const CONDITIONS: [&str; 7] = ["types", "import", "require", "node", "default", 
 
 /// The build folder of `package`, if the files in `folder` are certain to import `specifier` from there.
 ///
-/// That is known only in a package which no other uses, such as an app or an example. The sources of any other
-/// may be compiled under its users' settings.
+/// That is not known in a package whose sources may be compiled under its users' settings.
 pub(super) fn built_folder(
-    manifests: &Manifests,
+    (manifests, aliases): (&Manifests, &Aliases),
     folder: &Path,
     (package, manifest): (&Path, &Value),
     specifier: &str,
 ) -> Option<PathBuf> {
-    let own = manifests.unused_package_of(folder).filter(|it| it != package)?;
+    let own = manifests.self_contained_package_of(folder, aliases).filter(|it| it != package)?;
     let nearest = folder.ancestors().find(|it| it.join("tsconfig.json").is_file());
     let top = nearest.filter(|it| own.starts_with(it) && may_compile(it, folder)).unwrap_or(&own);
     let files = upward(folder, top).flat_map(|it| matching(it, "[tj]sconfig*.json"));

@@ -3,8 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::node::{BUILD_FOLDERS, plug_and_play_loader};
+use super::aliases::Aliases;
+use super::node::{BUILD_FOLDERS, offers_only_built_output, plug_and_play_loader};
 use super::project_file;
+use crate::lsp::decode::items;
+use crate::model::uri::normalize;
 
 #[rustfmt::skip]
 const NODE_BUILT_INS: [&str; 24] = [
@@ -19,6 +22,8 @@ pub(super) struct Manifests {
     by_name: HashMap<String, PathBuf>,
     /// The names of the packages on which any of them depends.
     used: HashSet<String>,
+    /// Each `tsconfig` file with a project that it refers to.
+    references: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Manifests {
@@ -38,6 +43,13 @@ impl Manifests {
                 manifests.folders.insert(folder);
             }
         }
+        for file in settings {
+            let all = project_file::read(file)["references"].clone();
+            let paths = items(&all).iter().filter_map(|it| it["path"].as_str());
+            manifests
+                .references
+                .extend(paths.map(|it| (file.clone(), normalize(&file.with_file_name(it)))));
+        }
         manifests
     }
 
@@ -51,13 +63,24 @@ impl Manifests {
         path.ancestors().find(|it| self.folders.contains(*it)).unwrap_or("".as_ref()).to_owned()
     }
 
-    /// The same, if no package of the workspace depends on that one.
-    pub(super) fn unused_package_of(&self, path: &Path) -> Option<PathBuf> {
-        let package = self.package_of(path);
+    /// The same, if only its own settings compile its sources. That is so if no other package refers to them,
+    /// and it offers others nothing but built output, or none depends on it.
+    pub(super) fn self_contained_package_of(
+        &self,
+        path: &Path,
+        aliases: &Aliases,
+    ) -> Option<PathBuf> {
+        let package = Some(self.package_of(path)).filter(|it| self.folders.contains(it))?;
         let manifest = project_file::read(&package.join("package.json"));
-        let is_unused =
-            self.folders.contains(&package) && !self.used.contains(manifest["name"].as_str()?);
-        is_unused.then_some(package)
+        let is_used = self.used.contains(manifest["name"].as_str()?);
+        let is_referred_to = self
+            .references
+            .iter()
+            .any(|(from, to)| to.starts_with(&package) && !from.starts_with(&package));
+        let is_read = is_referred_to
+            || aliases.lead_into(&package)
+            || (is_used && !offers_only_built_output(&manifest));
+        (!is_read).then_some(package)
     }
 
     /// The folder to any of whose files the import of a package in `folder` may lead. `None` if it is

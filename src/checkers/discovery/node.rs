@@ -59,6 +59,14 @@ pub(super) fn entry_points_under<'a>(
     entries.into_iter().flat_map(|it| paths_in(it, apply)).collect()
 }
 
+/// Whether all that a manifest exports lies in a build folder. Without `exports`, any file can be imported.
+pub(super) fn offers_only_built_output(manifest: &Value) -> bool {
+    let mut paths = paths_in(&manifest["exports"], &|_| true);
+    let has_exports = !paths.is_empty();
+    paths.extend(entry_points(manifest, ""));
+    has_exports && paths.iter().all(|it| build_folder(it).is_some() || it.ends_with("package.json"))
+}
+
 /// An export can nest its paths under conditions, to any depth.
 fn paths_in<'a>(entry: &'a Value, apply: &dyn Fn(&str) -> bool) -> Vec<&'a str> {
     match entry {
@@ -81,6 +89,25 @@ pub(super) fn build_folder(entry_point: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn one_exported_source_or_no_list_of_exports_offers_more_than_built_output() {
+        for (manifest, expected) in [
+            (
+                r#"{"exports": {".": {"types": "./dist/a.d.ts"}, "./package.json": "./package.json"}}"#,
+                true,
+            ),
+            (r#"{"exports": {".": "./dist/a.js", "./b": {"own": "./src/b.ts"}}}"#, false),
+            (r#"{"exports": "./dist/a.js", "types": "src/a.ts"}"#, false),
+            (r#"{"types": "dist/a.d.ts"}"#, false),
+        ] {
+            assert_eq!(
+                offers_only_built_output(&manifest.parse().unwrap()),
+                expected,
+                "{manifest}"
+            );
+        }
+    }
 
     #[test]
     fn an_entry_point_may_be_the_build_folder_itself() {

@@ -38,7 +38,7 @@ pub(super) fn target(
         return Some(package.into());
     }
     let modules = modules(&entry_points(&manifest, subpath), subpath);
-    let built = built_folder(manifests, folder, (&package, &manifest), specifier);
+    let built = built_folder((manifests, aliases), folder, (&package, &manifest), specifier);
     Some(Target { is_as_built: built.is_some(), folder: built.unwrap_or(package), modules })
 }
 

@@ -18,7 +18,7 @@ use crate::checkers::discovery::node;
 use crate::checkers::language::{self, is_a_component};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Overlays};
-use crate::disk::{ChangeKind, DiskChange};
+use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
@@ -27,7 +27,10 @@ use crate::model::details::Suggestion;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::text::Text;
 use crate::model::uri;
+use crate::model::version::Version;
 
+/// Before this release, a reload keeps a project with no open file as it was.
+const DROPS_CLOSED_PROJECTS: Version = Version::new(5, 5, 0);
 const NO_TYPESCRIPT: &str =
     "it has no TypeScript of its own, and `restricted` forbids the project's";
 
@@ -174,8 +177,8 @@ impl Recipe for TypeScript {
 
     fn reload<'a>(&'a self, client: &'a Client) -> Option<Reply<'a, ()>> {
         // The loader reads its list of packages once.
-        let reload = async { tsserver(client, "reloadProjects", json!({})).await.map(drop) };
-        (!self.has_the_loader.load(Ordering::Relaxed)).then(|| Box::pin(reload) as Reply<'a, ()>)
+        (!self.has_the_loader.load(Ordering::Relaxed))
+            .then(|| Box::pin(reload(client)) as Reply<'a, ()>)
     }
 }
 
@@ -209,11 +212,26 @@ impl TypeScript {
         if found.is_empty() || self.creations_seen.load(Ordering::Relaxed) == creations {
             return Ok(found);
         }
-        tsserver(query.client, "reloadProjects", json!({})).await?;
+        reload(query.client).await?;
         self.creations_seen.store(creations, Ordering::Relaxed);
         load_project(query, path).await?;
         check(query.client, path).await
     }
+}
+
+/// tsserver reloads the project of every open file at once, which in a monorepo can take minutes, and begins
+/// again for each question that gave up waiting. So all files without a draft are closed first, and a project
+/// loads when it is next asked about.
+async fn reload(client: &Client) -> Result<(), ServerError> {
+    let status = tsserver(client, "status", json!({})).await?;
+    let version = status["body"]["version"].as_str().and_then(Version::first_in);
+    let open = client.state().documents.clone();
+    for (path, document) in open.into_iter().filter(|_| version >= Some(DROPS_CLOSED_PROJECTS)) {
+        if disk::read_text(&path).is_ok_and(|saved| saved == document.text) {
+            client.close(&path)?;
+        }
+    }
+    tsserver(client, "reloadProjects", json!({})).await.map(drop)
 }
 
 /// `None` for a file outside every `tsconfig.json`.

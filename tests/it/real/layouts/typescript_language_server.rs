@@ -276,8 +276,12 @@ async fn packages_under_one_tsconfig_share_its_paths_and_its_typescript() {
     told(&report, "Edit packages/app/src/main.ts:1");
 }
 
-/// Two projects with a server each, which keeps its log in its root. `app` imports `core` by a link.
-fn linked(app_settings: &str) -> (Project, &'static str) {
+/// Makes each tsserver keep its log in its root.
+const LOGGING: &str = "[lsp.servers.typescript-language-server]\n\
+    env = { TSS_LOG = '-level normal -file tsserver.log' }";
+
+/// Two projects with a server each. `app` imports `core` by a link.
+fn linked(app_settings: &str) -> Project {
     let exports = json!({".": {"own": "./src/index.ts", "types": "./dist/index.d.ts"}});
     let project = with_servers(&[
         (".gitignore", "node_modules\ndist\ntsserver.log\n"),
@@ -296,16 +300,14 @@ fn linked(app_settings: &str) -> (Project, &'static str) {
         ),
     ]);
     project.shell("ln -s ../../core app/node_modules/core");
-    let logging = "[lsp.servers.typescript-language-server]\n\
-        env = { TSS_LOG = '-level normal -file tsserver.log' }";
-    (project, logging)
+    project
 }
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_app_that_reads_only_built_output_is_loaded_for_a_rebuild_and_not_for_an_edit() {
-    let (project, logging) = linked(r#"{"compilerOptions": {"module": "preserve"}}"#);
-    let agent = project.agent(logging).await;
+    let project = linked(r#"{"compilerOptions": {"module": "preserve"}}"#);
+    let agent = project.agent(LOGGING).await;
     broke(&agent.replace("core/src/index.ts", "area", "size").await, &[]);
     broke(&agent.session.end_turn().await, &[]);
     project.shell("test -f core/tsserver.log && test ! -f app/tsserver.log");
@@ -316,8 +318,8 @@ async fn an_app_that_reads_only_built_output_is_loaded_for_a_rebuild_and_not_for
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_app_that_reads_the_sources_is_checked_without_loading_their_project_again() {
-    let (project, logging) = linked(r#"{"extends": "base"}"#);
-    let agent = project.agent(logging).await;
+    let project = linked(r#"{"extends": "base"}"#);
+    let agent = project.agent(LOGGING).await;
     broke(&agent.replace("core/src/index.ts", "area", "size").await, &[("app/main.ts", 1)]);
     let log = project.read("app/tsserver.log");
     let is_loaded = |name| log.contains(&format!("{name}/tsconfig.json' (Configured)"));
@@ -336,4 +338,46 @@ async fn a_type_is_followed_through_a_declaration_file_that_does_not_say_it_expo
     let agent = project.agent("").await;
     agent.replace("shape.ts", "number", "string").await;
     told(&agent.session.end_turn().await, "EarlierEdit main.ts:2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_package_that_reads_built_output_passes_an_edit_on_to_one_that_reads_all_sources() {
+    let project = linked(r#"{"compilerOptions": {"module": "preserve"}}"#);
+    let exports = json!({".": {"own": "./main.ts", "types": "./dist/main.d.ts"}});
+    project.write("app/package.json", json!({"name": "app", "exports": exports}).to_string());
+    project.write("app/main.ts", "export { area } from 'core';\n");
+    project.write("site/package.json", r#"{"name": "site", "dependencies": {"app": "*"}}"#);
+    project.write("site/package-lock.json", "{}");
+    project.write("site/tsconfig.json", project.read("app/node_modules/base/tsconfig.json"));
+    project.write("site/main.ts", "import { area } from 'app';\nexport const a: number = area;\n");
+    project.shell("mkdir site/node_modules; ln -s ../../app site/node_modules/app");
+    let agent = project.agent("").await;
+    agent.replace("core/src/index.ts", "1", "'one'").await;
+    told(&agent.session.end_turn().await, "EarlierEdit site/main.ts:2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_reload_loads_only_the_project_that_is_asked_about() {
+    let project = with_servers(&[
+        (".gitignore", "tsserver.log\n"),
+        ("package.json", r#"{"workspaces": ["*"]}"#),
+        ("one/tsconfig.json", "{}"),
+        ("one/a.ts", "export const a = 1;\n"),
+        ("two/tsconfig.json", "{}"),
+        ("two/b.ts", "export const b = 1;\n"),
+    ]);
+    let agent = project.agent(LOGGING).await;
+    told(&agent.replace("two/b.ts", "1", "2").await, "");
+    told(&agent.session.end_turn().await, "");
+    // An error after a creation has the projects reloaded.
+    broke(&agent.write("one/c.ts", "export const c: string = 1;\n").await, &[("one/c.ts", 1)]);
+    let log = project.read("tsserver.log");
+    let (_, since) = log.split_once("reload projects").unwrap();
+    let is_loaded = |name: &str| {
+        since.lines().any(|it| it.contains("Starting updateGraphWorker") && it.contains(name))
+    };
+    assert_eq!(["one/tsconfig.json", "two/tsconfig.json"].map(is_loaded), [true, false]);
+    broke(&agent.replace("two/b.ts", " = 2", ": string = 2").await, &[("two/b.ts", 1)]);
 }
