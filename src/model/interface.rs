@@ -39,7 +39,9 @@ impl Interface {
     /// Of a `.d.ts` file, which may export a declaration without saying so. Any edit of it changes all names.
     pub(crate) fn of_typescript_declarations(text: &str) -> Self {
         let Self(mut all) = Self::of_typescript(text);
-        all.iter_mut().for_each(|it| it.is_exported = true);
+        for declaration in &mut all {
+            declaration.is_exported = true;
+        }
         all.push(Declaration::of_name(ALL, &text));
         Self(all)
     }

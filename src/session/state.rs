@@ -364,7 +364,9 @@ impl State {
         }
         let repeated = std::mem::take(&mut self.outbox.next.repeated_notes);
         if is_the_end {
-            repeated.into_iter().for_each(|note| report.note(note));
+            for note in repeated {
+                report.note(note);
+            }
             report.verdict.join(self.outbox.said_in_this_turn.verdict);
             self.outbox.said_in_this_turn = SaidInATurn::default();
         }

@@ -118,7 +118,7 @@ impl Mypy {
             Ok(answer)
         };
         let (is_first, began) = (self.first_answer.lock().is_none(), Instant::now());
-        let answer = daemon.corrections.apply(&overlays, |texts| run(texts)).await?;
+        let answer = daemon.corrections.apply(&overlays, run).await?;
         let mut first = self.first_answer.lock();
         if !is_first && first.as_mut().is_some_and(|it| it.is_quicker_again(began.elapsed())) {
             self.give_up_the_daemon(daemon);
@@ -240,7 +240,9 @@ impl Checker for Mypy {
             .filter(|path| spec.reads(path) || is_ignore_file(path));
         let daemon = self.daemon();
         for path in read {
-            daemon.iter().for_each(|it| it.corrections.notice(path.clone()));
+            if let Some(daemon) = &daemon {
+                daemon.corrections.notice(path.clone());
+            }
             self.copy.lock().changed.push(path);
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::project_file;
@@ -100,7 +102,7 @@ fn or_the_one_in(path: PathBuf) -> PathBuf {
 fn may_reject(other: &Settings, passage: &Passage, active: &Settings) -> bool {
     // An option that is not set is on or off, depending on `strict` and on TypeScript's version.
     let level = |of: &Settings, name: &str| {
-        of.options.get(name).and_then(|it| it.as_bool()).map_or(1, |on| 2 * u8::from(on))
+        of.options.get(name).and_then(Value::as_bool).map_or(1, |on| 2 * u8::from(on))
     };
     let names = other.options.keys().chain(active.options.keys());
     let mut checks = names.filter(|name| CHECKS.iter().any(|it| name.starts_with(it)));
@@ -121,7 +123,7 @@ fn may_reject(other: &Settings, passage: &Passage, active: &Settings) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 

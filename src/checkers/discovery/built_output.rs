@@ -67,8 +67,11 @@ fn may_redirect(settings: &Settings, specifier: &str) -> bool {
         option("paths").and_then(|it| it.as_object()).into_iter().flat_map(|it| it.keys());
     let base = option("baseUrl").and_then(|it| it.as_str());
     // The settings beside these are looked at too, so a reference to one of them changes nothing.
+    let is_beside = |path: &str| {
+        !path.trim_start_matches("./").contains('/') && settings.file.with_file_name(path).is_file()
+    };
     settings.is_partial
-        || referred.any(|it| it.trim_start_matches("./").contains('/') || !it.ends_with(".json"))
+        || referred.any(|it| !is_beside(it))
         || patterns.any(|it| specifier.starts_with(it.split('*').next().unwrap_or_default()))
         || base.is_some_and(|it| Path::new(it).join(split_specifier(specifier).0).exists())
 }
@@ -98,17 +101,17 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
     {
         return None;
     }
-    let uses_it_unreferenced = |other: PathBuf| {
+    let uses_it_as_built = |other: PathBuf| {
         let (needs, options) = (project_file::read(&other), other.with_file_name("tsconfig.json"));
         ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())
-            && project_file::read(&options)["references"].is_null()
+            && !may_redirect(&Settings::read(options), name)
     };
     let top =
         package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
     let others =
         ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
     let mut others = others.filter(|other| !other.iter().any(|part| part == "node_modules"));
-    others.any(uses_it_unreferenced).then(|| {
+    others.any(uses_it_as_built).then(|| {
         format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild")
     })
 }

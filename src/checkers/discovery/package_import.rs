@@ -19,11 +19,11 @@ pub(super) fn target(
     specifier: &str,
 ) -> Option<Target> {
     let (name, subpath) = split_specifier(specifier);
-    let aliased: Vec<_> = aliases.targets(folder, specifier).collect();
-    let package = manifests.reach(folder, name, !aliased.is_empty());
+    let folders: Vec<_> = aliases.targets(folder, specifier).collect();
+    let package = manifests.reach(folder, name, !folders.is_empty());
     let package = package.filter(|_| !aliases.settle(folder, specifier));
-    if !aliased.is_empty() {
-        return aliased
+    if !folders.is_empty() {
+        return folders
             .into_iter()
             .chain(package)
             .reduce(|a, b| common_folder(&a, &b))

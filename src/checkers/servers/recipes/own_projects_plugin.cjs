@@ -1,9 +1,11 @@
-// A plugin for tsserver. It loads no project for a file outside the server's root.
+// A plugin for tsserver. It loads no project for a file of the workspace that lies outside the server's root.
 //
 // Such a file is opened only to show another text of it to the projects that import it. Its own project has
 // another server, and loading it here too would cost seconds and hundreds of megabytes.
 "use strict";
 
+/** @type {string[]} */
+const [root, workspace] = JSON.parse(process.env.AFTERCHECK_ROOT_AND_WORKSPACE ?? "[]");
 let isInstalled = false;
 
 module.exports = () => ({
@@ -11,12 +13,14 @@ module.exports = () => ({
   create({ project: { projectService }, languageService }) {
     // The method is internal to TypeScript. Without it, nothing changes.
     const find = projectService.getConfigFileNameForFile?.bind(projectService);
-    if (find && !isInstalled) {
+    if (find && root && workspace && !isInstalled) {
       isInstalled = true;
-      const root = projectService.toPath(process.cwd()).replace(/\/?$/, "/");
+      /** @type {(file: string, folder: string) => boolean} */
+      const isIn = (file, folder) =>
+        projectService.toPath(file).startsWith(projectService.toPath(folder).replace(/\/?$/, "/"));
       /** @type {(file: {fileName: string}, ...rest: unknown[]) => string | undefined} */
       projectService.getConfigFileNameForFile = (file, ...rest) =>
-        projectService.toPath(file.fileName).startsWith(root) ? find(file, ...rest) : undefined;
+        isIn(file.fileName, workspace) && !isIn(file.fileName, root) ? undefined : find(file, ...rest);
     }
     return languageService;
   },

@@ -20,13 +20,17 @@ pub(super) fn entries(options: &ServerOptions) -> Vec<Value> {
     [declarations, own, components.flatten()].into_iter().flatten().collect()
 }
 
-/// The variable from which our plugin learns where to look for the frameworks' own, after the project.
-pub(super) fn search_path(options: &ServerOptions) -> (&'static str, String) {
+/// What our plugins need to know: where to look for the frameworks' own after the project, and what is the server's.
+pub(super) fn variables(options: &ServerOptions) -> Vec<(&'static str, String)> {
     let with_one = BUILT_IN.servers.iter().filter(|spec| spec.plugin.is_some());
     let installed: Vec<_> = with_one.map(|spec| options.site.state.server(&spec.name)).collect();
     let folders: Vec<_> =
         installed.iter().chain([&options.program]).map(|it| it.to_str()).collect();
-    ("AFTERCHECK_PLUGIN_FOLDERS", json!(folders).to_string())
+    let places = [options.root.to_str(), options.site.workspace.to_str()];
+    vec![
+        ("AFTERCHECK_PLUGIN_FOLDERS", json!(folders).to_string()),
+        ("AFTERCHECK_ROOT_AND_WORKSPACE", json!(places).to_string()),
+    ]
 }
 
 /// tsserver loads a plugin only as a package.

@@ -68,7 +68,7 @@ impl Recipe for TypeScript {
         let plugins = tsserver_plugins::entries(options);
         Requirements {
             refusal,
-            env: vec![tsserver_plugins::search_path(options)],
+            env: tsserver_plugins::variables(options),
             initialization_options: json!({"disableAutomaticTypingAcquisition": true, "tsserver": tsserver, "plugins": plugins}),
             required_settings: &["/tsserver/useSyntaxServer", "/tsserver/useClientFileWatcher"],
             publishes: PublishTrust::Untrusted,
