@@ -105,7 +105,7 @@ mod rust_analyzer {
             holds(&text, "(rustc E0382)");
         }
         let text = ask(&tools, "try_edit", json!({"files": {"Cargo.toml": "[package]"}})).await;
-        holds(&text, "project/Cargo.toml`; missing field");
+        holds(&text, "missing field `package.name`");
         assert!(!text.to_lowercase().contains("no errors"), "{text}");
         assert_eq!(project.read("src/lib.rs"), "");
     }

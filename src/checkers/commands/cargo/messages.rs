@@ -129,11 +129,11 @@ fn diagnostic(
         .chain(named.filter(|_| severity == Severity::Error))
         .find_map(|span| Some((in_project(span)?, details::range(span))));
     let (path, (start, end)) = located.or_else(whole_crate)?;
-    let message =
-        match primary.and_then(|span| span.label.as_deref()).filter(|label| !label.is_empty()) {
-            Some(label) => format!("{}: {label}", found.message),
-            None => found.message.clone(),
-        };
+    let label = primary.and_then(|span| span.label.as_deref());
+    let message = match label.filter(|it| !it.is_empty() && *it != found.message) {
+        Some(label) => format!("{}: {label}", found.message),
+        None => found.message.clone(),
+    };
     Some(Diagnostic {
         source: Some("rustc".to_owned()),
         code: found.code.as_ref().map(|code| code.code.clone()),

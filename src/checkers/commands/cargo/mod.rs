@@ -3,6 +3,7 @@
 
 mod affected;
 mod configurations;
+mod manifest_errors;
 mod messages;
 mod outcome;
 mod private_build;
@@ -25,7 +26,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::affected::{affected, selection_for};
 use self::messages::{Messages, NEEDS_NIGHTLY, STALE_LOCK_FILE};
-use self::outcome::{NOT_REACHED, Outcome};
+use self::outcome::Outcome;
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
 use self::run::Cargo;
@@ -33,12 +34,12 @@ use self::selection::Selection;
 use super::process::unhealthy;
 use crate::blocking::{unblock, unblock_future};
 use crate::checkers::configurations::{Elsewhere, Passage};
-use crate::checkers::discovery::cargo::{NOT_IN_ANY_CRATE, target_dir};
+use crate::checkers::discovery::cargo::target_dir;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::site::Site;
 use crate::checkers::spec::Spec;
-use crate::checkers::{Affected, Answer, Checker, Gap, Milestone, Overlays};
+use crate::checkers::{Affected, Answer, Checker, Milestone, Overlays};
 use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::process::ticks_at_rest;
@@ -156,12 +157,16 @@ impl CargoCheck {
         if !self.cargo.spec.build.is_active() {
             return Ok(answer);
         }
-        let reason = if outcome.succeeded { NOT_IN_ANY_CRATE } else { NOT_REACHED };
-        for path in files.iter().filter(|path| {
+        let is_left_out = |path: &&PathBuf| {
             !outcome.covered.contains(*path) && !outcome.answer.files.contains_key(*path)
-        }) {
-            answer.gaps.insert(path.clone(), Gap::new(reason));
+        };
+        let mut left_out: Vec<_> = files.iter().filter(is_left_out).collect();
+        // Some file must carry the gap, or an answer about none would count as complete.
+        if left_out.is_empty() {
+            left_out.extend(outcome.rejected.as_ref().map(|it| &it.path));
         }
+        let gap = outcome.gap(&self.cargo.top);
+        answer.gaps.extend(left_out.into_iter().map(|path| (path.clone(), gap.clone())));
         Ok(answer)
     }
 

@@ -1,17 +1,19 @@
 //! What a run of cargo found, and for which files that holds.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::affected::exports_a_macro;
 use super::messages::Messages;
 use super::selection::Selection;
 use super::targets::{Targets, root};
+use crate::checkers::discovery::cargo::NOT_IN_ANY_CRATE;
 use crate::checkers::{Answer, Covered, Gap, Gaps};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::escape::relative_name;
 
-pub(super) const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
+const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
 
 /// The root file of a unit that was tried, and all its sources, as far as they are in the workspace.
 type Read = (Option<PathBuf>, Vec<PathBuf>);
@@ -21,11 +23,33 @@ pub(super) struct Outcome {
     /// The files that the compiler read for the targets that were asked about.
     pub(super) covered: HashSet<PathBuf>,
     pub(super) succeeded: bool,
+    /// The error in a manifest for which cargo compiled nothing.
+    pub(super) rejected: Option<Diagnostic>,
 }
 
 impl Outcome {
     pub(super) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.answer.files.values().flatten().filter(|found| found.is_error())
+    }
+
+    /// That of a file which it does not cover.
+    pub(super) fn gap(&self, top: &Path) -> Gap {
+        match &self.rejected {
+            Some(Diagnostic { path, message, .. }) => {
+                Gap::new(format!("cargo rejects {}: {message}", relative_name(path, top)))
+            }
+            None if self.succeeded => Gap::new(NOT_IN_ANY_CRATE),
+            None => Gap::new(NOT_REACHED),
+        }
+    }
+
+    pub(super) fn of_a_rejected_manifest(error: Diagnostic) -> Self {
+        let answer = Answer {
+            files: [(error.path.clone(), vec![error.clone()])].into(),
+            covered: Covered::Only(Arc::default()),
+            ..Answer::default()
+        };
+        Self { answer, covered: HashSet::new(), succeeded: false, rejected: Some(error) }
     }
 
     pub(super) fn of_all(
@@ -42,6 +66,7 @@ impl Outcome {
             answer: Answer { files: messages.files, gaps, ..Answer::default() },
             covered,
             succeeded,
+            rejected: None,
         }
     }
 
@@ -72,6 +97,7 @@ impl Outcome {
             answer: Answer { files, gaps, covered: only, ..Answer::default() },
             covered,
             succeeded,
+            rejected: None,
         }
     }
 }

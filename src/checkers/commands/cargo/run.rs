@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
+use super::manifest_errors::{self, Workspace};
 use super::messages::{self, Messages};
 use super::outcome::Outcome;
 use super::progress::Progress;
@@ -25,6 +26,7 @@ use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
+use crate::disk;
 use crate::lsp::ServerError;
 
 const BUILD_SCRIPT_FAILED: &str = "error: failed to run custom build command";
@@ -139,10 +141,10 @@ impl Cargo {
         let succeeded = has_passed || messages.excuse_the_failure(&log);
         // A build script may fail only in the copy, and its package would then look clean there.
         let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
-        if !succeeded && (lacks_a_package || !messages.has_errors()) {
-            return Err(unhealthy(messages::explain_failure(&log, &self.root_in(Path::new("")))));
-        }
         let targets = self.targets().await;
+        if !succeeded && (lacks_a_package || !messages.has_errors()) {
+            return self.failure(&log, tree, &targets);
+        }
         let can_be_narrowed = self.selector().is_some() && targets.can_be_narrowed();
         let is_narrow = selection.is_some();
         // After a failure, the next run may leave out what this one did not reach.
@@ -172,6 +174,19 @@ impl Cargo {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)
+    }
+
+    /// What a run comes to that has failed with no error of the compiler's.
+    fn failure(&self, log: &str, tree: &Path, targets: &Targets) -> Result<Outcome, ServerError> {
+        let read =
+            |path: &Path| disk::read_text(&tree.join(path.strip_prefix(&self.top).ok()?)).ok();
+        let has_package =
+            |name: &str| targets.all.iter().any(|it| targets.package_of(it) == Some(name));
+        let workspace = Workspace { root: &self.root, has_package: &has_package, read: &read };
+        let error = manifest_errors::read(log, &workspace).filter(|_| !self.is_only_a_user());
+        error
+            .map(Outcome::of_a_rejected_manifest)
+            .ok_or_else(|| unhealthy(messages::explain_failure(log, &self.root_in(Path::new("")))))
     }
 
     async fn run_for(

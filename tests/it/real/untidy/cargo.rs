@@ -280,3 +280,58 @@ async fn a_delimiter_that_is_not_closed_is_told_where_cargo_prints_it() {
     let trial = Trial::of(&project, CHECK).await;
     trial.breaks("src/lib.rs", ("(1)", "(1"), "src/lib.rs:2").await;
 }
+
+fn two_members() -> Project {
+    let project = package("[workspace]\nmembers = ['b']\n[features]\n[dependencies]\n", "");
+    project.write("b/Cargo.toml", "[package]\nname = 'b'\nedition = '2021'\n[dependencies]\n");
+    project.write("b/src/lib.rs", "");
+    project
+}
+
+#[tokio::test]
+async fn a_manifest_that_cargo_rejects_is_an_error() {
+    let project = two_members();
+    let trial = Trial::of(&project, &format!("{CHECK} --workspace --all-targets")).await;
+    for (manifest, table, added, place) in [
+        ("Cargo.toml", "[features]", "x = ['nope']", "Cargo.toml:7"),
+        ("Cargo.toml", "[dependencies]", "b.path = 'c'", "Cargo.toml:8"),
+        ("Cargo.toml", "[dependencies]", "b = { path = 'b', version = '2' }", "Cargo.toml:8"),
+        ("Cargo.toml", "[dependencies]", "b = { path = 'b', features = ['z'] }", "Cargo.toml:8"),
+        ("Cargo.toml", "[dependencies]", "[[test]]\nname = 't'\npath = 't.rs'", "Cargo.toml:9"),
+        ("b/Cargo.toml", "[dependencies]", "x = 5", "b/Cargo.toml:5"),
+        ("b/Cargo.toml", "[dependencies]", "x.workspace = true", "b/Cargo.toml:5"),
+        ("b/Cargo.toml", "[dependencies]", "[lints]\nworkspace = true", "b/Cargo.toml:5"),
+    ] {
+        trial.breaks(manifest, (table, &format!("{table}\n{added}")), place).await;
+    }
+    trial.breaks("Cargo.toml", ("['b']", "['b', 'c']"), "Cargo.toml:1").await;
+    trial.breaks_by("mv b/src/lib.rs ..", "mv ../lib.rs b/src", "b/Cargo.toml:1").await;
+}
+
+#[tokio::test]
+async fn what_is_edited_while_a_manifest_is_rejected_is_checked_once_that_is_mended() {
+    let project = two_members();
+    project.write("b/src/lib.rs", "pub fn old() -> u8 { \"\" }\n");
+    let agent = project.agent("").await;
+    let (sound, broken) = ("[features]", "[features]\nx = ['nope']");
+    told(&agent.replace("Cargo.toml", sound, broken).await, "Edit Cargo.toml:7");
+    let report = agent.write("src/lib.rs", "pub use nowhere::*;\n").await;
+    holds(&report.to_string(), "src/lib.rs: cargo rejects Cargo.toml: feature `x` includes `nope`");
+    agent.replace("Cargo.toml", broken, sound).await;
+    told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:1");
+}
+
+#[tokio::test]
+async fn a_manifest_that_was_rejected_before_is_named_and_sends_nobody_back() {
+    let project = two_members();
+    project.write("Cargo.toml", project.read("Cargo.toml") + "x = 5\n");
+    let agent = project.agent("").await;
+    for report in [
+        agent.replace("Cargo.toml", "[features]", "[features]\ny = []").await,
+        agent.write("src/lib.rs", "pub struct A;\n").await,
+        agent.session.end_turn().await,
+    ] {
+        told(&report, "Incomplete");
+        holds(&report.to_string(), "cargo rejects Cargo.toml: invalid type");
+    }
+}
