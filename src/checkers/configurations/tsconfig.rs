@@ -7,10 +7,8 @@ use serde_json::Value;
 
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::discovery::marker::upward;
-use crate::checkers::discovery::project_file;
-use crate::checkers::discovery::tsconfig::Settings;
+use crate::checkers::discovery::tsconfig::{Settings, project_at};
 use crate::checkers::discovery::usage::runs_of;
-use crate::lsp::decode::items;
 use crate::model::declaration::declares;
 use crate::model::text::{lines, mentions};
 use crate::model::uri::normalize;
@@ -52,7 +50,7 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
                 run.words.into_iter().map(move |it| normalize(&run.folder.join(it)))
             });
             let named = named
-                .map(or_the_one_in)
+                .map(project_at)
                 .filter(|it| it.extension() == Some("json".as_ref()) && it.is_file());
             (with_references(nearest(&passage.path, top)), with_references(named))
         });
@@ -83,19 +81,11 @@ fn nearest(path: &Path, top: &Path) -> Option<PathBuf> {
 }
 
 fn with_references(files: impl IntoIterator<Item = PathBuf>) -> Vec<Settings> {
-    let all = files.into_iter().flat_map(|file| {
-        let references = project_file::read(&file)["references"].clone();
-        let paths = items(&references)
-            .iter()
-            .filter_map(|it| Some(normalize(&file.with_file_name(it["path"].as_str()?))));
-        let referred: Vec<_> = paths.map(or_the_one_in).collect();
-        [file].into_iter().chain(referred)
+    let all = files.into_iter().map(Settings::read).flat_map(|own| {
+        let referred = own.references.clone().into_iter().map(Settings::read);
+        [own].into_iter().chain(referred)
     });
-    all.map(Settings::read).collect()
-}
-
-fn or_the_one_in(path: PathBuf) -> PathBuf {
-    if path.is_dir() { path.join("tsconfig.json") } else { path }
+    all.collect()
 }
 
 /// Whether `other` may find an error in a passage that `active` accepts.

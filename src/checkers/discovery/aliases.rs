@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::node::is_in_node_modules;
 use super::project_file;
 use crate::lsp::decode::items;
 use crate::model::import_graph::javascript::ALIASES;
@@ -80,7 +81,7 @@ fn folder_of(target: &Path, rest: &str) -> Option<PathBuf> {
     let folder = folders.find(|it: &PathBuf| it.is_dir()).unwrap_or(start.with_file_name(""));
     // One that is not there may be meant from a `baseUrl` that is inherited.
     let real = dunce::canonicalize(folder).unwrap_or_default();
-    (!real.iter().any(|part| part == "node_modules")).then_some(real)
+    (!is_in_node_modules(&real)).then_some(real)
 }
 
 fn aliases_in(file: &Path) -> Vec<Alias> {

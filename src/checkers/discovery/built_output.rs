@@ -7,10 +7,11 @@ use serde_json::Value;
 use super::aliases::Aliases;
 use super::manifests::Manifests;
 use super::marker::upward;
-use super::node::{build_folder, entry_points_under, split_specifier};
+use super::node::{build_folder, entry_points_under, is_in_node_modules, split_specifier};
 use super::project_file;
 use super::tsconfig::Settings;
 use crate::checkers::glob::matching;
+use crate::checkers::language;
 use crate::disk::real_path;
 use crate::lsp::decode::items;
 
@@ -29,8 +30,7 @@ pub(super) fn built_folder(
     let own = manifests.self_contained_package_of(folder, aliases).filter(|it| it != package)?;
     let nearest = folder.ancestors().find(|it| it.join("tsconfig.json").is_file());
     let top = nearest.filter(|it| own.starts_with(it) && may_compile(it, folder)).unwrap_or(&own);
-    let files = upward(folder, top).flat_map(|it| matching(it, "[tj]sconfig*.json"));
-    let all: Vec<_> = files.map(Settings::read).collect();
+    let all = settings_above(folder, top);
     // Settings around both packages may include the sources, and with them their global declarations.
     if package.starts_with(top)
         || all.is_empty()
@@ -38,40 +38,46 @@ pub(super) fn built_folder(
     {
         return None;
     }
+    let entry_points = entry_points_for(&all, manifest, split_specifier(specifier).1);
+    common_build_folder(&entry_points).map(|it| package.join(it))
+}
+
+fn settings_above(folder: &Path, top: &Path) -> Vec<Settings> {
+    let files = upward(folder, top).flat_map(|it| matching(it, "[tj]sconfig*.json"));
+    files.map(Settings::read).collect()
+}
+
+/// Those that an import of `subpath` can mean under any of these settings.
+fn entry_points_for<'a>(all: &[Settings], manifest: &'a Value, subpath: &str) -> Vec<&'a str> {
     let custom = all.iter().filter_map(|it| it.options.get("customConditions")).flat_map(items);
-    let applies = |condition: &str| {
+    entry_points_under(manifest, subpath, &|condition| {
         CONDITIONS.contains(&condition)
             || condition.starts_with("types@")
             || custom.clone().any(|it| it == condition)
-    };
-    let mut folders = entry_points_under(manifest, split_specifier(specifier).1, &applies)
-        .into_iter()
-        .map(build_folder);
-    let first = folders.next()??;
-    folders.all(|it| it == Some(first)).then(|| package.join(first))
+    })
+}
+
+fn common_build_folder<'a>(entry_points: &[&'a str]) -> Option<&'a str> {
+    let first = build_folder(entry_points.first()?)?;
+    entry_points.iter().all(|it| build_folder(it) == Some(first)).then_some(first)
 }
 
 /// Whether the `tsconfig.json` in `home` may take in the sources in `folder`.
 fn may_compile(home: &Path, folder: &Path) -> bool {
-    let file = home.join("tsconfig.json");
-    !project_file::read(&file)["references"].is_null()
-        || Settings::read(file).includes(&folder.join("any.ts"))
+    let settings = Settings::read(home.join("tsconfig.json"));
+    !settings.references.is_empty() || settings.includes(&folder.join("any.ts"))
 }
 
 /// Whether they can lead a specifier elsewhere than its package's manifest does.
 fn may_redirect(settings: &Settings, specifier: &str) -> bool {
     let option = |name| settings.options.get(name);
-    let references = project_file::read(&settings.file)["references"].clone();
-    let mut referred = items(&references).iter().map(|it| it["path"].as_str().unwrap_or(".."));
     let mut patterns =
         option("paths").and_then(|it| it.as_object()).into_iter().flat_map(|it| it.keys());
     let base = option("baseUrl").and_then(|it| it.as_str());
     // The settings beside these are looked at too, so a reference to one of them changes nothing.
-    let is_beside = |path: &str| {
-        !path.trim_start_matches("./").contains('/') && settings.file.with_file_name(path).is_file()
-    };
+    let is_beside = |file: &PathBuf| file.parent() == settings.file.parent() && file.is_file();
     settings.is_partial
-        || referred.any(|it| !is_beside(it))
+        || !settings.references.iter().all(is_beside)
         || patterns.any(|it| specifier.starts_with(it.split('*').next().unwrap_or_default()))
         || base.is_some_and(|it| Path::new(it).join(split_specifier(specifier).0).exists())
 }
@@ -80,38 +86,76 @@ fn may_redirect(settings: &Settings, specifier: &str) -> bool {
 pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<String> {
     let package = upward(file, workspace).find(|folder| folder.join("package.json").exists())?;
     let manifest = project_file::read(&package.join("package.json"));
-    let entries = ["/types", "/typings", "/exports/./types", "/exports/./import/types", "/main"];
-    let entry = entries.iter().find_map(|key| manifest.pointer(key)?.as_str())?;
-    let folder = build_folder(entry).filter(|it| !file.starts_with(package.join(it)))?;
-    // An export under a condition of the project's own may lead to the sources.
-    let conditions = manifest["exports"]["."].as_object().or(manifest["exports"].as_object());
-    let settings = upward(file, workspace).flat_map(|folder| matching(folder, "tsconfig*.json"));
-    let settings: Vec<_> = settings.collect();
-    let chosen = settings.iter().flat_map(|file| {
-        let chosen = project_file::read(file)["compilerOptions"]["customConditions"].clone();
-        serde_json::from_value::<Vec<String>>(chosen).unwrap_or_default()
-    });
-    if chosen.into_iter().any(|name| conditions.is_some_and(|it| it.contains_key(&name))) {
-        return None;
-    }
     let name = manifest["name"].as_str()?;
-    // So may `paths` in the settings that the packages share.
-    let sources = real_path(package);
-    if Aliases::read(&settings).targets(package.parent()?, name).any(|it| it.starts_with(&sources))
+    let top =
+        package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
+    let is_a_user = |other: &PathBuf| {
+        let needs = project_file::read(other);
+        ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())
+    };
+    let others =
+        ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
+    let mut users = others.filter(|it| !is_in_node_modules(it)).filter(is_a_user);
+    let folder = users
+        .find_map(|user| likely_built_folder(user.parent()?, (package, &manifest), workspace))
+        .filter(|it| !file.starts_with(package.join(it)))?;
+    Some(format!(
+        "other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild"
+    ))
+}
+
+/// The build folder from which `user` imports a package, unless its settings are seen to lead to the sources.
+fn likely_built_folder<'a>(
+    user: &Path,
+    (package, manifest): (&Path, &'a Value),
+    workspace: &Path,
+) -> Option<&'a str> {
+    let all = settings_above(user, workspace);
+    let files: Vec<_> = all.iter().map(|it| it.file.clone()).collect();
+    let (aliases, sources) = (Aliases::read(&files), real_path(package));
+    let own = all.iter().filter(|it| it.file.starts_with(user));
+    if own.flat_map(|it| &it.references).any(|it| it.starts_with(package))
+        || aliases.targets(user, manifest["name"].as_str()?).any(|it| it.starts_with(&sources))
     {
         return None;
     }
-    let uses_it_as_built = |other: PathBuf| {
-        let (needs, options) = (project_file::read(&other), other.with_file_name("tsconfig.json"));
-        ["dependencies", "devDependencies"].iter().any(|key| !needs[key][name].is_null())
-            && !may_redirect(&Settings::read(options), name)
-    };
-    let top =
-        package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
-    let others =
-        ["*/package.json", "*/*/package.json"].into_iter().flat_map(|it| matching(top, it));
-    let mut others = others.filter(|other| !other.iter().any(|part| part == "node_modules"));
-    others.any(uses_it_as_built).then(|| {
-        format!("other packages import {name} from its built {folder}/, so what an edit breaks in them shows only after a rebuild")
-    })
+    // TypeScript prefers its own files to JavaScript.
+    let entry_points = entry_points_for(&all, manifest, "").into_iter();
+    let (typed, others): (Vec<_>, Vec<_>) =
+        entry_points.partition(|it| language::name(it.as_ref()) == "typescript");
+    common_build_folder(if typed.is_empty() { &others } else { &typed })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_remark_is_left_out_only_for_settings_that_lead_to_the_sources() {
+        let manifest = r#"{"name": "shapes", "main": "index.js",
+            "exports": {"own": "./src/index.ts", "types": "./dist/index.d.ts"}}"#;
+        for (settings, is_built) in [
+            ("{}", true),
+            (r#"{"compilerOptions": {"paths": {"*": ["./types/*"]}}}"#, true),
+            (r#"{"extends": "@absent/base"}"#, true),
+            (r#"{"references": [{"path": "../other"}]}"#, true),
+            (r#"{"references": [{"path": "../shapes"}]}"#, false),
+            (r#"{"compilerOptions": {"paths": {"shapes": ["../shapes/src"]}}}"#, false),
+            (r#"{"compilerOptions": {"customConditions": ["own"]}}"#, false),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            let at = |path| folder.path().join(path);
+            for (path, text) in [
+                ("shapes/package.json", manifest),
+                ("shapes/src/index.ts", ""),
+                ("app/package.json", r#"{"dependencies": {"shapes": "*"}}"#),
+                ("app/tsconfig.json", settings),
+            ] {
+                std::fs::create_dir_all(at(path).with_file_name("")).unwrap();
+                std::fs::write(at(path), text).unwrap();
+            }
+            let remark = built_output_remark(&at("shapes/src/index.ts"), folder.path());
+            assert_eq!(remark.is_some(), is_built, "{settings}");
+        }
+    }
 }

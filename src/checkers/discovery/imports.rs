@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::aliases::Aliases;
 use super::compile_commands;
 use super::manifests::Manifests;
-use super::node::split_specifier;
+use super::node::{is_installed, split_specifier};
 use super::package_import;
 use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
@@ -285,16 +285,6 @@ fn packages(node: &Node) -> impl Iterator<Item = &str> {
         Import::Package(specifier) => Some(split_specifier(specifier).0),
         _ => None,
     })
-}
-
-/// Whether a path leads into `node_modules`, and not by a link out of it again.
-fn is_installed(path: &Path) -> bool {
-    let is_among_packages = |it: &Path| it.iter().any(|part| part == "node_modules");
-    is_among_packages(path)
-        && path
-            .ancestors()
-            .find_map(|it| dunce::canonicalize(it).ok())
-            .is_some_and(|it| is_among_packages(&it))
 }
 
 /// Whether the compiler is told to include a header that no file names.

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::declarations::Declarations;
 use self::references::{Reference, is_read_by_folder, names_of, references};
+use super::node::is_in_node_modules;
 use crate::checkers::{glob, language};
 use crate::disk::ChangeKind;
 use crate::files::{Revision, Tracker};
@@ -117,7 +118,7 @@ impl Inputs {
         let mut pending: VecDeque<_> = sources.iter().copied().cloned().collect();
         while let Some(file) = pending.pop_front() {
             let all = self.references.entry(file.clone()).or_insert_with_key(|it| references(it));
-            let is_in_a_package = file.iter().any(|part| part == "node_modules");
+            let is_in_a_package = is_in_node_modules(&file);
             for reference in
                 all.iter().filter(|_| !is_in_a_package || all.len() <= MAX_REFERENCES_IN_A_PACKAGE)
             {

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use super::node::split_specifier;
+use super::node::{is_in_node_modules, split_specifier};
 use super::project_file;
 use crate::checkers::language;
 use crate::checkers::spec::Spec;
@@ -57,8 +57,7 @@ impl Links {
         });
         let words: HashSet<_> = bare.filter(|word| !word.is_empty()).collect();
         let paths = words.into_iter().map(|word| beside(file, word)).filter(|path| {
-            !path.iter().any(|part| part == "node_modules")
-                && (path.is_dir() || (spec.reads(path) && path.is_file()))
+            !is_in_node_modules(path) && (path.is_dir() || (spec.reads(path) && path.is_file()))
         });
         self.paths.extend(paths);
     }

@@ -3,11 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::aliases::Aliases;
-use super::node::{BUILD_FOLDERS, offers_only_built_output, plug_and_play_loader};
+use super::node::{
+    BUILD_FOLDERS, is_in_node_modules, offers_only_built_output, plug_and_play_loader,
+};
 use super::project_file;
-use crate::lsp::decode::items;
-use crate::model::uri::normalize;
+use super::tsconfig::references_in;
 
 #[rustfmt::skip]
 const NODE_BUILT_INS: [&str; 24] = [
@@ -18,7 +21,8 @@ const NODE_BUILT_INS: [&str; 24] = [
 
 #[derive(Default)]
 pub(super) struct Manifests {
-    folders: HashSet<PathBuf>,
+    /// By folder: its name, and whether it offers nothing but built output.
+    packages: HashMap<PathBuf, (String, bool)>,
     by_name: HashMap<String, PathBuf>,
     /// The names of the packages on which any of them depends.
     used: HashSet<String>,
@@ -29,28 +33,28 @@ pub(super) struct Manifests {
 impl Manifests {
     pub(super) fn read(settings: &[PathBuf]) -> Self {
         let mut manifests = Self::default();
-        for file in settings.iter().filter(|it| it.ends_with("package.json")) {
-            let (folder, manifest) = (file.with_file_name(""), project_file::read(file));
-            let tables = manifest.as_object().into_iter().flatten();
-            let tables = tables.filter(|(key, _)| key.ends_with("ependencies"));
-            manifests.used.extend(
-                tables.filter_map(|(_, it)| it.as_object()).flat_map(|it| it.keys().cloned()),
-            );
-            if let Some(name) = manifest["name"].as_str() {
-                // A name that two have may mean either.
-                let known = manifests.by_name.entry(name.to_owned());
-                known.and_modify(PathBuf::clear).or_insert(folder.clone());
-                manifests.folders.insert(folder);
-            }
-        }
         for file in settings {
-            let all = project_file::read(file)["references"].clone();
-            let paths = items(&all).iter().filter_map(|it| it["path"].as_str());
-            manifests
-                .references
-                .extend(paths.map(|it| (file.clone(), normalize(&file.with_file_name(it)))));
+            let content = project_file::read(file);
+            if file.ends_with("package.json") {
+                manifests.add(file.with_file_name(""), &content);
+            }
+            let referred = references_in(file, &content).into_iter();
+            manifests.references.extend(referred.map(|it| (file.clone(), it)));
         }
         manifests
+    }
+
+    fn add(&mut self, folder: PathBuf, manifest: &Value) {
+        let tables = manifest.as_object().into_iter().flatten();
+        let tables = tables.filter(|(key, _)| key.ends_with("ependencies"));
+        let used = tables.filter_map(|(_, it)| it.as_object()).flat_map(|it| it.keys().cloned());
+        self.used.extend(used);
+        if let Some(name) = manifest["name"].as_str() {
+            // A name that two have may mean either.
+            let known = self.by_name.entry(name.to_owned());
+            known.and_modify(PathBuf::clear).or_insert(folder.clone());
+            self.packages.insert(folder, (name.to_owned(), offers_only_built_output(manifest)));
+        }
     }
 
     /// The folder of the workspace's package with which a specifier begins.
@@ -60,7 +64,10 @@ impl Manifests {
 
     /// The folder of the nearest one with a name. Without any it is the empty path, which holds every file.
     pub(super) fn package_of(&self, path: &Path) -> PathBuf {
-        path.ancestors().find(|it| self.folders.contains(*it)).unwrap_or("".as_ref()).to_owned()
+        path.ancestors()
+            .find(|it| self.packages.contains_key(*it))
+            .unwrap_or("".as_ref())
+            .to_owned()
     }
 
     /// The same, if only its own settings compile its sources. That is so if no other package refers to them,
@@ -70,16 +77,15 @@ impl Manifests {
         path: &Path,
         aliases: &Aliases,
     ) -> Option<PathBuf> {
-        let package = Some(self.package_of(path)).filter(|it| self.folders.contains(it))?;
-        let manifest = project_file::read(&package.join("package.json"));
-        let is_used = self.used.contains(manifest["name"].as_str()?);
+        let package = self.package_of(path);
+        let (name, is_only_built) = self.packages.get(&package)?;
         let is_referred_to = self
             .references
             .iter()
             .any(|(from, to)| to.starts_with(&package) && !from.starts_with(&package));
         let is_read = is_referred_to
             || aliases.lead_into(&package)
-            || (is_used && !offers_only_built_output(&manifest));
+            || (self.used.contains(name) && !is_only_built);
         (!is_read).then_some(package)
     }
 
@@ -100,7 +106,7 @@ impl Manifests {
         // A link may lead to the built output, beside which the sources lie.
         let is_output = BUILD_FOLDERS.iter().any(|it| package.ends_with(it));
         let package = if is_output { package.with_file_name("") } else { package };
-        (!package.iter().any(|part| part == "node_modules")).then_some(package)
+        (!is_in_node_modules(&package)).then_some(package)
     }
 }
 

@@ -17,6 +17,16 @@ pub(crate) fn package_near(executable: &Path, name: &str) -> Option<PathBuf> {
     folders.find_map(|folder| Some(folder.join(name)).filter(|package| package.is_dir()))
 }
 
+pub(crate) fn is_in_node_modules(path: &Path) -> bool {
+    path.iter().any(|part| part == "node_modules")
+}
+
+/// Whether a path, which need not exist, leads into `node_modules` and not by a link out of it again.
+pub(super) fn is_installed(path: &Path) -> bool {
+    let real = || path.ancestors().find_map(|it| dunce::canonicalize(it).ok());
+    is_in_node_modules(path) && real().is_some_and(|it| is_in_node_modules(&it))
+}
+
 /// Yarn's, with which packages are found without `node_modules`.
 pub(crate) fn plug_and_play_loader(path: &Path) -> Option<PathBuf> {
     path.ancestors().map(|it| it.join(".pnp.cjs")).find(|it| it.is_file())
@@ -107,6 +117,19 @@ mod tests {
                 "{manifest}"
             );
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_linked_package_of_the_workspace_is_not_an_installed_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |path| folder.path().join(path);
+        for package in ["node_modules/theirs", "packages/ours"] {
+            std::fs::create_dir_all(at(package)).unwrap();
+        }
+        std::os::unix::fs::symlink(at("packages/ours"), at("node_modules/ours")).unwrap();
+        let paths = ["node_modules/theirs/a", "node_modules/ours/a", "packages/ours/a"];
+        assert_eq!(paths.map(|it| is_installed(&at(it))), [true, false, false]);
     }
 
     #[test]

@@ -21,6 +21,8 @@ pub(crate) struct Settings {
     pub(crate) options: serde_json::Map<String, Value>,
     /// `files`, `include` and `exclude`, each with the folder of the file that gives it.
     pub(crate) lists: HashMap<&'static str, (PathBuf, Value)>,
+    /// The `tsconfig` files of the projects that it refers to. These are not inherited.
+    pub(crate) references: Vec<PathBuf>,
     /// Whether options that TypeScript would find may be missing, as when a package has a base under another name.
     pub(crate) is_partial: bool,
 }
@@ -32,6 +34,9 @@ impl Settings {
         for _ in 0..MAX_BASES {
             let Some(next) = pending.pop() else { break };
             let (own, folder) = (project_file::read(&next), next.with_file_name(""));
+            if next == all.file {
+                all.references = references_in(&next, &own);
+            }
             for (name, value) in own["compilerOptions"].as_object().into_iter().flatten() {
                 let base = value.as_str().filter(|_| name == "baseUrl").map(|it| folder.join(it));
                 let value = base.map_or(value.clone(), |it| it.to_string_lossy().into());
@@ -75,6 +80,16 @@ impl Settings {
             && (is_in("files") == Some(true)
                 || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
     }
+}
+
+pub(super) fn references_in(file: &Path, content: &Value) -> Vec<PathBuf> {
+    let paths = items(&content["references"]).iter().filter_map(|it| it["path"].as_str());
+    paths.map(|it| project_at(normalize(&file.with_file_name(it)))).collect()
+}
+
+/// A project is named by its `tsconfig` file, or by the folder of that.
+pub(crate) fn project_at(path: PathBuf) -> PathBuf {
+    if path.is_dir() { path.join("tsconfig.json") } else { path }
 }
 
 /// The file that `extends` names, by a relative path or in a package.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::checkers::discovery::node::is_in_node_modules;
 use crate::checkers::glob::matching;
 use crate::checkers::language::extension;
 use crate::disk;
@@ -77,8 +78,7 @@ impl<'a> Sources<'a> {
 
     /// `None` for a file that is not the project's own.
     pub(super) fn own_text(&self, path: &Path) -> Option<Text> {
-        let is_installed =
-            path.iter().any(|part| part == "node_modules") || Library::of(path).is_some();
+        let is_installed = is_in_node_modules(path) || Library::of(path).is_some();
         let is_own = path.starts_with(self.cx.setup.root())
             && !path.starts_with(self.cx.setup.site.state.path());
         self.after.text(path).filter(|_| is_own && !is_installed)

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Client, identifier};
-use crate::disk::{ChangeKind, DiskChange};
+use crate::disk::{self, ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::state::{Document, State};
 use crate::model::position::Encoding;
@@ -15,6 +15,11 @@ use crate::model::uri;
 impl Client {
     pub(crate) fn document(&self, path: &Path) -> Option<Document> {
         self.state().documents.get(path).cloned()
+    }
+
+    /// Whether the file is open with another text than it has on disk.
+    pub(crate) fn has_a_draft_of(&self, path: &Path) -> bool {
+        self.document(path).is_some_and(|it| disk::read_text(path).ok() != Some(it.text))
     }
 
     /// Opens a document or replaces its text, and returns its version.

@@ -78,7 +78,7 @@ impl Recipe for Clangd {
     fn ask<'a>(&'a self, query: Query<'a>) -> Reply<'a, Answer> {
         Box::pin(async move {
             // A build closes its file for a moment. Another that included it then would read the disk.
-            let is_a_draft = |path: &&PathBuf| is_header(path) && query.has_a_draft_of(path);
+            let is_a_draft = |path: &&PathBuf| is_header(path) && query.client.has_a_draft_of(path);
             let (drafts, others): (Vec<_>, Vec<_>) = query.files.iter().partition(is_a_draft);
             let mut builds = Vec::new();
             for (files, at_once) in [(&drafts, 1), (&others, FILES_AT_ONCE)] {

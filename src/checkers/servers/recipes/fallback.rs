@@ -69,7 +69,7 @@ async fn ask_about(query: Query<'_>, path: &Path) -> Result<Option<Vec<Diagnosti
         let document = client.document(path);
         match document.filter(|it| it.changes_seen < client.state().changes) {
             // While it was closed, other files would be checked against the text on disk.
-            Some(it) if query.has_a_draft_of(path) => {
+            Some(it) if query.client.has_a_draft_of(path) => {
                 client.open_as_saved(path, &it.language_id, &it.text)?;
             }
             Some(_) => reopen(query, path)?,
@@ -191,5 +191,5 @@ async fn settle(query: Query<'_>, path: &Path) -> Result<Vec<Diagnostic>, Server
 fn reopen(query: Query<'_>, path: &Path) -> Result<(), ServerError> {
     query.client.reopen(path)?;
     // On hearing of a save, some servers read the disk.
-    if query.has_a_draft_of(path) { Ok(()) } else { query.client.saved(path) }
+    if query.client.has_a_draft_of(path) { Ok(()) } else { query.client.saved(path) }
 }

@@ -34,11 +34,6 @@ impl Query<'_> {
         self.client.open_as_saved(path, language_id, &text).map(|_| true)
     }
 
-    /// Whether the file is open with another text than it has on disk.
-    pub(super) fn has_a_draft_of(&self, path: &Path) -> bool {
-        self.client.document(path).is_some_and(|it| disk::read_text(path).ok() != Some(it.text))
-    }
-
     /// For a server that complains only of a configuration which it cannot use, and then checks
     /// by its defaults or not at all. `command` shows a person the mistake.
     pub(super) fn ensure_configuration_loaded(&self, command: &str) -> Result<(), ServerError> {

@@ -18,7 +18,7 @@ use crate::checkers::discovery::node;
 use crate::checkers::language::{self, is_a_component};
 use crate::checkers::servers::options::ServerOptions;
 use crate::checkers::{Answer, Overlays};
-use crate::disk::{self, ChangeKind, DiskChange};
+use crate::disk::{ChangeKind, DiskChange};
 use crate::lsp::ServerError;
 use crate::lsp::client::Client;
 use crate::lsp::decode::{integer, items};
@@ -225,11 +225,9 @@ impl TypeScript {
 async fn reload(client: &Client) -> Result<(), ServerError> {
     let status = tsserver(client, "status", json!({})).await?;
     let version = status["body"]["version"].as_str().and_then(Version::first_in);
-    let open = client.state().documents.clone();
-    for (path, document) in open.into_iter().filter(|_| version >= Some(DROPS_CLOSED_PROJECTS)) {
-        if disk::read_text(&path).is_ok_and(|saved| saved == document.text) {
-            client.close(&path)?;
-        }
+    if version >= Some(DROPS_CLOSED_PROJECTS) {
+        let open: Vec<_> = client.state().documents.keys().cloned().collect();
+        open.iter().filter(|it| !client.has_a_draft_of(it)).try_for_each(|it| client.close(it))?;
     }
     tsserver(client, "reloadProjects", json!({})).await.map(drop)
 }
