@@ -21,6 +21,8 @@ pub(crate) mod trust;
 
 pub use self::error::ConfigError;
 pub(crate) use self::merge::merge_json;
+#[cfg(feature = "cli")]
+pub(crate) use self::private_files::write_without_flushing;
 pub(crate) use self::private_files::{
     claim_folder, create_private_dir, private_file, write_atomically, write_if_changed,
 };

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use tempfile::NamedTempFile;
+
 use crate::disk::real_path;
 
 /// Creates a folder and its missing parents, for their user alone.
@@ -24,12 +26,32 @@ pub(crate) fn private_file(path: &Path) -> io::Result<fs::File> {
 
 /// Replaces a file so that a reader sees the old bytes or the new, never a part.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    create_private_dir(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    io::Write::write_all(&mut file, bytes)?;
+    written_beside(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// Like [`write_atomically`], for a file that is replaced at every hook, and need not outlive a power cut. ext4 starts
+/// writing to the disk within a rename over another file, but not within an exchange.
+#[cfg(feature = "cli")]
+pub(crate) fn write_without_flushing(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = written_beside(path, bytes)?;
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return file.close();
+        }
+    }
     file.persist(path)?;
     Ok(())
+}
+
+fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    create_private_dir(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    io::Write::write_all(&mut file, bytes)?;
+    Ok(file)
 }
 
 /// Leaves a file that has these bytes as it is, so that nothing is rebuilt from it.

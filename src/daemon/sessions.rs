@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::protocol::SessionId;
 use super::session_file;
-use crate::config::write_atomically;
+use crate::config::write_without_flushing;
 use crate::model::digest;
 use crate::session::Session;
 use crate::workspace::Workspace;
@@ -84,7 +84,7 @@ impl Sessions {
     fn write(&self, id: &SessionId, live: &mut Live) {
         let json = session_file::to_json(&live.session.state().lock());
         if digest(&json) != live.saved {
-            match write_atomically(&self.file(id), &json) {
+            match write_without_flushing(&self.file(id), &json) {
                 Ok(()) => live.saved = digest(&json),
                 Err(error) => {
                     tracing::warn!("cannot save a session in {}: {error}", self.folder.display());
