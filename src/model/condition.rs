@@ -2,7 +2,8 @@
 
 pub(crate) mod c;
 mod parse;
-pub(crate) mod rust;
+mod rust;
+pub(crate) mod rust_macros;
 #[cfg(test)]
 mod tests;
 

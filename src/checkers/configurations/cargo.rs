@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::glob::matching;
 use crate::disk;
-use crate::model::condition::{Condition, rust::regions};
-use crate::model::text::{identifiers, lines, mentions};
+use crate::model::condition::Condition;
+use crate::model::condition::rust_macros::Macros;
+use crate::model::text::{Text, identifiers, lines, mentions};
 
 /// Two files can each declare the other as a module.
 const MAX_MODULE_DEPTH: usize = 32;
@@ -65,6 +66,7 @@ pub(crate) type Target = (Option<String>, BTreeSet<String>);
 /// The lines of a passage by the condition that they are under, and that of its whole file.
 pub(crate) struct Conditions<'a> {
     pub(crate) passage: &'a Passage,
+    macros: &'a Macros,
     of_file: Condition,
     of_lines: BTreeMap<Condition, Range<usize>>,
 }
@@ -78,10 +80,11 @@ struct Build<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    pub(crate) fn of(passage: &'a Passage) -> Self {
-        let (regions, of_file) = (regions(&passage.text), of_module(&passage.path, 0));
+    pub(crate) fn of(passage: &'a Passage, macros: &'a Macros) -> Self {
+        let (regions, of_file) =
+            (macros.regions(&passage.text), of_module(&passage.path, macros, 0));
         let of_lines = passage.by_condition(|line| Condition::at(&regions, line));
-        Self { passage, of_file, of_lines }
+        Self { passage, macros, of_file, of_lines }
     }
 
     fn flags(&self) -> impl Iterator<Item = &str> {
@@ -141,7 +144,7 @@ impl<'a> Conditions<'a> {
                 |it: &Build<'_>| it.meets(&condition).then(|| it.configuration(package, crates));
             let configuration =
                 named.iter().find_map(of).or_else(|| derived.into_iter().find_map(|it| of(&it)));
-            if configuration.is_none() && flags.iter().any(|it| OF_TOOLS.contains(it)) {
+            if configuration.is_none() && is_for_a_tool(&condition) {
                 continue;
             }
             let configuration = configuration.ok_or_else(|| condition.to_string());
@@ -159,7 +162,7 @@ impl<'a> Conditions<'a> {
             .filter(|it| !it.features.is_superset(&active.features))
             .filter(is_compiled);
         let lacking = smaller.find(|it| {
-            self.passage.is_direct && !is_in_a_leaf && it.may_lack_a_name(self.passage, package)
+            self.passage.is_direct && !is_in_a_leaf && it.may_lack_a_name(self, package)
         });
         found.extend(lacking.map(|it| self.passage.needs(Ok(it.configuration(package, None)))));
         found
@@ -167,7 +170,7 @@ impl<'a> Conditions<'a> {
 }
 
 /// The conditions on the `mod` lines that lead to a file.
-fn of_module(path: &Path, depth: usize) -> Condition {
+fn of_module(path: &Path, macros: &Macros, depth: usize) -> Condition {
     let module = if path.ends_with("mod.rs") {
         path.parent().unwrap_or(path).to_owned()
     } else {
@@ -175,11 +178,12 @@ fn of_module(path: &Path, depth: usize) -> Condition {
     };
     let of_line = |parent: PathBuf| {
         let (text, name) = (disk::read_text(&parent).ok()?, module.file_name()?.to_str()?);
-        let (declaration, regions) = (format!("mod {name};"), regions(&text));
+        let (declaration, regions) = (format!("mod {name};"), macros.regions(&text));
         let lines = text.lines().enumerate().filter(|it| it.1.contains(&declaration));
         let any: Vec<_> = lines.map(|it| Condition::at(&regions, it.0)).collect();
-        (!any.is_empty())
-            .then(|| Condition::All(vec![of_module(&parent, depth + 1), Condition::Any(any)]))
+        (!any.is_empty()).then(|| {
+            Condition::All(vec![of_module(&parent, macros, depth + 1), Condition::Any(any)])
+        })
     };
     let folder = module.parent().unwrap_or(&module);
     let parents = ["mod.rs", "lib.rs", "main.rs"]
@@ -190,6 +194,22 @@ fn of_module(path: &Path, depth: usize) -> Condition {
         .filter(|it| it != path && depth < MAX_MODULE_DEPTH)
         .find_map(of_line)
         .unwrap_or(Condition::All(Vec::new()))
+}
+
+/// Those of the package in `folder`.
+pub(crate) fn macros_of(folder: &Path) -> Macros {
+    Macros::defined_in(sources(folder))
+}
+
+fn sources(package: &Path) -> impl Iterator<Item = Text> {
+    matching(package, "src/**/*.rs").filter_map(|it| disk::read_text(&it).ok())
+}
+
+/// Whether it cannot hold without a tool's flag.
+fn is_for_a_tool(condition: &Condition) -> bool {
+    let mut choices = condition.choices(|it| !OF_TOOLS.contains(&it)).into_iter();
+    condition.flags().iter().any(|it| OF_TOOLS.contains(it))
+        && !choices.any(|chosen| condition.holds(&|it| chosen.contains(&it)))
 }
 
 fn is_of_a_target(flag: &str) -> bool {
@@ -302,7 +322,11 @@ impl<'a> Build<'a> {
 
     /// Whether the lines use the standard library or a name that the package declares under a condition which this
     /// does not meet.
-    fn may_lack_a_name(&self, passage: &Passage, package: &Package) -> bool {
+    fn may_lack_a_name(
+        &self,
+        Conditions { passage, macros, .. }: &Conditions<'_>,
+        package: &Package,
+    ) -> bool {
         let all = lines(&passage.text);
         let used: BTreeSet<_> = passage
             .lines
@@ -310,9 +334,8 @@ impl<'a> Build<'a> {
             .filter_map(|it| all.get(*it))
             .flat_map(|it| identifiers(it))
             .collect();
-        let is_left_out = |path: PathBuf| {
-            let text = disk::read_text(&path).unwrap_or_default();
-            let (all, regions) = (lines(&text), regions(&text));
+        let is_left_out = |text: Text| {
+            let (all, regions) = (lines(&text), macros.regions(&text));
             let off = regions.iter().filter(|it| !self.meets(&it.condition));
             let heads = off.filter_map(|it| {
                 all.get(it.lines.clone())?
@@ -327,7 +350,7 @@ impl<'a> Build<'a> {
             package.features.values().flatten().filter_map(|it| it.strip_prefix("dep:"));
         used.contains("std")
             || optional.any(|it| used.contains(&*it.replace('-', "_")))
-            || matching(&package.folder, "src/**/*.rs").any(is_left_out)
+            || sources(&package.folder).any(is_left_out)
     }
 
     fn configuration(&self, package: &Package, crates: Option<&str>) -> BuildConfiguration {

@@ -1,5 +1,6 @@
-//! The items, fields and statements that a `cfg` attribute applies to, or a `cfg_attr` that derives.
+//! The parts of a Rust text that a `cfg` attribute or a `cfg_attr` that derives applies to, or a macro.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Match, Regex};
@@ -13,21 +14,60 @@ const ITEMS: [&str; 9] =
 /// Finding where a region ends may take the rest of the file.
 const MAX_REGIONS: usize = 2000;
 
-pub(crate) fn regions(text: &str) -> Vec<Region> {
+/// The braces after `name!` or `macro_rules! name`.
+pub(super) struct MacroBody<'a> {
+    pub(super) name: &'a str,
+    pub(super) is_a_definition: bool,
+    /// The offsets of what is between them.
+    pub(super) body: Range<usize>,
+}
+
+/// The offsets of a text's line breaks.
+pub(super) struct Lines(Vec<usize>);
+
+impl Lines {
+    pub(super) fn of(text: &str) -> Self {
+        Self(text.match_indices('\n').map(|it| it.0).collect())
+    }
+
+    pub(super) fn around(&self, offsets: Range<usize>) -> Range<usize> {
+        let line = |offset| self.0.partition_point(|it| *it < offset);
+        line(offsets.start)..line(offsets.end) + 1
+    }
+}
+
+fn tokens(text: &str) -> Vec<Match<'_>> {
     // Comments and literals are matched only to be passed over.
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?xs) //[^\n]* | /\*.*?\*/ | r\#+".*?"\#+ | "(\\.|[^"\\])*" | '(\\.[^']*|[^'\\])'
             | \#!?\[cfg(_attr)?\( | [(){}\[\];,]"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
+    TOKEN.find_iter(text).collect()
+}
+
+pub(super) fn macro_bodies(text: &str) -> Vec<MacroBody<'_>> {
+    let tokens = tokens(text);
+    let body = |(index, brace): (usize, &Match<'_>)| {
+        let head = text[..brace.start()].trim_end();
+        let call = head.strip_suffix('!');
+        let up_to_the_name = call.unwrap_or(head);
+        let before = up_to_the_name.trim_end_matches(|it: char| it.is_alphanumeric() || it == '_');
+        let is_a_definition = before.trim_end().ends_with("macro_rules!");
+        let rest = (is_a_definition || call.is_some()).then(|| &tokens[index + 1..])?;
+        let body = brace.end()..rest[end(rest, |_| false)?].start();
+        Some(MacroBody { name: &up_to_the_name[before.len()..], is_a_definition, body })
+    };
+    let braces = tokens.iter().enumerate().filter(|(_, it)| it.as_str() == "{");
+    braces.filter_map(body).take(MAX_REGIONS).collect()
+}
+
+pub(super) fn regions(text: &str) -> Vec<Region> {
     if !text.contains("[cfg") {
         return Vec::new();
     }
-    let tokens: Vec<_> = TOKEN.find_iter(text).collect();
-    let breaks: Vec<_> = text.match_indices('\n').map(|it| it.0).collect();
-    let lines = |start, end| {
-        breaks.partition_point(|it| *it < start)..breaks.partition_point(|it| *it < end) + 1
-    };
+    let (tokens, breaks) = (tokens(text), Lines::of(text));
+    let lines = |start, end| breaks.around(start..end);
     let mut regions = Vec::new();
     let attributes = tokens.iter().enumerate().filter(|(_, it)| it.as_str().starts_with('#'));
     for (index, attribute) in attributes.take(MAX_REGIONS) {

@@ -1,7 +1,7 @@
 use super::*;
 
 /// The condition of each line that holds `here`.
-fn marked(regions: fn(&str) -> Vec<Region>, text: &str) -> Vec<String> {
+fn marked(regions: impl Fn(&str) -> Vec<Region>, text: &str) -> Vec<String> {
     let (regions, lines) = (regions(text), text.lines().enumerate());
     lines
         .filter(|it| it.1.contains("here"))
@@ -21,6 +21,29 @@ fn a_cfg_ends_with_its_item() {
         ("// #[cfg(a)]\nhere\n#[cfg(", &[""]),
     ] {
         assert_eq!(marked(rust::regions, text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_macro_passes_on_the_condition_under_which_it_writes_its_items() {
+    let definitions = [
+        "macro_rules! nested { ($($i:item)*) => {\ngiven! {\n#![any(b, c)]\n$($i)*\n}\n} }",
+        "macro_rules! given { (#![$m:meta] $($i:item)*) => {\n$( #[cfg($m)] $i )*\n} }",
+        "macro_rules! fixed {\n($($item:item)*) => { $(\n#[cfg(a)]\n#[doc = \"\"]\n$item\n)* } }",
+        "#[cfg(d)]\nmacro_rules! twice { ($($i:item)*) => { $($i)* } }\n\
+         #[cfg(not(d))]\nmacro_rules! twice { ($($i:item)*) => {} }",
+        "macro_rules! plain { ($i:item) => {\n#[cfg(e)]\nstruct A;\n$i\n} }",
+        "macro_rules! two { ($a:item $b:item) => {\n#[cfg(e)] $a\n$b } }",
+    ];
+    let macros = rust_macros::Macros::defined_in(definitions.into_iter().map(Into::into));
+    for (text, expected) in [
+        ("fixed! {\nfn f() { \"}\"; }\nhere\n}\nhere", &["a", ""][..]),
+        ("given! {\n#![feature = \"x\"]\n#[cfg(f)]\nmod here;\n}", &["f && feature=x"]),
+        ("crate::nested! {\nfixed! {\nhere\n}\n}", &["(b || c) && a"]),
+        ("twice! {\nhere\n}", &["d"]),
+        ("plain! {\nhere\n}\ntwo! {\nhere\n}\n// fixed! {\nhere\nfixed! {", &["", "", ""]),
+    ] {
+        assert_eq!(marked(|it| macros.regions(it), text), expected, "{text}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asks cargo and rustc which features are on and which targets are installed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 
 use super::run::{Cargo, stdout};
 use super::selection::argument;
-use crate::checkers::configurations::cargo::{Conditions, Package, Target};
+use crate::checkers::configurations::cargo::{Conditions, Package, Target, macros_of};
 use crate::checkers::configurations::{Elsewhere, Passage};
+use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::project_file;
 use crate::checkers::discovery::usage::runs_of;
@@ -31,7 +32,7 @@ impl Known {
         (*self.packages.lock(), *self.targets.lock()) = (None, None);
     }
 
-    pub(super) async fn place(&self, cargo: &Cargo, passages: &[Passage]) -> Vec<Elsewhere> {
+    pub(super) async fn place<'a>(&self, cargo: &Cargo, passages: &'a [Passage]) -> Vec<Elsewhere> {
         let named: Vec<_> =
             runs_of(&COMMANDS, &cargo.root, &cargo.top).into_iter().map(|it| it.words).collect();
         let turns_features_off = named.iter().flatten().any(|it| it == "--no-default-features");
@@ -39,8 +40,15 @@ impl Known {
         let is_optional = |path: &Path| {
             all_targets.holding(path).iter().any(|it| !it.required_features.is_empty())
         };
+        let passages = passages.iter().filter(|it| !it.lines.is_empty());
+        let package = |it: &'a Passage| it.path.ancestors().find(|it| it.join(MANIFEST).exists());
+        let passages: Vec<_> = passages.filter_map(|it| Some((it, package(it)?))).collect();
+        let mut macros = HashMap::new();
+        for (_, folder) in &passages {
+            macros.entry(*folder).or_insert_with(|| macros_of(folder));
+        }
         let mut all: Vec<_> =
-            passages.iter().filter(|it| !it.lines.is_empty()).map(Conditions::of).collect();
+            passages.iter().map(|(it, folder)| Conditions::of(it, &macros[folder])).collect();
         all.retain(|it| {
             !it.are_always_met()
                 || is_optional(&it.passage.path)

@@ -335,3 +335,25 @@ async fn a_manifest_that_was_rejected_before_is_named_and_sends_nobody_back() {
         holds(&report.to_string(), "cargo rejects Cargo.toml: invalid type");
     }
 }
+
+#[tokio::test]
+async fn code_that_a_macro_of_the_crate_puts_under_a_condition() {
+    let library = "#[macro_use]\nmod conditions;\ncfg_extra! {\n    pub mod more;\n    pub const A: u8 = 2;\n}\n\
+        cfg_haiku! {\n    pub const B: u8 = 4;\n}\n";
+    let project = package("[features]\nextra = []\n", library);
+    let definition = |name, condition| {
+        format!(
+            "macro_rules! {name} {{\n($($item:item)*) => {{ $( #[cfg({condition})] $item )* }}\n}}\n"
+        )
+    };
+    let haiku = definition("cfg_haiku", "any(docsrs, target_os = \"haiku\")");
+    project.write("src/conditions.rs", definition("cfg_extra", "feature = \"extra\"") + &haiku);
+    project.write("src/more.rs", "pub const C: u8 = 3;\n");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+    trial.breaks("src/lib.rs", ("= 2", "= \"\""), "src/lib.rs:5").await;
+    trial.breaks("src/more.rs", ("3", "nope"), "src/more.rs:1").await;
+    told(&trial.accepts("src/more.rs", "pub fn more() {}\n").await, "");
+    let report = trial.agent.replace("src/lib.rs", "= 4", "= nope").await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), "target_os=haiku");
+}
