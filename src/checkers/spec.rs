@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Dialect};
 use super::configurations::BuildConfiguration;
-use super::discovery::dependencies::without_versions;
+use super::discovery::dependencies::without_packages;
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
 use super::glob::NameGlobs;
@@ -233,11 +233,19 @@ impl Spec {
         are_written_alike([before, after].map(|text| self.own_part(path, text)))
     }
 
-    /// The same, while the installed packages stay as they are. The versions that it asks for then do not count.
+    /// The same, while the installed packages stay as they are. A compiler goes by those alone, and a
+    /// linter's rules at most by the names that are asked for.
     pub(crate) fn has_same_settings(&self, path: &Path, before: &str, after: &str) -> bool {
-        are_written_alike(
-            [before, after].map(|text| Some(without_versions(path, self.own_part(path, text)?))),
-        )
+        let settings =
+            |text| Some(without_packages(path, self.own_part(path, text)?, self.is_a_linter));
+        are_written_alike([before, after].map(settings))
+    }
+
+    /// Like [`is_concerned_by`](Self::is_concerned_by), for a change with which no package was installed.
+    pub(crate) fn is_concerned_by_the_text(&self, path: &Path, change: Option<&Change>) -> bool {
+        let texts = change.and_then(|change| change.before.text().zip(change.after.text()));
+        self.is_concerned_by(path, None)
+            && !texts.is_some_and(|(before, after)| self.has_same_settings(path, before, after))
     }
 
     /// What it reads of a project file that it shares with other tools, by JSON pointer.
@@ -458,5 +466,13 @@ mod tests {
                 "{after}"
             );
         }
+    }
+
+    #[test]
+    fn a_compiler_goes_by_the_packages_that_are_installed() {
+        let spec = built_in::running(&["typescript-language-server".into()]).unwrap();
+        let is_the_same = |after| spec.has_same_settings("package.json".as_ref(), "{}", after);
+        assert!(is_the_same(r#"{"dependencies": {"a": "1"}}"#));
+        assert!(!is_the_same(r#"{"dependencies": {"a": "1"}, "type": "module"}"#));
     }
 }

@@ -18,7 +18,7 @@ use crate::checkers::spec::Spec;
 use crate::checkers::{Overlays, language};
 use crate::disk;
 use crate::files::git::Sides;
-use crate::model::change_set::{Change, ChangeSet};
+use crate::model::change_set::ChangeSet;
 use crate::model::report::Note;
 use crate::pool::{
     Context, Slot, add_users, assign_with_readers, substitution_notes, take_previews,
@@ -69,7 +69,9 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
     let further = roots::concerned(&cx.setup, &tracker, &changes);
     let concerns = |spec: &Spec, path: &Path| {
         let is_among_them = further.get(&spec.name).is_some_and(|files| files.contains(path));
-        is_among_them || changes.get(path).is_some_and(|it| is_concerned(spec, path, it))
+        // Both sides have the same packages installed.
+        is_among_them
+            || changes.get(path).is_some_and(|it| spec.is_concerned_by_the_text(path, Some(it)))
     };
     let files = changes.keys().chain(further.values().flatten());
     let mut assigned = assign_with_readers(cx, files, changes.keys(), concerns);
@@ -100,13 +102,6 @@ fn plan(cx: &Context, mut sides: Sides, paths: &[PathBuf]) -> Plan {
     asked.map(part).for_each(|(slot, difference)| difference.keep_unaffected(&slot, &disk));
     let slots = assigned.into_iter().map(|it| it.slot).filter(|it| it.is_expected());
     Plan { parts: slots.map(part).collect(), changes, notes }
-}
-
-/// Both sides have the same packages installed, so a change to the versions that they ask for is none.
-fn is_concerned(spec: &Spec, path: &Path, Change { before, after }: &Change) -> bool {
-    let texts = before.text().zip(after.text());
-    spec.is_concerned_by(path, None)
-        && !texts.is_some_and(|(before, after)| spec.has_same_settings(path, before, after))
 }
 
 /// A side without those of its project files that give the checker the same settings as the saved ones.

@@ -67,7 +67,13 @@ pub(super) fn route(
     let wants_all = setup.config.report == ReportMode::All;
     let untouched: Vec<_> =
         named.iter().filter(|it| wants_all && !changes.contains_key(*it)).collect();
-    let concerns = |spec: &Spec, path: &Path| spec.is_concerned_by(path, changes.get(path));
+    // A command may have installed the packages that it has written into a manifest.
+    let concerns = |spec: &Spec, path: &Path| match cause {
+        Cause::Edit if named.iter().any(|it| it == path) => {
+            spec.is_concerned_by_the_text(path, changes.get(path))
+        }
+        _ => spec.is_concerned_by(path, changes.get(path)),
+    };
     let edited =
         changes.keys().filter(|it| !tracker.is_followed(it)).chain(untouched.iter().copied());
     let mut assigned = assign_with_readers(cx, edited, changes.keys(), concerns);

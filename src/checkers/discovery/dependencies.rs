@@ -46,14 +46,17 @@ pub(crate) fn need_other_packages(path: &Path, change: &Change) -> bool {
     }
 }
 
-/// Drops the versions from the lists of a `package.json`. `parts` are its values, by JSON pointer.
+/// Drops the lists of packages from a `package.json`, or only their versions if it `keeps_names`. `parts`
+/// are its values, by JSON pointer.
 ///
-/// Other manifests keep their versions, since Composer's also give that of PHP.
-pub(crate) fn without_versions<'a>(
+/// Other manifests keep their lists, since Composer's also give the version of PHP.
+pub(crate) fn without_packages<'a>(
     path: &Path,
     mut parts: BTreeMap<&'a str, Value>,
+    keeps_names: bool,
 ) -> BTreeMap<&'a str, Value> {
     let is_a_list = |key: &str| path.ends_with("package.json") && NPM_LISTS.contains(&key);
+    parts.retain(|key, _| keeps_names || !is_a_list(key));
     let lists = parts.iter_mut().filter(|(key, _)| is_a_list(key));
     for packages in lists.filter_map(|(_, list)| list.as_object_mut()) {
         packages.values_mut().for_each(|version| *version = Value::Null);

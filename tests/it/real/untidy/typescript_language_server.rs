@@ -218,6 +218,24 @@ async fn a_tracked_file_that_a_rule_ignores() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_dependency_counts_once_it_is_installed() {
+    let project = FIVE.project(&[
+        (".gitignore", "node_modules\n"),
+        ("package.json", r#"{"dependencies": {"@types/p": "1"}}"#),
+        ("node_modules/@types/p/index.d.ts", "declare const level: number;\n"),
+        ("src/a.ts", "/// <reference types='p' />\nexport const a: number = level;\n"),
+        ("src/old.ts", "export const old: number = '';\n"),
+    ]);
+    let agent = project.agent("").await;
+    told(&agent.replace("src/a.ts", "const a", "const b").await, "");
+    told(&agent.replace("package.json", r#""1""#, r#""1", "q": "1""#).await, "");
+    told(&agent.session.end_turn().await, "");
+    let install = "sed -i s/1/2/ package.json; cd node_modules; echo {} > .package-lock.json; sed -i s/number/string/ @types/p/index.d.ts";
+    holds(&agent.run(install).await.to_string(), "src/a.ts");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn plug_and_play() {
     let project = FIVE.project(&[("src/a.ts", "export {};\n"), ("yarn.lock", "")]);
     project.write("package.json", r#"{"dependencies": {"typescript": "5.9.3", "mitt": "3.0.1"}}"#);
