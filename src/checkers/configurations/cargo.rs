@@ -5,15 +5,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
-use crate::checkers::glob::matching;
-use crate::disk;
+use super::rust_modules::{FEATURE, Modules, sources};
 use crate::model::condition::Condition;
-use crate::model::condition::rust_macros::Macros;
 use crate::model::text::{Text, identifiers, lines, mentions};
 
-/// Two files can each declare the other as a module.
-const MAX_MODULE_DEPTH: usize = 32;
-const FEATURE: &str = "feature=";
 /// The flags, or their beginnings, that the target decides.
 const OF_TARGETS: [&str; 4] = ["unix", "windows", "target_", "panic="];
 /// Code that needs one of these is for one tool, and is left to it.
@@ -29,8 +24,6 @@ pub(crate) struct Package {
     pub(crate) features: BTreeMap<String, Vec<String>>,
     /// Those that a check of the workspace turns on.
     pub(crate) active: BTreeSet<String>,
-    /// The root files of its tests, examples and binaries that need features, each with those.
-    pub(crate) required: BTreeMap<PathBuf, Vec<String>>,
     /// Its build script and the compiler's flags, which may set any flag that they mention.
     pub(crate) scripts: String,
 }
@@ -66,7 +59,7 @@ pub(crate) type Target = (Option<String>, BTreeSet<String>);
 /// The lines of a passage by the condition that they are under, and that of its whole file.
 pub(crate) struct Conditions<'a> {
     pub(crate) passage: &'a Passage,
-    macros: &'a Macros,
+    modules: &'a Modules,
     of_file: Condition,
     of_lines: BTreeMap<Condition, Range<usize>>,
 }
@@ -80,11 +73,10 @@ struct Build<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    pub(crate) fn of(passage: &'a Passage, macros: &'a Macros) -> Self {
-        let (regions, of_file) =
-            (macros.regions(&passage.text), of_module(&passage.path, macros, 0));
+    pub(crate) fn of(passage: &'a Passage, modules: &'a Modules) -> Self {
+        let (regions, of_file) = (modules.regions(&passage.text), modules.condition(&passage.path));
         let of_lines = passage.by_condition(|line| Condition::at(&regions, line));
-        Self { passage, macros, of_file, of_lines }
+        Self { passage, modules, of_file, of_lines }
     }
 
     fn flags(&self) -> impl Iterator<Item = &str> {
@@ -119,15 +111,7 @@ impl<'a> Conditions<'a> {
         };
         let named: Vec<_> =
             named.iter().filter_map(|it| Build::named(it, package, targets)).collect();
-        let is_in = |root: &PathBuf| {
-            root == path
-                || (root.ends_with("main.rs")
-                    && !root.ends_with("src/main.rs")
-                    && path.starts_with(root.with_file_name("")))
-        };
-        let required = package.required.iter().filter(|it| is_in(it.0)).flat_map(|it| it.1);
-        let required = required.map(|it| Condition::Flag(format!("{FEATURE}{it}")));
-        let of_file = Condition::All(required.chain([self.of_file.clone()]).collect());
+        let of_file = &self.of_file;
         let is_in_a_leaf = !path.starts_with(package.folder.join("src"));
         let mut found = Vec::new();
         for (own, lines) in &self.of_lines {
@@ -148,7 +132,7 @@ impl<'a> Conditions<'a> {
                 continue;
             }
             let configuration = configuration.ok_or_else(|| condition.to_string());
-            let is_whole_file = !active.meets(&of_file);
+            let is_whole_file = !active.meets(of_file);
             found.push(Elsewhere {
                 lines: lines.clone(),
                 is_whole_file,
@@ -156,7 +140,7 @@ impl<'a> Conditions<'a> {
             });
         }
         let is_compiled =
-            |it: &&Build<'_>| it.meets(&of_file) && self.of_lines.keys().any(|own| it.meets(own));
+            |it: &&Build<'_>| it.meets(of_file) && self.of_lines.keys().any(|own| it.meets(own));
         let mut smaller = named
             .iter()
             .filter(|it| !it.features.is_superset(&active.features))
@@ -167,42 +151,6 @@ impl<'a> Conditions<'a> {
         found.extend(lacking.map(|it| self.passage.needs(Ok(it.configuration(package, None)))));
         found
     }
-}
-
-/// The conditions on the `mod` lines that lead to a file.
-fn of_module(path: &Path, macros: &Macros, depth: usize) -> Condition {
-    let module = if path.ends_with("mod.rs") {
-        path.parent().unwrap_or(path).to_owned()
-    } else {
-        path.with_extension("")
-    };
-    let of_line = |parent: PathBuf| {
-        let (text, name) = (disk::read_text(&parent).ok()?, module.file_name()?.to_str()?);
-        let (declaration, regions) = (format!("mod {name};"), macros.regions(&text));
-        let lines = text.lines().enumerate().filter(|it| it.1.contains(&declaration));
-        let any: Vec<_> = lines.map(|it| Condition::at(&regions, it.0)).collect();
-        (!any.is_empty()).then(|| {
-            Condition::All(vec![of_module(&parent, macros, depth + 1), Condition::Any(any)])
-        })
-    };
-    let folder = module.parent().unwrap_or(&module);
-    let parents = ["mod.rs", "lib.rs", "main.rs"]
-        .map(|it| folder.join(it))
-        .into_iter()
-        .chain([folder.with_extension("rs")]);
-    parents
-        .filter(|it| it != path && depth < MAX_MODULE_DEPTH)
-        .find_map(of_line)
-        .unwrap_or(Condition::All(Vec::new()))
-}
-
-/// Those of the package in `folder`.
-pub(crate) fn macros_of(folder: &Path) -> Macros {
-    Macros::defined_in(sources(folder))
-}
-
-fn sources(package: &Path) -> impl Iterator<Item = Text> {
-    matching(package, "src/**/*.rs").filter_map(|it| disk::read_text(&it).ok())
 }
 
 /// Whether it cannot hold without a tool's flag.
@@ -324,7 +272,7 @@ impl<'a> Build<'a> {
     /// does not meet.
     fn may_lack_a_name(
         &self,
-        Conditions { passage, macros, .. }: &Conditions<'_>,
+        Conditions { passage, modules, .. }: &Conditions<'_>,
         package: &Package,
     ) -> bool {
         let all = lines(&passage.text);
@@ -335,7 +283,7 @@ impl<'a> Build<'a> {
             .flat_map(|it| identifiers(it))
             .collect();
         let is_left_out = |text: Text| {
-            let (all, regions) = (lines(&text), macros.regions(&text));
+            let (all, regions) = (lines(&text), modules.regions(&text));
             let off = regions.iter().filter(|it| !self.meets(&it.condition));
             let heads = off.filter_map(|it| {
                 all.get(it.lines.clone())?

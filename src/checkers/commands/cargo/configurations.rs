@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 
 use super::run::{Cargo, stdout};
 use super::selection::argument;
-use crate::checkers::configurations::cargo::{Conditions, Package, Target, macros_of};
+use super::targets::root;
+use crate::checkers::configurations::cargo::{Conditions, Package, Target};
+use crate::checkers::configurations::rust_modules::Modules;
 use crate::checkers::configurations::{Elsewhere, Passage};
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::checkers::discovery::marker::upward;
@@ -37,23 +39,19 @@ impl Known {
             runs_of(&COMMANDS, &cargo.root, &cargo.top).into_iter().map(|it| it.words).collect();
         let turns_features_off = named.iter().flatten().any(|it| it == "--no-default-features");
         let all_targets = cargo.targets().await;
-        let is_optional = |path: &Path| {
-            all_targets.holding(path).iter().any(|it| !it.required_features.is_empty())
-        };
         let passages = passages.iter().filter(|it| !it.lines.is_empty());
         let package = |it: &'a Passage| it.path.ancestors().find(|it| it.join(MANIFEST).exists());
         let passages: Vec<_> = passages.filter_map(|it| Some((it, package(it)?))).collect();
-        let mut macros = HashMap::new();
+        let roots = all_targets.all.iter().map(|it| (root(it), it.required_features.clone()));
+        let mut modules = HashMap::new();
         for (_, folder) in &passages {
-            macros.entry(*folder).or_insert_with(|| macros_of(folder));
+            modules
+                .entry(*folder)
+                .or_insert_with(|| Modules::read(folder, roots.clone().collect()));
         }
         let mut all: Vec<_> =
-            passages.iter().map(|(it, folder)| Conditions::of(it, &macros[folder])).collect();
-        all.retain(|it| {
-            !it.are_always_met()
-                || is_optional(&it.passage.path)
-                || (turns_features_off && it.passage.is_direct)
-        });
+            passages.iter().map(|(it, folder)| Conditions::of(it, &modules[folder])).collect();
+        all.retain(|it| !it.are_always_met() || (turns_features_off && it.passage.is_direct));
         if all.is_empty() {
             return Vec::new();
         }
@@ -117,11 +115,6 @@ impl Known {
                 active: node.map_or_else(by_default, |it| {
                     it.features.iter().map(ToString::to_string).collect()
                 }),
-                required: package
-                    .targets
-                    .iter()
-                    .map(|it| (it.src_path.clone().into(), it.required_features.clone()))
-                    .collect(),
                 scripts: scripts.map(String::from).chain([flags.clone()]).collect(),
             }
         };

@@ -357,3 +357,15 @@ async fn code_that_a_macro_of_the_crate_puts_under_a_condition() {
     told(&report, "Incomplete");
     holds(&report.to_string(), "target_os=haiku");
 }
+
+#[tokio::test]
+async fn a_module_of_tests_that_require_a_feature() {
+    let test = "[[test]]\nname = 'a'\nrequired-features = ['extra']\n";
+    let project = package(&format!("[features]\nextra = []\n{test}"), "");
+    project.write("tests/a.rs", "pub mod support;\n");
+    project.write("tests/b.rs", "");
+    project.write("tests/support/mod.rs", "pub const A: u8 = 1;\n");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features --all-targets")).await;
+    trial.breaks("tests/support/mod.rs", ("1", "nope"), "tests/support/mod.rs:1").await;
+    told(&trial.accepts("tests/support/mod.rs", "pub const A: u8 = 2;\n").await, "");
+}

@@ -1,0 +1,71 @@
+//! The condition under which a file is part of any crate of its package. It reads the package's sources.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::checkers::glob::matching;
+use crate::disk;
+use crate::model::condition::rust_macros::Macros;
+use crate::model::condition::{Condition, Region};
+use crate::model::text::Text;
+
+/// How the flag of a feature begins.
+pub(super) const FEATURE: &str = "feature=";
+
+pub(crate) struct Modules {
+    macros: Macros,
+    /// The root file of each target, with the features that it requires.
+    roots: BTreeMap<PathBuf, Vec<String>>,
+}
+
+impl Modules {
+    pub(crate) fn read(package: &Path, roots: BTreeMap<PathBuf, Vec<String>>) -> Self {
+        Self { macros: Macros::defined_in(sources(package)), roots }
+    }
+
+    pub(super) fn regions(&self, text: &str) -> Vec<Region> {
+        self.macros.regions(text)
+    }
+
+    /// Those on the `mod` lines that lead to a file, and on the targets at which they begin.
+    pub(super) fn condition(&self, path: &Path) -> Condition {
+        self.condition_from(&mut vec![path.to_owned()], path)
+    }
+
+    /// Two files can each declare the other as a module, so `chain` has those that led here.
+    fn condition_from(&self, chain: &mut Vec<PathBuf>, path: &Path) -> Condition {
+        if let Some(required) = self.roots.get(path) {
+            let flag = |name| Condition::Flag(format!("{FEATURE}{name}"));
+            return Condition::All(required.iter().map(flag).collect());
+        }
+        let module = if path.ends_with("mod.rs") {
+            path.with_file_name("")
+        } else {
+            path.with_extension("")
+        };
+        let (folder, name) =
+            (module.parent().unwrap_or(&module), module.file_name().unwrap_or_default());
+        let declaration = format!("mod {};", name.display());
+        // Each test is a root of its own, and several may share a module.
+        let roots = self.roots.keys().filter(|it| it.parent() == Some(folder)).cloned();
+        let mut ways = Vec::new();
+        for parent in [folder.join("mod.rs"), folder.with_extension("rs")].into_iter().chain(roots)
+        {
+            let text = disk::read_text(&parent).ok().filter(|it| it.contains(&declaration));
+            let Some(text) = text.filter(|_| !chain.contains(&parent)) else { continue };
+            let regions = self.regions(&text);
+            let lines = text.lines().enumerate().filter(|it| it.1.contains(&declaration));
+            let any = Condition::Any(lines.map(|it| Condition::at(&regions, it.0)).collect());
+            chain.push(parent.clone());
+            ways.push(Condition::All(vec![self.condition_from(chain, &parent), any]));
+            chain.pop();
+        }
+        ways.sort();
+        ways.dedup();
+        if ways.is_empty() { Condition::All(ways) } else { Condition::Any(ways) }
+    }
+}
+
+pub(super) fn sources(package: &Path) -> impl Iterator<Item = Text> {
+    matching(package, "src/**/*.rs").filter_map(|it| disk::read_text(&it).ok())
+}
