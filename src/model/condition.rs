@@ -58,6 +58,15 @@ impl Condition {
         }
     }
 
+    /// The conditions that must all hold for it to, each once.
+    pub(crate) fn conjuncts(&self) -> BTreeSet<&Self> {
+        match self {
+            Self::All(all) => all.iter().flat_map(Self::conjuncts).collect(),
+            Self::Any(any) if any.len() == 1 => any[0].conjuncts(),
+            other => [other].into(),
+        }
+    }
+
     /// Every choice among those of its flags that `can_choose`, the smallest first.
     pub(crate) fn choices(&self, can_choose: impl Fn(&str) -> bool) -> Vec<Vec<&str>> {
         let flags: Vec<_> =

@@ -1,13 +1,14 @@
 //! The features and the target with which cargo compiles some lines.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
-use super::rust_modules::{FEATURE, Modules, sources};
+use super::rust_modules::{FEATURE, Modules};
 use crate::model::condition::Condition;
-use crate::model::text::{Text, identifiers, lines, mentions};
+use crate::model::text::{identifiers, lines, mentions};
 
 /// The flags, or their beginnings, that the target decides.
 const OF_TARGETS: [&str; 4] = ["unix", "windows", "target_", "panic="];
@@ -33,6 +34,12 @@ impl Package {
     pub(crate) fn of<'a>(path: &Path, all: &'a [Self]) -> Option<&'a Self> {
         let around = all.iter().filter(|it| path.starts_with(&it.folder));
         around.max_by_key(|it| it.folder.as_os_str().len())
+    }
+
+    /// The standard library is one too.
+    fn has_an_optional_crate_among(&self, names: &BTreeSet<&str>) -> bool {
+        let optional = self.features.values().flatten().filter_map(|it| it.strip_prefix("dep:"));
+        optional.chain(["std"]).any(|it| names.contains(&*it.replace('-', "_")))
     }
 
     /// Whether its code can use what a file declares.
@@ -83,6 +90,16 @@ impl<'a> Conditions<'a> {
         self.of_lines.keys().chain([&self.of_file]).flat_map(Condition::flags)
     }
 
+    fn names(&self) -> BTreeSet<&str> {
+        let all = lines(&self.passage.text);
+        self.passage
+            .lines
+            .iter()
+            .filter_map(|it| all.get(*it).copied())
+            .flat_map(identifiers)
+            .collect()
+    }
+
     /// Whether a check of all targets compiles all its lines, whatever the features and the system.
     pub(crate) fn are_always_met(&self) -> bool {
         self.flags().all(|it| it == "test")
@@ -131,7 +148,8 @@ impl<'a> Conditions<'a> {
             if configuration.is_none() && is_for_a_tool(&condition) {
                 continue;
             }
-            let configuration = configuration.ok_or_else(|| condition.to_string());
+            let configuration =
+                configuration.ok_or_else(|| active.unmet_part(&condition).to_string());
             let is_whole_file = !active.meets(of_file);
             found.push(Elsewhere {
                 lines: lines.clone(),
@@ -145,8 +163,13 @@ impl<'a> Conditions<'a> {
             .iter()
             .filter(|it| !it.features.is_superset(&active.features))
             .filter(is_compiled);
-        let lacking = smaller.find(|it| {
-            self.passage.is_direct && !is_in_a_leaf && it.may_lack_a_name(self, package)
+        let used = self.names();
+        let needed = LazyCell::new(|| self.modules.conditions_on(&used));
+        let lacking = smaller.find(|build| {
+            self.passage.is_direct
+                && !is_in_a_leaf
+                && (package.has_an_optional_crate_among(&used)
+                    || needed.iter().any(|it| !build.meets(it)))
         });
         found.extend(lacking.map(|it| self.passage.needs(Ok(it.configuration(package, None)))));
         found
@@ -268,37 +291,11 @@ impl<'a> Build<'a> {
         )
     }
 
-    /// Whether the lines use the standard library or a name that the package declares under a condition which this
-    /// does not meet.
-    fn may_lack_a_name(
-        &self,
-        Conditions { passage, modules, .. }: &Conditions<'_>,
-        package: &Package,
-    ) -> bool {
-        let all = lines(&passage.text);
-        let used: BTreeSet<_> = passage
-            .lines
-            .iter()
-            .filter_map(|it| all.get(*it))
-            .flat_map(|it| identifiers(it))
-            .collect();
-        let is_left_out = |text: Text| {
-            let (all, regions) = (lines(&text), modules.regions(&text));
-            let off = regions.iter().filter(|it| !self.meets(&it.condition));
-            let heads = off.filter_map(|it| {
-                all.get(it.lines.clone())?
-                    .iter()
-                    .find(|it| !it.trim_start().starts_with(['#', '/']))
-            });
-            let mut declared =
-                heads.filter_map(|it| identifiers(it.split(['(', '<', '=']).next()?).last());
-            declared.any(|it| used.contains(it))
-        };
-        let mut optional =
-            package.features.values().flatten().filter_map(|it| it.strip_prefix("dep:"));
-        used.contains("std")
-            || optional.any(|it| used.contains(&*it.replace('-', "_")))
-            || sources(&package.folder).any(is_left_out)
+    /// All of it, if it can meet each part but not all at once.
+    fn unmet_part(&self, condition: &Condition) -> Condition {
+        let parts = condition.conjuncts().into_iter().filter(|it| !self.meets(it));
+        let unmet: Vec<_> = parts.cloned().collect();
+        if unmet.is_empty() { condition.clone() } else { Condition::All(unmet) }
     }
 
     fn configuration(&self, package: &Package, crates: Option<&str>) -> BuildConfiguration {

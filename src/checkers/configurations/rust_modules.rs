@@ -1,18 +1,19 @@
-//! The condition under which a file is part of any crate of its package. It reads the package's sources.
+//! The conditions under which a package has a file or a name. It reads the package's sources.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::checkers::glob::matching;
 use crate::disk;
 use crate::model::condition::rust_macros::Macros;
 use crate::model::condition::{Condition, Region};
-use crate::model::text::Text;
+use crate::model::text::{Text, identifiers, lines};
 
 /// How the flag of a feature begins.
 pub(super) const FEATURE: &str = "feature=";
 
 pub(crate) struct Modules {
+    sources: Vec<Text>,
     macros: Macros,
     /// The root file of each target, with the features that it requires.
     roots: BTreeMap<PathBuf, Vec<String>>,
@@ -20,11 +21,32 @@ pub(crate) struct Modules {
 
 impl Modules {
     pub(crate) fn read(package: &Path, roots: BTreeMap<PathBuf, Vec<String>>) -> Self {
-        Self { macros: Macros::defined_in(sources(package)), roots }
+        let files = matching(package, "src/**/*.rs");
+        let sources: Vec<_> = files.filter_map(|it| disk::read_text(&it).ok()).collect();
+        Self { macros: Macros::defined_in(sources.iter().cloned()), sources, roots }
     }
 
     pub(super) fn regions(&self, text: &str) -> Vec<Region> {
         self.macros.regions(text)
+    }
+
+    /// The conditions under which the package declares any of these names.
+    pub(super) fn conditions_on(&self, names: &BTreeSet<&str>) -> BTreeSet<Condition> {
+        let is_one = |name: Option<&str>| name.is_some_and(|it| names.contains(it));
+        // Finding the regions of every file would take longer than a check.
+        let may_declare_one = |text: &&Text| {
+            text.match_indices("[cfg").any(|(at, _)| is_one(first_name(text[at..].lines().skip(1))))
+        };
+        let mut found = BTreeSet::new();
+        for text in self.sources.iter().filter(may_declare_one) {
+            let all = lines(text);
+            let declares_one = |it: &Region| {
+                is_one(all.get(it.lines.clone()).and_then(|it| first_name(it.iter().copied())))
+            };
+            found
+                .extend(self.regions(text).into_iter().filter(declares_one).map(|it| it.condition));
+        }
+        found
     }
 
     /// Those on the `mod` lines that lead to a file, and on the targets at which they begin.
@@ -66,6 +88,8 @@ impl Modules {
     }
 }
 
-pub(super) fn sources(package: &Path) -> impl Iterator<Item = Text> {
-    matching(package, "src/**/*.rs").filter_map(|it| disk::read_text(&it).ok())
+/// The name that the first of these lines declares, past any attributes and comments.
+fn first_name<'a>(mut lines: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let head = lines.find(|it| !it.trim_start().starts_with(['#', '/']))?;
+    identifiers(head.split(['(', '<', '=']).next()?).last()
 }

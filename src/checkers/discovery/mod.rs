@@ -32,7 +32,7 @@ pub(crate) mod setup;
 pub(crate) mod siblings;
 pub(crate) mod site;
 pub(crate) mod standing;
-mod tooling;
+pub(crate) mod tooling;
 pub(super) mod tsconfig;
 #[cfg(feature = "cli")]
 pub(crate) mod unsupported;

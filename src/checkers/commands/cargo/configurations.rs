@@ -19,7 +19,7 @@ use crate::checkers::discovery::project_file;
 use crate::checkers::discovery::usage::runs_of;
 use crate::disk;
 
-const COMMANDS: [&str; 5] =
+pub(super) const COMMANDS: [&str; 5] =
     ["cargo check", "cargo build", "cargo test", "cargo clippy", "cargo nextest run"];
 
 /// What they have said, until a manifest changes.
@@ -42,7 +42,11 @@ impl Known {
         let passages = passages.iter().filter(|it| !it.lines.is_empty());
         let package = |it: &'a Passage| it.path.ancestors().find(|it| it.join(MANIFEST).exists());
         let passages: Vec<_> = passages.filter_map(|it| Some((it, package(it)?))).collect();
-        let roots = all_targets.all.iter().map(|it| (root(it), it.required_features.clone()));
+        let implied = cargo.implied_features.lock().clone();
+        let roots = all_targets.all.iter().map(|it| {
+            let implied = implied.get(it.src_path.as_std_path()).into_iter().flatten();
+            (root(it), it.required_features.iter().chain(implied).cloned().collect())
+        });
         let mut modules = HashMap::new();
         for (_, folder) in &passages {
             modules

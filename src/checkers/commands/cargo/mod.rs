@@ -3,6 +3,7 @@
 
 mod affected;
 mod configurations;
+mod implied_features;
 mod manifest_errors;
 mod messages;
 mod outcome;
@@ -105,6 +106,7 @@ impl CargoCheck {
             },
             progress: tokio::sync::watch::Sender::default(),
             targets: Mutex::default(),
+            implied_features: Mutex::default(),
         };
         let home = own.unwrap_or_else(|| site.state.build(root)).join("private");
         Self {
@@ -288,6 +290,7 @@ impl Checker for CargoCheck {
             self.configurations.forget();
         }
         if affects_all {
+            self.cargo.implied_features.lock().clear();
             self.has_built_dependencies.store(false, Ordering::Relaxed);
             self.copy_is_proven.store(false, Ordering::Relaxed);
         }
@@ -359,7 +362,8 @@ impl Checker for CargoCheck {
             if news.map(|it| it.is_ok_and(|it| it.has_failed)).await && !had_failed {
                 tokio::time::sleep(ERROR_BURST).await;
             }
-            let findings = progress.borrow().findings.clone();
+            let mut findings = progress.borrow().findings.clone();
+            self.cargo.take_implied_features(&mut findings, top).await;
             Answer { files: Messages::read(&findings, root, top, top).files, ..Answer::default() }
         }))
     }

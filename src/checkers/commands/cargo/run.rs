@@ -1,5 +1,6 @@
 //! One run of cargo, on the saved files or on a private copy of them.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::env::consts::EXE_SUFFIX;
 use std::ops::ControlFlow;
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
+use super::implied_features::{self, Implied};
 use super::manifest_errors::{self, Workspace};
 use super::messages::{self, Messages};
 use super::outcome::Outcome;
@@ -53,6 +55,8 @@ pub(super) struct Cargo {
     pub(super) progress: watch::Sender<Progress>,
     /// `None` once they may have changed.
     pub(super) targets: Mutex<Option<Arc<Targets>>>,
+    /// All that runs have shown since a manifest last changed.
+    pub(super) implied_features: Mutex<Implied>,
 }
 
 /// An argument that selects targets, and those that stand in its place.
@@ -123,9 +127,10 @@ impl Cargo {
         }
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
         let selection = selection.cloned().map(Mutex::new);
-        let Finished { status, stdout: output, stderr: log } =
+        let Finished { status, stdout: mut output, stderr: log } =
             self.run_for(selection.as_ref(), tree, target).await?;
         let selection = selection.map(Mutex::into_inner);
+        let has_implied_features = self.take_implied_features(&mut output, tree).await;
 
         // An error must read the same in both trees, or it would count as new.
         let as_saved = |text: &str| {
@@ -138,7 +143,9 @@ impl Cargo {
         let has_passed = selection.as_ref().map_or(status.success(), |it| {
             !it.has_failed() && (it.is_through() || status.success())
         });
-        let succeeded = has_passed || messages.excuse_the_failure(&log);
+        let lacked_only_features =
+            has_implied_features && !messages.has_errors() && !log.contains(BUILD_SCRIPT_FAILED);
+        let succeeded = has_passed || lacked_only_features || messages.excuse_the_failure(&log);
         // A build script may fail only in the copy, and its package would then look clean there.
         let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
         let targets = self.targets().await;
@@ -174,6 +181,25 @@ impl Cargo {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)
+    }
+
+    /// Takes the leaves with [implied features](implied_features) out of the output of a run in `tree`.
+    /// Returns whether there were any.
+    pub(super) async fn take_implied_features(&self, output: &mut String, tree: &Path) -> bool {
+        let targets = self.targets().await;
+        let applies = LazyCell::new(|| {
+            self.spec.build.is_active()
+                && !self.spec.has_chosen_command()
+                && implied_features::are_always_named(&self.root, &self.top)
+        });
+        let can_require = |root: &Path, feature: &str| {
+            let saved = self.top.join(root.strip_prefix(tree).ok()?);
+            (targets.has_feature(&saved, feature) && *applies).then_some(saved)
+        };
+        let found = implied_features::take(output, can_require);
+        let has_any = !found.is_empty();
+        self.implied_features.lock().extend(found);
+        has_any
     }
 
     /// What a run comes to that has failed with no error of the compiler's.

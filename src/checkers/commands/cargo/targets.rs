@@ -25,6 +25,8 @@ pub(super) struct Targets {
     outside: Vec<Target>,
     /// The package of each root file.
     packages: HashMap<PathBuf, String>,
+    /// The features of each package.
+    features: HashMap<String, Vec<String>>,
     /// The root files of the targets whose code runs during a build.
     run_by_the_build: HashSet<PathBuf>,
     /// The folder in which the project's own builds keep their units.
@@ -45,6 +47,10 @@ impl Targets {
             all: targets(members),
             outside: targets(outside),
             packages: packages.collect(),
+            features: members
+                .iter()
+                .map(|it| (it.name.to_string(), it.features.keys().cloned().collect()))
+                .collect(),
             run_by_the_build: run_by_the_build(members.iter().chain(outside).collect()),
             build_folder: build_folder.into(),
             need_downloads: members
@@ -85,6 +91,12 @@ impl Targets {
     /// `None` for a target of another workspace.
     pub(super) fn package_of(&self, target: &Target) -> Option<&str> {
         self.packages.get(target.src_path.as_std_path()).map(String::as_str)
+    }
+
+    /// Whether the package of the target with this root file has a feature.
+    pub(super) fn has_feature(&self, root: &Path, feature: &str) -> bool {
+        let features = self.packages.get(root).and_then(|name| self.features.get(name));
+        features.is_some_and(|all| all.iter().any(|it| it == feature))
     }
 
     pub(super) fn is_run_by_the_build(&self, target: &Target) -> bool {

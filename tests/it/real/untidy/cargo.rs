@@ -369,3 +369,23 @@ async fn a_module_of_tests_that_require_a_feature() {
     trial.breaks("tests/support/mod.rs", ("1", "nope"), "tests/support/mod.rs:1").await;
     told(&trial.accepts("tests/support/mod.rs", "pub const A: u8 = 2;\n").await, "");
 }
+
+#[tokio::test]
+async fn a_test_needs_no_required_features_if_the_project_always_names_them() {
+    let library = "#[cfg(feature = \"extra\")]\npub fn extra() -> u8 { 1 }\n";
+    let test = "#[test]\nfn a() {\n    assert_eq!(m::extra(), 1);\n}\n";
+    let with_the_command = |command: &str| {
+        let project = package("[features]\nextra = []\n", library);
+        project.write("Makefile", format!("test:\n\tcargo test --all-features\n\t{command}\n"));
+        project
+    };
+    let project = with_the_command("cargo check");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features --all-targets")).await;
+    told(&trial.accepts("tests/a.rs", test).await, "");
+    trial.breaks("tests/a.rs", ("extra()", "extra(2)"), "tests/a.rs:3").await;
+    trial.breaks("src/lib.rs", ("fn extra", "fn more"), "tests/a.rs:3").await;
+
+    let project = with_the_command("cargo test");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-targets")).await;
+    trial.is_broken(&trial.agent.write("tests/a.rs", test).await, "Edit tests/a.rs:3").await;
+}
