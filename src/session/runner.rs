@@ -106,10 +106,17 @@ impl Runner {
     }
 
     pub(super) fn activity(&self, job: JobId) -> String {
+        let of_a_worker = |Worker { cx, slot, role, .. }: &Worker| match role {
+            // The edited project's own checker may have answered, and goes by the same name.
+            Role::User(_) if slot.root != cx.setup.root() => {
+                format!("{} in {}", slot.activity(), cx.setup.name(&slot.root))
+            }
+            _ => slot.activity(),
+        };
         self.jobs
             .lock()
             .get(&job)
-            .map_or_else(|| "still starting".to_owned(), |(it, _)| it.slot.activity())
+            .map_or_else(|| "still starting".to_owned(), |it| of_a_worker(&it.0))
     }
 }
 

@@ -192,6 +192,22 @@ async fn the_stale_lock_file_of_an_example_is_left_alone() {
 }
 
 #[tokio::test]
+async fn an_example_that_is_late_is_named() {
+    let uses = "[workspace]\n[dependencies]\nbase.path = '../..'\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &(package("base") + "[workspace]\n")),
+        ("src/lib.rs", BASE),
+        ("examples/app/Cargo.toml", &(package("app") + uses)),
+        ("examples/app/build.rs", "fn main() { loop { std::thread::park() } }\n"),
+        ("examples/app/src/lib.rs", ""),
+    ]);
+    let agent = project.agent(&format!("lint_wait_ms = 100\n{ONLY_CARGO}")).await;
+    let report = agent.replace("src/lib.rs", "width", "wide").await;
+    told(&report, "Incomplete");
+    holds(&report.to_string(), " in examples/app; its result will follow");
+}
+
+#[tokio::test]
 async fn an_error_in_a_file_that_the_compiler_does_not_list_is_told() {
     let (project, release) = workspace();
     release();

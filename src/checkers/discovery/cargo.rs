@@ -6,6 +6,9 @@ use crate::config::StateDir;
 use crate::disk;
 
 pub(crate) const MANIFEST: &str = "Cargo.toml";
+/// Those by which a project compiles its code.
+pub(crate) const COMMANDS: [&str; 5] =
+    ["cargo check", "cargo build", "cargo test", "cargo clippy", "cargo nextest run"];
 pub(crate) const NOT_IN_ANY_CRATE: &str =
     "no crate includes it; add its `mod` line, or enable its feature";
 

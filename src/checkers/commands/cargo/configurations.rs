@@ -13,14 +13,11 @@ use super::targets::root;
 use crate::checkers::configurations::cargo::{Conditions, Package, Target};
 use crate::checkers::configurations::rust_modules::Modules;
 use crate::checkers::configurations::{Elsewhere, Passage};
-use crate::checkers::discovery::cargo::MANIFEST;
+use crate::checkers::discovery::cargo::{COMMANDS, MANIFEST};
 use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::project_file;
 use crate::checkers::discovery::usage::runs_of;
 use crate::disk;
-
-pub(super) const COMMANDS: [&str; 5] =
-    ["cargo check", "cargo build", "cargo test", "cargo clippy", "cargo nextest run"];
 
 /// What they have said, until a manifest changes.
 #[derive(Default)]

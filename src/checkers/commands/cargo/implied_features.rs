@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{CompilerMessage, Message};
 
-use super::configurations::COMMANDS;
 use super::targets::leaf;
+use crate::checkers::discovery::cargo::COMMANDS;
 use crate::checkers::discovery::tooling::UNKNOWN;
 use crate::checkers::discovery::usage::runs_of;
 
