@@ -1,6 +1,7 @@
 //! A session as a state machine: events go in, and effects come out. It has no I/O and no clock.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use super::event::{
 use super::explanations::Explanations;
 use super::job::{DueBuild, Job};
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
+use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
 use crate::files::Revision;
@@ -167,11 +169,15 @@ impl State {
         outbox.previewers.clear();
         outbox.next.edited.extend(files);
         let job = |part: EditPart| {
+            let is_aside = is_aside(&part.id.root, &self.outbox.root);
             let checker = self.checker(&part.id, Some(Arc::clone(&part.spec)));
             let earlier_edits_were_checked = checker.backlog.all_had_first_check();
             if !matches!(part.role, Role::Preview(_)) {
-                let is_only_a_user = !part.changes.keys().any(|path| part.spec.affects_all(path))
-                    && (checker.role != Role::Owner || checker.backlog.is_all_left_over());
+                // An example that cannot be built here must not spoil each new version of what it uses.
+                let is_its_own = |path: &&PathBuf| !is_aside || path.starts_with(&part.id.root);
+                let is_only_a_user =
+                    !part.changes.keys().filter(is_its_own).any(|path| part.spec.affects_all(path))
+                        && (checker.role != Role::Owner || checker.backlog.is_all_left_over());
                 checker.role = if is_only_a_user { part.role.clone() } else { Role::Owner };
                 let moved = part.changes.keys().filter_map(|to| Some((moves.get(to)?, to)));
                 moved.for_each(|(from, to)| checker.tracked.rename(from, to));

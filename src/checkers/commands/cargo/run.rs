@@ -279,6 +279,16 @@ impl Cargo {
         {
             words.splice(at..=at, new.iter().map(String::as_str));
         }
+        // Cargo refuses a name that a dependency has too, as when a test uses an earlier release.
+        let targets = self.targets().await;
+        if !self.spec.build.is_active()
+            && let Some(at) = words.iter().position(|word| *word == "-p")
+            && let Some(&package) = words.get(at + 1)
+        {
+            let others = targets.members().filter(|it| *it != package);
+            let excluded = others.flat_map(|it| ["--exclude", it]);
+            words.splice(at..=at + 1, ["--workspace"].into_iter().chain(excluded));
+        }
         let (own, for_the_compiler) =
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
@@ -286,8 +296,7 @@ impl Cargo {
         // An example's lock file is often stale. Any other is written only if being offline makes no difference.
         let keeps_the_lock_file = (self.is_only_a_user() && root.join("Cargo.lock").exists())
             || (tree == self.top
-                && (self.must_not_write.load(Ordering::Relaxed)
-                    || self.targets().await.need_downloads));
+                && (self.must_not_write.load(Ordering::Relaxed) || targets.need_downloads));
         command.args(keeps_the_lock_file.then_some("--locked"));
         command.arg("--manifest-path").arg(root.join(MANIFEST));
         command.envs(self.spec.amendments.env.iter().flatten());

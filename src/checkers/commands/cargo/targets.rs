@@ -93,6 +93,10 @@ impl Targets {
         self.packages.get(target.src_path.as_std_path()).map(String::as_str)
     }
 
+    pub(super) fn members(&self) -> impl Iterator<Item = &str> {
+        self.features.keys().map(String::as_str)
+    }
+
     /// Whether the package of the target with this root file has a feature.
     pub(super) fn has_feature(&self, root: &Path, feature: &str) -> bool {
         let features = self.packages.get(root).and_then(|name| self.features.get(name));

@@ -78,6 +78,7 @@ async fn a_side_project_that_cannot_be_built_is_named_once_and_spoils_nothing() 
     told(&report, "Info");
     assert!(report.to_string().contains("base/fuzz"), "{report}");
     told(&agent.replace("base/src/lib.rs", "struct A", "struct B").await, "");
+    told(&agent.replace("base/Cargo.toml", "[package]", "[package]\nversion = '0.2.0'").await, "");
     told(&agent.session.end_turn().await, "");
 
     let report = agent.write("base/fuzz/src/lib.rs", "struct Own;").await;

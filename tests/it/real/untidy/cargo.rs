@@ -389,3 +389,17 @@ async fn a_test_needs_no_required_features_if_the_project_always_names_them() {
     let trial = Trial::of(&project, &format!("{CHECK} --all-targets")).await;
     trial.is_broken(&trial.agent.write("tests/a.rs", test).await, "Edit tests/a.rs:3").await;
 }
+
+#[tokio::test]
+async fn a_feature_of_a_package_that_uses_another_release_of_itself() {
+    let manifest =
+        "[features]\nextra = []\n[dev-dependencies]\nold = { package = 'm', version = '0' }";
+    let project = package(manifest, "#[cfg(feature = \"extra\")]\npub const A: u8 = 1;\n");
+    let source = "source = { crates-io.replace-with = 'here', here.directory = '../vendor' }";
+    project.write(".cargo/config.toml", source);
+    project.write("../vendor/m/Cargo.toml", "package = { name = 'm', version = '0.0.0' }");
+    project.write("../vendor/m/src/lib.rs", "");
+    project.write("../vendor/m/.cargo-checksum.json", r#"{"files": {}}"#);
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+    trial.breaks("src/lib.rs", ("1", "nope"), "src/lib.rs:2").await;
+}
