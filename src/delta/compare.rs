@@ -274,6 +274,13 @@ impl Comparison {
         self.files.iter().filter_map(|file| Some((file.path.clone(), file.gap.clone()?))).collect()
     }
 
+    /// Why the checker could not begin, if that is an error which a project file had before.
+    pub(crate) fn old_obstacle(&self) -> Option<&Gap> {
+        let is_stopped =
+            self.rejects_settings && self.is_cut_short && self.introduced().count() == 0;
+        self.files.iter().find_map(|it| it.gap.as_ref()).filter(|_| is_stopped)
+    }
+
     /// Whether the checker has errors in both snapshots.
     pub(crate) fn fails_either_way(&self) -> bool {
         let has_one = |file: &FileDiagnostics| file.diagnostics.iter().any(Diagnostic::is_error);

@@ -237,6 +237,10 @@ impl Job {
         self.longest_action = self.longest_action.max(time);
         match result {
             ActionResult::Compared(comparison) => {
+                if let (Role::User(_), Some(gap)) = (&self.role, comparison.old_obstacle()) {
+                    let note = Note::incomplete(&checker.id.name, &gap.reason);
+                    return self.failed(note, checker, outbox);
+                }
                 let Some(Task::Check(check)) = self.tasks.front_mut() else { return };
                 self.files_done += check.under_way.len();
                 let is_sound = checker.spec.as_ref().is_some_and(|it| it.previews.is_none())

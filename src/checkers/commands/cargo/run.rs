@@ -206,8 +206,7 @@ impl Cargo {
     fn failure(&self, log: &str, tree: &Path, targets: &Targets) -> Result<Outcome, ServerError> {
         let read =
             |path: &Path| disk::read_text(&tree.join(path.strip_prefix(&self.top).ok()?)).ok();
-        let has_package =
-            |name: &str| targets.all.iter().any(|it| targets.package_of(it) == Some(name));
+        let has_package = |name: &str| targets.members().any(|it| it == name);
         let workspace = Workspace { root: &self.root, has_package: &has_package, read: &read };
         let error = manifest_errors::read(log, &workspace).filter(|_| !self.is_only_a_user());
         error

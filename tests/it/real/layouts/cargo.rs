@@ -1,5 +1,6 @@
 use super::*;
 use crate::support::binary::Binary;
+use crate::support::holds;
 
 fn crates(root: (&str, &str), members: &[&str]) -> Project {
     let project = Project::new(&[root]);
@@ -118,4 +119,16 @@ async fn the_edited_crates_errors_are_told_while_the_workspace_is_still_being_ch
     told(&report, "Edit base/src/lib.rs:1, Incomplete");
     std::fs::write(gate, "").unwrap();
     told(&agent.session.end_turn().await, "EarlierEdit base/src/lib.rs:1");
+}
+
+#[tokio::test]
+async fn a_user_whose_manifest_was_rejected_before_spoils_nothing() {
+    let project = crates(("README.md", ""), &["base", "app"]);
+    project.write("app/Cargo.toml", project.read("app/Cargo.toml") + "\nx = 5\n");
+    let agent = project.agent("").await;
+    let report = agent.replace("base/src/lib.rs", "{}", "{} pub struct A;").await;
+    told(&report, "Info");
+    holds(&report.to_string(), "cargo rejects app/Cargo.toml");
+    told(&agent.replace("base/src/lib.rs", "struct A", "struct B").await, "");
+    told(&agent.session.end_turn().await, "");
 }
