@@ -36,6 +36,8 @@ pub(crate) struct Slot {
     pub(crate) callers: Callers,
     /// Those of all slots of the workspace.
     all_callers: Callers,
+    /// When a caller last began to wait for it.
+    pub(super) last_demand: Mutex<Option<Instant>>,
     /// How long the edited files took in the last edits, once it was warm.
     edit_times: Mutex<Vec<Duration>>,
     /// How long its last answers took, the latest first.
@@ -87,6 +89,7 @@ impl Slot {
             idle_timer: Mutex::default(),
             callers: Callers::default(),
             all_callers,
+            last_demand: Mutex::default(),
             edit_times: Mutex::default(),
             answer_times: Mutex::default(),
             answers: AtomicUsize::new(0),
@@ -94,6 +97,7 @@ impl Slot {
     }
 
     pub(crate) fn demand(&self) -> Demand {
+        *self.last_demand.lock() = Some(Instant::now());
         Demand::among(vec![self.callers.clone(), self.all_callers.clone()])
     }
 

@@ -162,7 +162,10 @@ impl Slots {
         let mut running: Vec<_> =
             self.all().into_iter().filter_map(|slot| Some((slot.running()?, slot))).collect();
         running.retain(|(running, _)| running.checker.process_id().is_some());
-        running.sort_by_key(|(running, _)| running.last_answer);
+        // Work in the background ends in any order, so it counts only where no caller has waited.
+        running.sort_by_cached_key(|(running, slot)| {
+            running.last_answer.map(|answered| slot.last_demand.lock().unwrap_or(answered))
+        });
         running
     }
 }
