@@ -4,7 +4,7 @@ use aftercheck::Verdict;
 use serde_json::json;
 
 use crate::support::binary::Binary;
-use crate::support::{AMPLE, Project, ask, holds, told};
+use crate::support::{AMPLE, PATIENT, Project, ask, holds, told};
 
 const CARGO_ONLY: &str = "servers.rust-analyzer.enabled = false";
 const MANIFEST: &str = "[package]\nname = 'sample'\nedition = '2021'\n";
@@ -151,7 +151,7 @@ async fn restricted_runs_no_build_script() {
 #[cfg(feature = "cli")]
 #[test]
 fn a_rustup_proxy_that_fails_goes_unmentioned() {
-    let mut binary = crate::support::binary::Binary::new(sample(&[]), "");
+    let mut binary = Binary::new(sample(&[]), PATIENT);
     let tools = binary.project.outside.join("tools");
     crate::support::write_executable(
         &tools.join("rust-analyzer"),
@@ -203,7 +203,7 @@ async fn an_ignored_file_that_the_build_reads_is_checked_but_not_blamed_on_an_ed
 #[cfg(feature = "cli")]
 #[test]
 fn restricted_applies_to_a_daemon_that_is_running() {
-    let binary = crate::support::binary::Binary::new(sample(&[]), CARGO_ONLY);
+    let binary = Binary::new(sample(&[]), CARGO_ONLY);
     assert_eq!(binary.run("check").code, 0);
     binary.configure(&format!("restricted = true\n{CARGO_ONLY}"));
     assert_eq!(binary.run("check").code, 3);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, fake, holds, pulling, told};
+use crate::support::{PATIENT, Project, fake, holds, pulling, told};
 
 const DECLARED: &str = "def width\n";
 
@@ -21,9 +21,7 @@ async fn a_clean_edit_makes_no_further_request() {
 
 #[tokio::test]
 async fn one_key_leaves_only_the_plain_lines() {
-    for (setting, errors, indented) in
-        [("poll_after_edit_ms = 30_000_000", 1, 3), ("explain = false", 5, 0)]
-    {
+    for (setting, errors, indented) in [(PATIENT, 1, 3), ("explain = false", 5, 0)] {
         let project = Project::new(&[("a.toy", DECLARED), ("b.toy", &"use width\n".repeat(5))]);
         let agent = project.agent(&(pulling() + setting)).await;
         let text = agent.write("a.toy", "def size\n").await.to_string();

@@ -8,10 +8,8 @@ use serde_json::Value;
 use self::languages::*;
 use super::{home, with_servers};
 use crate::support::binary::Binary;
-use crate::support::holds;
+use crate::support::{PATIENT, holds};
 
-/// Even the small part of this that most explanations get is ample.
-const PATIENT: &str = "poll_after_edit_ms = 30_000_000";
 /// More than a server is given for one request.
 const USERS: usize = 60;
 

@@ -19,6 +19,8 @@ use tokio::sync::Barrier;
 
 /// A limit that no test should reach, however busy the machine.
 pub const AMPLE: Duration = Duration::from_mins(3);
+/// For tests that read a fix or a declaration. The search for those gets as little as a thousandth of the limit.
+pub const PATIENT: &str = "poll_after_edit_ms = 30_000_000";
 
 pub struct Project {
     pub root: PathBuf,
