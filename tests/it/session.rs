@@ -3,13 +3,15 @@
 use aftercheck::{Outcome, ToolCall, Verdict};
 use serde_json::json;
 
-use crate::support::{AMPLE, Project, eventually, fake, fake_named, is_alive, pulling, told};
+use crate::support::{
+    AMPLE, PATIENT, Project, eventually, fake, fake_named, is_alive, pulling, told,
+};
 
 #[tokio::test]
 async fn a_tool_call_ends_up_in_the_next_request() {
     let project =
         Project::new(&[("src/a.toy", "error old\ndef greet\n"), ("src/b.toy", "use greet\n")]);
-    let session = project.open(&pulling()).await.session();
+    let session = project.open(&(pulling() + PATIENT)).await.session();
     let mut messages = vec![json!({"role": "user", "content": "Rename greet."})];
 
     let arguments =

@@ -124,7 +124,8 @@ mod kotlin_language_server {
             "test ! -f A.kt || JAVA_HOME={home}/servers/kotlin-language-server/lib/jvm {home}/tools/kotlin/libexec/kotlin/bin/kotlinc -Xexplicit-backing-fields -d {out}/classes A.kt"
         );
         let report = Trial::of(&project, &build).await.accepts("A.kt", text).await;
-        told(&report, "Incomplete");
+        told(&report, "Info, Incomplete");
+        holds(&report.to_string(), "It runs Maven or Gradle");
         holds(&report.to_string(), "written for Kotlin 2.2 or later");
     }
 }
