@@ -222,10 +222,11 @@ impl Spec {
     /// Whether it reads a file. A path that is not Unicode does not count, since no report could
     /// name it, and nor does a change to another tool's part of a project file.
     pub(crate) fn is_concerned_by(&self, path: &Path, change: Option<&Change>) -> bool {
-        let texts = change.and_then(|change| change.before.text().zip(change.after.text()));
         self.reads(path)
             && path.to_str().is_some()
-            && !texts.is_some_and(|(before, after)| self.is_indifferent(path, before, after))
+            && change
+                .and_then(Change::texts)
+                .is_none_or(|(before, after)| !self.is_indifferent(path, before, after))
     }
 
     /// Whether a project file changed only in parts that are other tools' business.
@@ -243,9 +244,10 @@ impl Spec {
 
     /// Like [`is_concerned_by`](Self::is_concerned_by), for a change with which no package was installed.
     pub(crate) fn is_concerned_by_the_text(&self, path: &Path, change: Option<&Change>) -> bool {
-        let texts = change.and_then(|change| change.before.text().zip(change.after.text()));
         self.is_concerned_by(path, None)
-            && !texts.is_some_and(|(before, after)| self.has_same_settings(path, before, after))
+            && change
+                .and_then(Change::texts)
+                .is_none_or(|(before, after)| !self.has_same_settings(path, before, after))
     }
 
     /// What it reads of a project file that it shares with other tools, by JSON pointer.

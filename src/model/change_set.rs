@@ -47,6 +47,11 @@ pub(crate) struct Change {
 }
 
 impl Change {
+    /// The earlier text and the later, if the file has both.
+    pub(crate) fn texts(&self) -> Option<(&Text, &Text)> {
+        self.before.text().zip(self.after.text())
+    }
+
     /// What the file would hold without this change, given that it now holds `current`.
     pub(crate) fn undone_from(&self, current: &Content) -> Content {
         match (&self.before, &self.after, current) {

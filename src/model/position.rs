@@ -105,10 +105,20 @@ impl<'a> LineIndex<'a> {
 
     /// The inverse of [`byte`](Self::byte).
     pub(crate) fn position(&self, byte: usize) -> Position {
-        let line = self.lines.partition_point(|line| self.start_of(line) <= byte) - 1;
+        let line = self.line_of(byte);
         let inside = byte - self.start_of(self.lines[line]);
         let offset = self.last_offset(line, |it| it.bytes <= inside);
         Position::new(one_based(line), one_based(offset.characters))
+    }
+
+    /// The 0-based line that has a byte of the text.
+    pub(crate) fn line_of(&self, byte: usize) -> usize {
+        self.lines.partition_point(|line| self.start_of(line) <= byte) - 1
+    }
+
+    /// The 0-based lines from that of the start to that of the end.
+    pub(crate) fn lines_around(&self, bytes: Range<usize>) -> Range<usize> {
+        self.line_of(bytes.start)..self.line_of(bytes.end) + 1
     }
 
     pub(crate) fn lines(&self) -> &[&'a str] {

@@ -175,16 +175,21 @@ async fn a_benchmark_for_a_nightly_compiler_is_checked_and_is_no_error() {
     told(&agent.replace("src/lib.rs", "u8", "u16").await, "Edit benches/a.rs:2");
 }
 
-#[tokio::test]
-async fn the_stale_lock_file_of_an_example_is_left_alone() {
+/// A package, and one in a workspace of its own that uses it.
+fn with_an_example() -> Project {
     let uses = "[workspace]\n[dependencies]\nbase.path = '../..'\n";
-    let project = Project::new(&[
+    Project::new(&[
         ("Cargo.toml", &(package("base") + "[workspace]\n")),
         ("src/lib.rs", BASE),
         ("examples/app/Cargo.toml", &(package("app") + uses)),
-        ("examples/app/Cargo.lock", "version = 3\n"),
         ("examples/app/src/lib.rs", ""),
-    ]);
+    ])
+}
+
+#[tokio::test]
+async fn the_stale_lock_file_of_an_example_is_left_alone() {
+    let project = with_an_example();
+    project.write("examples/app/Cargo.lock", "version = 3\n");
     let report = project.agent(ONLY_CARGO).await.replace("src/lib.rs", "width", "wide").await;
     told(&report, "Info");
     holds(&report.to_string(), "out of date; run `cargo fetch` in examples/app");
@@ -193,14 +198,8 @@ async fn the_stale_lock_file_of_an_example_is_left_alone() {
 
 #[tokio::test]
 async fn an_example_that_is_late_is_named() {
-    let uses = "[workspace]\n[dependencies]\nbase.path = '../..'\n";
-    let project = Project::new(&[
-        ("Cargo.toml", &(package("base") + "[workspace]\n")),
-        ("src/lib.rs", BASE),
-        ("examples/app/Cargo.toml", &(package("app") + uses)),
-        ("examples/app/build.rs", "fn main() { loop { std::thread::park() } }\n"),
-        ("examples/app/src/lib.rs", ""),
-    ]);
+    let project = with_an_example();
+    project.write("examples/app/build.rs", "fn main() { loop { std::thread::park() } }\n");
     let agent = project.agent(&format!("lint_wait_ms = 100\n{ONLY_CARGO}")).await;
     let report = agent.replace("src/lib.rs", "width", "wide").await;
     told(&report, "Incomplete");

@@ -84,7 +84,13 @@ impl Modules {
         }
         ways.sort();
         ways.dedup();
-        if ways.is_empty() { Condition::All(ways) } else { Condition::Any(ways) }
+        if !ways.is_empty() {
+            return Condition::Any(ways);
+        }
+        // A `#[path]` may lead to it. A target with a folder of its own is then the likely owner.
+        let mut roots = folder.ancestors().map(|it| it.join("main.rs"));
+        let root = roots.find(|it| self.roots.contains_key(it) && !it.ends_with("src/main.rs"));
+        root.map_or(Condition::All(Vec::new()), |it| self.condition_from(chain, &it))
     }
 }
 

@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::aliases::Aliases;
 use super::manifests::Manifests;
 use super::marker::upward;
-use super::node::{build_folder, entry_points_under, is_in_node_modules, split_specifier};
+use super::node::{
+    build_folder, entry_points, entry_points_under, is_in_node_modules, split_specifier,
+};
 use super::project_file;
 use super::tsconfig::Settings;
 use crate::checkers::glob::matching;
@@ -87,6 +89,8 @@ pub(crate) fn built_output_remark(file: &Path, workspace: &Path) -> Option<Strin
     let package = upward(file, workspace).find(|folder| folder.join("package.json").exists())?;
     let manifest = project_file::read(&package.join("package.json"));
     let name = manifest["name"].as_str()?;
+    // This runs at each edit, and what follows reads the manifests of the whole workspace.
+    entry_points(&manifest, "").into_iter().find_map(build_folder)?;
     let top =
         package.parent()?.parent().filter(|top| top.starts_with(workspace)).unwrap_or(workspace);
     let is_a_user = |other: &PathBuf| {

@@ -30,7 +30,7 @@ const MANIFESTS: [(&str, &[&str]); 3] = [
 
 /// Whether a change calls for other packages to be installed.
 pub(crate) fn need_other_packages(path: &Path, change: &Change) -> bool {
-    let Some((before, after)) = change.before.text().zip(change.after.text()) else { return false };
+    let Some((before, after)) = change.texts() else { return false };
     let lists_requirements = path.extension() == Some("txt".as_ref())
         && path.iter().rev().take(2).any(|it| it.to_string_lossy().contains("requirements"));
     match MANIFESTS.iter().find(|(name, _)| path.ends_with(name)) {

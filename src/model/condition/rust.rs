@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Match, Regex};
 
 use super::{Condition, Region};
+use crate::model::position::{Encoding, LineIndex};
 use crate::model::text::identifiers;
 
 /// A comma in one of these is in its generics, and does not end it.
@@ -20,20 +21,6 @@ pub(super) struct MacroBody<'a> {
     pub(super) is_a_definition: bool,
     /// The offsets of what is between them.
     pub(super) body: Range<usize>,
-}
-
-/// The offsets of a text's line breaks.
-pub(super) struct Lines(Vec<usize>);
-
-impl Lines {
-    pub(super) fn of(text: &str) -> Self {
-        Self(text.match_indices('\n').map(|it| it.0).collect())
-    }
-
-    pub(super) fn around(&self, offsets: Range<usize>) -> Range<usize> {
-        let line = |offset| self.0.partition_point(|it| *it < offset);
-        line(offsets.start)..line(offsets.end) + 1
-    }
 }
 
 fn tokens(text: &str) -> Vec<Match<'_>> {
@@ -66,8 +53,8 @@ pub(super) fn regions(text: &str) -> Vec<Region> {
     if !text.contains("[cfg") {
         return Vec::new();
     }
-    let (tokens, breaks) = (tokens(text), Lines::of(text));
-    let lines = |start, end| breaks.around(start..end);
+    let (tokens, index) = (tokens(text), LineIndex::new(text, Encoding::Utf8));
+    let lines = |start, end| index.lines_around(start..end);
     let mut regions = Vec::new();
     let attributes = tokens.iter().enumerate().filter(|(_, it)| it.as_str().starts_with('#'));
     for (index, attribute) in attributes.take(MAX_REGIONS) {

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::rust::{self, Lines, macro_bodies};
+use super::rust::{self, macro_bodies};
 use super::{Condition, Region};
+use crate::model::position::{Encoding, LineIndex};
 use crate::model::text::Text;
 
 /// How many such macros may be defined by way of each other.
@@ -37,14 +38,14 @@ impl Macros {
     /// Those of the `cfg` attributes in a text, and of its calls of these macros.
     pub(crate) fn regions(&self, text: &str) -> Vec<Region> {
         let bodies = if self.0.is_empty() { Vec::new() } else { macro_bodies(text) };
-        let lines = Lines::of(text);
+        let index = LineIndex::new(text, Encoding::Utf8);
         let calls = bodies.into_iter().filter(|it| !it.is_a_definition).filter_map(|call| {
             let mut condition = self.0.get(call.name)?.clone();
             if condition.flags().iter().any(|it| it.starts_with('$')) {
                 let given = text[call.body.clone()].trim_start().strip_prefix("#![")?;
                 condition = Condition::parse(given.split_once(']')?.0);
             }
-            Some(Region { lines: lines.around(call.body), condition })
+            Some(Region { lines: index.lines_around(call.body), condition })
         });
         rust::regions(text).into_iter().chain(calls).collect()
     }
@@ -53,7 +54,8 @@ impl Macros {
     fn expansions<'a>(&self, text: &'a str) -> Vec<(&'a str, Condition)> {
         static VARIABLE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(\$\w+)(:item)?").expect("the pattern is valid"));
-        let (regions, lines, mut found) = (self.regions(text), Lines::of(text), Vec::new());
+        let (regions, index, mut found) =
+            (self.regions(text), LineIndex::new(text, Encoding::Utf8), Vec::new());
         for definition in macro_bodies(text).into_iter().filter(|it| it.is_a_definition) {
             let (declared, used): (Vec<_>, Vec<_>) = VARIABLE
                 .captures_iter(&text[definition.body.clone()])
@@ -61,7 +63,7 @@ impl Macros {
             let [items] = &declared[..] else { continue };
             for place in used.iter().filter(|it| it[1] == items[1]) {
                 let offset = definition.body.start + place.get_match().start();
-                let line = lines.around(offset..offset).start;
+                let line = index.line_of(offset);
                 found.push((definition.name, Condition::at(&regions, line)));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::messages::is_a_search_on_disk;
 use crate::checkers::discovery::cargo::MANIFEST;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::position::{Position, one_based};
@@ -81,12 +82,11 @@ fn unpointed<'a>(
 
 /// Whether dependencies do not fit for a reason that no download can change.
 fn is_among_own_packages(all: &[&str], workspace: &Workspace<'_>) -> bool {
-    let mut searched = all.iter().filter_map(|it| it.strip_prefix("location searched: "));
     let lacks_a_feature = all[0].starts_with(SELECTING)
         && quoted(all[0]).any(workspace.has_package)
         && all.iter().any(|it| it.contains("does not have"));
     all[0].starts_with("cyclic package dependency")
-        || searched.any(|it| Path::new(it).is_absolute())
+        || all.iter().copied().any(is_a_search_on_disk)
         || lacks_a_feature
 }
 

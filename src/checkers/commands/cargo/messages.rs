@@ -154,6 +154,11 @@ fn primary_span(found: &Rustc) -> Option<&DiagnosticSpan> {
     spans.clone().find(is_printed).or(spans.next())
 }
 
+/// Whether a line of the log says that cargo looked for a package in a folder, and not in a registry.
+pub(super) fn is_a_search_on_disk(line: &str) -> bool {
+    line.strip_prefix("location searched: ").is_some_and(|it| Path::new(it).is_absolute())
+}
+
 /// Why cargo failed without a compiler error, from its log. `folder` is its place in the workspace.
 pub(super) fn explain_failure(log: &str, folder: &Path) -> String {
     let place =
@@ -167,8 +172,7 @@ pub(super) fn explain_failure(log: &str, folder: &Path) -> String {
         return format!("{STALE_LOCK_FILE}; run `cargo fetch`{place}");
     }
     // It blames `--offline` even where a version does not fit a path dependency.
-    let mut searched = log.lines().filter_map(|line| line.strip_prefix("location searched: "));
-    if log.contains("offline") && !searched.any(|it| Path::new(it).is_absolute()) {
+    if log.contains("offline") && !log.lines().any(is_a_search_on_disk) {
         return format!("a dependency is not downloaded; run `cargo fetch`{place} ({summary})");
     }
     format!("cargo failed{place}: {summary}")

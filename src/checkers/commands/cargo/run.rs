@@ -53,7 +53,7 @@ pub(super) struct Cargo {
     pub(super) arguments: Vec<String>,
     /// Of the latest run on the saved files.
     pub(super) progress: watch::Sender<Progress>,
-    /// `None` once they may have changed.
+    /// `None` once they may have changed. If cargo could not list them, they are empty until the next run.
     pub(super) targets: Mutex<Option<Arc<Targets>>>,
     /// All that runs have shown since a manifest last changed.
     pub(super) implied_features: Mutex<Implied>,
@@ -73,6 +73,7 @@ impl Cargo {
         let is_behind = self.progress.borrow().is_behind() && !self.is_secondary;
         self.progress
             .send_modify(|it| it.begin(subject.clone(), selection.is_some(), Instant::now()));
+        self.targets.lock().take_if(|it| it.all.is_empty());
         let targets = self.targets().await;
         if !self.target.exists() {
             // Without it, the run only takes longer.
@@ -340,7 +341,9 @@ impl Cargo {
         if let Some(known) = &*self.targets.lock() {
             return Arc::clone(known);
         }
-        let Some(own) = self.metadata(&self.root).await else { return Arc::default() };
+        let Some(own) = self.metadata(&self.root).await else {
+            return Arc::clone(self.targets.lock().insert(Arc::default()));
+        };
         let (mut outside, mut tried) = (Vec::new(), HashSet::new());
         loop {
             let paths = paths_beyond(&own.packages.iter().chain(&outside).collect::<Vec<_>>());

@@ -371,6 +371,16 @@ async fn a_module_of_tests_that_require_a_feature() {
 }
 
 #[tokio::test]
+async fn a_module_with_a_path_of_its_own_in_a_binary_that_requires_a_feature() {
+    let binary = "[[bin]]\nname = 'a'\nrequired-features = ['extra']\n";
+    let project = package(&format!("[features]\nextra = []\n{binary}"), "");
+    project.write("src/bin/a/main.rs", "#[path = \"parts/one.rs\"]\npub mod two;\nfn main() {}\n");
+    project.write("src/bin/a/parts/one.rs", "pub const A: u8 = 1;\n");
+    let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+    trial.breaks("src/bin/a/parts/one.rs", ("1", "nope"), "src/bin/a/parts/one.rs:1").await;
+}
+
+#[tokio::test]
 async fn a_test_needs_no_required_features_if_the_project_always_names_them() {
     let library = "#[cfg(feature = \"extra\")]\npub fn extra() -> u8 { 1 }\n";
     let test = "#[test]\nfn a() {\n    assert_eq!(m::extra(), 1);\n}\n";
