@@ -32,11 +32,15 @@ fn workspace() -> Project {
     project
 }
 
-/// How many of the `other` tests have been compiled, in any build folder.
 fn others_compiled(project: &Project) -> usize {
+    compiled(project, "other")
+}
+
+/// How many units have been compiled, in any build folder, of the crates whose names begin so.
+fn compiled(project: &Project, name: &str) -> usize {
     let files =
         ignore::WalkBuilder::new(project.state_dir()).standard_filters(false).build().flatten();
-    files.filter(|it| it.file_name().to_string_lossy().starts_with("libother")).count()
+    files.filter(|it| it.file_name().to_string_lossy().starts_with(&format!("lib{name}"))).count()
 }
 
 async fn edit_shapes(agent: &Agent<'_>, from: &str, to: &str) -> Report {
@@ -178,11 +182,34 @@ async fn tests_behind_an_old_error_are_checked_once_a_later_turn_mends_it() {
 }
 
 #[tokio::test]
+async fn a_profile_for_tests_changes_nothing_in_a_run_for_some_targets() {
+    let project = workspace();
+    let profile = "[profile.test]\nopt-level = 1\ndebug-assertions = false\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + profile);
+    project.write(
+        "src/shapes.rs",
+        format!("#[cfg(debug_assertions)]\npub fn debug() -> u8 {{ 7 }}\n{SHAPES}"),
+    );
+    project.write("src/lib.rs", LIBRARY.replace("side()", "debug()"));
+    let agent = project.agent(ONLY_CARGO).await;
+    told(&edit_shapes(&agent, "{ 7 }", "{ 8 }").await, "");
+    told(&agent.replace("src/lib.rs", "pub width", "pub depth: u8, pub width").await, "");
+    assert_eq!(compiled(&project, "sample"), 2, "the library and its unit tests");
+    told(&edit_shapes(&agent, "{ 8 }", "{ true }").await, "Edit src/shapes.rs:2");
+}
+
+#[tokio::test]
 async fn clippy_leaves_out_the_same() {
+    for targets in ["--workspace --tests", "--all --examples --tests --benches"] {
+        clippy_checks_only_what_is_concerned(targets).await;
+    }
+}
+
+async fn clippy_checks_only_what_is_concerned(targets: &str) {
     let project = workspace();
     project.write(
         "Makefile",
-        "lint:\n\tcargo clippy --workspace --tests -- -D clippy::needless_return\n",
+        format!("lint:\n\tcargo clippy {targets} -- -D clippy::needless_return\n"),
     );
     let agent = project.agent(&format!("lint_wait_ms = 600000\n{ONLY_CARGO}")).await;
     told(&edit_shapes(&agent, "{ 1 }", "{ return 1; }").await, "Edit src/shapes.rs:1");

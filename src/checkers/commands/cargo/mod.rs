@@ -12,7 +12,9 @@ mod progress;
 mod run;
 mod seed;
 mod selection;
+mod selector;
 mod targets;
+mod test_profile;
 mod units;
 
 use std::path::{Path, PathBuf};

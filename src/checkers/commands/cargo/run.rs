@@ -20,8 +20,10 @@ use super::manifest_errors::{self, Workspace};
 use super::messages::{self, Messages};
 use super::outcome::Outcome;
 use super::progress::Progress;
-use super::selection::{self, ALL_TARGETS, Selection, argument};
+use super::selection::{Selection, argument};
+use super::selector::{self, ALL_TARGETS, Selector};
 use super::targets::{self, Targets, paths_beyond};
+use super::test_profile::{self, TEST_PROFILE};
 use super::{seed, units};
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::MANIFEST;
@@ -59,9 +61,6 @@ pub(super) struct Cargo {
     pub(super) implied_features: Mutex<Implied>,
 }
 
-/// An argument that selects targets, and those that stand in its place.
-type Replacement<'a> = (&'a str, &'a [String]);
-
 impl Cargo {
     /// Checks the saved files, all targets or a `selection`. A leaf that holds the `subject` goes before
     /// whatever the last run left undone.
@@ -92,7 +91,7 @@ impl Cargo {
         if let Some([own]) = own.as_deref()
             && let Some(only) = argument(own).filter(|_| self.words().contains(&ALL_TARGETS))
         {
-            self.run(&self.top, &self.target, Some((ALL_TARGETS, &[only])), None).await?;
+            self.run(&self.top, &self.target, Some(&[only]), None).await?;
         }
         let outcome = self.check(&self.top, &self.target, selection).await;
         let has_succeeded = outcome.as_ref().is_ok_and(|it| it.succeeded);
@@ -106,8 +105,8 @@ impl Cargo {
         Some(self.targets().await)
     }
 
-    fn selector(&self) -> Option<&str> {
-        selection::selector(&self.words()).filter(|_| !self.spec.has_chosen_command())
+    fn selector(&self) -> Option<Selector<'_>> {
+        Selector::of(&self.words()).filter(|_| !self.spec.has_chosen_command())
     }
 
     fn words(&self) -> Vec<&str> {
@@ -228,12 +227,12 @@ impl Cargo {
             return self.run(tree, target, None, selection).await;
         };
         let run = async |arguments: Option<Vec<String>>| match arguments {
-            Some(it) => self.run(tree, target, Some((selector, &it)), selection).await,
+            Some(it) => self.run(tree, target, Some(&it), selection).await,
             None => Ok(Finished::default()),
         };
         let first = selected.lock().first_arguments(&targets);
         let first = run(first).await?;
-        let last = selected.lock().last_arguments(&targets, selector);
+        let last = selected.lock().last_arguments(&targets, &selector);
         Ok(first.followed_by(&run(last).await?))
     }
 
@@ -241,11 +240,12 @@ impl Cargo {
         tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root))
     }
 
+    /// `only` has the arguments that select targets, in place of the command's own.
     async fn run(
         &self,
         tree: &Path,
         target: &Path,
-        only: Option<Replacement<'_>>,
+        only: Option<&[String]>,
         selection: Option<&Mutex<Selection>>,
     ) -> Result<Finished, ServerError> {
         let watch = |line: &[u8]| {
@@ -269,15 +269,13 @@ impl Cargo {
         is_aside(&self.root, &self.top) && self.progress.borrow().subject.is_none()
     }
 
-    async fn command(&self, tree: &Path, target: &Path, only: Option<Replacement<'_>>) -> Command {
+    async fn command(&self, tree: &Path, target: &Path, only: Option<&[String]>) -> Command {
         // In a copy it runs there, since paths in its configuration are relative to where it runs.
         let root = &self.root_in(tree);
         let mut command = self.program.command(root);
         let mut words = self.words();
-        if let Some((old, new)) = only
-            && let Some(at) = words.iter().position(|word| *word == old)
-        {
-            words.splice(at..=at, new.iter().map(String::as_str));
+        if let Some(only) = only {
+            selector::replace(&mut words, only);
         }
         // Cargo refuses a name that a dependency has too, as when a test uses an earlier release.
         let targets = self.targets().await;
@@ -292,6 +290,9 @@ impl Cargo {
         let (own, for_the_compiler) =
             words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
         command.args(own);
+        if only.is_some() && own.contains(&TEST_PROFILE) {
+            command.args(test_profile::like_dev(root, tree));
+        }
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
         // An example's lock file is often stale. Any other is written only if being offline makes no difference.
         let keeps_the_lock_file = (self.is_only_a_user() && root.join("Cargo.lock").exists())

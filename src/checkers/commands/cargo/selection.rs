@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Message, Target};
 
+use super::selector::Selector;
 use super::targets::{Targets, leaf, root};
+use super::test_profile::TEST_PROFILE;
 
-pub(super) const ALL_TARGETS: &str = "--all-targets";
 const FAILED: &str = "error: could not compile ";
 
 /// The units of the selected targets, each with how far it has come.
@@ -109,29 +110,31 @@ impl Selection {
                 && any_test(targets).is_some())
     }
 
-    /// What stands for `selector` in a run for the unit tests, if that is needed. It checks a library as a
+    /// What selects the targets in a run for the unit tests, if that is needed. It checks a library as a
     /// dependency too, and so is often the only run.
     pub(super) fn first_arguments(&self, targets: &Targets) -> Option<Vec<String>> {
         self.units(State::Awaited).find(|it| it.kind == Kind::UnitTests)?;
         let tests = self.leaves().filter(|it| it.starts_with("--test="));
-        Some(tests.chain(main_targets(targets)).chain(["--profile=test".to_owned()]).collect())
+        Some(tests.chain(main_targets(targets)).chain([TEST_PROFILE.to_owned()]).collect())
     }
 
     /// The same for a run for what is left. Some leaf is always selected, since features would differ
     /// without the development dependencies, and all would be compiled twice.
-    pub(super) fn last_arguments(&self, targets: &Targets, selector: &str) -> Option<Vec<String>> {
+    pub(super) fn last_arguments(
+        &self,
+        targets: &Targets,
+        selector: &Selector<'_>,
+    ) -> Option<Vec<String>> {
         // Cargo would only compile it again, to fail again.
         if self.is_through() || self.units(State::Failed).any(|it| it.label.ends_with("(lib)")) {
             return None;
         }
-        let selects_all = selector == ALL_TARGETS;
-        let mut arguments: Vec<_> =
-            self.leaves().filter(|it| selects_all || it.starts_with("--test=")).collect();
+        let mut arguments: Vec<_> = self.leaves().filter(|it| selector.covers(it)).collect();
         if arguments.is_empty() {
             arguments.extend(any_test(targets));
         }
-        if selects_all && self.units(State::Awaited).any(|it| it.kind == Kind::Plain) {
-            arguments.extend(main_targets(targets));
+        if self.units(State::Awaited).any(|it| it.kind == Kind::Plain) {
+            arguments.extend(main_targets(targets).filter(|it| selector.covers(it)));
         }
         Some(arguments)
     }
@@ -180,16 +183,4 @@ fn main_targets(targets: &Targets) -> impl Iterator<Item = String> {
 /// The argument that selects a target, if that is a leaf.
 pub(super) fn argument(target: &Target) -> Option<String> {
     Some(format!("--{}={}", leaf(target)?, target.name))
-}
-
-/// The argument by which a command selects the targets of all packages, if nothing else narrows them down.
-pub(super) fn selector<'a>(words: &[&'a str]) -> Option<&'a str> {
-    const NARROWING: [&str; 7] =
-        ["--lib", "--bin", "--bench", "--example", "-p", "--package", "--exclude"];
-    let has = |all: &[&str]| words.iter().any(|word| all.iter().any(|it| word.starts_with(it)));
-    let selectors: Vec<_> =
-        words.iter().filter(|it| [ALL_TARGETS, "--tests"].contains(it)).collect();
-    let is_for_all =
-        words.iter().any(|it| ["--workspace", "--all"].contains(it)) && !has(&NARROWING);
-    if let [only] = selectors[..] { is_for_all.then_some(*only) } else { None }
 }
