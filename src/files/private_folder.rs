@@ -38,6 +38,8 @@ pub(crate) struct PrivateFolder {
     linked: Vec<PathBuf>,
     /// The folders of packages from which nothing is left out, whatever git ignores.
     whole: Vec<PathBuf>,
+    /// The name of a file that the tool keeps up to date itself.
+    lock_file: Option<&'static str>,
     /// The time that the files of the latest update were given.
     time: SystemTime,
 }
@@ -71,6 +73,7 @@ impl PrivateFolder {
             reader,
             linked: Vec::new(),
             whole: Vec::new(),
+            lock_file: None,
             time: SystemTime::UNIX_EPOCH,
         }
     }
@@ -83,6 +86,15 @@ impl PrivateFolder {
     /// For packages that find the project from their own place, so that a link would lead back to it.
     pub(crate) fn copying_all_of(self, whole: Vec<PathBuf>) -> Self {
         Self { whole, ..self }
+    }
+
+    /// A file of this name that the tool has written is put back like any other, but outdates nothing.
+    pub(crate) fn with_lock_file(self, name: &'static str) -> Self {
+        Self { lock_file: Some(name), ..self }
+    }
+
+    fn is_a_lock_file(&self, path: &Path) -> bool {
+        self.lock_file.is_some_and(|name| path.ends_with(name))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -100,7 +112,8 @@ impl PrivateFolder {
         let mut was_modified = self.remove_surplus(&files, &folders)?;
         folders.iter().try_for_each(|folder| create_private_dir(&self.copy_of(folder)))?;
         for (path, original) in files {
-            was_modified |= self.update(path, original)?;
+            let is_a_lock_file = self.is_a_lock_file(&path);
+            was_modified |= self.update(path, original)? && !is_a_lock_file;
         }
         // Generated files were just put back or removed, so whatever made them must run again.
         if was_modified {
@@ -273,7 +286,7 @@ impl PrivateFolder {
                     was_modified = true;
                     fs::remove_dir_all(entry.path())?;
                 } else if !files.contains_key(&path) {
-                    was_modified |= !self.copies.contains_key(&path);
+                    was_modified |= !self.copies.contains_key(&path) && !self.is_a_lock_file(&path);
                     fs::remove_file(entry.path())?;
                 }
             }

@@ -6,6 +6,7 @@ mod architecture;
 mod blame;
 mod cargo_crates;
 mod cargo_leaves;
+mod cargo_without_a_lock_file;
 mod details;
 mod embedded_cargo;
 mod explanations;

@@ -6,6 +6,7 @@ use crate::config::StateDir;
 use crate::disk;
 
 pub(crate) const MANIFEST: &str = "Cargo.toml";
+pub(crate) const LOCK_FILE: &str = "Cargo.lock";
 /// Those by which a project compiles its code.
 pub(crate) const COMMANDS: [&str; 5] =
     ["cargo check", "cargo build", "cargo test", "cargo clippy", "cargo nextest run"];

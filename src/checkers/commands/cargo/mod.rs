@@ -28,16 +28,16 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::affected::{affected, selection_for};
-use self::messages::{Messages, NEEDS_NIGHTLY, STALE_LOCK_FILE};
+use self::messages::{Messages, NEEDS_NIGHTLY};
 use self::outcome::Outcome;
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
 use self::run::Cargo;
 use self::selection::Selection;
 use super::process::unhealthy;
-use crate::blocking::{unblock, unblock_future};
+use crate::blocking::unblock_future;
 use crate::checkers::configurations::{Elsewhere, Passage};
-use crate::checkers::discovery::cargo::target_dir;
+use crate::checkers::discovery::cargo::{LOCK_FILE, target_dir};
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::site::Site;
@@ -62,7 +62,6 @@ pub(crate) struct CargoCheck {
     /// dependencies. It answers the next question if nothing has changed.
     saved_run: Mutex<Option<SavedRun>>,
     has_built_dependencies: AtomicBool,
-    private: Arc<tokio::sync::Mutex<PrivateBuild>>,
     copy_is_proven: AtomicBool,
     /// Whether the saved files may have dependencies that the private build has not compiled.
     has_new_dependencies: AtomicBool,
@@ -91,13 +90,18 @@ impl CargoCheck {
         let own = is_secondary.then(|| site.state.checker_build(root, Some(&spec.name)));
         let compilers_target = target_dir(&site.state, root);
         remove_shared_target(&site.state, root, &compilers_target);
+        let private = |build_folder| PrivateBuild::new(&site.state, build_folder, &site.workspace);
+        let compilers_folder = site.state.build(root);
         let cargo = Cargo {
             spec: Arc::clone(spec),
             program,
             root: root.to_owned(),
             top: site.workspace.clone(),
             target: own.as_ref().map_or(compilers_target.clone(), |it| it.join("target")),
+            private: private(own.as_ref().unwrap_or(&compilers_folder)),
             compilers_target,
+            compilers_private_target: private(&compilers_folder).target(),
+            has_a_new_lock_file: true.into(),
             is_secondary,
             must_not_write: false.into(),
             last_output: Mutex::new((Instant::now(), None)),
@@ -110,12 +114,10 @@ impl CargoCheck {
             targets: Mutex::default(),
             implied_features: Mutex::default(),
         };
-        let home = own.unwrap_or_else(|| site.state.build(root)).join("private");
         Self {
             cargo: Arc::new(cargo),
             saved_run: Mutex::default(),
             has_built_dependencies: false.into(),
-            private: Arc::new(PrivateBuild::new(&site.state, home, &site.workspace).into()),
             copy_is_proven: false.into(),
             has_new_dependencies: false.into(),
             configurations: configurations::Known::default(),
@@ -128,19 +130,10 @@ impl CargoCheck {
         overlays: &Overlays,
         selection: Option<&Selection>,
     ) -> Result<Answer, ServerError> {
-        let saved = if overlays.is_empty() {
-            Some(self.check_saved(files.first(), selection).await)
+        let outcome = if overlays.is_empty() {
+            self.check_saved(files.first(), selection).await?
         } else {
-            None
-        };
-        // Offline, cargo would lock whatever old versions it has. In the copy, that does no harm.
-        let needs_the_copy =
-            |why: &str| why.starts_with(STALE_LOCK_FILE) && !self.cargo.is_only_a_user();
-        let outcome = match saved
-            .filter(|it| !matches!(it, Err(ServerError::Unhealthy(why)) if needs_the_copy(why)))
-        {
-            Some(saved) => saved?,
-            None => self.check_unsaved(overlays, selection).await?,
+            self.check_unsaved(overlays, selection).await?
         };
         let mut answer = outcome.answer.clone();
         if self.cargo.spec.is_a_linter {
@@ -216,29 +209,20 @@ impl CargoCheck {
         overlays: &Overlays,
         selection: Option<&Selection>,
     ) -> Result<Arc<Outcome>, ServerError> {
-        let (private, cargo) = (Arc::clone(&self.private).lock_owned().await, &self.cargo);
-        if !private.target().exists() && !self.has_built_dependencies.load(Ordering::Relaxed) {
+        let cargo = &self.cargo;
+        if !cargo.private.target().exists() && !self.has_built_dependencies.load(Ordering::Relaxed)
+        {
             // Only for the dependencies that it builds. The unsaved texts may mend a failure.
             let _ = self.check_saved(None, selection).await;
         }
-        let lock = private.lock().await.map_err(unhealthy)?;
         let starts_over = self.has_built_dependencies.load(Ordering::Relaxed)
             && self.has_new_dependencies.swap(false, Ordering::Relaxed);
-        let saved_target = cargo.target.clone();
-        // The copy can take seconds. If this question is dropped, it goes on, and holds up no other.
-        let seed = move || private.seed(&saved_target, starts_over).map(|()| (private, lock));
-        let (mut private, _lock) = unblock(seed).await.map_err(unhealthy)?;
-        let mut required = units::all_sources(&cargo.target, &cargo.root);
-        required.retain(|path| path.starts_with(&cargo.top) && !path.starts_with(&cargo.target));
-        private.show(overlays, &required).map_err(unhealthy)?;
-        let outcome = cargo.check(private.sources(), &private.target(), selection).await?;
+        let outcome = cargo.check_unsaved(overlays, selection, starts_over).await?;
         // A macro that misses something which the copy lacks gives an error without a code.
         if outcome.errors().any(|it| it.code.is_none())
-            && !overlays.is_empty()
             && !self.copy_is_proven.load(Ordering::Relaxed)
         {
-            private.show(&Overlays::new(), &required).map_err(unhealthy)?;
-            let unchanged = cargo.check(private.sources(), &private.target(), selection).await?;
+            let unchanged = cargo.check_unsaved(&Overlays::new(), selection, false).await?;
             self.prove_copy(&unchanged, selection).await?;
         }
         Ok(Arc::new(outcome))
@@ -270,11 +254,13 @@ impl Checker for CargoCheck {
             return;
         }
         // The run itself may have written the lock file.
-        let may_be_its_own = changes.iter().all(|change| change.path.ends_with("Cargo.lock"));
-        let is_an_update = |it: &DiskChange| {
-            it.path == self.cargo.root.join("Cargo.lock") && it.kind == ChangeKind::Modified
-        };
-        self.has_new_dependencies.fetch_or(changes.iter().any(is_an_update), Ordering::Relaxed);
+        let may_be_its_own = changes.iter().all(|change| change.path.ends_with(LOCK_FILE));
+        let lock_file = self.cargo.root.join(LOCK_FILE);
+        for change in changes.iter().filter(|it| it.path == lock_file) {
+            self.cargo.has_a_new_lock_file.store(true, Ordering::Relaxed);
+            self.has_new_dependencies
+                .fetch_or(change.kind == ChangeKind::Modified, Ordering::Relaxed);
+        }
         let mut run = self.saved_run.lock();
         let has_news = run.is_some() && self.cargo.progress.borrow().has_news();
         let has_built = self.has_built_dependencies.fetch_or(has_news, Ordering::Relaxed)
@@ -357,16 +343,19 @@ impl Checker for CargoCheck {
 
     fn interim(&self, since: Instant, milestone: Milestone) -> Option<BoxFuture<'_, Answer>> {
         Some(Box::pin(async move {
-            let (Cargo { root, top, .. }, mut progress) =
-                (&*self.cargo, self.cargo.progress.subscribe());
+            let (cargo, mut progress) = (&self.cargo, self.cargo.progress.subscribe());
             let had_failed = progress.borrow().has_failed && milestone == Milestone::FirstError;
             let news = progress.wait_for(|it| it.began >= Some(since) && it.has_reached(milestone));
             if news.map(|it| it.is_ok_and(|it| it.has_failed)).await && !had_failed {
                 tokio::time::sleep(ERROR_BURST).await;
             }
-            let mut findings = progress.borrow().findings.clone();
-            self.cargo.take_implied_features(&mut findings, top).await;
-            Answer { files: Messages::read(&findings, root, top, top).files, ..Answer::default() }
+            let (mut findings, tree) = {
+                let progress = progress.borrow();
+                (progress.findings.clone(), progress.tree.clone())
+            };
+            cargo.take_implied_features(&mut findings, &tree).await;
+            let messages = Messages::read(&findings, &cargo.root_in(&tree), &tree, &cargo.top);
+            Answer { files: messages.files, ..Answer::default() }
         }))
     }
 

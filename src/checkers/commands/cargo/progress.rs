@@ -20,6 +20,8 @@ pub(super) struct Progress {
     pub(super) began: Option<Instant>,
     /// The file that the run was started for.
     pub(super) subject: Option<PathBuf>,
+    /// The workspace, or the copy of it in which the run takes place.
+    pub(super) tree: PathBuf,
     /// The lines with the compiler's findings so far.
     pub(super) findings: String,
     pub(super) has_failed: bool,
@@ -63,14 +65,20 @@ impl Progress {
         }
     }
 
-    pub(super) fn read(&mut self, line: &[u8], root: &Path, now: Instant) {
+    /// `saved` gives the path in the workspace of a file that belongs to it.
+    pub(super) fn read(
+        &mut self,
+        line: &[u8],
+        saved: impl Fn(&Path) -> Option<PathBuf>,
+        now: Instant,
+    ) {
         match serde_json::from_slice(line) {
             Ok(Message::CompilerMessage(found)) if !may_come_of_all_targets(&found) => {
                 self.has_failed |= found.message.level == DiagnosticLevel::Error;
                 self.findings += &String::from_utf8_lossy(line);
             }
-            Ok(Message::CompilerArtifact(unit)) if unit.target.src_path.starts_with(root) => {
-                let file = PathBuf::from(unit.target.src_path);
+            Ok(Message::CompilerArtifact(unit)) => {
+                let Some(file) = saved(unit.target.src_path.as_ref()) else { return };
                 if !unit.fresh {
                     self.compiled_at.push(now);
                     self.first_compiled.get_or_insert_with(|| file.clone());
@@ -166,6 +174,10 @@ mod tests {
 
     use super::*;
 
+    fn saved(path: &Path) -> Option<PathBuf> {
+        path.starts_with("/p").then(|| path.to_owned())
+    }
+
     fn compiled(progress: &mut Progress, root: &str, at: Instant) {
         let line = json!({
             "reason": "compiler-artifact", "package_id": "a", "manifest_path": "", "features": [],
@@ -173,7 +185,7 @@ mod tests {
             "profile": {"opt_level": "0", "debug_assertions": true, "overflow_checks": true, "test": false},
             "filenames": [], "executable": null, "fresh": false,
         });
-        progress.read(line.to_string().as_bytes(), "/p".as_ref(), at);
+        progress.read(line.to_string().as_bytes(), saved, at);
     }
 
     #[test]
@@ -198,7 +210,7 @@ mod tests {
             "reason": "compiler-message", "package_id": "a", "target": {"name": "a", "kind": [], "src_path": ""},
             "message": {"message": "", "level": "error", "spans": [], "children": []},
         });
-        progress.read(error.to_string().as_bytes(), "/p".as_ref(), now);
+        progress.read(error.to_string().as_bytes(), saved, now);
         assert_eq!(progress.least_time_left(now), None);
     }
 }

@@ -1,32 +1,33 @@
 //! One run of cargo, on the saved files or on a private copy of them.
 
+mod command;
+
 use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::env::consts::EXE_SUFFIX;
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use cargo_metadata::Metadata;
 use parking_lot::Mutex;
-use tokio::process::Command;
 use tokio::sync::watch;
 
+pub(super) use self::command::stdout;
 use super::implied_features::{self, Implied};
 use super::manifest_errors::{self, Workspace};
-use super::messages::{self, Messages};
+use super::messages::{self, Messages, STALE_LOCK_FILE};
 use super::outcome::Outcome;
+use super::private_build::{OpenBuild, PrivateBuild};
 use super::progress::Progress;
 use super::selection::{Selection, argument};
-use super::selector::{self, ALL_TARGETS, Selector};
+use super::selector::{ALL_TARGETS, Selector};
 use super::targets::{self, Targets, paths_beyond};
-use super::test_profile::{self, TEST_PROFILE};
 use super::{seed, units};
+use crate::checkers::Overlays;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
-use crate::checkers::discovery::cargo::MANIFEST;
+use crate::checkers::discovery::cargo::{LOCK_FILE, MANIFEST};
 use crate::checkers::discovery::program::Program;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
@@ -43,8 +44,12 @@ pub(super) struct Cargo {
     pub(super) top: PathBuf,
     /// The target folder for the saved files.
     pub(super) target: PathBuf,
-    /// The target folder of `cargo check`. A linter's starts as a copy of it.
+    pub(super) private: PrivateBuild,
+    /// The two target folders of `cargo check`. A linter's start as copies of them.
     pub(super) compilers_target: PathBuf,
+    pub(super) compilers_private_target: PathBuf,
+    /// Whether the lock file may have changed since the last run on the saved files.
+    pub(super) has_a_new_lock_file: AtomicBool,
     /// Whether it runs beside `cargo check` of the active configuration.
     pub(super) is_secondary: bool,
     /// Whether even a lock file that being offline makes no difference to must stay as it is.
@@ -61,9 +66,18 @@ pub(super) struct Cargo {
     pub(super) implied_features: Mutex<Implied>,
 }
 
+/// Where a run takes place.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    /// The workspace, or a copy of it.
+    tree: &'a Path,
+    target: &'a Path,
+    /// Whether all texts in it are the saved ones.
+    is_saved: bool,
+}
+
 impl Cargo {
-    /// Checks the saved files, all targets or a `selection`. A leaf that holds the `subject` goes before
-    /// whatever the last run left undone.
+    /// Checks the saved files, all targets or a `selection`.
     pub(super) async fn check_saved(
         &self,
         subject: Option<PathBuf>,
@@ -74,29 +88,83 @@ impl Cargo {
             .send_modify(|it| it.begin(subject.clone(), selection.is_some(), Instant::now()));
         self.targets.lock().take_if(|it| it.all.is_empty());
         let targets = self.targets().await;
-        if !self.target.exists() {
-            // Without it, the run only takes longer.
-            let _ = if self.is_secondary {
-                seed::from_own(&self.compilers_target, &self.target)
-            } else {
-                let lock_file = self.root.join("Cargo.lock");
-                seed::from_the_projects(&targets.build_folder, &lock_file, &self.target)
-            };
-        }
+        // Without it, the run only takes longer.
+        let _ = self.seed(&targets);
         if !self.is_secondary {
             self.progress.send_modify(|it| it.expect(targets.always_checked().map(targets::root)));
         }
-        let own =
-            subject.filter(|_| is_behind && selection.is_none()).map(|it| targets.holding(&it));
-        if let Some([own]) = own.as_deref()
-            && let Some(only) = argument(own).filter(|_| self.words().contains(&ALL_TARGETS))
-        {
-            self.run(&self.top, &self.target, Some(&[only]), None).await?;
-        }
-        let outcome = self.check(&self.top, &self.target, selection).await;
+        // A leaf that holds the subject goes before whatever the last run left undone.
+        let goes_first = is_behind && selection.is_none() && self.words().contains(&ALL_TARGETS);
+        let first = match subject.filter(|_| goes_first).map(|it| targets.holding(&it)).as_deref() {
+            Some([own]) => argument(own).map(|it| [it]),
+            _ => None,
+        };
+        let check = async |tree: &Path, target: &Path| {
+            let place = Place { tree, target, is_saved: true };
+            if let Some(first) = &first {
+                self.run(place, Some(first), None).await?;
+            }
+            self.check(place, selection).await
+        };
+        let outcome = match check(&self.top, &self.target).await {
+            // Offline, cargo would lock whatever old versions it has. In the copy, that does no harm.
+            Err(ServerError::Unhealthy(why))
+                if why.starts_with(STALE_LOCK_FILE) && !self.is_only_a_user() =>
+            {
+                match self.copy_with(&Overlays::new(), false).await {
+                    Ok(copy) => check(copy.folder.path(), &copy.target).await,
+                    Err(error) => Err(error),
+                }
+            }
+            outcome => outcome,
+        };
         let has_succeeded = outcome.as_ref().is_ok_and(|it| it.succeeded);
         self.progress.send_modify(|it| it.end(has_succeeded, Instant::now()));
         outcome
+    }
+
+    /// Checks a copy of the workspace. If it `starts_over`, that takes the dependencies built since it was made.
+    pub(super) async fn check_unsaved(
+        &self,
+        overlays: &Overlays,
+        selection: Option<&Selection>,
+        starts_over: bool,
+    ) -> Result<Outcome, ServerError> {
+        let copy = self.copy_with(overlays, starts_over).await?;
+        self.check(
+            Place { tree: copy.folder.path(), target: &copy.target, is_saved: false },
+            selection,
+        )
+        .await
+    }
+
+    async fn copy_with(
+        &self,
+        overlays: &Overlays,
+        starts_over: bool,
+    ) -> Result<OpenBuild, ServerError> {
+        let seeds = vec![self.compilers_private_target.clone(), self.target.clone()];
+        let mut copy = self.private.open(seeds, starts_over).await.map_err(unhealthy)?;
+        let mut required = units::all_sources(&self.target, &self.root);
+        required.retain(|path| path.starts_with(&self.top) && !path.starts_with(&self.target));
+        copy.folder.show(overlays, &required).map_err(unhealthy)?;
+        Ok(copy)
+    }
+
+    /// Gives the target folder for the saved files the dependencies that have been compiled elsewhere.
+    fn seed(&self, targets: &Targets) -> io::Result<()> {
+        let (lock_file, private) = (self.root.join(LOCK_FILE), self.private.target());
+        let is_new = self.has_a_new_lock_file.swap(false, Ordering::Relaxed);
+        // All runs so far may have been in the copy, for want of a lock file.
+        if is_new && seed::lacks_most_of(&self.target, &private) {
+            seed::from_fetched(&private, &lock_file, &self.target)
+        } else if self.target.exists() {
+            Ok(())
+        } else if self.is_secondary {
+            seed::from_own(&self.compilers_target, &self.target)
+        } else {
+            seed::from_fetched(&targets.build_folder, &lock_file, &self.target)
+        }
     }
 
     /// The workspace's targets, if a run can leave some of them out.
@@ -113,12 +181,10 @@ impl Cargo {
         self.spec.command.iter().skip(1).chain(&self.arguments).map(String::as_str).collect()
     }
 
-    /// Checks the sources in `tree`, which is the workspace or a copy of it. The outcome names files
-    /// by their paths in the workspace.
-    pub(super) async fn check(
+    /// The outcome names files by their paths in the workspace.
+    async fn check(
         &self,
-        tree: &Path,
-        target: &Path,
+        place @ Place { tree, target, is_saved }: Place<'_>,
         selection: Option<&Selection>,
     ) -> Result<Outcome, ServerError> {
         let root = self.root_in(tree);
@@ -128,7 +194,7 @@ impl Cargo {
         let began = units::forget_backdated(target, &root, tree).map_err(unhealthy)?;
         let selection = selection.cloned().map(Mutex::new);
         let Finished { status, stdout: mut output, stderr: log } =
-            self.run_for(selection.as_ref(), tree, target).await?;
+            self.run_for(selection.as_ref(), place).await?;
         let selection = selection.map(Mutex::into_inner);
         let has_implied_features = self.take_implied_features(&mut output, tree).await;
 
@@ -177,7 +243,7 @@ impl Cargo {
             None => Outcome::of_all(&targets, messages, read, succeeded),
         };
         outcome.answer.inputs = inputs;
-        if tree != self.top || self.is_secondary {
+        if !is_saved || self.is_secondary {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)
@@ -217,49 +283,56 @@ impl Cargo {
     async fn run_for(
         &self,
         selection: Option<&Mutex<Selection>>,
-        tree: &Path,
-        target: &Path,
+        place: Place<'_>,
     ) -> Result<Finished, ServerError> {
         let targets = self.targets().await;
         let by_name =
             selection.zip(self.selector()).filter(|(it, _)| it.lock().names_its_leaves(&targets));
         let Some((selected, selector)) = by_name else {
-            return self.run(tree, target, None, selection).await;
+            return self.run(place, None, selection).await;
         };
         let run = async |arguments: Option<Vec<String>>| match arguments {
-            Some(it) => self.run(tree, target, Some(&it), selection).await,
+            Some(it) => self.run(place, Some(&it), selection).await,
             None => Ok(Finished::default()),
         };
         let first = selected.lock().first_arguments(&targets);
         let first = run(first).await?;
+        // Cargo has not got as far as compiling, and would fail in the same way again.
+        if !first.status.success() && first.stdout.is_empty() {
+            return Ok(first);
+        }
         let last = selected.lock().last_arguments(&targets, &selector);
         Ok(first.followed_by(&run(last).await?))
     }
 
-    fn root_in(&self, tree: &Path) -> PathBuf {
+    pub(super) fn root_in(&self, tree: &Path) -> PathBuf {
         tree.join(self.root.strip_prefix(&self.top).unwrap_or(&self.root))
     }
 
     /// `only` has the arguments that select targets, in place of the command's own.
     async fn run(
         &self,
-        tree: &Path,
-        target: &Path,
+        place: Place<'_>,
         only: Option<&[String]>,
         selection: Option<&Mutex<Selection>>,
     ) -> Result<Finished, ServerError> {
+        let root = self.root_in(place.tree);
+        let saved = |path: &Path| Some(self.root.join(path.strip_prefix(&root).ok()?));
+        if place.is_saved {
+            self.progress.send_modify(|it| place.tree.clone_into(&mut it.tree));
+        }
         let watch = |line: &[u8]| {
             self.last_output.lock().0 = Instant::now();
-            if tree == self.top {
-                self.progress.send_modify(|it| it.read(line, &self.root, Instant::now()));
+            if place.is_saved {
+                self.progress.send_modify(|it| it.read(line, saved, Instant::now()));
             }
             let Some(mut selection) = selection.map(Mutex::lock) else {
                 return ControlFlow::Continue(());
             };
-            selection.read(line, tree, &self.top);
+            selection.read(line, place.tree, &self.top);
             if selection.is_through() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let process = process::spawn(self.command(tree, target, only).await)?;
+        let process = process::spawn(self.command(place, only).await)?;
         *self.last_output.lock() = (Instant::now(), process.0.id());
         process::follow(process, &watch).await
     }
@@ -267,75 +340,6 @@ impl Cargo {
     /// Whether it is an example or the like, none of whose sources is asked about.
     pub(super) fn is_only_a_user(&self) -> bool {
         is_aside(&self.root, &self.top) && self.progress.borrow().subject.is_none()
-    }
-
-    async fn command(&self, tree: &Path, target: &Path, only: Option<&[String]>) -> Command {
-        // In a copy it runs there, since paths in its configuration are relative to where it runs.
-        let root = &self.root_in(tree);
-        let mut command = self.program.command(root);
-        let mut words = self.words();
-        if let Some(only) = only {
-            selector::replace(&mut words, only);
-        }
-        // Cargo refuses a name that a dependency has too, as when a test uses an earlier release.
-        let targets = self.targets().await;
-        if !self.spec.build.is_active()
-            && let Some(at) = words.iter().position(|word| *word == "-p")
-            && let Some(&package) = words.get(at + 1)
-        {
-            let others = targets.members().filter(|it| *it != package);
-            let excluded = others.flat_map(|it| ["--exclude", it]);
-            words.splice(at..=at + 1, ["--workspace"].into_iter().chain(excluded));
-        }
-        let (own, for_the_compiler) =
-            words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
-        command.args(own);
-        if only.is_some() && own.contains(&TEST_PROFILE) {
-            command.args(test_profile::like_dev(root, tree));
-        }
-        command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
-        // An example's lock file is often stale. Any other is written only if being offline makes no difference.
-        let keeps_the_lock_file = (self.is_only_a_user() && root.join("Cargo.lock").exists())
-            || (tree == self.top
-                && (self.must_not_write.load(Ordering::Relaxed) || targets.need_downloads));
-        command.args(keeps_the_lock_file.then_some("--locked"));
-        command.arg("--manifest-path").arg(root.join(MANIFEST));
-        command.envs(self.spec.amendments.env.iter().flatten());
-        if tree != self.top {
-            // Such as an agent's variable for its project folder.
-            let at_the_top = std::env::vars_os().filter(|(_, value)| Path::new(value) == self.top);
-            command.envs(at_the_top.map(|(name, _)| (name, tree))).env("PWD", root);
-            for file in self.outer_configuration(tree) {
-                command.arg("--config").arg(file);
-            }
-            command.envs(self.toolchain().await.map(|path| ("RUSTUP_TOOLCHAIN", path)));
-            // A build script that runs git must not find a repository above the copy.
-            command.envs(tree.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
-        }
-        command.args(for_the_compiler);
-        command.env("CARGO_TARGET_DIR", target).env("CARGO_BUILD_BUILD_DIR", target);
-        command
-    }
-
-    /// The configuration files above the workspace that cargo would not find from `tree`.
-    fn outer_configuration(&self, tree: &Path) -> Vec<PathBuf> {
-        let home = self.program.env.get("CARGO_HOME").map(PathBuf::from);
-        let home = home.or_else(|| Some(etcetera::home_dir().ok()?.join(".cargo")));
-        let above = self.top.ancestors().skip(1).take_while(|folder| !tree.starts_with(folder));
-        let folders = above.map(|it| it.join(".cargo")).filter(|it| Some(it) != home.as_ref());
-        let mut files: Vec<_> =
-            folders.map(|it| it.join("config.toml")).filter(|it| it.is_file()).collect();
-        files.reverse();
-        files
-    }
-
-    /// The toolchain that rustup picks for the saved files, which depends on where they lie.
-    async fn toolchain(&self) -> Option<PathBuf> {
-        let mut rustup = Command::new("rustup");
-        rustup.args(["which", "cargo"]).current_dir(&self.root).env_remove("RUSTUP_TOOLCHAIN");
-        rustup.envs(&self.program.env).env("RUSTUP_AUTO_INSTALL", "0");
-        let cargo = String::from_utf8(stdout(rustup).await?).ok()?;
-        Path::new(cargo.trim()).ancestors().nth(2).map(Path::to_owned)
     }
 
     pub(super) async fn targets(&self) -> Arc<Targets> {
@@ -353,21 +357,4 @@ impl Cargo {
         }
         Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&own, &outside))))
     }
-
-    /// Of the workspace of the package in `folder`.
-    pub(super) async fn metadata(&self, folder: &Path) -> Option<Metadata> {
-        let mut cargo = self.program.clone();
-        if self.spec.is_a_linter {
-            cargo.executable.set_file_name(format!("cargo{EXE_SUFFIX}"));
-        }
-        let mut command = cargo.command(&self.root);
-        command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
-        command.arg("--manifest-path").arg(folder.join(MANIFEST));
-        serde_json::from_slice(&stdout(command).await?).ok()
-    }
-}
-
-pub(super) async fn stdout(mut command: Command) -> Option<Vec<u8>> {
-    let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
-    output.status.success().then_some(output.stdout)
 }

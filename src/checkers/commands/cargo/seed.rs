@@ -1,7 +1,8 @@
-//! Fills a new target folder from another, so that dependencies are built once. Cargo's fingerprints
+//! Fills a target folder from another, so that dependencies are built once. Cargo's fingerprints
 //! then decide what of it is still fresh.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,8 @@ use crate::config::create_private_dir;
 use crate::disk;
 
 const PROFILE: &str = "debug";
+/// A build holds this while it is under way, and its units are half written.
+const BUILD_LOCK: &str = ".cargo-lock";
 /// The folders of a profile whose entries each belong to one unit, and end in its hash.
 const FINGERPRINTS: &str = ".fingerprint";
 const UNIT_FOLDERS: [&str; 3] = [FINGERPRINTS, "build", "deps"];
@@ -24,13 +27,24 @@ pub(super) fn from_own(from: &Path, to: &Path) -> io::Result<()> {
     copy(from, &contents(from), to)
 }
 
-/// Copies the units of registry and git packages from the project's target folder. Those of the
-/// project's own packages may be stale in ways that cargo does not notice.
-pub(super) fn from_the_projects(from: &Path, lock_file: &Path, to: &Path) -> io::Result<()> {
+/// The names of the units that a target folder has.
+pub(super) fn units(target: &Path) -> HashSet<OsString> {
+    let all = entries(&target.join(PROFILE).join(FINGERPRINTS));
+    all.filter_map(|it| it.file_name().map(OsString::from)).collect()
+}
+
+pub(super) fn lacks_most_of(target: &Path, other: &Path) -> bool {
+    let wanted = units(other);
+    wanted.difference(&units(target)).count() * 2 > wanted.len()
+}
+
+/// Copies only the units of registry and git packages. Where someone else has built, or built other
+/// texts, those of the project's own packages may be stale in ways that cargo does not notice.
+pub(super) fn from_fetched(from: &Path, lock_file: &Path, to: &Path) -> io::Result<()> {
     let profile = from.join(PROFILE);
-    // A build that is under way holds this, and leaves units half written.
-    let build_lock = File::open(profile.join(".cargo-lock"))?;
+    let build_lock = File::open(profile.join(BUILD_LOCK))?;
     build_lock.try_lock_shared()?;
+    File::open(to.join(PROFILE).join(BUILD_LOCK)).map_or(Ok(()), |it| it.try_lock_shared())?;
     let packages = fetched_packages(&fs::read_to_string(lock_file)?);
     let is_fetched = |unit: &PathBuf| {
         let name = unit.file_name().and_then(|it| it.to_str()?.rsplit_once('-'));
@@ -74,7 +88,7 @@ fn contents(path: &Path) -> Vec<PathBuf> {
     walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }
 
-/// Makes `to` whole or not at all. Keeps the files' times, by which cargo knows what is fresh.
+/// Makes `to` anew, whole or not at all. Keeps the files' times, by which cargo knows what is fresh.
 fn copy(from: &Path, paths: &[PathBuf], to: &Path) -> io::Result<()> {
     let partial = to.with_file_name("partial");
     let _ = fs::remove_dir_all(&partial);
@@ -93,5 +107,6 @@ fn copy(from: &Path, paths: &[PathBuf], to: &Path) -> io::Result<()> {
             }
         }
     }
+    let _ = fs::remove_dir_all(to);
     fs::rename(partial, to)
 }
