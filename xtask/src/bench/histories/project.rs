@@ -13,7 +13,7 @@ use crate::hooks::Hooked;
 use crate::server_home;
 
 /// No checker reads these, and a clone that was made without large files lacks them.
-pub const MEDIA: [&str; 6] = ["gif", "png", "jpg", "mp4", "pdf", "sketch"];
+pub const MEDIA: [&str; 7] = ["gif", "png", "jpg", "mp4", "webm", "pdf", "sketch"];
 
 /// `projects.toml` explains the fields.
 #[derive(Deserialize)]
