@@ -13,6 +13,7 @@ pub(crate) struct Adoption {
     pub(super) other_commands: Vec<String>,
     pub(super) partial_commands: Vec<String>,
     pub(super) needs_configuration: bool,
+    pub(super) chooses_rules: Option<Marker>,
 
     pub(super) flags: Vec<String>,
     pub(super) options: Vec<String>,

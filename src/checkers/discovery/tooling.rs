@@ -43,6 +43,8 @@ pub(crate) struct Tooling {
     /// The names of all dependencies, those of pre-commit's hooks too.
     pub(crate) declared: Vec<String>,
     pub(crate) invocations: Vec<Invocation>,
+    /// Whether it has workflows of GitHub or GitLab.
+    pub(super) has_ci: bool,
 }
 
 impl Tooling {
@@ -54,7 +56,10 @@ impl Tooling {
         let list = || Arc::new(SOURCES.iter().flat_map(|it| matching(folder, it)).collect());
         let files = SOURCES_IN.get(folder, &folders, list);
         KNOWN.get(folder, &files, || {
-            let mut tooling = Self::default();
+            let is_of_ci = |file: &PathBuf| {
+                file.starts_with(folder.join(".github")) || file.ends_with(".gitlab-ci.yml")
+            };
+            let mut tooling = Self { has_ci: files.iter().any(is_of_ci), ..Self::default() };
             for file in files.iter() {
                 let tools = packages::for_development(file);
                 tooling.declared.extend(tools.iter().cloned().chain(packages::others(file)));

@@ -17,7 +17,7 @@ pub(crate) struct Usage {
     pub(super) run_by: Option<PathBuf>,
     /// The file that has it as a development dependency.
     pub(crate) declared_by: Option<PathBuf>,
-    /// Whether the project runs it only in ways that cannot fail on a finding.
+    /// Whether the project runs it only in ways that cannot fail on a finding, or has it only for editors.
     pub(crate) is_waived: bool,
     /// Those of the project's arguments that bear on what it finds.
     pub(crate) arguments: Vec<String>,
@@ -66,10 +66,17 @@ impl Usage {
         let ignored_codes = main.map(|run| run.ignored_codes.clone()).unwrap_or_default();
         // Flags that are meant for some files must not be applied to others.
         runs.retain(|(_, run)| run.arguments == arguments);
+        let declared_by = toolings.iter().find_map(|it| declaration(it));
+        // Its default rules, which differ between releases, are then nothing that the project has chosen.
+        let is_for_editors = || {
+            declared_by.is_none()
+                && toolings.iter().any(|it| it.has_ci)
+                && adoption.chooses_rules.as_ref().is_some_and(|it| it.find_in(root).is_none())
+        };
         Self {
             run_by: runs.first().map(|(_, run)| run.invocation.file.clone()),
-            declared_by: toolings.iter().find_map(|it| declaration(it)),
-            is_waived: runs.is_empty() && !waived.is_empty(),
+            is_waived: runs.is_empty() && (!waived.is_empty() || is_for_editors()),
+            declared_by,
             arguments,
             ignored_codes,
             warnings_fail: adoption.warnings_fail || runs.iter().any(|(_, run)| run.is_strict),

@@ -33,6 +33,26 @@ fn workflow(steps: &str) -> String {
 }
 
 #[test]
+fn settings_that_choose_no_rules_are_for_editors_where_ci_does_without_the_linter() {
+    let ci = (".github/workflows/ci.yml", &*workflow("{run: pytest}"));
+    let idle = ("pyproject.toml", "[tool.ruff]\ntarget-version = 'py39'\n");
+    for (files, is_waived) in [
+        (&[ci, idle][..], true),
+        (&[(".gitlab-ci.yml", "a: {script: [pytest]}"), (".ruff.toml", "line-length = 99")], true),
+        (&[idle], false),
+        (&[ci, idle, ("Makefile", "lint:\n\truff check\n")], false),
+        (&[ci, idle, ("requirements-dev.txt", "ruff\n")], false),
+        (&[ci, ("pyproject.toml", "[tool.ruff.lint]\nselect = ['F']\n")], false),
+        (&[ci, ("pyproject.toml", "[tool.ruff]\nextend-select = ['I']\n")], false),
+        (&[ci, (".ruff.toml", "lint.ignore = ['E741']")], false),
+    ] {
+        for checker in ["ruff", "ruff-notebooks"] {
+            assert_eq!(usage(checker, files).starts_with("waived"), is_waived, "{files:?}");
+        }
+    }
+}
+
+#[test]
 fn each_place_where_a_project_can_adopt_a_checker_is_read() {
     let hook = "exclude: ^setup\nrepos:\n- hooks:\n  - id: mypy\n    exclude: |\n      (?x)^(\n        tests/\n      )\n";
     for (file, text, expected) in [
