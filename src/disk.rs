@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
+use std::hash::Hash;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -107,8 +108,8 @@ impl From<&Metadata> for Stamp {
     }
 }
 
-/// Values that are made from files, each kept until one of its files changes.
-pub(crate) struct Memo<T>(Mutex<BTreeMap<PathBuf, (u64, T)>>);
+/// Values that are costly to make, each with digests of its key and of what it was made from.
+pub(crate) struct Memo<T>(Mutex<BTreeMap<u64, (u64, T)>>);
 
 impl<T: Clone> Memo<T> {
     /// A daemon outlives many projects.
@@ -118,15 +119,21 @@ impl<T: Clone> Memo<T> {
         Self(Mutex::new(BTreeMap::new()))
     }
 
+    /// A value that depends on nothing but `input`.
+    pub(crate) fn of(&self, input: &impl Hash, make: impl FnOnce() -> T) -> T {
+        self.get(input, &[] as &[&Path], make)
+    }
+
+    /// A value that is kept until one of `files` changes.
     pub(crate) fn get(
         &self,
-        key: &Path,
+        key: &(impl Hash + ?Sized),
         files: &[impl AsRef<Path>],
         make: impl FnOnce() -> T,
     ) -> T {
         let stamps: Vec<_> = files.iter().map(|it| (it.as_ref(), Stamp::of(it.as_ref()))).collect();
-        let state = digest(&stamps);
-        if let Some((_, value)) = self.0.lock().get(key).filter(|(known, _)| *known == state) {
+        let (key, state) = (digest(key), digest(&stamps));
+        if let Some((_, value)) = self.0.lock().get(&key).filter(|(known, _)| *known == state) {
             return value.clone();
         }
         let is_settled = !stamps.iter().any(|(_, stamp)| stamp.is_some_and(|it| it.is_recent()));
@@ -135,7 +142,7 @@ impl<T: Clone> Memo<T> {
         if values.len() >= Self::MAX_VALUES {
             values.clear();
         }
-        values.extend(is_settled.then(|| (key.to_owned(), (state, value.clone()))));
+        values.extend(is_settled.then(|| (key, (state, value.clone()))));
         value
     }
 }

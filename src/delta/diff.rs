@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use crate::checkers::discovery::likely::impact_of_texts;
 use crate::checkers::language::{comment_marker, is_code};
 use crate::model::change_set::{ChangeSet, Content, moves};
 use crate::model::diagnostic::Diagnostic;
@@ -44,7 +45,7 @@ impl Diff {
             }
             let Some(before) = change.before.text() else { continue };
             let after = change.after.text().map_or("", |text| text);
-            let impact = Impact::of(before, after, comment_marker(path));
+            let impact = impact_of_texts(path, before, after);
             touches_declarations |= impact != Impact::default();
             let is_deleted = change.after == Content::Absent;
             // The names that a deleted file imported are still where it had them from.

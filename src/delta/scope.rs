@@ -188,7 +188,7 @@ fn reached(
         cx.tracker().files_under(root).filter(|it| spec.claims(it)).cloned().collect();
     if let Some(reached) = reached {
         // A member that is gone is certain to fail, even on a value whose type is only inferred.
-        let members = if infers { Vec::new() } else { likely::changed_members(changes) };
+        let members = if infers { BTreeSet::new() } else { likely::changed_members(changes) };
         files.retain(|path| reached.contains(path) || likely::uses_any(path, &members));
     }
     files

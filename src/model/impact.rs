@@ -15,7 +15,7 @@ use super::line_diff::LineDiff;
 pub(crate) use super::text::mentions;
 use super::text::{identifiers, is_word_character};
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Impact {
     /// What was declared, dropped or declared differently.
     pub(crate) names: BTreeSet<Name>,

@@ -25,7 +25,8 @@ const MAX_ROUNDS: usize = 64;
 pub(crate) struct Interface(Vec<Declaration>);
 
 impl Interface {
-    /// Unless `infers`, the body of a function does not count even where it has no return type.
+    /// Unless `infers`, the body of a function does not count even where it has no return type, and a
+    /// class does not change with its methods and attributes: see [`Self::changed_members`].
     pub(crate) fn of_python(text: &str, infers: bool) -> Self {
         Line::all(text, "#")
             .map_or_else(|| Self::opaque(text), |it| Self(python::declarations(&it, infers)))
@@ -62,6 +63,26 @@ impl Interface {
         let differing = old.keys().chain(new.keys()).filter(|it| old.get(*it) != new.get(*it));
         let differing = differing.map(|&name| name.clone()).collect();
         &self.spread(&differing) | &later.spread(&differing)
+    }
+
+    /// The members that differ in classes which are otherwise the same in `later`. Only a file that has
+    /// such a name after a dot can fail by it.
+    pub(crate) fn changed_members(&self, later: &Self) -> Names {
+        let (old, new) = (self.members_beside(later), later.members_beside(self));
+        let differing = old.keys().chain(new.keys()).filter(|it| old.get(*it) != new.get(*it));
+        differing.map(|&(_, name)| name.clone()).collect()
+    }
+
+    /// The members of the classes that `other` has too, by the digest of their class and their name.
+    fn members_beside(&self, other: &Self) -> BTreeMap<(u64, &String), Vec<u64>> {
+        let shared: HashSet<_> = other.0.iter().map(|it| it.digest).collect();
+        let mut members = BTreeMap::<_, Vec<_>>::new();
+        for class in self.0.iter().filter(|it| shared.contains(&it.digest)) {
+            for (name, digest) in &class.members {
+                members.entry((class.digest, name)).or_default().push(*digest);
+            }
+        }
+        members
     }
 
     /// The exports that change with some of the file's own names.

@@ -202,7 +202,15 @@ impl Imports {
 /// Whether a change is sure to make no difference to any other file. It reads no other.
 pub(crate) fn is_contained(path: &Path, change: &Change, infers: bool) -> bool {
     let [Some(before), Some(after)] = nodes(path, change) else { return false };
-    changed_names(path, change, infers).is_empty() && !drops_a_package(&before, &[after])
+    let Some([old, new]) = interfaces(path, change, infers) else { return false };
+    old.changes(&new).is_empty()
+        && old.changed_members(&new).is_empty()
+        && !drops_a_package(&before, &[after])
+}
+
+/// The changed members whose users [`Imports::dependents`] leaves out where it does not infer.
+pub(crate) fn changed_members(path: &Path, change: &Change) -> Names {
+    interfaces(path, change, false).map(|[old, new]| old.changed_members(&new)).unwrap_or_default()
 }
 
 /// Whether the declarations that a compiler emits could show a change to reach fewer files than its texts do.
@@ -223,12 +231,16 @@ fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
 }
 
 fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
-    let interfaces = [&change.before, &change.after].map(|content| match content {
+    interfaces(path, change, infers).map_or_else(all, |[old, new]| old.changes(&new))
+}
+
+/// Before and after the change. `None` if either has no text.
+fn interfaces(path: &Path, change: &Change, infers: bool) -> Option<[Interface; 2]> {
+    let read = |content: &Content| match content {
         Content::Absent => Some(Interface::default()),
         content => Some(interface(path, content.text()?, infers)),
-    });
-    let [Some(before), Some(after)] = interfaces else { return all() };
-    before.changes(&after)
+    };
+    Some([read(&change.before)?, read(&change.after)?])
 }
 
 fn interface(path: &Path, text: &str, infers: bool) -> Interface {

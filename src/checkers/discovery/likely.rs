@@ -5,8 +5,9 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::imports;
 use crate::checkers::language::{self, Linking};
-use crate::disk;
+use crate::disk::{self, Memo};
 use crate::model::change_set::{Change, ChangeSet, Content};
 use crate::model::impact::imports::{Imports, Module};
 use crate::model::impact::{Impact, Name, mentions};
@@ -85,14 +86,19 @@ fn alters_linkage(change: &Change) -> bool {
 }
 
 /// The fields and methods whose declaration has changed.
-pub(crate) fn changed_members(changes: &ChangeSet) -> Vec<String> {
+pub(crate) fn changed_members(changes: &ChangeSet) -> BTreeSet<String> {
     let names = changes.iter().flat_map(|(path, change)| impact(path, change).names);
-    names.filter(|name| name.owner.is_some()).map(|name| name.word).collect()
+    let guessed = names.filter(|name| name.owner.is_some()).map(|name| name.word);
+    guessed
+        .chain(changes.iter().flat_map(|(path, it)| imports::changed_members(path, it)))
+        .collect()
 }
 
-pub(crate) fn uses_any(path: &Path, members: &[String]) -> bool {
+pub(crate) fn uses_any(path: &Path, members: &BTreeSet<String>) -> bool {
     let uses_one = |text: Text| {
-        members.iter().any(|member| places(&text, member).any(|at| text[..at].ends_with('.')))
+        let follows_a_dot =
+            |at: usize| text[..at].trim_end_matches([' ', '\t', '\r', '\n', '\\']).ends_with('.');
+        members.iter().any(|member| places(&text, member).any(follows_a_dot))
     };
     members.len() > MAX_SEARCHES
         || (!members.is_empty() && disk::read_text(path).is_ok_and(uses_one))
@@ -100,8 +106,7 @@ pub(crate) fn uses_any(path: &Path, members: &[String]) -> bool {
 
 pub(crate) fn impact(path: &Path, change: &Change) -> Impact {
     let [before, after] = [&change.before, &change.after].map(|it| it.text().map(|text| &**text));
-    let comment = language::comment_marker(path);
-    let mut impact = Impact::of(before.unwrap_or_default(), after.unwrap_or_default(), comment);
+    let mut impact = impact_of_texts(path, before.unwrap_or_default(), after.unwrap_or_default());
     if [before, after].iter().flatten().any(|text| text.contains("import lombok")) {
         impact.names.extend(impact.names.clone().iter().flat_map(accessors));
     }
@@ -109,6 +114,13 @@ pub(crate) fn impact(path: &Path, change: &Change) -> Impact {
     impact.reaches_all_importers |=
         before.is_none() || after.is_none() || language::is_a_component(path);
     impact
+}
+
+/// It is kept, since each batch of files that is checked for a change needs it again.
+pub(crate) fn impact_of_texts(path: &Path, before: &str, after: &str) -> Impact {
+    static KNOWN: Memo<Impact> = Memo::new();
+    let comment = language::comment_marker(path);
+    KNOWN.of(&(before, after, comment), || Impact::of(before, after, comment))
 }
 
 /// The methods that Lombok may write for a field.

@@ -14,6 +14,8 @@ pub(super) struct Declaration {
     pub(super) words: Vec<u64>,
     /// Whether it changes with any name of its file.
     pub(super) is_opaque: bool,
+    /// Those of a class's members that do not count towards `digest`, each with a digest of its own.
+    pub(super) members: Vec<(String, u64)>,
 }
 
 pub(super) struct Line<'a> {
@@ -32,7 +34,8 @@ impl Declaration {
         let mut words: Vec<_> = texts.iter().flat_map(|text| words(text)).map(digest).collect();
         words.sort_unstable();
         words.dedup();
-        Self { names, is_exported: true, digest: digest(&texts), words, is_opaque: false }
+        let members = Vec::new();
+        Self { names, is_exported: true, digest: digest(&texts), words, is_opaque: false, members }
     }
 
     /// A name whose meaning is given by another file, or by nothing but `origin`.

@@ -1,6 +1,7 @@
 //! The declarations of a Python module.
 
 use super::declaration::{Declaration, Line, indentation, names_in, words};
+use crate::model::digest;
 use crate::model::import_graph::python::{SUBMODULE, imports_in};
 use crate::model::import_graph::{ALL, Names, Takes, all};
 use crate::model::text::mentions;
@@ -63,7 +64,9 @@ fn read_block(block: &[Statement], infers: bool) -> Vec<Declaration> {
         let globals = block.iter().filter(|it| it.first_word() == "global");
         let mut names: Names = globals.flat_map(|it| names_in(&it.code)).collect();
         names.insert(if name == "__getattr__" { ALL } else { name }.to_owned());
-        return vec![Declaration::new(names, visible.iter().map(|it| &*it.text))];
+        let whole = Declaration::new(names, visible.iter().map(|it| &*it.text));
+        let has_members = !infers && head.first_word() == "class";
+        return vec![if has_members { with_members_apart(whole, &visible) } else { whole }];
     }
     // What runs only as a script declares nothing for importers.
     if head.code.starts_with("if __name__ ==") && block.iter().skip(1).all(|it| it.indent > 0) {
@@ -88,6 +91,38 @@ fn read_block(block: &[Statement], infers: bool) -> Vec<Declaration> {
         declarations.push(Declaration::new(names, visible.iter().map(|it| &*it.text)));
     }
     declarations
+}
+
+/// Takes a class's methods, and the attributes that they set, out of its digest. Special methods stay,
+/// since they are called without being named.
+fn with_members_apart(class: Declaration, visible: &[&Statement]) -> Declaration {
+    let (mut rest, mut members) = (Vec::new(), Vec::new());
+    let (mut owner, mut method_indent) = ("", None);
+    for decorated in visible.chunk_by(|earlier, _| earlier.is_a_decorator()) {
+        let statement = decorated[decorated.len() - 1];
+        method_indent = method_indent.filter(|it| statement.indent > *it);
+        let names = match statement.defined_name() {
+            _ if method_indent.is_some() => statement.attributes_set(),
+            Some(_) if statement.first_word() == "class" => {
+                owner = &statement.text;
+                Vec::new()
+            }
+            Some(name) => {
+                method_indent = Some(statement.indent);
+                let is_special = name.starts_with("__") && name.ends_with("__");
+                if is_special {
+                    Vec::new()
+                } else {
+                    [vec![name], statement.attributes_set()].concat()
+                }
+            }
+            None => Vec::new(),
+        };
+        let texts: Vec<_> = decorated.iter().map(|it| &it.text).collect();
+        members.extend(names.iter().map(|&name| (name.to_owned(), digest(&(owner, &texts)))));
+        rest.extend(names.is_empty().then_some(texts));
+    }
+    Declaration { digest: digest(&rest), members, ..class }
 }
 
 fn imported(statement: &Statement) -> Vec<Declaration> {
@@ -117,10 +152,12 @@ fn visible(block: &[Statement], infers: bool) -> Vec<&Statement> {
         let body;
         (body, rest) =
             after.split_at(after.iter().take_while(|it| it.indent > statement.indent).count());
-        let declares = |it: &Statement| {
+        let declares = |it: &&Statement| {
             it.first_word() == "global" || (statement.indent > 0 && it.sets_an_attribute())
         };
-        if (infers && !statement.outer_code.contains("->")) || body.iter().any(declares) {
+        if !infers {
+            visible.extend(body.iter().filter(declares));
+        } else if !statement.outer_code.contains("->") || body.iter().any(|it| declares(&it)) {
             visible.extend(body);
         } else {
             // The first makes a coroutine a generator, and the second a protocol's method abstract.
@@ -172,7 +209,13 @@ impl Statement {
     }
 
     fn sets_an_attribute(&self) -> bool {
-        self.targets().is_some_and(|it| it.contains('.'))
-            || ["for self.", "as self."].iter().any(|it| self.code.contains(it))
+        !self.attributes_set().is_empty()
+    }
+
+    /// It may return more.
+    fn attributes_set(&self) -> Vec<&str> {
+        let binds_one = ["for self.", "as self."].iter().any(|it| self.code.contains(it));
+        let code = if binds_one { &self.code } else { self.targets().unwrap_or_default() };
+        code.split('.').skip(1).filter_map(|it| words(it).next()).collect()
     }
 }

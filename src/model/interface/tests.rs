@@ -1,13 +1,15 @@
 use super::*;
 
-/// The exports that change when `«OLD¦NEW»` in the text goes from the one to the other.
+/// The exports that change when `«OLD¦NEW»` in the text goes from the one to the other, and then the
+/// members, each after a dot.
 fn changes(text: &str, read: impl Fn(&str) -> Interface) -> String {
     let (start, rest) = text.split_once('«').unwrap();
     let (choice, end) = rest.split_once('»').unwrap();
     let (old, new) = choice.split_once('¦').unwrap();
     let [old, new] = [old, new].map(|it| read(&format!("{start}{it}{end}")));
     assert_eq!(old.changes(&new), new.changes(&old));
-    Vec::from_iter(old.changes(&new)).join(" ")
+    let members = old.changed_members(&new).into_iter().map(|it| format!(".{it}"));
+    old.changes(&new).into_iter().chain(members).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -23,8 +25,9 @@ fn what_a_python_edit_changes_for_importers() {
         ("def f(«a¦b») -> int:\n    return 1\ndef g():\n    return f()\nx = f", "f g x", "f x"),
         ("«¦@cache\n»def f() -> int:\n    return 1\ny = 1", "f", "f"),
         ("def f():\n    '''\n«One¦Two».\n'''\n    # note", "", ""),
-        ("async def f() -> A:\n    «return¦yield» 1", "f", "f"),
-        ("x = None\ndef f() -> None:\n    global x\n    x = «1¦''»", "f global x", "f global x"),
+        ("async def f() -> A:\n    «return¦yield» 1", "f", ""),
+        ("x = None\ndef f() -> None:\n    global x\n    x = «1¦''»", "f global x", ""),
+        ("def f() -> None:\n    «global x¦pass»\n    x = 1", "f global x", "f global x"),
         (
             "class A:\n    def f(self) -> int:\n        return «1¦2» == self.x\nclass B(A): pass",
             "",
@@ -33,9 +36,23 @@ fn what_a_python_edit_changes_for_importers() {
         (
             "class A:\n    def f(self) -> None:\n        y = «1¦''»\n        self.x = y\nclass B(A): pass",
             "A B",
-            "A B",
+            "",
         ),
-        ("class A:\n    def f(self) -> None:\n        self.x: «int¦str»", "A", "A"),
+        ("class A:\n    def f(self) -> None:\n        self.x: «int¦str»", "A", ".x"),
+        (
+            "class A:\n    def f(self«¦, a»): pass\n    def g(self): pass\nclass B(A): pass",
+            "A B",
+            ".f",
+        ),
+        ("class A:\n    «¦@staticmethod\n    »async def f(a): pass", "A", ".f"),
+        ("class A:\n    x = 1\n«¦    def f(self): self.y = 1»", "A", ".f .y"),
+        ("class A:\n    def __init__(self«¦, a»): pass\nclass B(A): pass", "A B", "A B"),
+        ("class A:\n    def __init__(self):\n        self.«x¦y», self.z = f(a.b)", "A", ".x .y .z"),
+        ("class A:\n    def f(self):\n        with «a¦b» as self.x: pass", "A", ".x"),
+        ("class A:\n    def f(self): pass\n    x: «m.B¦m.C» = 1", "A", "A"),
+        ("class A:\n    class B:\n        x = 1\n«    ¦»    def f(self): pass", "A", ".f"),
+        ("class A«¦(B)»:\n    def f(self): pass", "A", "A"),
+        ("class B«¦(C)»: pass\nclass A:\n    def f(self) -> B: pass", "A B", "A B"),
         ("class A:\n    x = [\nfirst,\n]\n    y = «1¦2»", "A", "A"),
         ("class A:\n    x = '''\n'''.strip()\n    y = «1¦2»", "A", "A"),
         ("from m import a, «b¦c»\nx: a\ny: b = 1", "b c y", "b c y"),
@@ -52,7 +69,7 @@ fn what_a_python_edit_changes_for_importers() {
         ("__all__ = ['a']\ndef a(«¦x»): pass", "a", "a"),
         ("def f() -> None:\n    g('a \\\nb')\ndef h(«a¦b») -> int: ...", "*", "*"),
         ("def f(a):\n    # type: («int¦str») -> str\n    return ''", "f", "f"),
-        ("class P(Protocol):\n    def f(self) -> int:\n        «return 1¦...»", "P", "P"),
+        ("class P(Protocol):\n    def f(self) -> int:\n        «return 1¦...»", "P", ""),
         ("def __getattr__(«a¦b»): pass", "*", "*"),
         ("register(«1¦2», key=1)\nif __name__ == '__main__':\n    x = 1", "", ""),
     ] {

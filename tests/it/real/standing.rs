@@ -147,6 +147,29 @@ async fn a_stand_in_tells_what_a_change_took_away_until_something_defines_it() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_changed_member_is_followed_into_files_that_never_name_its_class() {
+    let base = "class Base:\n    def __init__(self):\n        self.low, self.high = 0, 1\n    def run(self): ...\n";
+    let project = with_servers(&[
+        ("base.py", base),
+        ("child.py", "from base import Base\nclass Child(Base): ...\n"),
+        ("calls.py", "from child import Child\nchild = Child()\nchild.\\\n    run()\n"),
+        ("reads.py", "from calls import child\nprint(child.high)\n"),
+    ]);
+    let agent = project.agent("").await;
+    for (from, to, broken) in [
+        ("run(self)", "run(self, a)", "calls.py"),
+        ("self.high", "self.top", "reads.py"),
+        ("__init__(self)", "__init__(self, a)", "calls.py"),
+    ] {
+        let at_once = agent.replace("base.py", from, to).await;
+        holds(&format!("{at_once}{}", agent.session.end_turn().await), broken);
+        agent.replace("base.py", to, from).await;
+        assert!(agent.session.end_turn().await.findings.is_empty());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_rule_or_a_plain_check_shows_an_inference() {
     let project = with_servers(&[("a.py", "x: int = ''\n")]);
     assert_eq!(project.open("").await.check(["a.py"], AMPLE).await.diagnostics.len(), 1);
