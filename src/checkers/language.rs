@@ -38,6 +38,11 @@ pub(crate) fn linking(path: &Path) -> Option<Linking> {
     (language.linking != Linking::Includes || is_header).then_some(language.linking)
 }
 
+/// Whether files come to depend on this one by naming it.
+pub(crate) fn is_imported_by_name(path: &Path) -> bool {
+    linking(path) != Some(Linking::Names)
+}
+
 /// Whether it is of a programming language, rather than data or text.
 pub(crate) fn is_code(path: &Path) -> bool {
     with(extension(path)).is_some_and(|(_, language)| !language.is_data)

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use crate::checkers::discovery::imports::{is_contained, is_imported_by_name};
+use crate::checkers::discovery::imports::is_contained;
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::standing::{Standing, standing};
-use crate::checkers::language;
+use crate::checkers::language::{self, is_imported_by_name};
 use crate::checkers::spec::Spec;
 use crate::disk;
 use crate::files::Tracker;

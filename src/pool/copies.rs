@@ -7,8 +7,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::slot::{Running, Slot};
-use crate::checkers::discovery::imports::is_imported_by_name;
 use crate::checkers::discovery::site::Site;
+use crate::checkers::language::is_imported_by_name;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Checker, InACopy, MAX_OVERLAYS, Overlays, language};
 use crate::files::{Fingerprint, Snapshot};

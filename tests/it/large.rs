@@ -40,11 +40,28 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
         format!(r#"echo '{{"compilerOptions": {{"paths": {{"{name}": []}}}}}}' > tsconfig.json"#)
     };
     let installed = "mkdir -p node_modules/react";
+    let declared = |it| format!(r#"echo '{{"dependencies": {{"react": "{it}"}}}}' > package.json"#);
+    let root_dirs = r#"echo '{"compilerOptions": {"rootDirs": [".", "b"]}}' > tsconfig.json"#;
+    let package = |file| format!("mkdir -p p; touch p/__init__.py p/{file}");
     let includes = "echo '#include \"a.h\"' >";
     for (set_up, edited, user, is_in_scope) in [
         (String::new(), ("lib/a.py", ""), "from common.a import f", false),
         ("ln -s lib common".to_owned(), ("lib/a.py", ""), "from common.a import f", true),
         ("ln -s lib/a.py b.py".to_owned(), ("lib/a.py", ""), "import b", true),
+        (package("_c.pyx"), ("p/a.py", ""), "from p._c import f", false),
+        (package("_c.pyx"), ("stubs/_c.pyi", ""), "from p._c import f", true),
+        (package("_c.pyx; mkdir p/_c"), ("p/a.py", ""), "from p._c import f", true),
+        (String::new(), ("a.py", ""), "from ._version import f", false),
+        (String::new(), ("a.ts", MODULE), "import { added } from './gone';", false),
+        (String::new(), ("a.ts", MODULE), "import { added } from './dist';", true),
+        (String::new(), ("a.ts", MODULE), "import { added } from './$types';", true),
+        ("touch B.mac.ts".to_owned(), ("a.ts", MODULE), "import { added } from './b';", true),
+        ("mkdir b".to_owned(), ("a.ts", MODULE), "import { added } from './b';", true),
+        (root_dirs.to_owned(), ("a.ts", MODULE), "import { added } from './gone';", true),
+        (String::new(), ("a.ts", MODULE), "import { added } from 'react';", true),
+        (declared("^19"), ("a.ts", MODULE), "import { added } from 'react';", false),
+        (declared("link:."), ("a.ts", MODULE), "import { added } from 'react';", true),
+        (String::new(), ("a.ts", MODULE), "import { added } from 'bun:test';", false),
         (installed.to_owned(), ("a.ts", MODULE), "import { added } from 'react';", false),
         (installed.to_owned(), ("a.ts", "import 'react';\n"), MODULE, true),
         (

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use super::aliases::Aliases;
 use super::compile_commands;
 use super::manifests::Manifests;
-use super::node::{is_installed, split_specifier};
+use super::node::split_specifier;
 use super::package_import;
+use super::path_import::PathImports;
 use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
@@ -90,6 +91,7 @@ impl Imports {
         let (aliases, mut reaches) = (Aliases::read(settings), HashMap::new());
         redirected.extend(aliases.exceptions_to_convention());
         let manifests = Manifests::read(settings);
+        let mut path_imports = PathImports::new(settings, &manifests);
         let reach = |importer: &Path, import: &Import| match import {
             Import::Package(specifier) => {
                 let find = |(folder, specifier): &(PathBuf, String)| {
@@ -99,10 +101,7 @@ impl Imports {
                 reaches.entry(key).or_insert_with_key(find).clone()
             }
             Import::Local(names) if names.first().is_some_and(|it| it.is_absolute()) => {
-                // A file that is there and no source, such as an image, leads nowhere.
-                let is_data = names.iter().any(|it| !is_imported_by_name(it) && it.is_file());
-                (!is_data && !is_installed(&names[0]))
-                    .then(|| manifests.package_of(&names[0]).into())
+                path_imports.target(names)
             }
             Import::Source(_) => Some(manifests.package_of(importer).into()),
             _ => Some(Target::default()),
@@ -264,11 +263,6 @@ fn interface(path: &Path, text: &str, infers: bool) -> Interface {
 fn drops_a_package(before: &Node, others: &[Arc<Node>]) -> bool {
     let kept: HashSet<_> = others.iter().flat_map(|node| packages(node)).collect();
     packages(before).any(|it| !kept.contains(it))
-}
-
-/// Whether files come to depend on this one by naming it.
-pub(crate) fn is_imported_by_name(path: &Path) -> bool {
-    language::linking(path) != Some(Linking::Names)
 }
 
 /// Of a file whose text is not known, or of another language, nothing can be ruled out.

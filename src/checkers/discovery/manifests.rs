@@ -13,11 +13,14 @@ use super::project_file;
 use super::tsconfig::references_in;
 
 #[rustfmt::skip]
-const NODE_BUILT_INS: [&str; 24] = [
-    "assert", "async_hooks", "buffer", "child_process", "crypto", "dns", "events", "fs", "http",
-    "http2", "https", "module", "net", "os", "path", "perf_hooks", "process", "readline", "stream",
-    "tls", "url", "util", "worker_threads", "zlib",
+const NODE_BUILT_INS: [&str; 34] = [
+    "assert", "async_hooks", "buffer", "child_process", "cluster", "crypto", "dgram", "diagnostics_channel",
+    "dns", "events", "fs", "http", "http2", "https", "inspector", "module", "net", "os", "path", "perf_hooks",
+    "process", "querystring", "readline", "stream", "string_decoder", "timers", "tls", "tty", "url", "util",
+    "v8", "vm", "worker_threads", "zlib",
 ];
+/// How a dependency's version begins if it names a folder.
+const LOCAL_VERSIONS: [&str; 6] = ["workspace:", "link:", "portal:", "file:", ".", "/"];
 
 #[derive(Default)]
 pub(super) struct Manifests {
@@ -26,6 +29,8 @@ pub(super) struct Manifests {
     by_name: HashMap<String, PathBuf>,
     /// The names of the packages on which any of them depends.
     used: HashSet<String>,
+    /// Those of them that any takes from a folder.
+    local: HashSet<String>,
     /// Each `tsconfig` file with a project that it refers to.
     references: Vec<(PathBuf, PathBuf)>,
 }
@@ -47,8 +52,12 @@ impl Manifests {
     fn add(&mut self, folder: PathBuf, manifest: &Value) {
         let tables = manifest.as_object().into_iter().flatten();
         let tables = tables.filter(|(key, _)| key.ends_with("ependencies"));
-        let used = tables.filter_map(|(_, it)| it.as_object()).flat_map(|it| it.keys().cloned());
-        self.used.extend(used);
+        for (name, version) in tables.filter_map(|(_, it)| it.as_object()).flatten() {
+            let version = version.as_str().unwrap_or_default();
+            let is_local = LOCAL_VERSIONS.iter().any(|it| version.starts_with(it));
+            self.local.extend(is_local.then(|| name.clone()));
+            self.used.insert(name.clone());
+        }
         if let Some(name) = manifest["name"].as_str() {
             // A name that two have may mean either.
             let known = self.by_name.entry(name.to_owned());
@@ -90,9 +99,10 @@ impl Manifests {
     }
 
     /// The folder to any of whose files the import of a package in `folder` may lead. `None` if it is
-    /// installed, other than by a link that leads out of `node_modules`, or is missing and `has_an_alias`.
+    /// installed, other than by a link that leads out of `node_modules`. Also if it is missing, and either
+    /// `has_an_alias` or is to come from a registry.
     pub(super) fn reach(&self, folder: &Path, name: &str, has_an_alias: bool) -> Option<PathBuf> {
-        if name.starts_with("node:") || NODE_BUILT_INS.contains(&name) {
+        if name.starts_with("node:") || name.starts_with("bun:") || NODE_BUILT_INS.contains(&name) {
             return None;
         }
         let mut places = folder.ancestors().flat_map(|above| {
@@ -101,7 +111,8 @@ impl Manifests {
         let Some(package) = places.find_map(|place| dunce::canonicalize(place).ok()) else {
             let own = self.package_of(folder);
             let named = self.by_name.get(name).filter(|it| **it == own || needs_no_links(folder));
-            return named.cloned().or((!has_an_alias).then_some(own));
+            let is_from_a_registry = self.used.contains(name) && !self.local.contains(name);
+            return named.cloned().or((!has_an_alias && !is_from_a_registry).then_some(own));
         };
         // A link may lead to the built output, beside which the sources lie.
         let is_output = BUILD_FOLDERS.iter().any(|it| package.ends_with(it));

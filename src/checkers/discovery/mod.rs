@@ -20,6 +20,7 @@ mod maven;
 pub(crate) mod node;
 mod package_import;
 pub(super) mod packages;
+mod path_import;
 mod php_settings;
 pub(crate) mod program;
 mod programs;

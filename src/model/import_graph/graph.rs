@@ -88,8 +88,13 @@ impl ImportGraph {
                         .map(|it| if is_redirected { Target::default() } else { it }),
                     _ if is_redirected => Some(Target::default()),
                     Import::Dotted(_) if !is_known => {
-                        let is_own = names[0].iter().next().is_some_and(|it| packages.contains(it));
-                        is_own.then(Target::default)
+                        let folders = names[0].iter().next().and_then(|it| packages.get(it));
+                        folders.map(|folders| {
+                            let [folder] = folders[..] else { return Target::default() };
+                            let paths = names.iter().map(|it| folder.join(it)).collect();
+                            let target = reach(path, &Import::Local(paths)).unwrap_or_default();
+                            Target { modules: target.modules, ..Target::default() }
+                        })
                     }
                     Import::Local(_) if !is_known => reach(path, import),
                     _ => None,
@@ -203,9 +208,16 @@ fn suffixes(node: &Node) -> impl Iterator<Item = &Path> {
     node.names.iter().flat_map(move |name| std::iter::successors(Some(name.as_path()), shorter))
 }
 
-fn top_level_packages(nodes: &HashMap<PathBuf, Arc<Node>>) -> HashSet<&OsStr> {
+/// The name of each, with the folders that hold one of that name.
+fn top_level_packages(nodes: &HashMap<PathBuf, Arc<Node>>) -> HashMap<&OsStr, Vec<&Path>> {
     let is_package = |folder: &Path| nodes.contains_key(&folder.join("__init__.py"));
     let packages =
         nodes.keys().filter(|it| it.ends_with("__init__.py")).filter_map(|it| it.parent());
-    packages.filter(|it| !it.parent().is_some_and(is_package)).filter_map(Path::file_name).collect()
+    let mut folders = HashMap::<_, Vec<_>>::new();
+    for (name, folder) in packages.filter_map(|it| it.file_name().zip(it.parent())) {
+        if !is_package(folder) {
+            folders.entry(name).or_default().push(folder);
+        }
+    }
+    folders
 }

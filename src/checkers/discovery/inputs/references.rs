@@ -2,8 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::checkers::discovery::imports::{is_imported_by_name, node};
+use crate::checkers::discovery::imports::node;
 use crate::checkers::language;
+use crate::checkers::language::is_imported_by_name;
 use crate::disk;
 use crate::model::embedded::{self, Embedded};
 use crate::model::import_graph::Import;
