@@ -1,5 +1,9 @@
 //! Reads a declaration from its own lines, in any language.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::escape::{one_line, shorten};
 use super::text::{identifiers, is_word_character, places};
 
@@ -60,17 +64,20 @@ pub(crate) fn declares(line: &str, name: &str) -> Option<usize> {
             None if after.starts_with(['(', '<']) => {
                 after.ends_with(['{', '(']) || after.contains("): ")
             }
-            // In Go, the type of a field follows its name.
-            None => {
-                is_assigned
-                    || (after.starts_with(' ')
-                        && !USING.contains(&name)
-                        && after
-                            .trim_start()
-                            .starts_with(|c| is_word_character(c) || "*[".contains(c)))
-            }
+            None => is_assigned || is_a_go_field(name, after),
         }
     })
+}
+
+/// Whether the first word of a line is a name with its type after it, as in Go, and not a keyword as in `pub fn f()`.
+fn is_a_go_field(name: &str, after: &str) -> bool {
+    static TYPE: LazyLock<Regex> = LazyLock::new(|| {
+        let part = r"([\w.*]|\[[^\]]*\])";
+        let (literal, end) =
+            (r"\b(func\(|chan |(struct|interface) ?\{)", r",?\s*($|`|/[/*]|= [^;]*$)");
+        Regex::new(&format!("^ +({part}*{literal}|{part}+{end})")).expect("the pattern is valid")
+    });
+    name != "let" && !USING.contains(&name) && !DECLARING.contains(&name) && TYPE.is_match(after)
 }
 
 /// The line on which the parameter list opens that `line` is part of, or else `line` itself.
@@ -207,6 +214,21 @@ mod tests {
         for (line, name, expected) in [
             ("    return None", "return", false),
             ("    raise Error", "raise", false),
+            ("    fn new(a: u8) -> Self {", "fn", false),
+            ("pub fn area()", "pub", false),
+            ("pub struct Point {", "pub", false),
+            ("def myfunc(a):", "def", false),
+            ("class Point", "class", false),
+            ("export function area(", "export", false),
+            ("let side = 1", "let", false),
+            ("char *name(void);", "char", false),
+            ("\tint side;", "int", false),
+            ("\tside *geo.Size[K, V] `json:\"side\"`", "side", true),
+            ("\tside map[string]func(a int) error", "side", true),
+            ("\tside []struct {", "side", true),
+            ("\tside chan int // why", "side", true),
+            ("\tside int,", "side", true),
+            ("\tside Kind = iota", "side", true),
             ("  from: string", "from", true),
             ("pub fn new() {", "new", true),
         ] {
