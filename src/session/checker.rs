@@ -79,6 +79,9 @@ pub(super) struct CheckerState {
     pub(super) must_recheck: bool,
     #[serde(skip)]
     pub(super) has_answered: bool,
+    /// Whether the agent has heard that its project, which only uses the edited files, is not checked.
+    #[serde(skip)]
+    pub(super) is_called_unchecked: bool,
     /// That of a user while all that it has left to check are edits to the sources of other projects.
     #[serde(skip)]
     pub(super) role: Role,

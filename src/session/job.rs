@@ -96,7 +96,10 @@ impl Job {
         let has_no_source = changes.keys().all(|path| part.spec.is_project_file(path));
         let first = check(edited, with_tracked(scope, checker), blame);
         let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest).chain(last);
-        Self { has_no_source, role: part.role, ..Self::new(checker, tasks) }
+        // It is tried again, but no result is promised of one that has only ever failed.
+        let is_required =
+            part.role == Role::Owner || checker.has_answered || !checker.is_called_unchecked;
+        Self { is_required, has_no_source, role: part.role, ..Self::new(checker, tasks) }
     }
 
     pub(super) fn recheck(checker: &CheckerState) -> Self {
@@ -321,6 +324,7 @@ impl Job {
         // One that has worked before may have been broken by the edit.
         if must_tell && !is_unavailable && checker.role != Role::Owner && !checker.has_answered {
             (checker.backlog, checker.verdict) = Default::default();
+            checker.is_called_unchecked = true;
             let root = relative_name(&checker.id.root, &outbox.root);
             return outbox.note_once(&root, note.for_a_mere_user(&root));
         }

@@ -8,7 +8,7 @@ use super::*;
 use crate::config::rules::Rules;
 use crate::delta::{Comparison, Scope, delta};
 use crate::model::change_set::{ChangeSet, change_set};
-use crate::model::report::{NoteKind, Verdict};
+use crate::model::report::NoteKind;
 use crate::session::event::{ActionResult, CheckerStatus};
 
 #[derive(Default)]
@@ -20,6 +20,7 @@ struct Driver {
     awaited: BTreeSet<JobId>,
     time_per_file: Duration,
     fails_with: Option<NoteKind>,
+    role: Role,
 }
 
 impl Driver {
@@ -43,7 +44,7 @@ impl Driver {
     fn edit(&mut self, file: &str, text: &str, cause: Cause) {
         let text = text.replace(',', "\n");
         let before = self.files.insert(file.to_owned(), text.clone()).unwrap_or_default();
-        let (id, spec, role) = Default::default();
+        let ((id, spec), role) = (Default::default(), self.role.clone());
         let scope = Scope { first: vec![file.into()], ..Scope::default() };
         let parts = vec![EditPart {
             id,
@@ -171,6 +172,7 @@ fn play(script: &str) -> String {
             }
             ("crash", _) => driver.fails_with = Some(NoteKind::Incomplete),
             ("uninstall", _) => driver.fails_with = Some(NoteKind::Unavailable),
+            ("only a user", _) => driver.role = Role::User(CheckerId::default()),
             ("recover", _) => driver.fails_with = None,
             ("100 files", _) => {
                 driver.files.extend((0..100).map(|n| (n.to_string(), String::new())));
@@ -234,6 +236,16 @@ fn no_result_is_lost_to_a_timeout_a_failure_or_a_restart() {
     ] {
         assert_eq!(play(script), format!("{first}{rest}"), "{script}");
     }
+}
+
+#[test]
+fn no_result_is_promised_of_a_user_that_could_not_be_checked_until_it_has_answered() {
+    let start = "only a user; crash; a=ok; tell";
+    let after = |script| play(&format!("{start}; {script}")).replacen(&play(start), "", 1);
+    assert!(play(start).contains("uses the edited files, and is not checked"));
+    assert_eq!(after("a=x; timeout; tell; end"), "[Unchecked][Unchecked]");
+    assert_eq!(after("recover; a=bad x; timeout; tell; end"), "[Unchecked][EarlierEdit bad x]");
+    assert!(after("recover; a=x; tell; a=y; timeout; tell").contains("busy"));
 }
 
 #[test]
