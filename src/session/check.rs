@@ -130,7 +130,7 @@ impl Check {
             return outbox.preview(checker.tool_name(), findings);
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
-        let blameless = never_compiled(comparison, checker, outbox);
+        let blameless = never_compiled(comparison, checker);
         let comparison = blameless.as_ref().unwrap_or(comparison);
         if self.purpose != Purpose::Tracked && !self.is_left_over() {
             outbox.note_unchecked(&checker.id.name, &comparison.other_builds.unchecked);
@@ -190,18 +190,13 @@ impl Check {
 }
 
 /// The comparison with nothing blamed on the edits, if it is of a build configuration that has errors without them.
-fn never_compiled(
-    comparison: &Comparison,
-    checker: &mut CheckerState,
-    outbox: &mut Outbox,
-) -> Option<Comparison> {
+fn never_compiled(comparison: &Comparison, checker: &mut CheckerState) -> Option<Comparison> {
     let has_own_errors = checker.tracked.own().next().is_some();
     if !checker.id.build.is_another_build() || !comparison.fails_either_way() || has_own_errors {
         checker.health = BuildHealth::Sound;
         return None;
     }
     checker.health = checker.health.max(BuildHealth::Broken);
-    outbox.note_never_compiled(&checker.id);
     // Its errors may be the session's own from the active configuration, and be mended by the end of the turn.
     Some(Comparison { is_cut_short: true, ..comparison.without_blame() })
 }

@@ -14,13 +14,14 @@ use super::event::{
 use super::explanations::Explanations;
 use super::job::{DueBuild, Job};
 use super::outbox::{Outbox, SaidInATurn, take_remaining_errors};
+use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
 use crate::files::Revision;
 use crate::model::count;
 use crate::model::diagnostic::{Diagnostic, merge};
-use crate::model::report::{Cause, Note, Report};
+use crate::model::report::{Cause, Note, Report, Verdict};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -121,7 +122,11 @@ impl State {
                 let Some(mut job) = self.jobs.remove(&id) else { return Vec::new() };
                 self.hand_to_other_builds(&job, &result);
                 let index = self.index(&job.checker);
+                let is_compared = matches!(result, ActionResult::Compared(_));
                 job.finished(result, time, &mut self.checkers[index], &mut self.outbox);
+                if is_compared && self.checkers[index].health != BuildHealth::Sound {
+                    self.note_broken_build(index);
+                }
                 return self.advance(id, job, Effect::Continue);
             }
             Event::TimedOut(id) => {
@@ -228,6 +233,20 @@ impl State {
                     self.other_builds.push(DueBuild { checker: id, cause, has_the_edit });
                 }
             }
+        }
+    }
+
+    /// Says that a build configuration never compiled, unless the session's errors in the active one may be the cause.
+    fn note_broken_build(&mut self, index: usize) {
+        let CheckerState { id, health, .. } = &self.checkers[index];
+        let active = CheckerId { build: BuildConfiguration::default(), ..id.clone() };
+        let is_in_error =
+            |it: &CheckerState| it.id == active && it.tracked.own().any(Entry::is_blamed_error);
+        if *health == BuildHealth::Broken && self.checkers.iter().any(is_in_error) {
+            self.checkers[index].health = BuildHealth::Sound;
+            self.outbox.next.verdict.join(Verdict::Incomplete);
+        } else {
+            self.outbox.note_never_compiled(id);
         }
     }
 

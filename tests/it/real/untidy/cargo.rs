@@ -129,6 +129,22 @@ async fn a_configuration_that_never_compiled_is_nobodys_fault() {
 }
 
 #[tokio::test]
+async fn a_configuration_that_an_earlier_edit_broke_is_checked_once_that_is_mended() {
+    let library =
+        "pub fn f() -> u8 { 1 }\n#[cfg(feature = \"extra\")]\npub fn g() -> u8 {\n    2\n}\n";
+    for (gated, expected) in [("    3", ""), ("    'b'", "EarlierEdit src/lib.rs:4")] {
+        let project = package("[features]\nextra = []\n", library);
+        let trial = Trial::of(&project, &format!("{CHECK} --all-features")).await;
+        told(&trial.agent.replace("src/lib.rs", "{ 1 }", "{ 'a' }").await, "Edit src/lib.rs:1");
+        let report = trial.agent.replace("src/lib.rs", "    2", gated).await;
+        assert_eq!((report.to_string().as_str(), report.verdict), ("", Verdict::Incomplete));
+        trial.agent.replace("src/lib.rs", "{ 'a' }", "{ 1 }").await;
+        trial.builds(expected.is_empty());
+        told(&trial.agent.session.end_turn().await, expected);
+    }
+}
+
+#[tokio::test]
 async fn no_later_turn_waits_for_a_configuration_that_never_compiled() {
     let library = "#[cfg(feature = \"old\")]\nmod old {\n    fn f() -> u8 { \"\" }\n    fn g() -> u8 { 1 }\n}\n";
     let project = package("[features]\nold = []\n", library);
