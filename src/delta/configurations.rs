@@ -234,7 +234,10 @@ fn private_to(path: &Path, text: &str, name: &Name) -> Option<PathBuf> {
 fn lines_using(used: &[&Name], text: &str) -> Vec<usize> {
     let all = if used.is_empty() { Vec::new() } else { lines(text) };
     let is_using = |line: &str| {
-        !line.trim_start().starts_with("//") && used.iter().any(|it| mentions(line, &it.word))
+        let line = line.trim();
+        // Words such as `windows` and `any` mean something else in a condition.
+        let is_a_condition = line.starts_with("#[cfg(") && line.ends_with(")]");
+        !line.starts_with("//") && !is_a_condition && used.iter().any(|it| mentions(line, &it.word))
     };
     all.into_iter().enumerate().filter(|it| is_using(it.1)).map(|it| it.0).collect()
 }
@@ -242,6 +245,13 @@ fn lines_using(used: &[&Name], text: &str) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_word_in_a_comment_or_a_condition_is_no_use_of_a_name() {
+        let name = Name { word: "windows".to_owned(), owner: None };
+        let text = "// windows\n#[cfg(windows)]\nfn f() {}\n#[cfg(unix)] use a::windows;\n";
+        assert_eq!(lines_using(&[&name], text), [3]);
+    }
 
     #[test]
     fn a_private_item_reaches_only_the_modules_below_its_own() {
