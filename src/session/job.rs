@@ -96,10 +96,11 @@ impl Job {
         let has_no_source = changes.keys().all(|path| part.spec.is_project_file(path));
         let first = check(edited, with_tracked(scope, checker), blame);
         let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest).chain(last);
-        // It is tried again, but no result is promised of one that has only ever failed.
+        // One that has only ever failed is tried again, but in the background.
         let is_required =
             part.role == Role::Owner || checker.has_answered || !checker.is_called_unchecked;
-        Self { is_required, has_no_source, role: part.role, ..Self::new(checker, tasks) }
+        let stage = if is_required { Stage::Awaited } else { Stage::Background };
+        Self { stage, is_required, has_no_source, role: part.role, ..Self::new(checker, tasks) }
     }
 
     pub(super) fn recheck(checker: &CheckerState) -> Self {
@@ -322,7 +323,8 @@ impl Job {
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
         // One that has worked before may have been broken by the edit.
-        if must_tell && !is_unavailable && checker.role != Role::Owner && !checker.has_answered {
+        let is_a_mere_user = checker.role != Role::Owner && !checker.has_answered;
+        if (must_tell || checker.is_called_unchecked) && !is_unavailable && is_a_mere_user {
             (checker.backlog, checker.verdict) = Default::default();
             checker.is_called_unchecked = true;
             let root = relative_name(&checker.id.root, &outbox.root);

@@ -239,13 +239,14 @@ fn no_result_is_lost_to_a_timeout_a_failure_or_a_restart() {
 }
 
 #[test]
-fn no_result_is_promised_of_a_user_that_could_not_be_checked_until_it_has_answered() {
+fn no_edit_waits_for_a_user_that_could_not_be_checked_until_it_has_answered() {
     let start = "only a user; crash; a=ok; tell";
     let after = |script| play(&format!("{start}; {script}")).replacen(&play(start), "", 1);
     assert!(play(start).contains("uses the edited files, and is not checked"));
     assert_eq!(after("a=x; timeout; tell; end"), "[Unchecked][Unchecked]");
-    assert_eq!(after("recover; a=bad x; timeout; tell; end"), "[Unchecked][EarlierEdit bad x]");
-    assert!(after("recover; a=x; tell; a=y; timeout; tell").contains("busy"));
+    assert_eq!(after("recover; a=bad x; tell; end"), "[Unchecked][EarlierEdit bad x]");
+    assert_eq!(after("a=x; idle; a:=bad x; recover; end"), "[Unchecked]");
+    assert!(after("recover; a=x; idle; a=y; timeout; tell").contains("busy"));
 }
 
 #[test]
