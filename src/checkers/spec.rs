@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Dialect};
+use super::commands::cargo::stops_clippy;
 use super::configurations::BuildConfiguration;
 use super::discovery::dependencies::without_packages;
 use super::discovery::marker::Marker;
@@ -15,6 +16,7 @@ use super::discovery::project_file;
 use super::glob::NameGlobs;
 use crate::config::{FILES, OutputFormat, ServerConfig, merge_json};
 use crate::model::change_set::Change;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::digest;
 use crate::model::version::Version;
 
@@ -276,6 +278,11 @@ impl Spec {
     /// Whether it has an [interim](super::Checker::interim) answer, with which it previews itself.
     pub(crate) fn has_an_interim_answer(&self) -> bool {
         self.protocol == Protocol::Cargo && !self.is_a_linter
+    }
+
+    /// Whether it can find nothing while the compiler that goes before it finds this error.
+    pub(crate) fn is_stopped_by(&self, error: &Diagnostic) -> bool {
+        self.protocol == Protocol::Cargo && self.is_a_linter && stops_clippy(error)
     }
 
     /// Whether it can [leave out](super::Checker::affected_by) parts of its root.

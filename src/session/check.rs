@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::backlog::{Edits, Urgency};
-use super::checker::{BuildHealth, CheckerState};
+use super::checker::CheckerState;
 use super::entry::{Blame, Delivery};
 use super::event::{Action, Stage};
 use super::outbox::Outbox;
@@ -130,8 +130,6 @@ impl Check {
             return outbox.preview(checker.tool_name(), findings);
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
-        let blameless = never_compiled(comparison, checker);
-        let comparison = blameless.as_ref().unwrap_or(comparison);
         if self.purpose != Purpose::Tracked && !self.is_left_over() {
             outbox.note_unchecked(&checker.id.name, &comparison.other_builds.unchecked);
         }
@@ -187,18 +185,6 @@ impl Check {
             _ => {}
         }
     }
-}
-
-/// The comparison with nothing blamed on the edits, if it is of a build configuration that has errors without them.
-fn never_compiled(comparison: &Comparison, checker: &mut CheckerState) -> Option<Comparison> {
-    let has_own_errors = checker.tracked.own().next().is_some();
-    if !checker.id.build.is_another_build() || !comparison.fails_either_way() || has_own_errors {
-        checker.health = BuildHealth::Sound;
-        return None;
-    }
-    checker.health = checker.health.max(BuildHealth::Broken);
-    // Its errors may be the session's own from the active configuration, and be mended by the end of the turn.
-    Some(Comparison { is_cut_short: true, ..comparison.without_blame() })
 }
 
 /// What is not used yet waits for the end of the turn, unless it keeps the checker from other files.

@@ -13,6 +13,7 @@ use super::tracked::Tracked;
 use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::spec::Spec;
 use crate::files::Revision;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::report::Verdict;
 
 /// The pace of fewer files than this may be twice as slow as that of the rest.
@@ -107,6 +108,24 @@ impl CheckerState {
     /// The session's diagnostics that must be found again before they can be told.
     pub(super) fn unconfirmed(&self) -> impl Iterator<Item = &Entry> {
         self.tracked.own().filter(|entry| entry.revision < Some(self.revision))
+    }
+
+    /// The errors that are known to send the agent back, if the turn ends now.
+    pub(super) fn blocking_errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        let current = self.tracked.own().filter(|it| it.revision >= Some(self.revision));
+        current.filter(|it| it.would_block()).map(|it| &it.diagnostic)
+    }
+
+    /// Whether it lets `other` go first, as clippy does `cargo check`.
+    pub(super) fn goes_after(&self, other: &CheckerId) -> bool {
+        self.spec.as_ref().and_then(|it| it.after.as_ref()) == Some(&other.name)
+            && (&self.id.root, &self.id.build) == (&other.root, &other.build)
+    }
+
+    /// Whether its project only uses the edited files, and has never been checked. Its failure is then
+    /// not the edit's doing.
+    pub(super) fn is_an_unproven_user(&self) -> bool {
+        self.role != Role::Owner && !self.has_answered
     }
 
     pub(super) fn needs_recheck(&self) -> bool {

@@ -97,8 +97,7 @@ impl Job {
         let first = check(edited, with_tracked(scope, checker), blame);
         let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest).chain(last);
         // One that has only ever failed is tried again, but in the background.
-        let is_required =
-            part.role == Role::Owner || checker.has_answered || !checker.is_called_unchecked;
+        let is_required = !(checker.is_called_unchecked && checker.is_an_unproven_user());
         let stage = if is_required { Stage::Awaited } else { Stage::Background };
         Self { stage, is_required, has_no_source, role: part.role, ..Self::new(checker, tasks) }
     }
@@ -322,9 +321,10 @@ impl Job {
         }
         let (must_tell, is_unavailable) =
             (self.stage != Stage::Background, note.kind == NoteKind::Unavailable);
-        // One that has worked before may have been broken by the edit.
-        let is_a_mere_user = checker.role != Role::Owner && !checker.has_answered;
-        if (must_tell || checker.is_called_unchecked) && !is_unavailable && is_a_mere_user {
+        if (must_tell || checker.is_called_unchecked)
+            && !is_unavailable
+            && checker.is_an_unproven_user()
+        {
             (checker.backlog, checker.verdict) = Default::default();
             checker.is_called_unchecked = true;
             let root = relative_name(&checker.id.root, &outbox.root);

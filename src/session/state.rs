@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,7 @@ use crate::checkers::configurations::BuildConfiguration;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::config::{RuleLevel, rules};
+use crate::delta::Comparison;
 use crate::files::Revision;
 use crate::model::count;
 use crate::model::diagnostic::{Diagnostic, merge};
@@ -118,17 +120,7 @@ impl State {
                 return self
                     .replace_jobs(unfinished.map(|it| Job::end_of_turn(it, time_left)).collect());
             }
-            Event::Finished(id, result, time) => {
-                let Some(mut job) = self.jobs.remove(&id) else { return Vec::new() };
-                self.hand_to_other_builds(&job, &result);
-                let index = self.index(&job.checker);
-                let is_compared = matches!(result, ActionResult::Compared(_));
-                job.finished(result, time, &mut self.checkers[index], &mut self.outbox);
-                if is_compared && self.checkers[index].health != BuildHealth::Sound {
-                    self.note_broken_build(index);
-                }
-                return self.advance(id, job, Effect::Continue);
-            }
+            Event::Finished(id, result, time) => return self.finished(id, result, time),
             Event::TimedOut(id) => {
                 if let Some(job) = self.jobs.get_mut(&id).filter(|job| job.stage == Stage::Awaited)
                 {
@@ -200,6 +192,36 @@ impl State {
         self.replace_jobs(jobs)
     }
 
+    fn finished(&mut self, id: JobId, mut result: ActionResult, time: Duration) -> Vec<Effect> {
+        let Some(mut job) = self.jobs.remove(&id) else { return Vec::new() };
+        let index = self.index(&job.checker);
+        self.hand_to_other_builds(&job, &result);
+        if let ActionResult::Compared(comparison) = &mut result {
+            self.excuse_a_broken_build(index, comparison);
+        }
+        job.finished(result, time, &mut self.checkers[index], &mut self.outbox);
+        let mut effects = self.cancel_stopped_linters(index);
+        effects.extend(self.advance(id, job, Effect::Continue));
+        effects
+    }
+
+    /// Ends the jobs of the linters that could only run into a compiler's errors. Their backlogs wait
+    /// until those are mended, or no longer send the agent back.
+    fn cancel_stopped_linters(&mut self, index: usize) -> Vec<Effect> {
+        let compiler = &self.checkers[index];
+        let is_stopped = |linter: &&CheckerState| {
+            let is_stopped_by =
+                |it| linter.spec.as_ref().is_some_and(|spec| spec.is_stopped_by(it));
+            // Only its answer shows what has become of its own findings.
+            linter.goes_after(&compiler.id)
+                && linter.tracked.own().next().is_none()
+                && compiler.blocking_errors().any(is_stopped_by)
+        };
+        let stopped: Vec<_> = self.checkers.iter().filter(is_stopped).map(|it| &it.id).collect();
+        let jobs = self.jobs.extract_if(.., |_, job| stopped.contains(&&job.checker));
+        jobs.map(|(id, _)| Effect::Cancel(id)).collect()
+    }
+
     /// Puts an edit in the backlog of each other build configuration that a comparison has found for it.
     fn hand_to_other_builds(&mut self, job: &Job, result: &ActionResult) {
         let (ActionResult::Compared(comparison), Some(check)) = (result, job.check_of_edits())
@@ -236,17 +258,28 @@ impl State {
         }
     }
 
-    /// Says that a build configuration never compiled, unless the session's errors in the active one may be the cause.
-    fn note_broken_build(&mut self, index: usize) {
-        let CheckerState { id, health, .. } = &self.checkers[index];
+    /// Blames nothing on the edits if another build configuration has errors without them too.
+    fn excuse_a_broken_build(&mut self, index: usize, comparison: &mut Comparison) {
+        let CheckerState { id, tracked, health, .. } = &self.checkers[index];
+        let is_broken = id.build.is_another_build()
+            && comparison.fails_either_way()
+            && tracked.own().next().is_none();
         let active = CheckerId { build: BuildConfiguration::default(), ..id.clone() };
         let is_in_error =
             |it: &CheckerState| it.id == active && it.tracked.own().any(Entry::is_blamed_error);
-        if *health == BuildHealth::Broken && self.checkers.iter().any(is_in_error) {
-            self.checkers[index].health = BuildHealth::Sound;
+        self.checkers[index].health = if !is_broken {
+            BuildHealth::Sound
+        } else if *health != BuildHealth::LongBroken && self.checkers.iter().any(is_in_error) {
+            // The session's errors in the active configuration may be the cause.
             self.outbox.next.verdict.join(Verdict::Incomplete);
+            BuildHealth::Sound
         } else {
             self.outbox.note_never_compiled(id);
+            (*health).max(BuildHealth::Broken)
+        };
+        if is_broken {
+            // Its errors may be mended by the end of the turn.
+            *comparison = Comparison { is_cut_short: true, ..comparison.without_blame() };
         }
     }
 
@@ -337,11 +370,7 @@ impl State {
     }
 
     fn will_send_back(&self) -> bool {
-        self.checkers.iter().filter(|it| it.spec.is_some()).any(|checker| {
-            let mut current =
-                checker.tracked.own().filter(|it| it.revision >= Some(checker.revision));
-            current.any(Entry::would_block)
-        })
+        self.checkers.iter().any(|it| it.spec.is_some() && it.blocking_errors().next().is_some())
     }
 
     fn checker(&mut self, id: &CheckerId, spec: Option<Arc<Spec>>) -> &mut CheckerState {

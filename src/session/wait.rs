@@ -99,12 +99,12 @@ impl Wait<'_> {
         if can_follow(waiter)
             && self.waiters.iter().any(|it| !can_follow(it) && !it.worker.is_a_preview())
         {
-            let was_slow =
-                slot.last_edit_time().max(Some(slot.silence())) > Some(config.lint_limit());
-            return sleep_until(
-                self.began + if was_slow { Duration::ZERO } else { config.lint_limit() },
-            )
-            .await;
+            // One that has let another go first begins only now.
+            let needed = slot.last_edit_time().unwrap_or_default().max(slot.silence());
+            if self.began.elapsed() + needed <= config.lint_limit() {
+                sleep_until(self.began + config.lint_limit()).await;
+            }
+            return;
         }
         let previews =
             self.waiters.iter().filter(|it| it.worker.is_a_preview() && is_main_of(waiter, it));

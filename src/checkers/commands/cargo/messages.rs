@@ -13,7 +13,7 @@ use crate::model::position::Position;
 use crate::model::uri::normalize;
 
 pub(super) const STALE_LOCK_FILE: &str = "its Cargo.lock is out of date";
-pub(super) const NEEDS_NIGHTLY: &str = "E0554";
+const NEEDS_NIGHTLY: &str = "E0554";
 
 #[derive(Default)]
 pub(super) struct Messages {
@@ -73,16 +73,22 @@ impl Messages {
         }
         let mut failures = log.lines().filter(|line| line.starts_with("error"));
         let is_excused = failures.all(|it| it.contains("(bench ") || it.contains(" test)"));
-        for error in self
-            .set_aside
-            .drain(..)
-            .filter(|it| !is_excused && it.code.as_deref() != Some(NEEDS_NIGHTLY))
-        {
+        for error in self.set_aside.drain(..).filter(|it| !is_excused && !needs_nightly(it)) {
             self.files.entry(error.path.clone()).or_default().push(error);
         }
         self.files.values_mut().for_each(order_and_collapse);
         is_excused
     }
+}
+
+pub(super) fn needs_nightly(error: &Diagnostic) -> bool {
+    error.code.as_deref() == Some(NEEDS_NIGHTLY)
+}
+
+/// Whether an error is no lint, so that the compiler never gets to clippy's. A target for a nightly compiler, such as
+/// an example, stops no other.
+pub(in crate::checkers) fn stops_clippy(error: &Diagnostic) -> bool {
+    error.code.as_ref().is_none_or(|code| code.starts_with('E')) && !needs_nightly(error)
 }
 
 /// Some targets are never built by their project, and the compiler checks the rest of them all the same: a

@@ -28,7 +28,8 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::affected::{affected, selection_for};
-use self::messages::{Messages, NEEDS_NIGHTLY};
+pub(in crate::checkers) use self::messages::stops_clippy;
+use self::messages::{Messages, needs_nightly};
 use self::outcome::Outcome;
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
@@ -137,16 +138,13 @@ impl CargoCheck {
         };
         let mut answer = outcome.answer.clone();
         if self.cargo.spec.is_a_linter {
-            let is_no_lint =
-                |it: &Diagnostic| it.code.as_ref().is_none_or(|code| code.starts_with('E'));
-            // A target for a nightly compiler, such as an example, stops no other.
-            let counted =
-                || outcome.errors().filter(|it| it.code.as_deref() != Some(NEEDS_NIGHTLY));
-            if counted().any(is_no_lint) {
+            if outcome.errors().any(stops_clippy) {
                 return Ok(Answer { is_blocked: true, ..Answer::default() });
             }
+            let only_needs_nightly =
+                outcome.errors().next().is_some() && outcome.errors().all(needs_nightly);
             // The project need not lint every crate and target.
-            if outcome.succeeded || (outcome.errors().count() > 0 && counted().count() == 0) {
+            if outcome.succeeded || only_needs_nightly {
                 return Ok(answer);
             }
         }

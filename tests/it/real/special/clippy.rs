@@ -65,3 +65,20 @@ async fn a_benchmark_that_needs_nightly_does_not_stop_it() {
     let report = agent.replace("src/lib.rs", "{ 2 }", "{ return 2; }").await;
     assert_eq!(report.findings[0].diagnostic.code.as_deref(), Some("clippy::needless_return"));
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn it_is_not_run_into_a_new_compile_error_and_catches_up_once_that_is_mended() {
+    let project = linted("", "cargo clippy -- -D warnings");
+    let mark = project.state_dir().join("linted");
+    let leave_a_mark = format!("std::fs::write(r\"{}\", \"\").unwrap()", mark.display());
+    project.write("build.rs", format!("fn main() {{ if cfg!(clippy) {{ {leave_a_mark} }} }}"));
+    let agent = project.agent("servers.rust-analyzer.enabled = false").await;
+    let both = "{ return 1; }\npub fn two() -> u8 { true }";
+    told(&agent.replace("src/lib.rs", "{ 1 }", both).await, "Edit src/lib.rs:3");
+    told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:3");
+    assert!(!mark.exists());
+    agent.replace("src/lib.rs", "true", "2").await;
+    told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:2");
+    assert!(mark.exists());
+}

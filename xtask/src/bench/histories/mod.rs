@@ -62,6 +62,9 @@ pub struct Args {
     /// Keep aftercheck's time limits, and measure its waits after a first minute. Commits are then not judged
     #[arg(long)]
     limits: bool,
+    /// How many seconds the agent takes before each edit and each end of a turn, as a model does to write them
+    #[arg(long, value_name = "SECONDS", default_value_t = 0, requires = "limits")]
+    pause: u64,
     /// Measure `check --since` in place of the hooks, beside a run of the judges on both sides
     #[arg(long, conflicts_with = "limits")]
     since: bool,
@@ -203,7 +206,8 @@ fn measure<'a>(
     let references = references.filter_map(Result::transpose).collect::<Result<_>>()?;
 
     checkout.reset(commits.first().map_or(&checkout.last, |it| &it.parent))?;
-    let session = Session::start(checkout, transcript(project, args)?)?;
+    let session = Session::start(checkout, transcript(project, args)?)?
+        .pausing(Duration::from_secs(args.pause));
     if args.limits {
         timing::first_minute(project, checkout, &session, &mut rng)?;
     }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -12,6 +13,7 @@ use crate::hooks::Told;
 pub struct Session<'a> {
     checkout: &'a Checkout,
     transcript: Transcript,
+    pause: Duration,
 }
 
 impl<'a> Session<'a> {
@@ -19,11 +21,17 @@ impl<'a> Session<'a> {
     pub fn start(checkout: &'a Checkout, transcript: Transcript) -> Result<Self> {
         checkout.hooked.run(&["trust", "--yes"], "")?;
         checkout.hooked.fire("SessionStart", "", "", Path::new(""))?;
-        Ok(Self { checkout, transcript })
+        Ok(Self { checkout, transcript, pause: Duration::ZERO })
+    }
+
+    /// Lets this much time pass before each edit, and before each end of a turn.
+    pub fn pausing(self, pause: Duration) -> Self {
+        Self { pause, ..self }
     }
 
     /// `None` deletes the file, which takes a command.
     pub fn write(&self, file: &Path, content: Option<&[u8]>) -> Result<Told> {
+        std::thread::sleep(self.pause);
         let path = self.checkout.root().join(file);
         let Some(content) = content else {
             return self.call("Bash", file, || Ok(fs::remove_file(&path)?));
@@ -40,6 +48,7 @@ impl<'a> Session<'a> {
 
     /// Also begins the next.
     pub fn end_turn(&self) -> Result<Told> {
+        std::thread::sleep(self.pause);
         let told = self.checkout.hooked.fire("Stop", "", "", Path::new(""))?;
         self.checkout.hooked.fire("UserPromptSubmit", "", "", Path::new(""))?;
         self.record("the end of the turn", told)
