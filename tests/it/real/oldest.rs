@@ -164,6 +164,7 @@ tests! {
     java: compiles_java();
     ruff: lints(("ruff", "oldest"), ("ruff.toml", ""), "a.py", "print(nowhere)\n");
     eslint: lints(("eslint", "oldest"), ("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 2 } }]"), "a.js", "debugger;\n");
+    eslint_9_with_an_eslintrc: lints(("eslint", "oldest"), (".eslintrc.json", r#"{"rules": {"no-debugger": 2}}"#), "a.js", "debugger;\n");
     eslint_7: lints(("eslint", "eslint-7"), (".eslintrc.json", r#"{"rules": {"no-debugger": 2}}"#), "a.js", "debugger;\n");
     biome: lints(("biome", "oldest"), ("biome.json", "{}"), "a.js", "debugger;\n");
     bash: parses("bash-language-server", ("a.sh", "#!/bin/bash\necho one\n"), ("echo one", "local x=1"));

@@ -3,6 +3,7 @@
 "use strict";
 
 const fs = require("node:fs");
+const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 
 const [eslintFolder, ...commandLine] = process.argv.slice(2);
@@ -26,14 +27,34 @@ let usesTypes = false;
 let loaded;
 
 async function load() {
-  const library = require(eslintFolder);
-  const ESLint = (await library.loadESLint?.()) ?? library.ESLint;
   const at = commandLine.findIndex((word) => word === "-c" || word === "--config");
   const options = at < 0 ? {} : { overrideConfigFile: commandLine[at + 1] };
+  const ESLint = await classForTheConfiguration(options);
   const canSkipRules = ESLint.configType === "flat" && parseInt(ESLint.version) >= 9;
   const withoutRules = canSkipRules ? { ruleFilter: () => false } : {};
   const [linter, parser] = [new ESLint(options), new ESLint({ ...options, ...withoutRules, ignore: false })];
   return { linter, parser, neverUsesTypes: await hasNoTypedPart(linter).catch(() => false) };
+}
+
+/**
+ * ESLint 9 reads an `.eslintrc` only when told to, as by `next lint` or `ESLINT_USE_FLAT_CONFIG=false`.
+ * @param {{overrideConfigFile?: string}} options
+ */
+async function classForTheConfiguration(options) {
+  const library = require(eslintFolder);
+  const usual = (await library.loadESLint?.()) ?? library.ESLint;
+  const file = usual.configType === "flat" && (await new usual(options).findConfigFile());
+  if (file && !path.basename(file).startsWith(".eslintrc")) {
+    return usual;
+  }
+  const older = (await library.loadESLint?.({ useFlatConfig: false })) ?? usual;
+  if (older.configType === "flat") {
+    throw new Error(
+      `ESLint ${older.version} needs an eslint.config.js, and ${path.basename(process.cwd())} has none; ` +
+        "for an .eslintrc, ask the user to install the project's own ESLint",
+    );
+  }
+  return older;
 }
 
 /** @param {any} config */

@@ -30,6 +30,15 @@ async fn what_counts_is_what_fails_the_projects_command() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_version_that_cannot_read_the_configuration_says_what_to_do() {
+    let project = with_servers(&[("package.json", "{}"), (".eslintrc.json", "{}")]);
+    let report = project.agent("").await.write("a.js", "debugger;\n").await.to_string();
+    assert!(report.contains("needs an eslint.config.js"), "{report}");
+    assert!(report.contains("ask the user to install the project's own ESLint"), "{report}");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn bad_syntax_is_told_once_and_a_rule_that_is_turned_off_is_no_fix() {
     let project = linted("eslint");
     let agent = project.agent("").await;
