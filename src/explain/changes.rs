@@ -9,7 +9,7 @@ use crate::model::change_set::{Change, Content};
 use crate::model::declaration::{declares, first_line};
 use crate::model::line_diff::{Hunk, LineDiff};
 use crate::model::subject::Subject;
-use crate::model::text::{identifiers, places};
+use crate::model::text::{identifiers, mentions, places};
 
 const MAX_CHANGES: usize = 64;
 /// Each name costs a pass over the changed lines.
@@ -106,12 +106,28 @@ impl<'a> Hunks<'a> {
             if known.len() < MAX_NAMES && !known.contains_key(name) {
                 known.insert(name.clone(), self.find(name));
             }
-            known.get(name)?.clone().filter(|it| (it.fate != Fate::Changed) == is_missing)
+            let is_meant = |it: &Declaration| {
+                let owners = subject.owners.get(name).zip(self.impl_around(it));
+                (it.fate != Fate::Changed) == is_missing
+                    && owners.is_none_or(|(owner, header)| mentions(header, owner))
+            };
+            known.get(name)?.clone().filter(is_meant)
         };
         match &subject.missing {
             Some(word) => find(&word.text, true),
             None => subject.names().find_map(|it| find(it, false)),
         }
+    }
+
+    /// The first line of the Rust `impl` block that holds a declaration.
+    fn impl_around(
+        &self,
+        Declaration { path, line: (line, code), .. }: &Declaration,
+    ) -> Option<&str> {
+        let indent = |it: &str| it.len() - it.trim_start().len();
+        let above = self.latest_of(path)?.after.get(..*line)?;
+        let header = above.iter().rfind(|it| !it.trim().is_empty() && indent(it) < indent(code))?;
+        (identifiers(header).next() == Some("impl")).then_some(*header)
     }
 
     /// A declaration that the latest call changed and that a message quotes, such as the method for
@@ -220,6 +236,8 @@ fn successor<'a>(
 mod tests {
     use super::*;
     use crate::model::change_set::change_set;
+    use crate::model::diagnostic::{Diagnostic, Severity};
+    use crate::model::position::{Encoding, LineIndex, Position};
 
     fn fate(rows: &[(&str, &str, &str)]) -> Option<(Fate, String)> {
         let mut changes = Changes::default();
@@ -243,6 +261,20 @@ mod tests {
         }
         let moved = fate(&[("a.py", "def f():", ""), ("b.py", "x", "x\ndef f():")]);
         assert_eq!(moved, Some((Fate::Moved, "b.py:1".to_owned())));
+    }
+
+    #[test]
+    fn a_function_of_one_type_does_not_explain_a_call_of_anothers() {
+        let mut changes = Changes::default();
+        let [before, after] =
+            ["", "a: u8"].map(|it| format!("impl A {{\n\n    fn new({it}) {{}}\n}}"));
+        changes.add(&change_set(&[("a.rs", &before, &after)]));
+        for (call, is_meant) in [("A::new", true), ("Self::new", true), ("B::new", false)] {
+            let text = format!("{call}()");
+            let error = Diagnostic::new("b.rs", Position::new(1, 1), Severity::Error, "1 argument");
+            let subject = Subject::of(&error, &text, &LineIndex::new(&text, Encoding::Utf32));
+            assert_eq!(Hunks::of(&changes).declaration_of(&subject).is_some(), is_meant, "{call}");
+        }
     }
 
     #[test]

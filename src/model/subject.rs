@@ -1,5 +1,7 @@
 //! Which name or call an error is about, read from its message and the text that it marks.
 
+use std::collections::HashMap;
+
 use super::diagnostic::Diagnostic;
 use super::kind::Kind;
 use super::position::{LineIndex, Position};
@@ -34,6 +36,8 @@ pub(crate) struct Subject {
     pub(crate) known: Vec<Word>,
     /// The first names in the text that the error marks.
     pub(crate) marked: Vec<String>,
+    /// For those of all these names that are written as `Type::name`, that type.
+    pub(crate) owners: HashMap<String, String>,
     pub(crate) is_a_call: bool,
     pub(crate) is_bad_syntax: bool,
 }
@@ -59,6 +63,11 @@ impl Subject {
         let offset = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
         let word = |word: &str| Word { text: word.to_owned(), start: index.position(offset(word)) };
         let (marked, message) = (&text[start..end], &error.message);
+        let with_owner = |name: &str| {
+            let owner = last_word(text[..offset(name)].strip_suffix("::")?)?;
+            let is_a_type = owner.starts_with(char::is_uppercase) && owner != "Self";
+            is_a_type.then(|| (name.to_owned(), owner.to_owned()))
+        };
         let is_missing = match kind {
             Some(kind) => matches!(kind, Kind::Name | Kind::Member | Kind::Attribute),
             None => says(&NOT_KNOWN) && !first_line.contains("assignable"),
@@ -67,7 +76,8 @@ impl Subject {
             let named = identifiers(marked).filter(|it| is_missing && mentions(message, it));
             let name = named.last();
             let is_a_member = name.is_some_and(|it| text[..offset(it)].ends_with(['.', '>']));
-            return Self { missing: name.map(word), is_a_member, ..Self::default() };
+            let owners = name.and_then(with_owner).into_iter().collect();
+            return Self { missing: name.map(word), is_a_member, owners, ..Self::default() };
         }
         let (from, is_a_call) =
             (text.ceil_char_boundary(start.saturating_sub(REACH)), says(&OF_A_CALL));
@@ -81,8 +91,14 @@ impl Subject {
         let mut known: Vec<_> =
             if is_own_call { [own, around] } else { [around, own] }.into_iter().flatten().collect();
         known.sort_by_key(|it| !mentions(message, it));
-        let marked = identifiers(marked).take(MAX_MARKED).map(str::to_owned).collect();
-        Self { known: known.into_iter().map(word).collect(), marked, is_a_call, ..Self::default() }
+        let marked = || identifiers(marked).take(MAX_MARKED);
+        Self {
+            owners: marked().chain(known.iter().copied()).filter_map(with_owner).collect(),
+            known: known.into_iter().map(word).collect(),
+            marked: marked().map(str::to_owned).collect(),
+            is_a_call,
+            ..Self::default()
+        }
     }
 
     /// The known and the marked names, the likeliest first.
