@@ -279,8 +279,8 @@ async fn warm_up(cx: Context, slot: Arc<Slot>, mut batch: Batch) -> Result<(), N
     }
 }
 
-/// Records how long an edit's check took. One that ends without an answer counts only if it was
-/// already too slow.
+/// Records how long an edit's check took. One that ends without an answer counts only if the edit had
+/// already waited too long.
 struct EditTimer<'a> {
     worker: &'a Worker,
     began: Option<Instant>,
@@ -299,10 +299,11 @@ impl Drop for EditTimer<'_> {
         let Worker { cx, slot, .. } = self.worker;
         let config = &cx.setup.config;
         let limit = if slot.spec.is_a_linter { config.lint_limit() } else { config.edit_limit() };
-        if let Some(time) = self.began.map(|began| began.elapsed())
-            && (self.has_answer || time > limit)
-        {
-            slot.record_edit_time(time);
+        let since_the_edit = self.worker.began.elapsed();
+        match self.began {
+            Some(began) if self.has_answer => slot.record_edit_time(began.elapsed()),
+            Some(_) if since_the_edit > limit => slot.record_edit_time(since_the_edit),
+            _ => {}
         }
     }
 }
