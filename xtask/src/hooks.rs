@@ -35,7 +35,9 @@ impl Hooked {
         for folder in ["project", "state"] {
             fs::create_dir(scratch.join(folder))?;
         }
-        std::os::unix::fs::symlink(server_home().join("servers"), scratch.join("state/servers"))?;
+        let servers = server_home().join("servers");
+        fs::create_dir_all(&servers)?;
+        std::os::unix::fs::symlink(servers, scratch.join("state/servers"))?;
         let (root, program) = (scratch.join("project"), binaries.join("aftercheck"));
         let hooked = Self { root, program, scratch, env: Vec::new(), _cleanup: cleanup };
         hooked.configure(keys)?;
@@ -54,7 +56,8 @@ impl Hooked {
 
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
         let output = self.output(arguments, input)?;
-        ensure!(output.status.success(), "`aftercheck {}` failed", arguments.join(" "));
+        let said = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "`aftercheck {}` failed: {said}", arguments.join(" "));
         Ok(String::from_utf8(output.stdout)?)
     }
 
@@ -68,7 +71,7 @@ impl Hooked {
         command.env("AFTERCHECK_CONFIG", self.scratch.join("config.toml"));
         command.env("AFTERCHECK_LOG", "debug").envs(self.env.clone());
         let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         child.stdin.take().context("no pipe")?.write_all(input.as_bytes())?;
         Ok(child.wait_with_output()?)
     }
