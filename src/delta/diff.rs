@@ -1,10 +1,11 @@
 //! A change set, and what its texts alone say about the diagnostics that come after it.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::checkers::discovery::likely::impact_of_texts;
-use crate::checkers::language::{comment_marker, is_code};
+use crate::checkers::language::{self, comment_marker, is_a_component, is_code};
 use crate::model::change_set::{ChangeSet, Content, moves};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::Impact;
@@ -20,6 +21,8 @@ pub(super) struct Diff {
     pub(super) origins: HashMap<PathBuf, PathBuf>,
     /// The names and modules that the changes took away.
     removed_names: HashSet<String>,
+    /// The names that a file no longer imports, and that no other could have had from it.
+    dropped_imports: HashMap<PathBuf, HashSet<String>>,
     pub(super) touches_declarations: bool,
 }
 
@@ -34,6 +37,7 @@ pub(crate) enum Evidence {
 impl Diff {
     pub(super) fn new(changes: ChangeSet) -> Self {
         let (mut removed_names, mut touches_declarations) = (HashSet::new(), false);
+        let mut dropped_imports = HashMap::new();
         for (path, change) in &changes {
             // An error names a missing input by its name, its folder or a pattern for its extension.
             if change.after == Content::Absent && !is_code(path) {
@@ -48,16 +52,26 @@ impl Diff {
             let impact = impact_of_texts(path, before, after);
             touches_declarations |= impact != Impact::default();
             let is_deleted = change.after == Content::Absent;
-            // The names that a deleted file imported are still where it had them from.
-            let imported = if is_deleted { imported_words(path, before) } else { HashSet::new() };
+            // The names that a file imported are still where it had them from.
+            let concerns_only_itself = is_deleted || !passes_on_its_imports(path);
+            let imported = LazyCell::new(|| imported_words(path, before));
             let removed = impact.removed.into_iter().filter(|it| !is_deleted || it.owner.is_none());
-            let removed = removed.filter(|it| !imported.contains(&*it.word));
-            removed_names.extend(removed.map(|name| name.word));
+            let (own, others): (HashSet<_>, _) = removed
+                .map(|name| name.word)
+                .partition(|it| concerns_only_itself && imported.contains(&**it));
+            dropped_imports.insert(path.clone(), own);
+            removed_names.extend(others);
             if is_deleted {
                 removed_names.extend(Module::at(path).into_names());
             }
         }
-        Self { origins: moves(&changes), changes, removed_names, touches_declarations }
+        Self {
+            origins: moves(&changes),
+            changes,
+            removed_names,
+            dropped_imports,
+            touches_declarations,
+        }
     }
 
     /// Where a file was before the changes.
@@ -75,11 +89,12 @@ impl Diff {
     }
 
     pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
+        let own = self.dropped_imports.get(&diagnostic.path);
         // A module's name may have more than word characters.
         ["", "-", "-."].into_iter().any(|marks| {
             let mut words =
                 diagnostic.message.split(|c| !is_word_character(c) && !marks.contains(c));
-            words.any(|word| self.removed_names.contains(word))
+            words.any(|word| self.removes(word) || own.is_some_and(|it| it.contains(word)))
         })
     }
 
@@ -100,8 +115,45 @@ impl Diff {
     }
 }
 
+/// In JavaScript only an `export` does.
+fn passes_on_its_imports(path: &Path) -> bool {
+    !(matches!(language::name(path), "javascript" | "typescript") || is_a_component(path))
+}
+
+/// The words of its imports, but for those that an `export` lists.
 fn imported_words<'a>(path: &Path, text: &'a str) -> HashSet<&'a str> {
     let all = lines(text).into_iter().zip(Impact::import_lines(text, comment_marker(path)));
-    let is_an_import = |line: &str| !line.starts_with("export") && !line.contains('=');
-    all.filter(|&(line, it)| it && is_an_import(line)).flat_map(|it| identifiers(it.0)).collect()
+    let (mut imported, mut exported, mut is_an_export) = (HashSet::new(), HashSet::new(), false);
+    for (line, _) in all.filter(|&(line, it)| it && !line.contains('=')) {
+        is_an_export = line.starts_with("export") || (is_an_export && !line.starts_with("import"));
+        if is_an_export { &mut exported } else { &mut imported }.extend(identifiers(line));
+    }
+    &imported - &exported
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::change_set::change_set;
+    use crate::model::diagnostic::Severity;
+    use crate::model::position::Position;
+
+    #[test]
+    fn a_dropped_import_explains_another_files_error_only_if_it_was_passed_on() {
+        for (file, before, expected) in [
+            ("a.ts", "import { Shape } from 'shapes';\n", [true, false]),
+            ("a.ts", "import { Shape } from 'shapes';\nexport { Shape };\n", [true, true]),
+            ("a.ts", "export {\n  Shape,\n} from 'shapes';\n", [true, true]),
+            ("a.py", "from shapes import Shape\n", [true, true]),
+        ] {
+            let diff = Diff::new(change_set(&[(file, before, "")]));
+            let error =
+                |path| Diagnostic::new(path, Position::new(1, 1), Severity::Error, "no Shape");
+            assert_eq!(
+                [file, "b"].map(|it| diff.mentions_a_removed_name(&error(it))),
+                expected,
+                "{before}"
+            );
+        }
+    }
 }
