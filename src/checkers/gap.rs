@@ -45,6 +45,16 @@ impl Gap {
         Self { is_lasting: true, ..Self::new(reason) }
     }
 
+    pub(crate) fn until_installed(reason: String) -> Self {
+        Self { awaits_an_installation: true, ..Self::new(reason) }
+    }
+
+    pub(crate) fn not_installed(package: &str) -> Self {
+        Self::until_installed(format!(
+            "{package} is declared but not installed, so its uses are not checked; install the project's dependencies"
+        ))
+    }
+
     /// The gap of every file, when errors that another checker reports have stopped this one.
     pub(crate) fn blocked(spec: &Spec) -> Self {
         if spec.is_a_linter {

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use super::classify::{FileDelta, Status};
 use crate::checkers::discovery::absent::{Absent, Importer, npm_packages, python_packages};
 use crate::checkers::discovery::dependencies::package_name;
-use crate::checkers::{Gap, language};
+use crate::checkers::language;
 use crate::model::change_set::{ChangeSet, Content};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::kind::Kind;
@@ -26,10 +26,7 @@ pub(super) fn mark_due_to_absent_packages(
                 && let Some(package) = absent.iter().find(|it| is_due_to(error, it))
             {
                 *status = Status::Uncertain;
-                file.gap.get_or_insert_with(|| Gap {
-                    awaits_an_installation: true,
-                    ..Gap::new(&package.reason)
-                });
+                file.gap.get_or_insert_with(|| package.gap.clone());
             }
         }
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checkers::discovery::imports::is_contained;
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
+use crate::checkers::discovery::package_settings::are_package_settings;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::language::{self, is_imported_by_name};
@@ -175,8 +176,9 @@ fn reached(
     if used.is_empty() {
         return Vec::new();
     }
-    let can_narrow =
-        used.iter().all(|(path, _)| !spec.affects_all(path) && is_imported_by_name(path));
+    let can_narrow = used.iter().all(|(path, _)| {
+        if spec.affects_all(path) { are_package_settings(path) } else { is_imported_by_name(path) }
+    });
     let by_imports = || {
         let mut imports = cx.shared.imports.lock();
         let imports = imports.entry(spec.name.clone()).or_default();

@@ -279,6 +279,55 @@ async fn a_wildcard_alias_leads_to_one_package_and_an_ambient_block_only_counts_
     }
 }
 
+/// Which of a workspace's files are checked for one replacement, by their first letters.
+async fn checked_in_a_workspace(file: &str, from: &str, to: &str) -> String {
+    let sources = [
+        ("lib/own.ts", "import 'ms';\nexport const a = 1;\n"),
+        ("app/user.ts", "import { a } from 'lib';\n"),
+        ("demo/neighbour.ts", "import '../shared/imported';\n"),
+        ("shared/imported.ts", "export {};\n"),
+        ("site/loose.ts", "export {};\n"),
+    ];
+    let project = Project::new(&[
+        ("package.json", r#"{"workspaces": ["*"]}"#),
+        ("lib/package.json", r#"{"name": "lib", "type": "module"}"#),
+        ("lib/tsconfig.json", r#"{"include": ["."]}"#),
+        ("app/package.json", r#"{"name": "app", "dependencies": {"lib": "workspace:*"}}"#),
+        ("app/tsconfig.json", r#"{"extends": "../demo/tsconfig.base.json"}"#),
+        ("demo/package.json", r#"{"name": "demo", "type": "module"}"#),
+        ("demo/tsconfig.json", "{}"),
+        ("demo/tsconfig.base.json", r#"{"compilerOptions": {"strict": true}}"#),
+        ("demo/globals.d.ts", "declare const side: 1;\n"),
+    ]);
+    sources.iter().for_each(|(name, text)| project.write(name, format!("{text}error old\n")));
+    let server = fake_named("typescript-language-server", &json!({"channel": "pull"}));
+    let workspace = project.open(&server.replace(", extensions = ['toy']", "")).await;
+    let agent = project.agent_in(&workspace);
+    agent.replace(file, from, to).await;
+    agent.session.end_turn().await;
+    let checked =
+        sources.iter().filter(|it| workspace.store().paths().contains(&project.root.join(it.0)));
+    checked.filter_map(|it| it.0.split_once('/')?.1.chars().next()).collect()
+}
+
+#[tokio::test]
+async fn the_settings_of_one_package_concern_it_and_its_users() {
+    for (file, from, to, expected) in [
+        ("lib/package.json", "module", "commonjs", "ou"),
+        ("lib/tsconfig.json", ".", "*.ts", "ou"),
+        ("app/package.json", "workspace:*", "workspace:^", "u"),
+        ("demo/tsconfig.base.json", "true", "false", "ounil"),
+    ] {
+        assert_eq!(checked_in_a_workspace(file, from, to).await, expected, "{file}");
+    }
+}
+
+#[tokio::test]
+async fn a_file_outside_all_projects_sees_the_globals_of_those_that_import_it() {
+    assert_eq!(checked_in_a_workspace("demo/globals.d.ts", "1", "2").await, "uni");
+    assert_eq!(checked_in_a_workspace("lib/own.ts", "import 'ms';", "").await, "ou");
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn a_session_that_begins_before_a_large_project_is_listed_misses_nothing() {

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use super::manifests::dependencies;
 use super::marker::upward;
 use super::python::{self, Environment, required_name};
 use super::site::Site;
 use super::tooling::Tooling;
 use super::{node, project_file};
+use crate::checkers::Gap;
 use crate::model::certainty::imported_packages;
 use crate::model::text::lines;
 
@@ -24,7 +26,7 @@ pub(crate) struct Importer<'a> {
 pub(crate) struct Absent {
     /// The import is of this module, or of one inside it.
     module: String,
-    pub(crate) reason: String,
+    pub(crate) gap: Gap,
 }
 
 impl Absent {
@@ -37,10 +39,7 @@ impl Absent {
     }
 
     fn not_installed(module: &str, package: &str) -> Self {
-        let reason = format!(
-            "{package} is declared but not installed, so its uses are not checked; install the project's dependencies"
-        );
-        Self { module: module.to_owned(), reason }
+        Self { module: module.to_owned(), gap: Gap::not_installed(package) }
     }
 }
 
@@ -80,9 +79,18 @@ pub(crate) fn npm_packages(importer: &Importer<'_>, site: &Site) -> Vec<Absent> 
         let folder = folders.find(|it| !package.join(it).exists())?;
         let reason =
             format!("{name} is not built, so its uses are not checked; build its {folder}/ folder");
-        Some(Absent { module: module.to_owned(), reason })
+        Some(Absent { module: module.to_owned(), gap: Gap::until_installed(reason) })
     };
     importer.unresolved.iter().filter(|_| !has_no_folders).filter_map(absent).collect()
+}
+
+/// The first wanted package that the `package.json` nearest to a file declares, and that is not installed.
+pub(crate) fn absent_npm_package(file: &Path, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+    let nearest = file.ancestors().map(|it| it.join("package.json")).find(|it| it.is_file())?;
+    let manifest = project_file::read(&nearest);
+    let mut names = dependencies(&manifest).map(|(name, _)| name);
+    let absent = names.find(|it| is_wanted(it) && node::package_near(file, it).is_none())?;
+    node::plug_and_play_loader(file).is_none().then(|| absent.to_owned())
 }
 
 fn is_within(module: &str, outer: &str) -> bool {

@@ -11,6 +11,7 @@ use super::compile_commands;
 use super::manifests::Manifests;
 use super::node::split_specifier;
 use super::package_import;
+use super::package_settings::{Concerned, are_package_settings, concerned_by};
 use super::path_import::PathImports;
 use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
@@ -33,6 +34,8 @@ pub(crate) struct Imports {
     nodes: HashMap<PathBuf, (Stamp, Arc<Node>)>,
     /// Of the files that a change has reached, with and without what is inferred.
     interfaces: HashMap<(PathBuf, bool), (Stamp, Arc<Interface>)>,
+    /// The project files that the graph was made with.
+    settings: Vec<PathBuf>,
     programs: Programs,
     /// The answers from this graph, by a digest of their question. All of a checker's roots ask the same.
     answers: HashMap<u64, Option<Arc<HashSet<PathBuf>>>>,
@@ -65,6 +68,7 @@ impl Imports {
         let redirected = names.map(OsStr::to_owned).collect();
         drop(tracker);
         self.rebuild(revision, sources, &settings, redirected);
+        self.settings = settings;
     }
 
     /// Reads those of `sources` that have changed since the last time. `redirected` has the names of
@@ -144,6 +148,19 @@ impl Imports {
         let (mut starts, mut globals, mut found) = (Vec::new(), Vec::new(), HashSet::new());
         let mut has_a_header = false;
         for &(path, change) in changes {
+            if are_package_settings(path) {
+                let Concerned { folders, packages: names } =
+                    concerned_by(path, change, &self.settings)?;
+                for (path, node) in graph.nodes_under("".as_ref()) {
+                    if folders.iter().any(|it| path.starts_with(it))
+                        || packages(&node).any(|it| names.contains(it))
+                    {
+                        found.insert(path);
+                        starts.push(ChangedFile { node, names: all(), came_or_went: false });
+                    }
+                }
+                continue;
+            }
             let [before, after] = nodes(path, change);
             if let Some(node) = before.as_ref().filter(|it| drops_a_package(it, after.as_slice())) {
                 // A file of the same kind beside it is compiled with it.

@@ -50,13 +50,10 @@ impl Manifests {
     }
 
     fn add(&mut self, folder: PathBuf, manifest: &Value) {
-        let tables = manifest.as_object().into_iter().flatten();
-        let tables = tables.filter(|(key, _)| key.ends_with("ependencies"));
-        for (name, version) in tables.filter_map(|(_, it)| it.as_object()).flatten() {
-            let version = version.as_str().unwrap_or_default();
+        for (name, version) in dependencies(manifest) {
             let is_local = LOCAL_VERSIONS.iter().any(|it| version.starts_with(it));
-            self.local.extend(is_local.then(|| name.clone()));
-            self.used.insert(name.clone());
+            self.local.extend(is_local.then(|| name.to_owned()));
+            self.used.insert(name.to_owned());
         }
         if let Some(name) = manifest["name"].as_str() {
             // A name that two have may mean either.
@@ -119,6 +116,14 @@ impl Manifests {
         let package = if is_output { package.with_file_name("") } else { package };
         (!is_in_node_modules(&package)).then_some(package)
     }
+}
+
+/// The name and the version of each, of whatever kind.
+pub(super) fn dependencies(manifest: &Value) -> impl Iterator<Item = (&str, &str)> {
+    let tables = manifest.as_object().into_iter().flatten();
+    let tables = tables.filter(|(key, _)| key.ends_with("ependencies"));
+    let entries = tables.filter_map(|(_, it)| it.as_object()).flatten();
+    entries.map(|(name, version)| (&**name, version.as_str().unwrap_or_default()))
 }
 
 /// Whether the workspace's packages may be found by their names alone, as Yarn and Deno can.

@@ -19,6 +19,7 @@ pub(super) mod marker;
 mod maven;
 pub(crate) mod node;
 mod package_import;
+pub(crate) mod package_settings;
 pub(super) mod packages;
 mod path_import;
 mod php_settings;

@@ -45,9 +45,7 @@ impl Settings {
             for key in ["files", "include", "exclude"].into_iter().filter(|it| own[it].is_array()) {
                 all.lists.entry(key).or_insert((folder.clone(), own[key].clone()));
             }
-            let bases =
-                items(&own["extends"]).iter().chain([&own["extends"]]).filter_map(Value::as_str);
-            for base in bases.map(|it| base_file(&folder, it)) {
+            for base in bases_in(&own).map(|it| base_file(&folder, it)) {
                 all.is_partial |= base.is_none();
                 pending.extend(base);
             }
@@ -80,6 +78,15 @@ impl Settings {
             && (is_in("files") == Some(true)
                 || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
     }
+}
+
+pub(super) fn is_a_configuration(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_match("[tj]sconfig*.json", Path::new(name)))
+}
+
+/// What a configuration extends, as it is written there.
+pub(crate) fn bases_in(content: &Value) -> impl Iterator<Item = &str> {
+    items(&content["extends"]).iter().chain([&content["extends"]]).filter_map(Value::as_str)
 }
 
 pub(super) fn references_in(file: &Path, content: &Value) -> Vec<PathBuf> {

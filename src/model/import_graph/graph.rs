@@ -188,6 +188,12 @@ impl ImportGraph {
         each.collect()
     }
 
+    /// The files with an import that may lead to this one.
+    pub(crate) fn importers_of(&self, node: Arc<Node>) -> HashSet<&Path> {
+        let edges = self.edges_to(&[ChangedFile { node, names: all(), came_or_went: true }]);
+        edges.into_iter().map(|((path, _), _)| &**path).collect()
+    }
+
     pub(crate) fn is_imported(&self, node: &Node) -> bool {
         suffixes(node).any(|name| self.importers.contains_key(name))
     }

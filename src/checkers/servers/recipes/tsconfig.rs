@@ -5,10 +5,11 @@ use std::path::Path;
 use super::answer::AnswerExt;
 use super::frameworks;
 use super::typescript_codes::code;
+use crate::checkers::discovery::absent::absent_npm_package;
+use crate::checkers::discovery::tsconfig::bases_in;
 use crate::checkers::discovery::{node, project_file};
 use crate::checkers::language::is_a_component;
 use crate::checkers::{Answer, Gap};
-use crate::lsp::decode::items;
 use crate::model::diagnostic::Diagnostic;
 
 const GUESSING: &str = "TypeScript is guessing the options of files that no tsconfig.json includes, \
@@ -23,10 +24,13 @@ const GLOBALS: [&str; 20] = [
 ];
 const NOT_EXPORTED: [u32; 3] = [2305, 2614, 2724];
 const MODULE_NOT_FOUND: [u32; 3] = [2307, 2792, 2882];
+const NAME_NOT_FOUND: [u32; 2] = [2304, 2552];
+/// A name is not found, and TypeScript knows which `@types` package has it.
+const OF_TYPES: [u32; 8] = [2580, 2581, 2582, 2591, 2592, 2593, 2867, 2868];
 #[rustfmt::skip]
 const OF_OPTIONS: &[u32] = &[
-    // `types` and `lib`.
-    2550, 2580, 2581, 2582, 2583, 2584, 2585, 2591, 2592, 2593, 2867, 2868,
+    // `lib`.
+    2550, 2583, 2584, 2585,
     // `module`, `target` and their kin.
     1192, 1259, 1323, 1343, 1375, 1378, 1470, 1479, 2732, 2802, 2834, 2835, 5097,
     // `jsx` and decorators.
@@ -60,12 +64,38 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&P
         return;
     }
     match configuration.map(missing_base) {
-        None => drop_guesses(answer, path, GUESSING),
-        Some(Some(base)) => {
-            answer.gap(path, format!("its tsconfig.json extends `{base}`, which is not there"));
-        }
-        Some(None) => {}
+        None => drop_guesses(answer, path, Gap::lasting(GUESSING)),
+        Some(Some(base)) => without_the_base(answer, path, &base),
+        Some(None) => without_absent_types(answer, path),
     }
+}
+
+/// A base in a package that is yet to be installed has options that the project's CI goes by.
+fn without_the_base(answer: &mut Answer, path: &Path, base: &str) {
+    if let Some(package) = absent_npm_package(path, |it| it == node::split_specifier(base).0) {
+        let gap = Gap::not_installed(&package);
+        answer.gaps.insert(path.to_owned(), gap.clone());
+        drop_guesses(answer, path, gap);
+    } else {
+        answer.gap(path, format!("its tsconfig.json extends `{base}`, which is not there"));
+    }
+}
+
+/// Drops the errors about names that a package of types would declare, if one is yet to be installed.
+fn without_absent_types(answer: &mut Answer, path: &Path) {
+    if answer.files.get(path).is_some_and(|found| found.iter().any(lacks_types))
+        && let Some(package) = absent_npm_package(path, |it| it.starts_with("@types/"))
+    {
+        answer.drop_doubtful(path, Gap::not_installed(&package), lacks_types);
+    }
+}
+
+fn lacks_types(error: &Diagnostic) -> bool {
+    let names_a_global =
+        || error.message.split('\'').nth(1).is_some_and(|it| GLOBALS.contains(&it));
+    code(error).is_some_and(|code| {
+        OF_TYPES.contains(&code) || (NAME_NOT_FOUND.contains(&code) && names_a_global())
+    })
 }
 
 /// For a server that does not say which configuration it has used.
@@ -77,7 +107,6 @@ pub(super) fn qualify_component(answer: &mut Answer, path: &Path) {
 
 /// The servers go on without it, and say nothing.
 fn missing_base(configuration: &Path) -> Option<String> {
-    let bases = project_file::read(configuration)["extends"].clone();
     let is_there = |base: &str| {
         let package = node::split_specifier(base).0;
         let beside = |suffix| configuration.with_file_name(format!("{base}{suffix}")).is_file();
@@ -88,28 +117,23 @@ fn missing_base(configuration: &Path) -> Option<String> {
             || beside(".json")
             || (!base.starts_with('.') && configuration.ancestors().any(is_installed))
     };
-    let mut names = items(&bases).iter().chain([&bases]).filter_map(|base| base.as_str());
-    names.find(|base| !is_there(base)).map(str::to_owned)
+    bases_in(&project_file::read(configuration)).find(|base| !is_there(base)).map(str::to_owned)
 }
 
 /// Qualifies the result of a server that finds packages only in `node_modules`.
 pub(super) fn without_the_loader(answer: &mut Answer, path: &Path) {
     if node::plug_and_play_loader(path).is_some() {
-        drop_guesses(answer, path, NO_LOADER);
+        drop_guesses(answer, path, Gap::lasting(NO_LOADER));
     }
 }
 
-fn drop_guesses(answer: &mut Answer, path: &Path, why: &str) {
+fn drop_guesses(answer: &mut Answer, path: &Path, why: Gap) {
     answer.unbuilt.insert(path.to_owned());
-    answer.drop_doubtful(path, Gap::lasting(why), |error| {
+    answer.drop_doubtful(path, why, |error| {
         let is_relative = error.message.contains(" '.");
-        code(error).is_some_and(|code| {
-            let is_a_global = [2304, 2552].contains(&code)
-                && error.message.split('\'').nth(1).is_some_and(|it| GLOBALS.contains(&it));
-            OF_OPTIONS.contains(&code)
-                || is_a_global
-                || (MODULE_NOT_FOUND.contains(&code) && !is_relative)
-        })
+        let is_of_options =
+            |code| OF_OPTIONS.contains(&code) || (MODULE_NOT_FOUND.contains(&code) && !is_relative);
+        lacks_types(error) || code(error).is_some_and(is_of_options)
     });
 }
 

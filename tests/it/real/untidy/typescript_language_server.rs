@@ -315,3 +315,19 @@ async fn a_source_that_the_tests_project_has_loaded_first() {
 async fn declared_packages_that_are_absent() {
     FIVE.declared_packages_that_are_absent().await;
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_a_base_or_types_that_are_not_installed_would_declare_is_not_blamed() {
+    for (package, settings) in [("expo", r#"{"extends": "expo/base"}"#), ("@types/jest", "{}")] {
+        let manifest = format!(r#"{{"devDependencies": {{"{package}": "1"}}}}"#);
+        let project = with_servers(&[("package.json", &manifest), ("tsconfig.json", settings)]);
+        let agent = project.agent("").await;
+        let report = agent.write("a.ts", "beforeEach(jest.fn());\ndescribe();\nexport {};\n").await;
+        assert_eq!(report.findings, [], "{report}");
+        let expected = format!("{package} is declared but not installed");
+        assert!(report.to_string().contains(&expected), "{report}");
+        let report = agent.replace("a.ts", "describe()", "misspelt()").await;
+        assert_eq!(report.findings.len(), 1, "{report}");
+    }
+}
