@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::scope::Scope;
-use crate::checkers::discovery::imports::may_be_narrowed;
+use crate::checkers::discovery::linkage::may_be_narrowed;
 use crate::checkers::spec::Spec;
 use crate::disk;
 use crate::files::Snapshot;

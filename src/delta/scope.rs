@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use crate::checkers::discovery::imports::is_contained;
 use crate::checkers::discovery::likely::{self, FEW, is_noticeable};
+use crate::checkers::discovery::linkage::is_contained;
 use crate::checkers::discovery::package_settings::are_package_settings;
 use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::discovery::standing::{Standing, standing};
@@ -182,7 +182,7 @@ fn reached(
     let by_imports = || {
         let mut imports = cx.shared.imports.lock();
         let imports = imports.entry(spec.name.clone()).or_default();
-        imports.update(cx.tracker(), spec, cx.setup.root());
+        imports.update(|| cx.tracker(), spec, cx.setup.root());
         imports.dependents(root, &used, infers)
     };
     let reached = can_narrow.then(by_imports).flatten();

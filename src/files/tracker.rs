@@ -47,6 +47,8 @@ pub(crate) struct Tracker {
     ignored: Ignored,
     /// Counts the refreshes that may have met a change to a folder that is not tracked.
     untracked_folder_changes: u64,
+    /// Counts the beginnings and ends of commands, which may change anything inside such a folder.
+    commands: u64,
     began: SystemTime,
     fingerprint: Fingerprint,
     log: Log,
@@ -94,6 +96,7 @@ impl Tracker {
             histories: BTreeMap::new(),
             ignored,
             untracked_folder_changes: 0,
+            commands: 0,
             began,
             fingerprint: Fingerprint::default(),
             log: Log::default(),
@@ -172,6 +175,7 @@ impl Tracker {
         named: &[PathBuf],
         is_at_a_command: bool,
     ) -> (ChangeSet, GitActivity) {
+        self.commands += u64::from(is_at_a_command);
         let changes = std::mem::take(&mut self.untaken);
         let (edited, others): (Vec<_>, Vec<_>) = changes.keys().partition(|it| named.contains(it));
         for path in edited {
@@ -338,6 +342,11 @@ impl Tracker {
 
     pub(crate) fn untracked_folder_changes(&self) -> u64 {
         self.untracked_folder_changes
+    }
+
+    /// Grows whenever files that are not tracked, such as installed packages, are likely to have changed.
+    pub(crate) fn untracked_changes(&self) -> u64 {
+        self.untracked_folder_changes + self.commands
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {

@@ -132,6 +132,41 @@ async fn a_package_of_the_workspace_reaches_only_the_files_that_can_find_it() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn an_import_or_a_link_that_comes_between_two_edits_is_followed() {
+    for (user, step) in [
+        ("", "sed -i.old \"1s|^|import { a } from '../lib/a';|\" demo/user.ts; rm demo/*.old"),
+        ("import { a } from 'shapes';", "ln -s ../lib node_modules/shapes"),
+    ] {
+        let project = Project::new(&[
+            ("root", ""),
+            (".gitignore", "node_modules"),
+            ("node_modules/other/package.json", "{}"),
+            ("lib/package.json", r#"{"name": "shapes"}"#),
+            ("lib/a.ts", "export const a = 1;\n"),
+            ("demo/package.json", r#"{"name": "demo"}"#),
+            ("demo/user.ts", &format!("{user}\nexport {{}};\n")),
+        ]);
+        let config = fake_named(
+            "typescript-language-server",
+            &json!({"channel": "pull", "log": project.log()}),
+        )
+        .replace("extensions = ['toy']", "root_markers = ['root']");
+        let agent = project.agent(&config).await;
+        let pulls_for = async |from, to| {
+            agent.session.end_turn().await;
+            let earlier = project.received(PULL);
+            agent.replace("lib/a.ts", from, to).await;
+            agent.session.end_turn().await;
+            project.received(PULL) - earlier
+        };
+        assert_eq!(pulls_for("1", "2").await, 1, "{step}");
+        agent.run(step).await;
+        assert_eq!(pulls_for("2", "3").await, 2, "{step}");
+    }
+}
+
 #[tokio::test]
 async fn only_the_users_of_what_changed_are_checked() {
     let library = "def f() -> int:\n  one\ndef g(a) -> int:\n  one\n";

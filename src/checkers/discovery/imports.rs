@@ -8,29 +8,27 @@ use std::sync::Arc;
 
 use super::aliases::Aliases;
 use super::compile_commands;
+use super::linkage::{changed_names, drops_a_package, interface, nodes, packages, saved_node};
 use super::manifests::Manifests;
-use super::node::split_specifier;
 use super::package_import;
 use super::package_settings::{Concerned, are_package_settings, concerned_by};
 use super::path_import::PathImports;
 use super::programs::Programs;
 use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
-use crate::disk::{self, Stamp};
+use crate::disk::{self, ChangeKind, DiskChange, Stamp};
 use crate::files::{Revision, Tracker};
-use crate::model::change_set::{Change, Content};
+use crate::model::change_set::Change;
 use crate::model::digest;
-use crate::model::import_graph::{
-    ChangedFile, Globals, Import, ImportGraph, Names, Node, Takes, Target, all, c, component,
-    javascript, python,
-};
+use crate::model::import_graph::{ChangedFile, Import, ImportGraph, Names, Node, Target, all};
 use crate::model::interface::Interface;
-use crate::model::notebook::{self, Script};
 
 /// One checker's graph, and what it was made from.
 #[derive(Default)]
 pub(crate) struct Imports {
-    graph: Option<(Revision, ImportGraph)>,
+    graph: Option<ImportGraph>,
+    /// The revision for which it holds, and the tracker's count of untracked changes when it was made.
+    as_of: (Revision, u64),
     nodes: HashMap<PathBuf, (Stamp, Arc<Node>)>,
     /// Of the files that a change has reached, with and without what is inferred.
     interfaces: HashMap<(PathBuf, bool), (Stamp, Arc<Interface>)>,
@@ -44,17 +42,39 @@ pub(crate) struct Imports {
 }
 
 impl Imports {
-    /// Brings the graph up to the tracker's revision. The tracker is released before any file is read.
-    pub(crate) fn update(
+    /// Brings the graph up to the revision of the tracker that `lock` gives. That is never held while a file is read.
+    pub(crate) fn update<T: Deref<Target = Tracker>>(
         &mut self,
-        tracker: impl Deref<Target = Tracker>,
+        lock: impl Fn() -> T,
         spec: &Spec,
         top: &Path,
     ) {
-        let revision = tracker.revision();
-        if self.graph.as_ref().is_some_and(|(built_at, _)| *built_at == revision) {
-            return;
+        let (revision, changes) = {
+            let tracker = lock();
+            if self.graph.is_some() && self.as_of.0 == tracker.revision() {
+                return;
+            }
+            let are_all = tracker.untracked_changes() == self.as_of.1;
+            (tracker.revision(), tracker.changes_since(self.as_of.0).filter(|_| are_all))
+        };
+        self.answers.clear();
+        if changes.is_some_and(|all| all.iter().all(|it| self.outlasts(it, spec))) {
+            self.as_of.0 = revision;
+        } else {
+            self.gather(lock(), spec, top);
         }
+    }
+
+    /// Whether the graph holds after a change, as it does after any edit that leaves a file's imports alone.
+    fn outlasts(&self, DiskChange { path, kind }: &DiskChange, spec: &Spec) -> bool {
+        let Some(graph) = self.graph.as_ref().filter(|_| *kind == ChangeKind::Modified) else {
+            return false;
+        };
+        graph.node(path).map_or(!spec.reads(path), |known| *known == saved_node(path))
+    }
+
+    fn gather(&mut self, tracker: impl Deref<Target = Tracker>, spec: &Spec, top: &Path) {
+        self.as_of = (tracker.revision(), tracker.untracked_changes());
         // A chain of imports can pass through other projects and through generated files.
         let (sources, others): (Vec<_>, Vec<_>) =
             tracker.files_under(top).partition(|it| spec.is_a_source(it));
@@ -67,7 +87,7 @@ impl Imports {
         let names = others.iter().map(|path| path.file_name()).chain(links).flatten();
         let redirected = names.map(OsStr::to_owned).collect();
         drop(tracker);
-        self.rebuild(revision, sources, &settings, redirected);
+        self.rebuild(sources, &settings, redirected);
         self.settings = settings;
     }
 
@@ -75,7 +95,6 @@ impl Imports {
     /// the project's links and other files, through which an import may reach any source.
     fn rebuild(
         &mut self,
-        revision: Revision,
         sources: Vec<PathBuf>,
         settings: &[PathBuf],
         mut redirected: HashSet<OsString>,
@@ -85,8 +104,7 @@ impl Imports {
         for path in sources {
             let Some(stamp) = Stamp::of(&path) else { continue };
             let known = earlier.remove(&path).filter(|(known, _)| *known == stamp);
-            let read = || Arc::new(node(&path, disk::read_text(&path).ok().as_deref()));
-            let node = known.map_or_else(read, |(_, node)| node);
+            let node = known.map_or_else(|| Arc::new(saved_node(&path)), |(_, node)| node);
             self.nodes.extend((!stamp.is_recent()).then(|| (path.clone(), (stamp, node.clone()))));
             nodes.insert(path, node);
         }
@@ -111,9 +129,8 @@ impl Imports {
             _ => Some(Target::default()),
         };
         self.programs = Programs::read(settings, &manifests);
-        self.answers.clear();
         self.interfaces.retain(|(path, _), _| nodes.contains_key(path));
-        self.graph = Some((revision, ImportGraph::new(nodes, &redirected, reach)));
+        self.graph = Some(ImportGraph::new(nodes, &redirected, reach));
     }
 
     /// All files that can depend on `changes`, for a checker at `root`. `None` if any can. Unless it
@@ -144,7 +161,7 @@ impl Imports {
         changes: &[(&PathBuf, &Change)],
         infers: bool,
     ) -> Option<HashSet<PathBuf>> {
-        let (_, graph) = self.graph.as_ref()?;
+        let graph = self.graph.as_ref()?;
         let (mut starts, mut globals, mut found) = (Vec::new(), Vec::new(), HashSet::new());
         let mut has_a_header = false;
         for &(path, change) in changes {
@@ -213,101 +230,6 @@ impl Imports {
         }
         Some(found)
     }
-}
-
-/// Whether a change is sure to make no difference to any other file. It reads no other.
-pub(crate) fn is_contained(path: &Path, change: &Change, infers: bool) -> bool {
-    let [Some(before), Some(after)] = nodes(path, change) else { return false };
-    let Some([old, new]) = interfaces(path, change, infers) else { return false };
-    old.changes(&new).is_empty()
-        && old.changed_members(&new).is_empty()
-        && !drops_a_package(&before, &[after])
-}
-
-/// The changed members whose users [`Imports::dependents`] leaves out where it does not infer.
-pub(crate) fn changed_members(path: &Path, change: &Change) -> Names {
-    interfaces(path, change, false).map(|[old, new]| old.changed_members(&new)).unwrap_or_default()
-}
-
-/// Whether the declarations that a compiler emits could show a change to reach fewer files than its texts do.
-pub(crate) fn may_be_narrowed(path: &Path, change: &Change) -> bool {
-    let [Some(before), Some(after)] = nodes(path, change) else { return false };
-    language::name(path) == "typescript"
-        && !javascript::is_declaration(path)
-        && [&before, &after].iter().all(|it| it.globals != Globals::All)
-        && !drops_a_package(&before, &[after])
-        && !changed_names(path, change, true).is_empty()
-}
-
-fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
-    [&change.before, &change.after].map(|content| match content {
-        Content::Absent => None,
-        content => Some(Arc::new(node(path, content.text().map(|text| &**text)))),
-    })
-}
-
-fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
-    interfaces(path, change, infers).map_or_else(all, |[old, new]| old.changes(&new))
-}
-
-/// Before and after the change. `None` if either has no text.
-fn interfaces(path: &Path, change: &Change, infers: bool) -> Option<[Interface; 2]> {
-    let read = |content: &Content| match content {
-        Content::Absent => Some(Interface::default()),
-        content => Some(interface(path, content.text()?, infers)),
-    };
-    Some([read(&change.before)?, read(&change.after)?])
-}
-
-fn interface(path: &Path, text: &str, infers: bool) -> Interface {
-    match language::name(path) {
-        "python" => Interface::of_python(text, infers),
-        // What a script declares is seen without being exported.
-        "typescript" if javascript::globals(path, text) == Globals::All => Interface::opaque(text),
-        "typescript" if javascript::is_declaration(path) => {
-            Interface::of_typescript_declarations(text)
-        }
-        "typescript" => Interface::of_typescript(text),
-        // Nothing can import it.
-        "notebook" => Interface::default(),
-        "java" | "csharp" => Interface::of_classes(text),
-        "php" if !infers => Interface::of_classes(text),
-        _ => Interface::opaque(text),
-    }
-}
-
-/// A package may bring global declarations, which go with its last import.
-fn drops_a_package(before: &Node, others: &[Arc<Node>]) -> bool {
-    let kept: HashSet<_> = others.iter().flat_map(|node| packages(node)).collect();
-    packages(before).any(|it| !kept.contains(it))
-}
-
-/// Of a file whose text is not known, or of another language, nothing can be ruled out.
-pub(super) fn node(path: &Path, text: Option<&str>) -> Node {
-    match (language::linking(path), text) {
-        (Some(Linking::Names), _) | (_, None) => {
-            let imports = vec![(Import::Local(Vec::new()), Takes::Unknown)];
-            Node { globals: Globals::All, imports, ..Node::default() }
-        }
-        (Some(Linking::Imports), Some(text)) if language::name(path) == "python" => {
-            python::node(path, text)
-        }
-        (Some(Linking::Imports), Some(text)) if notebook::is_one(path) => {
-            python::node(path, &Script::of(text).unwrap_or_default().text)
-        }
-        (Some(Linking::Imports), Some(text)) if language::is_a_component(path) => {
-            component::node(path, text)
-        }
-        (Some(Linking::Imports), Some(text)) => javascript::node(path, text),
-        (Some(Linking::Includes) | None, Some(text)) => c::node(path, text),
-    }
-}
-
-fn packages(node: &Node) -> impl Iterator<Item = &str> {
-    node.imports.iter().filter_map(|(import, _)| match import {
-        Import::Package(specifier) => Some(split_specifier(specifier).0),
-        _ => None,
-    })
 }
 
 /// Whether the compiler is told to include a header that no file names.

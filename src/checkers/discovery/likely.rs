@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::imports;
+use super::linkage;
 use crate::checkers::language::{self, Linking};
 use crate::disk::{self, Memo};
 use crate::model::change_set::{Change, ChangeSet, Content};
@@ -90,7 +90,7 @@ pub(crate) fn changed_members(changes: &ChangeSet) -> BTreeSet<String> {
     let names = changes.iter().flat_map(|(path, change)| impact(path, change).names);
     let guessed = names.filter(|name| name.owner.is_some()).map(|name| name.word);
     guessed
-        .chain(changes.iter().flat_map(|(path, it)| imports::changed_members(path, it)))
+        .chain(changes.iter().flat_map(|(path, it)| linkage::changed_members(path, it)))
         .collect()
 }
 

@@ -1,5 +1,6 @@
 //! Where in a workspace an import can lead that names no file, as far as its `package.json` files say.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,8 @@ pub(super) struct Manifests {
     local: HashSet<String>,
     /// Each `tsconfig` file with a project that it refers to.
     references: Vec<(PathBuf, PathBuf)>,
+    /// By folder and name. Thousands of imports lead through the same few folders.
+    installed: RefCell<HashMap<(PathBuf, String), Option<PathBuf>>>,
 }
 
 impl Manifests {
@@ -102,10 +105,7 @@ impl Manifests {
         if name.starts_with("node:") || name.starts_with("bun:") || NODE_BUILT_INS.contains(&name) {
             return None;
         }
-        let mut places = folder.ancestors().flat_map(|above| {
-            ["node_modules", "node_modules/@types"].map(|packages| above.join(packages).join(name))
-        });
-        let Some(package) = places.find_map(|place| dunce::canonicalize(place).ok()) else {
+        let Some(package) = self.installed(folder, name) else {
             let own = self.package_of(folder);
             let named = self.by_name.get(name).filter(|it| **it == own || needs_no_links(folder));
             let is_from_a_registry = self.used.contains(name) && !self.local.contains(name);
@@ -115,6 +115,20 @@ impl Manifests {
         let is_output = BUILD_FOLDERS.iter().any(|it| package.ends_with(it));
         let package = if is_output { package.with_file_name("") } else { package };
         (!is_in_node_modules(&package)).then_some(package)
+    }
+
+    /// The real folder of the package, or else of its types, that an import in `folder` finds.
+    fn installed(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let key = (folder.to_owned(), name.to_owned());
+        if let Some(known) = self.installed.borrow().get(&key) {
+            return known.clone();
+        }
+        let places = ["node_modules", "node_modules/@types"].map(|it| folder.join(it).join(name));
+        let here =
+            places.iter().filter(|it| it.exists()).find_map(|it| dunce::canonicalize(it).ok());
+        let found = here.or_else(|| self.installed(folder.parent()?, name));
+        self.installed.borrow_mut().insert(key, found.clone());
+        found
     }
 }
 

@@ -12,6 +12,7 @@ pub(super) mod go;
 pub(crate) mod imports;
 pub(crate) mod inputs;
 pub(crate) mod likely;
+pub(crate) mod linkage;
 mod links;
 pub(crate) mod locate;
 mod manifests;

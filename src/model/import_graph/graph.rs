@@ -198,6 +198,10 @@ impl ImportGraph {
         suffixes(node).any(|name| self.importers.contains_key(name))
     }
 
+    pub(crate) fn node(&self, path: &Path) -> Option<&Node> {
+        self.nodes.get(path).map(AsRef::as_ref)
+    }
+
     pub(crate) fn nodes_under(&self, folder: &Path) -> impl Iterator<Item = (PathBuf, Arc<Node>)> {
         let under = self.nodes.iter().filter(move |(path, _)| path.starts_with(folder));
         under.map(|(path, node)| (path.clone(), Arc::clone(node)))

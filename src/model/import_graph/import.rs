@@ -9,7 +9,7 @@ pub(crate) const ALL: &str = "*";
 /// The names of one file whose meaning may have changed.
 pub(crate) type Names = BTreeSet<String>;
 
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq)]
 pub(crate) struct Node {
     /// The absolute paths by which it can be imported. Any suffix of one names it too.
     pub(crate) names: Vec<PathBuf>,

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::checkers::discovery::imports::node;
+use crate::checkers::discovery::linkage::node;
 use crate::checkers::language;
 use crate::checkers::language::is_imported_by_name;
 use crate::disk;

@@ -1,0 +1,114 @@
+//! What one file imports and declares, in any language, and what a change does to that.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::node::split_specifier;
+use crate::checkers::language::{self, Linking};
+use crate::disk;
+use crate::model::change_set::{Change, Content};
+use crate::model::import_graph::{
+    Globals, Import, Names, Node, Takes, all, c, component, javascript, python,
+};
+use crate::model::interface::Interface;
+use crate::model::notebook::{self, Script};
+
+/// Whether a change is sure to make no difference to any other file. It reads no other.
+pub(crate) fn is_contained(path: &Path, change: &Change, infers: bool) -> bool {
+    let [Some(before), Some(after)] = nodes(path, change) else { return false };
+    let Some([old, new]) = interfaces(path, change, infers) else { return false };
+    old.changes(&new).is_empty()
+        && old.changed_members(&new).is_empty()
+        && !drops_a_package(&before, &[after])
+}
+
+/// The changed members whose users [`Imports::dependents`](super::imports::Imports::dependents) leaves out where it does not infer.
+pub(crate) fn changed_members(path: &Path, change: &Change) -> Names {
+    interfaces(path, change, false).map(|[old, new]| old.changed_members(&new)).unwrap_or_default()
+}
+
+/// Whether the declarations that a compiler emits could show a change to reach fewer files than its texts do.
+pub(crate) fn may_be_narrowed(path: &Path, change: &Change) -> bool {
+    let [Some(before), Some(after)] = nodes(path, change) else { return false };
+    language::name(path) == "typescript"
+        && !javascript::is_declaration(path)
+        && [&before, &after].iter().all(|it| it.globals != Globals::All)
+        && !drops_a_package(&before, &[after])
+        && !changed_names(path, change, true).is_empty()
+}
+
+pub(super) fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
+    [&change.before, &change.after].map(|content| match content {
+        Content::Absent => None,
+        content => Some(Arc::new(node(path, content.text().map(|text| &**text)))),
+    })
+}
+
+pub(super) fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
+    interfaces(path, change, infers).map_or_else(all, |[old, new]| old.changes(&new))
+}
+
+/// Before and after the change. `None` if either has no text.
+fn interfaces(path: &Path, change: &Change, infers: bool) -> Option<[Interface; 2]> {
+    let read = |content: &Content| match content {
+        Content::Absent => Some(Interface::default()),
+        content => Some(interface(path, content.text()?, infers)),
+    };
+    Some([read(&change.before)?, read(&change.after)?])
+}
+
+pub(super) fn interface(path: &Path, text: &str, infers: bool) -> Interface {
+    match language::name(path) {
+        "python" => Interface::of_python(text, infers),
+        // What a script declares is seen without being exported.
+        "typescript" if javascript::globals(path, text) == Globals::All => Interface::opaque(text),
+        "typescript" if javascript::is_declaration(path) => {
+            Interface::of_typescript_declarations(text)
+        }
+        "typescript" => Interface::of_typescript(text),
+        // Nothing can import it.
+        "notebook" => Interface::default(),
+        "java" | "csharp" => Interface::of_classes(text),
+        "php" if !infers => Interface::of_classes(text),
+        _ => Interface::opaque(text),
+    }
+}
+
+/// A package may bring global declarations, which go with its last import.
+pub(super) fn drops_a_package(before: &Node, others: &[Arc<Node>]) -> bool {
+    let kept: HashSet<_> = others.iter().flat_map(|node| packages(node)).collect();
+    packages(before).any(|it| !kept.contains(it))
+}
+
+pub(super) fn saved_node(path: &Path) -> Node {
+    node(path, disk::read_text(path).ok().as_deref())
+}
+
+/// Of a file whose text is not known, or of another language, nothing can be ruled out.
+pub(super) fn node(path: &Path, text: Option<&str>) -> Node {
+    match (language::linking(path), text) {
+        (Some(Linking::Names), _) | (_, None) => {
+            let imports = vec![(Import::Local(Vec::new()), Takes::Unknown)];
+            Node { globals: Globals::All, imports, ..Node::default() }
+        }
+        (Some(Linking::Imports), Some(text)) if language::name(path) == "python" => {
+            python::node(path, text)
+        }
+        (Some(Linking::Imports), Some(text)) if notebook::is_one(path) => {
+            python::node(path, &Script::of(text).unwrap_or_default().text)
+        }
+        (Some(Linking::Imports), Some(text)) if language::is_a_component(path) => {
+            component::node(path, text)
+        }
+        (Some(Linking::Imports), Some(text)) => javascript::node(path, text),
+        (Some(Linking::Includes) | None, Some(text)) => c::node(path, text),
+    }
+}
+
+pub(super) fn packages(node: &Node) -> impl Iterator<Item = &str> {
+    node.imports.iter().filter_map(|(import, _)| match import {
+        Import::Package(specifier) => Some(split_specifier(specifier).0),
+        _ => None,
+    })
+}
