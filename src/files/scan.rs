@@ -11,8 +11,12 @@ use super::git::Repository;
 use crate::disk::{self, Stamp};
 
 /// Folders that hold no source of the project's own, whether or not an ignore file says so.
-const FOREIGN_FOLDERS: [&str; 7] =
-    [".git", ".hg", ".jj", ".svn", ".cache", "node_modules", "__pycache__"];
+#[rustfmt::skip]
+const FOREIGN_FOLDERS: [&str; 10] = [
+    ".git", ".hg", ".jj", ".svn", ".cache", "node_modules", "__pycache__",
+    // Yarn has projects commit its own program, which is megabytes of bundled JavaScript.
+    ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
+];
 /// Files that mark such a folder: a build cache and a Python environment.
 const FOREIGN_MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
@@ -178,12 +182,11 @@ impl Scanner {
     /// `None` for what is gone, or none of the project's own.
     fn metadata(&self, path: &Path) -> Option<fs::Metadata> {
         let metadata = fs::symlink_metadata(path).ok()?;
-        let is_foreign =
-            path.file_name().is_some_and(|it| FOREIGN_FOLDERS.iter().any(|name| it == *name))
-                || path == self.state_dir
-                || (metadata.is_dir()
-                    && (FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists())
-                        || is_worktree(path)));
+        let is_foreign = FOREIGN_FOLDERS.iter().any(|name| path.ends_with(name))
+            || path == self.state_dir
+            || (metadata.is_dir()
+                && (FOREIGN_MARKERS.iter().any(|marker| path.join(marker).exists())
+                    || is_worktree(path)));
         (!is_foreign || path == self.root).then_some(metadata)
     }
 

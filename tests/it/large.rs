@@ -42,6 +42,10 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
     let installed = "mkdir -p node_modules/react";
     let declared = |it| format!(r#"echo '{{"dependencies": {{"react": "{it}"}}}}' > package.json"#);
     let root_dirs = r#"echo '{"compilerOptions": {"rootDirs": [".", "b"]}}' > tsconfig.json"#;
+    let unbuilt = |folder, more| {
+        let paths = format!(r#""compilerOptions": {{"paths": {{"x": ["{folder}/dist/x.d.ts"]}}}}"#);
+        format!("mkdir -p lib other; echo '{{{paths}{more}}}' > tsconfig.json")
+    };
     let package = |file| format!("mkdir -p p; touch p/__init__.py p/{file}");
     let includes = "echo '#include \"a.h\"' >";
     for (set_up, edited, user, is_in_scope) in [
@@ -80,6 +84,14 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
             format!("touch b.ts; {}", alias("@/b")),
             ("a.ts", MODULE),
             "import { added } from '@/b';",
+            true,
+        ),
+        (unbuilt("lib", ""), ("lib/a.ts", MODULE), "import { added } from 'x';", true),
+        (unbuilt("other", ""), ("lib/a.ts", MODULE), "import { added } from 'x';", false),
+        (
+            unbuilt("other", r#", "extends": "./b""#),
+            ("lib/a.ts", MODULE),
+            "import { added } from 'x';",
             true,
         ),
         (format!("{includes} b.c"), ("a.h", ""), "#include <Core>", false),
@@ -322,6 +334,7 @@ async fn checked_in_a_workspace(file: &str, from: &str, to: &str) -> String {
         ("demo/neighbour.ts", "import '../shared/imported';\n"),
         ("shared/imported.ts", "export {};\n"),
         ("site/loose.ts", "export {};\n"),
+        (".yarn/releases/yarn.cjs", "require('anything');\n"),
     ];
     let project = Project::new(&[
         ("package.json", r#"{"workspaces": ["*"]}"#),

@@ -22,6 +22,8 @@ struct Alias {
     home: PathBuf,
     /// The paths that it leads to. A `*` in one stands for the rest of the specifier.
     targets: Vec<PathBuf>,
+    /// Whether they may be meant from another folder, by a `baseUrl` that is inherited.
+    may_inherit_a_base: bool,
 }
 
 impl Aliases {
@@ -37,8 +39,9 @@ impl Aliases {
     ) -> impl Iterator<Item = PathBuf> {
         let at_home = self.0.iter().filter(|it| importer.starts_with(&it.home));
         let fitting = at_home.filter_map(|it| Some((it, specifier.strip_prefix(&it.start)?)));
-        fitting
-            .flat_map(|(it, rest)| it.targets.iter().filter_map(|target| folder_of(target, rest)))
+        fitting.flat_map(|(it, rest)| {
+            it.targets.iter().filter_map(|target| it.folder_of(target, rest))
+        })
     }
 
     /// Whether the settings nearest to a folder map a specifier to one with an `index.ts`, so that no
@@ -74,19 +77,28 @@ impl Aliases {
     }
 }
 
-fn folder_of(target: &Path, rest: &str) -> Option<PathBuf> {
-    let target = target.to_string_lossy();
-    let start = Path::new(target.split('*').next().unwrap_or_default());
-    let mut folders = [target.replace('*', rest).into(), start.to_owned()].into_iter();
-    let folder = folders.find(|it: &PathBuf| it.is_dir()).unwrap_or(start.with_file_name(""));
-    // One that is not there may be meant from a `baseUrl` that is inherited.
-    let real = dunce::canonicalize(folder).unwrap_or_default();
-    (!is_in_node_modules(&real)).then_some(real)
+impl Alias {
+    fn folder_of(&self, target: &Path, rest: &str) -> Option<PathBuf> {
+        let target = target.to_string_lossy();
+        let start = Path::new(target.split('*').next().unwrap_or_default());
+        let mut folders = [target.replace('*', rest).into(), start.to_owned()].into_iter();
+        let folder = folders.find(|it: &PathBuf| it.is_dir()).unwrap_or(start.with_file_name(""));
+        let real = match dunce::canonicalize(&folder) {
+            Ok(real) => real,
+            Err(_) if self.may_inherit_a_base => PathBuf::new(),
+            Err(_) if is_in_node_modules(&folder) => folder,
+            // The sources around it may be read in place of what is not built yet.
+            Err(_) => {
+                folder.ancestors().find_map(|it| dunce::canonicalize(it).ok()).unwrap_or_default()
+            }
+        };
+        (!is_in_node_modules(&real)).then_some(real)
+    }
 }
 
 fn aliases_in(file: &Path) -> Vec<Alias> {
-    let (options, folder) =
-        (project_file::read(file)["compilerOptions"].clone(), file.with_file_name(""));
+    let (settings, folder) = (project_file::read(file), file.with_file_name(""));
+    let options = &settings["compilerOptions"];
     let base = folder.join(options["baseUrl"].as_str().unwrap_or_default());
     // A configuration that is no folder's own is there to be extended from elsewhere.
     let home = if folder.join(SETTINGS).exists() { folder } else { PathBuf::new() };
@@ -94,6 +106,7 @@ fn aliases_in(file: &Path) -> Vec<Alias> {
         start: pattern.split('*').next().unwrap_or_default().to_owned(),
         file: file.to_owned(),
         home: home.clone(),
+        may_inherit_a_base: options["baseUrl"].is_null() && !settings["extends"].is_null(),
         targets: match items(targets) {
             [] => vec![PathBuf::new()],
             all => all.iter().filter_map(|it| Some(normalize(&base.join(it.as_str()?)))).collect(),
