@@ -3,6 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::checkers::discovery::likely::impact_of_texts;
 use crate::checkers::language::{self, comment_marker, is_a_component, is_code};
@@ -90,10 +93,12 @@ impl Diff {
 
     pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
         let own = self.dropped_imports.get(&diagnostic.path);
+        let parts = naming_parts(&diagnostic.message);
         // A module's name may have more than word characters.
         ["", "-", "-."].into_iter().any(|marks| {
-            let mut words =
-                diagnostic.message.split(|c| !is_word_character(c) && !marks.contains(c));
+            let mut words = parts
+                .iter()
+                .flat_map(|it| it.split(|c| !is_word_character(c) && !marks.contains(c)));
             words.any(|word| self.removes(word) || own.is_some_and(|it| it.contains(word)))
         })
     }
@@ -113,6 +118,18 @@ impl Diff {
         };
         file.diagnostics.iter().map(evidence).collect()
     }
+}
+
+/// What a message quotes, or all of one that quotes nothing. Its own words, and those of a type that it spells
+/// out, are too likely to be some removed name by chance.
+fn naming_parts(message: &str) -> Vec<&str> {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\B(?:'[^']*'|"[^"]*"|`[^`]*`)"#).expect("a valid pattern"));
+    if !QUOTED.is_match(message) {
+        return vec![message];
+    }
+    let quoted = QUOTED.find_iter(message).map(|it| it.as_str());
+    quoted.filter(|it| !it.contains("{ ") && !it.contains("=>")).collect()
 }
 
 /// In JavaScript only an `export` does.
@@ -137,6 +154,21 @@ mod tests {
     use crate::model::change_set::change_set;
     use crate::model::diagnostic::Severity;
     use crate::model::position::Position;
+
+    #[test]
+    fn a_removed_name_counts_where_a_message_names_it() {
+        let diff = Diff::new(change_set(&[("a.ts", "export const state = 1;\n", "")]));
+        for (message, expected) in [
+            (r#"Module '"./a"' has no exported member 'state'."#, true),
+            ("couldn't find `state`, and it isn't imported", true),
+            ("undefined: a.state", true),
+            ("Type '(state: A) => void' is not assignable to type '{ state: 1; }'.", false),
+            ("'x' is in a bad state", false),
+        ] {
+            let error = Diagnostic::new("b.ts", Position::new(1, 1), Severity::Error, message);
+            assert_eq!(diff.mentions_a_removed_name(&error), expected, "{message}");
+        }
+    }
 
     #[test]
     fn a_dropped_import_explains_another_files_error_only_if_it_was_passed_on() {
