@@ -347,7 +347,9 @@ async fn checked_in_a_workspace(file: &str, from: &str, to: &str) -> String {
         ("demo/tsconfig.base.json", r#"{"compilerOptions": {"strict": true}}"#),
         ("demo/globals.d.ts", "declare const side: 1;\n"),
     ]);
-    sources.iter().for_each(|(name, text)| project.write(name, format!("{text}error old\n")));
+    for (name, text) in sources {
+        project.write(name, format!("{text}error old\n"));
+    }
     let server = fake_named("typescript-language-server", &json!({"channel": "pull"}));
     let workspace = project.open(&server.replace(", extensions = ['toy']", "")).await;
     let agent = project.agent_in(&workspace);

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use super::manifests::dependencies;
 use super::marker::upward;
 use super::python::{self, Environment, required_name};
 use super::site::Site;
@@ -84,11 +83,12 @@ pub(crate) fn npm_packages(importer: &Importer<'_>, site: &Site) -> Vec<Absent> 
     importer.unresolved.iter().filter(|_| !has_no_folders).filter_map(absent).collect()
 }
 
-/// The first wanted package that the `package.json` nearest to a file declares, and that is not installed.
+/// The first wanted package that the `package.json` nearest to a file requires, and that is not installed.
 pub(crate) fn absent_npm_package(file: &Path, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
     let nearest = file.ancestors().map(|it| it.join("package.json")).find(|it| it.is_file())?;
     let manifest = project_file::read(&nearest);
-    let mut names = dependencies(&manifest).map(|(name, _)| name);
+    let tables = ["devDependencies", "dependencies"].map(|it| manifest[it].as_object());
+    let mut names = tables.into_iter().flatten().flat_map(|it| it.keys());
     let absent = names.find(|it| is_wanted(it) && node::package_near(file, it).is_none())?;
     node::plug_and_play_loader(file).is_none().then(|| absent.to_owned())
 }

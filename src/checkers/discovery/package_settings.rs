@@ -80,15 +80,14 @@ mod tests {
 
     use super::*;
 
-    fn reach(file: &str, sides: [Value; 2]) -> String {
+    fn reach(file: &str, sides: &[Value; 2]) -> String {
         let others = [
             ("/app/package.json", json!({"dependencies": {"lib": "*", "@types/node": "1"}})),
             ("/app/tsconfig.json", json!({"extends": ["../tools/tsconfig.json", "bases/strict"]})),
             ("/bases/package.json", json!({"name": "bases"})),
         ];
         let others = others.map(|(path, content)| (Path::new(path), content));
-        let Some(Concerned { folders, packages }) = concerned(file.as_ref(), &sides, &others)
-        else {
+        let Some(Concerned { folders, packages }) = concerned(file.as_ref(), sides, &others) else {
             return "all".to_owned();
         };
         let folders = folders.iter().map(|it| it.display().to_string());
@@ -98,7 +97,7 @@ mod tests {
     #[test]
     fn a_manifest_concerns_its_package_and_those_that_use_it_under_either_name() {
         let sides = [json!({"name": "lib"}), json!({"name": "core"})];
-        assert_eq!(reach("/lib/package.json", sides), "/app /lib core lib");
+        assert_eq!(reach("/lib/package.json", &sides), "/app /lib core lib");
     }
 
     #[test]
@@ -106,7 +105,7 @@ mod tests {
         for (name, expected) in [("@types/node", "/demo"), ("ms", "/demo ms"), ("@types/ms", "all")]
         {
             let sides = [json!({}), json!({"devDependencies": {name: "2"}})];
-            assert_eq!(reach("/demo/package.json", sides), expected, "{name}");
+            assert_eq!(reach("/demo/package.json", &sides), expected, "{name}");
         }
     }
 
@@ -118,7 +117,7 @@ mod tests {
             ("/tools/tsconfig.json", json!({}), "all"),
             ("/bases/tsconfig.strict.json", json!({}), "all"),
         ] {
-            assert_eq!(reach(file, [before, json!({})]), expected, "{file}");
+            assert_eq!(reach(file, &[before, json!({})]), expected, "{file}");
         }
     }
 }

@@ -32,7 +32,7 @@ impl Programs {
             match file.parent().and_then(|folder| homes.get_mut(folder)) {
                 Some(others) => others.extend(other_folders(file, manifests)),
                 None => {
-                    other_homes.extend(is_a_configuration(file).then(|| file.with_file_name("")))
+                    other_homes.extend(is_a_configuration(file).then(|| file.with_file_name("")));
                 }
             }
         }

@@ -27,6 +27,8 @@ const MODULE_NOT_FOUND: [u32; 3] = [2307, 2792, 2882];
 const NAME_NOT_FOUND: [u32; 2] = [2304, 2552];
 /// A name is not found, and TypeScript knows which `@types` package has it.
 const OF_TYPES: [u32; 8] = [2580, 2581, 2582, 2591, 2592, 2593, 2867, 2868];
+/// What a configuration extends, or lists under `types`, is not found.
+const OF_PACKAGES: [u32; 2] = [2688, 6053];
 #[rustfmt::skip]
 const OF_OPTIONS: &[u32] = &[
     // `lib`.
@@ -46,7 +48,7 @@ pub(super) fn without_components(
     is_unread: impl Fn(&Path) -> bool,
 ) {
     let names_one = |error: &Diagnostic| {
-        let module = error.message.split('\'').nth(1).unwrap_or_default().trim_matches('"');
+        let module = quoted(error);
         code(error)
             .is_some_and(|code| MODULE_NOT_FOUND.contains(&code) || NOT_EXPORTED.contains(&code))
             && is_a_component(module.as_ref())
@@ -63,10 +65,11 @@ pub(super) fn qualify(answer: &mut Answer, path: &Path, configuration: Option<&P
     if frameworks::qualify(answer, path, configuration) {
         return;
     }
+    without_absent_packages(answer, path);
     match configuration.map(missing_base) {
         None => drop_guesses(answer, path, Gap::lasting(GUESSING)),
         Some(Some(base)) => without_the_base(answer, path, &base),
-        Some(None) => without_absent_types(answer, path),
+        Some(None) => {}
     }
 }
 
@@ -81,21 +84,32 @@ fn without_the_base(answer: &mut Answer, path: &Path, base: &str) {
     }
 }
 
-/// Drops the errors about names that a package of types would declare, if one is yet to be installed.
-fn without_absent_types(answer: &mut Answer, path: &Path) {
-    if answer.files.get(path).is_some_and(|found| found.iter().any(lacks_types))
-        && let Some(package) = absent_npm_package(path, |it| it.starts_with("@types/"))
+/// Drops the errors of a source or a configuration that packages would remove, if any is yet to be installed.
+pub(super) fn without_absent_packages(answer: &mut Answer, path: &Path) {
+    let lacks_a_package = |error: &Diagnostic| {
+        // A bundler's types declare the modules that are style sheets or images.
+        let is_an_asset =
+            || quoted(error).starts_with('.') && path.with_file_name(quoted(error)).is_file();
+        let fits = |code| {
+            OF_PACKAGES.contains(&code) || (MODULE_NOT_FOUND.contains(&code) && is_an_asset())
+        };
+        lacks_types(error) || code(error).is_some_and(fits)
+    };
+    if answer.files.get(path).is_some_and(|found| found.iter().any(lacks_a_package))
+        && let Some(package) = absent_npm_package(path, |_| true)
     {
-        answer.drop_doubtful(path, Gap::not_installed(&package), lacks_types);
+        answer.drop_doubtful(path, Gap::not_installed(&package), lacks_a_package);
     }
 }
 
+/// The name or module that an error is about.
+fn quoted(error: &Diagnostic) -> &str {
+    error.message.split('\'').nth(1).unwrap_or_default().trim_matches('"')
+}
+
 fn lacks_types(error: &Diagnostic) -> bool {
-    let names_a_global =
-        || error.message.split('\'').nth(1).is_some_and(|it| GLOBALS.contains(&it));
-    code(error).is_some_and(|code| {
-        OF_TYPES.contains(&code) || (NAME_NOT_FOUND.contains(&code) && names_a_global())
-    })
+    let is_of_a_global = |code| NAME_NOT_FOUND.contains(&code) && GLOBALS.contains(&quoted(error));
+    code(error).is_some_and(|code| OF_TYPES.contains(&code) || is_of_a_global(code))
 }
 
 /// For a server that does not say which configuration it has used.

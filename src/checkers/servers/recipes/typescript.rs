@@ -105,6 +105,7 @@ impl Recipe for TypeScript {
                 let file = json!({"file": name, "projectFileName": name});
                 let found = diagnostics(query.client, "semanticDiagnosticsSync", file, &path).await;
                 answer.record(&path, found.ok());
+                tsconfig::without_absent_packages(&mut answer, &path);
             }
             Ok(answer)
         })

@@ -55,6 +55,7 @@ impl Recipe for Native {
                                 .await;
                         }
                         answer.record(&file, Some(client.state().last_published(&file)));
+                        tsconfig::without_absent_packages(&mut answer, &file);
                     }
                     None => {}
                 }

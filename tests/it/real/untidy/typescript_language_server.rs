@@ -319,11 +319,22 @@ async fn declared_packages_that_are_absent() {
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn what_a_base_or_types_that_are_not_installed_would_declare_is_not_blamed() {
-    for (package, settings) in [("expo", r#"{"extends": "expo/base"}"#), ("@types/jest", "{}")] {
+    for (package, settings) in [
+        ("expo", r#"{"extends": "expo/base"}"#),
+        ("@types/jest", r#"{"compilerOptions": {"types": ["jest"]}}"#),
+    ] {
         let manifest = format!(r#"{{"devDependencies": {{"{package}": "1"}}}}"#);
-        let project = with_servers(&[("package.json", &manifest), ("tsconfig.json", settings)]);
+        let project = with_servers(&[
+            ("package.json", &manifest),
+            ("tsconfig.json", "{}"),
+            ("a.css", ""),
+            ("b.ts", ""),
+        ]);
         let agent = project.agent("").await;
-        let report = agent.write("a.ts", "beforeEach(jest.fn());\ndescribe();\nexport {};\n").await;
+        assert_eq!(agent.write("tsconfig.json", settings).await.findings, []);
+        agent.session.begin_turn().await;
+        let source = "import style from './a.css';\nbeforeEach(jest.fn(style));\ndescribe();\n";
+        let report = agent.write("a.ts", source).await;
         assert_eq!(report.findings, [], "{report}");
         let expected = format!("{package} is declared but not installed");
         assert!(report.to_string().contains(&expected), "{report}");
