@@ -329,21 +329,24 @@ async fn a_wildcard_alias_leads_to_one_package_and_an_ambient_block_only_counts_
 /// Which of a workspace's files are checked for one replacement, by their first letters.
 async fn checked_in_a_workspace(file: &str, from: &str, to: &str) -> String {
     let sources = [
-        ("lib/own.ts", "import 'ms';\nexport const a = 1;\n"),
+        ("lib/own.ts", "import 'ms';\nimport '../shared/taken';\nexport const a = 1;\n"),
         ("app/user.ts", "import { a } from 'lib';\n"),
         ("demo/neighbour.ts", "import '../shared/imported';\n"),
         ("shared/imported.ts", "export {};\n"),
         ("site/loose.ts", "export {};\n"),
+        ("shared/taken.ts", "export {};\n"),
+        ("nameless/guess.ts", "import { a } from 'undeclared';\n"),
         (".yarn/releases/yarn.cjs", "require('anything');\n"),
     ];
     let project = Project::new(&[
-        ("package.json", r#"{"workspaces": ["*"]}"#),
+        ("package.json", r#"{"name": "all", "workspaces": ["*"]}"#),
         ("lib/package.json", r#"{"name": "lib", "type": "module"}"#),
         ("lib/tsconfig.json", r#"{"include": ["."]}"#),
         ("app/package.json", r#"{"name": "app", "dependencies": {"lib": "workspace:*"}}"#),
         ("app/tsconfig.json", r#"{"extends": "../demo/tsconfig.base.json"}"#),
         ("demo/package.json", r#"{"name": "demo", "type": "module"}"#),
         ("demo/tsconfig.json", "{}"),
+        ("nameless/package.json", r#"{"dependencies": {"react": "19"}}"#),
         ("demo/tsconfig.base.json", r#"{"compilerOptions": {"strict": true}}"#),
         ("demo/globals.d.ts", "declare const side: 1;\n"),
     ]);
@@ -364,9 +367,9 @@ async fn checked_in_a_workspace(file: &str, from: &str, to: &str) -> String {
 async fn the_settings_of_one_package_concern_it_and_its_users() {
     for (file, from, to, expected) in [
         ("lib/package.json", "module", "commonjs", "ou"),
-        ("lib/tsconfig.json", ".", "*.ts", "ou"),
+        ("lib/tsconfig.json", ".", "*.ts", "out"),
         ("app/package.json", "workspace:*", "workspace:^", "u"),
-        ("demo/tsconfig.base.json", "true", "false", "ounil"),
+        ("demo/tsconfig.base.json", "true", "false", "ouniltg"),
     ] {
         assert_eq!(checked_in_a_workspace(file, from, to).await, expected, "{file}");
     }
@@ -375,7 +378,7 @@ async fn the_settings_of_one_package_concern_it_and_its_users() {
 #[tokio::test]
 async fn a_file_outside_all_projects_sees_the_globals_of_those_that_import_it() {
     assert_eq!(checked_in_a_workspace("demo/globals.d.ts", "1", "2").await, "uni");
-    assert_eq!(checked_in_a_workspace("lib/own.ts", "import 'ms';", "").await, "ou");
+    assert_eq!(checked_in_a_workspace("lib/own.ts", "import 'ms';", "").await, "out");
 }
 
 #[cfg(feature = "cli")]

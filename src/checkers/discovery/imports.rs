@@ -14,6 +14,7 @@ use super::package_import;
 use super::package_settings::{Concerned, are_package_settings, concerned_by};
 use super::path_import::PathImports;
 use super::programs::Programs;
+use super::tsconfig::is_a_configuration;
 use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
 use crate::disk::{self, ChangeKind, DiskChange, Stamp};
@@ -168,10 +169,13 @@ impl Imports {
             if are_package_settings(path) {
                 let Concerned { folders, packages: names } =
                     concerned_by(path, change, &self.settings)?;
+                let has_options = is_a_configuration(path);
                 for (path, node) in graph.nodes_under("".as_ref()) {
                     if folders.iter().any(|it| path.starts_with(it))
                         || packages(&node).any(|it| names.contains(it))
                     {
+                        // Its options also hold for the files outside all projects that these import.
+                        globals.extend(has_options.then(|| Arc::clone(&node)));
                         found.insert(path);
                         starts.push(ChangedFile { node, names: all(), came_or_went: false });
                     }

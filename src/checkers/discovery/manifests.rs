@@ -58,11 +58,16 @@ impl Manifests {
             self.local.extend(is_local.then(|| name.to_owned()));
             self.used.insert(name.to_owned());
         }
-        if let Some(name) = manifest["name"].as_str() {
+        let name = manifest["name"].as_str();
+        if let Some(name) = name {
             // A name that two have may mean either.
             let known = self.by_name.entry(name.to_owned());
             known.and_modify(PathBuf::clear).or_insert(folder.clone());
-            self.packages.insert(folder, (name.to_owned(), offers_only_built_output(manifest)));
+        }
+        // One with neither only gives the `type` of a folder within a package.
+        if name.is_some() || dependencies(manifest).next().is_some() {
+            let name = name.unwrap_or_default().to_owned();
+            self.packages.insert(folder, (name, offers_only_built_output(manifest)));
         }
     }
 
@@ -71,7 +76,7 @@ impl Manifests {
         Path::new(specifier).ancestors().find_map(|name| self.by_name.get(name.to_str()?))
     }
 
-    /// The folder of the nearest one with a name. Without any it is the empty path, which holds every file.
+    /// The folder of the nearest package. Without any it is the empty path, which holds every file.
     pub(super) fn package_of(&self, path: &Path) -> PathBuf {
         path.ancestors()
             .find(|it| self.packages.contains_key(*it))
