@@ -284,13 +284,15 @@ async fn warm_up(cx: Context, slot: Arc<Slot>, mut batch: Batch) -> Result<(), N
 struct EditTimer<'a> {
     worker: &'a Worker,
     began: Option<Instant>,
+    /// How long after the edit it began.
+    delay: Duration,
     has_answer: bool,
 }
 
 impl<'a> EditTimer<'a> {
     fn start(worker: &'a Worker, is_timed: bool) -> Self {
         let began = (is_timed && worker.slot.is_warm()).then(Instant::now);
-        Self { worker, began, has_answer: false }
+        Self { worker, began, delay: worker.began.elapsed(), has_answer: false }
     }
 }
 
@@ -299,10 +301,9 @@ impl Drop for EditTimer<'_> {
         let Worker { cx, slot, .. } = self.worker;
         let config = &cx.setup.config;
         let limit = if slot.spec.is_a_linter { config.lint_limit() } else { config.edit_limit() };
-        let since_the_edit = self.worker.began.elapsed();
-        match self.began {
-            Some(began) if self.has_answer => slot.record_edit_time(began.elapsed()),
-            Some(_) if since_the_edit > limit => slot.record_edit_time(since_the_edit),
+        match self.began.map(|began| began.elapsed()) {
+            Some(time) if self.has_answer => slot.record_edit_time(time),
+            Some(time) if self.delay + time > limit => slot.record_edit_time(self.delay + time),
             _ => {}
         }
     }
