@@ -13,10 +13,15 @@ use crate::model::change_set::{ChangeSet, Content, moves};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::Impact;
 use crate::model::impact::imports::Module;
+use crate::model::kind::Kind;
 use crate::model::line_diff::LineDiff;
 use crate::model::matching::line_of;
 use crate::model::text::{identifiers, is_word_character, lines};
 use crate::pool::FileDiagnostics;
+
+/// Among more removed names than this, some message is bound to quote one by chance. Only an error that says
+/// the name is missing is then put down to them.
+const MANY_NAMES: usize = 64;
 
 pub(super) struct Diff {
     pub(super) changes: ChangeSet,
@@ -92,6 +97,13 @@ impl Diff {
     }
 
     pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
+        let lacks_something = matches!(
+            diagnostic.kind,
+            Some(Kind::Name | Kind::Member | Kind::Attribute | Kind::Import)
+        );
+        if self.removed_names.len() > MANY_NAMES && !lacks_something {
+            return false;
+        }
         let own = self.dropped_imports.get(&diagnostic.path);
         let parts = naming_parts(&diagnostic.message);
         // A module's name may have more than word characters.
@@ -168,6 +180,18 @@ mod tests {
             let error = Diagnostic::new("b.ts", Position::new(1, 1), Severity::Error, message);
             assert_eq!(diff.mentions_a_removed_name(&error), expected, "{message}");
         }
+    }
+
+    #[test]
+    fn among_many_removed_names_one_counts_only_if_it_is_said_to_be_missing() {
+        let lines: Vec<_> = (0..=MANY_NAMES).map(|n| format!("export const a{n} = 1;")).collect();
+        let diff = Diff::new(change_set(&[("a.ts", &lines.join("\n"), "")]));
+        let error = Diagnostic::new("b.ts", Position::new(1, 1), Severity::Error, "'a1'");
+        let counts = |kind| diff.mentions_a_removed_name(&Diagnostic { kind, ..error.clone() });
+        assert_eq!(
+            [Some(Kind::Member), Some(Kind::Untyped), None].map(counts),
+            [true, false, false]
+        );
     }
 
     #[test]
