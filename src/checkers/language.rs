@@ -76,6 +76,11 @@ pub(crate) fn is_header(path: &Path) -> bool {
     linking(path) == Some(Linking::Includes)
 }
 
+/// Whether it is JavaScript or TypeScript, or a component with a script in one of them.
+pub(crate) fn has_javascript(path: &Path) -> bool {
+    matches!(name(path), "javascript" | "typescript") || is_a_component(path)
+}
+
 /// Whether it is a module of a web framework, with markup around its script.
 pub(crate) fn is_a_component(path: &Path) -> bool {
     with(extension(path)).is_some_and(|(_, language)| language.is_a_component)

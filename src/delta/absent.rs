@@ -38,8 +38,7 @@ fn absent_packages(lease: &Lease<'_>, FileDelta { path, after, .. }: &FileDelta)
     let site = &lease.cx.setup.site;
     match language::name(path) {
         "python" => python_packages(&importer, &lease.slot.root, site),
-        "typescript" | "javascript" => npm_packages(&importer, site),
-        _ if language::is_a_component(path) => npm_packages(&importer, site),
+        _ if language::has_javascript(path) => npm_packages(&importer, site),
         _ => Vec::new(),
     }
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::checkers::discovery::likely::impact_of_texts;
-use crate::checkers::language::{self, comment_marker, is_a_component, is_code};
+use crate::checkers::language::{comment_marker, has_javascript, is_code};
 use crate::model::change_set::{ChangeSet, Content, moves};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::impact::Impact;
@@ -60,8 +60,8 @@ impl Diff {
             let impact = impact_of_texts(path, before, after);
             touches_declarations |= impact != Impact::default();
             let is_deleted = change.after == Content::Absent;
-            // The names that a file imported are still where it had them from.
-            let concerns_only_itself = is_deleted || !passes_on_its_imports(path);
+            // The names that a file imported are still where it had them from. JavaScript passes none on.
+            let concerns_only_itself = is_deleted || has_javascript(path);
             let imported = LazyCell::new(|| imported_words(path, before));
             let removed = impact.removed.into_iter().filter(|it| !is_deleted || it.owner.is_none());
             let (own, others): (HashSet<_>, _) = removed
@@ -97,10 +97,8 @@ impl Diff {
     }
 
     pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
-        let lacks_something = matches!(
-            diagnostic.kind,
-            Some(Kind::Name | Kind::Member | Kind::Attribute | Kind::Import)
-        );
+        let lacks_something =
+            diagnostic.kind.is_some_and(|it| it.is_of_a_missing_name() || it == Kind::Import);
         if self.removed_names.len() > MANY_NAMES && !lacks_something {
             return false;
         }
@@ -142,11 +140,6 @@ fn naming_parts(message: &str) -> Vec<&str> {
     }
     let quoted = QUOTED.find_iter(message).map(|it| it.as_str());
     quoted.filter(|it| !it.contains("{ ") && !it.contains("=>")).collect()
-}
-
-/// In JavaScript only an `export` does.
-fn passes_on_its_imports(path: &Path) -> bool {
-    !(matches!(language::name(path), "javascript" | "typescript") || is_a_component(path))
 }
 
 /// The words of its imports, but for those that an `export` lists.

@@ -9,7 +9,7 @@ use crate::model::change_set::{Change, Content};
 use crate::model::declaration::{declares, first_line};
 use crate::model::line_diff::{Hunk, LineDiff};
 use crate::model::subject::Subject;
-use crate::model::text::{identifiers, mentions, places};
+use crate::model::text::{identifiers, indentation, mentions, places};
 
 const MAX_CHANGES: usize = 64;
 /// Each name costs a pass over the changed lines.
@@ -124,9 +124,10 @@ impl<'a> Hunks<'a> {
         &self,
         Declaration { path, line: (line, code), .. }: &Declaration,
     ) -> Option<&str> {
-        let indent = |it: &str| it.len() - it.trim_start().len();
         let above = self.latest_of(path)?.after.get(..*line)?;
-        let header = above.iter().rfind(|it| !it.trim().is_empty() && indent(it) < indent(code))?;
+        let header = above
+            .iter()
+            .rfind(|it| !it.trim().is_empty() && indentation(it) < indentation(code))?;
         (identifiers(header).next() == Some("impl")).then_some(*header)
     }
 

@@ -13,7 +13,7 @@ use crate::model::declaration::{constructor, excerpt, first_line, signature};
 use crate::model::details::RelatedPlace;
 use crate::model::matching::line_of;
 use crate::model::position::{Position, one_based};
-use crate::model::text::{Text, lines};
+use crate::model::text::{Text, indentation, lines};
 
 const MAX_PROBLEMS: usize = 50;
 const MAX_PLACES: usize = 3;
@@ -115,7 +115,7 @@ impl<'a> Quoter<'a> {
         let text = self.text(path);
         let same = lines(&text).into_iter().enumerate().filter(|it| it.1 == code).map(|it| it.0);
         let line = same.min_by_key(|it| it.abs_diff(*line))?;
-        let column = code.len() - code.trim_start().len();
+        let column = indentation(code);
         self.place(path, Position::new(one_based(line), one_based(column)), &message, false)
     }
 

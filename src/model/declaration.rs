@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::escape::{one_line, shorten};
-use super::text::{identifiers, is_word_character, places};
+use super::text::{identifiers, indentation, is_word_character, places};
 
 /// How many lines one signature may have.
 const MAX_LINES: usize = 40;
@@ -136,10 +136,11 @@ pub(crate) fn signature(
 
 /// For the first line of a class, that of its constructor. A call of the class must fit that.
 pub(crate) fn constructor(lines: &[&str], class: usize) -> Option<usize> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
     let head = lines.get(class).filter(|it| identifiers(it).take(4).any(|word| word == "class"))?;
     let is_inside = |line: &&&str| {
-        line.trim().is_empty() || indent(line) > indent(head) || line.starts_with([')', '>'])
+        line.trim().is_empty()
+            || indentation(line) > indentation(head)
+            || line.starts_with([')', '>'])
     };
     let mut body = lines[class + 1..].iter().take_while(is_inside);
     let at =

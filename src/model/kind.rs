@@ -31,6 +31,12 @@ pub(crate) enum Kind {
     Tolerated,
 }
 
+impl Kind {
+    pub(crate) fn is_of_a_missing_name(self) -> bool {
+        matches!(self, Self::Name | Self::Member | Self::Attribute)
+    }
+}
+
 /// Whether a diagnostic can be blamed on a change. That depends on its checker's standing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Counts {

@@ -69,7 +69,7 @@ impl Subject {
             is_a_type.then(|| (name.to_owned(), owner.to_owned()))
         };
         let is_missing = match kind {
-            Some(kind) => matches!(kind, Kind::Name | Kind::Member | Kind::Attribute),
+            Some(kind) => kind.is_of_a_missing_name(),
             None => says(&NOT_KNOWN) && !first_line.contains("assignable"),
         };
         if is_missing || matches!(error.kind, Some(Kind::Import | Kind::Unused)) {

@@ -11,7 +11,7 @@ use super::node::{
     build_folder, entry_points, entry_points_under, is_in_node_modules, split_specifier,
 };
 use super::project_file;
-use super::tsconfig::Settings;
+use super::tsconfig::{CONFIGURATIONS, Settings};
 use crate::checkers::glob::matching;
 use crate::checkers::language;
 use crate::disk::real_path;
@@ -45,7 +45,7 @@ pub(super) fn built_folder(
 }
 
 fn settings_above(folder: &Path, top: &Path) -> Vec<Settings> {
-    let files = upward(folder, top).flat_map(|it| matching(it, "[tj]sconfig*.json"));
+    let files = upward(folder, top).flat_map(|it| matching(it, CONFIGURATIONS));
     files.map(Settings::read).collect()
 }
 

@@ -13,7 +13,6 @@ use crate::model::change_set::Change;
 use crate::model::uri::normalize;
 
 /// The sources that such a change concerns directly.
-#[derive(Debug, PartialEq, Eq)]
 pub(super) struct Concerned {
     /// All that lie in these.
     pub(super) folders: Vec<PathBuf>,
@@ -59,18 +58,18 @@ fn concerned(path: &Path, sides: &[Value; 2], others: &[(&Path, Value)]) -> Opti
     let [before, after] = sides.each_ref().map(|it| dependencies(it).collect::<BTreeSet<_>>());
     let is_declared = |name: &str, manifest| dependencies(manifest).any(|(it, _)| it == name);
     let changed = before.symmetric_difference(&after).map(|(name, _)| *name);
-    let shared: Vec<_> =
+    let only_here: Vec<_> =
         changed.filter(|name| !others.iter().any(|(_, it)| is_declared(name, it))).collect();
     if others.iter().any(is_a_base_of)
         || sides.iter().any(lists_outer_files)
-        || shared.iter().any(|it| it.starts_with("@types/"))
+        || only_here.iter().any(|it| it.starts_with("@types/"))
     {
         return None;
     }
     let users = others.iter().filter(|(_, it)| own_names.iter().any(|name| is_declared(name, it)));
     let folders =
         users.filter_map(|(it, _)| it.parent()).chain([folder]).map(Path::to_owned).collect();
-    let packages = shared.into_iter().map(str::to_owned).chain(own_names).collect();
+    let packages = only_here.into_iter().map(str::to_owned).chain(own_names).collect();
     Some(Concerned { folders, packages })
 }
 

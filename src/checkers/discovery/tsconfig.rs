@@ -12,6 +12,8 @@ use crate::disk::real_path;
 use crate::lsp::decode::items;
 use crate::model::uri::normalize;
 
+/// The names of TypeScript's configuration files.
+pub(super) const CONFIGURATIONS: &str = "[tj]sconfig*.json";
 const MAX_BASES: usize = 8;
 
 #[derive(Default)]
@@ -81,7 +83,7 @@ impl Settings {
 }
 
 pub(super) fn is_a_configuration(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| is_match("[tj]sconfig*.json", Path::new(name)))
+    path.file_name().is_some_and(|name| is_match(CONFIGURATIONS, Path::new(name)))
 }
 
 /// What a configuration extends, as it is written there.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::imports;
 use crate::model::comments::without_comments;
 use crate::model::declaration::CONSTRUCTORS;
-use crate::model::text::{identifiers, is_word_character};
+use crate::model::text::{identifiers, indentation, is_word_character};
 
 /// Words that stand before the name being declared.
 #[rustfmt::skip]
@@ -95,7 +95,7 @@ impl Outline {
         // The brackets of Rust's `pub(crate)` would pass for those of a function named `pub`.
         let restricted = line.trim().strip_prefix("pub(").and_then(|it| it.split_once(") "));
         let code = restricted.map_or(line.trim(), |it| it.1);
-        let indent = line.len() - line.trim_start().len();
+        let indent = indentation(line);
         let is_macro =
             code.strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("define"));
         if code.is_empty() || code.starts_with('@') {

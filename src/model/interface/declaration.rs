@@ -62,10 +62,6 @@ impl<'a> Line<'a> {
     }
 }
 
-pub(super) fn indentation(text: &str) -> usize {
-    text.len() - text.trim_start().len()
-}
-
 /// JavaScript's names may hold a `$`.
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word_character(c) && c != '$').filter(|word| !word.is_empty())

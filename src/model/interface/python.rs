@@ -1,10 +1,10 @@
 //! The declarations of a Python module.
 
-use super::declaration::{Declaration, Line, indentation, names_in, words};
+use super::declaration::{Declaration, Line, names_in, words};
 use crate::model::digest;
 use crate::model::import_graph::python::{SUBMODULE, imports_in};
 use crate::model::import_graph::{ALL, Names, Takes, all};
-use crate::model::text::mentions;
+use crate::model::text::{indentation, mentions};
 
 /// They go on with the statement before.
 const CLAUSES: [&str; 4] = ["elif", "else", "except", "finally"];

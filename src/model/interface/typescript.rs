@@ -1,10 +1,10 @@
 //! The declarations of a TypeScript module.
 
-use super::declaration::{Declaration, Line, indentation, names_in, words};
+use super::declaration::{Declaration, Line, names_in, words};
 use crate::model::digest;
 use crate::model::import_graph::javascript::takes;
 use crate::model::import_graph::{Names, Takes, all};
-use crate::model::text::{is_word_character, mentions, places};
+use crate::model::text::{indentation, is_word_character, mentions, places};
 
 const VARIABLES: [&str; 3] = ["const", "let", "var"];
 const OTHERS: [&str; 7] = ["function", "class", "interface", "type", "enum", "namespace", "module"];
