@@ -112,7 +112,7 @@ impl Connection {
             error => Err(ServerError::Refused {
                 method: method.to_owned(),
                 code: error["code"].as_i64().unwrap_or_default(),
-                message: error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned),
+                message: explanation(error),
             }),
         }
     }
@@ -219,6 +219,16 @@ impl Shared {
             self.unsent_bytes.fetch_sub(frame.len(), Ordering::Relaxed);
         }
         std::io::ErrorKind::BrokenPipe.into()
+    }
+}
+
+/// Servers on the JVM only say "Internal error.", and put a stack trace in `data`. Its first line has the cause.
+fn explanation(error: &Value) -> String {
+    let cause = error["data"].as_str().and_then(|data| data.lines().next());
+    match (error["message"].as_str(), cause) {
+        (Some(message), Some(cause)) => format!("{message} {cause}"),
+        (Some(message), None) => message.to_owned(),
+        (None, _) => error.to_string(),
     }
 }
 

@@ -51,6 +51,19 @@ impl Client {
         sent
     }
 
+    /// Sends an open document's text again, with another number of spaces at its end than in its
+    /// recent versions. That outdates what a server keeps for as long as the text is the same.
+    pub(crate) fn resend_with_spaces(&self, path: &Path) -> Result<(), ServerError> {
+        let mut sent = Err(ServerError::NotOpen(path.to_owned()));
+        self.modify(|state| {
+            if let Some(it) = state.documents.get(path).cloned() {
+                let spaces = 1 + it.version.unsigned_abs() as usize % 256;
+                sent = self.send_padded(state, path, &it.language_id, &it.text, spaces).map(drop);
+            }
+        });
+        sent
+    }
+
     fn send_text(
         &self,
         state: &mut State,
@@ -58,12 +71,21 @@ impl Client {
         language_id: &str,
         text: &Text,
     ) -> Result<i32, ServerError> {
+        self.send_padded(state, path, language_id, text, state.pads_texts.into())
+    }
+
+    fn send_padded(
+        &self,
+        state: &mut State,
+        path: &Path,
+        language_id: &str,
+        text: &Text,
+        spaces: usize,
+    ) -> Result<i32, ServerError> {
         let version = state.last_sent(path).map_or(1, |earlier| earlier.version.saturating_add(1));
         let uri = uri::from_path(path);
         let mut sent = (**text).to_owned();
-        if state.pads_texts {
-            sent.insert(text.trim_end_matches(['\r', '\n']).len(), ' ');
-        }
+        sent.insert_str(text.trim_end_matches(['\r', '\n']).len(), &" ".repeat(spaces));
         if let Some(earlier) = state.documents.get(path) {
             let mut changes = [json!({"text": sent})];
             if state.sends_ranges {

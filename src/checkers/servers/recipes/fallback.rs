@@ -151,7 +151,7 @@ async fn pull_when_idle(
 
 /// Whether the latest publish is about the current text, as far as can be told. With `strictly`, a
 /// server that has reported versions must do so now.
-fn has_answered(state: &State, path: &Path, strictly: bool) -> bool {
+pub(super) fn has_answered(state: &State, path: &Path, strictly: bool) -> bool {
     let (Some(document), Some(publish)) = (state.documents.get(path), state.published.get(path))
     else {
         return false;

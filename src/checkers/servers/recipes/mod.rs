@@ -16,6 +16,7 @@ mod hosted;
 mod intelephense;
 mod jdtls;
 mod json;
+mod kotlin;
 mod lua;
 mod plug_and_play;
 mod pyright;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::fallback::Fallback;
 use super::recipe::Recipe;
 use super::{
-    astro, bash, biome, clangd, css, deno, eslint, gopls, hosted, intelephense, jdtls, json, lua,
-    pyright, ruff, rust_analyzer, svelte, ty, typescript, typescript_native, vue, yaml,
+    astro, bash, biome, clangd, css, deno, eslint, gopls, hosted, intelephense, jdtls, json,
+    kotlin, lua, pyright, ruff, rust_analyzer, svelte, ty, typescript, typescript_native, vue,
+    yaml,
 };
 
 /// The recipe for an executable's name.
@@ -24,6 +25,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "gopls" => Arc::new(gopls::Gopls::default()),
         "intelephense" => Arc::new(intelephense::Intelephense::default()),
         "jdtls" => Arc::new(jdtls::Jdtls),
+        "kotlin-language-server" => Arc::new(kotlin::Kotlin),
         "lua-language-server" => Arc::new(lua::Lua::default()),
         "pyright" | "pyright-langserver" => Arc::new(pyright::PYRIGHT),
         "basedpyright" | "basedpyright-langserver" => Arc::new(pyright::BASEDPYRIGHT),

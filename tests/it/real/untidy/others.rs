@@ -97,6 +97,13 @@ mod dart {
 mod kotlin_language_server {
     use super::*;
 
+    fn kotlinc() -> String {
+        format!(
+            "JAVA_HOME={0}/servers/kotlin-language-server/lib/jvm {0}/tools/kotlin/libexec/kotlin/bin/kotlinc -d ../classes *.kt",
+            home()
+        )
+    }
+
     #[tokio::test]
     #[ignore = "needs the real server: run `cargo xtask test`"]
     async fn a_file_is_compiled_again_when_another_has_changed() {
@@ -104,13 +111,38 @@ mod kotlin_language_server {
             ("a.kt", "fun area(side: Int) = side\n"),
             ("b.kt", "val total = area(2)\n"),
         ]);
-        let build = format!(
-            "JAVA_HOME={0}/servers/kotlin-language-server/lib/jvm {0}/tools/kotlin/libexec/kotlin/bin/kotlinc -d ../classes *.kt",
-            home()
+        let trial = Trial::of(&project, &kotlinc()).await;
+        trial.accepts("b.kt", "val total = area(3)\nval all: List<Int> = listOf(total)\n").await;
+        // The second time, b.kt has the very text with which it was last compiled.
+        for _ in 0..2 {
+            trial.breaks("a.kt", ("side: Int", "side: Int, other: Int"), "b.kt:1").await;
+        }
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn without_a_standard_library_only_syntax_is_judged() {
+        let project = with_servers(&[("a.kt", "val a: Int = 1\n")]);
+        // Neither `kotlinc` nor the folders of Maven and Gradle are found.
+        let env = format!(
+            "{{ PATH = '/usr/bin:/bin', JAVA_OPTS = '-Duser.home={}' }}",
+            project.outside.display()
         );
-        let trial = Trial::of(&project, &build).await;
-        trial.accepts("b.kt", "val total = area(3)\n").await;
-        trial.breaks("a.kt", ("side: Int", "side: Int, other: Int"), "b.kt:1").await;
+        let agent = project.agent(&format!("servers.kotlin-language-server.env = {env}")).await;
+        let report = agent.write("a.kt", "val a: Int = 1\nval b = listOf(a)\n").await;
+        told(&report, "Info, Incomplete");
+        holds(&report.to_string(), "finds no standard library");
+        holds(&agent.replace("a.kt", "(a)", "(a").await.to_string(), "Expecting ')'");
+    }
+
+    #[tokio::test]
+    #[ignore = "needs the real server: run `cargo xtask test`"]
+    async fn a_syntax_error_is_told_but_not_what_only_the_formatter_refuses() {
+        let project = with_servers(&[("a.kt", "val a = maxOf(1, 2)\n")]);
+        let trial = Trial::of(&project, &kotlinc()).await;
+        trial.breaks("a.kt", ("2)", "2"), "a.kt:1").await;
+        let imports = "import kotlin.math.abs\n/** Kept apart. */\nimport kotlin.math.max\n";
+        trial.accepts("a.kt", &format!("{imports}val a = max(abs(1), 2) // \u{3}\n")).await;
     }
 
     #[tokio::test]
