@@ -4,16 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::classify::Baseline;
+use super::deleted::Deleted;
 use super::diff::{Diff, Evidence};
 use crate::checkers::MAX_OVERLAYS;
-use crate::checkers::language::comment_marker;
 use crate::files::Snapshot;
 use crate::model::change_set::Content;
 use crate::model::diagnostic::{Diagnostic, SeverityFilter};
-use crate::model::impact::{Impact, mentions};
-use crate::model::kind::Kind;
+use crate::model::impact::mentions;
 use crate::model::line_diff::LineDiff;
-use crate::model::matching::{line_of, marked_in, plainly_fixed};
+use crate::model::matching::{marked_in, plainly_fixed};
 use crate::model::position::{Encoding, LineIndex};
 use crate::model::report::Note;
 use crate::model::text::{Text, identifiers};
@@ -202,18 +201,13 @@ impl Search<'_> {
             self.diff.changes.iter().any(|(path, change)| {
                 change.after == Content::Absent && !lease.honours_overlay(path)
             });
+        let deleted = misses_files.then(|| Deleted::by(self.diff));
         let mut baselines = BTreeMap::new();
         for &path in paths {
             let origin = self.diff.origin(path);
             let mut file = results.files.remove(origin).unwrap_or_default();
-            // A server that looks for imports on disk misses a deleted file in both snapshots.
-            if misses_files && path == origin && !file.diagnostics.is_empty() {
-                let imports = Impact::import_lines(&file.text, comment_marker(path));
-                file.diagnostics.retain(|found| {
-                    let is_of_an_import = found.kind == Some(Kind::Import)
-                        || imports.get(line_of(found)) == Some(&true);
-                    !(is_of_an_import && self.diff.mentions_a_removed_name(found))
-                });
+            if let Some(deleted) = deleted.as_ref().filter(|_| path == origin) {
+                deleted.drop_their_errors(path, &mut file);
             }
             let is_exact = results.is_final(origin);
             let is_blocked = results.is_blocked && lease.slot.spec.is_a_linter;

@@ -8,6 +8,7 @@ mod committed;
 mod compare;
 mod configurations;
 mod declarations;
+mod deleted;
 mod diff;
 mod interim;
 mod moved;

@@ -79,6 +79,27 @@ async fn a_deletion_is_blamed_for_what_follows_from_it(package: &str) {
     mended(&agent.write("list.ts", "export const list = [3];\n").await);
 }
 
+/// No import leads to the file, so the server does not find it in memory.
+async fn deleting_globals_is_blamed_for_their_uses(package: &str) {
+    let globals = "declare const build: { pid: number };\n\
+        interface Window {\n  store?: string\n}\n\
+        declare module '*.svg' { const url: string; export default url }\n";
+    let project = with_servers(&[
+        ("package.json", package),
+        ("tsconfig.json", r#"{"compilerOptions": {"strict": true, "types": []}}"#),
+        ("globals.d.ts", globals),
+        ("a.ts", "export const a = build.pid;\n"),
+        ("b.ts", "export const b = window.store;\n"),
+        ("c.ts", "export { default } from './logo.svg';\n"),
+        ("old.ts", "export const url: 1 = 2;\nexport const d = pid;\n"),
+    ]);
+    let agent = project.agent("").await;
+    agent.run("rm globals.d.ts").await;
+    let broken = "EarlierEdit a.ts:1, EarlierEdit b.ts:1, EarlierEdit c.ts:1";
+    told(&agent.session.end_turn().await, broken);
+    mended(&agent.write("globals.d.ts", globals).await);
+}
+
 /// A workflow whose one step runs `command`.
 fn workflow(command: &str) -> (&'static str, String) {
     (".github/workflows/ci.yml", format!("jobs:\n  check:\n    steps:\n    - run: {command}\n"))

@@ -150,3 +150,9 @@ fn dependents_are_checked_only_if_an_inferred_type_has_changed() {
         binary.fire("Stop", &serde_json::json!({}));
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_deletion_of_globals() {
+    deleting_globals_is_blamed_for_their_uses("{}").await;
+}

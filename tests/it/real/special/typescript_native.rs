@@ -40,3 +40,10 @@ async fn a_deletion() {
     )
     .await;
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_deletion_of_globals() {
+    deleting_globals_is_blamed_for_their_uses(r#"{"devDependencies": {"typescript": "^7.1.0"}}"#)
+        .await;
+}
