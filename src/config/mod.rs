@@ -6,6 +6,7 @@ pub(crate) mod housekeeping;
 pub(crate) mod load;
 #[cfg(feature = "cli")]
 pub(crate) mod log_file;
+mod memory;
 mod merge;
 pub(crate) mod name_hash;
 mod private_files;

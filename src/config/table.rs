@@ -12,6 +12,7 @@ use serde_json::json;
 use super::document::{Document, Schema};
 use super::error::ConfigError;
 use super::load::{Merged, Provenance};
+use super::memory;
 use super::rules::RuleLevel;
 use super::servers::{FILES, ServerEntry};
 use super::state::StateDir;
@@ -53,7 +54,8 @@ pub struct Config {
     pub start_on_read: bool,
     /// How long a server, and the daemon, outlives its last use.
     pub idle_exit_secs: u64,
-    /// The memory for all servers of a workspace, on Linux. Past it, the least recently used stop.
+    /// The memory for all servers of a workspace, on Linux. Past it, the least recently used stop. Unless
+    /// it is set, it grows to a third of the machine's memory.
     pub memory_budget_mb: u64,
     /// The disk space for the build folders of all projects. Past it, the least recently used are
     /// removed.
@@ -132,7 +134,10 @@ impl Config {
         root: &Path,
         is_trusted: impl FnOnce(&Privileges) -> bool,
     ) -> Result<Self, ConfigError> {
-        Self::from_merged(Merged::read::<File>(root, is_trusted)?)
+        let merged = Merged::read::<File>(root, is_trusted)?;
+        let share = memory::share_mb().filter(|_| merged.table["memory_budget_mb"].is_null());
+        let config = Self::from_merged(merged)?;
+        Ok(Self { memory_budget_mb: config.memory_budget_mb.max(share.unwrap_or(0)), ..config })
     }
 
     pub(super) fn from_merged(Merged { table, provenance }: Merged) -> Result<Self, ConfigError> {

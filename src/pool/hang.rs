@@ -32,8 +32,14 @@ pub(super) async fn watch<T>(
     let (earlier_silence, began) = (slot.silence(), Instant::now());
     let hang = async {
         let (step, mut idle_for) = (limit.min(Duration::from_secs(1)), None);
-        let is_busy = || checker.process_id().is_some_and(|id| ticks_at_rest(id).is_none());
-        let is_hung = || {
+        // A busy process also sleeps now and then, so it takes two looks to show that it rests.
+        let mut ticks = None;
+        let mut is_busy = || {
+            let Some(id) = checker.process_id() else { return false };
+            let earlier = std::mem::replace(&mut ticks, ticks_at_rest(id));
+            ticks.is_none() || ticks != earlier
+        };
+        let mut is_hung = || {
             slot.silence() >= limit
                 && !(slot.spec.is_secondary() && slot.silence() < limit * BUSY_LIMITS && is_busy())
         };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -43,6 +43,8 @@ pub(crate) struct Slot {
     /// How long its last answers took, the latest first.
     pub(crate) answer_times: Mutex<Vec<Duration>>,
     answers: AtomicUsize,
+    /// Whether its latest job was only to preview another checker.
+    is_a_preview: AtomicBool,
 }
 
 /// What only the holder of the lease may touch.
@@ -93,12 +95,21 @@ impl Slot {
             edit_times: Mutex::default(),
             answer_times: Mutex::default(),
             answers: AtomicUsize::new(0),
+            is_a_preview: AtomicBool::new(false),
         }
     }
 
     pub(crate) fn demand(&self) -> Demand {
         *self.last_demand.lock() = Some(Instant::now());
         Demand::among(vec![self.callers.clone(), self.all_callers.clone()])
+    }
+
+    pub(crate) fn set_is_a_preview(&self, is_a_preview: bool) {
+        self.is_a_preview.store(is_a_preview, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_a_preview(&self) -> bool {
+        self.is_a_preview.load(Ordering::Relaxed)
     }
 
     /// Waits for the comparison that is under way, even if that has gone on in the background.

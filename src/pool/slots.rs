@@ -42,7 +42,7 @@ pub(super) struct StartPermit(watch::Sender<usize>);
 /// How much the agent would miss a checker that has been stopped, from least to most.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Need {
-    /// That of an example or a benchmark.
+    /// That of an example or a benchmark, or one that only previews another.
     Aside,
     /// Its result can follow, so its restart holds up no edit.
     Secondary,
@@ -145,9 +145,11 @@ impl Slots {
             running.checker.process_id().and_then(|id| memory.get(&id)).map_or(0, |it| *it)
         };
         let total: u64 = running.iter().map(|(running, _)| bytes(running)).sum();
-        let need = |slot: &Slot| Need::of(&slot.spec, &slot.root, top);
-        // The latest is as good as in use.
-        running.pop_if(|(_, slot)| need(slot) != Need::Aside);
+        let need = |slot: &Slot| {
+            if slot.is_a_preview() { Need::Aside } else { Need::of(&slot.spec, &slot.root, top) }
+        };
+        let spared = as_good_as_in_use(&Vec::from_iter(running.iter().map(|(_, it)| need(it))));
+        spared.into_iter().for_each(|index| _ = running.remove(index));
         running.sort_by_key(|(_, slot)| need(slot));
         // An example's that is in use gets here again when that ends, and no better one should go in its place.
         running.retain(|(_, slot)| !slot.is_leased() || need(slot) == Need::Aside);
@@ -168,6 +170,13 @@ impl Slots {
         });
         running
     }
+}
+
+/// Of checkers in the order of their last use, the indices of those that the next edit will likely need, the
+/// later first: the latest, and the latest main one, whose restart would hold up that edit.
+fn as_good_as_in_use(needs: &[Need]) -> Vec<usize> {
+    let latest = needs.len().checked_sub(1).filter(|index| needs[*index] == Need::Secondary);
+    latest.into_iter().chain(needs.iter().rposition(|it| *it == Need::Main)).collect()
 }
 
 /// The indices of the first `sizes` that make up `excess`, less those without which the others still do. So a
@@ -194,6 +203,14 @@ mod tests {
     fn the_first_stop_unless_a_later_one_makes_that_needless() {
         let stopped = [0, 1, 7, 8, 9, 99].map(|excess| fewest_to_stop(&[1, 7, 5], excess));
         assert_eq!(stopped, [&[][..], &[0], &[1], &[1, 0], &[2, 1], &[2, 1, 0]]);
+    }
+
+    #[test]
+    fn the_main_server_does_not_stop_for_a_lesser_one_that_answered_later() {
+        use Need::{Aside, Main, Secondary};
+        assert_eq!(as_good_as_in_use(&[Main, Main, Secondary]), [2, 1]);
+        assert_eq!(as_good_as_in_use(&[Main, Secondary, Aside]), [0]);
+        assert_eq!(as_good_as_in_use(&[Secondary, Main, Main]), [2]);
     }
 
     #[test]

@@ -56,6 +56,7 @@ impl Worker {
     ) -> Self {
         let is_a_preview = matches!(role, Role::Preview(_));
         let timed = main.as_ref().filter(|_| is_a_preview).unwrap_or(&slot);
+        slot.set_is_a_preview(!Arc::ptr_eq(timed, &slot));
         let config = &cx.setup.config;
         // Interim errors may be only the first of several, so they are no substitute for a quick answer.
         let lags = if timed.spec.has_an_interim_answer() {

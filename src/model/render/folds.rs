@@ -34,8 +34,14 @@ impl<'a> Folds<'a> {
             for first in all.iter().filter(|it| it.details.same_as.is_none()) {
                 let Some(others) = by_first.remove(&first.location()) else { continue };
                 let place = |it: &Diagnostic| format!("{}:{}", name(&it.path, root), it.line);
-                let by_line: Vec<_> =
-                    others.chunk_by(|a, b| (&a.path, a.line) == (&b.path, b.line)).collect();
+                let share_a_line =
+                    |a: &&Diagnostic, b: &&Diagnostic| (&a.path, a.line) == (&b.path, b.line);
+                let by_line = others.chunk_by(share_a_line);
+                let by_line: Vec<_> = by_line.filter(|it| !share_a_line(&it[0], &first)).collect();
+                if by_line.is_empty() {
+                    folds.folded.extend(others);
+                    continue;
+                }
                 let places: Vec<_> = by_line.iter().map(|it| place(it[0]) + ", ").collect();
                 let (mut line, count) = (format!("  same as {} at: ", place(first)), places.len());
                 let limit = MAX_BYTES.saturating_sub(folds.bytes() + ENDING_BYTES);

@@ -8,6 +8,7 @@ const { fileURLToPath, pathToFileURL } = require("node:url");
 
 const [eslintFolder, ...commandLine] = process.argv.slice(2);
 const METHOD_NOT_FOUND = -32601;
+const REQUEST_CANCELLED = -32800;
 const REQUEST_FAILED = -32803;
 // Each costs a pass over its file.
 const MAX_FIXES = 50;
@@ -157,25 +158,39 @@ const handlers = {
   "eslint/lint": ({ uri }) => lint(fileURLToPath(uri)),
 };
 
-/** @param {{id?: number, method: string, params: unknown}} message */
-async function answer({ id, method, params }) {
-  let reply;
+/** @typedef {{id?: number, method: string, params: any}} Message */
+
+/** @type {Message[]} Those that have been read, and not yet answered. */
+const queue = [];
+
+/** @param {Message} message */
+async function replyTo({ id, method, params }) {
+  if (queue.some((it) => it.method === "$/cancelRequest" && it.params.id === id)) {
+    return { error: { code: REQUEST_CANCELLED, message: "cancelled" } };
+  }
   try {
-    reply = Object.hasOwn(handlers, method)
+    return Object.hasOwn(handlers, method)
       ? { result: (await handlers[method](params)) ?? null }
       : { error: { code: METHOD_NOT_FOUND, message: `unknown method ${method}` } };
   } catch (error) {
-    reply = { error: { code: REQUEST_FAILED, message: String(error) } };
+    return { error: { code: REQUEST_FAILED, message: String(error) } };
   }
-  if (id !== undefined) {
-    const body = JSON.stringify({ jsonrpc: "2.0", id, ...reply });
+}
+
+async function answerNext() {
+  // Lets the input be read first, which may cancel the request.
+  await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
+  const message = /** @type {Message} */ (queue.shift());
+  const reply = await replyTo(message);
+  if (message.id !== undefined) {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: message.id, ...reply });
     writeMessage(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
   }
 }
 
 // One message at a time, so that each answer is ordered after all changes before it.
 async function serve() {
-  let input = Buffer.alloc(0);
+  let [input, answered] = [Buffer.alloc(0), Promise.resolve()];
   for await (const chunk of process.stdin) {
     input = Buffer.concat([input, chunk]);
     for (let header; (header = input.indexOf("\r\n\r\n")) >= 0; ) {
@@ -183,9 +198,9 @@ async function serve() {
       if (input.length < end) {
         break;
       }
-      const message = JSON.parse(input.toString("utf8", header + 4, end));
+      queue.push(JSON.parse(input.toString("utf8", header + 4, end)));
       input = input.subarray(end);
-      await answer(message);
+      answered = answered.then(answerNext);
     }
   }
   process.exit(0);

@@ -1,4 +1,4 @@
-//! ESLint: `hosts/eslint.cjs` keeps it loaded, and answers each message before it reads the next.
+//! ESLint: `hosts/eslint.cjs` keeps it loaded, and answers each message before it takes up the next.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};

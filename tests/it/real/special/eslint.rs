@@ -189,3 +189,34 @@ async fn without_types_it_leaves_out_the_files_that_only_a_type_can_reach() {
         assert_eq!(workspace.store().paths().contains(&project.root.join("src/c.js")), is_linted);
     }
 }
+
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn a_request_that_was_given_up_on_holds_up_no_later_one() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    use serde_json::json;
+
+    use crate::real::home;
+
+    let project = linted("eslint");
+    let mut host = Command::new(format!("{}/tools/node/bin/node", home()))
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/src/checkers/servers/hosts/eslint.cjs"))
+        .arg(format!("{}/servers/eslint/node_modules/eslint", home()))
+        .current_dir(&project.root)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let file = json!({"uri": format!("file://{}/src/a.js", project.root.display())});
+    let lint = |id: u32| json!({"id": id, "method": "eslint/lint", "params": file});
+    let messages = [lint(1), json!({"method": "$/cancelRequest", "params": {"id": 1}}), lint(2)];
+    let framed = messages.map(|it| format!("Content-Length: {}\r\n\r\n{it}", it.to_string().len()));
+    host.stdin.as_mut().unwrap().write_all(framed.concat().as_bytes()).unwrap();
+    let parts = BufReader::new(host.stdout.take().unwrap()).split(b'}');
+    let mut parts = parts.map(|it| String::from_utf8_lossy(&it.unwrap()).into_owned());
+    assert!(parts.next().unwrap().contains(r#""id":1,"error":{"code":-32800"#));
+    assert!(parts.any(|it| it.contains(r#""id":2,"result":{"messages":[{"ruleId":"eqeqeq""#)));
+    host.wait().unwrap();
+}
