@@ -142,7 +142,8 @@ async fn attempt(
     let Results { verdict, files, mut gaps, remarks, covers_root, covered, is_blocked, .. } =
         results;
     let is_cut_short = (is_blocked && lease.slot.spec.can_leave_parts_out())
-        || (!covered.is_all() && gaps.values().any(|gap| !gap.is_lasting));
+        || (!covered.is_all()
+            && gaps.values().any(|it| !it.is_lasting && !it.awaits_an_installation));
     let blocked = is_blocked.then(|| Gap::blocked(&lease.slot.spec));
     let delta = |(path, mut file): (PathBuf, FileDiagnostics)| {
         let mut baseline = found.files.get(&path).cloned();

@@ -152,8 +152,12 @@ impl Outbox {
     }
 
     /// These are dropped if the session has errors from this checker, which are then the likely cause.
+    /// They cannot be that where something is not installed.
     pub(super) fn note_gaps_unless_in_error(&mut self, checker: &str, gaps: &Gaps) {
-        let notes = gap_notes(checker, gaps, &self.root);
+        let (uninstalled, others): (Gaps, Gaps) =
+            gaps.clone().into_iter().partition(|(_, gap)| gap.awaits_an_installation);
+        self.note_gaps(checker, &uninstalled);
+        let notes = gap_notes(checker, &others, &self.root);
         self.next
             .notes_unless_in_error
             .extend(notes.into_iter().map(|(gap, note)| (note, gap.follows_errors)));

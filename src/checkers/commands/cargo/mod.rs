@@ -2,6 +2,7 @@
 //! it does, and it needs nothing but the toolchain that builds the project.
 
 mod affected;
+mod build_scripts;
 mod configurations;
 mod implied_features;
 mod manifest_errors;
@@ -144,7 +145,7 @@ impl CargoCheck {
             let only_needs_nightly =
                 outcome.errors().next().is_some() && outcome.errors().all(needs_nightly);
             // The project need not lint every crate and target.
-            if outcome.succeeded || only_needs_nightly {
+            if outcome.succeeded || only_needs_nightly || outcome.obstacle.is_some() {
                 return Ok(answer);
             }
         }
@@ -160,6 +161,8 @@ impl CargoCheck {
         if left_out.is_empty() {
             left_out.extend(outcome.rejected.as_ref().map(|it| &it.path));
         }
+        // An edited file comes first. Its gap is said each time, as silence would mean that it is clean.
+        left_out.retain(|path| files.first() == Some(path) || !answer.gaps.contains_key(*path));
         let gap = outcome.gap(&self.cargo.top);
         answer.gaps.extend(left_out.into_iter().map(|path| (path.clone(), gap.clone())));
         Ok(answer)

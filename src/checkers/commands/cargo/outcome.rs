@@ -25,6 +25,8 @@ pub(super) struct Outcome {
     pub(super) succeeded: bool,
     /// The error in a manifest for which cargo compiled nothing.
     pub(super) rejected: Option<Diagnostic>,
+    /// What has kept it from some targets, if that is no error in the code.
+    pub(super) obstacle: Option<String>,
 }
 
 impl Outcome {
@@ -39,8 +41,14 @@ impl Outcome {
                 Gap::new(format!("cargo rejects {}: {message}", relative_name(path, top)))
             }
             None if self.succeeded => Gap::new(NOT_IN_ANY_CRATE),
-            None => Gap::new(NOT_REACHED),
+            None => Gap::new(self.obstacle.as_deref().unwrap_or(NOT_REACHED)),
         }
+    }
+
+    pub(super) fn put_gaps_down_to(&mut self, cause: String) {
+        let gap = Gap::until_installed(cause.clone());
+        self.answer.gaps.values_mut().for_each(|it| it.clone_from(&gap));
+        self.obstacle = Some(cause);
     }
 
     pub(super) fn of_a_rejected_manifest(error: Diagnostic) -> Self {
@@ -49,7 +57,13 @@ impl Outcome {
             covered: Covered::Only(Arc::default()),
             ..Answer::default()
         };
-        Self { answer, covered: HashSet::new(), succeeded: false, rejected: Some(error) }
+        Self {
+            answer,
+            covered: HashSet::new(),
+            succeeded: false,
+            rejected: Some(error),
+            obstacle: None,
+        }
     }
 
     pub(super) fn of_all(
@@ -67,6 +81,7 @@ impl Outcome {
             covered,
             succeeded,
             rejected: None,
+            obstacle: None,
         }
     }
 
@@ -98,6 +113,7 @@ impl Outcome {
             covered,
             succeeded,
             rejected: None,
+            obstacle: None,
         }
     }
 }

@@ -24,7 +24,7 @@ use super::progress::Progress;
 use super::selection::{Selection, argument};
 use super::selector::{ALL_TARGETS, Selector};
 use super::targets::{self, Targets, paths_beyond};
-use super::{seed, units};
+use super::{build_scripts, seed, units};
 use crate::checkers::Overlays;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::{LOCK_FILE, MANIFEST};
@@ -33,8 +33,6 @@ use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::disk;
 use crate::lsp::ServerError;
-
-const BUILD_SCRIPT_FAILED: &str = "error: failed to run custom build command";
 
 pub(super) struct Cargo {
     pub(super) spec: Arc<Spec>,
@@ -209,13 +207,23 @@ impl Cargo {
         let has_passed = selection.as_ref().map_or(status.success(), |it| {
             !it.has_failed() && (it.is_through() || status.success())
         });
-        let lacked_only_features =
-            has_implied_features && !messages.has_errors() && !log.contains(BUILD_SCRIPT_FAILED);
+        let lacked_only_features = has_implied_features
+            && !messages.has_errors()
+            && build_scripts::failed(&log).next().is_none();
         let succeeded = has_passed || lacked_only_features || messages.excuse_the_failure(&log);
         // A build script may fail only in the copy, and its package would then look clean there.
-        let lacks_a_package = tree != self.top && log.contains(BUILD_SCRIPT_FAILED);
+        let lacks_a_package =
+            tree != self.top && build_scripts::failed(&log).any(|it| it.is_local());
         let targets = self.targets().await;
-        if !succeeded && (lacks_a_package || !messages.has_errors()) {
+        // The members that do without its package have been checked all the same.
+        let obstacle = build_scripts::as_the_only_failure(&log).filter(|_| {
+            !succeeded
+                && !messages.has_errors()
+                && self.spec.build.is_active()
+                && targets.members().nth(1).is_some()
+                && !self.is_only_a_user()
+        });
+        if !succeeded && (lacks_a_package || !(messages.has_errors() || obstacle.is_some())) {
             return self.failure(&log, tree, &targets);
         }
         let can_be_narrowed = self.selector().is_some() && targets.can_be_narrowed();
@@ -243,7 +251,10 @@ impl Cargo {
             None => Outcome::of_all(&targets, messages, read, succeeded),
         };
         outcome.answer.inputs = inputs;
-        if !is_saved || self.is_secondary {
+        if let Some(script) = obstacle {
+            outcome.put_gaps_down_to(script.explanation());
+        }
+        if self.is_secondary || !(is_saved || outcome.obstacle.is_some()) {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)

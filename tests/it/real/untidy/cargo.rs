@@ -277,6 +277,45 @@ async fn a_build_script_that_hangs_is_given_up_on() {
 }
 
 #[tokio::test]
+async fn a_member_that_cannot_be_built_here_spoils_no_other() {
+    let project = package("[workspace]\nmembers = ['b', 'gui']\n", "pub struct Side(pub u8);\n");
+    let manifest = |name: &str, more: &str| {
+        format!("[package]\nname = '{name}'\nedition = '2021'\n[dependencies]\n{more}\n")
+    };
+    let system = project.outside.join("system");
+    project.write("../system/Cargo.toml", &manifest("system", ""));
+    project.write("../system/src/lib.rs", "");
+    project.write("../system/build.rs", "fn main() { panic!(\"gtk was not found\") }");
+    project.shell(
+        "cd ../system; git init -q; git add -A; git -c user.name=a -c user.email=a@b commit -qm a",
+    );
+    let from_git = format!("system.git = 'file://{}'", system.display());
+    project.write("gui/Cargo.toml", &manifest("gui", &format!("m.path = '..'\n{from_git}")));
+    project.write("gui/src/lib.rs", "pub use m::Side;\n");
+    project.write("b/Cargo.toml", &manifest("b", "m.path = '..'"));
+    project.write("b/src/lib.rs", "pub const SIDE: m::Side = m::Side(1);\n");
+    project.shell("CARGO_HOME=$PWD/../cargo cargo fetch -q");
+    let home =
+        format!("servers.cargo-check.env.CARGO_HOME = '{}/cargo'", project.outside.display());
+    let agent = project.agent(&home).await;
+
+    told(&agent.replace("src/lib.rs", "u8", "bool").await, "Edit b/src/lib.rs:1");
+    let report = agent.replace("src/lib.rs", "bool", "u16").await;
+    told(&report, "fixed 1, Incomplete");
+    holds(
+        &report.to_string(),
+        "gui/src/lib.rs: the build script of system fails: gtk was not found",
+    );
+    let report = agent.replace("src/lib.rs", "u16", "u32").await;
+    assert!(report.is_empty() && report.verdict == Verdict::Incomplete, "{report}");
+    for (from, to) in [("Side", "Side as A"), ("as A", "as B")] {
+        let report = agent.replace("gui/src/lib.rs", from, to).await;
+        holds(&report.to_string(), "the build script of system fails");
+    }
+    told(&agent.session.end_turn().await, "Incomplete");
+}
+
+#[tokio::test]
 async fn a_named_target_and_the_newer_layout_of_the_build_folder() {
     let project = package("", "mod a;\n");
     project.write("src/a.rs", "const _: u8 = 1;\n");
