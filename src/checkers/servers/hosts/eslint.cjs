@@ -34,7 +34,7 @@ async function load() {
   const canSkipRules = ESLint.configType === "flat" && parseInt(ESLint.version) >= 9;
   const withoutRules = canSkipRules ? { ruleFilter: () => false } : {};
   const [linter, parser] = [new ESLint(options), new ESLint({ ...options, ...withoutRules, ignore: false })];
-  return { linter, parser, neverUsesTypes: await hasNoTypedPart(linter).catch(() => false) };
+  return { linter, parser, neverUsesTypes: await hasNoTypedPart(ESLint, linter, options).catch(() => false) };
 }
 
 /**
@@ -65,12 +65,33 @@ function isTyped(config) {
 }
 
 /**
- * Fails unless the configuration is a flat one that Node.js can load by itself.
+ * Fails for a flat configuration that Node.js cannot load by itself.
+ * @param {any} ESLint
  * @param {any} linter
+ * @param {{overrideConfigFile?: string}} options
  */
-async function hasNoTypedPart(linter) {
-  const parts = await (await import(pathToFileURL(await linter.findConfigFile()).href)).default;
-  return !parts.flat(Infinity).some(isTyped);
+async function hasNoTypedPart(ESLint, linter, options) {
+  const parts =
+    ESLint.configType === "flat"
+      ? await (await import(pathToFileURL(await linter.findConfigFile()).href)).default
+      : partsOfTheEslintrc(options);
+  return ![...parts].flat(Infinity).some(isTyped);
+}
+
+/**
+ * All that it extends, and all its overrides, whichever files those are for.
+ * @param {{overrideConfigFile?: string}} options
+ */
+function partsOfTheEslintrc({ overrideConfigFile }) {
+  const { Legacy } = require(require.resolve("@eslint/eslintrc", { paths: [fs.realpathSync(eslintFolder)] }));
+  const factory = new Legacy.CascadingConfigArrayFactory({
+    specificConfigPath: overrideConfigFile,
+    builtInRules: new Map(),
+    // ESLint's own sets of rules need no types.
+    getEslintRecommendedConfig: () => ({}),
+    getEslintAllConfig: () => ({}),
+  });
+  return factory.getConfigArrayForFile(path.resolve("any.js"));
 }
 
 /** @param {string} file */

@@ -171,18 +171,35 @@ async fn a_component_is_linted_if_the_configuration_takes_it_in() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn without_types_it_leaves_out_the_files_that_only_a_type_can_reach() {
     let typed = "[{ files: ['app/*'], languageOptions: { parserOptions: { project: true } } }, ";
-    for (start, (from, to), is_linted) in [
-        ("[", ("1", "2"), false),
-        ("[", ("export ", "export default "), true),
-        (typed, ("1", "2"), true),
+    let flat = |start| ("eslint.config.js", RULES.replacen('[', start, 1));
+    let older = |overrides| {
+        let rest = "extends: 'eslint:recommended', env: { es2020: true }, parserOptions: { sourceType: 'module' }";
+        (
+            ".eslintrc.cjs",
+            format!(
+                "module.exports = {{ overrides: [{overrides}], {rest}, rules: {{ eqeqeq: 2 }} }}"
+            ),
+        )
+    };
+    for ((file, config), (from, to), is_linted) in [
+        (flat("["), ("1", "2"), false),
+        (flat("["), ("export ", "export default "), true),
+        (flat(typed), ("1", "2"), true),
+        (older(""), ("1", "2"), false),
+        (older("{ files: ['app/*'], parserOptions: { project: true } }"), ("1", "2"), true),
     ] {
         let project = linted("eslint");
-        project.write("eslint.config.js", RULES.replacen('[', start, 1));
+        project.shell("rm eslint.config.js");
+        project.write(file, config);
         project.write("src/a.js", "export function one() {\n  return 1;\n}\n");
         project.write("src/b.js", "import { one } from './a.js';\nexport const copy = one;\n");
         project
             .write("src/c.js", "import { copy } from './b.js';\nexport const old = copy == 1;\n");
-        let workspace = project.open("servers.typescript-language-server.enabled = false").await;
+        // Version 9 reads both kinds of configuration.
+        let eslint = format!("{}/tools/linted/node_modules/.bin/eslint", crate::real::home());
+        let keys = "servers.typescript-language-server.enabled = false";
+        let workspace =
+            project.open(&format!("{keys}\nservers.eslint.command = ['{eslint}']")).await;
         let agent = project.agent_in(&workspace);
         told(&agent.replace("src/a.js", from, to).await, "");
         told(&agent.session.end_turn().await, "");
