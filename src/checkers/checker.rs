@@ -70,6 +70,11 @@ pub(crate) trait Checker: Send + Sync {
         false
     }
 
+    /// Whether it is still at that, also while nobody asks it.
+    fn is_loading(&self) -> bool {
+        false
+    }
+
     /// From now on it is not to write even what the project's own build would, such as a lock file.
     fn leave_the_project_alone(&self) {}
 

@@ -112,10 +112,17 @@ impl Slot {
         self.is_a_preview.load(Ordering::Relaxed)
     }
 
-    /// Waits for the comparison that is under way, even if that has gone on in the background.
+    /// Waits for the comparison that is under way, even if that has gone on in the background, and for a first
+    /// build that has outlived its question.
     pub(crate) async fn until_answered(&self) {
-        self.callers.until_none().await;
-        drop(self.state.lock().await);
+        loop {
+            self.callers.until_none().await;
+            drop(self.state.lock().await);
+            if !self.checker().is_some_and(|it| it.is_loading()) {
+                return;
+            }
+            tokio::time::sleep(START_POLL).await;
+        }
     }
 
     pub(super) fn running(&self) -> Option<Running> {

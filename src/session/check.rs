@@ -225,6 +225,10 @@ fn finish_edited_files(
             let reason = format!("an old error on line {} may hide others", old.line);
             gaps.entry(path.clone()).or_insert(Gap::new(reason));
         }
+        let is_a_compiler = checker.spec.as_ref().is_some_and(|it| !it.is_a_linter && !it.per_file);
+        if is_a_compiler && is_awaited && !gaps.contains_key(path) {
+            outbox.next.examined.entry(path.clone()).or_default().push(checker.id.name.clone());
+        }
         if outbox.reports_all && is_awaited {
             let cause =
                 |found| if own.contains(found) { Cause::EarlierEdit } else { Cause::Unknown };

@@ -26,6 +26,8 @@ pub(super) struct Job {
     /// Whether it is for an edit that has changed only project files, such as a manifest.
     pub(super) has_no_source: bool,
     pub(super) role: Role,
+    /// Its own files among those of the edit that it is for.
+    pub(super) edited: Vec<PathBuf>,
     tasks: VecDeque<Task>,
     /// That of the errors which it finds for the backlog.
     cause: Cause,
@@ -79,7 +81,8 @@ impl Job {
             };
             return Self { is_required: false, role: part.role, ..Self::new(checker, tasks) };
         }
-        let edited = Purpose::Edited(scope.first.iter().cloned().collect());
+        let edited = scope.first.clone();
+        let purpose = Purpose::Edited(edited.iter().cloned().collect());
         let later = Blame::later(blame.edits.clone(), Cause::Unknown);
         // The empty scopes are filled in by the tasks before them.
         let rest = [
@@ -94,12 +97,19 @@ impl Job {
         let last = [Task::Run(Action::StopUnlessWarm), Task::Recheck { only_if_outdated: false }];
         let last = (!scope.covers_root).then_some(last).into_iter().flatten();
         let has_no_source = changes.keys().all(|path| part.spec.is_project_file(path));
-        let first = check(edited, with_tracked(scope, checker), blame);
+        let first = check(purpose, with_tracked(scope, checker), blame);
         let tasks = [first].into_iter().chain(find.map(Task::Run)).chain(rest).chain(last);
         // One that has only ever failed is tried again, but in the background.
         let is_required = !(checker.is_called_unchecked && checker.is_an_unproven_user());
         let stage = if is_required { Stage::Awaited } else { Stage::Background };
-        Self { stage, is_required, has_no_source, role: part.role, ..Self::new(checker, tasks) }
+        Self {
+            stage,
+            is_required,
+            has_no_source,
+            role: part.role,
+            edited,
+            ..Self::new(checker, tasks)
+        }
     }
 
     pub(super) fn recheck(checker: &CheckerState) -> Self {
@@ -154,6 +164,7 @@ impl Job {
             is_a_linter,
             has_no_source: false,
             role,
+            edited: Vec::new(),
             tasks,
             cause: Cause::EarlierEdit,
             limit,

@@ -68,6 +68,16 @@ pub(super) struct NextReport {
     pub(super) previews: Vec<Finding>,
     /// The checkers for which a preview has examined the edit.
     pub(super) stood_in_for: BTreeSet<String>,
+    /// The files of the edit that a compiler or type checker has examined, each with their names.
+    pub(super) examined: HashMap<PathBuf, Vec<String>>,
+}
+
+impl NextReport {
+    /// Whether there are `files`, and each has been examined by another checker than `late`.
+    pub(super) fn are_examined(&self, files: &[PathBuf], late: &str) -> bool {
+        let is_examined = |file| self.examined.get(file).into_iter().flatten().any(|it| it != late);
+        !files.is_empty() && files.iter().all(is_examined)
+    }
 }
 
 impl Outbox {

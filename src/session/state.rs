@@ -164,6 +164,7 @@ impl State {
         let (edit, outbox) = (self.last_edit, &mut self.outbox);
         (outbox.previewed, outbox.next.previews, outbox.next.stood_in_for) = Default::default();
         outbox.previewers.clear();
+        outbox.next.examined.clear();
         outbox.next.edited.extend(files);
         let job = |part: EditPart| {
             let is_aside = is_aside(&part.id.root, &self.outbox.root);
@@ -286,8 +287,7 @@ impl State {
     /// `None` unless a caller should go on to wait for other build configurations, as errors are better told first. Else
     /// whether only those compile some of the edit.
     pub(super) fn other_builds_due(&mut self) -> Option<bool> {
-        let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
-        if own.any(|it| it.delivery == Delivery::Pending && it.would_block()) {
+        if self.has_errors_to_tell() {
             self.other_builds.clear();
         }
         self.other_builds.iter().map(|it| it.has_the_edit).max()
@@ -353,6 +353,17 @@ impl State {
     /// Whether a preview has found an error that has not been told yet.
     pub(super) fn has_previews(&self) -> bool {
         self.outbox.next.previews.iter().any(|it| it.diagnostic.is_error())
+    }
+
+    /// Whether other checkers have examined a job's edited files, and there is an error to tell.
+    pub(super) fn is_overtaken(&self, job: JobId) -> bool {
+        let by_others = |job: &Job| self.outbox.next.are_examined(&job.edited, &job.checker.name);
+        self.jobs.get(&job).is_some_and(by_others) && self.has_errors_to_tell()
+    }
+
+    fn has_errors_to_tell(&self) -> bool {
+        let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
+        own.any(|it| it.delivery == Delivery::Pending && it.would_block())
     }
 
     /// Whether a checker is likely to find an error that sends the agent back.
@@ -435,8 +446,8 @@ impl State {
         self.explanations.hand_to(&mut report.findings);
     }
 
-    /// One for each checker that a caller has stopped waiting for, with whether it is a linter, has been
-    /// previewed or has no source to examine. Those come last.
+    /// One for each checker that a caller has stopped waiting for, with whether it is a linter, has no source
+    /// to examine, or a preview or another checker has done that. Those come last.
     fn take_late_notes(&mut self, activity: impl Fn(JobId) -> String) -> Vec<(Note, bool)> {
         let mut overdue = BTreeMap::<_, (JobId, usize)>::new();
         for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_newly_late()) {
@@ -444,7 +455,8 @@ impl State {
             let name = job.checker.name.clone();
             let is_examined = job.is_a_linter
                 || job.has_no_source
-                || self.outbox.next.stood_in_for.contains(&name);
+                || self.outbox.next.stood_in_for.contains(&name)
+                || self.outbox.next.are_examined(&job.edited, &name);
             overdue.entry((is_examined, job.is_a_linter, name)).or_insert((*id, 0)).1 +=
                 job.files_left();
         }

@@ -4,6 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -93,7 +94,7 @@ impl Wait<'_> {
     }
 
     /// Ends when the model is better served by what is known than by waiting on.
-    async fn until_better_told_now(&self, waiter: &Waiter) {
+    async fn until_better_told_now<'a>(&'a self, waiter: &Waiter) {
         let Worker { cx, slot, lags, is_slow, earlier_answers, .. } = &*waiter.worker;
         let (config, limit) = (&cx.setup.config, cx.setup.config.edit_limit());
         if can_follow(waiter)
@@ -120,10 +121,17 @@ impl Wait<'_> {
         }
         // A first answer is worth waiting for once, as nothing says yet that it will be late.
         let may_give_way = slot.is_warm() || is_stalled;
-        let mut ends: FuturesUnordered<_> =
-            previews.map(|it| it.worker.released.cancelled()).collect();
-        while ends.next().await.is_some() {
-            if may_give_way && waiter.runner.state.lock().has_previews() {
+        let compilers =
+            self.waiters.iter().filter(|it| !it.worker.is_a_preview() && !can_follow(it));
+        let end =
+            |it: &'a Waiter| it.worker.released.cancelled().map(|()| it.worker.is_a_preview());
+        let mut ends: FuturesUnordered<_> = previews.chain(compilers).map(end).collect();
+        while let Some(is_of_a_preview) = ends.next().await {
+            let has_news = {
+                let state = waiter.runner.state.lock();
+                if is_of_a_preview { state.has_previews() } else { state.is_overtaken(waiter.job) }
+            };
+            if may_give_way && has_news {
                 if !*lags && slot.spec.has_an_interim_answer() {
                     // More errors may be just behind. After those, only a baseline is left to wait for.
                     while slot.answers() == *earlier_answers {

@@ -4,7 +4,7 @@ use aftercheck::{Outcome, ToolCall, Verdict};
 use serde_json::json;
 
 use crate::support::{
-    AMPLE, PATIENT, Project, eventually, fake, fake_named, is_alive, pulling, told,
+    AMPLE, PATIENT, Project, eventually, fake, fake_named, holds, is_alive, pulling, told,
 };
 
 #[tokio::test]
@@ -225,6 +225,24 @@ async fn a_pushing_and_a_pulling_checker_each_add_their_own_finding() {
         &project.agent(&config).await.write("a.toy", "error type\nerror style").await,
         "Edit a.toy:1, Edit a.toy:2",
     );
+}
+
+#[tokio::test]
+async fn one_checkers_error_does_not_wait_for_a_slower_one_whose_delay_is_said_once() {
+    let project = Project::new(&[]);
+    let config = fake_named("quick", &json!({"channel": "pull", "only": "type"}))
+        + &fake_named("slow", &json!({"channel": "pull", "only": "rare", "delay_ms": 7000}));
+    let agent = project.agent(&format!("poll_after_edit_ms = 15000\n{config}")).await;
+    // Until it has answered once, nothing says that it is slow.
+    eventually(async || {
+        agent.write("a.toy", "").await;
+        (agent.session.end_turn().await.verdict == Verdict::Settled).then_some(())
+    })
+    .await;
+    told(&agent.write("a.toy", "error type\nerror rare").await, "Edit a.toy:1, Incomplete");
+    let report = agent.write("b.toy", "error type").await;
+    assert!(report.notes.is_empty() && report.findings.len() == 1, "{report}");
+    holds(&agent.session.end_turn().await.to_string(), "rare");
 }
 
 #[tokio::test]

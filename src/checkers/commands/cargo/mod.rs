@@ -365,6 +365,12 @@ impl Checker for CargoCheck {
             || self.cargo.progress.borrow().has_reached_the_subject()
     }
 
+    fn is_loading(&self) -> bool {
+        self.saved_run.lock().is_some()
+            && !self.cargo.progress.borrow().has_news()
+            && !self.has_loaded()
+    }
+
     fn abandon(&self) {
         if self.cargo.progress.borrow().has_news() {
             *self.saved_run.lock() = None;

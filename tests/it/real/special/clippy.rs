@@ -82,3 +82,28 @@ async fn it_is_not_run_into_a_new_compile_error_and_catches_up_once_that_is_mend
     told(&agent.session.end_turn().await, "EarlierEdit src/lib.rs:2");
     assert!(mark.exists());
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn it_builds_nothing_beside_the_compilers_first_build() {
+    use crate::support::eventually;
+
+    let project = linted("", "cargo clippy -- -D warnings");
+    let outside = project.outside.display();
+    let script = format!(
+        "until test -f {outside}/go; do test -n \"$told\" || echo early >> {outside}/builds; told=1; sleep 0.1; done"
+    );
+    let build = format!("std::process::Command::new(\"sh\").args([\"-c\", {script:?}]).status()");
+    project.write("build.rs", format!("fn main() {{ {build}.unwrap(); }}\n"));
+    let limits = "poll_after_edit_ms = 500\nstop_wait_ms = 1000\nlint_wait_ms = 500";
+    let agent = project.agent(&format!("{limits}\nservers.rust-analyzer.enabled = false")).await;
+    agent.replace("src/lib.rs", "{ 1 }", "{ return 1; }").await;
+    eventually(async || project.outside.join("builds").exists().then_some(())).await;
+    for number in 1..6 {
+        agent.replace("src/lib.rs", &format!("{number};"), &format!("{};", number + 1)).await;
+        agent.session.end_turn().await;
+    }
+    project.write("../go", "");
+    eventually(async || agent.session.end_turn().await.findings.pop()).await;
+    assert_eq!(project.read("../builds"), "early\n");
+}
