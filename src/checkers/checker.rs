@@ -70,7 +70,7 @@ pub(crate) trait Checker: Send + Sync {
         false
     }
 
-    /// Whether it is still at that, also while nobody asks it.
+    /// Whether it is loading a project, which goes on while nobody asks it and whatever the texts have become.
     fn is_loading(&self) -> bool {
         false
     }

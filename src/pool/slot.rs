@@ -113,12 +113,12 @@ impl Slot {
     }
 
     /// Waits for the comparison that is under way, even if that has gone on in the background, and for a first
-    /// build that has outlived its question.
+    /// load that has outlived its question.
     pub(crate) async fn until_answered(&self) {
         loop {
             self.callers.until_none().await;
             drop(self.state.lock().await);
-            if !self.checker().is_some_and(|it| it.is_loading()) {
+            if self.is_warm() || !self.checker().is_some_and(|it| it.is_loading()) {
                 return;
             }
             tokio::time::sleep(START_POLL).await;
@@ -249,7 +249,8 @@ impl Slot {
     /// If it is a server or a daemon that may be stuck on texts that are gone: how long a new one would take to answer.
     pub(super) fn load_time_if_outdated(&self) -> Option<Duration> {
         self.running()
-            .filter(|it| it.has_an_outdated_question && !self.spec.reads_all_afresh())?
+            .filter(|it| it.has_an_outdated_question && !self.spec.reads_all_afresh())
+            .filter(|it| !it.checker.is_loading())?
             .load_time
     }
 

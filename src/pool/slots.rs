@@ -148,8 +148,10 @@ impl Slots {
         let need = |slot: &Slot| {
             if slot.is_a_preview() { Need::Aside } else { Need::of(&slot.spec, &slot.root, top) }
         };
-        let spared = as_good_as_in_use(&Vec::from_iter(running.iter().map(|(_, it)| need(it))));
-        spared.into_iter().for_each(|index| _ = running.remove(index));
+        let needs: Vec<_> = running.iter().map(|(_, slot)| need(slot)).collect();
+        for index in as_good_as_in_use(&needs) {
+            running.remove(index);
+        }
         running.sort_by_key(|(_, slot)| need(slot));
         // An example's that is in use gets here again when that ends, and no better one should go in its place.
         running.retain(|(_, slot)| !slot.is_leased() || need(slot) == Need::Aside);

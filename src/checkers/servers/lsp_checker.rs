@@ -428,6 +428,12 @@ impl Checker for LspChecker {
             || self.driver.strategy().is_some_and(is_behind)
     }
 
+    fn is_loading(&self) -> bool {
+        self.driver.strategy().is_some_and(|it| it.recipe.reports_only_loading())
+            && self.driver.client.ensure_up().is_ok()
+            && !self.driver.client.state().working_on.is_empty()
+    }
+
     fn activity(&self) -> String {
         self.driver.activity()
     }

@@ -78,6 +78,11 @@ pub(crate) trait Recipe: Send + Sync {
         Box::pin(async { Ok(None) })
     }
 
+    /// Whether it reports progress only while it loads a project.
+    fn reports_only_loading(&self) -> bool {
+        false
+    }
+
     /// Whether a watched-file event is not enough, and the server must be sent the text.
     fn needs_changed_text(&self, _client: &Client) -> bool {
         false

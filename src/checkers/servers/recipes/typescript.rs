@@ -153,6 +153,10 @@ impl Recipe for TypeScript {
         })
     }
 
+    fn reports_only_loading(&self) -> bool {
+        true
+    }
+
     /// Before TypeScript 5.4.4 it ignores our events, and so registers no watcher.
     fn needs_changed_text(&self, client: &Client) -> bool {
         client.state().registered("workspace/didChangeWatchedFiles").next().is_none()

@@ -156,3 +156,45 @@ fn dependents_are_checked_only_if_an_inferred_type_has_changed() {
 async fn a_deletion_of_globals() {
     deleting_globals_is_blamed_for_their_uses("{}").await;
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn it_is_not_restarted_while_it_loads_a_project() {
+    use std::time::{Duration, Instant};
+
+    use crate::support::eventually;
+
+    let project = with_servers(&[
+        ("package.json", "{}"),
+        ("a/tsconfig.json", "{}"),
+        ("b/tsconfig.json", "{}"),
+        ("b/large.ts", "export {};\n"),
+    ]);
+    let outside = project.outside.display();
+    let hold = "const fs = require('fs'), read = fs.readFileSync;
+        fs.readFileSync = (file, ...rest) => {
+          if (String(file).endsWith('large.ts')) {
+            fs.appendFileSync(__dirname + '/loads', process.pid + '\\n');
+            while (!fs.existsSync(__dirname + '/go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+          }
+          return read(file, ...rest);
+        };";
+    project.write("../hold.cjs", hold);
+    let env =
+        format!("servers.typescript-language-server.env.NODE_OPTIONS = '-r {outside}/hold.cjs'");
+    let limits = "poll_after_edit_ms = 1000\nhang_limit_ms = 3600000";
+    let (agent, began) = (project.agent(&format!("{limits}\n{env}")).await, Instant::now());
+    let mut texts = (0..).map(|number| format!("export const a: string = {number};\n"));
+    agent.write("a/a.ts", "export {};\n").await;
+    eventually(async || agent.session.end_turn().await.verdict.is_complete().then_some(())).await;
+    // A server that is stuck on an outdated text is given three times as long as its first answer took.
+    let patience = 3 * began.elapsed().max(Duration::from_secs(1));
+    agent.write("b/b.ts", &texts.next().unwrap()).await;
+    eventually(async || project.outside.join("loads").exists().then_some(())).await;
+    agent.write("b/b.ts", &texts.next().unwrap()).await;
+    let _ = tokio::time::timeout(patience + Duration::from_secs(5), agent.session.end_turn()).await;
+    project.write("../go", "");
+    eventually(async || agent.session.end_turn().await.findings.pop()).await;
+    let loads = project.read("../loads");
+    assert!(loads.lines().all(|it| loads.starts_with(it)), "{loads}");
+}

@@ -283,16 +283,16 @@ async fn a_member_that_cannot_be_built_here_spoils_no_other() {
         format!("[package]\nname = '{name}'\nedition = '2021'\n[dependencies]\n{more}\n")
     };
     let system = project.outside.join("system");
-    project.write("../system/Cargo.toml", &manifest("system", ""));
+    project.write("../system/Cargo.toml", manifest("system", ""));
     project.write("../system/src/lib.rs", "");
     project.write("../system/build.rs", "fn main() { panic!(\"gtk was not found\") }");
     project.shell(
         "cd ../system; git init -q; git add -A; git -c user.name=a -c user.email=a@b commit -qm a",
     );
     let from_git = format!("system.git = 'file://{}'", system.display());
-    project.write("gui/Cargo.toml", &manifest("gui", &format!("m.path = '..'\n{from_git}")));
+    project.write("gui/Cargo.toml", manifest("gui", &format!("m.path = '..'\n{from_git}")));
     project.write("gui/src/lib.rs", "pub use m::Side;\n");
-    project.write("b/Cargo.toml", &manifest("b", "m.path = '..'"));
+    project.write("b/Cargo.toml", manifest("b", "m.path = '..'"));
     project.write("b/src/lib.rs", "pub const SIDE: m::Side = m::Side(1);\n");
     project.shell("CARGO_HOME=$PWD/../cargo cargo fetch -q");
     let home =
