@@ -228,9 +228,11 @@ impl Cargo {
         }
         let can_be_narrowed = self.selector().is_some() && targets.can_be_narrowed();
         let is_narrow = selection.is_some();
-        // After a failure, the next run may leave out what this one did not reach.
+        // After a failure, the next run may leave out what this one did not reach. A build script may have
+        // stopped only a library's unit tests, which nothing but a selection tells apart from it.
+        let needs_a_selection = (can_be_narrowed && !succeeded) || obstacle.is_some();
         let selection = selection.or_else(|| {
-            let mut all = (can_be_narrowed && !succeeded).then(|| Selection::all(&targets))?;
+            let mut all = needs_a_selection.then(|| Selection::all(&targets))?;
             output.lines().for_each(|line| all.read(line.as_bytes(), tree, &self.top));
             Some(all)
         });
@@ -253,8 +255,7 @@ impl Cargo {
         outcome.answer.inputs = inputs;
         if let Some(script) = obstacle {
             outcome.put_gaps_down_to(script.explanation());
-        }
-        if self.is_secondary || !(is_saved || outcome.obstacle.is_some()) {
+        } else if !is_saved || self.is_secondary {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)

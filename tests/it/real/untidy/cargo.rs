@@ -316,6 +316,17 @@ async fn a_member_that_cannot_be_built_here_spoils_no_other() {
 }
 
 #[tokio::test]
+async fn unit_tests_that_a_build_script_has_stopped_are_not_called_clean() {
+    let project = package("[workspace]\nmembers = ['b']\n[dev-dependencies]\nb.path = 'b'\n", "");
+    project.write("b/Cargo.toml", "[package]\nname = 'b'\nedition = '2021'\n");
+    project.write("b/src/lib.rs", "");
+    project.write("b/build.rs", "fn main() { panic!(\"protoc was not found\") }");
+    let agent = project.agent("").await;
+    let report = agent.write("src/lib.rs", "#[test]\nfn a() { nowhere(); }\n").await;
+    holds(&report.to_string(), "cargo-check: src/lib.rs: the build script of b fails: protoc");
+}
+
+#[tokio::test]
 async fn a_named_target_and_the_newer_layout_of_the_build_folder() {
     let project = package("", "mod a;\n");
     project.write("src/a.rs", "const _: u8 = 1;\n");
