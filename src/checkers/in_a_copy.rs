@@ -84,7 +84,7 @@ impl InACopy {
         let root = to_the_copy.path(root);
         Ok(Self {
             _locks: (lock, [in_use, state.claim_build(&root)]),
-            checker: start(spec, program, &root, &site_there)?,
+            checker: start(spec, program, &root, &site_there, &[])?,
             to_the_copy,
             to_the_workspace: Relocation { from: top, to: workspace.clone() },
         })

@@ -260,9 +260,13 @@ impl Spec {
         Some(keys.iter().filter_map(|key| Some((&**key, all.pointer_mut(key)?.take()))).collect())
     }
 
-    /// The names of the project files that it shares with other tools. Some are globs.
-    pub(crate) fn shared_files(&self) -> impl Iterator<Item = &String> {
-        self.project_keys.keys()
+    /// Whether this is a project file that it shares with other tools.
+    pub(crate) fn shares(&self, path: &Path) -> bool {
+        !self.project_keys.is_empty()
+            && self
+                .project_files
+                .first_match(path)
+                .is_some_and(|it| self.project_keys.contains_key(it))
     }
 
     /// Whether a project has either this checker or the other, never both.

@@ -55,7 +55,9 @@ pub(super) async fn start(
     let (name, executable) = (&spec.name, program.executable.display());
     tracing::info!("starting {name} ({executable}) in {}{}", root.display(), spec.build.label());
     let build_folder = site.state.claim_build(root).map(Arc::new);
-    let checker = checkers::start(spec, program.clone(), root, site)
+    let shared_files: Vec<_> =
+        cx.tracker().files_under(cx.setup.root()).filter(|it| spec.shares(it)).cloned().collect();
+    let checker = checkers::start(spec, program.clone(), root, site, &shared_files)
         .map_err(|error| unavailable(format!("{}: {error}", spec.name)))?;
     // A command of the user's may hand its work to a process elsewhere, as `docker` does. A preview may
     // be waiting for the build folder of the checker that it previews.

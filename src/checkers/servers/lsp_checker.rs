@@ -59,6 +59,7 @@ impl LspChecker {
         root: &Path,
         site: &Site,
         arguments: Vec<String>,
+        shared_files: &[PathBuf],
     ) -> Result<Self, ServerError> {
         let options = ServerOptions {
             site: site.clone(),
@@ -79,7 +80,7 @@ impl LspChecker {
         let pending = Pending {
             changes: Vec::new(),
             packages: Packages::new(spec, root, site),
-            shared_files: SharedFiles::read(spec, root, &site.workspace),
+            shared_files: SharedFiles::read(shared_files),
             must_reload: false,
             must_restart: false,
             config_error: project_file::first_parse_error(root, |name| spec.is_project_file(name)),

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::checkers::discovery::marker::upward;
 use crate::checkers::spec::Spec;
 use crate::disk;
 use crate::model::text::Text;
@@ -13,10 +12,9 @@ use crate::model::text::Text;
 pub(super) struct SharedFiles(BTreeMap<PathBuf, Text>);
 
 impl SharedFiles {
-    /// Those at `root` and above it, up to `top`. Any other is known only from its first change on.
-    pub(super) fn read(spec: &Spec, root: &Path, top: &Path) -> Self {
-        let paths = upward(root, top).flat_map(|it| spec.shared_files().map(|name| it.join(name)));
-        Self(paths.filter_map(|path| Some((path.clone(), disk::read_text(&path).ok()?))).collect())
+    pub(super) fn read(paths: &[PathBuf]) -> Self {
+        let with_text = |path: &PathBuf| Some((path.clone(), disk::read_text(path).ok()?));
+        Self(paths.iter().filter_map(with_text).collect())
     }
 
     /// Reads a project file that has changed, and returns whether the server's part of it may have.
