@@ -5,11 +5,13 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
+const types = require("./eslint_types.cjs");
 
 const [eslintFolder, ...commandLine] = process.argv.slice(2);
 const METHOD_NOT_FOUND = -32601;
 const REQUEST_CANCELLED = -32800;
 const REQUEST_FAILED = -32803;
+const FILE_CHANGED = 2;
 // Each costs a pass over its file.
 const MAX_FIXES = 50;
 
@@ -19,22 +21,16 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 
 /** @type {Map<string, string>} The texts of the open documents. */
 const documents = new Map();
-/** @type {Set<string>} The files that changed since typescript-eslint last parsed them. */
-const outdated = new Set();
-/** @type {Map<string, string>} The text that it last parsed for each file. */
-const parsed = new Map();
-let usesTypes = false;
-/** @type {Promise<{linter: any, parser: any, neverUsesTypes: boolean}> | undefined} */
+/** @type {Promise<{linter: any, neverUsesTypes: boolean}> | undefined} */
 let loaded;
 
 async function load() {
+  types.install(documents);
   const at = commandLine.findIndex((word) => word === "-c" || word === "--config");
   const options = at < 0 ? {} : { overrideConfigFile: commandLine[at + 1] };
   const ESLint = await classForTheConfiguration(options);
-  const canSkipRules = ESLint.configType === "flat" && parseInt(ESLint.version) >= 9;
-  const withoutRules = canSkipRules ? { ruleFilter: () => false } : {};
-  const [linter, parser] = [new ESLint(options), new ESLint({ ...options, ...withoutRules, ignore: false })];
-  return { linter, parser, neverUsesTypes: await hasNoTypedPart(ESLint, linter, options).catch(() => false) };
+  const linter = new ESLint(options);
+  return { linter, neverUsesTypes: await hasNoTypedPart(ESLint, linter, options).catch(() => false) };
 }
 
 /**
@@ -95,41 +91,13 @@ function partsOfTheEslintrc({ overrideConfigFile }) {
 }
 
 /** @param {string} file */
-function textOf(file) {
-  return documents.get(file) ?? fs.readFileSync(file, "utf8");
-}
-
-/**
- * @param {any} eslint
- * @param {string} filePath
- */
-function lintWith(eslint, filePath) {
-  const text = textOf(filePath);
-  parsed.set(filePath, text);
-  return eslint.lintText(text, { filePath });
-}
-
-/** @param {string} file */
 async function lint(file) {
-  const { linter, parser, neverUsesTypes } = await (loaded ??= load());
-  // typescript-eslint keeps the types of all files, and reads one again only when it parses that.
-  const isIgnored = await linter.isPathIgnored(file);
-  for (const filePath of usesTypes ? outdated : []) {
-    const exists = documents.has(filePath) || fs.existsSync(filePath);
-    if ((filePath !== file || isIgnored) && exists && textOf(filePath) !== parsed.get(filePath)) {
-      await lintWith(parser, filePath);
-    }
-  }
-  outdated.clear();
-  if (isIgnored) {
-    return { messages: [], usesTypes, neverUsesTypes };
-  }
-  usesTypes ||= isTyped(await linter.calculateConfigForFile(file));
-  const [result] = await lintWith(linter, file);
-  const text = parsed.get(file) ?? "";
+  const { linter, neverUsesTypes } = await (loaded ??= load());
+  const text = documents.get(file) ?? fs.readFileSync(file, "utf8");
+  const [result] = (await linter.isPathIgnored(file)) ? [] : await linter.lintText(text, { filePath: file });
   /** @type {(message: any, index: number) => unknown} */
   const withEdit = (it, index) => ({ ...it, edit: it.fix && index < MAX_FIXES ? editOf(it.fix, text) : null });
-  return { messages: result?.messages.map(withEdit) ?? [], usesTypes, neverUsesTypes };
+  return { messages: result?.messages.map(withEdit) ?? [], neverUsesTypes, missesNewFiles: !types.canResolveAgain() };
 }
 
 /**
@@ -151,13 +119,14 @@ function editOf(fix, text) {
 function setText(uri, text) {
   const file = fileURLToPath(uri);
   const saved = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
-  if ((documents.get(file) ?? saved) !== (text ?? saved)) {
-    outdated.add(file);
-  }
+  const isAChange = (documents.get(file) ?? saved) !== (text ?? saved);
   if (text === undefined) {
     documents.delete(file);
   } else {
     documents.set(file, text);
+  }
+  if (isAChange) {
+    types.changed(file);
   }
 }
 
@@ -170,9 +139,9 @@ const handlers = {
   "textDocument/didChange": ({ textDocument, contentChanges }) => setText(textDocument.uri, contentChanges[0].text),
   "textDocument/didClose": ({ textDocument }) => setText(textDocument.uri),
   "workspace/didChangeWatchedFiles": ({ changes }) => {
-    for (const { uri } of changes) {
-      if (/\.[cm]?[jt]sx?$/.test(uri)) {
-        outdated.add(fileURLToPath(uri));
+    for (const { uri, type } of changes) {
+      if (/\.([cm]?[jt]sx?|json|vue|svelte)$/.test(uri)) {
+        (type === FILE_CHANGED ? types.changed : types.createdOrDeleted)(fileURLToPath(uri));
       }
     }
   },
@@ -194,6 +163,10 @@ async function replyTo({ id, method, params }) {
       ? { result: (await handlers[method](params)) ?? null }
       : { error: { code: METHOD_NOT_FOUND, message: `unknown method ${method}` } };
   } catch (error) {
+    // After a change that it has failed to take in, only a new process can be trusted.
+    if (id === undefined) {
+      throw error;
+    }
     return { error: { code: REQUEST_FAILED, message: String(error) } };
   }
 }

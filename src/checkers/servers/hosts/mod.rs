@@ -42,6 +42,7 @@ pub(super) fn prepare(
     let lacks = |what: &str| ServerError::CannotStart(format!("it needs {what}"));
     match host {
         Host::Eslint => {
+            write("eslint_types.cjs", include_str!("eslint_types.cjs"))?;
             let script = write("eslint.cjs", include_str!("eslint.cjs"))?;
             let package =
                 spec.npm_package.as_ref().and_then(|it| node::package_near(program.file(), it));

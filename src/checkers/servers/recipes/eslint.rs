@@ -19,9 +19,9 @@ use crate::model::uri;
 
 #[derive(Default)]
 pub(super) struct Eslint {
-    /// Whether it has done so yet.
-    uses_types: AtomicBool,
-    /// Whether no part of its configuration asks for them.
+    /// Whether it has loaded types with a TypeScript that is too old to be told of a new file.
+    misses_new_files: AtomicBool,
+    /// Whether no part of its configuration asks for types.
     never_uses_types: AtomicBool,
 }
 
@@ -40,7 +40,7 @@ impl Recipe for Eslint {
             for path in files {
                 let linted = client.request("eslint/lint", identifier(path)).await;
                 let linted = linted.map_err(ServerError::refusal_as_unhealthy)?;
-                self.uses_types.store(linted["usesTypes"] == true, Ordering::Relaxed);
+                self.misses_new_files.store(linted["missesNewFiles"] == true, Ordering::Relaxed);
                 self.never_uses_types.store(linted["neverUsesTypes"] == true, Ordering::Relaxed);
                 let messages: Vec<_> =
                     items(&linted["messages"]).iter().map(|it| as_lsp(it, path)).collect();
@@ -65,9 +65,8 @@ impl Recipe for Eslint {
         self.never_uses_types.load(Ordering::Relaxed)
     }
 
-    /// typescript-eslint remembers which files there are, and which imports it could not resolve.
     fn is_outdated_by(&self, change: &DiskChange) -> bool {
-        change.kind != ChangeKind::Modified && self.uses_types.load(Ordering::Relaxed)
+        change.kind != ChangeKind::Modified && self.misses_new_files.load(Ordering::Relaxed)
     }
 
     /// Node.js cannot unload a configuration or a plugin.

@@ -8,6 +8,27 @@ fn linted(script: &str) -> Project {
     with_servers(&[("package.json", &manifest), ("eslint.config.js", RULES), ("src/a.js", text)])
 }
 
+/// `option` is the one of typescript-eslint's that loads the types.
+#[cfg(feature = "cli")]
+fn typed(option: &str) -> Project {
+    let config = "import ts from 'typescript-eslint';\n\
+        export default [ts.configs.base, { files: ['**/*.ts'], languageOptions: { parserOptions: { OPTION: true } }, \
+        rules: { '@typescript-eslint/no-floating-promises': 'error' } }];\n";
+    let project = with_servers(&[
+        (".gitignore", "node_modules"),
+        ("package.json", r#"{"type": "module"}"#),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"strict": true, "target": "es2022", "module": "preserve", "types": []}}"#,
+        ),
+        ("eslint.config.js", &config.replace("OPTION", option)),
+        ("save.ts", "export function save() {}\n"),
+        ("main.ts", "import { save } from './save';\nsave();\nPromise.resolve('old');\n"),
+    ]);
+    project.shell(&format!("ln -s '{}/tools/linted/node_modules' .", crate::real::home()));
+    project
+}
+
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn only_new_findings_are_told() {
@@ -91,21 +112,10 @@ fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
     use crate::support::binary::Binary;
     use crate::support::holds;
 
-    let config = "import fs from 'node:fs';\nimport ts from 'typescript-eslint';\nfs.writeFileSync('../loaded', '');\n\
-        export default [ts.configs.base, { files: ['*.ts'], languageOptions: { parserOptions: { projectService: true } }, \
-        rules: { '@typescript-eslint/no-floating-promises': 'error' } }];\n";
-    let project = with_servers(&[
-        (".gitignore", "node_modules"),
-        ("package.json", r#"{"type": "module"}"#),
-        (
-            "tsconfig.json",
-            r#"{"compilerOptions": {"strict": true, "target": "es2022", "module": "preserve", "types": []}}"#,
-        ),
-        ("eslint.config.js", config),
-        ("save.ts", "export function save() {}\n"),
-        ("main.ts", "import { save } from './save';\nsave();\nPromise.resolve('old');\n"),
-    ]);
-    project.shell(&format!("ln -s '{}/tools/linted/node_modules' .", crate::real::home()));
+    let project = typed("projectService");
+    let config = std::fs::read_to_string(project.root.join("eslint.config.js")).unwrap();
+    let trace = "import fs from 'node:fs';\nfs.writeFileSync('../loaded', '');\n";
+    project.write("eslint.config.js", format!("{trace}{config}"));
     let mut binary = Binary::new(project.committed(), "");
     binary.env.push(("CI", "true".to_owned()));
     holds(&binary.write("save.ts", "export function save() { }\n"), "run `aftercheck trust`");
@@ -127,12 +137,48 @@ fn the_projects_own_sees_types_change_in_other_files_once_it_is_trusted() {
 #[cfg(feature = "cli")]
 #[test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+fn its_types_follow_files_that_come_and_go_with_no_new_start() {
+    use crate::support::binary::Binary;
+
+    for option in ["projectService", "project"] {
+        let project = typed(option);
+        project.write("user.ts", "import { later } from './lib/later';\nlater();\nambient();\n");
+        let keys = "servers.typescript-language-server.enabled = false";
+        let binary = Binary::new(project.committed(), keys);
+        binary.run("trust --yes");
+        let findings_after = |script: &str, files: &str| {
+            binary.project.shell(script);
+            let found = binary.run(&format!("check {files}")).stdout;
+            (found.matches("no-floating-promises").count(), binary.process_id("eslint").unwrap())
+        };
+        let (_, process) = findings_after("true", "user.ts");
+        for (script, files, expected) in [
+            ("mkdir lib; echo 'export async function later() {}' > lib/later.ts", "user.ts", 1),
+            ("echo 'declare function ambient(): Promise<void>' > lib/all.d.ts", "user.ts", 2),
+            ("echo 'ambient()' > lib/new.ts", "lib", 1),
+            ("echo 'export function later() {}' > lib/later.ts", "user.ts", 1),
+            ("mv lib ..", "user.ts", 0),
+            ("mv ../lib .", "user.ts lib/new.ts", 2),
+        ] {
+            assert_eq!(
+                findings_after(script, files),
+                (expected, process.clone()),
+                "{option}: {script}"
+            );
+        }
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 fn it_starts_anew_only_for_its_own_part_of_a_manifest_or_an_install() {
     use crate::support::binary::Binary;
 
     let project = linted("eslint");
     project.shell("echo node_modules > .gitignore; mkdir node_modules");
     project.write("package.json", r#"{"type": "module", "dependencies": {"a": "1"}}"#);
+    project.write("src/package.json", r#"{"type": "module", "engines": {"pnpm": "9"}}"#);
     let binary = Binary::new(project.committed(), "");
     binary.run("trust --yes");
     let process_after = |script: &str| {
@@ -143,6 +189,7 @@ fn it_starts_anew_only_for_its_own_part_of_a_manifest_or_an_install() {
     let first = process_after("true");
     assert_eq!(process_after(r#"sed -i 's/"type"/"version": "3", &/' package.json"#), first);
     assert_eq!(process_after("sed -i s/1/2/ package.json"), first);
+    assert_eq!(process_after("sed -i s/9/10/ src/package.json"), first);
     binary.run("stop");
     let ran = binary.run("check --since HEAD");
     assert!(ran.stdout.contains("different packages") && ran.code == 0, "{}", ran.stdout);
@@ -152,7 +199,11 @@ fn it_starts_anew_only_for_its_own_part_of_a_manifest_or_an_install() {
         "other versions alone give it nothing to compare"
     );
     let mut last = process_after("true");
-    for script in ["mkdir node_modules/a", r#"sed -i 's/"a"/"b"/' package.json"#] {
+    for script in [
+        "mkdir node_modules/a",
+        "sed -i s/pnpm/node/ src/package.json",
+        r#"sed -i 's/"a"/"b"/' package.json"#,
+    ] {
         assert_ne!(std::mem::replace(&mut last, process_after(script)), last, "{script}");
     }
 }
