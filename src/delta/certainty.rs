@@ -107,6 +107,7 @@ impl Inquiry<'_, '_> {
             (Some(Kind::Name), name) => name.is_none_or(|it| {
                 !self.sources.settings_hold(&format!("D{}", it.text))
                     && !self.sources.declare(it.text)
+                    && !self.sources.types_declare(&error.path, it.text)
             }),
             (_, None) => false,
             (_, Some(name)) if site.is_assigned() || certainty::is_of_a_mock(name.text) => false,

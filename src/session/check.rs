@@ -117,15 +117,9 @@ impl Check {
     ) {
         let (is_awaited, mut blame) = (stage == Stage::Awaited, self.blame.clone());
         if matches!(self.purpose, Purpose::Preview(_)) {
-            // One that does nothing but preview has false errors, so the texts must back it.
-            let needs_evidence = checker.spec.as_ref().is_some_and(|it| it.previews.is_some());
             let found = comparison.files.iter().flat_map(FileDelta::classified);
-            let new = found.filter(|&(found, status, evidence)| {
-                status == Status::New
-                    && found.kind != Some(Kind::Unused)
-                    && !(needs_evidence && evidence == Evidence::None)
-            });
-            let told = new.filter(|_| is_awaited && !comparison.rejects_settings);
+            let told =
+                found.filter(|&it| is_awaited && is_worth_a_preview(it, comparison, checker));
             let findings = told.map(|(found, ..)| Finding::new(blame.cause, found));
             return outbox.preview(checker.tool_name(), findings);
         }
@@ -185,6 +179,25 @@ impl Check {
             _ => {}
         }
     }
+}
+
+fn is_worth_a_preview(
+    (found, status, evidence): (&Diagnostic, Status, Evidence),
+    comparison: &Comparison,
+    checker: &CheckerState,
+) -> bool {
+    // One that does nothing but preview has false errors, so the texts must back it.
+    let needs_evidence = checker.spec.as_ref().is_some_and(|it| it.previews.is_some());
+    // Without the project's settings, an import may lead to another module, or to none.
+    let needs_no_settings = evidence == Evidence::MentionsARemovedName
+        || matches!(
+            found.kind,
+            Some(Kind::Syntax | Kind::Name | Kind::MissingArgument | Kind::SurplusArgument)
+        );
+    status == Status::New
+        && found.kind != Some(Kind::Unused)
+        && !(needs_evidence && evidence == Evidence::None)
+        && (needs_no_settings || !comparison.rejects_settings)
 }
 
 /// What is not used yet waits for the end of the turn, unless it keeps the checker from other files.

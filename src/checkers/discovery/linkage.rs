@@ -75,10 +75,11 @@ pub(super) fn interface(path: &Path, text: &str, infers: bool) -> Interface {
     }
 }
 
-/// A package may bring global declarations, which go with its last import.
+/// A package may bring global declarations, which go with its last import. Importing a module of
+/// Node.js loads nothing.
 pub(super) fn drops_a_package(before: &Node, others: &[Arc<Node>]) -> bool {
     let kept: HashSet<_> = others.iter().flat_map(|node| packages(node)).collect();
-    packages(before).any(|it| !kept.contains(it))
+    packages(before).any(|it| !kept.contains(it) && !it.starts_with("node:"))
 }
 
 pub(super) fn saved_node(path: &Path) -> Node {
@@ -111,4 +112,20 @@ pub(super) fn packages(node: &Node) -> impl Iterator<Item = &str> {
         Import::Package(specifier) => Some(split_specifier(specifier).0),
         _ => None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::change_set::change_set;
+
+    #[test]
+    fn a_dropped_import_concerns_other_files_only_if_it_may_have_brought_globals() {
+        for (module, expected) in [("vitest", false), ("node:test", true)] {
+            let before = format!("import {{ it }} from '{module}';\nexport {{}};\n");
+            let changes = change_set(&[("/a.ts", &before, "export {};\n")]);
+            let (path, change) = changes.first_key_value().unwrap();
+            assert_eq!(is_contained(path, change, true), expected, "{module}");
+        }
+    }
 }

@@ -16,7 +16,7 @@ pub(crate) mod linkage;
 mod links;
 pub(crate) mod locate;
 mod manifests;
-pub(super) mod marker;
+pub(crate) mod marker;
 mod maven;
 pub(crate) mod node;
 mod package_import;

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::node::is_in_node_modules;
 use crate::checkers::glob::matching;
-use crate::checkers::language::extension;
+use crate::checkers::language::{extension, has_javascript};
 use crate::disk;
 use crate::files::Snapshot;
 use crate::model::certainty;
 use crate::model::change_set::Content;
 use crate::model::digest;
+use crate::model::import_graph::{Globals, javascript};
 use crate::model::text::{Text, identifiers, lines, mentions, places};
 use crate::pool::{Context, Slot};
 
@@ -161,6 +163,21 @@ impl<'a> Sources<'a> {
         let mut files = self
             .read(|path| self.slot.spec.claims(path) && path.to_string_lossy().ends_with(".d.ts"));
         files.any(|(_, text)| declarations.iter().any(|it| mentions(&text, it)))
+    }
+
+    /// Whether an `@types` package that `path` can see declares a global of this name. Before version 6,
+    /// TypeScript took in all of those unasked.
+    pub(super) fn types_declare(&self, path: &Path, name: &str) -> bool {
+        let kinds =
+            ["declare const", "declare let", "declare function", "declare namespace", "var"];
+        let declarations = kinds.map(|it| format!("{it} {name}"));
+        let declares = |file: PathBuf| {
+            let text = disk::read_text(&file).unwrap_or_default();
+            declarations.iter().any(|it| mentions(&text, it))
+                && javascript::globals(&file, &text) != Globals::None
+        };
+        let folders = upward(path, self.cx.setup.root()).filter(|_| has_javascript(path));
+        folders.flat_map(|it| matching(it, "node_modules/@types/*/*.d.ts")).any(declares)
     }
 
     /// Whether one of Composer's packages mentions a name.
