@@ -135,7 +135,7 @@ impl Config {
         is_trusted: impl FnOnce(&Privileges) -> bool,
     ) -> Result<Self, ConfigError> {
         let merged = Merged::read::<File>(root, is_trusted)?;
-        let share = memory::share_mb().filter(|_| merged.table["memory_budget_mb"].is_null());
+        let share = merged.table["memory_budget_mb"].is_null().then(memory::share_mb).flatten();
         let config = Self::from_merged(merged)?;
         Ok(Self { memory_budget_mb: config.memory_budget_mb.max(share.unwrap_or(0)), ..config })
     }

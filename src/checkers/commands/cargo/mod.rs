@@ -4,6 +4,7 @@
 mod affected;
 mod build_scripts;
 mod configurations;
+mod ending;
 mod implied_features;
 mod manifest_errors;
 mod messages;

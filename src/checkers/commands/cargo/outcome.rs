@@ -16,7 +16,7 @@ use crate::model::escape::relative_name;
 const NOT_REACHED: &str = "errors elsewhere stopped the compiler before it got there";
 
 /// The root file of a unit that was tried, and all its sources, as far as they are in the workspace.
-type Read = (Option<PathBuf>, Vec<PathBuf>);
+pub(super) type Read = (Option<PathBuf>, Vec<PathBuf>);
 
 pub(super) struct Outcome {
     pub(super) answer: Answer,
@@ -69,10 +69,10 @@ impl Outcome {
     pub(super) fn of_all(
         targets: &Targets,
         messages: Messages,
-        read: impl Iterator<Item = Read>,
+        read: Vec<Read>,
         succeeded: bool,
     ) -> Self {
-        let covered: HashSet<_> = read.flat_map(|(_, sources)| sources).collect();
+        let covered: HashSet<_> = read.into_iter().flat_map(|(_, sources)| sources).collect();
         let is_skipped = |it: &PathBuf| !covered.contains(it) && !messages.files.contains_key(it);
         let roots = targets.always_checked().map(root).filter(|_| !succeeded);
         let gaps = gaps(roots.filter(is_skipped));
@@ -91,14 +91,14 @@ impl Outcome {
         selection: &Selection,
         is_narrow: bool,
         Messages { mut files, failures, .. }: Messages,
-        read: impl Iterator<Item = Read>,
+        read: Vec<Read>,
         succeeded: bool,
     ) -> Self {
         let is_unreached = |it: &PathBuf| !succeeded && failures.iter().all(|(root, _)| root != it);
         let unreached: HashSet<_> = selection.not_passed().filter(is_unreached).collect();
         let counts =
             |root: &PathBuf| !unreached.contains(root) && (!is_narrow || selection.has(root));
-        let read = read.filter(|(root, _)| root.as_ref().is_some_and(counts));
+        let read = read.into_iter().filter(|(root, _)| root.as_ref().is_some_and(counts));
         let mut covered: HashSet<_> = read.flat_map(|(_, sources)| sources).collect();
         // An error in another crate's macro, or one that ends the parsing, is in a file that is not listed.
         covered

@@ -15,16 +15,17 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 pub(super) use self::command::stdout;
+use super::ending::{Ending, Facts};
 use super::implied_features::{self, Implied};
 use super::manifest_errors::{self, Workspace};
 use super::messages::{self, Messages, STALE_LOCK_FILE};
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Read};
 use super::private_build::{OpenBuild, PrivateBuild};
 use super::progress::Progress;
 use super::selection::{Selection, argument};
 use super::selector::{ALL_TARGETS, Selector};
 use super::targets::{self, Targets, paths_beyond};
-use super::{build_scripts, seed, units};
+use super::{seed, units};
 use crate::checkers::Overlays;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::{LOCK_FILE, MANIFEST};
@@ -207,25 +208,21 @@ impl Cargo {
         let has_passed = selection.as_ref().map_or(status.success(), |it| {
             !it.has_failed() && (it.is_through() || status.success())
         });
-        let lacked_only_features = has_implied_features
-            && !messages.has_errors()
-            && build_scripts::failed(&log).next().is_none();
-        let succeeded = has_passed || lacked_only_features || messages.excuse_the_failure(&log);
-        // A build script may fail only in the copy, and its package would then look clean there.
-        let lacks_a_package =
-            tree != self.top && build_scripts::failed(&log).any(|it| it.is_local());
         let targets = self.targets().await;
-        // The members that do without its package have been checked all the same.
-        let obstacle = build_scripts::as_the_only_failure(&log).filter(|_| {
-            !succeeded
-                && !messages.has_errors()
-                && self.spec.build.is_active()
+        let facts = Facts {
+            has_passed,
+            has_implied_features,
+            is_in_a_copy: tree != self.top,
+            can_spare_a_member: self.spec.build.is_active()
                 && targets.members().nth(1).is_some()
-                && !self.is_only_a_user()
-        });
-        if !succeeded && (lacks_a_package || !(messages.has_errors() || obstacle.is_some())) {
-            return self.failure(&log, tree, &targets);
-        }
+                && !self.is_only_a_user(),
+        };
+        let (succeeded, obstacle) = match Ending::of(facts, &mut messages, &log) {
+            Ending::Passed => (true, None),
+            Ending::Rejected => (false, None),
+            Ending::Obstructed(cause) => (false, Some(cause)),
+            Ending::Failed => return self.failure(&log, tree, &targets),
+        };
         let can_be_narrowed = self.selector().is_some() && targets.can_be_narrowed();
         let is_narrow = selection.is_some();
         // After a failure, the next run may leave out what this one did not reach. A build script may have
@@ -236,29 +233,33 @@ impl Cargo {
             output.lines().for_each(|line| all.read(line.as_bytes(), tree, &self.top));
             Some(all)
         });
-        let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
         let artifacts = std::mem::take(&mut messages.artifacts);
-        let read = units::sources_read(target, &root, &artifacts, began);
-        let read = read.map(|sources| -> (_, Vec<_>) {
-            (sources.first().and_then(saved), sources.iter().filter_map(saved).collect())
-        });
-        let mut inputs = Vec::new();
-        let read = read.inspect(|(root, sources)| {
-            let others =
-                sources.iter().filter(|it| !self.spec.reads(it) && !it.starts_with(target));
-            inputs.extend(others.filter_map(|it| Some((it.clone(), root.clone()?))));
-        });
+        let units = units::sources_read(target, &root, &artifacts, began);
+        let read: Vec<_> = units.map(|sources| self.in_the_workspace(&sources, tree)).collect();
+        let inputs = self.inputs_among(&read, target);
         let mut outcome = match &selection {
             Some(selection) => Outcome::of_some(selection, is_narrow, messages, read, succeeded),
             None => Outcome::of_all(&targets, messages, read, succeeded),
         };
         outcome.answer.inputs = inputs;
-        if let Some(script) = obstacle {
-            outcome.put_gaps_down_to(script.explanation());
+        if let Some(cause) = obstacle {
+            outcome.put_gaps_down_to(cause);
         } else if !is_saved || self.is_secondary {
             outcome.answer.gaps.clear();
         }
         Ok(outcome)
+    }
+
+    fn in_the_workspace(&self, sources: &[PathBuf], tree: &Path) -> Read {
+        let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
+        (sources.first().and_then(saved), sources.iter().filter_map(saved).collect())
+    }
+
+    /// The files that are no Rust, such as those of `include_str!`, each with the root file of its reader.
+    fn inputs_among(&self, read: &[Read], target: &Path) -> Vec<(PathBuf, PathBuf)> {
+        let all = read.iter().flat_map(|(root, files)| files.iter().zip(root.iter().cycle()));
+        let inputs = all.filter(|(it, _)| !self.spec.reads(it) && !it.starts_with(target));
+        inputs.map(|(input, root)| (input.clone(), root.clone())).collect()
     }
 
     /// Takes the leaves with [implied features](implied_features) out of the output of a run in `tree`.
