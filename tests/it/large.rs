@@ -42,10 +42,6 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
     let installed = "mkdir -p node_modules/react";
     let declared = |it| format!(r#"echo '{{"dependencies": {{"react": "{it}"}}}}' > package.json"#);
     let root_dirs = r#"echo '{"compilerOptions": {"rootDirs": [".", "b"]}}' > tsconfig.json"#;
-    let unbuilt = |folder, more| {
-        let paths = format!(r#""compilerOptions": {{"paths": {{"x": ["{folder}/dist/x.d.ts"]}}}}"#);
-        format!("mkdir -p lib other; echo '{{{paths}{more}}}' > tsconfig.json")
-    };
     let package = |file| format!("mkdir -p p; touch p/__init__.py p/{file}");
     let includes = "echo '#include \"a.h\"' >";
     for (set_up, edited, user, is_in_scope) in [
@@ -66,6 +62,8 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
         (declared("^19"), ("a.ts", MODULE), "import { added } from 'react';", false),
         (declared("link:."), ("a.ts", MODULE), "import { added } from 'react';", true),
         (String::new(), ("a.ts", MODULE), "import { added } from 'bun:test';", false),
+        (String::new(), ("a.ts", MODULE), "import * as all from 'virtual:all';", false),
+        (String::new(), ("a.ts", MODULE), "import(`./${name}`);", false),
         (installed.to_owned(), ("a.ts", MODULE), "import { added } from 'react';", false),
         (installed.to_owned(), ("a.ts", "import 'react';\n"), MODULE, true),
         (
@@ -84,14 +82,6 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
             format!("touch b.ts; {}", alias("@/b")),
             ("a.ts", MODULE),
             "import { added } from '@/b';",
-            true,
-        ),
-        (unbuilt("lib", ""), ("lib/a.ts", MODULE), "import { added } from 'x';", true),
-        (unbuilt("other", ""), ("lib/a.ts", MODULE), "import { added } from 'x';", false),
-        (
-            unbuilt("other", r#", "extends": "./b""#),
-            ("lib/a.ts", MODULE),
-            "import { added } from 'x';",
             true,
         ),
         (format!("{includes} b.c"), ("a.h", ""), "#include <Core>", false),
@@ -113,6 +103,52 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
         told(&agent.session.end_turn().await, "");
         let was_checked = workspace.store().paths().contains(&project.root.join(name));
         assert_eq!(was_checked, is_in_scope, "{set_up}; {user}");
+    }
+}
+
+#[tokio::test]
+async fn an_alias_leads_no_further_than_its_paths_can() {
+    let paths =
+        |pattern: &str, path: &str| json!({"compilerOptions": {"paths": {pattern: [path]}}});
+    let extending = |base: &str| {
+        let mut settings = paths("ui-x", "other/dist/x.d.ts");
+        settings["extends"] = base.into();
+        settings
+    };
+    for (settings, edited, is_in_scope) in [
+        (paths("ui-x", "lib/main.ts"), "lib/main.ts", true),
+        (paths("ui-x", "lib/main.ts"), "lib/a.ts", false),
+        (paths("ui-*", "lib/*"), "lib/x/index.ts", true),
+        (paths("ui-*", "lib/*"), "lib/x/inner/index.ts", false),
+        (paths("ui-x", "lib/dist/x.d.ts"), "lib/src/x.ts", true),
+        (paths("ui-x", "lib/dist/x.d.ts"), "lib/a.ts", false),
+        (paths("ui-x", "lib/dist/esm"), "lib/index.ts", true),
+        (paths("*y", "lib/a.ts"), "lib/a.ts", false),
+        (paths("ui", "lib/a.ts"), "lib/a.ts", false),
+        (extending("./plain.json"), "lib/x.ts", false),
+        (extending("./based.json"), "lib/other/x.ts", true),
+        (extending("@company/settings"), "lib/x.ts", true),
+    ] {
+        let project = Project::new(&[
+            ("tsconfig.json", &settings.to_string()),
+            ("package.json", r#"{"dependencies": {"ui-x": "1"}}"#),
+            ("plain.json", "{}"),
+            ("based.json", r#"{"compilerOptions": {"baseUrl": "lib"}}"#),
+            // This one holds for every folder, and leads elsewhere.
+            ("other/tsconfig.build.json", &paths("ui-x", "./x.ts").to_string()),
+            ("other/x.ts", "export {};\n"),
+            ("lib/main.ts", "export {};\n"),
+            ("lib/x/index.ts", "export {};\n"),
+            (edited, "export {};\n"),
+            ("user.ts", "import { added } from 'ui-x';\nerror old\n"),
+        ]);
+        let server = fake_named("typescript-language-server", &json!({"channel": "pull"}));
+        let workspace = project.open(&server.replace(", extensions = ['toy']", "")).await;
+        let agent = project.agent_in(&workspace);
+        told(&agent.write(edited, "export const added = 1;\n").await, "");
+        told(&agent.session.end_turn().await, "");
+        let was_checked = workspace.store().paths().contains(&project.root.join("user.ts"));
+        assert_eq!(was_checked, is_in_scope, "{settings}, {edited}");
     }
 }
 

@@ -3,10 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::node::is_in_node_modules;
 use super::project_file;
+use super::tsconfig::Settings;
+use crate::checkers::language;
 use crate::lsp::decode::items;
-use crate::model::import_graph::javascript::ALIASES;
+use crate::model::import_graph::Target;
+use crate::model::import_graph::javascript::{ALIASES, without_endings};
 use crate::model::uri::normalize;
 
 const SETTINGS: &str = "tsconfig.json";
@@ -16,13 +21,13 @@ pub(super) struct Aliases(Vec<Alias>);
 struct Alias {
     /// The file that declares it.
     file: PathBuf,
-    /// How its specifiers begin.
-    start: String,
+    /// A specifier, in which a `*` may stand for any text.
+    pattern: String,
     /// The folder in which it holds. The empty path holds every file, here and below.
     home: PathBuf,
-    /// The paths that it leads to. A `*` in one stands for the rest of the specifier.
+    /// The paths that it leads to. A `*` in one stands for the same text.
     targets: Vec<PathBuf>,
-    /// Whether they may be meant from another folder, by a `baseUrl` that is inherited.
+    /// Whether they may be meant from another folder, by the `baseUrl` of a base that cannot be read.
     may_inherit_a_base: bool,
 }
 
@@ -31,30 +36,25 @@ impl Aliases {
         Self(settings.iter().flat_map(|file| aliases_in(file)).collect())
     }
 
-    /// The folders that a specifier may lead to, other than installed packages.
-    pub(super) fn targets(
-        &self,
-        importer: &Path,
-        specifier: &str,
-    ) -> impl Iterator<Item = PathBuf> {
+    /// Where a specifier may lead, other than to installed packages.
+    pub(super) fn targets(&self, importer: &Path, specifier: &str) -> impl Iterator<Item = Target> {
         let at_home = self.0.iter().filter(|it| importer.starts_with(&it.home));
-        let fitting = at_home.filter_map(|it| Some((it, specifier.strip_prefix(&it.start)?)));
-        fitting.flat_map(|(it, rest)| {
-            it.targets.iter().filter_map(|target| it.folder_of(target, rest))
-        })
+        let fitting = at_home.filter_map(|it| Some((it, it.starred_part(specifier)?)));
+        fitting.flat_map(|(it, part)| it.targets.iter().filter_map(|path| it.target(path, part)))
     }
 
-    /// Whether the settings nearest to a folder map a specifier to one with an `index.ts`, so that no
-    /// package of that name is looked at.
+    /// Whether the settings nearest to a folder map a specifier to a source, so that no package of that
+    /// name is looked at.
     pub(super) fn settle(&self, folder: &Path, specifier: &str) -> bool {
         let nearest = || folder.ancestors().map(|it| it.join(SETTINGS)).find(|it| it.exists());
-        self.0.iter().any(|Alias { file, start, targets, .. }| {
-            specifier.strip_prefix(start).zip(targets.first()).is_some_and(|(rest, target)| {
-                let target = target.to_string_lossy();
-                (target.contains('*') || rest.is_empty())
-                    && Path::new(&target.replace('*', rest)).join("index.ts").exists()
-                    && nearest().as_ref() == Some(file)
-            })
+        let mapping = |file| {
+            let mut options = Settings::read(file).options;
+            ["paths", "baseUrl"].map(|it| options.remove(it))
+        };
+        self.0.iter().any(|alias| {
+            let first = alias.targets.first().zip(alias.starred_part(specifier));
+            first.is_some_and(|(path, part)| source_at(&filled_in(path, part)).is_some())
+                && nearest().is_some_and(|it| mapping(it) == mapping(alias.file.clone()))
         })
     }
 
@@ -70,7 +70,8 @@ impl Aliases {
 
     /// `config` for `@/config`, which then need not mean the file of that name.
     pub(super) fn exceptions_to_convention(&self) -> impl Iterator<Item = OsString> {
-        self.0.iter().filter_map(|Alias { start, .. }| {
+        self.0.iter().filter_map(|Alias { pattern, .. }| {
+            let start = pattern.split('*').next()?;
             let rest = ALIASES.iter().find_map(|prefix| start.strip_prefix(prefix))?;
             Path::new(rest).iter().next().map(ToOwned::to_owned)
         })
@@ -78,10 +79,31 @@ impl Aliases {
 }
 
 impl Alias {
-    fn folder_of(&self, target: &Path, rest: &str) -> Option<PathBuf> {
-        let target = target.to_string_lossy();
+    /// What its `*` stands for. `None` if the specifier does not fit.
+    fn starred_part<'a>(&self, specifier: &'a str) -> Option<&'a str> {
+        match self.pattern.split_once('*') {
+            Some((start, end)) => specifier.strip_prefix(start)?.strip_suffix(end),
+            None => (self.pattern == specifier).then_some(""),
+        }
+    }
+
+    fn target(&self, path: &Path, part: &str) -> Option<Target> {
+        let whole = filled_in(path, part);
+        let Some(file) = source_at(&whole) else {
+            let is_unbuilt = whole.parent().is_some_and(|it| !it.exists());
+            let modules = if is_unbuilt { source_names(&whole) } else { Vec::new() };
+            return Some(Target { modules, ..self.folder_of(path, part)?.into() });
+        };
+        let module = without_endings(&file);
+        let module = if module.ends_with("index") { module.parent()? } else { &module };
+        let modules = vec![module.file_name()?.to_owned()];
+        (!is_in_node_modules(module)).then(|| Target { modules, ..module.to_owned().into() })
+    }
+
+    fn folder_of(&self, path: &Path, part: &str) -> Option<PathBuf> {
+        let target = path.to_string_lossy();
         let start = Path::new(target.split('*').next().unwrap_or_default());
-        let mut folders = [target.replace('*', rest).into(), start.to_owned()].into_iter();
+        let mut folders = [filled_in(path, part), start.to_owned()].into_iter();
         let folder = folders.find(|it: &PathBuf| it.is_dir()).unwrap_or(start.with_file_name(""));
         let real = match dunce::canonicalize(&folder) {
             Ok(real) => real,
@@ -96,21 +118,43 @@ impl Alias {
     }
 }
 
+fn filled_in(path: &Path, part: &str) -> PathBuf {
+    path.to_string_lossy().replace('*', part).into()
+}
+
+/// The real path of the TypeScript source that a path means, if that is plain to see.
+fn source_at(path: &Path) -> Option<PathBuf> {
+    let index = Some(path.join("index")).filter(|_| !path.join("package.json").exists());
+    let modules = [path.to_owned()].into_iter().chain(index);
+    let files = modules.flat_map(|it| ["ts", "tsx"].map(|ending| it.with_added_extension(ending)));
+    let own = Some(path.to_owned()).filter(|it| language::name(it) == "typescript");
+    dunce::canonicalize(own.into_iter().chain(files).find(|it| it.is_file())?).ok()
+}
+
+/// What is not built yet has the name of its source. With no ending, it may be a folder with an index.
+fn source_names(output: &Path) -> Vec<OsString> {
+    let module = without_endings(output);
+    let index = (module == output).then(|| "index".into());
+    module.file_name().map(Into::into).into_iter().chain(index).collect()
+}
+
 fn aliases_in(file: &Path) -> Vec<Alias> {
     let (settings, folder) = (project_file::read(file), file.with_file_name(""));
-    let options = &settings["compilerOptions"];
-    let base = folder.join(options["baseUrl"].as_str().unwrap_or_default());
+    let Some(paths) = settings["compilerOptions"]["paths"].as_object() else { return Vec::new() };
+    let inherited = Settings::read(file.to_owned());
+    let base_url = inherited.options.get("baseUrl").and_then(Value::as_str);
+    let base = folder.join(base_url.unwrap_or_default());
     // A configuration that is no folder's own is there to be extended from elsewhere.
     let home = if folder.join(SETTINGS).exists() { folder } else { PathBuf::new() };
     let alias = |(pattern, targets): (&String, _)| Alias {
-        start: pattern.split('*').next().unwrap_or_default().to_owned(),
+        pattern: pattern.clone(),
         file: file.to_owned(),
         home: home.clone(),
-        may_inherit_a_base: options["baseUrl"].is_null() && !settings["extends"].is_null(),
+        may_inherit_a_base: base_url.is_none() && inherited.is_partial,
         targets: match items(targets) {
             [] => vec![PathBuf::new()],
             all => all.iter().filter_map(|it| Some(normalize(&base.join(it.as_str()?)))).collect(),
         },
     };
-    options["paths"].as_object().into_iter().flatten().map(alias).collect()
+    paths.iter().map(alias).collect()
 }

@@ -119,7 +119,9 @@ fn likely_built_folder<'a>(
     let (aliases, sources) = (Aliases::read(&files), real_path(package));
     let own = all.iter().filter(|it| it.file.starts_with(user));
     if own.flat_map(|it| &it.references).any(|it| it.starts_with(package))
-        || aliases.targets(user, manifest["name"].as_str()?).any(|it| it.starts_with(&sources))
+        || aliases
+            .targets(user, manifest["name"].as_str()?)
+            .any(|it| it.folder.starts_with(&sources))
     {
         return None;
     }

@@ -118,16 +118,16 @@ impl Imports {
         let reach = |importer: &Path, import: &Import| match import {
             Import::Package(specifier) => {
                 let find = |(folder, specifier): &(PathBuf, String)| {
-                    package_import::target(&aliases, &manifests, folder, specifier)
+                    package_import::targets(&aliases, &manifests, folder, specifier)
                 };
                 let key = (importer.with_file_name(""), specifier.clone());
                 reaches.entry(key).or_insert_with_key(find).clone()
             }
             Import::Local(names) if names.first().is_some_and(|it| it.is_absolute()) => {
-                path_imports.target(names)
+                Vec::from_iter(path_imports.target(names))
             }
-            Import::Source(_) => Some(manifests.package_of(importer).into()),
-            _ => Some(Target::default()),
+            Import::Source(_) => vec![manifests.package_of(importer).into()],
+            _ => vec![Target::default()],
         };
         self.programs = Programs::read(settings, &manifests);
         self.interfaces.retain(|(path, _), _| nodes.contains_key(path));

@@ -107,7 +107,8 @@ impl Manifests {
     /// installed, other than by a link that leads out of `node_modules`. Also if it is missing, and either
     /// `has_an_alias` or is to come from a registry.
     pub(super) fn reach(&self, folder: &Path, name: &str, has_an_alias: bool) -> Option<PathBuf> {
-        if name.starts_with("node:") || name.starts_with("bun:") || NODE_BUILT_INS.contains(&name) {
+        // A name such as `node:fs` or `virtual:routes` is no path.
+        if name.contains(':') || NODE_BUILT_INS.contains(&name) {
             return None;
         }
         let Some(package) = self.installed(folder, name) else {

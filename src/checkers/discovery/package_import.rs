@@ -11,35 +11,37 @@ use super::project_file;
 use crate::model::import_graph::Target;
 use crate::model::import_graph::javascript::without_endings;
 
-/// For the files in `folder`. `None` for an installed package.
-pub(super) fn target(
+/// For the files in `folder`. An installed package has none.
+pub(super) fn targets(
     aliases: &Aliases,
     manifests: &Manifests,
     folder: &Path,
     specifier: &str,
-) -> Option<Target> {
-    let (name, subpath) = split_specifier(specifier);
-    let folders: Vec<_> = aliases.targets(folder, specifier).collect();
-    let package = manifests.reach(folder, name, !folders.is_empty());
+) -> Vec<Target> {
+    let mut targets: Vec<_> = aliases.targets(folder, specifier).collect();
+    let package = manifests.reach(folder, split_specifier(specifier).0, !targets.is_empty());
     let package = package.filter(|_| !aliases.settle(folder, specifier));
-    if !folders.is_empty() {
-        return folders
-            .into_iter()
-            .chain(package)
-            .reduce(|a, b| common_folder(&a, &b))
-            .map(Target::from);
-    }
-    let package = package?;
+    targets.extend(package.map(|it| in_a_package((manifests, aliases), folder, it, specifier)));
+    targets
+}
+
+fn in_a_package(
+    settings: (&Manifests, &Aliases),
+    folder: &Path,
+    package: PathBuf,
+    specifier: &str,
+) -> Target {
+    let (name, subpath) = split_specifier(specifier);
     let manifest = project_file::read(&package.join("package.json"));
     // These can send an import elsewhere than the entry points do.
     let has_an_inner_manifest =
         !subpath.is_empty() && package.join(format!(".{subpath}/package.json")).exists();
     if manifest["name"] != name || !manifest["typesVersions"].is_null() || has_an_inner_manifest {
-        return Some(package.into());
+        return package.into();
     }
     let modules = modules(&entry_points(&manifest, subpath), subpath);
-    let built = built_folder((manifests, aliases), folder, (&package, &manifest), specifier);
-    Some(Target { is_as_built: built.is_some(), folder: built.unwrap_or(package), modules })
+    let built = built_folder(settings, folder, (&package, &manifest), specifier);
+    Target { is_as_built: built.is_some(), folder: built.unwrap_or(package), modules }
 }
 
 /// The names of the entry points, which the source of a built one has too, and of what TypeScript falls back on.
@@ -51,11 +53,6 @@ fn modules(entry_points: &[&str], subpath: &str) -> Vec<OsString> {
     names.sort();
     names.dedup();
     names
-}
-
-fn common_folder(one: &Path, other: &Path) -> PathBuf {
-    let parts = one.components().zip(other.components()).take_while(|(one, other)| one == other);
-    parts.map(|(part, _)| part).collect()
 }
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ impl ImportGraph {
     pub(crate) fn new(
         nodes: HashMap<PathBuf, Arc<Node>>,
         redirected: &HashSet<OsString>,
-        mut reach: impl FnMut(&Path, &Import) -> Option<Target>,
+        mut reach: impl FnMut(&Path, &Import) -> Vec<Target>,
     ) -> Self {
         let known: HashSet<_> = nodes.values().flat_map(|node| suffixes(node)).collect();
         let mut by_file_name = HashMap::<_, Vec<&Path>>::new();
@@ -68,7 +68,7 @@ impl ImportGraph {
             for (index, (import, _)) in node.imports.iter().enumerate() {
                 let mut names = import.names();
                 if let Import::Source(name) = import {
-                    let package = reach(path, import).unwrap_or_default().folder;
+                    let package = reach(path, import).pop().unwrap_or_default().folder;
                     names = by_file_name.get(name.as_os_str()).cloned().unwrap_or_default();
                     names.retain(|it| {
                         it.starts_with(&package) && !node.names.iter().any(|own| own == it)
@@ -83,24 +83,29 @@ impl ImportGraph {
                 let mut beginnings = names.iter().filter_map(|name| name.iter().next());
                 let is_redirected = beginnings.any(|first| redirected.contains(first));
                 let is_known = names.iter().any(|name| known.contains(name));
-                let target = match import {
-                    Import::Package(_) => reach(path, import)
-                        .map(|it| if is_redirected { Target::default() } else { it }),
-                    _ if is_redirected => Some(Target::default()),
+                let targets = match import {
+                    Import::Package(_) => {
+                        let own = |it| if is_redirected { Target::default() } else { it };
+                        reach(path, import).into_iter().map(own).collect()
+                    }
+                    _ if is_redirected => vec![Target::default()],
                     Import::Dotted(_) if !is_known => {
                         let folders = names[0].iter().next().and_then(|it| packages.get(it));
-                        folders.map(|folders| {
+                        Vec::from_iter(folders.map(|folders| {
                             let [folder] = folders[..] else { return Target::default() };
                             let paths = names.iter().map(|it| folder.join(it)).collect();
-                            let target = reach(path, &Import::Local(paths)).unwrap_or_default();
+                            let target =
+                                reach(path, &Import::Local(paths)).pop().unwrap_or_default();
                             Target { modules: target.modules, ..Target::default() }
-                        })
+                        }))
                     }
                     Import::Local(_) if !is_known => reach(path, import),
-                    _ => None,
+                    _ => Vec::new(),
                 };
-                if let Some(Target { folder, modules, is_as_built }) = target {
-                    as_built.extend(is_as_built.then(|| (path.clone(), index)));
+                if matches!(&targets[..], [only] if only.is_as_built) {
+                    as_built.insert((path.clone(), index));
+                }
+                for Target { folder, modules, .. } in targets {
                     let (any, edges) = (
                         modules.is_empty().then(OsString::new),
                         unresolved.entry(folder).or_default(),

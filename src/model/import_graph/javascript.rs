@@ -77,7 +77,11 @@ fn specifiers(text: &str, is_typescript: bool) -> impl Iterator<Item = (&str, Ta
                 // Words in a string or a comment can look like an import.
                 let is_prose = (specifier.contains(' ') && !specifier.contains('/'))
                     || (word, quote) == ("from", '`');
-                let is_import = !is_prose && !specifier.is_empty() && !specifier.contains('\n');
+                // A module whose name is computed has no type.
+                let is_import = !is_prose
+                    && !specifier.is_empty()
+                    && !specifier.contains('\n')
+                    && !specifier.contains("${");
                 let is_a_call = text[at + word.len()..].trim_start().starts_with('(');
                 let takes = || match word {
                     "from" => clause::imported(&text[..at]),
@@ -97,7 +101,9 @@ pub(super) fn import(folder: &Path, specifier: &str) -> Import {
     let specifier = specifier.split('?').next().unwrap_or(specifier);
     if specifier.starts_with('.') {
         let path = normalize(&folder.join(specifier));
-        return Import::Local(vec![without_endings(&path), path]);
+        let mut names = vec![without_endings(&path), path];
+        names.dedup();
+        return Import::Local(names);
     }
     match ALIASES.iter().find_map(|alias| specifier.strip_prefix(alias)) {
         Some(suffix) => Import::Local(vec![without_endings(suffix.as_ref())]),

@@ -21,7 +21,9 @@ fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
     };
     let graph = ImportGraph::new(files.iter().map(node).collect(), &[].into(), |_, import| {
         let folder = match import.names()[..] {
-            [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => return None,
+            [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => {
+                return Vec::new();
+            }
             [name] if name.ends_with("@own/core") => "/p/core",
             [name] if name.ends_with("@own/main") => "/p/main",
             [name] if name.ends_with("@own/built") => "/p/dist",
@@ -29,7 +31,7 @@ fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
             _ => "",
         };
         let modules = Vec::from_iter((folder == "/p/main").then(|| "index".into()));
-        Some(Target { folder: folder.into(), modules, is_as_built: folder == "/p/dist" })
+        vec![Target { folder: folder.into(), modules, is_as_built: folder == "/p/dist" }]
     });
     let names = [changed.to_owned()].into();
     let start = ChangedFile { node: node(&files[0]).1, names, came_or_went: false };
