@@ -257,8 +257,7 @@ impl Job {
                 }
                 let Some(Task::Check(check)) = self.tasks.front_mut() else { return };
                 self.files_done += check.under_way.len();
-                let is_sound = checker.spec.as_ref().is_some_and(|it| it.previews.is_none())
-                    && !comparison.rejects_settings;
+                let is_sound = checker.spec.as_ref().is_some_and(|it| it.previews.is_none());
                 if let Role::Preview(main) = &self.role
                     && is_sound
                     && self.stage == Stage::Awaited

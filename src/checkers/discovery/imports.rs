@@ -147,9 +147,12 @@ impl Imports {
         if has_a_header && has_forced_includes(root) {
             return None;
         }
-        let texts: Vec<_> =
-            changes.iter().map(|(path, it)| (path, it.before.text(), it.after.text())).collect();
-        let key = digest(&(texts, infers));
+        // Changes to other texts, such as a compiler's declarations, often come to the same question.
+        let question = |&(path, change): &(&PathBuf, &Change)| {
+            let texts = are_package_settings(path).then(|| [change.before.id(), change.after.id()]);
+            digest(&(path, texts, nodes(path, change), changed_names(path, change, infers)))
+        };
+        let key = digest(&(changes.iter().map(question).collect::<Vec<_>>(), infers));
         if !self.answers.contains_key(&key) {
             let answer = self.find_dependents(changes, infers).map(Arc::new);
             self.answers.insert(key, answer);

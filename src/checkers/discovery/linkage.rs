@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::node::split_specifier;
 use crate::checkers::language::{self, Linking};
-use crate::disk;
+use crate::disk::{self, Memo};
 use crate::model::change_set::{Change, Content};
 use crate::model::import_graph::{
     Globals, Import, Names, Node, Takes, all, c, component, javascript, python,
@@ -14,18 +14,25 @@ use crate::model::import_graph::{
 use crate::model::interface::Interface;
 use crate::model::notebook::{self, Script};
 
+/// The names that a change alters in a file's interface.
+#[derive(Clone)]
+struct Difference {
+    exports: Names,
+    members: Names,
+}
+
 /// Whether a change is sure to make no difference to any other file. It reads no other.
 pub(crate) fn is_contained(path: &Path, change: &Change, infers: bool) -> bool {
     let [Some(before), Some(after)] = nodes(path, change) else { return false };
-    let Some([old, new]) = interfaces(path, change, infers) else { return false };
-    old.changes(&new).is_empty()
-        && old.changed_members(&new).is_empty()
-        && !drops_a_package(&before, &[after])
+    let Some(Difference { exports, members }) = difference(path, change, infers) else {
+        return false;
+    };
+    exports.is_empty() && members.is_empty() && !drops_a_package(&before, &[after])
 }
 
 /// The changed members whose users [`Imports::dependents`](super::imports::Imports::dependents) leaves out where it does not infer.
 pub(crate) fn changed_members(path: &Path, change: &Change) -> Names {
-    interfaces(path, change, false).map(|[old, new]| old.changed_members(&new)).unwrap_or_default()
+    difference(path, change, false).map(|it| it.members).unwrap_or_default()
 }
 
 /// Whether the declarations that a compiler emits could show a change to reach fewer files than its texts do.
@@ -46,16 +53,20 @@ pub(super) fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
 }
 
 pub(super) fn changed_names(path: &Path, change: &Change, infers: bool) -> Names {
-    interfaces(path, change, infers).map_or_else(all, |[old, new]| old.changes(&new))
+    difference(path, change, infers).map_or_else(all, |it| it.exports)
 }
 
-/// Before and after the change. `None` if either has no text.
-fn interfaces(path: &Path, change: &Change, infers: bool) -> Option<[Interface; 2]> {
+/// `None` if either side has no text. It is kept, since each checker needs it several times for an edit.
+fn difference(path: &Path, change: &Change, infers: bool) -> Option<Difference> {
+    static KNOWN: Memo<Option<Difference>> = Memo::new();
     let read = |content: &Content| match content {
         Content::Absent => Some(Interface::default()),
         content => Some(interface(path, content.text()?, infers)),
     };
-    Some([read(&change.before)?, read(&change.after)?])
+    KNOWN.of(&(path, change.before.id(), change.after.id(), infers), || {
+        let (old, new) = (read(&change.before)?, read(&change.after)?);
+        Some(Difference { exports: old.changes(&new), members: old.changed_members(&new) })
+    })
 }
 
 pub(super) fn interface(path: &Path, text: &str, infers: bool) -> Interface {

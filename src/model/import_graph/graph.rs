@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::iter::repeat;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::import::{Globals, Import, Names, Node, all};
+use super::import::{Edge, Globals, Import, Names, Node, all};
 use super::output;
-use super::walk::{ChangedFile, Taken, Walk};
+use super::walk::{ChangedFile, Followed, Taken, Walk};
 
 pub(crate) struct ImportGraph {
     nodes: HashMap<PathBuf, Arc<Node>>,
@@ -37,9 +38,6 @@ impl From<PathBuf> for Target {
         Self { folder, ..Self::default() }
     }
 }
-
-/// A file, and the index of one of its imports.
-type Edge = (PathBuf, usize);
 
 pub(crate) struct Dependents<'a> {
     pub(crate) files: HashSet<&'a Path>,
@@ -144,9 +142,10 @@ impl ImportGraph {
     /// What each importer takes from the pending files.
     fn follow_imports<'a>(&'a self, walk: &mut Walk<'a>) -> HashMap<&'a Path, Taken> {
         let mut importers = HashMap::<_, Taken>::new();
-        let mut edges = self.edges_to(&std::mem::take(&mut walk.pending_output));
+        let (outputs, others) = (take(&mut walk.pending_output), take(&mut walk.pending));
+        let mut edges = self.edges_to(&outputs, &mut walk.followed_output);
         edges.retain(|(edge, _)| !self.as_built.contains(edge));
-        edges.extend(self.edges_to(&std::mem::take(&mut walk.pending)));
+        edges.extend(self.edges_to(&others, &mut walk.followed));
         for ((path, index), changed) in edges {
             let node = &self.nodes[path];
             let (import, takes) = &node.imports[*index];
@@ -161,8 +160,9 @@ impl ImportGraph {
         importers
     }
 
-    /// The imports that may lead to these files, each with the names that have changed there.
-    fn edges_to(&self, files: &[ChangedFile]) -> Vec<(&Edge, Rc<Names>)> {
+    /// The imports that may lead to these files, each with the names that have changed there, and that
+    /// have not been `followed` along it.
+    fn edges_to(&self, files: &[ChangedFile], followed: &mut Followed) -> Vec<(&Edge, Rc<Names>)> {
         let mut by_name = HashMap::<&Path, Names>::new();
         let mut by_folder = HashMap::<(&Path, &OsStr), Names>::new();
         for ChangedFile { node, names, came_or_went } in files {
@@ -187,15 +187,16 @@ impl ImportGraph {
         let possible = by_folder
             .into_iter()
             .map(|((folder, module), names)| (&self.unresolved[folder][module], names));
-        let each = direct
+        let fresh = direct
             .chain(possible)
-            .flat_map(|(edges, names)| edges.iter().zip(repeat(Rc::new(names))));
-        each.collect()
+            .filter_map(|(edges, names)| Some((edges, followed.add(edges, names)?)));
+        fresh.flat_map(|(edges, names)| edges.iter().zip(repeat(Rc::new(names)))).collect()
     }
 
     /// The files with an import that may lead to this one.
     pub(crate) fn importers_of(&self, node: Arc<Node>) -> HashSet<&Path> {
-        let edges = self.edges_to(&[ChangedFile { node, names: all(), came_or_went: true }]);
+        let file = ChangedFile { node, names: all(), came_or_went: true };
+        let edges = self.edges_to(&[file], &mut Followed::default());
         edges.into_iter().map(|((path, _), _)| &**path).collect()
     }
 

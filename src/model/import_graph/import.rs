@@ -9,7 +9,10 @@ pub(crate) const ALL: &str = "*";
 /// The names of one file whose meaning may have changed.
 pub(crate) type Names = BTreeSet<String>;
 
-#[derive(Default, PartialEq, Eq)]
+/// A file, and the index of one of its imports.
+pub(super) type Edge = (PathBuf, usize);
+
+#[derive(Default, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     /// The absolute paths by which it can be imported. Any suffix of one names it too.
     pub(crate) names: Vec<PathBuf>,
@@ -18,7 +21,7 @@ pub(crate) struct Node {
 }
 
 /// What of a file others can use without importing it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Globals {
     #[default]
     None,
@@ -42,7 +45,7 @@ impl Globals {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Import {
     /// Something outside the project, unless a file has this name.
     MaybeExternal(PathBuf),
@@ -57,7 +60,7 @@ pub(crate) enum Import {
 }
 
 /// What an import takes from a module.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Takes {
     /// Each name, with what the importer calls it.
     Names(Vec<(String, String)>),

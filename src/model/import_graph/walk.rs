@@ -1,10 +1,11 @@
 //! How far a change has spread through the graph.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::import::{Globals, Names, Node, Takes};
+use super::import::{ALL, Edge, Globals, Names, Node, Takes};
 
 /// A file that may now mean something else to those that import it.
 pub(crate) struct ChangedFile {
@@ -21,16 +22,35 @@ pub(super) struct Taken {
     exported: Names,
 }
 
+/// The names that have been followed along each of a graph's lists of edges, by its address. One list may have
+/// thousands, such as all the imports of a package.
+#[derive(Default)]
+pub(super) struct Followed(HashMap<*const Edge, Names>);
+
 #[derive(Default)]
 pub(super) struct Walk<'a> {
     /// The files whose importers have yet to be looked at.
     pub(super) pending: Vec<ChangedFile>,
     /// The same for built files that have changed only through their sources.
     pub(super) pending_output: Vec<ChangedFile>,
+    pub(super) followed: Followed,
+    pub(super) followed_output: Followed,
     pub(super) reached: HashMap<&'a Path, Taken>,
     pub(super) reached_output: HashMap<&'a Path, Names>,
     /// The changed files that others can use without an import.
     pub(super) globals: Vec<Arc<Node>>,
+}
+
+impl Followed {
+    /// Returns those of `names` that are new for `edges`. `None` if those need not be followed again.
+    pub(super) fn add(&mut self, edges: &[Edge], mut names: Names) -> Option<Names> {
+        let known = match self.0.entry(edges.as_ptr()) {
+            Entry::Vacant(first) => return Some(first.insert(names).clone()),
+            Entry::Occupied(known) => Some(known.into_mut()).filter(|it| !it.contains(ALL))?,
+        };
+        names.retain(|name| known.insert(name.clone()));
+        Some(names).filter(|it| !it.is_empty())
+    }
 }
 
 impl Taken {

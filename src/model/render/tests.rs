@@ -54,6 +54,20 @@ fn the_edited_file_comes_first_and_a_sixth_other_file_is_only_named() {
 }
 
 #[test]
+fn a_repeat_on_the_same_line_needs_no_line_of_its_own() {
+    let first = problem("/p/a", 3, Severity::Error, "bad");
+    let repeat = |line| {
+        let mut it = Diagnostic::new("/p/a", Position::new(line, 9), Severity::Error, "bad");
+        it.details.get_mut().same_as = Some(first.location());
+        it
+    };
+    let text = report([first.clone(), repeat(3)]).to_string();
+    assert!(text.ends_with("ERROR [3:1] bad\n</diagnostics>"), "{text}");
+    let text = report([first.clone(), repeat(3), repeat(5)]).to_string();
+    assert!(text.contains("  same as a:3 at: a:5\n"), "{text}");
+}
+
+#[test]
 fn a_status_block_alone_has_no_lead_line() {
     let mut report = report([]);
     assert_eq!(report.to_string(), "");

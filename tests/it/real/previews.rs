@@ -65,6 +65,7 @@ async fn typescript_7_tells_only_what_holds_under_the_settings_of_an_older_one()
     let agent = while_late(&project, "typescript-language-server", "ts").await;
     let text = "import { side } from 'shapes';\nscenario();\nexport const one = sides;\n";
     told(&agent.write("src/main.ts", text).await, "Edit src/main.ts:3, Incomplete");
+    assert_eq!(agent.write("src/shapes.ts", "export const side = 2;\n").await.notes, []);
     std::fs::write(project.outside.join("gate"), "").unwrap();
     told(&agent.session.end_turn().await, "EarlierEdit src/main.ts:3");
 }
