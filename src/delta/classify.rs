@@ -1,12 +1,10 @@
 //! New or old: a pure function of a file's diagnostics before and after a change set.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::diff::{Diff, Evidence};
 use crate::checkers::Gap;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::kind::Kind;
 use crate::pool::FileDiagnostics;
 
 /// A file's diagnostics before the changes.
@@ -68,27 +66,6 @@ pub(super) fn classify(
     };
     let statuses = pairs.into_iter().zip(diff.evidence(&path, &after)).map(status).collect();
     FileDelta { path, baseline, after, statuses, gap: None, is_deleted: false }
-}
-
-/// Gives [`Status::Uncertain`] to a new finding of a kind that its folder is seen to tolerate.
-pub(super) fn mark_tolerated(files: &mut [FileDelta]) {
-    let is_of_the_kind = |it: &Diagnostic| it.kind == Some(Kind::Tolerated);
-    let has_an_old_one = |file: &&FileDelta| {
-        file.classified()
-            .any(|(it, status, _)| is_of_the_kind(it) && matches!(status, Status::Unchanged(_)))
-    };
-    let folders: HashSet<_> =
-        files.iter().filter(has_an_old_one).map(|it| it.path.with_file_name("")).collect();
-    for file in files
-        .iter_mut()
-        .filter(|it| !folders.is_empty() && folders.contains(&it.path.with_file_name("")))
-    {
-        for (found, (status, _)) in file.after.diagnostics.iter().zip(&mut file.statuses) {
-            if is_of_the_kind(found) && !matches!(status, Status::Unchanged(_)) {
-                *status = Status::Uncertain;
-            }
-        }
-    }
 }
 
 impl FileDelta {

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use super::absent::mark_due_to_absent_packages;
 use super::baseline::Search;
 use super::certainty::mark_uncertain;
-use super::classify::{FileDelta, Status, classify, mark_tolerated};
+use super::classify::{FileDelta, Status, classify};
 use super::committed::mark_committed;
 use super::configurations::{self, OtherBuilds};
 use super::diff::{Diff, Evidence};
 use super::moved::baselines_from_other_roots;
 use super::order::mark_due_to_order;
 use super::scope::are_contained;
+use super::tolerated::mark_tolerated;
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
 use crate::checkers::suppression::changed_settings;
@@ -157,7 +158,7 @@ async fn attempt(
         FileDelta { gap, is_deleted, ..classify(path, baseline, file, &diff) }
     };
     let mut files: Vec<_> = files.into_iter().map(delta).collect();
-    mark_tolerated(&mut files);
+    mark_tolerated(lease, &mut files);
     if mark_due_to_order(lease, (before, after), (&diff, &asked), &mut files).await?.is_none()
         || mark_uncertain(lease, (before, after), &diff, &mut files).await.is_none()
         || (baselines != Baselines::OfACommit
@@ -277,9 +278,13 @@ impl Comparison {
 
     /// Why the checker could not begin, if that is an error which a project file had before.
     pub(crate) fn old_obstacle(&self) -> Option<&Gap> {
-        let is_stopped =
-            self.rejects_settings && self.is_cut_short && self.introduced().count() == 0;
-        self.files.iter().find_map(|it| it.gap.as_ref()).filter(|_| is_stopped)
+        let is_old = self.could_not_begin() && self.introduced().count() == 0;
+        self.files.iter().find_map(|it| it.gap.as_ref()).filter(|_| is_old)
+    }
+
+    /// Whether an error in a project file has kept the checker from the sources.
+    pub(crate) fn could_not_begin(&self) -> bool {
+        self.rejects_settings && self.is_cut_short
     }
 
     /// Whether the checker has errors in both snapshots.

@@ -14,6 +14,7 @@ mod interim;
 mod moved;
 mod order;
 mod scope;
+mod tolerated;
 mod unsaved;
 
 #[cfg(test)]

@@ -5,22 +5,20 @@ use crate::model::text::{is_word_character, lines};
 /// The lines without comments and multi-line strings. Regular expressions, and brackets in strings,
 /// are blanked.
 pub(crate) fn without_comments(text: &str, comment: &str) -> Vec<String> {
-    let delimiters: &[(&str, &str)] = match comment {
-        "#" => &[("\"\"\"", "\"\"\""), ("'''", "'''")],
-        "--" => &[("--[[", "]]"), ("[[", "]]")],
-        _ => &[("/*", "*/"), ("`", "`")],
-    };
-    let span = |&(opener, closer): &(&'static str, &'static str)| {
-        Some(Span { opener, closer, last_closer: &text[text.rfind(closer)?..] })
-    };
-    let mut scanner = Scanner {
-        comment,
-        spans: delimiters.iter().filter_map(span).collect(),
-        // Go's raw strings have no escapes.
-        escapes_backticks: !text.lines().any(|line| line.starts_with("package ")),
-        closer: None,
-    };
+    let mut scanner = Scanner::new(text, comment);
     lines(text).into_iter().map(|line| scanner.strip(line)).collect()
+}
+
+/// For each line of JavaScript, whether all of it is inside a template string. None is, if that is in doubt.
+pub(crate) fn template_lines(text: &str) -> Vec<bool> {
+    let mut scanner = Scanner::new(text, "//");
+    let is_inside = |line: &str| {
+        let was_open = scanner.closer == Some("`");
+        scanner.strip(line);
+        was_open && !line.contains('`')
+    };
+    let all: Vec<_> = lines(text).into_iter().map(is_inside).collect();
+    if scanner.has_a_stray_backtick { vec![false; all.len()] } else { all }
 }
 
 /// A kind of comment or string that may span lines.
@@ -38,9 +36,29 @@ struct Scanner<'a> {
     escapes_backticks: bool,
     /// What ends the span that is open.
     closer: Option<&'static str>,
+    has_a_stray_backtick: bool,
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    fn new(text: &'a str, comment: &'a str) -> Self {
+        let delimiters: &[(&str, &str)] = match comment {
+            "#" => &[("\"\"\"", "\"\"\""), ("'''", "'''")],
+            "--" => &[("--[[", "]]"), ("[[", "]]")],
+            _ => &[("/*", "*/"), ("`", "`")],
+        };
+        let span = |&(opener, closer): &(&'static str, &'static str)| {
+            Some(Span { opener, closer, last_closer: &text[text.rfind(closer)?..] })
+        };
+        Self {
+            comment,
+            spans: delimiters.iter().filter_map(span).collect(),
+            // Go's raw strings have no escapes.
+            escapes_backticks: !text.lines().any(|line| line.starts_with("package ")),
+            closer: None,
+            has_a_stray_backtick: false,
+        }
+    }
+
     /// `line` is a slice of the text.
     fn strip(&mut self, line: &str) -> String {
         let (mut code, mut rest, mut quote) = (String::new(), line, None);
@@ -74,6 +92,7 @@ impl Scanner<'_> {
                 );
             } else {
                 quote = matches!(c, '"' | '\'').then_some(c);
+                self.has_a_stray_backtick |= c == '`';
                 code.push(c);
             }
             rest = &rest[width..];

@@ -128,7 +128,7 @@ impl Check {
             outbox.note_unchecked(&checker.id.name, &comparison.other_builds.unchecked);
         }
         checker.verdict = comparison.verdict;
-        checker.has_answered |= !comparison.was_needless;
+        checker.has_answered |= !comparison.was_needless && !comparison.could_not_begin();
         checker.revision = checker.revision.max(comparison.revision);
         let (gone, mut gaps) = (checker.tracked.update(comparison, &blame), comparison.gaps());
         if !gone.fixed.is_empty()

@@ -335,7 +335,7 @@ impl Job {
             && !is_unavailable
             && checker.is_an_unproven_user()
         {
-            (checker.backlog, checker.verdict) = Default::default();
+            (checker.backlog, checker.tracked, checker.verdict) = Default::default();
             checker.is_called_unchecked = true;
             let root = relative_name(&checker.id.root, &outbox.root);
             return outbox.note_once(&root, note.for_a_mere_user(&root));

@@ -106,12 +106,12 @@ impl State {
             }
             Event::TurnBegun => {
                 self.outbox.said_in_this_turn = SaidInATurn::default();
-                for CheckerState { backlog, tracked, health, .. } in &mut self.checkers {
+                for CheckerState { backlog, tracked, health, verdict, .. } in &mut self.checkers {
                     health.begin_a_turn();
-                    backlog.mark_left_over(
-                        self.last_counted,
-                        tracked.own().any(Entry::is_blamed_error),
-                    );
+                    // A checker that now fails cannot show its errors to be mended.
+                    let has_errors =
+                        tracked.own().any(Entry::is_blamed_error) && !verdict.has_gaps();
+                    backlog.mark_left_over(self.last_counted, has_errors);
                 }
             }
             Event::TurnEnding(time_left) => {

@@ -47,6 +47,22 @@ async fn whatever_the_import_statements_may_not_show_widens_the_scope() {
     for (set_up, edited, user, is_in_scope) in [
         (String::new(), ("lib/a.py", ""), "from common.a import f", false),
         ("ln -s lib common".to_owned(), ("lib/a.py", ""), "from common.a import f", true),
+        ("ln -s lib common".to_owned(), ("lib/a.py", ""), "from common import a", true),
+        ("ln -s lib common".to_owned(), ("lib/a.py", ""), "from common import *", true),
+        ("ln -s lib common".to_owned(), ("lib/__init__.py", ""), "import common", true),
+        ("ln -s lib common".to_owned(), ("lib/b.py", ""), "from common.a import f", false),
+        (
+            "mkdir p; ln -s p common; ln -s ../lib p/q".to_owned(),
+            ("lib/a.py", ""),
+            "import common.q.a",
+            true,
+        ),
+        (
+            "ln -s lib common".to_owned(),
+            ("lib/a.ts", MODULE),
+            "import { added } from '@/common/a.js';",
+            true,
+        ),
         ("ln -s lib/a.py b.py".to_owned(), ("lib/a.py", ""), "import b", true),
         (package("_c.pyx"), ("p/a.py", ""), "from p._c import f", false),
         (package("_c.pyx"), ("stubs/_c.pyi", ""), "from p._c import f", true),

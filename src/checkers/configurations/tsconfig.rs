@@ -7,12 +7,14 @@ use serde_json::Value;
 
 use super::passage::{BuildConfiguration, Elsewhere, Passage};
 use crate::checkers::discovery::marker::upward;
+use crate::checkers::discovery::tooling::Invocation;
 use crate::checkers::discovery::tsconfig::{Settings, project_at};
 use crate::checkers::discovery::usage::runs_of;
 use crate::model::declaration::declares;
 use crate::model::text::{lines, mentions};
 use crate::model::uri::normalize;
 
+const COMPILERS: [&str; 2] = ["tsc", "tsgo"];
 /// The beginnings of the names of the options that turn a check on.
 #[rustfmt::skip]
 const CHECKS: [&str; 10] = [
@@ -45,13 +47,8 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
             .skip(1)
             .find(|it| ["tsconfig.json", "package.json"].iter().any(|name| it.join(name).exists()));
         let (by_the_server, named) = by_folder.entry(home).or_insert_with(|| {
-            let commands = home.into_iter().flat_map(|it| runs_of(&["tsc", "tsgo"], it, top));
-            let named = commands.flat_map(|run| {
-                run.words.into_iter().map(move |it| normalize(&run.folder.join(it)))
-            });
-            let named = named
-                .map(project_at)
-                .filter(|it| it.extension() == Some("json".as_ref()) && it.is_file());
+            let commands = home.into_iter().flat_map(|it| runs_of(&COMPILERS, it, top));
+            let named = commands.flat_map(|run| named_by(&run));
             (with_references(nearest(&passage.path, top)), with_references(named))
         });
         let active = by_the_server.iter().find(|it| it.includes(&passage.path));
@@ -69,6 +66,23 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
         }));
     }
     found
+}
+
+/// Whether the project has commands that run the compiler, and none of them takes in this file.
+pub(crate) fn is_left_out_of_all_runs(path: &Path, top: &Path) -> bool {
+    let runs = runs_of(&COMPILERS, &path.with_file_name(""), top);
+    let of_a_run = |run: &Invocation| {
+        let named = Some(named_by(run)).filter(|it| !it.is_empty());
+        named.unwrap_or_else(|| vec![run.folder.join("tsconfig.json")])
+    };
+    let settings = with_references(runs.iter().flat_map(of_a_run));
+    !settings.is_empty() && !settings.iter().any(|it| it.includes(path))
+}
+
+/// The `tsconfig` files among a command's arguments.
+fn named_by(run: &Invocation) -> Vec<PathBuf> {
+    let projects = run.words.iter().map(|it| project_at(normalize(&run.folder.join(it))));
+    projects.filter(|it| it.extension() == Some("json".as_ref()) && it.is_file()).collect()
 }
 
 /// The one that a server takes for a file that is open.

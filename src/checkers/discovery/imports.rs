@@ -1,7 +1,6 @@
 //! Builds each checker's import graph from the files on disk, and finds a change's dependents in it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::ffi::{OsStr, OsString};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +20,9 @@ use crate::disk::{self, ChangeKind, DiskChange, Stamp};
 use crate::files::{Revision, Tracker};
 use crate::model::change_set::Change;
 use crate::model::digest;
-use crate::model::import_graph::{ChangedFile, Import, ImportGraph, Names, Node, Target, all};
+use crate::model::import_graph::{
+    ChangedFile, Import, ImportGraph, Names, Node, Redirects, Target, all,
+};
 use crate::model::interface::Interface;
 
 /// One checker's graph, and what it was made from.
@@ -84,22 +85,22 @@ impl Imports {
         let (generated, settings): (Vec<_>, Vec<_>) =
             read.cloned().partition(|it| spec.is_a_source(it));
         let sources = sources.into_iter().cloned().chain(generated).collect();
-        let links = tracker.links().flat_map(|link| [link.file_name(), link.file_stem()]);
-        let names = others.iter().map(|path| path.file_name()).chain(links).flatten();
-        let redirected = names.map(OsStr::to_owned).collect();
+        let links: BTreeSet<_> = tracker.links().cloned().collect();
+        let others = others.into_iter().filter(|it| !links.contains(*it));
+        let names = others.filter_map(|it| Some((it.file_name()?.to_owned(), PathBuf::new())));
+        let mut redirects = Redirects::default();
+        redirects.extend(names);
         drop(tracker);
-        self.rebuild(sources, &settings, redirected);
+        for link in &links {
+            let names = [link.file_name(), link.file_stem()].into_iter().flatten();
+            redirects.extend(names.map(|it| (it.to_owned(), destination(link, &links))));
+        }
+        self.rebuild(sources, &settings, redirects);
         self.settings = settings;
     }
 
-    /// Reads those of `sources` that have changed since the last time. `redirected` has the names of
-    /// the project's links and other files, through which an import may reach any source.
-    fn rebuild(
-        &mut self,
-        sources: Vec<PathBuf>,
-        settings: &[PathBuf],
-        mut redirected: HashSet<OsString>,
-    ) {
+    /// Reads those of `sources` that have changed since the last time.
+    fn rebuild(&mut self, sources: Vec<PathBuf>, settings: &[PathBuf], mut redirects: Redirects) {
         let mut earlier = std::mem::take(&mut self.nodes);
         let mut nodes = HashMap::new();
         for path in sources {
@@ -112,7 +113,7 @@ impl Imports {
         let is_header = |path: &&PathBuf| language::linking(path) == Some(Linking::Includes);
         self.headers = nodes.keys().filter(is_header).cloned().collect();
         let (aliases, mut reaches) = (Aliases::read(settings), HashMap::new());
-        redirected.extend(aliases.exceptions_to_convention());
+        redirects.extend(aliases.exceptions_to_convention().map(|it| (it, PathBuf::new())));
         let manifests = Manifests::read(settings);
         let mut path_imports = PathImports::new(settings, &manifests);
         let reach = |importer: &Path, import: &Import| match import {
@@ -131,7 +132,7 @@ impl Imports {
         };
         self.programs = Programs::read(settings, &manifests);
         self.interfaces.retain(|(path, _), _| nodes.contains_key(path));
-        self.graph = Some(ImportGraph::new(nodes, &redirected, reach));
+        self.graph = Some(ImportGraph::new(nodes, &redirects, reach));
     }
 
     /// All files that can depend on `changes`, for a checker at `root`. `None` if any can. Unless it
@@ -237,6 +238,12 @@ impl Imports {
         }
         Some(found)
     }
+}
+
+/// The real path of a link. It is empty, for anywhere, if other `links` may lead on from there.
+fn destination(link: &Path, links: &BTreeSet<PathBuf>) -> PathBuf {
+    let real = disk::real_path(link);
+    if links.iter().any(|it| it.starts_with(&real)) { PathBuf::new() } else { real }
 }
 
 /// Whether the compiler is told to include a header that no file names.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use self::coverage::{Coverage, Selection};
 use super::marker::upward;
+use super::roots::MarkerCache;
 use super::tooling::{Invocation, Tooling, UNKNOWN};
 use crate::checkers::glob;
 use crate::checkers::spec::Spec;
@@ -17,6 +18,8 @@ pub(crate) struct Usage {
     pub(super) run_by: Option<PathBuf>,
     /// The file that has it as a development dependency.
     pub(crate) declared_by: Option<PathBuf>,
+    /// Whether the workspace's commands run it, but only on its other projects.
+    is_run_elsewhere: bool,
     /// Whether the project runs it only in ways that cannot fail on a finding, or has it only for editors.
     pub(crate) is_waived: bool,
     /// Those of the project's arguments that bear on what it finds.
@@ -53,8 +56,9 @@ impl Usage {
         let declaration =
             |it: &Tooling| adoption.packages.iter().find_map(|name| it.packages.get(name).cloned());
         let invocations = toolings.iter().flat_map(|it| &it.invocations);
-        let runs = invocations.filter_map(|it| Run::new(spec, it, root));
-        let runs = runs.filter_map(|run| {
+        let runs: Vec<_> = invocations.filter_map(|it| Run::new(spec, it, root)).collect();
+        let is_run = runs.iter().any(|it| it.can_fail);
+        let runs = runs.into_iter().filter_map(|run| {
             Some((Selection::new(spec, run.invocation, (&run.operands, &run.excluded), root)?, run))
         });
         let (mut runs, waived): (Vec<_>, Vec<_>) = runs.partition(|(_, run)| run.can_fail);
@@ -73,8 +77,14 @@ impl Usage {
                 && toolings.iter().any(|it| it.has_ci)
                 && adoption.chooses_rules.as_ref().is_some_and(|it| it.find_in(root).is_none())
         };
+        let mut roots = MarkerCache::new(workspace);
+        let own = runs.iter().find(|(selection, run)| {
+            let home = roots.root(spec, &run.invocation.folder).folder;
+            root.starts_with(&home) || !selection.stays_in(&home)
+        });
         Self {
-            run_by: runs.first().map(|(_, run)| run.invocation.file.clone()),
+            run_by: own.map(|(_, run)| run.invocation.file.clone()),
+            is_run_elsewhere: is_run && own.is_none(),
             is_waived: runs.is_empty() && (!waived.is_empty() || is_for_editors()),
             declared_by,
             arguments,
@@ -91,7 +101,8 @@ impl Usage {
 
     /// The file that shows the checker to be adopted, apart from its own configuration.
     pub(crate) fn evidence(&self) -> Option<&PathBuf> {
-        self.run_by.as_ref().or(self.declared_by.as_ref()).filter(|_| !self.is_waived)
+        let declared_by = self.declared_by.as_ref().filter(|_| !self.is_run_elsewhere);
+        self.run_by.as_ref().or(declared_by).filter(|_| !self.is_waived)
     }
 }
 

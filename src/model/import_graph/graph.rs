@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::import::{Edge, Globals, Import, Names, Node, all};
+use super::import::{Edge, Globals, Import, Names, Node, Target, all};
 use super::output;
+use super::redirects::Redirects;
 use super::walk::{ChangedFile, Followed, Taken, Walk};
 
 pub(crate) struct ImportGraph {
@@ -23,22 +24,6 @@ pub(crate) struct ImportGraph {
     as_built: HashSet<Edge>,
 }
 
-/// Where an import may lead that names no source file. By default, anywhere.
-#[derive(Clone, Default)]
-pub(crate) struct Target {
-    pub(crate) folder: PathBuf,
-    /// Unless this is empty, it leads only to a file with one of these names, at any depth.
-    pub(crate) modules: Vec<OsString>,
-    /// Whether the importer is known to read built files there, and never their sources in their place.
-    pub(crate) is_as_built: bool,
-}
-
-impl From<PathBuf> for Target {
-    fn from(folder: PathBuf) -> Self {
-        Self { folder, ..Self::default() }
-    }
-}
-
 pub(crate) struct Dependents<'a> {
     pub(crate) files: HashSet<&'a Path>,
     /// The changed files that others can use without an import.
@@ -46,11 +31,10 @@ pub(crate) struct Dependents<'a> {
 }
 
 impl ImportGraph {
-    /// `reach` has no target for an installed package or an image. An import that begins with a name in
-    /// `redirected`, such as that of a link, may lead anywhere.
+    /// `reach` has no target for an installed package or an image.
     pub(crate) fn new(
         nodes: HashMap<PathBuf, Arc<Node>>,
-        redirected: &HashSet<OsString>,
+        redirects: &Redirects,
         mut reach: impl FnMut(&Path, &Import) -> Vec<Target>,
     ) -> Self {
         let known: HashSet<_> = nodes.values().flat_map(|node| suffixes(node)).collect();
@@ -78,15 +62,9 @@ impl ImportGraph {
                 for name in &names {
                     importers.entry(name.to_path_buf()).or_default().push((path.clone(), index));
                 }
-                let mut beginnings = names.iter().filter_map(|name| name.iter().next());
-                let is_redirected = beginnings.any(|first| redirected.contains(first));
                 let is_known = names.iter().any(|name| known.contains(name));
-                let targets = match import {
-                    Import::Package(_) => {
-                        let own = |it| if is_redirected { Target::default() } else { it };
-                        reach(path, import).into_iter().map(own).collect()
-                    }
-                    _ if is_redirected => vec![Target::default()],
+                let mut targets = match import {
+                    Import::Package(_) => reach(path, import),
                     Import::Dotted(_) if !is_known => {
                         let folders = names[0].iter().next().and_then(|it| packages.get(it));
                         Vec::from_iter(folders.map(|folders| {
@@ -100,6 +78,8 @@ impl ImportGraph {
                     Import::Local(_) if !is_known => reach(path, import),
                     _ => Vec::new(),
                 };
+                let is_installed = targets.is_empty() && matches!(import, Import::Package(_));
+                targets.extend(redirects.targets(if is_installed { &[] } else { &names }));
                 if matches!(&targets[..], [only] if only.is_as_built) {
                     as_built.insert((path.clone(), index));
                 }

@@ -1,6 +1,7 @@
 //! What the graph needs to know of one file.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// As a changed name it stands for all of a file's names. As an imported one it is the module itself.
@@ -57,6 +58,22 @@ pub(crate) enum Import {
     Package(String),
     /// No import: the file may have been built from any of this name in its package.
     Source(PathBuf),
+}
+
+/// Where an import may lead that names no source file. By default, anywhere.
+#[derive(Clone, Default)]
+pub(crate) struct Target {
+    pub(crate) folder: PathBuf,
+    /// Unless this is empty, it leads only to a file with one of these names, at any depth.
+    pub(crate) modules: Vec<OsString>,
+    /// Whether the importer is known to read built files there, and never their sources in their place.
+    pub(crate) is_as_built: bool,
+}
+
+impl From<PathBuf> for Target {
+    fn from(folder: PathBuf) -> Self {
+        Self { folder, ..Self::default() }
+    }
 }
 
 /// What an import takes from a module.

@@ -11,6 +11,7 @@ pub(crate) use self::clause::takes;
 pub(crate) use self::endings::{is_declaration, without_endings};
 pub(crate) use self::globals::globals;
 use super::import::{Globals, Import, Node, Takes};
+use crate::model::comments::template_lines;
 use crate::model::text::lines;
 use crate::model::uri::normalize;
 
@@ -24,10 +25,7 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
     let index = module.ends_with("index").then(|| folder.to_owned());
     let mut names: Vec<_> = index.into_iter().chain([module.clone()]).collect();
     let is_typescript = path.extension().is_some_and(|it| it.to_string_lossy().contains("ts"));
-    let code = lines(text)
-        .into_iter()
-        .filter(|line| !(is_a_comment(line) && (is_typescript || is_an_example(line))));
-    let code = code.collect::<Vec<_>>().join("\n");
+    let code = without_examples(text, is_typescript);
     let imports = specifiers(&code, is_typescript);
     let globals = globals(path, text);
     // In a script, such a block declares a module instead.
@@ -46,6 +44,25 @@ pub(crate) fn node(path: &Path, text: &str) -> Node {
         names.push(module.with_added_extension("ts"));
     }
     Node { names, imports, globals }
+}
+
+/// Leaves out the lines of comments that can import nothing, and those of template strings, in which tests and
+/// generators keep other programs.
+fn without_examples(text: &str, is_typescript: bool) -> String {
+    let after_a_backtick = text.split_once('`').map_or("", |it| it.1);
+    let may_have_some = ["import", "require"].iter().any(|it| after_a_backtick.contains(it));
+    let in_templates = if may_have_some { template_lines(text) } else { Vec::new() };
+    let is_code = |&(index, line): &(usize, &str)| {
+        in_templates.get(index) != Some(&true)
+            && !(is_a_comment(line) && (is_typescript || is_an_example(line)))
+    };
+    lines(text)
+        .into_iter()
+        .enumerate()
+        .filter(is_code)
+        .map(|it| it.1)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A type in a doc comment is imported by `import(` or `@import`, never by a whole statement.

@@ -10,10 +10,12 @@ mod import;
 pub(crate) mod javascript;
 mod output;
 pub(crate) mod python;
+mod redirects;
 #[cfg(test)]
 mod tests;
 mod walk;
 
-pub(crate) use self::graph::{ImportGraph, Target};
-pub(crate) use self::import::{ALL, Globals, Import, Names, Node, Takes, all};
+pub(crate) use self::graph::ImportGraph;
+pub(crate) use self::import::{ALL, Globals, Import, Names, Node, Takes, Target, all};
+pub(crate) use self::redirects::Redirects;
 pub(crate) use self::walk::ChangedFile;

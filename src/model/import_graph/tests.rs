@@ -19,20 +19,21 @@ fn users_of(changed: &str, files: &[(&str, &str)]) -> String {
         };
         (path, Arc::new(node))
     };
-    let graph = ImportGraph::new(files.iter().map(node).collect(), &[].into(), |_, import| {
-        let folder = match import.names()[..] {
-            [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => {
-                return Vec::new();
-            }
-            [name] if name.ends_with("@own/core") => "/p/core",
-            [name] if name.ends_with("@own/main") => "/p/main",
-            [name] if name.ends_with("@own/built") => "/p/dist",
-            _ if matches!(import, Import::Source(_)) => "/p",
-            _ => "",
-        };
-        let modules = Vec::from_iter((folder == "/p/main").then(|| "index".into()));
-        vec![Target { folder: folder.into(), modules, is_as_built: folder == "/p/dist" }]
-    });
+    let graph =
+        ImportGraph::new(files.iter().map(node).collect(), &Redirects::default(), |_, import| {
+            let folder = match import.names()[..] {
+                [.., name] if name.ends_with("react") || name.ends_with("logo.svg") => {
+                    return Vec::new();
+                }
+                [name] if name.ends_with("@own/core") => "/p/core",
+                [name] if name.ends_with("@own/main") => "/p/main",
+                [name] if name.ends_with("@own/built") => "/p/dist",
+                _ if matches!(import, Import::Source(_)) => "/p",
+                _ => "",
+            };
+            let modules = Vec::from_iter((folder == "/p/main").then(|| "index".into()));
+            vec![Target { folder: folder.into(), modules, is_as_built: folder == "/p/dist" }]
+        });
     let names = [changed.to_owned()].into();
     let start = ChangedFile { node: node(&files[0]).1, names, came_or_went: false };
     let found = graph.dependents(vec![start], |_, names| names.clone());
@@ -99,6 +100,9 @@ fn javascript_in_all_its_spellings() {
         ("import { a } from '@/lib';", true),
         ("import { a } from '@company/anything';", true),
         ("import { a } from './generated';", true),
+        ("f(`\n  text\n`);\nimport { a } from './lib';", true),
+        ("<p>a ` mark</p>;\nlazy(() => import('./lib'));\nf(`text`);", true),
+        ("f(`\n  import { a } from './lib';\n  ${g(`x`)}\n  import('./lib');\n`);", false),
         ("import { a } from './other';", false),
         ("import { a } from '@/other';", false),
         ("import React from 'react'; import logo from './logo.svg?url';", false),
@@ -290,7 +294,7 @@ fn javascript_takes_a_changed_name_only_where_it_can_use_it() {
         ("b.ts", "import type {} from './a'", ""),
         ("b.ts", "export const a = require('./a')", ""),
         ("b.ts", "export {}\nconst code = `\\nimport { f } from './a'`", ""),
-        ("b.ts", "export const code = `\nimport { ${f} } from './a'\n`", ""),
+        ("b.ts", "export const code = `import { ${f} } from './a'`", ""),
         ("b.ts", "export {}\n/* ` */ import { f } from './a'", "b"),
         ("b.js", "export const t=`a`;import{f}from'./a'", "b"),
         ("b.ts", "import a = require('./a')", "b"),

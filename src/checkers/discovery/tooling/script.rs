@@ -8,6 +8,8 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::invocation::Invocation;
+use crate::checkers::servers::launcher::launched;
+use crate::checkers::spec::executable_name;
 use crate::model::uri::normalize;
 
 /// Stands in a word for a variable whose value is not known.
@@ -97,7 +99,10 @@ impl Shell {
                     // Composer has `@php` for the PHP that runs it.
                     *program = program.replace(UNKNOWN, "").replace("@php", "php");
                     own.is_advisory |= is_ignored || passes;
-                    found.push(own.invocation(words));
+                    match inner_script(&words) {
+                        Some(script) => found.extend(own.run(script)),
+                        None => found.push(own.invocation(words)),
+                    }
                 }
             }
         }
@@ -123,6 +128,15 @@ impl Shell {
         };
         VARIABLE.replace_all(text, value).into_owned()
     }
+}
+
+/// What a command hands to another shell, as `uv run bash -ec 'cd api && mypy'` does.
+fn inner_script(words: &[String]) -> Option<&String> {
+    let command = std::iter::successors(Some(words), |it| launched(it)).last()?;
+    let is_the_flag =
+        |it: &&String| it.starts_with('-') && !it.starts_with("--") && it.ends_with('c');
+    let is_a_shell = ["sh", "bash"].contains(&executable_name(command).as_str());
+    command.iter().skip_while(|it| !is_the_flag(it)).nth(1).filter(|_| is_a_shell)
 }
 
 fn join_continued(text: &str) -> String {
@@ -155,6 +169,8 @@ mod tests {
             ),
             ("export DIRS='a b'\nCI=1 ${PREFIX}mypy $DIRS ${{ matrix.x }}", "/p: mypy a b ?"),
             ("mypy . || true", "/p: mypy . (advisory); /p: true (advisory)"),
+            ("uv run bash -ec 'cd api && mypy .'; ruff", "/p/api: mypy .; /p: ruff"),
+            ("docker run image sh -c mypy", "/p: docker run image sh -c mypy"),
             ("mypy || exit 1", "/p: mypy; /p: exit 1"),
             ("- mypy {posargs:src} {toxinidir}/b {posargs}", "/p: mypy src ./b (advisory)"),
             ("echo 'unclosed\nmypy", "/p: mypy"),

@@ -118,6 +118,11 @@ impl Selection {
             .collect();
         is_about_root.then_some(Self { folder, paths, only, except })
     }
+
+    /// Whether it names nothing outside `folder`.
+    pub(super) fn stays_in(&self, folder: &Path) -> bool {
+        self.paths.iter().all(|it| matches!(it, Pattern::Path(path) if path.starts_with(folder)))
+    }
 }
 
 impl Pattern {

@@ -53,6 +53,24 @@ fn settings_that_choose_no_rules_are_for_editors_where_ci_does_without_the_linte
 }
 
 #[test]
+fn a_checker_that_is_run_only_in_another_project_is_not_adopted_by_being_declared() {
+    for (command, expected) in [
+        ("uv run bash -c 'cd tests && mypy .'", "none"),
+        ("cd tests && mypy . ../src", "Makefile"),
+        ("cd src && mypy .", "Makefile"),
+        ("pytest", "requirements-dev.txt"),
+    ] {
+        let makefile = format!("a:\n\t{command}\n");
+        let files = [
+            ("Makefile", &*makefile),
+            ("requirements-dev.txt", "mypy"),
+            ("tests/pyproject.toml", "[tool.mypy]\n"),
+        ];
+        assert_eq!(usage("mypy", &files).split(' ').next(), Some(expected), "{command}");
+    }
+}
+
+#[test]
 fn each_place_where_a_project_can_adopt_a_checker_is_read() {
     let hook = "exclude: ^setup\nrepos:\n- hooks:\n  - id: mypy\n    exclude: |\n      (?x)^(\n        tests/\n      )\n";
     for (file, text, expected) in [

@@ -132,3 +132,18 @@ async fn a_user_whose_manifest_was_rejected_before_spoils_nothing() {
     told(&agent.replace("base/src/lib.rs", "struct A", "struct B").await, "");
     told(&agent.session.end_turn().await, "");
 }
+
+#[tokio::test]
+async fn a_user_that_has_never_built_spoils_no_later_turn_for_having_been_edited() {
+    let project = crates(("README.md", ""), &["base", "app"]);
+    let manifest = project.read("app/Cargo.toml") + "\nnot-downloaded = '1'\n";
+    project.write("app/Cargo.toml", &manifest);
+    let agent = project.agent("").await;
+    let report = agent.write("app/Cargo.toml", &format!("{manifest}x = 5\n")).await;
+    holds(&report.to_string(), "app/Cargo.toml");
+    agent.write("app/Cargo.toml", &format!("{manifest}# mended\n")).await;
+    told(&agent.session.end_turn().await, "Incomplete");
+    agent.session.begin_turn().await;
+    told(&agent.replace("base/src/lib.rs", "{}", "{} pub struct A;").await, "Info");
+    told(&agent.session.end_turn().await, "");
+}

@@ -342,3 +342,25 @@ async fn what_a_base_or_types_that_are_not_installed_would_declare_is_not_blamed
         assert_eq!(report.findings.len(), 1, "{report}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn more_of_an_old_error_counts_unless_no_command_compiles_its_file() {
+    let old = "let a: number;\nexport const b = a;\n";
+    for (script, added, expected) in [
+        ("tsc", "export const c = a;\n", ""),
+        ("tsc", "export const c: string = 1;\n", "Edit tests/a.ts:3"),
+        ("tsc && tsc -p tests", "export const c = a;\n", "Edit tests/a.ts:3"),
+        ("jest", "export const c = a;\n", "Edit tests/a.ts:3"),
+    ] {
+        let project = FIVE.project(&[
+            ("src/a.ts", "export {};\n"),
+            ("tests/tsconfig.json", r#"{"extends": "../tsconfig.json", "include": ["."]}"#),
+            ("tests/a.ts", old),
+        ]);
+        project.write("package.json", format!(r#"{{"scripts": {{"test": "{script}"}}}}"#));
+        let agent = project.agent("").await;
+        told(&agent.write("tests/a.ts", &format!("{old}{added}")).await, expected);
+        told(&agent.session.end_turn().await, &expected.replace("Edit", "EarlierEdit"));
+    }
+}
