@@ -51,7 +51,7 @@ impl Aliases {
             let mut options = Settings::read(file).options;
             ["paths", "baseUrl"].map(|it| options.remove(it))
         };
-        self.0.iter().any(|alias| {
+        self.0.iter().filter(|it| folder.starts_with(&it.home)).any(|alias| {
             let first = alias.targets.first().zip(alias.starred_part(specifier));
             first.is_some_and(|(path, part)| source_at(&filled_in(path, part)).is_some())
                 && nearest().is_some_and(|it| mapping(it) == mapping(alias.file.clone()))

@@ -57,7 +57,9 @@ impl Usage {
             |it: &Tooling| adoption.packages.iter().find_map(|name| it.packages.get(name).cloned());
         let invocations = toolings.iter().flat_map(|it| &it.invocations);
         let runs: Vec<_> = invocations.filter_map(|it| Run::new(spec, it, root)).collect();
-        let is_run = runs.iter().any(|it| it.can_fail);
+        let has_a_known_place =
+            |it: &Run<'_>| !it.invocation.folder.to_string_lossy().contains(UNKNOWN);
+        let is_run = runs.iter().any(|it| it.can_fail) && runs.iter().all(has_a_known_place);
         let runs = runs.into_iter().filter_map(|run| {
             Some((Selection::new(spec, run.invocation, (&run.operands, &run.excluded), root)?, run))
         });

@@ -48,7 +48,15 @@ impl Invocation {
 
 /// A package may come with its version, and cargo with its toolchain.
 fn without_versions(words: &[String]) -> Vec<String> {
-    let program = executable_name(words);
+    let module = words.first().filter(|it| is_a_submodule(it));
+    let program = module.cloned().unwrap_or_else(|| executable_name(words));
     let rest = words.iter().skip(1).filter(|word| !word.starts_with('+')).cloned();
     program.split(['@', '=']).take(1).map(str::to_owned).chain(rest).collect()
+}
+
+/// `python -m mypy.stubtest` runs another program than `mypy.exe` does.
+fn is_a_submodule(word: &str) -> bool {
+    const ENDINGS: [&str; 9] = ["exe", "cmd", "bat", "js", "cjs", "mjs", "py", "phar", "sh"];
+    word.chars().all(|c| c.is_alphabetic() || c == '.' || c == '_')
+        && word.rsplit_once('.').is_some_and(|(_, last)| !ENDINGS.contains(&last))
 }

@@ -71,6 +71,20 @@ fn a_checker_that_is_run_only_in_another_project_is_not_adopted_by_being_declare
 }
 
 #[test]
+fn a_run_in_an_unknown_folder_may_be_of_any_project() {
+    let catalog = Catalog::new(&Config::default()).unwrap();
+    for (folder, is_adopted) in [("other", false), ("$(PACKAGE)", true)] {
+        let scratch = tempfile::tempdir().unwrap();
+        let (top, root) = (scratch.path(), scratch.path().join("app"));
+        fs::create_dir(&root).unwrap();
+        fs::write(top.join("Makefile"), format!("a:\n\tcd {folder} && mypy\n")).unwrap();
+        fs::write(root.join("requirements-dev.txt"), "mypy").unwrap();
+        let usage = Usage::of(catalog.named("mypy").unwrap(), &root, top);
+        assert_eq!(usage.evidence().is_some(), is_adopted, "{folder}");
+    }
+}
+
+#[test]
 fn each_place_where_a_project_can_adopt_a_checker_is_read() {
     let hook = "exclude: ^setup\nrepos:\n- hooks:\n  - id: mypy\n    exclude: |\n      (?x)^(\n        tests/\n      )\n";
     for (file, text, expected) in [
@@ -110,6 +124,7 @@ fn each_place_where_a_project_can_adopt_a_checker_is_read() {
             "Makefile --python-version 3.9 | ab",
         ),
         ("Makefile", "a:\n\tmypy --strict src\nb:\n\tmypy src\n", "Makefile | ab"),
+        ("Makefile", "a:\n\tuv run python -m mypy.stubtest app\n", "none | pabc"),
         ("scripts/test.sh", "set -e\nmypy src\n", "test.sh | ab"),
         ("noxfile.py", "session.run(\n 'mypy', \"tests\",\n)", "noxfile.py | c"),
         (
