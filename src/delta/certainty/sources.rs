@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use regex::Regex;
 
 use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::node::is_in_node_modules;
 use crate::checkers::glob::matching;
 use crate::checkers::language::{extension, has_javascript};
-use crate::disk;
+use crate::disk::{self, Memo};
 use crate::files::Snapshot;
 use crate::model::certainty;
 use crate::model::change_set::Content;
@@ -168,16 +170,9 @@ impl<'a> Sources<'a> {
     /// Whether an `@types` package that `path` can see declares a global of this name. Before version 6,
     /// TypeScript took in all of those unasked.
     pub(super) fn types_declare(&self, path: &Path, name: &str) -> bool {
-        let kinds =
-            ["declare const", "declare let", "declare function", "declare namespace", "var"];
-        let declarations = kinds.map(|it| format!("{it} {name}"));
-        let declares = |file: PathBuf| {
-            let text = disk::read_text(&file).unwrap_or_default();
-            declarations.iter().any(|it| mentions(&text, it))
-                && javascript::globals(&file, &text) != Globals::None
-        };
         let folders = upward(path, self.cx.setup.root()).filter(|_| has_javascript(path));
-        folders.flat_map(|it| matching(it, "node_modules/@types/*/*.d.ts")).any(declares)
+        let mut files = folders.flat_map(|it| matching(it, "node_modules/@types/*/*.d.ts"));
+        files.any(|file| globals_of(&file).contains(name))
     }
 
     /// Whether one of Composer's packages mentions a name.
@@ -284,4 +279,20 @@ impl Library {
             folders.flat_map(|it| matching(&it, "**/*.{py,pyi}").chain([it])).collect();
         files.into_iter().filter_map(|file| disk::read_text(&file).ok())
     }
+}
+
+/// The values that a package's declaration file makes global. They are kept, since every error asks for them.
+fn globals_of(file: &Path) -> Arc<HashSet<String>> {
+    static KNOWN: Memo<Arc<HashSet<String>>> = Memo::new();
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?-u:\b)(?:declare (?:const|let|function|namespace)|var) ([\w$]+)";
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    KNOWN.get(file, &[file], || {
+        let text = disk::read_text(file).unwrap_or_default();
+        let names: HashSet<_> =
+            DECLARATION.captures_iter(&text).map(|it| it[1].to_owned()).collect();
+        let are_global = !names.is_empty() && javascript::globals(file, &text) != Globals::None;
+        Arc::new(if are_global { names } else { HashSet::new() })
+    })
 }
