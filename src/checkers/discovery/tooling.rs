@@ -133,7 +133,8 @@ fn of_pre_commit(shell: &Shell, config: &Value) -> Vec<Invocation> {
             invocation.is_isolated = ["entry", "language", "additional_dependencies"]
                 .iter()
                 .all(|key| hook[key].is_null());
-            if hook["pass_filenames"] != false {
+            // After a `cd`, the names that the hook is given would be of no use.
+            if hook["pass_filenames"] != false && invocation.folder == shell.folder {
                 invocation.words.push(".".to_owned());
                 invocation.only = patterns("files").map(str::to_owned).collect();
                 invocation.except = patterns("exclude").map(str::to_owned).collect();

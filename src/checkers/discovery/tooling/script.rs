@@ -27,13 +27,16 @@ pub(super) struct Shell {
     pub(super) folder: PathBuf,
     variables: BTreeMap<String, String>,
     pub(super) is_advisory: bool,
+    /// Whether another shell has started it. It starts none in turn, as that need not end.
+    is_inner: bool,
 }
 
 impl Shell {
     pub(super) fn new(folder: &Path, file: &Path) -> Self {
         let variables = [("toxinidir", "."), ("posargs", ""), ("MAKE", "make")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        Self { file: file.to_owned(), folder: folder.to_owned(), variables, is_advisory: false }
+        let (file, folder) = (file.to_owned(), folder.to_owned());
+        Self { file, folder, variables, is_advisory: false, is_inner: false }
     }
 
     pub(super) fn with_variables(&self, table: &Value) -> Self {
@@ -49,7 +52,7 @@ impl Shell {
     }
 
     pub(super) fn invocation(&self, words: Vec<String>) -> Invocation {
-        let Self { file, folder, variables, is_advisory } = self.clone();
+        let Self { file, folder, variables, is_advisory, .. } = self.clone();
         Invocation { words, file, folder, variables, is_advisory, ..Invocation::default() }
     }
 
@@ -99,8 +102,8 @@ impl Shell {
                     // Composer has `@php` for the PHP that runs it.
                     *program = program.replace(UNKNOWN, "").replace("@php", "php");
                     own.is_advisory |= is_ignored || passes;
-                    match inner_script(&words) {
-                        Some(script) => found.extend(own.run(script)),
+                    match inner_script(&words).filter(|_| !self.is_inner) {
+                        Some(script) => found.extend(Self { is_inner: true, ..own }.run(script)),
                         None => found.push(own.invocation(words)),
                     }
                 }
@@ -170,6 +173,7 @@ mod tests {
             ("export DIRS='a b'\nCI=1 ${PREFIX}mypy $DIRS ${{ matrix.x }}", "/p: mypy a b ?"),
             ("mypy . || true", "/p: mypy . (advisory); /p: true (advisory)"),
             ("uv run bash -ec 'cd api && mypy .'; ruff", "/p/api: mypy .; /p: ruff"),
+            ("sh -c 'sh -c mypy'", "/p: sh -c mypy"),
             ("docker run image sh -c mypy", "/p: docker run image sh -c mypy"),
             ("mypy || exit 1", "/p: mypy; /p: exit 1"),
             ("- mypy {posargs:src} {toxinidir}/b {posargs}", "/p: mypy src ./b (advisory)"),

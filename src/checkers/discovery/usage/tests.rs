@@ -125,6 +125,11 @@ fn each_place_where_a_project_can_adopt_a_checker_is_read() {
         ),
         ("Makefile", "a:\n\tmypy --strict src\nb:\n\tmypy src\n", "Makefile | ab"),
         ("Makefile", "a:\n\tuv run python -m mypy.stubtest app\n", "none | pabc"),
+        (
+            ".pre-commit-config.yaml",
+            "repos:\n- hooks:\n  - {id: a, files: ^src/, entry: \"bash -c 'cd src && mypy'\"}\n",
+            ".pre-commit-config.yaml | ab",
+        ),
         ("scripts/test.sh", "set -e\nmypy src\n", "test.sh | ab"),
         ("noxfile.py", "session.run(\n 'mypy', \"tests\",\n)", "noxfile.py | c"),
         (
