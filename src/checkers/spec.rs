@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Dialect};
 use super::commands::cargo::stops_clippy;
-use super::configurations::{BuildConfiguration, tsconfig};
+use super::configurations::BuildConfiguration;
 use super::discovery::dependencies::without_packages;
 use super::discovery::marker::Marker;
 use super::discovery::project_file;
@@ -298,13 +298,6 @@ impl Spec {
     /// the user chose is run as it is.
     pub(crate) fn has_other_builds(&self) -> bool {
         self.builds.is_some() && !self.has_chosen_command()
-    }
-
-    /// Whether the project runs its compiler, but never with the settings that this file is checked by.
-    pub(crate) fn is_only_for_editors(&self, path: &Path, top: &Path) -> bool {
-        self.builds == Some(Builds::Tsconfig)
-            && !self.is_imposed()
-            && tsconfig::is_left_out_of_all_runs(path, top)
     }
 
     /// Whether it gives way to the compiler that an edit's answer waits for.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::classify::{FileDelta, Status};
+use crate::checkers::configurations::tsconfig::is_only_for_editors;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::kind::{Counts, Kind};
 use crate::pool::Lease;
@@ -24,7 +25,7 @@ pub(super) fn mark_tolerated(lease: &Lease<'_>, files: &mut [FileDelta]) {
                 && it.code.as_ref().is_some_and(|code| codes.contains(code))
         };
         if file.appeared().any(|(found, ..)| is_more_of_the_same(found))
-            && lease.slot.spec.is_only_for_editors(&file.path, lease.cx.setup.root())
+            && is_only_for_editors(&lease.slot.spec, &file.path, lease.cx.setup.root())
         {
             mark(file, is_more_of_the_same);
         }

@@ -6,6 +6,6 @@ pub(super) mod cargo;
 pub(super) mod go;
 mod passage;
 pub(crate) mod rust_modules;
-pub(super) mod tsconfig;
+pub(crate) mod tsconfig;
 
 pub(crate) use self::passage::{BuildConfiguration, Elsewhere, Passage};

@@ -10,6 +10,7 @@ use crate::checkers::discovery::marker::upward;
 use crate::checkers::discovery::tooling::Invocation;
 use crate::checkers::discovery::tsconfig::{Settings, project_at};
 use crate::checkers::discovery::usage::runs_of;
+use crate::checkers::spec::{Builds, Spec};
 use crate::model::declaration::declares;
 use crate::model::text::{lines, mentions};
 use crate::model::uri::normalize;
@@ -68,8 +69,11 @@ pub(crate) fn place(passages: &[Passage], root: &Path, top: &Path) -> Vec<Elsewh
     found
 }
 
-/// Whether the project has commands that run the compiler, and none of them takes in this file.
-pub(crate) fn is_left_out_of_all_runs(path: &Path, top: &Path) -> bool {
+/// Whether the project has commands that run TypeScript's compiler, and none of them takes in this file.
+pub(crate) fn is_only_for_editors(spec: &Spec, path: &Path, top: &Path) -> bool {
+    if spec.builds != Some(Builds::Tsconfig) || spec.is_imposed() {
+        return false;
+    }
     let runs = runs_of(&COMPILERS, &path.with_file_name(""), top);
     let of_a_run = |run: &Invocation| {
         let named = Some(named_by(run)).filter(|it| !it.is_empty());
