@@ -254,19 +254,19 @@ impl Spec {
 
     /// What it reads of a project file that it shares with other tools, by JSON pointer.
     fn own_part(&self, path: &Path, text: &str) -> Option<BTreeMap<&str, Value>> {
-        // The first pattern that fits says what kind of file it is.
-        let keys = self.project_keys.get(self.project_files.first_match(path)?)?;
+        let keys = self.own_keys(path)?;
         let mut all = project_file::parse(path, text).ok()?;
         Some(keys.iter().filter_map(|key| Some((&**key, all.pointer_mut(key)?.take()))).collect())
     }
 
     /// Whether this is a project file that it shares with other tools.
     pub(crate) fn shares(&self, path: &Path) -> bool {
-        !self.project_keys.is_empty()
-            && self
-                .project_files
-                .first_match(path)
-                .is_some_and(|it| self.project_keys.contains_key(it))
+        !self.project_keys.is_empty() && self.own_keys(path).is_some()
+    }
+
+    fn own_keys(&self, path: &Path) -> Option<&Vec<String>> {
+        // The first pattern that fits says what kind of file it is.
+        self.project_keys.get(self.project_files.first_match(path)?)
     }
 
     /// Whether a project has either this checker or the other, never both.

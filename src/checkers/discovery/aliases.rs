@@ -38,9 +38,18 @@ impl Aliases {
 
     /// Where a specifier may lead, other than to installed packages.
     pub(super) fn targets(&self, importer: &Path, specifier: &str) -> impl Iterator<Item = Target> {
-        let at_home = self.0.iter().filter(|it| importer.starts_with(&it.home));
-        let fitting = at_home.filter_map(|it| Some((it, it.starred_part(specifier)?)));
-        fitting.flat_map(|(it, part)| it.targets.iter().filter_map(|path| it.target(path, part)))
+        self.fitting(importer, specifier)
+            .flat_map(|(it, part)| it.targets.iter().filter_map(|path| it.target(path, part)))
+    }
+
+    /// Those that apply to a specifier in some place, each with what its `*` stands for.
+    fn fitting<'a>(
+        &self,
+        place: &Path,
+        specifier: &'a str,
+    ) -> impl Iterator<Item = (&Alias, &'a str)> {
+        let at_home = self.0.iter().filter(|it| place.starts_with(&it.home));
+        at_home.filter_map(|it| Some((it, it.starred_part(specifier)?)))
     }
 
     /// Whether the settings nearest to a folder map a specifier to a source, so that no package of that
@@ -51,9 +60,8 @@ impl Aliases {
             let mut options = Settings::read(file).options;
             ["paths", "baseUrl"].map(|it| options.remove(it))
         };
-        self.0.iter().filter(|it| folder.starts_with(&it.home)).any(|alias| {
-            let first = alias.targets.first().zip(alias.starred_part(specifier));
-            first.is_some_and(|(path, part)| source_at(&filled_in(path, part)).is_some())
+        self.fitting(folder, specifier).any(|(alias, part)| {
+            alias.targets.first().is_some_and(|path| source_at(&filled_in(path, part)).is_some())
                 && nearest().is_some_and(|it| mapping(it) == mapping(alias.file.clone()))
         })
     }

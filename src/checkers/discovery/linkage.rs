@@ -45,10 +45,13 @@ pub(crate) fn may_be_narrowed(path: &Path, change: &Change) -> bool {
         && !changed_names(path, change, true).is_empty()
 }
 
+/// Before and after the change. They are kept, like its [`difference`].
 pub(super) fn nodes(path: &Path, change: &Change) -> [Option<Arc<Node>>; 2] {
-    [&change.before, &change.after].map(|content| match content {
-        Content::Absent => None,
-        content => Some(Arc::new(node(path, content.text().map(|text| &**text)))),
+    static KNOWN: Memo<Arc<Node>> = Memo::new();
+    [&change.before, &change.after].map(|content| {
+        let text = content.text().map(|text| &**text);
+        (*content != Content::Absent)
+            .then(|| KNOWN.of(&(path, text), || Arc::new(node(path, text))))
     })
 }
 
