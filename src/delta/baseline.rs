@@ -34,7 +34,7 @@ pub(super) struct Found {
 }
 
 enum Source {
-    Known(FileDiagnostics),
+    Known(Baseline),
     Checker,
     Deferred(Text),
     NotNeeded,
@@ -103,7 +103,7 @@ impl Search<'_> {
             (Found::default(), Vec::new(), can_ask(lease, self.diff));
         for (path, file) in &self.after.files {
             match self.source(path, file, lease.cache(), can_ask) {
-                Source::Known(file) => _ = found.files.insert(path.clone(), exact(file)),
+                Source::Known(known) => _ = found.files.insert(path.clone(), known),
                 Source::Checker => wanted.push(path),
                 Source::Deferred(text) => found.deferred.push((path.clone(), text)),
                 Source::NotNeeded => {}
@@ -128,16 +128,20 @@ impl Search<'_> {
         let counts = |found: &&Diagnostic| found.can_count(self.severity);
         let has_any = |file: &FileDiagnostics| file.diagnostics.iter().any(|it| counts(&it));
         if self.diff.changes.is_empty() {
-            return Source::Known(now.clone());
+            return Source::Known(exact(now.clone()));
         }
         if self.diff.earlier_content(path) == Some(&Content::Absent) {
-            return Source::Known(FileDiagnostics::default());
+            return Source::Known(exact(FileDiagnostics::default()));
         }
         let cached = cache.get(self.before, origin);
         if let Some(old) =
             cached.filter(|old| !can_ask || !self.has_unexplained_error(path, old, now))
         {
-            return Source::Known(old);
+            return Source::Known(exact(old));
+        }
+        // Asked again, it would stop at the same errors.
+        if let Some(file) = cache.unreached(self.before, origin) {
+            return Source::Known(Baseline { file, is_unreached: true, ..Baseline::default() });
         }
         // Old errors that the checker no longer reaches must be known when it reaches them again. With a
         // checker that can leave parts out, the backlog finds them later, so it is not asked about all now.

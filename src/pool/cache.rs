@@ -36,11 +36,13 @@ struct Cached {
     files: HashMap<PathBuf, FileDiagnostics>,
     /// What the runs over the root covered. A covered file that is not in `files` is clean.
     covered: Option<Covered>,
+    /// The files that those runs were for and could not reach, with what little they found in them.
+    unreached: HashMap<PathBuf, FileDiagnostics>,
 }
 
 impl Cache {
     pub(crate) fn get(&self, snapshot: &Snapshot, path: &Path) -> Option<FileDiagnostics> {
-        let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint)?;
+        let cached = self.find(snapshot)?;
         let is_clean = || cached.covered.as_ref().is_some_and(|it| it.has(path));
         cached.files.get(path).cloned().or_else(|| is_clean().then(Default::default))
     }
@@ -56,9 +58,18 @@ impl Cache {
             .or_else(|| self.unaffected.get(&snapshot.fingerprint)?.get(path).cloned())
     }
 
+    /// What was found in a file, if a run over the root is known to stop short of it.
+    pub(crate) fn unreached(&self, snapshot: &Snapshot, path: &Path) -> Option<FileDiagnostics> {
+        self.find(snapshot)?.unreached.get(path).cloned()
+    }
+
+    fn find(&self, snapshot: &Snapshot) -> Option<&Cached> {
+        self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint)
+    }
+
     /// The files that have no errors in a snapshot, as far as that is known.
     pub(crate) fn without_errors(&self, snapshot: &Snapshot) -> HashMap<PathBuf, FileDiagnostics> {
-        let cached = self.snapshots.iter().find(|it| it.fingerprint == snapshot.fingerprint);
+        let cached = self.find(snapshot);
         let mut files = self.unaffected.get(&snapshot.fingerprint).cloned().unwrap_or_default();
         files.extend(cached.into_iter().flat_map(|it| it.files.clone()));
         files.retain(|_, file| !file.diagnostics.iter().any(Diagnostic::is_error));
@@ -76,13 +87,12 @@ impl Cache {
     }
 
     pub(crate) fn has(&self, snapshot: &Snapshot) -> bool {
-        self.snapshots.iter().any(|it| it.fingerprint == snapshot.fingerprint)
+        self.find(snapshot).is_some()
     }
 
     /// The files that it has a result for.
     pub(crate) fn files(&self, snapshot: &Snapshot) -> impl Iterator<Item = &PathBuf> {
-        let cached = self.snapshots.iter().filter(|it| it.fingerprint == snapshot.fingerprint);
-        cached.flat_map(|it| it.files.keys())
+        self.find(snapshot).into_iter().flat_map(|it| it.files.keys())
     }
 
     /// A file's latest result, with the revision at which it was found.
@@ -95,7 +105,7 @@ impl Cache {
         &self,
         snapshot: &Snapshot,
     ) -> impl Iterator<Item = &PathBuf> {
-        let cached = self.snapshots.iter().filter(|it| it.fingerprint == snapshot.fingerprint);
+        let cached = self.find(snapshot).into_iter();
         let latest = self.latest.iter().map(|(path, (_, file))| (path, file));
         let files = cached.flat_map(|cached| &cached.files).chain(latest);
         files.filter(|(_, file)| !file.diagnostics.is_empty()).map(|(path, _)| path)
@@ -104,10 +114,9 @@ impl Cache {
     /// Starts the results of `after` as a copy of those of `before`. A run over the root replaces those of
     /// the changed files, and otherwise they are left out.
     pub(crate) fn carry_over(&mut self, before: &Snapshot, after: &Snapshot) {
-        let find =
-            |of: &Snapshot| self.snapshots.iter().find(|it| it.fingerprint == of.fingerprint);
-        if let (Some(cached), None) = (find(before), find(after)) {
+        if let (Some(cached), None) = (self.find(before), self.find(after)) {
             let mut copy = Cached { fingerprint: after.fingerprint, ..cached.clone() };
+            copy.unreached.clear();
             if copy.covered.is_none() {
                 after.changes_since(before).keys().for_each(|it| _ = copy.files.remove(it));
             }
@@ -122,12 +131,18 @@ impl Cache {
         let fingerprint = snapshot.fingerprint;
         let index = self.snapshots.iter().position(|it| it.fingerprint == fingerprint);
         let known = index.and_then(|index| self.snapshots.remove(index));
-        let mut cached =
-            known.unwrap_or(Cached { fingerprint, files: HashMap::new(), covered: None });
+        let (files, covered, unreached) = Default::default();
+        let mut cached = known.unwrap_or(Cached { fingerprint, files, covered, unreached });
         if results.covers_root {
             cached.files.retain(|path, _| !results.covered.has(path));
             let known = cached.covered.as_ref().unwrap_or(&results.covered);
             cached.covered = Some(known.union(&results.covered));
+            // What awaits an installation may be reached with no change to any file.
+            let gaps = results.gaps.iter().filter(|(_, gap)| !gap.awaits_an_installation);
+            let unreached = gaps.map(|(path, _)| path).filter(|it| !results.covered.has(it));
+            let found =
+                |it: &PathBuf| (it.clone(), results.files.get(it).cloned().unwrap_or_default());
+            cached.unreached.extend(unreached.map(found));
         }
         cached.files.extend(final_files(results));
         self.keep(cached);
