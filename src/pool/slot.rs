@@ -233,11 +233,15 @@ impl Slot {
         self.silence() > limit && !(self.spec.has_an_interim_answer() && self.is_warm())
     }
 
-    /// Whether its last edits, or a silence as long as they, show that waiting `limit` is in vain.
+    /// Whether its last edits, a silence as long as they, or what it has left to load show that waiting
+    /// `limit` is in vain.
     pub(crate) fn is_slower_than(&self, limit: Duration) -> bool {
         let times = self.edit_times.lock().clone();
         (times.len() == EDITS_TIMED && times.iter().all(|&time| time > limit))
             || self.is_stalled(3 * limit.max(Duration::from_secs(1)))
+            || self
+                .checker()
+                .is_some_and(|it| it.is_loading() && it.least_time_left() > Some(limit))
     }
 
     pub(super) fn note_changed_files(&self) {

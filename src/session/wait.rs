@@ -31,9 +31,10 @@ impl Wait<'_> {
         self.for_all(|waiter| self.until_of_no_use(waiter)).await;
     }
 
-    /// Whether the last answers of all checkers show that waiting so long is in vain.
+    /// Whether the last answers of all checkers, or their silence since, show that waiting so long is in vain.
     pub(super) fn is_slower_than(self, time: Duration) -> bool {
-        self.waiters.iter().all(|it| it.worker.slot.usual_answer_time() > time)
+        let mut slots = self.waiters.iter().map(|it| &it.worker.slot);
+        slots.all(|it| it.usual_answer_time().max(it.silence()) > time)
     }
 
     /// Waits for each job until it is done, cannot be by the deadline, or `give_up` ends. One that lets

@@ -275,3 +275,66 @@ async fn another_workspace_that_an_error_kept_from_a_change_is_checked_once_that
     told(&agent.replace("base/src/lib.rs", "= A", "= B").await, "fixed 1");
     told(&agent.session.end_turn().await, "EarlierEdit app/src/lib.rs:1");
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_file_that_crates_share_by_links_is_checked_in_all_under_its_real_name() {
+    use std::os::unix::fs::symlink;
+
+    // Whether the crate that holds it uses it too, and whether the link is to its folder.
+    for (is_used_at_home, is_a_folder) in [(true, false), (false, false), (true, true)] {
+        let (project, _) = workspace();
+        let own = if is_used_at_home { "mod shared;\n" } else { "" };
+        project.write("crates/base/src/lib.rs", format!("{BASE}{own}"));
+        project.write("crates/base/src/shared/mod.rs", "fn a() { }\n");
+        project.write("crates/idle/src/lib.rs", "mod shared;\n");
+        let (to, link) = if is_a_folder { ("", "") } else { ("/mod.rs", ".rs") };
+        let link = project.root.join(format!("crates/idle/src/shared{link}"));
+        symlink(format!("../../base/src/shared{to}"), link).unwrap();
+        let (agent, file) = (project.agent(ONLY_CARGO).await, "crates/base/src/shared/mod.rs");
+        told(&agent.replace(file, "{ }", "{ crate::area(); }").await, &format!("Edit {file}:1"));
+        told(&agent.replace(file, "crate::area();", "").await, "fixed 1");
+    }
+}
+
+#[tokio::test]
+async fn a_crate_that_was_just_out_of_reach_is_not_asked_about_again() {
+    let (project, release) = workspace();
+    release();
+    let workspace = project.open(ONLY_CARGO).await;
+    assert_eq!(workspace.check(["crates/old/src/lib.rs"], AMPLE).await.diagnostics.len(), 1);
+    let agent = project.agent_in(&workspace);
+    edit(&agent, "base", ("{ 1 }", "{ true }"), "Edit crates/base/src/lib.rs:2").await;
+    for change in [("{ 1 }", "{ 2 }"), ("{ 2 }", "{ 3 }"), ("{ 3 }", "{ 4 }")] {
+        edit(&agent, "old", change, "Incomplete").await;
+    }
+    edit(&agent, "base", ("{ true }", "{ 1 }"), "fixed 1").await;
+    assert!(!baselines_built(&project));
+    told(&agent.session.end_turn().await, "");
+}
+
+#[tokio::test]
+async fn a_build_of_dependencies_counts_the_crates_that_it_has_left() {
+    let sources = "source.crates-io.replace-with = 'own'\nsource.own.directory = 'vendor'\n";
+    let project = Project::new(&[(".cargo/config.toml", sources), ("src/lib.rs", "")]);
+    // Cargo draws no bar in its first half second.
+    let second = "fn main() { std::thread::sleep(std::time::Duration::from_secs(1)) }".to_owned();
+    for (name, uses, script) in
+        [("first", "", second), ("stuck", "first = '0'", waiting_while("true"))]
+    {
+        let manifest = format!("{}[build-dependencies]\n{uses}", package(name));
+        project.write(&format!("vendor/{name}/Cargo.toml"), manifest);
+        project.write(&format!("vendor/{name}/.cargo-checksum.json"), r#"{"files": {}}"#);
+        project.write(&format!("vendor/{name}/build.rs"), script);
+        project.write(&format!("vendor/{name}/src/lib.rs"), "");
+    }
+    project.write("Cargo.toml", package("app") + "[dependencies]\nstuck = '0'\n");
+    let agent = project.agent(&format!("{ONLY_CARGO}\npoll_after_edit_ms = 500")).await;
+    let mut text = String::new();
+    eventually(async || {
+        text += "//\n";
+        let report = agent.write("src/lib.rs", &text).await;
+        report.notes.iter().any(|it| it.message.contains("crates to go")).then_some(())
+    })
+    .await;
+}

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic as Rustc, DiagnosticLevel, DiagnosticSpan};
 use cargo_metadata::{CompilerMessage, Message};
 
+use super::links::SymbolicLinks;
 use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
 use crate::model::position::Position;
 use crate::model::uri::normalize;
@@ -27,12 +28,14 @@ pub(super) struct Messages {
 }
 
 impl Messages {
-    /// Reads the output of a run at `root` in `tree`, naming files by their place under `top`.
-    pub(super) fn read(output: &str, root: &Path, tree: &Path, top: &Path) -> Self {
+    /// Reads the output of a run. `saved` gives the path in the workspace of a file that cargo names.
+    pub(super) fn read(
+        output: &str,
+        saved: impl Fn(&Path) -> Option<PathBuf>,
+        links: &SymbolicLinks,
+    ) -> Self {
         let mut messages = Self::default();
-        let place = |file: &Path| {
-            normalize(&root.join(file)).strip_prefix(tree).ok().map(|inside| top.join(inside))
-        };
+        let place = |file: &Path| saved(file).map(|it| links.resolve(it));
         for message in Message::parse_stream(output.as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(unit) => {
@@ -48,7 +51,7 @@ impl Messages {
                 Message::CompilerMessage(found) => {
                     let target = found.target.src_path.as_ref();
                     if let Some(found) = diagnostic(&found.message, target, place) {
-                        let target = place(target).filter(|_| found.is_error());
+                        let target = saved(target).filter(|_| found.is_error());
                         messages.failures.extend(target.map(|it| (it, found.path.clone())));
                         messages.files.entry(found.path.clone()).or_default().push(found);
                     }

@@ -2,10 +2,12 @@
 //! it does, and it needs nothing but the toolchain that builds the project.
 
 mod affected;
+mod bar;
 mod build_scripts;
 mod configurations;
 mod ending;
 mod implied_features;
+mod links;
 mod manifest_errors;
 mod messages;
 mod outcome;
@@ -30,8 +32,8 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::affected::{affected, selection_for};
+use self::messages::needs_nightly;
 pub(in crate::checkers) use self::messages::stops_clippy;
-use self::messages::{Messages, needs_nightly};
 use self::outcome::Outcome;
 use self::private_build::{PrivateBuild, remove_shared_target};
 use self::progress::Progress;
@@ -356,7 +358,7 @@ impl Checker for CargoCheck {
                 (progress.findings.clone(), progress.tree.clone())
             };
             cargo.take_implied_features(&mut findings, &tree).await;
-            let messages = Messages::read(&findings, &cargo.root_in(&tree), &tree, &cargo.top);
+            let messages = cargo.messages(&findings, &tree).await;
             Answer { files: messages.files, ..Answer::default() }
         }))
     }
@@ -380,7 +382,11 @@ impl Checker for CargoCheck {
 
     fn least_time_left(&self) -> Option<Duration> {
         let is_current = self.saved_run.lock().as_ref().is_some_and(|run| !run.is_outdated);
-        self.cargo.progress.borrow().least_time_left(Instant::now()).filter(|_| is_current)
+        let (is_loading, progress) = (self.is_loading(), self.cargo.progress.borrow());
+        if is_loading {
+            return progress.least_time_for_dependencies();
+        }
+        progress.least_time_left(Instant::now()).filter(|_| is_current)
     }
 
     fn leave_the_project_alone(&self) {

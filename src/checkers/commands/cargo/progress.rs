@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
 
+use super::bar::Bar;
 use super::messages::may_come_of_all_targets;
 use crate::checkers::Milestone;
 
@@ -27,6 +28,9 @@ pub(super) struct Progress {
     pub(super) has_failed: bool,
     /// Whether it has begun to compile a package from a registry.
     pub(super) has_begun_a_dependency: bool,
+    pub(super) bar: Bar,
+    /// At most so many of the bar's units are the workspace's own.
+    own_units: u32,
     /// `None` until the run is over.
     has_succeeded: Option<bool>,
     /// The root files of the crates that are done, and of those that a whole run checks.
@@ -56,6 +60,11 @@ impl Progress {
             narrow_times,
             ..Self::default()
         };
+    }
+
+    /// A run may start cargo more than once.
+    pub(super) fn begin_a_command(&mut self, tree: &Path, own_units: u32) {
+        (self.tree, self.bar, self.own_units) = (tree.to_owned(), Bar::default(), own_units);
     }
 
     /// A guess, until a whole run has shown which crates there are.
@@ -145,10 +154,13 @@ impl Progress {
             || (!self.expected.contains(file) && self.done.iter().any(holds_it))
     }
 
+    /// `None` unless it is compiling dependencies, at a known pace.
+    pub(super) fn least_time_for_dependencies(&self) -> Option<Duration> {
+        self.bar.time_left(self.own_units).filter(|_| self.has_begun_a_dependency).map(at_least)
+    }
+
     /// `None` while a failure could still end the run early, and until its pace is known.
     pub(super) fn least_time_left(&self, now: Instant) -> Option<Duration> {
-        // Crates differ, and giving up too early would leave errors untold.
-        let at_least = |time: Duration| time * 2 / 3;
         if self.has_failed || self.has_succeeded.is_some() || !self.has_passed_the_subject() {
             return None;
         }
@@ -160,12 +172,21 @@ impl Progress {
         Some(if self.compiled_at.len() > GOOD_SAMPLE { time } else { at_least(time) })
     }
 
-    /// `None` unless a whole run is under way, and has passed the subject.
+    /// Known while it compiles dependencies, and once a whole run has passed the subject.
     pub(super) fn crates_left(&self) -> Option<usize> {
-        let is_known =
-            !self.is_narrow && self.has_succeeded.is_none() && self.has_passed_the_subject();
-        is_known.then(|| self.expected.difference(&self.done).count())
+        if self.has_succeeded.is_some() {
+            None
+        } else if self.has_passed_the_subject() {
+            (!self.is_narrow).then(|| self.expected.difference(&self.done).count())
+        } else {
+            self.bar.units_left(0).filter(|_| self.has_begun_a_dependency)?.try_into().ok()
+        }
     }
+}
+
+/// Crates differ, and giving up too early would leave errors untold.
+fn at_least(time: Duration) -> Duration {
+    time * 2 / 3
 }
 
 #[cfg(test)]

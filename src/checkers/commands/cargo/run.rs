@@ -17,6 +17,7 @@ use tokio::sync::watch;
 pub(super) use self::command::stdout;
 use super::ending::{Ending, Facts};
 use super::implied_features::{self, Implied};
+use super::links::SymbolicLinks;
 use super::manifest_errors::{self, Workspace};
 use super::messages::{self, Messages, STALE_LOCK_FILE};
 use super::outcome::{Outcome, Read};
@@ -25,7 +26,7 @@ use super::progress::Progress;
 use super::selection::{Selection, argument};
 use super::selector::{ALL_TARGETS, Selector};
 use super::targets::{self, Targets, paths_beyond};
-use super::{seed, units};
+use super::{bar, seed, units};
 use crate::checkers::Overlays;
 use crate::checkers::commands::process::{self, Finished, unhealthy};
 use crate::checkers::discovery::cargo::{LOCK_FILE, MANIFEST};
@@ -34,6 +35,7 @@ use crate::checkers::discovery::roots::is_aside;
 use crate::checkers::spec::Spec;
 use crate::disk;
 use crate::lsp::ServerError;
+use crate::model::uri::normalize;
 
 pub(super) struct Cargo {
     pub(super) spec: Arc<Spec>,
@@ -202,7 +204,7 @@ impl Cargo {
             text.replace(&*tree.to_string_lossy(), &self.top.to_string_lossy())
                 .replace(&*target.to_string_lossy(), &self.target.to_string_lossy())
         };
-        let mut messages = Messages::read(&output, &root, tree, &self.top);
+        let mut messages = self.messages(&output, tree).await;
         messages.files.values_mut().flatten().for_each(|it| it.message = as_saved(&it.message));
         let log = as_saved(&log);
         let has_passed = selection.as_ref().map_or(status.success(), |it| {
@@ -235,7 +237,7 @@ impl Cargo {
         });
         let artifacts = std::mem::take(&mut messages.artifacts);
         let units = units::sources_read(target, &root, &artifacts, began);
-        let read: Vec<_> = units.map(|sources| self.in_the_workspace(&sources, tree)).collect();
+        let read: Vec<_> = units.map(|it| self.in_the_workspace(&it, tree, &targets)).collect();
         let inputs = self.inputs_among(&read, target);
         let mut outcome = match &selection {
             Some(selection) => Outcome::of_some(selection, is_narrow, messages, read, succeeded),
@@ -250,9 +252,23 @@ impl Cargo {
         Ok(outcome)
     }
 
-    fn in_the_workspace(&self, sources: &[PathBuf], tree: &Path) -> Read {
-        let saved = |path: &PathBuf| Some(self.top.join(path.strip_prefix(tree).ok()?));
-        (sources.first().and_then(saved), sources.iter().filter_map(saved).collect())
+    /// Reads the output of a run in `tree`.
+    pub(super) async fn messages(&self, output: &str, tree: &Path) -> Messages {
+        let (root, targets) = (self.root_in(tree), self.targets().await);
+        let saved = |file: &Path| self.saved(&normalize(&root.join(file)), tree);
+        Messages::read(output, saved, &targets.links)
+    }
+
+    /// A target's root file keeps the name that cargo knows it by, beside its real one.
+    fn in_the_workspace(&self, sources: &[PathBuf], tree: &Path, targets: &Targets) -> Read {
+        let root = sources.first().and_then(|it| self.saved(it, tree));
+        let files = sources.iter().filter_map(|it| self.saved(it, tree));
+        (root.clone(), files.map(|it| targets.links.resolve(it)).chain(root).collect())
+    }
+
+    /// The workspace's file for one in `tree`.
+    fn saved(&self, path: &Path, tree: &Path) -> Option<PathBuf> {
+        Some(self.top.join(path.strip_prefix(tree).ok()?))
     }
 
     /// The files that are no Rust, such as those of `include_str!`, each with the root file of its reader.
@@ -272,7 +288,7 @@ impl Cargo {
                 && implied_features::are_always_named(&self.root, &self.top)
         });
         let can_require = |root: &Path, feature: &str| {
-            let saved = self.top.join(root.strip_prefix(tree).ok()?);
+            let saved = self.saved(root, tree)?;
             (targets.has_feature(&saved, feature) && *applies).then_some(saved)
         };
         let found = implied_features::take(output, can_require);
@@ -332,12 +348,19 @@ impl Cargo {
         let root = self.root_in(place.tree);
         let saved = |path: &Path| Some(self.root.join(path.strip_prefix(&root).ok()?));
         if place.is_saved {
-            self.progress.send_modify(|it| place.tree.clone_into(&mut it.tree));
+            let own_units = self.targets().await.most_units();
+            self.progress.send_modify(|it| it.begin_a_command(place.tree, own_units));
         }
         let watch = |line: &[u8]| {
             self.last_output.lock().0 = Instant::now();
+            let drawn = String::from_utf8_lossy(line);
+            let line = bar::remove(&drawn);
+            let line = line.as_bytes();
             if place.is_saved {
-                self.progress.send_modify(|it| it.read(line, saved, Instant::now()));
+                self.progress.send_modify(|it| {
+                    it.bar.read(&drawn, Instant::now());
+                    it.read(line, saved, Instant::now());
+                });
             }
             let Some(mut selection) = selection.map(Mutex::lock) else {
                 return ControlFlow::Continue(());
@@ -347,7 +370,8 @@ impl Cargo {
         };
         let process = process::spawn(self.command(place, only).await)?;
         *self.last_output.lock() = (Instant::now(), process.0.id());
-        process::follow(process, &watch).await
+        let finished = process::follow(process, &watch).await?;
+        Ok(Finished { stderr: bar::remove(&finished.stderr).into_owned(), ..finished })
     }
 
     /// Whether it is an example or the like, none of whose sources is asked about.
@@ -368,6 +392,7 @@ impl Cargo {
             let Some(path) = paths.into_iter().find(|it| tried.insert(it.clone())) else { break };
             outside.extend(self.metadata(&path).await.into_iter().flat_map(|it| it.packages));
         }
-        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&own, &outside))))
+        let links = SymbolicLinks::find(&self.root, &self.top);
+        Arc::clone(self.targets.lock().insert(Arc::new(Targets::new(&own, &outside, links))))
     }
 }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Metadata, Package, Target, TargetKind};
 
+use super::links::SymbolicLinks;
+
 /// With no more leaves and other targets than these, one run for all is about as quick as one for some.
 const FEW: Counts = Counts { leaves: 16, others: 4 };
 /// With more of either, a run for all takes longer than an edit may wait.
@@ -29,6 +31,7 @@ pub(super) struct Targets {
     features: HashMap<String, Vec<String>>,
     /// The root files of the targets whose code runs during a build.
     run_by_the_build: HashSet<PathBuf>,
+    pub(super) links: SymbolicLinks,
     /// The folder in which the project's own builds keep their units.
     pub(super) build_folder: PathBuf,
     /// Whether any package takes another from a registry or a repository.
@@ -36,7 +39,7 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub(super) fn new(metadata: &Metadata, outside: &[Package]) -> Self {
+    pub(super) fn new(metadata: &Metadata, outside: &[Package], links: SymbolicLinks) -> Self {
         let members = &metadata.packages;
         let targets = |all: &[Package]| all.iter().flat_map(|it| it.targets.clone()).collect();
         let packages = members.iter().flat_map(|package| {
@@ -52,6 +55,7 @@ impl Targets {
                 .map(|it| (it.name.to_string(), it.features.keys().cloned().collect()))
                 .collect(),
             run_by_the_build: run_by_the_build(members.iter().chain(outside).collect()),
+            links,
             build_folder: build_folder.into(),
             need_downloads: members
                 .iter()
@@ -66,9 +70,20 @@ impl Targets {
         self.all.iter().filter(|it| it.required_features.is_empty())
     }
 
-    /// The targets that a file can be part of, by the usual layout: the one whose root it is, or else the
-    /// libraries and binaries whose roots lie in a folder above it, and the leaves in the nearest such.
+    /// A library or a binary is compiled with and without its tests, and a build script is compiled and run.
+    pub(super) fn most_units(&self) -> u32 {
+        let units = self.all.iter().map(|it| if leaf(it).is_some() { 1 } else { 2 });
+        units.sum()
+    }
+
+    /// The targets that a file can be part of, under any of its names.
     pub(super) fn holding(&self, file: &Path) -> Vec<&Target> {
+        self.links.names_of(file).flat_map(|name| self.holding_the_path(&name)).collect()
+    }
+
+    /// By the usual layout: the one whose root it is, or else the libraries and binaries whose roots lie in
+    /// a folder above it, and the leaves in the nearest such.
+    fn holding_the_path(&self, file: &Path) -> Vec<&Target> {
         let known = self.all.iter().chain(&self.outside);
         let own: Vec<_> = known.clone().filter(|it| it.src_path == file).collect();
         if !own.is_empty() {

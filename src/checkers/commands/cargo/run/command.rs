@@ -9,8 +9,8 @@ use cargo_metadata::Metadata;
 use tokio::process::Command;
 
 use super::{Cargo, Place};
-use crate::checkers::commands::cargo::selector;
 use crate::checkers::commands::cargo::test_profile::{self, TEST_PROFILE};
+use crate::checkers::commands::cargo::{bar, selector};
 use crate::checkers::discovery::cargo::{LOCK_FILE, MANIFEST};
 
 impl Cargo {
@@ -44,6 +44,7 @@ impl Cargo {
             command.args(test_profile::like_dev(root, tree));
         }
         command.args(["--message-format=json", "--keep-going", "--offline", "--color=never"]);
+        command.args(bar::ARGUMENTS);
         // An example's lock file is often stale. Any other is written only if being offline makes no difference.
         let keeps_the_lock_file = (self.is_only_a_user() && root.join(LOCK_FILE).exists())
             || (tree == self.top
