@@ -1,4 +1,4 @@
-//! The parts of a message that say where its problem is. They change when lines move, and the problem does not.
+//! The parts of a message that say where something is. They can change while the problem does not.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -24,6 +24,15 @@ pub(crate) fn without_places(message: &str) -> String {
             .expect("the pattern is valid")
     });
     PLACE.replace_all(&without_excerpts(message), "$lead").into()
+}
+
+/// Without the modules before a type, as in `shapes::Size`. rustc gives them only while it knows of another
+/// type of that name, anywhere.
+pub(crate) fn without_modules(message: &str) -> Cow<'_, str> {
+    static MODULES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b([a-z_][a-z0-9_]*::)+(?<initial>[A-Z])").expect("the pattern is valid")
+    });
+    if message.contains("::") { MODULES.replace_all(message, "$initial") } else { message.into() }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use aho_corasick::automaton::Automaton;
 use aho_corasick::nfa::noncontiguous::NFA;
 
-use super::citation::without_places;
+use super::citation::{without_modules, without_places};
 use super::diagnostic::{Diagnostic, Severity};
 use super::line_diff::{LineDiff, LineMapping};
 use super::position::{Encoding, LineIndex};
@@ -108,7 +108,8 @@ pub(crate) fn squeezed(line: Option<&&str>) -> String {
 
 /// What must stay the same.
 fn identity(diagnostic: &Diagnostic) -> (Severity, Option<String>, String) {
-    (diagnostic.severity, diagnostic.code.clone(), without_places(&diagnostic.message))
+    let message = without_places(&without_modules(&diagnostic.message));
+    (diagnostic.severity, diagnostic.code.clone(), message)
 }
 
 /// The text that a problem marks on its first line.

@@ -372,8 +372,8 @@ impl State {
         !self.outbox.previewed.is_empty() || own.any(Entry::would_block)
     }
 
-    /// Whether the end of a turn would hardly gain from the rest of a linter's or an example's job. Either
-    /// the turn goes on, and its next end waits again, or it ends incomplete in any case.
+    /// Whether the end of a turn would hardly gain from the rest of the job of a linter, an example or
+    /// another build configuration. Either the turn goes on, and its next end waits again, or it ends incomplete in any case.
     pub(super) fn can_do_without(&self, job: JobId) -> bool {
         let is_incomplete = self.jobs.values().any(|it| it.is_newly_late() && !it.is_a_linter);
         self.will_send_back()

@@ -82,16 +82,18 @@ impl Wait<'_> {
         {
             return;
         }
-        if can_follow(waiter) {
-            let compilers = self.waiters.iter().filter(|it| !can_follow(it));
-            join_all(compilers.map(|it| it.worker.released.cancelled())).await;
-            sleep(cx.setup.config.lint_limit()).await;
-            while !state.lock().can_do_without(waiter.job) {
-                sleep(ESTIMATE_INTERVAL).await;
-            }
-            return;
+        let is_extra = |it: &Waiter| can_follow(it) || !it.worker.slot.spec.build.is_active();
+        if !is_extra(waiter) {
+            return pending().await;
         }
-        pending::<()>().await;
+        let compilers = self.waiters.iter().filter(|it| !is_extra(it));
+        join_all(compilers.map(|it| it.worker.released.cancelled())).await;
+        // Another build configuration is given longer, as its errors are a compiler's.
+        let config = &cx.setup.config;
+        sleep(if can_follow(waiter) { config.lint_limit() } else { config.edit_limit() }).await;
+        while !state.lock().can_do_without(waiter.job) {
+            sleep(ESTIMATE_INTERVAL).await;
+        }
     }
 
     /// Ends when the model is better served by what is known than by waiting on.

@@ -4,7 +4,7 @@ use aftercheck::Verdict;
 use serde_json::json;
 
 use crate::support::binary::Binary;
-use crate::support::{AMPLE, PATIENT, Project, ask, holds, told};
+use crate::support::{AMPLE, PATIENT, Project, ask, eventually, holds, told};
 
 const CARGO_ONLY: &str = "servers.rust-analyzer.enabled = false";
 const MANIFEST: &str = "[package]\nname = 'sample'\nedition = '2021'\n";
@@ -481,4 +481,38 @@ async fn a_late_check_of_a_manifest_is_mentioned_once_in_a_turn() {
     }
     project.write("../gate", "");
     assert_eq!(said, [1, 0, 1]);
+}
+
+#[tokio::test]
+async fn an_error_is_the_same_whether_or_not_rustc_gives_a_type_its_module() {
+    let shapes = "pub struct Size;\npub fn area(_: u32) -> u32 { Size.width() }\n";
+    let namesake = "pub mod other { pub struct Size; }\n";
+    let project = sample(&[("src/shapes.rs", shapes)]);
+    let agent = project.agent(CARGO_ONLY).await;
+    let report = agent.write("src/shapes.rs", &format!("{shapes}{namesake}")).await;
+    assert!(report.findings.is_empty(), "{report}");
+
+    let shapes = format!("{}#[cfg(test)]\n{namesake}", shapes.replace("Size.width()", "1"));
+    let project = sample(&[("src/shapes.rs", &shapes)]);
+    let agent = project.agent(CARGO_ONLY).await;
+    let report = agent.replace("src/shapes.rs", "{ 1 }", "{ Size.width() }").await;
+    assert_eq!(report.findings.len(), 1, "{report}");
+}
+
+#[tokio::test]
+async fn an_error_sends_the_agent_back_while_another_configuration_is_still_building() {
+    let script = r#"fn main() { while cfg!(feature = "more") { std::thread::park() } }"#;
+    let manifest = format!("{MANIFEST}[features]\nmore = []\n");
+    let project = sample(&[("Cargo.toml", &manifest), ("build.rs", script)]);
+    let agent = project.agent(&format!("poll_after_edit_ms = 500\n{CARGO_ONLY}")).await;
+    let mut text = project.read("src/shapes.rs");
+    eventually(async || {
+        text += "#[cfg(feature = \"more\")]\nconst _: () = ();\n";
+        agent.write("src/shapes.rs", &text).await.to_string().contains("[with ").then_some(())
+    })
+    .await;
+    agent.replace("src/shapes.rs", "side * side", "true").await;
+    let end = tokio::time::timeout(AMPLE / 2, agent.session.end_turn()).await.unwrap();
+    assert_eq!((end.findings.len(), end.verdict), (1, Verdict::Incomplete), "{end}");
+    holds(&end.to_string(), "[with -p sample --features=more]; its result will follow");
 }

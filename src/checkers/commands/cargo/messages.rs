@@ -2,13 +2,14 @@
 
 mod details;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::{Diagnostic as Rustc, DiagnosticLevel, DiagnosticSpan};
 use cargo_metadata::{CompilerMessage, Message};
 
 use super::links::SymbolicLinks;
+use crate::model::citation::without_modules;
 use crate::model::diagnostic::{Diagnostic, Severity, order_and_collapse};
 use crate::model::position::Position;
 use crate::model::uri::normalize;
@@ -59,8 +60,7 @@ impl Messages {
                 _ => {}
             }
         }
-        // A library and its tests are compiled apart, and report the same problems.
-        messages.files.values_mut().for_each(order_and_collapse);
+        messages.files.values_mut().for_each(collapse_across_units);
         messages
     }
 
@@ -82,6 +82,15 @@ impl Messages {
         self.files.values_mut().for_each(order_and_collapse);
         is_excused
     }
+}
+
+/// A library and its tests are compiled apart, and report the same problems, though not always in the same
+/// words. The shorter message is kept.
+fn collapse_across_units(found: &mut Vec<Diagnostic>) {
+    found.sort_by_key(|it| it.message.len());
+    let mut seen = HashSet::new();
+    found.retain(|it| seen.insert((it.start(), without_modules(&it.message).into_owned())));
+    order_and_collapse(found);
 }
 
 pub(super) fn needs_nightly(error: &Diagnostic) -> bool {
