@@ -81,6 +81,18 @@ impl FileDelta {
         unpaired.map(|(found, _, evidence)| (found, evidence))
     }
 
+    /// Gives [`Status::Uncertain`] to those that the baseline does not have, where `applies` holds.
+    pub(super) fn mark_uncertain(
+        &mut self,
+        applies: impl Fn((&Diagnostic, Status, Evidence)) -> bool,
+    ) {
+        for (found, (status, evidence)) in self.after.diagnostics.iter().zip(&mut self.statuses) {
+            if !matches!(status, Status::Unchanged(_)) && applies((found, *status, *evidence)) {
+                *status = Status::Uncertain;
+            }
+        }
+    }
+
     /// The diagnostics that only the baseline has. They are fixed, unless something hides them.
     pub(crate) fn vanished(&self) -> impl Iterator<Item = &Diagnostic> {
         let before = self.baseline.iter().flat_map(|baseline| &baseline.file.diagnostics);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::absent::mark_due_to_absent_packages;
 use super::baseline::Search;
 use super::certainty::mark_uncertain;
-use super::classify::{FileDelta, Status, classify};
+use super::classify::{FileDelta, classify};
 use super::committed::mark_committed;
 use super::configurations::{self, OtherBuilds};
 use super::diff::{Diff, Evidence};
@@ -297,11 +297,7 @@ impl Comparison {
     /// The same, with nothing blamed on the changes.
     pub(crate) fn without_blame(&self) -> Self {
         let mut blameless = self.clone();
-        for (status, _) in blameless.files.iter_mut().flat_map(|it| &mut it.statuses) {
-            if !matches!(status, Status::Unchanged(_)) {
-                *status = Status::Uncertain;
-            }
-        }
+        blameless.files.iter_mut().for_each(|file| file.mark_uncertain(|_| true));
         blameless
     }
 

@@ -27,8 +27,7 @@ pub(super) async fn mark_due_to_order(
     if !lease.slot.spec.depends_on_order || had_the_same_question {
         return Ok(Some(()));
     }
-    let mut doubted: Vec<_> =
-        files.iter_mut().filter(|it| it.classified().any(is_doubtful)).collect();
+    let doubted: Vec<_> = files.iter_mut().filter(|it| it.classified().any(is_doubtful)).collect();
     // A checker that misses a deleted file in both snapshots would have the errors of its loss in both.
     if doubted.is_empty() || !can_ask(lease, diff) || !lease.sees_all_of(before) {
         return Ok(Some(()));
@@ -41,24 +40,17 @@ pub(super) async fn mark_due_to_order(
     let Some([earlier, later]) = ask_afresh(lease, questions, batch).await? else {
         return Ok(None);
     };
-    for FileDelta { path, after, statuses, .. } in doubted.iter_mut().map(|it| &mut **it) {
-        let origin = diff.origin(path);
-        let (Some(old), Some(now)) = (earlier.files.get(origin), later.files.get(path)) else {
-            continue;
-        };
+    for file in doubted.into_iter().filter(|it| later.is_final(&it.path)) {
+        let old = earlier.files.get(diff.origin(&file.path));
+        let Some((old, now)) = old.zip(later.files.get(&file.path)) else { continue };
         let new = new_ones(old, now);
-        for (found, (status, evidence)) in after.diagnostics.iter().zip(statuses) {
+        file.mark_uncertain(|classified @ (found, ..)| {
             // The wording may differ too, as in the order of a union's members.
             let is_the_same = |it: &&Diagnostic| {
                 (it.line, it.column, &it.code) == (found.line, found.column, &found.code)
             };
-            if is_doubtful((found, *status, *evidence))
-                && later.is_final(path)
-                && !new.iter().any(is_the_same)
-            {
-                *status = Status::Uncertain;
-            }
-        }
+            is_doubtful(classified) && !new.iter().any(is_the_same)
+        });
     }
     Ok(Some(()))
 }

@@ -15,7 +15,7 @@ pub(super) fn mark_tolerated(lease: &Lease<'_>, files: &mut [FileDelta]) {
     let folders: HashSet<_> = with_one.map(|it| it.path.with_file_name("")).collect();
     for file in files {
         if folders.contains(&file.path.with_file_name("")) {
-            mark(file, is_of_the_kind);
+            file.mark_uncertain(|(found, ..)| is_of_the_kind(found));
         }
         let old_errors = old_ones(file).filter(|it| it.is_error());
         let codes: HashSet<_> = old_errors.filter_map(|it| it.code.clone()).collect();
@@ -27,19 +27,11 @@ pub(super) fn mark_tolerated(lease: &Lease<'_>, files: &mut [FileDelta]) {
         if file.appeared().any(|(found, ..)| is_more_of_the_same(found))
             && is_only_for_editors(&lease.slot.spec, &file.path, lease.cx.setup.root())
         {
-            mark(file, is_more_of_the_same);
+            file.mark_uncertain(|(found, ..)| is_more_of_the_same(found));
         }
     }
 }
 
 fn old_ones(file: &FileDelta) -> impl Iterator<Item = &Diagnostic> {
     file.classified().filter(|it| matches!(it.1, Status::Unchanged(_))).map(|it| it.0)
-}
-
-fn mark(file: &mut FileDelta, is_tolerated: impl Fn(&Diagnostic) -> bool) {
-    for (found, (status, _)) in file.after.diagnostics.iter().zip(&mut file.statuses) {
-        if is_tolerated(found) && !matches!(status, Status::Unchanged(_)) {
-            *status = Status::Uncertain;
-        }
-    }
 }
