@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -77,15 +77,24 @@ impl Explainer {
         }
         let (deadline, caller_left) = (self.deadlines.unknown_names, CancellationToken::new());
         let _leave = caller_left.clone().drop_guard();
+        let left = caller_left.clone();
         let (asker, mut diagnostics) =
-            unblock(move || (self.read(&mut diagnostics, caller_left), diagnostics)).await;
+            unblock(move || (self.read(&mut diagnostics, left), diagnostics)).await;
         if asker.problems.is_empty() || Instant::now() >= deadline {
             return Explained { diagnostics, unfinished: None };
         }
         let (sender, mut updates) = mpsc::unbounded_channel();
         let asking = AbortOnDropHandle::new(tokio::spawn(unblock_future(asker.run(sender))));
-        while let Ok(Some((index, details))) = timeout_at(deadline, updates.recv()).await {
-            diagnostics[index].details = details;
+        loop {
+            tokio::select! {
+                biased;
+                update = updates.recv() => match update {
+                    Some((index, details)) => diagnostics[index].details = details,
+                    None => break,
+                },
+                () = caller_left.cancelled() => break,
+                () = sleep_until(deadline) => break,
+            }
         }
         Explained { diagnostics, unfinished: Some(asking) }
     }
@@ -113,7 +122,7 @@ impl Explainer {
             problems: problems.into_iter().filter_map(with_finder).take(most).collect(),
             wants_declarations: effort != Effort::FixAll,
             deadlines,
-            inquiry: Inquiry { cx, drafts, caller_left },
+            inquiry: Inquiry { cx, drafts, caller_left, deadline: deadlines.unknown_names },
         }
     }
 }

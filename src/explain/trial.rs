@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::checkers::spec::Spec;
@@ -24,7 +25,10 @@ const MAX_DEPENDENTS: usize = 32;
 pub(super) struct Inquiry {
     pub(super) cx: Context,
     pub(super) drafts: Arc<Overlays>,
+    /// Cancelled when the caller leaves, and to make it leave.
     pub(super) caller_left: CancellationToken,
+    /// When the caller leaves at the latest.
+    pub(super) deadline: Instant,
 }
 
 /// What one new text of a file did.
@@ -131,7 +135,17 @@ impl Inquiry {
         };
         let (batch, errors) = (scope.into_one_batch(), SeverityFilter::Errors);
         let compared = compare(&self.cx, slot, batch, Baselines::WhereNeeded, errors, snapshots);
-        self.giving_way(slot, compared).await?.ok()
+        let timed = async {
+            let mut timer = TrialTimer::start(slot, self.deadline);
+            // It still goes on, since only that can make the next one quicker.
+            if slot.usual_trial_time() > self.deadline - Instant::now() {
+                self.caller_left.cancel();
+            }
+            let comparison = compared.await;
+            timer.has_ended = true;
+            comparison
+        };
+        self.giving_way(slot, timed).await?.ok()
     }
 
     /// Work in the background gives way to `work` while the caller waits. After that, `work` gives way.
@@ -145,6 +159,31 @@ impl Inquiry {
         tokio::select! {
             done = work => Some(done),
             () = is_in_the_way => None,
+        }
+    }
+}
+
+/// Records how long a trial took. One that is cut short counts only if it was late by then, and is taken
+/// to have come halfway.
+struct TrialTimer<'a> {
+    slot: &'a Slot,
+    began: Instant,
+    deadline: Instant,
+    has_ended: bool,
+}
+
+impl<'a> TrialTimer<'a> {
+    fn start(slot: &'a Slot, deadline: Instant) -> Self {
+        Self { slot, began: Instant::now(), deadline, has_ended: false }
+    }
+}
+
+impl Drop for TrialTimer<'_> {
+    fn drop(&mut self) {
+        if self.has_ended {
+            self.slot.record_trial_time(self.began.elapsed());
+        } else if Instant::now() >= self.deadline {
+            self.slot.record_trial_time(self.began.elapsed() * 2);
         }
     }
 }

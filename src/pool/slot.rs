@@ -42,6 +42,8 @@ pub(crate) struct Slot {
     edit_times: Mutex<Vec<Duration>>,
     /// How long its last answers took, the latest first.
     pub(crate) answer_times: Mutex<Vec<Duration>>,
+    /// The same for the fixes that it has tried.
+    trial_times: Mutex<Vec<Duration>>,
     answers: AtomicUsize,
     /// Whether its latest job was only to preview another checker.
     is_a_preview: AtomicBool,
@@ -94,6 +96,7 @@ impl Slot {
             last_demand: Mutex::default(),
             edit_times: Mutex::default(),
             answer_times: Mutex::default(),
+            trial_times: Mutex::default(),
             answers: AtomicUsize::new(0),
             is_a_preview: AtomicBool::new(false),
         }
@@ -207,10 +210,17 @@ impl Slot {
         keep_latest(&mut self.answer_times.lock(), time, ANSWERS_TIMED);
     }
 
-    /// The shorter of its last two answers' times, since one may have been its first.
     pub(crate) fn usual_answer_time(&self) -> Duration {
-        let times = self.answer_times.lock();
-        times.first().min(times.get(1)).copied().unwrap_or_default()
+        usual(&self.answer_times.lock())
+    }
+
+    pub(crate) fn record_trial_time(&self, time: Duration) {
+        keep_latest(&mut self.trial_times.lock(), time, ANSWERS_TIMED);
+    }
+
+    /// How long it takes to try a fix. That is far longer than an answer if it must build a copy of the project.
+    pub(crate) fn usual_trial_time(&self) -> Duration {
+        usual(&self.trial_times.lock())
     }
 
     pub(crate) fn last_edit_time(&self) -> Option<Duration> {
@@ -261,6 +271,11 @@ impl Slot {
     pub(crate) fn least_time_left(&self) -> Option<Duration> {
         self.checker()?.least_time_left()
     }
+}
+
+/// The shorter of the last two, since one may have been the first.
+fn usual(times: &[Duration]) -> Duration {
+    times.first().min(times.get(1)).copied().unwrap_or_default()
 }
 
 fn keep_latest(times: &mut Vec<Duration>, time: Duration, count: usize) {

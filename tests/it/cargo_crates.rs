@@ -3,6 +3,7 @@
 use crate::support::{AMPLE, Agent, Project, eventually, holds, told};
 
 const ONLY_CARGO: &str = "servers.rust-analyzer.enabled = false";
+const IS_IN_THE_COPY: &str = r#"env!("CARGO_MANIFEST_DIR").ends_with("sources")"#;
 const BASE: &str = "pub struct Size { pub width: u8 }
 pub fn area() -> u8 { 1 }
 #[cfg(test)]
@@ -113,7 +114,7 @@ async fn what_is_known_of_a_crate_outlasts_the_edits_that_cannot_break_it() {
 fn slow_to_compare() -> Project {
     Project::new(&[
         ("Cargo.toml", &(package("one") + "[workspace]\n")),
-        ("build.rs", &waiting_while(r#"env!("CARGO_MANIFEST_DIR").ends_with("sources")"#)),
+        ("build.rs", &waiting_while(IS_IN_THE_COPY)),
         ("src/lib.rs", "pub fn a() -> u8 { 1 }\npub fn b() -> u8 { 2 }\n"),
         ("tests/a.rs", "fn a() { one::a(); }\n"),
     ])
@@ -335,6 +336,36 @@ async fn a_build_of_dependencies_counts_the_crates_that_it_has_left() {
         text += "//\n";
         let report = agent.write("src/lib.rs", &text).await;
         report.notes.iter().any(|it| it.message.contains("crates to go")).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_fix_is_not_waited_for_after_two_late_trials_until_one_has_been_quick() {
+    let project = slow_to_compare();
+    let gate = project.outside.join("gate");
+    let is_shut = format!("!std::path::Path::new(r\"{}\").exists()", gate.display());
+    project.write("build.rs", waiting_while(&format!("{IS_IN_THE_COPY} && {is_shut}")));
+    let agent = project.agent(&format!("poll_after_edit_ms = 25000\n{ONLY_CARGO}")).await;
+    told(&agent.replace("src/lib.rs", "{ 2 }", "{ 2u8.count_ones() as u8 }").await, "");
+    let has_a_fix = async || {
+        let report = agent.replace("src/lib.rs", "count_ones", "count_onez").await;
+        told(&report, "Edit src/lib.rs:2");
+        report.findings[0].diagnostic.fixes().iter().any(|it| it.verified)
+    };
+    let mend = async || told(&agent.replace("src/lib.rs", "onez", "ones").await, "fixed 1");
+    for _ in 0..2 {
+        assert!(!has_a_fix().await);
+        mend().await;
+    }
+    std::fs::write(gate, "").unwrap();
+    assert!(!has_a_fix().await);
+    eventually(async || {
+        mend().await;
+        let is_back = has_a_fix().await;
+        // The model thinks, and meanwhile the trial ends.
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        is_back.then_some(())
     })
     .await;
 }
