@@ -71,9 +71,8 @@ pub(crate) fn add_users(
         let used = Project { spec: Arc::clone(&slot.spec), root: slot.root.clone(), files };
         let mut siblings = cx.shared.siblings.lock();
         let mut users = siblings.users_of(&cx.setup, tracker, &used);
-        let projects = users.iter().chain([&used]);
-        let importers: Vec<_> =
-            projects.flat_map(|it| siblings.importers_of(&cx.setup, tracker, it)).collect();
+        let projects: Vec<_> = users.iter().chain([&used]).collect();
+        let importers = siblings.importers_of(&cx.setup, tracker, (&projects, &used.files));
         drop(siblings);
         users.extend(importers);
         for Project { spec, root, files } in users {

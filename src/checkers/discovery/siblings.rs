@@ -81,27 +81,31 @@ impl Siblings {
         users
     }
 
-    /// The projects of other checkers, inside `used` or around it, whose files can import its own across languages.
+    /// The projects of other checkers, inside one of `used` or around it, whose files can import the `changed`
+    /// ones across languages.
     pub(crate) fn importers_of(
         &mut self,
         setup: &Setup,
         tracker: &Tracker,
-        used: &Project,
+        (used, changed): (&[&Project], &[PathBuf]),
     ) -> Vec<Project> {
         let mut importers = Vec::new();
         for spec in setup.catalog.specs().iter().filter(|it| it.reads_other_languages()) {
-            let files: Vec<_> =
-                used.files.iter().filter(|it| spec.is_a_source(it)).cloned().collect();
-            let is_only_its = |file: &PathBuf| spec.claims(file) && !used.spec.claims(file);
-            if files.is_empty() || !tracker.files_under(setup.root()).any(is_only_its) {
+            let files: Vec<_> = changed.iter().filter(|it| spec.is_a_source(it)).cloned().collect();
+            let is_only_its =
+                |file: &PathBuf, used: &Project| spec.claims(file) && !used.spec.claims(file);
+            let is_wanted = |file| used.iter().any(|it| is_only_its(file, it));
+            let mut own = tracker.files_under(setup.root()).filter(|it| spec.claims(it));
+            if files.is_empty() || !own.any(is_wanted) {
                 continue;
             }
             for Sibling { project, .. } in self.projects(setup, tracker, spec) {
                 let Project { root, .. } = project;
-                if project.spec.name == spec.name
-                    && (root.starts_with(&used.root) || used.root.starts_with(root))
-                    && project.files.iter().any(is_only_its)
-                {
+                let imports = |used: &&Project| {
+                    (root.starts_with(&used.root) || used.root.starts_with(root))
+                        && project.files.iter().any(|it| is_only_its(it, used))
+                };
+                if project.spec.name == spec.name && used.iter().any(imports) {
                     let (spec, root, files) = (Arc::clone(spec), root.clone(), files.clone());
                     importers.push(Project { spec, root, files });
                 }
