@@ -1,6 +1,7 @@
 //! Tracks the files on disk. Each refresh that finds a change makes a new revision.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -251,8 +252,7 @@ impl Tracker {
     }
 
     fn compare_folders(&mut self, tops: &BTreeSet<PathBuf>, listing: &Listing) -> Vec<DiskChange> {
-        let known =
-            tops.iter().flat_map(|top| below(self.folders.range::<Path, _>(from(top)), top));
+        let known = tops.iter().flat_map(|top| self.folders.range(at_or_below(top)));
         let unlisted: BTreeSet<_> =
             known.filter(|folder| !listing.folders.contains(*folder)).cloned().collect();
         let mut changes = Vec::new();
@@ -275,9 +275,8 @@ impl Tracker {
         listing: &Listing,
         is_source: IsSource<'_>,
     ) -> Vec<DiskChange> {
-        let known = tops.iter().flat_map(|top| {
-            below(self.ignored.range::<Path, _>(from(top)).map(|(path, _)| path), top)
-        });
+        let known = tops.iter().flat_map(|top| self.ignored.range(at_or_below(top)));
+        let known = known.map(|(path, _)| path);
         let paths: BTreeSet<_> = known
             .chain(listing.ignored_files.keys().filter(|path| is_source(path)))
             .cloned()
@@ -370,9 +369,13 @@ impl Tracker {
     }
 
     /// The files at or below `top`.
-    pub(crate) fn files_under<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        let all = below(self.files.range::<Path, _>(from(top)).map(|(path, _)| path), top);
-        all.filter(|it| !self.followed.contains(*it))
+    pub(crate) fn files_under(&self, top: &Path) -> impl Iterator<Item = &PathBuf> {
+        // Both are in order, which spares a search for each file.
+        let mut followed = self.followed.range(at_or_below(top)).peekable();
+        self.files.range(at_or_below(top)).map(|(path, _)| path).filter(move |path| {
+            while followed.next_if(|it| it < path).is_some() {}
+            followed.next_if_eq(path).is_none()
+        })
     }
 
     /// The source files that git ignores, as far as they are tracked.
@@ -415,16 +418,11 @@ fn kind(before: &Content, after: &Content) -> ChangeKind {
     }
 }
 
-fn from(top: &Path) -> (Bound<&Path>, Bound<&Path>) {
-    (Bound::Included(top), Bound::Unbounded)
-}
-
-/// Paths sort by component, so all that lie below `top` follow it directly.
-fn below<'a>(
-    sorted: impl Iterator<Item = &'a PathBuf>,
-    top: &'a Path,
-) -> impl Iterator<Item = &'a PathBuf> {
-    sorted.take_while(move |path| path.starts_with(top))
+/// Paths sort by component, so all that lie below `top` follow it directly, before any longer name.
+fn at_or_below(top: &Path) -> (Bound<PathBuf>, Bound<PathBuf>) {
+    let next_name = top.file_name().map(|name| OsString::from_iter([name, "\0".as_ref()]));
+    let end = next_name.map_or(Bound::Unbounded, |it| Bound::Excluded(top.with_file_name(it)));
+    (Bound::Included(top.to_owned()), end)
 }
 
 #[cfg(test)]
