@@ -198,3 +198,27 @@ async fn it_is_not_restarted_while_it_loads_a_project() {
     let loads = project.read("../loads");
     assert!(loads.lines().all(|it| loads.starts_with(it)), "{loads}");
 }
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_old_error_that_depends_on_the_order_of_checking_is_not_blamed() {
+    // The variance that it finds for types in a cycle depends on which of them it meets first.
+    let types = "export type Box<T> = { item: T; send: Send<T> };
+export type Send<T> = (to: Wrap<T[]>) => void;
+export type Wrap<T> = { box: Box<T[]> };
+export function size(): number { return 1; }
+";
+    let widens = |name| format!("export const f = (it: {name}<string>): {name}<unknown> => it;\n");
+    let uses = "import { type Send, size } from './types';\nsize().toFixed();\n";
+    let project = with_servers(&[
+        ("tsconfig.json", r#"{"compilerOptions": {"strict": true}}"#),
+        ("types.ts", types),
+        ("a.ts", &format!("import type {{ Box }} from './types';\n{}", widens("Box"))),
+        ("b.ts", &format!("{uses}{}", widens("Send"))),
+    ]);
+    let workspace = project.open("").await;
+    assert_eq!(workspace.check(["a.ts", "b.ts"], AMPLE).await.diagnostics, []);
+    let agent = project.agent_in(&workspace);
+    broke(&agent.replace("types.ts", "size()", "size(by = 1)").await, &[]);
+    broke(&agent.replace("types.ts", ": number", ": number | null").await, &[("b.ts", 2)]);
+}
