@@ -150,7 +150,12 @@ impl Release {
         project.write("package.json", manifest);
         project.shell("mkdir node_modules; ln -s ../lib node_modules/lib");
         let agent = project.agent("").await;
-        let uses = |name| format!("import {{ each }} from '{name}';\neach((it) => it);\n");
+        let tests_a_type = "type Holds<T extends true> = T;
+declare function typeOf<T>(it: T): { is<U extends (0 extends 1 & T ? never : T)>(): U };
+each((it) => typeOf(it).is<1>());
+each((it): [Holds<0 extends 1 & typeof it ? false : true>, 1][1] => it);
+";
+        let uses = |name| format!("import {{ each }} from '{name}';\n{tests_a_type}");
         for (file, name, words) in [
             ("src/b.ts", "@a/b/each", "@a/b is declared but not installed"),
             ("src/c.ts", "lib", "lib is not built"),
