@@ -202,7 +202,7 @@ fn built_output_notes(cx: &Context, assigned: &[Assignment]) -> impl Iterator<It
         assigned.iter().filter(|it| it.slot.spec.is_project_file("package.json".as_ref()));
     let sources = packages.filter_map(|it| it.files.iter().find(|file| it.slot.spec.claims(file)));
     // Each project that uses a package has the same files.
-    let sources = BTreeSet::from_iter(sources).into_iter();
+    let sources = sources.collect::<BTreeSet<_>>().into_iter();
     let remarks = sources.filter_map(|file| built_output_remark(file, cx.setup.root()));
     remarks.map(|remark| Note::new(NoteKind::Info, remark))
 }
