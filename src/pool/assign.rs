@@ -72,7 +72,7 @@ pub(crate) fn add_users(
         let mut siblings = cx.shared.siblings.lock();
         let mut users = siblings.users_of(&cx.setup, tracker, &used);
         let projects: Vec<_> = users.iter().chain([&used]).collect();
-        let importers = siblings.importers_of(&cx.setup, tracker, (&projects, &used.files));
+        let importers = siblings.importers_of(&cx.setup, tracker, &projects, &used.files);
         drop(siblings);
         users.extend(importers);
         for Project { spec, root, files } in users {

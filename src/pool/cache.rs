@@ -30,7 +30,7 @@ pub(crate) struct Cache {
 /// What a compiler has emitted for each of some files. `None` where it could not.
 pub(crate) type Declarations = HashMap<PathBuf, Option<Text>>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Cached {
     fingerprint: Fingerprint,
     files: HashMap<PathBuf, FileDiagnostics>,
@@ -131,8 +131,7 @@ impl Cache {
         let fingerprint = snapshot.fingerprint;
         let index = self.snapshots.iter().position(|it| it.fingerprint == fingerprint);
         let known = index.and_then(|index| self.snapshots.remove(index));
-        let (files, covered, unreached) = Default::default();
-        let mut cached = known.unwrap_or(Cached { fingerprint, files, covered, unreached });
+        let mut cached = known.unwrap_or(Cached { fingerprint, ..Cached::default() });
         if results.covers_root {
             cached.files.retain(|path, _| !results.covered.has(path));
             let known = cached.covered.as_ref().unwrap_or(&results.covered);

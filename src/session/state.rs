@@ -373,7 +373,8 @@ impl State {
     }
 
     /// Whether the end of a turn would hardly gain from the rest of the job of a linter, an example or
-    /// another build configuration. Either the turn goes on, and its next end waits again, or it ends incomplete in any case.
+    /// another build configuration. Either the turn goes on, and its next end waits again, or it ends
+    /// incomplete in any case.
     pub(super) fn can_do_without(&self, job: JobId) -> bool {
         let is_incomplete = self.jobs.values().any(|it| it.is_newly_late() && !it.is_a_linter);
         self.will_send_back()

@@ -87,7 +87,8 @@ impl Siblings {
         &mut self,
         setup: &Setup,
         tracker: &Tracker,
-        (used, changed): (&[&Project], &[PathBuf]),
+        used: &[&Project],
+        changed: &[PathBuf],
     ) -> Vec<Project> {
         let mut importers = Vec::new();
         for spec in setup.catalog.specs().iter().filter(|it| it.reads_other_languages()) {

@@ -381,12 +381,11 @@ impl Checker for CargoCheck {
     }
 
     fn least_time_left(&self) -> Option<Duration> {
-        let is_current = self.saved_run.lock().as_ref().is_some_and(|run| !run.is_outdated);
-        let (is_loading, progress) = (self.is_loading(), self.cargo.progress.borrow());
-        if is_loading {
-            return progress.least_time_for_dependencies();
+        if self.is_loading() {
+            return self.cargo.progress.borrow().least_time_for_dependencies();
         }
-        progress.least_time_left(Instant::now()).filter(|_| is_current)
+        let is_current = self.saved_run.lock().as_ref().is_some_and(|run| !run.is_outdated);
+        self.cargo.progress.borrow().least_time_left(Instant::now()).filter(|_| is_current)
     }
 
     fn leave_the_project_alone(&self) {
