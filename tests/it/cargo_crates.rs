@@ -49,6 +49,12 @@ async fn edit(agent: &Agent<'_>, name: &str, (from, to): (&str, &str), expected:
     told(&agent.replace(&format!("crates/{name}/src/lib.rs"), from, to).await, expected);
 }
 
+async fn agent_after_a_check_of_old(project: &Project) -> Agent<'_> {
+    let workspace = project.open(ONLY_CARGO).await;
+    assert_eq!(workspace.check(["crates/old/src/lib.rs"], AMPLE).await.diagnostics.len(), 1);
+    project.agent_in(&workspace)
+}
+
 fn baselines_built(project: &Project) -> bool {
     let all = ignore::WalkBuilder::new(project.state_dir()).standard_filters(false).build();
     all.flatten().any(|it| it.path().ends_with("private/target"))
@@ -101,9 +107,7 @@ async fn a_crate_that_takes_in_the_edited_file_is_checked_with_it() {
 async fn what_is_known_of_a_crate_outlasts_the_edits_that_cannot_break_it() {
     let (project, release) = workspace();
     release();
-    let workspace = project.open(ONLY_CARGO).await;
-    assert_eq!(workspace.check(["crates/old/src/lib.rs"], AMPLE).await.diagnostics.len(), 1);
-    let agent = project.agent_in(&workspace);
+    let agent = agent_after_a_check_of_old(&project).await;
     edit(&agent, "base", ("{ 1 }", "{ 3 }"), "").await;
     edit(&agent, "idle", ("{ 1 }", "{ 3 }"), "").await;
     edit(&agent, "old", ("{ 1 }", "{ () }"), "Edit crates/old/src/lib.rs:2").await;
@@ -302,9 +306,7 @@ async fn a_file_that_crates_share_by_links_is_checked_in_all_under_its_real_name
 async fn a_crate_that_was_just_out_of_reach_is_not_asked_about_again() {
     let (project, release) = workspace();
     release();
-    let workspace = project.open(ONLY_CARGO).await;
-    assert_eq!(workspace.check(["crates/old/src/lib.rs"], AMPLE).await.diagnostics.len(), 1);
-    let agent = project.agent_in(&workspace);
+    let agent = agent_after_a_check_of_old(&project).await;
     edit(&agent, "base", ("{ 1 }", "{ true }"), "Edit crates/base/src/lib.rs:2").await;
     for change in [("{ 1 }", "{ 2 }"), ("{ 2 }", "{ 3 }"), ("{ 3 }", "{ 4 }")] {
         edit(&agent, "old", change, "Incomplete").await;

@@ -4,6 +4,7 @@
 mod acp;
 mod architecture;
 mod blame;
+mod cargo_copy;
 mod cargo_crates;
 mod cargo_leaves;
 mod cargo_without_a_lock_file;
