@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
@@ -46,8 +47,8 @@ pub fn play<'a>(
     for run in runs {
         let projects = [set_up(subject, run, builds[0])?, set_up(subject, run, builds[1])?];
         let mut agents = [
-            Agent::start(&projects[0], Habit::Hurries)?,
-            Agent::start(&projects[1], Habit::Hurries)?,
+            Agent::start(&projects[0], Habit::Hurries, Rc::default())?,
+            Agent::start(&projects[1], Habit::Hurries, Rc::default())?,
         ];
         for number in 0..run.piles.len() {
             for side in order {

@@ -1,6 +1,7 @@
 //! aftercheck, through its hooks. It is judged by the text that the model gets.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,7 +10,8 @@ use super::judge::{Named, Said};
 use super::play::Contestant;
 use super::profile::Profile;
 use super::script::Step;
-use crate::hooks::Hooked;
+use super::transcript::Transcript;
+use crate::hooks::{Hooked, Told};
 use crate::procfs;
 
 /// Long enough for the checks in the background to be under way.
@@ -27,18 +29,32 @@ pub enum Habit {
 pub struct Agent<'a> {
     project: &'a Hooked,
     habit: Habit,
+    transcript: Rc<Transcript>,
 }
 
 impl<'a> Agent<'a> {
-    pub fn start(project: &'a Hooked, habit: Habit) -> Result<Box<dyn Contestant + 'a>> {
+    pub fn start(
+        project: &'a Hooked,
+        habit: Habit,
+        transcript: Rc<Transcript>,
+    ) -> Result<Box<dyn Contestant + 'a>> {
         project.fire("SessionStart", "", "", Path::new(""))?;
-        Ok(Box::new(Self { project, habit }))
+        Ok(Box::new(Self { project, habit, transcript }))
+    }
+
+    /// `step` says what the event is for.
+    fn fire(&self, event: &str, tool: &str, step: Option<&Step>) -> Result<Told> {
+        let (kind, file) =
+            step.map_or(("", Path::new("")), |it| (&it.edit.kind, &it.edit.files[0].0));
+        let told = self.project.fire(event, "", tool, file)?;
+        let title = format!("{event} {tool} {} {kind}", file.display());
+        self.transcript.record(self.project, &title, told.time, &told.text).map(|()| told)
     }
 }
 
 impl Contestant for Agent<'_> {
     fn answer(&mut self, step: &Step, is_cold: bool) -> Result<(Said, Duration)> {
-        let fire = |event, tool| self.project.fire(event, "", tool, &step.edit.files[0].0);
+        let fire = |event, tool| self.fire(event, tool, Some(step));
         let (mut text, mut end_at_rest) = (String::new(), None);
         if self.habit == Habit::TakesItsTime && !is_cold {
             if step.is_in_a_body() {
@@ -62,7 +78,7 @@ impl Contestant for Agent<'_> {
     }
 
     fn end_turn(&mut self) -> Result<Said> {
-        Ok(read(&self.project.fire("Stop", "", "", Path::new(""))?.text))
+        Ok(read(&self.fire("Stop", "", None)?.text))
     }
 
     fn tells_only_new(&self) -> bool {

@@ -14,9 +14,11 @@ mod scale;
 mod script;
 mod subject;
 mod tables;
+mod transcript;
 mod wire;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
@@ -29,6 +31,7 @@ use self::play::Sample;
 use self::script::{Plan, Run};
 use self::subject::Subject;
 use self::tables::{Comparison, Results};
+use self::transcript::Transcript;
 use crate::{build, install};
 
 /// After this many edits, everything starts cold again. Every other run has planted errors.
@@ -67,6 +70,9 @@ pub struct Args {
     /// The folder of a build to measure in place of the working tree's
     #[arg(long, value_name = "FOLDER")]
     binaries: Option<PathBuf>,
+    /// Write there, for each project, every answer with its wait and the daemon's log
+    #[arg(long, value_name = "FOLDER", conflicts_with = "against")]
+    transcripts: Option<PathBuf>,
 }
 
 #[derive(clap::Subcommand)]
@@ -116,7 +122,7 @@ pub fn run(args: &Args) -> Result<()> {
     let all = subjects
         .iter()
         .zip(&scripts)
-        .map(|(subject, runs)| compete(subject, runs, &binaries, &progress));
+        .map(|(subject, runs)| compete(subject, runs, (&binaries, args), &progress));
     let all: Vec<_> = all.collect::<Result<_>>()?;
     progress.finish_and_clear();
     if !all.is_empty() {
@@ -174,13 +180,14 @@ fn record(subject: &Subject, args: &Args) -> Result<Vec<Run>> {
 fn compete<'a>(
     subject: &'a Subject,
     runs: &'a [Run],
-    binaries: &Path,
+    (binaries, args): (&Path, &Args),
     progress: &ProgressBar,
 ) -> Result<Results<'a>> {
+    let transcript = Rc::new(Transcript::new(args.transcripts.as_deref(), &subject.name)?);
     let pass = |start: play::Start<'_>| {
         play::play(subject, runs, binaries, start).inspect(|_| progress.inc(1))
     };
-    let ours = pass(&|project| Agent::start(project, Habit::Hurries))?;
+    let ours = pass(&|project| Agent::start(project, Habit::Hurries, Rc::clone(&transcript)))?;
     let Some(server) = subject.server else {
         let (floor, quiet, unhurried) = Default::default();
         return Ok(Results { subject, ours, unhurried, floor, quiet });
@@ -190,6 +197,8 @@ fn compete<'a>(
         ours,
         floor: pass(&|project| Bare::start(project, server, Method::Floor))?,
         quiet: pass(&|project| Bare::start(project, server, Method::Quiet))?,
-        unhurried: pass(&|project| Agent::start(project, Habit::TakesItsTime))?,
+        unhurried: pass(&|project| {
+            Agent::start(project, Habit::TakesItsTime, Rc::clone(&transcript))
+        })?,
     })
 }

@@ -9,7 +9,6 @@ mod session;
 mod since;
 mod tables;
 mod timing;
-mod transcript;
 mod warm;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +22,7 @@ use self::commit::Commit;
 use self::judge::Judge;
 use self::project::{Checkout, Language, Project};
 use self::session::Session;
-use self::transcript::Transcript;
+use super::transcript::Transcript;
 use crate::build;
 use crate::hooks::Hooked;
 
@@ -179,8 +178,7 @@ fn check_out(project: &Project, args: &Args, binaries: &Path) -> Result<Checkout
 }
 
 fn transcript(project: &Project, args: &Args) -> Result<Transcript> {
-    let path = args.transcripts.as_ref().map(|it| it.join(format!("{}.txt", project.name())));
-    Transcript::new(path.as_deref())
+    Transcript::new(args.transcripts.as_deref(), project.name())
 }
 
 fn measure<'a>(

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::project::Checkout;
-use super::transcript::Transcript;
+use crate::bench::transcript::Transcript;
 use crate::hooks::Told;
 
 pub struct Session<'a> {

@@ -14,10 +14,10 @@ use super::breaks;
 use super::commit::Commit;
 use super::judge::{Errors, Judge};
 use super::project::{Checkout, Project};
-use super::transcript::Transcript;
 use crate::bench::edits::Edit;
 use crate::bench::subject::Error;
 use crate::bench::tables::{heading, median, share};
+use crate::bench::transcript::Transcript;
 
 /// Files, each with a line.
 type Places = BTreeSet<(PathBuf, u32)>;

@@ -13,11 +13,11 @@ use serde::Deserialize;
 use super::judge::Judge;
 use super::project::{Checkout, Project};
 use super::session::Session;
-use super::transcript::Transcript;
 use crate::bench::agent::read;
 use crate::bench::edits::Edit;
 use crate::bench::subject::Subject;
 use crate::bench::tables::median;
+use crate::bench::transcript::Transcript;
 use crate::procfs;
 
 const EDITS: usize = 24;
@@ -83,7 +83,7 @@ pub fn measure(
     let mut sources = checkout.sources()?;
     let top = checkout.root().join(arguments.split(' ').find(|it| !it.is_empty()).unwrap_or("src"));
     sources.retain(|it| it.starts_with(&top));
-    let session = Session::start(checkout, Transcript::new(None)?)?;
+    let session = Session::start(checkout, Transcript::default())?;
     let (mut ours, mut own) = (Vec::new(), Vec::new());
     for _ in 0..EDITS {
         let edit = Edit::by_rule("harmless", &rules, &sources, checkout.root(), rng)?;

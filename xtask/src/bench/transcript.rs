@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use crate::hooks::Hooked;
 
+#[derive(Default)]
 pub struct Transcript {
     file: Option<File>,
     /// The daemon's log, as far as it is in the file.
@@ -17,9 +18,10 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// Without a path, nothing is kept.
-    pub fn new(path: Option<&Path>) -> Result<Self> {
-        path.and_then(Path::parent).map(fs::create_dir_all).transpose()?;
+    /// Without a folder, nothing is kept.
+    pub fn new(folder: Option<&Path>, name: &str) -> Result<Self> {
+        folder.map(fs::create_dir_all).transpose()?;
+        let path = folder.map(|it| it.join(format!("{name}.txt")));
         Ok(Self { file: path.map(File::create).transpose()?, log: RefCell::default() })
     }
 
