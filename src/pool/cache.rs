@@ -135,13 +135,13 @@ impl Cache {
         if results.covers_root {
             cached.files.retain(|path, _| !results.covered.has(path));
             let known = cached.covered.as_ref().unwrap_or(&results.covered);
-            cached.covered = Some(known.union(&results.covered));
+            let covered = cached.covered.insert(known.union(&results.covered));
             // What awaits an installation may be reached with no change to any file.
             let gaps = results.gaps.iter().filter(|(_, gap)| !gap.awaits_an_installation);
-            let unreached = gaps.map(|(path, _)| path).filter(|it| !results.covered.has(it));
             let found =
                 |it: &PathBuf| (it.clone(), results.files.get(it).cloned().unwrap_or_default());
-            cached.unreached.extend(unreached.map(found));
+            cached.unreached.extend(gaps.map(|(path, _)| found(path)));
+            cached.unreached.retain(|path, _| !covered.has(path));
         }
         cached.files.extend(final_files(results));
         self.keep(cached);
