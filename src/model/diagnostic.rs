@@ -225,6 +225,14 @@ impl Diagnostic {
                 || (self.source != later.source && (same_code || same_kind || anticipated)))
     }
 
+    /// Whether both have one code and one range. From two build configurations they are then one
+    /// problem, though a macro may have changed a name in the message.
+    pub(crate) fn coincides_with(&self, other: &Self) -> bool {
+        let place = |it: &Self| (it.start(), it.end(), it.severity);
+        self.code.is_some()
+            && (&self.path, &self.code, place(self)) == (&other.path, &other.code, place(other))
+    }
+
     /// The line is 0 for a syntax error.
     pub(super) fn kind_and_line(&self) -> Option<(Kind, u32)> {
         Some(match self.kind? {

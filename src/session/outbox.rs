@@ -264,13 +264,15 @@ impl Outbox {
                 let (cause, found) = (entry.cause.unwrap_or(Cause::Unknown), &entry.diagnostic);
                 let others =
                     told.get(&found.path).into_iter().flatten().filter(|(it, _)| *it != id);
+                let says_it =
+                    |other: &Diagnostic| other.covers(found) || other.coincides_with(found);
                 if entry.revision < revision {
                     if !report.edited.is_empty() && entry.last_seen == last_edit {
                         let why = "the files changed again; its result will follow";
                         report.note(Note::incomplete(&id.name, why));
                     }
                     entry.cause = Some(cause.belated());
-                } else if others.flat_map(|(_, all)| all).any(|other| other.covers(found)) {
+                } else if others.flat_map(|(_, all)| all).any(says_it) {
                     entry.delivery = Delivery::Silent;
                 } else {
                     entry.delivery = Delivery::Told;
@@ -328,6 +330,9 @@ pub(super) fn take_remaining_errors(checkers: &mut [CheckerState], report: &mut 
                 entry.requeue();
                 entry.has_blocked = true;
             }
+        }
+        if !checker.id.build.is_active() {
+            errors.retain(|error| !remaining.iter().any(|known| error.coincides_with(known)));
         }
         merge(&mut remaining, errors);
         builds.resize(remaining.len(), checker.id.build.clone());

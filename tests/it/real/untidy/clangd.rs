@@ -36,6 +36,19 @@ async fn code_behind_a_macro() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_error_that_a_macro_rewords_is_told_once() {
+    let source = "#include \"a.h\"\nint width(struct box *it) { return it->width; }\n#ifdef PREFIX\nint height(struct box *it) { return it->width; }\n#endif\n";
+    let header = "#ifdef PREFIX\n#define box z_box\n#endif\nstruct box { int width; };\n";
+    let project = compiled("cc", &[("a.c", source), ("a.h", header)]);
+    let workspace = project.open("").await;
+    let agent = project.agent_in(&workspace);
+    agent.replace("a.h", "width", "size").await;
+    let findings = agent.session.end_turn().await.findings;
+    assert_eq!(findings.iter().map(|it| it.diagnostic.line).collect::<Vec<_>>(), [2, 4]);
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_error_in_a_template_is_shown_where_that_is_used() {
     let source = "#include <algorithm>\n#include <vector>\n#include \"box.hpp\"\nvoid f(std::vector<int> &v) {\n  std::sort(v.begin(), v.end());\n  Box<Sized>().count();\n}\n";
     let header = "struct Sized { int size(); };\ntemplate <class T> struct Box { T held; int count() { return held.size(); } };\n";
