@@ -95,7 +95,7 @@ fn sorted_dependents(
     owner: &Slot,
     changes: &ChangeSet,
 ) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let (in_sources, readers) = with_readers_for_inputs(cx, &slot.spec, changes);
+    let (in_sources, readers) = with_readers_for_inputs(cx, slot, changes);
     let reached: BTreeSet<_> =
         dependents(cx, slot, &in_sources).into_iter().chain(readers.clone()).collect();
     let mut all = cx.setup.files_of(&owner.spec, &owner.root, &reached);
@@ -105,7 +105,7 @@ fn sorted_dependents(
         let shared = path.iter().zip(&edited).take_while(|(one, other)| one == other).count();
         (is_aside(path, cx.setup.root()), Reverse(shared))
     });
-    if changes.keys().any(|path| slot.spec.affects_all(path)) {
+    if in_sources.keys().any(|path| slot.spec.affects_all(path)) {
         return (all, Vec::new());
     }
     let (mut first, others): (Vec<_>, Vec<_>) =
@@ -118,17 +118,34 @@ fn sorted_dependents(
 /// The changes with each input replaced by the sources that read it, as if those were new. Also returns those.
 fn with_readers_for_inputs(
     cx: &Context,
-    spec: &Spec,
+    slot: &Slot,
     changes: &ChangeSet,
 ) -> (ChangeSet, BTreeSet<PathBuf>) {
+    let spec = &slot.spec;
     let (mut in_sources, mut readers) = (changes.clone(), cx.readers(changes.keys()));
     readers.retain(|it| spec.claims(it) && !spec.per_file);
-    in_sources.retain(|path, _| spec.affects_all(path) || !cx.is_an_input(spec, path));
+    in_sources.retain(|path, change| {
+        if spec.affects_all(path) {
+            !leaves_the_settings(slot, path, change)
+        } else {
+            !cx.is_an_input(spec, path)
+        }
+    });
     for path in &readers {
         let after = disk::read_text(path).ok().into();
         in_sources.insert(path.clone(), Change { before: Content::Absent, after });
     }
     (in_sources, readers)
+}
+
+/// Whether a change to a project file can matter only to the sources that read it as data, as many do
+/// `package.json` for its version.
+fn leaves_the_settings(slot: &Slot, path: &Path, change: &Change) -> bool {
+    change.texts().is_some_and(|(before, after)| {
+        slot.spec.is_indifferent(path, before, after)
+            || (slot.equivalent_texts.lock().include(path, change)
+                && slot.spec.has_same_settings(path, before, after))
+    })
 }
 
 /// An error that follows from an inferred type does not count in a file for which the checker stands in.

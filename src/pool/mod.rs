@@ -5,6 +5,7 @@ mod cache;
 mod callers;
 mod context;
 mod copies;
+mod equivalent_texts;
 mod hang;
 mod health;
 mod lease;

@@ -10,6 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::cache::Cache;
 use super::callers::{Callers, Demand};
+use super::equivalent_texts::EquivalentTexts;
 use super::health::Health;
 use crate::checkers::Checker;
 use crate::checkers::discovery::locate::Candidates;
@@ -33,6 +34,7 @@ pub(crate) struct Slot {
     pub(super) running: Mutex<Option<Running>>,
     /// Stops the checker when it is idle. Each lease starts it anew.
     pub(super) idle_timer: Mutex<Option<AbortOnDropHandle<()>>>,
+    pub(crate) equivalent_texts: Mutex<EquivalentTexts>,
     pub(crate) callers: Callers,
     /// Those of all slots of the workspace.
     all_callers: Callers,
@@ -91,6 +93,7 @@ impl Slot {
             state: tokio::sync::Mutex::default(),
             running: Mutex::default(),
             idle_timer: Mutex::default(),
+            equivalent_texts: Mutex::default(),
             callers: Callers::default(),
             all_callers,
             last_demand: Mutex::default(),

@@ -101,6 +101,9 @@ pub(super) fn route(
             changes.iter().filter(|(path, _)| cx.is_read_by(path, |it| sources.contains(it)));
         let changes: ChangeSet =
             own.chain(inputs).map(|(path, change)| (path.clone(), change.clone())).collect();
+        for (path, change) in changes.iter().filter(|(path, _)| slot.spec.shares(path)) {
+            slot.equivalent_texts.lock().record(path, change, concerns(&slot.spec, path));
+        }
         let mut scope = Scope::of_edited(cx, tracker, slot, &changes);
         scope.first.extend(setup.files_of(&slot.spec, &slot.root, untouched.iter().copied()));
         if matches!(role, Role::Preview(_)) && slot.spec.previews.is_none() {

@@ -1,6 +1,7 @@
 //! The functions are for TypeScript 7's server too.
 
 use super::*;
+use crate::real::broke;
 
 pub const FIVE: Release = Release { server: "typescript-language-server", manifest: "{}" };
 const STRICT: &str = r#"{"compilerOptions": {"strict": true, "types": [], "target": "es2020", "skipLibCheck": true, "module": "preserve", "resolveJsonModule": true}, "include": ["src"]}"#;
@@ -237,6 +238,26 @@ async fn a_dependency_counts_once_it_is_installed() {
     told(&agent.session.end_turn().await, "");
     let install = "sed -i s/1/2/ package.json; cd node_modules; echo {} > .package-lock.json; sed -i s/number/string/ @types/p/index.d.ts";
     holds(&agent.run(install).await.to_string(), "src/a.ts");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_manifest_that_a_source_imports_concerns_only_that_source() {
+    let project = FIVE.project(&[
+        ("package.json", r#"{"version": "1", "dependencies": {}}"#),
+        ("src/a.ts", "import { version } from '../package.json';\nexport const a = version;\n"),
+        ("src/other.ts", "export const other: number = '';\n"),
+    ]);
+    let workspace = project.open("").await;
+    let agent = project.agent_in(&workspace);
+    let has_checked_all = || workspace.store().paths().contains(&project.root.join("src/other.ts"));
+    told(&agent.replace("package.json", r#""1""#, r#""2""#).await, "");
+    told(&agent.replace("package.json", "{}", r#"{"q": "1"}"#).await, "");
+    told(&agent.session.end_turn().await, "");
+    broke(&agent.replace("package.json", "version", "edition").await, &[("src/a.ts", 1)]);
+    assert!(!has_checked_all());
+    agent.replace("package.json", r#""edition""#, r#""type": "module", "version""#).await;
+    assert!(has_checked_all());
 }
 
 #[tokio::test]
