@@ -37,6 +37,11 @@ pub(crate) fn read_text(path: &Path) -> io::Result<Text> {
 
 /// Reads a source file. Refuses what is not one before opening it, since a FIFO would block.
 pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    read_at_most(path, MAX_SOURCE_BYTES)
+}
+
+/// The same with another limit.
+pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if path.to_str().is_none() {
         return Err(io::Error::other("its name is not Unicode"));
@@ -44,8 +49,8 @@ pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > MAX_SOURCE_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MB", MAX_SOURCE_BYTES >> 20)));
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("it is larger than {} MB", limit >> 20)));
     }
     let mut options = fs::File::options();
     // It may have become a FIFO since.
@@ -55,7 +60,7 @@ pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
         rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
     );
     let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or(0) + 1);
-    options.read(true).open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
+    options.read(true).open(path)?.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -14,10 +14,10 @@ pub(crate) struct Text(Arc<str>);
 impl Text {
     /// Reads a file's bytes as an editor would. `None` for a binary file.
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
-        let (text, _, _) = UTF_8.decode(bytes);
-        // A stray NUL further on is a fault for the checker to report, as it is for git.
-        let is_binary = text.bytes().take(8000).any(|byte| byte == 0);
-        (!is_binary).then(|| Self::from(&*text))
+        let (text, _, is_malformed) = UTF_8.decode(bytes);
+        // A source may hold a NUL in a string, and a stray one is for the checker to report.
+        let mut start = text.bytes().take(8000).take_while(|byte| is_malformed || *byte != b'\n');
+        (!start.any(|byte| byte == 0)).then(|| Self::from(&*text))
     }
 
     /// The bytes for a file that held `original`, in its encoding. `None` if that is not known, and
@@ -127,6 +127,8 @@ mod tests {
         assert_eq!(&*Text::decode(b"\xff\xfex\0=\x001\0").unwrap(), "x=1");
         assert_eq!(Text::decode(b"caf\xe9 = 1").unwrap().chars().count(), 8);
         assert_eq!(Text::decode(b"\x7fELF\0\0"), None);
+        assert_eq!(Text::decode(b"\x89PNG\r\n\x1a\n\0"), None);
+        assert_eq!(&*Text::decode(b"x = `\n\0`").unwrap(), "x = `\n\0`");
     }
 
     #[test]

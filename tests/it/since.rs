@@ -79,7 +79,7 @@ fn what_is_not_staged_plays_no_part() {
             ),
             "",
         ),
-        ("printf '\\0' >> b.toy; git add -A; git show HEAD:b.toy > b.toy", "incomplete, exit 3"),
+        ("printf '\\0' > b.toy; git add -A; git show HEAD:b.toy > b.toy", "incomplete, exit 3"),
         ("echo 'module m' > go.mod; git add -A; rm go.mod", "incomplete, exit 3"),
         ("git checkout -q --orphan first", "a.toy:2"),
     ] {

@@ -13,6 +13,10 @@ use crate::model::import_graph::{
 };
 use crate::model::interface::Interface;
 use crate::model::notebook::{self, Script};
+use crate::model::text::Text;
+
+/// More than is ever checked, since one file with unknown imports makes each change concern all files.
+const MAX_BYTES: u64 = 8 * disk::MAX_SOURCE_BYTES;
 
 /// The names that a change alters in a file's interface.
 #[derive(Clone)]
@@ -96,8 +100,10 @@ pub(super) fn drops_a_package(before: &Node, others: &[Arc<Node>]) -> bool {
     packages(before).any(|it| !kept.contains(it) && !it.starts_with("node:"))
 }
 
+/// A binary file, such as a video that ends in `.ts`, imports nothing.
 pub(super) fn saved_node(path: &Path) -> Node {
-    node(path, disk::read_text(path).ok().as_deref())
+    let bytes = disk::read_at_most(path, MAX_BYTES).ok();
+    node(path, bytes.map(|it| Text::decode(&it).unwrap_or_default()).as_deref())
 }
 
 /// Of a file whose text is not known, or of another language, nothing can be ruled out.
@@ -132,6 +138,18 @@ pub(super) fn packages(node: &Node) -> impl Iterator<Item = &str> {
 mod tests {
     use super::*;
     use crate::model::change_set::change_set;
+
+    #[test]
+    fn a_binary_or_oversized_source_has_only_the_imports_that_it_writes() {
+        let folder = tempfile::tempdir().unwrap();
+        let bundle = format!("import './a';\n{}", " ".repeat(9 << 20));
+        for (bytes, imports) in [(&b"G@\0\x10\xff"[..], 0), (bundle.as_bytes(), 1)] {
+            let path = folder.path().join("b.ts");
+            std::fs::write(&path, bytes).unwrap();
+            let node = saved_node(&path);
+            assert_eq!((node.imports.len(), node.names.is_empty()), (imports, false));
+        }
+    }
 
     #[test]
     fn a_dropped_import_concerns_other_files_only_if_it_may_have_brought_globals() {
