@@ -358,8 +358,9 @@ async fn an_error_sends_the_agent_back_while_another_configuration_is_still_buil
     let script = r#"fn main() { while cfg!(feature = "more") { std::thread::park() } }"#;
     let manifest = format!("{MANIFEST}[features]\nmore = []\n");
     let project = sample(&[("Cargo.toml", &manifest), ("build.rs", script)]);
-    let agent = project.agent(&format!("poll_after_edit_ms = 500\n{CARGO_ONLY}")).await;
+    let agent = project.agent(&format!("poll_after_edit_ms = 5000\n{CARGO_ONLY}")).await;
     let mut text = project.read("src/shapes.rs");
+    // Only an edit that is checked within the limit starts the other configuration.
     eventually(async || {
         text += "#[cfg(feature = \"more\")]\nconst _: () = ();\n";
         agent.write("src/shapes.rs", &text).await.to_string().contains("[with ").then_some(())
