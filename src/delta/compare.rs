@@ -56,6 +56,8 @@ pub(crate) struct Comparison {
     pub(crate) changed_settings: String,
     /// Whether the checker finds fault with a project file, and so may misread the sources.
     pub(crate) rejects_settings: bool,
+    /// Whether the changes take away a name or a module that other files may use.
+    pub(crate) removes_a_name: bool,
     pub(crate) other_builds: OtherBuilds,
 }
 
@@ -188,6 +190,7 @@ async fn attempt(
         deferred,
         changed_settings,
         rejects_settings,
+        removes_a_name: diff.removes_a_name(),
         other_builds,
     }))
 }

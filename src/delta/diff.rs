@@ -96,6 +96,10 @@ impl Diff {
         self.removed_names.contains(name)
     }
 
+    pub(super) fn removes_a_name(&self) -> bool {
+        !self.removed_names.is_empty()
+    }
+
     pub(super) fn mentions_a_removed_name(&self, diagnostic: &Diagnostic) -> bool {
         let lacks_something =
             diagnostic.kind.is_some_and(|it| it.is_of_a_missing_name() || it == Kind::Import);

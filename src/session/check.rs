@@ -19,6 +19,8 @@ use crate::pool::Priority;
 
 /// Results are kept after each batch, so time running out loses at most one.
 const BATCH: usize = 16;
+/// Where the pace matters, batches begin this small and then double.
+const SMALL_BATCH: usize = 2;
 /// Each comparison goes through all the changes, so batches grow with them to keep the work linear.
 const CHANGES_PER_BATCH_FILE: usize = 8;
 
@@ -30,6 +32,7 @@ pub(super) struct Check {
     /// The files of the comparison that is under way, unless that covers the root.
     pub(super) under_way: Vec<PathBuf>,
     files_done: usize,
+    first_batch: usize,
     /// For a checker that covers its root: what to ask again if its first answer is only partial.
     second_round: Option<Batches>,
     /// The gaps that the agent is to hear of.
@@ -63,7 +66,27 @@ impl Check {
         let is_urgent = matches!(purpose, Purpose::Edited(_) | Purpose::Backlog(Urgency::Likely));
         let second_round = (is_urgent && scope.covers_root).then(|| scope.clone().into_batches());
         let batches = scope.into_batches();
-        Self { purpose, batches, changes, blame, under_way, files_done, second_round, gaps }
+        let first_batch = if matches!(purpose, Purpose::Backlog(_)) { SMALL_BATCH } else { BATCH };
+        Self {
+            purpose,
+            batches,
+            changes,
+            blame,
+            under_way,
+            files_done,
+            first_batch,
+            second_round,
+            gaps,
+        }
+    }
+
+    pub(super) fn begin_with_small_batches(&mut self) {
+        self.first_batch = SMALL_BATCH;
+    }
+
+    /// How many files it has yet to begin on, once its small batches have covered the first.
+    pub(super) fn files_after_a_sample(&self) -> Option<usize> {
+        (self.first_batch == SMALL_BATCH && self.files_done > 0).then(|| self.batches.files_left())
     }
 
     pub(super) fn edits(&self) -> &Edits {
@@ -84,9 +107,7 @@ impl Check {
             Purpose::Preview(_) if stage != Stage::Awaited => return None,
             // A caller who interrupts the background then undoes little.
             _ if stage == Stage::Background => 1,
-            // Small batches at first show the pace early.
-            Purpose::Backlog(_) => self.files_done.clamp(2, BATCH),
-            _ => BATCH,
+            _ => self.files_done.clamp(self.first_batch, BATCH),
         };
         let mut batch = self.batches.next(size.max(self.changes.len() / CHANGES_PER_BATCH_FILE))?;
         batch.priority = match self.second_round {

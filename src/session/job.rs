@@ -17,6 +17,9 @@ use crate::delta::Scope;
 use crate::model::escape::relative_name;
 use crate::model::report::{Cause, Note, NoteKind};
 
+/// If the edited files take longer, a full batch of dependents may outlast the limit, and so tell nothing.
+const SLOW_ANSWER: Duration = Duration::from_millis(300);
+
 pub(super) struct Job {
     pub(super) checker: CheckerId,
     pub(super) stage: Stage,
@@ -271,6 +274,14 @@ impl Job {
                     checker.record_time(time, check.under_way.len());
                 }
                 check.compared(&comparison, self.stage, checker, outbox);
+                // The users of a removed name are all broken, and each batch of them costs a baseline.
+                if matches!(check.purpose, Purpose::Edited(_))
+                    && time > SLOW_ANSWER
+                    && !comparison.removes_a_name
+                    && let Some(likely) = self.check_for(&Purpose::LikelyDependents)
+                {
+                    likely.begin_with_small_batches();
+                }
                 if self.stage != Stage::Background {
                     self.add_files(&Purpose::DeferredBaselines, comparison.deferred);
                 }
@@ -368,13 +379,22 @@ impl Job {
     }
 
     fn add_files(&mut self, purpose: &Purpose, files: Vec<PathBuf>) {
-        let check = self.tasks.iter_mut().find_map(|task| match task {
-            Task::Check(check) if check.purpose == *purpose => Some(check),
-            _ => None,
-        });
-        if let Some(check) = check {
+        if let Some(check) = self.check_for(purpose) {
             check.batches.extend(files);
         }
+    }
+
+    fn check_for(&mut self, purpose: &Purpose) -> Option<&mut Check> {
+        self.tasks.iter_mut().find_map(|task| match task {
+            Task::Check(check) if check.purpose == *purpose => Some(check),
+            _ => None,
+        })
+    }
+
+    /// How long the rest of the likely dependents will take at least, once the nearest have been checked.
+    pub(super) fn least_time_for_dependents(&self, checker: &CheckerState) -> Option<Duration> {
+        let check = self.check_of_edits().filter(|it| it.purpose == Purpose::LikelyDependents)?;
+        checker.least_time_for(check.files_after_a_sample()?)
     }
 
     /// Whether the most urgent of the files that are left would take too long.

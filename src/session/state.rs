@@ -361,6 +361,12 @@ impl State {
         self.jobs.get(&job).is_some_and(by_others) && self.has_errors_to_tell()
     }
 
+    /// How long a job will take at least for likely dependents that seem to be unharmed.
+    pub(super) fn least_time_left(&self, job: JobId) -> Option<Duration> {
+        let job = self.jobs.get(&job).filter(|_| !self.has_errors_to_tell())?;
+        job.least_time_for_dependents(self.checkers.iter().find(|it| it.id == job.checker)?)
+    }
+
     fn has_errors_to_tell(&self) -> bool {
         let mut own = self.checkers.iter().flat_map(|it| it.tracked.own());
         own.any(|it| it.delivery == Delivery::Pending && it.would_block())

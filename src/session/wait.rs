@@ -68,7 +68,11 @@ impl Wait<'_> {
             None => sleep(ESTIMATE_INTERVAL).await,
         }
         let is_in_time = |needed: Duration| needed <= self.deadline - Instant::now();
-        while waiter.worker.slot.least_time_left().is_none_or(is_in_time) {
+        let least_time_left = || {
+            let by_the_checker = waiter.worker.slot.least_time_left();
+            by_the_checker.max(waiter.runner.state.lock().least_time_left(waiter.job))
+        };
+        while least_time_left().is_none_or(is_in_time) {
             sleep(ESTIMATE_INTERVAL).await;
         }
     }

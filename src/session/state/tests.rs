@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::*;
 use crate::config::rules::Rules;
@@ -21,6 +20,9 @@ struct Driver {
     time_per_file: Duration,
     fails_with: Option<NoteKind>,
     role: Role,
+    /// Whether all other files are likely dependents of an edit.
+    are_all_likely: bool,
+    removes_a_name: bool,
 }
 
 impl Driver {
@@ -74,14 +76,17 @@ impl Driver {
                     delta(name, Some((before, true)), &self.files[name], &changes)
                 };
                 let files = batch.files.iter().map(delta).collect();
+                let (verdict, removes_a_name) = (Verdict::Proven, self.removes_a_name);
                 let comparison =
-                    Comparison { files, verdict: Verdict::Proven, ..Comparison::default() };
+                    Comparison { files, verdict, removes_a_name, ..Comparison::default() };
                 return (
                     ActionResult::Compared(comparison),
                     self.time_per_file * u32::try_from(batch.files.len()).unwrap(),
                 );
             }
-            (Action::FindLikelyDependents(_), _) => ActionResult::LikelyDependents(None),
+            (Action::FindLikelyDependents(changes), _) => {
+                ActionResult::LikelyDependents(self.are_all_likely.then(|| scope(&changes).rest))
+            }
             (Action::FindUnchecked(backlog), _) => {
                 ActionResult::Unchecked(backlog.unchecked("".as_ref(), scope))
             }
@@ -268,6 +273,39 @@ fn the_end_of_a_turn_waits_only_for_what_can_finish() {
             "[][busy, with 84 files to go, Incomplete][]",
         ),
     ]);
+}
+
+#[test]
+fn slow_likely_dependents_come_in_small_batches_whose_pace_counts_while_nothing_is_found() {
+    for (milliseconds, text, removes_a_name, sizes, seconds_left) in [
+        (500, "ok", false, [1, 2, 2, 4, 8], Some(21)),
+        (500, "bad x", false, [1, 2, 2, 4, 8], None),
+        (500, "ok", true, [1, 16, 16, 16, 16], None),
+        (100, "ok", false, [1, 16, 16, 16, 16], None),
+    ] {
+        let mut driver = Driver {
+            files: (0..100).map(|n| (n.to_string(), String::new())).collect(),
+            time_per_file: Duration::from_millis(milliseconds),
+            are_all_likely: true,
+            removes_a_name,
+            ..Driver::default()
+        };
+        driver.edit("a", text, Cause::Edit);
+        let mut batches = Vec::new();
+        let job = loop {
+            let (job, action) = driver.actions.pop_front().unwrap();
+            if let Action::Compare { batch, .. } = &action {
+                batches.push(batch.files.len());
+            }
+            if batches.len() == sizes.len() {
+                break job;
+            }
+            let (result, time) = driver.perform(action);
+            driver.send(Event::Finished(job, result, time), job);
+        };
+        assert_eq!(batches, sizes);
+        assert_eq!(driver.state.least_time_left(job), seconds_left.map(Duration::from_secs));
+    }
 }
 
 #[test]
