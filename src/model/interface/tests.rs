@@ -141,6 +141,9 @@ fn what_a_typescript_edit_changes_for_importers() {
         ("import '«m¦n»'", "*"),
         ("/// <reference types='«a¦b»' />\nexport {}", "*"),
         ("export {}\ndeclare global {\n  var a: «1¦2»\n}", "*"),
+        ("export {}\ndeclare global {\n  var a: 1\n}\n{\n  «b¦c»()\n}", ""),
+        ("export {}\ndeclare global {\n  var test: 1\n}\ntest('a', () => «1¦2»)", ""),
+        ("export class A extends b({})\n{\n  c: «1¦2»\n}", "A"),
         ("const a = <p>(</p>\nexport const b = «1¦2»", "*"),
         ("const a = <p>`</p>\nexport const b = «1¦2»\nconst c = <p>`</p>", "*"),
     ] {

@@ -31,10 +31,11 @@ fn starts_a_statement(earlier: &Line<'_>, line: &Line<'_>) -> bool {
     let is_unfinished = earlier.code.trim_end().ends_with(['=', ',', ':', '|', '&', '?', '<', '+'])
         || ["=>", "default"].iter().any(|it| earlier.code.trim_end().ends_with(it))
         || earlier.code.starts_with('@');
-    line.depth == 0
-        && line.code.starts_with(|c| is_word_character(c) || "@$".contains(c))
+    let is_a_block = line.code.trim_end() == "{" && earlier.code.trim_end().ends_with([';', '}']);
+    let has_a_first_word = line.code.starts_with(|c| is_word_character(c) || "@$".contains(c))
         && (!is_unfinished || earlier.text.ends_with('`'))
-        && words(&line.code).next().is_some_and(|word| !CONTINUATIONS.contains(&word))
+        && words(&line.code).next().is_some_and(|word| !CONTINUATIONS.contains(&word));
+    line.depth == 0 && (is_a_block || has_a_first_word)
 }
 
 fn read(statement: &[Line<'_>]) -> Vec<Declaration> {
@@ -62,6 +63,9 @@ fn read(statement: &[Line<'_>]) -> Vec<Declaration> {
         || (is_exported && names.is_empty())
     {
         names = all();
+    } else if names.is_empty() && outer_code.starts_with(&format!("{first}(")) {
+        // A call, such as that of `test`, changes nothing about the function, and so declares no word.
+        names.insert("()".to_owned());
     } else if names.is_empty()
         || outer_code.strip_prefix(first).is_some_and(|it| it.starts_with(['.', '[']))
     {
