@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::node::is_in_node_modules;
-use super::project_file;
 use super::tsconfig::Settings;
 use crate::checkers::language;
 use crate::lsp::decode::items;
@@ -19,7 +18,7 @@ const SETTINGS: &str = "tsconfig.json";
 pub(super) struct Aliases(Vec<Alias>);
 
 struct Alias {
-    /// The file that declares it.
+    /// The file that declares it, or that inherits it with another meaning.
     file: PathBuf,
     /// A specifier, in which a `*` may stand for any text.
     pattern: String,
@@ -56,13 +55,11 @@ impl Aliases {
     /// name is looked at.
     pub(super) fn settle(&self, folder: &Path, specifier: &str) -> bool {
         let nearest = || folder.ancestors().map(|it| it.join(SETTINGS)).find(|it| it.exists());
-        let mapping = |file| {
-            let mut options = Settings::read(file).options;
-            ["paths", "baseUrl"].map(|it| options.remove(it))
-        };
         self.fitting(folder, specifier).any(|(alias, part)| {
             alias.targets.first().is_some_and(|path| source_at(&filled_in(path, part)).is_some())
-                && nearest().is_some_and(|it| mapping(it) == mapping(alias.file.clone()))
+                && nearest().is_some_and(|it| {
+                    Settings::read(it).mapping() == Settings::read(alias.file.clone()).mapping()
+                })
         })
     }
 
@@ -147,18 +144,23 @@ fn source_names(output: &Path) -> Vec<OsString> {
 }
 
 fn aliases_in(file: &Path) -> Vec<Alias> {
-    let (settings, folder) = (project_file::read(file), file.with_file_name(""));
-    let Some(paths) = settings["compilerOptions"]["paths"].as_object() else { return Vec::new() };
-    let inherited = Settings::read(file.to_owned());
-    let base_url = inherited.options.get("baseUrl").and_then(Value::as_str);
-    let base = folder.join(base_url.unwrap_or_default());
+    let (settings, folder) = (Settings::read(file.to_owned()), file.with_file_name(""));
+    let ([Some(Value::Object(paths)), base_url], Some(origin)) =
+        (settings.mapping(), &settings.origin_of_paths)
+    else {
+        return Vec::new();
+    };
+    if origin != file && Settings::read(origin.clone()).mapping() == settings.mapping() {
+        return Vec::new();
+    }
+    let base = origin.with_file_name("").join(base_url.and_then(Value::as_str).unwrap_or_default());
     // A configuration that is no folder's own is there to be extended from elsewhere.
     let home = if folder.join(SETTINGS).exists() { folder } else { PathBuf::new() };
     let alias = |(pattern, targets): (&String, _)| Alias {
         pattern: pattern.clone(),
         file: file.to_owned(),
         home: home.clone(),
-        may_inherit_a_base: base_url.is_none() && inherited.is_partial,
+        may_inherit_a_base: base_url.is_none() && settings.is_partial,
         targets: match items(targets) {
             [] => vec![PathBuf::new()],
             all => all.iter().filter_map(|it| Some(normalize(&base.join(it.as_str()?)))).collect(),

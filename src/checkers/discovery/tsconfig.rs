@@ -15,12 +15,16 @@ use crate::model::uri::normalize;
 /// The names of TypeScript's configuration files.
 pub(super) const CONFIGURATIONS: &str = "[tj]sconfig*.json";
 const MAX_BASES: usize = 8;
+/// At the start of a path in a base, it stands for the folder of the configuration that extends it.
+const OWN_FOLDER: &str = "${configDir}";
 
 #[derive(Default)]
 pub(crate) struct Settings {
     pub(crate) file: PathBuf,
     /// `baseUrl` is absolute here.
     pub(crate) options: serde_json::Map<String, Value>,
+    /// The file that gives `paths`. Without a `baseUrl`, they are meant from its folder.
+    pub(crate) origin_of_paths: Option<PathBuf>,
     /// `files`, `include` and `exclude`, each with the folder of the file that gives it.
     pub(crate) lists: HashMap<&'static str, (PathBuf, Value)>,
     /// The `tsconfig` files of the projects that it refers to. These are not inherited.
@@ -35,7 +39,11 @@ impl Settings {
         let mut all = Self { file, ..Self::default() };
         for _ in 0..MAX_BASES {
             let Some(next) = pending.pop() else { break };
-            let (own, folder) = (project_file::read(&next), next.with_file_name(""));
+            let (mut own, folder) = (project_file::read(&next), next.with_file_name(""));
+            fill_in(&mut own, &all.file.with_file_name(""));
+            if own["compilerOptions"]["paths"].is_object() {
+                all.origin_of_paths.get_or_insert_with(|| next.clone());
+            }
             if next == all.file {
                 all.references = references_in(&next, &own);
             }
@@ -56,7 +64,15 @@ impl Settings {
         all
     }
 
+    /// Whether the compiler takes in a file by its path, and checks it.
     pub(crate) fn includes(&self, path: &Path) -> bool {
+        let is_checked = language::name(path) == "typescript"
+            || self.options.get("checkJs") == Some(&true.into());
+        is_checked && self.lists(path)
+    }
+
+    /// Whether `files`, `include` and `exclude` select a file, of whatever language.
+    pub(super) fn lists(&self, path: &Path) -> bool {
         let is_in = |key| {
             let (folder, list) = self.lists.get(key)?;
             let mut patterns = items(list).iter().filter_map(Value::as_str);
@@ -74,11 +90,27 @@ impl Settings {
         };
         let by_default =
             || !self.lists.contains_key("files") && path.starts_with(self.file.with_file_name(""));
-        let is_checked = language::name(path) == "typescript"
-            || self.options.get("checkJs") == Some(&true.into());
-        is_checked
-            && (is_in("files") == Some(true)
-                || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true)))
+        is_in("files") == Some(true)
+            || (is_in("include").unwrap_or_else(by_default) && is_in("exclude") != Some(true))
+    }
+
+    /// The options that map specifiers to files.
+    pub(super) fn mapping(&self) -> [Option<&Value>; 2] {
+        ["paths", "baseUrl"].map(|it| self.options.get(it))
+    }
+}
+
+/// Puts `folder` in place of each [`OWN_FOLDER`].
+fn fill_in(value: &mut Value, folder: &Path) {
+    match value {
+        Value::String(text) => {
+            if let Some(rest) = text.strip_prefix(OWN_FOLDER) {
+                *text = folder.join(rest.trim_start_matches('/')).to_string_lossy().into_owned();
+            }
+        }
+        Value::Array(all) => all.iter_mut().for_each(|it| fill_in(it, folder)),
+        Value::Object(all) => all.values_mut().for_each(|it| fill_in(it, folder)),
+        _ => {}
     }
 }
 

@@ -122,6 +122,21 @@ impl Release {
         project.shell("test -z \"$(find . -name '*buildinfo')\"");
     }
 
+    pub async fn an_inherited_alias_that_leads_elsewhere(&self) {
+        let base = STRICT
+            .replace("\"strict\"", r#""paths": {"own/*": ["${configDir}/src/*"]}, "strict""#)
+            .replace("[\"src\"]", r#"["${configDir}/src"]"#);
+        let project = self.project(&[
+            ("settings/tsconfig.base.json", &base),
+            ("app/tsconfig.json", r#"{"extends": "../settings/tsconfig.base.json"}"#),
+            ("app/src/a.ts", "export const a = (b: number) => b + 1;\n"),
+            ("app/src/user.ts", "import { a } from 'own/a';\na(1);\n"),
+            ("node_modules/own/package.json", "{}"),
+        ]);
+        let trial = Trial::of(&project, &self.tsc("-p app")).await;
+        trial.breaks("app/src/a.ts", ("(b: number)", "(b: 2)"), "app/src/user.ts:2").await;
+    }
+
     pub async fn a_source_that_the_tests_project_has_loaded_first(&self) {
         let strict = STRICT.replace("\"strict\"", "\"noImplicitReturns\": true, \"strict\"");
         let project = self.project(&[
@@ -204,6 +219,12 @@ async fn generated_packages() {
 #[ignore = "needs the real server: run `cargo xtask test`"]
 async fn several_configurations() {
     FIVE.several_configurations().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_inherited_alias_that_leads_elsewhere() {
+    FIVE.an_inherited_alias_that_leads_elsewhere().await;
 }
 
 #[tokio::test]

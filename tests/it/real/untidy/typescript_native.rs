@@ -31,6 +31,12 @@ async fn several_configurations() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_inherited_alias_that_leads_elsewhere() {
+    SEVEN.an_inherited_alias_that_leads_elsewhere().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_source_that_the_tests_project_has_loaded_first() {
     SEVEN.a_source_that_the_tests_project_has_loaded_first().await;
 }
