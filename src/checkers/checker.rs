@@ -42,6 +42,11 @@ pub(crate) trait Checker: Send + Sync {
         Box::pin(async { None })
     }
 
+    /// Whether it reads no source but those that the project gives it, and those that they import.
+    fn reads_only_what_is_imported(&self) -> bool {
+        false
+    }
+
     /// Like [`ask`](Self::ask), but it may leave out the parts of its root that hold none of `files`.
     fn ask_narrowly<'a>(
         &'a self,

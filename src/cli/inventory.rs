@@ -9,6 +9,7 @@ use crate::checkers::discovery::roots::Root;
 use crate::checkers::discovery::router::Reason;
 use crate::checkers::discovery::standing::{Standing, standing};
 use crate::checkers::discovery::unsupported;
+use crate::checkers::discovery::usage::Usage;
 use crate::checkers::spec::Spec;
 use crate::checkers::{Gap, language};
 use crate::delta::{Baselines, Scope, compare};
@@ -106,7 +107,8 @@ impl Choice {
         // Scripts at the top of a project are the likeliest to be outside its build.
         let own = cx.setup.files_of(&self.slot.spec, &self.slot.root, &files);
         files = if own.is_empty() { files } else { own };
-        files.sort_by_key(|file| !file.iter().any(|part| part == "src"));
+        let coverage = Usage::of(&self.slot.spec, &self.slot.root, cx.setup.root()).coverage;
+        files.sort_by_key(|file| (!coverage.has(file), !file.iter().any(|part| part == "src")));
         files.truncate(FILES_TRIED);
         let mut failure = "it found nothing wrong with a broken file".to_owned();
         // A project need not fail on a linter's findings.

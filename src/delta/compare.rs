@@ -15,6 +15,7 @@ use super::moved::baselines_from_other_roots;
 use super::order::mark_due_to_order;
 use super::scope::are_contained;
 use super::tolerated::mark_tolerated;
+use super::unimported::are_never_read;
 use super::unsaved::withhold_unresolved;
 use crate::blocking::unblock_future;
 use crate::checkers::suppression::changed_settings;
@@ -225,6 +226,9 @@ fn is_behind(
 /// Lets a checker leave out the parts of its root that `changes` cannot break, and for an urgent batch
 /// those that they are unlikely to. Also returns whether it left out any of the latter.
 async fn narrowed(lease: &Lease<'_>, batch: &Batch, changes: &ChangeSet) -> (Batch, bool) {
+    if batch.files.iter().all(|it| changes.contains_key(it)) && are_never_read(lease, changes) {
+        return (Batch { files: Vec::new(), is_narrow: true, ..*batch }, false);
+    }
     if let Some(checker) = lease.slot.checker()
         && let Some(Affected { mut files, are_all }) = checker.affected_by(changes).await
         && (are_all || batch.priority == Priority::High)

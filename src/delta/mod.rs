@@ -15,6 +15,7 @@ mod moved;
 mod order;
 mod scope;
 mod tolerated;
+mod unimported;
 mod unsaved;
 
 #[cfg(test)]

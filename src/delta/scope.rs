@@ -196,12 +196,7 @@ fn reached(
     let can_narrow = used.iter().all(|(path, _)| {
         if spec.affects_all(path) { are_package_settings(path) } else { is_imported_by_name(path) }
     });
-    let by_imports = || {
-        let mut imports = cx.shared.imports.lock();
-        let imports = imports.entry(spec.name.clone()).or_default();
-        imports.update(|| cx.tracker(), spec, cx.setup.root());
-        imports.dependents(root, &used, infers)
-    };
+    let by_imports = || cx.with_imports(spec, |imports| imports.dependents(root, &used, infers));
     let reached = can_narrow.then(by_imports).flatten();
     let mut files: Vec<_> =
         cx.tracker().files_under(root).filter(|it| spec.claims(it)).cloned().collect();

@@ -43,7 +43,7 @@ pub(crate) struct Shared {
     /// Locked after the tracker, if with it.
     pub(crate) inputs: Mutex<Inputs>,
     /// Each checker's import graph, by its name.
-    pub(crate) imports: Mutex<HashMap<String, Imports>>,
+    imports: Mutex<HashMap<String, Imports>>,
 }
 
 impl Context {
@@ -79,6 +79,14 @@ impl Context {
     /// Brings what is known of [inputs](Inputs) up to date. `changed` files may be gone.
     pub(crate) fn find_inputs(&self, tracker: &mut Tracker, changed: &[PathBuf]) {
         self.shared.inputs.lock().update(tracker, self.setup.root(), changed);
+    }
+
+    /// Lends out a checker's import graph as of the last refresh. The caller must not hold the tracker.
+    pub(crate) fn with_imports<T>(&self, spec: &Spec, ask: impl FnOnce(&mut Imports) -> T) -> T {
+        let mut all = self.shared.imports.lock();
+        let imports = all.entry(spec.name.clone()).or_default();
+        imports.update(|| self.tracker(), spec, self.setup.root());
+        ask(imports)
     }
 
     /// Whether `path` is an input of any of the checker's sources.

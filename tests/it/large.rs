@@ -144,6 +144,12 @@ async fn an_alias_leads_no_further_than_its_paths_can() {
         (extending("./plain.json"), "lib/x.ts", false),
         (extending("./based.json"), "lib/other/x.ts", true),
         (extending("@company/settings"), "lib/x.ts", true),
+        (json!({"extends": "./bases/tsconfig.plain.json"}), "lib/a.ts", false),
+        (
+            json!({"extends": "./bases/tsconfig.plain.json", "compilerOptions": {"baseUrl": "lib"}}),
+            "lib/a.ts",
+            true,
+        ),
     ] {
         let project = Project::new(&[
             ("tsconfig.json", &settings.to_string()),
@@ -153,6 +159,8 @@ async fn an_alias_leads_no_further_than_its_paths_can() {
             // This one holds for every folder, and leads elsewhere.
             ("other/tsconfig.build.json", &paths("ui-x", "./x.ts").to_string()),
             ("other/x.ts", "export {};\n"),
+            ("bases/tsconfig.plain.json", &paths("ui-x", "./a.ts").to_string()),
+            ("bases/a.ts", "export {};\n"),
             ("lib/main.ts", "export {};\n"),
             ("lib/x/index.ts", "export {};\n"),
             (edited, "export {};\n"),
@@ -431,6 +439,38 @@ async fn the_settings_of_one_package_concern_it_and_its_users() {
 async fn a_file_outside_all_projects_sees_the_globals_of_those_that_import_it() {
     assert_eq!(checked_in_a_workspace("demo/globals.d.ts", "1", "2").await, "uni");
     assert_eq!(checked_in_a_workspace("lib/own.ts", "import 'ms';", "").await, "out");
+}
+
+#[tokio::test]
+async fn an_outer_project_sees_the_globals_of_an_inner_one_only_if_it_takes_them_in() {
+    for (settings, import, is_in_scope) in [
+        (json!({}), "", true),
+        (json!({"include": ["src"]}), "", false),
+        (json!({"exclude": ["test"]}), "", false),
+        (json!({"include": ["src", "**/*.ts"]}), "", true),
+        (json!({"include": ["src"]}), "import '../test/setup';", true),
+        (json!({"include": ["src", "test/user.ts"]}), "", true),
+        (json!({"include": ["src"], "compilerOptions": {"types": ["./test/setup"]}}), "", true),
+        (json!({"include": ["src"], "compilerOptions": {"typeRoots": ["."]}}), "", true),
+        (json!({"extends": "@company/settings"}), "", true),
+    ] {
+        let project = Project::new(&[
+            ("package.json", "{}"),
+            ("tsconfig.json", &settings.to_string()),
+            ("src/a.ts", "export {};\nerror old\n"),
+            ("src/b.ts", &format!("{import}\nexport {{}};\n")),
+            ("test/tsconfig.json", "{}"),
+            ("test/setup.ts", "export {};\ndeclare global { var side: 1 }\n"),
+            ("test/user.ts", "import './setup';\n"),
+        ]);
+        let server = fake_named("typescript-language-server", &json!({"channel": "pull"}));
+        let workspace = project.open(&server.replace(", extensions = ['toy']", "")).await;
+        let agent = project.agent_in(&workspace);
+        told(&agent.replace("test/setup.ts", "1", "2").await, "");
+        told(&agent.session.end_turn().await, "");
+        let was_checked = workspace.store().paths().contains(&project.root.join("src/a.ts"));
+        assert_eq!(was_checked, is_in_scope, "{settings} {import}");
+    }
 }
 
 #[cfg(feature = "cli")]

@@ -134,6 +134,10 @@ impl Mypy {
         }
     }
 
+    fn has_djangos_plugin(&self) -> bool {
+        self.tool.any_setting(|line| line.contains(django::PLUGIN))
+    }
+
     /// `None` if the plain command runs instead.
     fn daemon(&self) -> Option<Arc<Daemon>> {
         match &*self.runner.lock() {
@@ -152,8 +156,7 @@ impl Mypy {
     ) -> Result<Answer, ServerError> {
         let tree = self.copy.lock().show(&self.tool, texts)?;
         self.models.get_or_init(|| {
-            let has_the_plugin = self.tool.any_setting(|line| line.contains(django::PLUGIN));
-            let models = has_the_plugin.then(|| {
+            let models = self.has_djangos_plugin().then(|| {
                 let copy = self.copy.lock();
                 Models::among(copy.folder.files().filter(|it| self.tool.spec.claims(it)), overlays)
             })?;
@@ -253,6 +256,11 @@ impl Checker for Mypy {
         overlays: &'a Overlays,
     ) -> BoxFuture<'a, Result<Answer, ServerError>> {
         Box::pin(self.check(files, overlays))
+    }
+
+    /// Django's plugin also loads the settings, and the models of the apps that those name.
+    fn reads_only_what_is_imported(&self) -> bool {
+        !self.has_djangos_plugin()
     }
 
     /// The daemon reads its configuration only when it starts.

@@ -46,7 +46,10 @@ pub(crate) fn python_packages(importer: &Importer<'_>, root: &Path, site: &Site)
     let declared = declared_for(importer.path, site);
     let installed = Environment::of(root, site).map(|it| installed_in(&it));
     let mut own_folders = python::source_folders(root, site);
+    let above_its_package =
+        importer.path.ancestors().skip(1).take_while(|it| it.join("__init__.py").exists()).last();
     own_folders.extend([root.to_owned(), root.join("src")]);
+    own_folders.extend(above_its_package.and_then(Path::parent).map(Path::to_owned));
     let absent = |module: &str| {
         // What the Python on `PATH` has installed is not known, so only the checker's word counts.
         let is_absent = |package: &&String| match &installed {

@@ -18,7 +18,7 @@ use crate::checkers::language::{self, Linking};
 use crate::checkers::spec::Spec;
 use crate::disk::{self, ChangeKind, DiskChange, Stamp};
 use crate::files::{Revision, Tracker};
-use crate::model::change_set::Change;
+use crate::model::change_set::{Change, ChangeSet};
 use crate::model::digest;
 use crate::model::import_graph::{
     ChangedFile, Import, ImportGraph, Names, Node, Redirects, Target, all,
@@ -161,6 +161,13 @@ impl Imports {
         self.answers[&key].clone()
     }
 
+    /// The files that import a changed one, directly or through others. `None` if one needs no import.
+    pub(crate) fn importers(&self, changes: &ChangeSet) -> Option<HashSet<&Path>> {
+        let changed = changes.iter().flat_map(|(path, it)| nodes(path, it)).flatten();
+        let found = self.graph.as_ref()?.all_importers(changed);
+        found.globals.is_empty().then_some(found.files)
+    }
+
     fn find_dependents(
         &mut self,
         changes: &[(&PathBuf, &Change)],
@@ -234,7 +241,8 @@ impl Imports {
         let sources: BTreeSet<_> = globals.iter().filter_map(|it| it.names.first()).collect();
         tracing::debug!("{} files take a changed name; changed globals: {sources:?}", found.len());
         if !globals.is_empty() {
-            found.extend(self.programs.files_that_see(&globals, graph)?);
+            let changed: Vec<_> = changes.iter().map(|(path, _)| path.as_path()).collect();
+            found.extend(self.programs.files_that_see(&globals, &changed, graph)?);
         }
         Some(found)
     }

@@ -119,6 +119,12 @@ impl ImportGraph {
         Dependents { files, globals: walk.globals }
     }
 
+    /// All files that import one of these, directly or through others, whatever they take.
+    pub(crate) fn all_importers(&self, nodes: impl Iterator<Item = Arc<Node>>) -> Dependents<'_> {
+        let start = |node| ChangedFile { node, names: all(), came_or_went: true };
+        self.dependents(nodes.map(start).collect(), |_, _| all())
+    }
+
     /// What each importer takes from the pending files.
     fn follow_imports<'a>(&'a self, walk: &mut Walk<'a>) -> HashMap<&'a Path, Taken> {
         let mut importers = HashMap::<_, Taken>::new();

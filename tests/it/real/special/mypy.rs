@@ -156,6 +156,46 @@ async fn files_that_it_is_not_given_get_a_stand_in() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_file_that_it_is_not_given_is_its_own_only_if_an_import_leads_there() {
+    let project = typed("files = ['src']");
+    project.write("src/use.py", "import first\nfrom outer.inner import a\n");
+    project.write("first.py", "import second\n");
+    project.write("outer/inner.py", "a = 1\n");
+    let imported = ["second.py", "outer/__init__.py"];
+    imported.iter().for_each(|name| project.write(name, ""));
+    let agent = project.agent("").await;
+    for name in imported {
+        let report = agent.write(name, "x: int = ''\n").await;
+        assert_eq!(sources(&report), ["mypy"], "{report}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn an_edit_that_it_never_reads_does_not_wait_for_it() {
+    let project = with_a_slow_plugin();
+    project.write("src/a.py", "oct(1)\n");
+    let agent = project.agent("").await;
+    told(&agent.write("tests/a.py", "from shapes import area\nnope\n").await, "Edit tests/a.py:2");
+    told(&agent.session.end_turn().await, "EarlierEdit tests/a.py:2");
+    assert!(!project.outside.join("reached").exists());
+}
+
+#[cfg(feature = "cli")]
+#[test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+fn doctor_proves_it_on_a_file_that_it_is_given() {
+    let project = with_servers(&[("mypy.ini", "[mypy]\nfiles = lib\n"), ("lib/a.py", "")]);
+    for number in 0..9 {
+        project.write(&format!("doc/page{number}.py"), "");
+    }
+    let doctor = crate::support::binary::Binary::new(project, "").run("doctor").stdout;
+    holds(&doctor, "lib/a.py, broken in memory");
+    assert!(!doctor.contains("found nothing wrong"), "{doctor}");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn the_flags_of_the_projects_command_count_and_a_suppression_is_no_fix() {
     let (name, text) = workflow("uv run mypy --disallow-untyped-defs app");
     let project = with_servers(&[(name, &text), ("app/a.py", "")]);
@@ -379,6 +419,17 @@ async fn what_comes_of_lacking_a_hooks_package_is_not_blamed_on_the_edit() {
     assert_eq!(agent.session.end_turn().await.findings, []);
     told(&agent.write("src/b.py", &returns_any("other")).await, "Edit src/b.py:3");
     told(&agent.write("src/c.py", "import tomli\nsize: int = ''\n").await, "Edit src/c.py:2");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_package_that_imports_itself_is_not_absent_in_whatever_folder_it_lies() {
+    let project = typed("[dependency-groups]\ntests = ['jar[lid]']");
+    project.write("lib/jar/__init__.py", "from typing import Any\nweight: Any\n");
+    project.shell("python3 -m venv --without-pip .venv; echo .venv > .gitignore");
+    let agent = project.agent("").await;
+    let text = "import jar\ndef weigh() -> int:\n    return jar.weight\n";
+    told(&agent.write("lib/jar/a.py", text).await, "Edit lib/jar/a.py:3");
 }
 
 #[cfg(feature = "cli")]
