@@ -26,6 +26,7 @@ mod requirements;
 mod ruff;
 mod rust_analyzer;
 mod select;
+mod stalls;
 mod svelte;
 mod tsconfig;
 mod tsserver;

@@ -34,6 +34,14 @@ impl Query<'_> {
         self.client.open_as_saved(path, language_id, &text).map(|_| true)
     }
 
+    /// Sends a new version of a file, with the text that the server has or else the saved one.
+    pub(super) fn open_again(&self, path: &Path) -> Result<(), ServerError> {
+        if let (false, Some(document)) = (self.open(path)?, self.client.document(path)) {
+            self.client.open_as_saved(path, &document.language_id, &document.text)?;
+        }
+        Ok(())
+    }
+
     /// For a server that complains only of a configuration which it cannot use, and then checks
     /// by its defaults or not at all. `command` shows a person the mistake.
     pub(super) fn ensure_configuration_loaded(&self, command: &str) -> Result<(), ServerError> {
@@ -58,9 +66,7 @@ impl Query<'_> {
     /// For a server that publishes once for each version: sends a new one, and waits for that.
     pub(super) async fn republished(&self, path: &Path) -> Result<Vec<Diagnostic>, ServerError> {
         let Self { client, .. } = self;
-        if let (false, Some(document)) = (self.open(path)?, client.document(path)) {
-            client.open_as_saved(path, &document.language_id, &document.text)?;
-        }
+        self.open_again(path)?;
         client.published_for_its_version(path).await?;
         Ok(client.state().last_published(path))
     }

@@ -33,7 +33,7 @@ pub(crate) fn named(name: &str) -> Option<Arc<dyn Recipe>> {
         "rust-analyzer" => Arc::new(rust_analyzer::RustAnalyzer::default()),
         "svelteserver" => Arc::new(svelte::Svelte::default()),
         "tsc" | "tsgo" => Arc::new(typescript_native::Native),
-        "ty" => Arc::new(ty::Ty),
+        "ty" => Arc::new(ty::Ty::default()),
         "typescript-language-server" => Arc::new(typescript::TypeScript::default()),
         "vscode-css-language-server" | "vscode-css-languageserver" => Arc::new(css::Css),
         "vscode-json-language-server" | "vscode-json-languageserver" => Arc::new(json::Json),

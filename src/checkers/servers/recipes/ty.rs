@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::answer::AnswerExt;
 use super::recipe::{Recipe, Reply};
+use super::stalls::{Pulled, Stalls};
 use super::{Query, Requirements};
 use crate::checkers::discovery::{project_file, python};
 use crate::checkers::servers::options::ServerOptions;
@@ -25,7 +26,10 @@ const EXCLUDED_BY_DEFAULT: [&str; 14] = [
     "buck-out", "dist", "node_modules", "venv",
 ];
 
-pub(super) struct Ty;
+#[derive(Default)]
+pub(super) struct Ty {
+    stalls: Stalls,
+}
 
 impl Recipe for Ty {
     fn requirements(&self, options: &ServerOptions) -> Requirements {
@@ -61,14 +65,17 @@ impl Recipe for Ty {
                 if !pulls_unopened || is_ignored {
                     query.open(path)?;
                 }
-                let pulled = match client.pull(path).await {
+                let pulled = match self.stalls.pull(query, path).await {
                     // Early releases refuse a file that is not open.
                     Err(ServerError::Refused { .. }) if query.open(path)? => {
-                        client.pull(path).await
+                        self.stalls.pull(query, path).await
                     }
                     pulled => pulled,
                 };
-                answer.record(path, pulled?);
+                match pulled? {
+                    Pulled::Answer(found) => answer.record(path, found),
+                    Pulled::GivenUp(gap) => _ = answer.gaps.insert(path.clone(), gap),
+                }
                 answer.files.get_mut(path).into_iter().flatten().for_each(drop_settings);
                 // ty calls a file outside its `include` and `exclude` clean.
                 if !answer.has_errors_in(path) && is_left_out(path, &options.root, &scope) {

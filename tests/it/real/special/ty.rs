@@ -23,6 +23,26 @@ async fn it_is_the_default_and_sees_new_folders_and_packages() {
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn a_file_that_it_never_finishes_holds_up_no_other() {
+    let import = "from shapes import area\n";
+    // The pinned release goes round in this alias for ever.
+    let endless = "from typing import Dict, List, Union\ndef f():\n    global Tree\n    \
+        A = Dict[str, 'Tree']\n    B = List['Tree']\n    Tree = Union[A, B, int]\n";
+    let project = with_servers(&[
+        ("shapes.py", "def area(): pass\n"),
+        ("a.py", &format!("{import}{endless}")),
+        ("b.py", import),
+    ]);
+    let agent = project.agent("").await;
+    let report = agent.replace("shapes.py", "area", "size").await;
+    told(&report, "Edit b.py:1, Incomplete");
+    holds(&report.to_string(), "a.py: given up");
+    let report = agent.write("a.py", import).await;
+    assert_eq!((report.findings.len(), report.notes.len()), (1, 0), "{report}");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn a_file_that_it_leaves_out_is_not_called_clean() {
     let project = with_servers(&[
         ("ty.toml", "[src]\ninclude = ['src']\nexclude = ['src/gen*', '!src/general.py']\n"),
