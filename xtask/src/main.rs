@@ -23,7 +23,7 @@ enum Task {
     /// Have eight sessions edit while servers and the daemon are killed at random. Linux only
     Soak(soak::Args),
     /// Judge and time aftercheck and three yardsticks, on seeded edits to published projects
-    Bench(bench::Args),
+    Bench(Box<bench::Args>),
     /// Redraw the README's picture from a real run
     Picture,
 }

@@ -163,8 +163,8 @@ impl Imports {
 
     /// The files that import a changed one, directly or through others. `None` if one needs no import.
     pub(crate) fn importers(&self, changes: &ChangeSet) -> Option<HashSet<&Path>> {
-        let changed = changes.iter().flat_map(|(path, it)| nodes(path, it)).flatten();
-        let found = self.graph.as_ref()?.all_importers(changed);
+        let edited = changes.iter().flat_map(|(path, it)| nodes(path, it)).flatten();
+        let found = self.graph.as_ref()?.all_importers(edited);
         found.globals.is_empty().then_some(found.files)
     }
 
@@ -241,8 +241,8 @@ impl Imports {
         let sources: BTreeSet<_> = globals.iter().filter_map(|it| it.names.first()).collect();
         tracing::debug!("{} files take a changed name; changed globals: {sources:?}", found.len());
         if !globals.is_empty() {
-            let changed: Vec<_> = changes.iter().map(|(path, _)| path.as_path()).collect();
-            found.extend(self.programs.files_that_see(&globals, &changed, graph)?);
+            let edited: Vec<_> = changes.iter().map(|(path, _)| path.as_path()).collect();
+            found.extend(self.programs.files_that_see(&globals, &edited, graph)?);
         }
         Some(found)
     }

@@ -63,7 +63,7 @@ fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
 
 fn value_in(file: &Path, key: &str) -> Option<Value> {
     let (pointer, pattern) = key.split_once('=').unwrap_or((key, "**"));
-    let value = project_file::read(file).pointer_mut(pointer)?.take();
+    let value = project_file::read(file).pointer(pointer)?.clone();
     let is_match = pattern == "**" || glob::is_match(pattern, value.as_str().unwrap_or_default());
     is_match.then_some(value)
 }

@@ -33,7 +33,11 @@ pub(super) fn concerned_by(
     let sides = [&change.before, &change.after]
         .map(|it| it.text().and_then(|it| project_file::parse(path, it).ok()).unwrap_or_default());
     let others = settings.iter().filter(|it| *it != path && are_package_settings(it));
-    concerned(path, &sides, &others.map(|it| (&**it, project_file::read(it))).collect::<Vec<_>>())
+    concerned(
+        path,
+        &sides,
+        &others.map(|it| (&**it, Value::clone(&project_file::read(it)))).collect::<Vec<_>>(),
+    )
 }
 
 fn concerned(path: &Path, sides: &[Value; 2], others: &[(&Path, Value)]) -> Option<Concerned> {

@@ -1,6 +1,7 @@
 //! Reads the JSON, TOML, YAML and INI files that configure a project.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -21,8 +22,8 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, String> {
 
 /// Null for a file that is missing or does not parse. Unlike [`parse`], it also reads YAML and INI,
 /// of which each tool accepts another dialect, and the settings of PHP's analyzers.
-pub(crate) fn read(path: &Path) -> Value {
-    static KNOWN: Memo<Option<Value>> = Memo::new();
+pub(crate) fn read(path: &Path) -> Arc<Value> {
+    static KNOWN: Memo<Arc<Value>> = Memo::new();
     let read = || {
         let text = disk::read_text(path).ok()?;
         let name = path.file_name()?.to_str()?.trim_end_matches(".dist");
@@ -39,7 +40,7 @@ pub(crate) fn read(path: &Path) -> Value {
             _ => parse(path, &text).ok(),
         }
     };
-    KNOWN.get(path, &[path], read).unwrap_or_default()
+    KNOWN.get(path, &[path], || Arc::new(read().unwrap_or_default()))
 }
 
 /// Why a project file at `root` does not parse. A server would silently use its defaults instead.

@@ -39,7 +39,8 @@ impl Settings {
         let mut all = Self { file, ..Self::default() };
         for _ in 0..MAX_BASES {
             let Some(next) = pending.pop() else { break };
-            let (mut own, folder) = (project_file::read(&next), next.with_file_name(""));
+            let (mut own, folder) =
+                (Value::clone(&project_file::read(&next)), next.with_file_name(""));
             fill_in(&mut own, &all.file.with_file_name(""));
             if own["compilerOptions"]["paths"].is_object() {
                 all.origin_of_paths.get_or_insert_with(|| next.clone());

@@ -78,7 +78,7 @@ impl Driver {
                 let files = batch.files.iter().map(delta).collect();
                 let (verdict, removes_a_name) = (Verdict::Proven, self.removes_a_name);
                 let comparison =
-                    Comparison { files, verdict, removes_a_name, ..Comparison::default() };
+                    Comparison { verdict, files, removes_a_name, ..Comparison::default() };
                 return (
                     ActionResult::Compared(comparison),
                     self.time_per_file * u32::try_from(batch.files.len()).unwrap(),

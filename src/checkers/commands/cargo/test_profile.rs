@@ -24,8 +24,10 @@ const DEFAULTS: [(&str, &str); 6] = [
 /// The arguments that give `test` the settings of `dev` in the workspace at `root`.
 pub(super) fn like_dev(root: &Path, top: &Path) -> BTreeSet<String> {
     let files = upward(root, top).map(|it| it.join(".cargo/config.toml"));
-    let files: Vec<_> =
-        files.chain([root.join(MANIFEST)]).map(|it| project_file::read(&it)).collect();
+    let files: Vec<_> = files
+        .chain([root.join(MANIFEST)])
+        .map(|it| Value::clone(&project_file::read(&it)))
+        .collect();
     overrides(&files)
 }
 

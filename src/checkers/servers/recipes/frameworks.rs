@@ -1,6 +1,7 @@
 //! Where the answer about a web framework's file rests on packages or generated types that are missing or stale.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::answer::AnswerExt;
 use super::typescript_codes;
@@ -107,7 +108,7 @@ fn install_command(root: &Path) -> &'static str {
     by_lock_file.into_iter().find(|it| is_there(it.0)).map_or("npm install", |it| it.1)
 }
 
-fn manifest_above(path: &Path) -> Option<(PathBuf, serde_json::Value)> {
+fn manifest_above(path: &Path) -> Option<(PathBuf, Arc<serde_json::Value>)> {
     let root = path.ancestors().find(|folder| folder.join("package.json").is_file())?;
     Some((root.to_owned(), project_file::read(&root.join("package.json"))))
 }

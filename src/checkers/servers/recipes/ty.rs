@@ -122,7 +122,7 @@ fn drop_settings(found: &mut Diagnostic) {
 }
 
 fn scope(root: &Path) -> Value {
-    match project_file::read(&root.join("ty.toml")) {
+    match &*project_file::read(&root.join("ty.toml")) {
         Value::Null => {
             project_file::read(&root.join("pyproject.toml"))["tool"]["ty"]["src"].clone()
         }

@@ -162,7 +162,9 @@ async fn a_file_that_it_is_not_given_is_its_own_only_if_an_import_leads_there() 
     project.write("first.py", "import second\n");
     project.write("outer/inner.py", "a = 1\n");
     let imported = ["second.py", "outer/__init__.py"];
-    imported.iter().for_each(|name| project.write(name, ""));
+    for name in imported {
+        project.write(name, "");
+    }
     let agent = project.agent("").await;
     for name in imported {
         let report = agent.write(name, "x: int = ''\n").await;
