@@ -99,6 +99,7 @@ pub(crate) struct Spec {
     pub(super) adoption: Adoption,
     pub(crate) stands_in: bool,
     pub(super) replaces_stand_ins: bool,
+    pub(crate) skips_unannotated: bool,
     pub(super) built_with: Option<Marker>,
     pub(super) builds: Option<Builds>,
     pub(crate) foreign: Vec<Dialect>,

@@ -59,6 +59,8 @@ pub(crate) struct Comparison {
     pub(crate) rejects_settings: bool,
     /// Whether the changes take away a name or a module that other files may use.
     pub(crate) removes_a_name: bool,
+    /// Whether it is a preview for a checker that may skip functions without annotations.
+    pub(crate) fills_in: bool,
     pub(crate) other_builds: OtherBuilds,
 }
 
@@ -192,6 +194,7 @@ async fn attempt(
         changed_settings,
         rejects_settings,
         removes_a_name: diff.removes_a_name(),
+        fills_in: false,
         other_builds,
     }))
 }

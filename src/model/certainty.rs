@@ -207,7 +207,16 @@ fn enclosing(lines: &[&str], line: usize) -> impl Iterator<Item = usize> {
 }
 
 pub(crate) fn is_in_a_function(lines: &[&str], line: usize) -> bool {
-    enclosing(lines, line).any(|index| first_word(lines[index]) == "def")
+    enclosing_function(lines, line).is_some()
+}
+
+/// The first line of the innermost one.
+pub(super) fn enclosing_function(lines: &[&str], line: usize) -> Option<usize> {
+    enclosing(lines, line).find(|index| is_a_function(lines[*index]))
+}
+
+pub(super) fn is_a_function(line: &str) -> bool {
+    first_word(line) == "def"
 }
 
 /// How many places in `text` may define `name`: all but those that plainly only use it.

@@ -1,6 +1,7 @@
 //! Values and pure functions. Nothing here touches a file, a process or a clock.
 
 pub(crate) mod abridge;
+pub(crate) mod annotations;
 pub(crate) mod certainty;
 pub(crate) mod change_set;
 pub(crate) mod citation;

@@ -11,10 +11,13 @@ use super::event::{Action, Stage};
 use super::outbox::Outbox;
 use crate::checkers::{Gap, Gaps, Milestone};
 use crate::delta::{Baselines, Batches, Comparison, Evidence, FileDelta, Scope, Status};
+use crate::model::annotations::is_in_an_unannotated_function;
 use crate::model::change_set::ChangeSet;
 use crate::model::diagnostic::{Diagnostic, merge};
 use crate::model::kind::Kind;
+use crate::model::matching::line_of;
 use crate::model::report::{Cause, Finding, Note, NoteKind};
+use crate::model::text::lines;
 use crate::pool::Priority;
 
 /// Results are kept after each batch, so time running out loses at most one.
@@ -50,7 +53,8 @@ pub(super) enum Purpose {
     /// Learns which old errors an edit has hidden, where its first check had no need to know.
     DeferredBaselines,
     /// A preview is quicker than the answer that it stands for, and sometimes wrong. So its word counts
-    /// only while that is late, and is never tracked. A checker previews itself up to a milestone.
+    /// only while that is late or where it does not look, and is never tracked.
+    /// A checker previews itself up to a milestone.
     Preview(Option<Milestone>),
 }
 
@@ -142,6 +146,7 @@ impl Check {
             let told =
                 found.filter(|&it| is_awaited && is_worth_a_preview(it, comparison, checker));
             let findings = told.map(|(found, ..)| Finding::new(blame.cause, found));
+            outbox.next.skipped.extend(in_skipped_functions(comparison).cloned());
             return outbox.preview(checker.tool_name(), findings);
         }
         blame.cause = if is_awaited { blame.cause } else { blame.cause.belated() };
@@ -200,6 +205,14 @@ impl Check {
             _ => {}
         }
     }
+}
+
+/// What a preview has found where the checker that it stands for may not look.
+fn in_skipped_functions(comparison: &Comparison) -> impl Iterator<Item = &Diagnostic> {
+    comparison.files.iter().filter(|_| comparison.fills_in).flat_map(|file| {
+        let (all, found) = (lines(&file.after.text), file.appeared().map(|(it, _)| it));
+        found.filter(move |it| is_in_an_unannotated_function(&all, line_of(it)))
+    })
 }
 
 fn is_worth_a_preview(

@@ -58,14 +58,16 @@ pub(super) struct NextReport {
     notes: Vec<Note>,
     /// Each with whether any checker's errors explain it, rather than only its own checker's.
     notes_unless_in_error: Vec<(Note, bool)>,
-    /// They repeat a reason that this turn has heard, so only its end says them.
-    pub(super) repeated_notes: Vec<Note>,
+    /// By checker. They become notes only in the report, so that each reason takes one line.
+    gaps: BTreeMap<String, BTreeSet<(PathBuf, Gap)>>,
     pub(super) edited: Vec<PathBuf>,
     pub(super) fixed: Vec<Diagnostic>,
     pub(super) silenced: Vec<Diagnostic>,
     /// With `report = "all"`: the latest problems of the edited files, by checker.
     pub(super) all_problems: BTreeMap<(PathBuf, String), Vec<Finding>>,
     pub(super) previews: Vec<Finding>,
+    /// The previews in code that the checker for which they stand may skip. They are told though it is in time.
+    pub(super) skipped: BTreeSet<Diagnostic>,
     /// The checkers for which a preview has examined the edit.
     pub(super) stood_in_for: BTreeSet<String>,
     /// The files of the edit that a compiler or type checker has examined, each with their names.
@@ -144,19 +146,24 @@ impl Outbox {
     }
 
     pub(super) fn note_gaps(&mut self, checker: &str, gaps: &Gaps) {
-        for (gap, note) in gap_notes(checker, gaps, &self.root) {
-            match gap {
-                Gap { follows_errors: true, .. } => {
-                    self.next.notes_unless_in_error.push((note, true));
+        self.next.gaps.entry(checker.to_owned()).or_default().extend(gaps.clone());
+    }
+
+    /// Makes notes of the queued gaps, but for those that the model need not hear of again.
+    pub(super) fn word_gaps(&mut self, ends_the_turn: bool) {
+        for (checker, gaps) in std::mem::take(&mut self.next.gaps) {
+            let gaps = gaps.iter().map(|(path, gap)| (path, gap));
+            for (gap, note) in gap_notes(&checker, gaps, &self.root) {
+                let is_a_repeat = gap.awaits_an_installation
+                    && !self.said_in_this_turn.gaps.insert(gap.reason.clone());
+                match gap {
+                    Gap { follows_errors: true, .. } => {
+                        self.next.notes_unless_in_error.push((note, true));
+                    }
+                    Gap { is_lasting: true, .. } => self.note_once(&gap.reason, note),
+                    _ if is_a_repeat && !ends_the_turn => self.next.verdict.join(note.verdict()),
+                    _ => self.note(note),
                 }
-                Gap { is_lasting: true, .. } => self.note_once(&gap.reason, note),
-                Gap { awaits_an_installation: true, .. }
-                    if !self.said_in_this_turn.gaps.insert(gap.reason.clone()) =>
-                {
-                    self.next.verdict.join(note.verdict());
-                    self.next.repeated_notes.push(note);
-                }
-                _ => self.note(note),
             }
         }
     }

@@ -80,7 +80,8 @@ impl Runner {
                     .clone()
                     .and_then(|name| find_anywhere(&CheckerId { name, ..checker })),
             };
-            let worker = Arc::new(Worker::new(cx, slot, (role, main), is_required, began));
+            let worker =
+                Arc::new(Worker::new(cx, slot, (role, main), (is_required, &action), began));
             // Locked first, since the task removes its own entry when it ends.
             let mut jobs = self.jobs.lock();
             let task = tokio::spawn(run(Arc::downgrade(self), job, Arc::clone(&worker), action));

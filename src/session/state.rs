@@ -413,17 +413,18 @@ impl State {
         report: &mut Report,
         activity: impl Fn(JobId) -> String,
     ) {
-        let silenced = self.outbox.next.silenced.clone();
+        let (silenced, is_the_end) =
+            (self.outbox.next.silenced.clone(), matches!(kind, ReportKind::EndOfTurn));
+        self.outbox.word_gaps(is_the_end);
         let stopped = self.outbox.take_status(&self.checkers, report);
         let has_a_late_compiler =
             self.jobs.values().any(|job| job.is_newly_late() && !job.is_a_linter);
         let late = self.take_late_notes(activity);
-        if !has_a_late_compiler {
-            self.outbox.next.previews.clear();
-        }
+        let skipped = std::mem::take(&mut self.outbox.next.skipped);
+        let previews = &mut self.outbox.next.previews;
+        previews.retain(|it| has_a_late_compiler || skipped.contains(&it.diagnostic));
         // The model can do nothing about a delay, so it hears of one in a turn. But silence must not
         // stand for an edit that nothing has examined.
-        let is_the_end = matches!(kind, ReportKind::EndOfTurn);
         for (note, is_examined) in late.into_iter().chain(stopped.into_iter().map(|it| (it, true)))
         {
             report.verdict.join(note.verdict());
@@ -434,11 +435,7 @@ impl State {
                 report.note(note);
             }
         }
-        let repeated = std::mem::take(&mut self.outbox.next.repeated_notes);
         if is_the_end {
-            for note in repeated {
-                report.note(note);
-            }
             report.verdict.join(self.outbox.said_in_this_turn.verdict);
             self.outbox.said_in_this_turn = SaidInATurn::default();
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use super::runner::Waiter;
 use super::worker::Worker;
@@ -25,6 +25,14 @@ pub(super) struct Wait<'a> {
 impl Wait<'_> {
     pub(super) async fn after_a_call(self) {
         self.for_all(|waiter| self.until_better_told_now(waiter)).await;
+        for Waiter { worker, runner, .. } in self.waiters.iter().filter(|it| it.worker.fills_in) {
+            let latest = self.began + worker.cx.setup.config.lint_limit();
+            let _ = timeout_at(latest, worker.released.cancelled()).await;
+            // Nothing else will name the other files that the edit has broken.
+            if runner.state.lock().has_previews() {
+                worker.released.cancelled().await;
+            }
+        }
     }
 
     pub(super) async fn at_the_end_of_a_turn(self) {

@@ -17,7 +17,8 @@ use crate::checkers::discovery::likely::FEW;
 use crate::checkers::discovery::roots::is_aside;
 use crate::delta::{Baselines, Comparison, Reach, Scope, compare, interim, likely_dependents};
 use crate::files::Snapshot;
-use crate::model::change_set::ChangeSet;
+use crate::model::annotations::has_an_unannotated_function;
+use crate::model::change_set::{Change, ChangeSet};
 use crate::model::report::Note;
 use crate::pool::{Batch, Context, Demand, Lease, Priority, Slot};
 
@@ -31,6 +32,9 @@ pub(super) struct Worker {
     pub(super) role: Role,
     /// Whether it is that of an example which only uses the edited project. It gives way to all others.
     pub(super) comes_last: bool,
+    /// Whether it is a preview that has something to add even if `main` is in time: the edit's files have
+    /// functions that `main` may skip.
+    pub(super) fills_in: bool,
     /// Whether the checker was slow enough, when the job began, for a preview to be worth telling at once.
     pub(super) lags: bool,
     /// Whether waiting for the checker was then in vain.
@@ -51,7 +55,7 @@ impl Worker {
         cx: &Context,
         slot: Arc<Slot>,
         (role, main): (Role, Option<Arc<Slot>>),
-        is_required: bool,
+        (is_required, first): (bool, &Action),
         began: std::time::Instant,
     ) -> Self {
         let is_a_preview = matches!(role, Role::Preview(_));
@@ -65,11 +69,16 @@ impl Worker {
             timed.last_edit_time().unwrap_or_default().max(timed.silence()) > config.preview_limit()
         };
         let comes_last = matches!(role, Role::User(_)) && is_aside(&slot.root, cx.setup.root());
+        let may_be_skipped =
+            |it: &Change| it.after.text().is_some_and(|it| has_an_unannotated_function(it));
+        let fills_in = timed.spec.skips_unannotated
+            && matches!(first, Action::Preview { changes, .. } if changes.values().any(may_be_skipped));
         let released = CancellationToken::new();
         Self {
             cx: cx.clone(),
             role,
             comes_last,
+            fills_in,
             lags,
             is_slow: timed.is_slower_than(cx.setup.config.edit_limit()),
             earlier_answers: slot.answers(),
@@ -192,6 +201,15 @@ impl Worker {
         for path in &batch.files {
             self.cx.forget(&self.slot.spec.name, path);
         }
+        let compare = || self.compare(batch, changes, Baselines::WhereNeeded);
+        if self.fills_in {
+            let compared = tokio::select! {
+                compared = self.slot.callers.when_none(compare) => compared.ok(),
+                () = self.released.cancelled() => None,
+            };
+            let filling_in = |it| ActionResult::Compared(Comparison { fills_in: true, ..it });
+            return compared.map_or(ActionResult::Done, filling_in);
+        }
         // One that does nothing but preview is slow to start, and would take the processor from `main`.
         let is_heavy = self.slot.spec.previews.is_some();
         let Some(main) = self.main.as_ref().filter(|_| self.slot.is_warm() || !is_heavy) else {
@@ -215,7 +233,7 @@ impl Worker {
             biased;
             () = main.callers.until_none() => ActionResult::Done,
             Some(()) = has_spoken => ActionResult::Stopped,
-            compared = self.slot.callers.when_none(|| self.compare(batch, changes, Baselines::WhereNeeded)) => {
+            compared = self.slot.callers.when_none(compare) => {
                 compared.map_or(ActionResult::Done, ActionResult::Compared)
             }
         }

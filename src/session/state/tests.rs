@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 
 use super::*;
+use crate::checkers::Gap;
 use crate::config::rules::Rules;
 use crate::delta::{Comparison, Scope, delta};
 use crate::model::change_set::{ChangeSet, change_set};
@@ -306,6 +307,21 @@ fn slow_likely_dependents_come_in_small_batches_whose_pace_counts_while_nothing_
         assert_eq!(batches, sizes);
         assert_eq!(driver.state.least_time_left(job), seconds_left.map(Duration::from_secs));
     }
+}
+
+#[test]
+fn gaps_with_one_reason_take_one_line_and_an_absent_package_is_named_again_only_at_the_end() {
+    let mut driver = Driver::default();
+    let mut report = |kind| {
+        for file in ["a", "b"] {
+            let gaps = [(file.into(), Gap::until_installed("no x".to_owned()))].into();
+            driver.state.outbox.note_gaps("toy", &gaps);
+        }
+        driver.report(kind)
+    };
+    assert_eq!(report(ReportKind::Untold), "[a, b: no x, Incomplete]");
+    assert_eq!(report(ReportKind::Untold), "[Incomplete]");
+    assert_eq!(report(ReportKind::EndOfTurn), "[a, b: no x, Incomplete]");
 }
 
 #[test]

@@ -174,6 +174,33 @@ async fn a_file_that_it_is_not_given_is_its_own_only_if_an_import_leads_there() 
 
 #[tokio::test]
 #[ignore = "needs the real server: run `cargo xtask test`"]
+async fn what_is_certain_in_a_function_that_it_skips_is_told_once_and_sends_nobody_back() {
+    let shapes = "def area(side):\n    return side\ndef twice() -> int:\n    return 2\n";
+    let project = with_servers(&[
+        ("mypy.ini", "[mypy]\nignore_missing_imports = True\n"),
+        ("shapes.py", shapes),
+        ("report.py", "import shapes\ndef total():\n    return shapes.area(2)\n"),
+    ]);
+    let agent = project.agent("").await;
+    for (from, to, expected, checker) in [
+        ("return side", "return sidf", "Edit shapes.py:2", "ty"),
+        ("area(side)", "area(side, by)", "Edit report.py:3", "ty"),
+        ("def area", "def size", "Edit report.py:3", "ty"),
+        ("return 2", "return nope", "Edit shapes.py:4", "mypy"),
+    ] {
+        let report = agent.replace("shapes.py", from, to).await;
+        told(&report, expected);
+        assert_eq!(sources(&report), [checker]);
+        let blocking = agent.session.end_turn().await.findings;
+        assert_eq!(blocking.is_empty(), checker == "ty");
+        assert_eq!(agent.write("shapes.py", shapes).await.findings, []);
+    }
+    told(&agent.replace("shapes.py", "return side", "return len(side) + ''").await, "");
+    told(&agent.replace("shapes.py", "def area", "import absent\ndef area").await, "");
+}
+
+#[tokio::test]
+#[ignore = "needs the real server: run `cargo xtask test`"]
 async fn an_edit_that_it_never_reads_does_not_wait_for_it() {
     let project = with_a_slow_plugin();
     project.write("src/a.py", "oct(1)\n");
