@@ -24,6 +24,7 @@ use crate::pool::{Batch, Context, Demand, Lease, Priority, Slot};
 
 pub(super) const BACKGROUND_DELAY: Duration = Duration::from_secs(1);
 
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub(super) struct Worker {
     pub(super) cx: Context,
     pub(super) slot: Arc<Slot>,
