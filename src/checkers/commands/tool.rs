@@ -215,6 +215,6 @@ impl Tool {
 /// What a command fails with when it is given up on. The lease then drops its run, which kills it.
 pub(super) fn hung(limit: Duration) -> BoxFuture<'static, ServerError> {
     Box::pin(async move {
-        ServerError::Down(format!("it gave no answer for {:.1} s", limit.as_secs_f32()))
+        ServerError::Down(format!("it gave no answer for {} s", limit.as_secs_f32()))
     })
 }

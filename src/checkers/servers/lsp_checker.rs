@@ -444,7 +444,7 @@ impl Checker for LspChecker {
     }
 
     fn give_up(&self, limit: Duration) -> Option<BoxFuture<'_, ServerError>> {
-        let reason = format!("it gave no answer for {:.1} s", limit.as_secs_f32());
+        let reason = format!("it gave no answer for {} s", limit.as_secs_f32());
         Some(Box::pin(self.driver.client.give_up(reason)))
     }
 
